@@ -1,0 +1,164 @@
+"""The base class of constraints, and their construction from plain data."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from ctg_tasks.constraints.verdict import Verdict
+from ctg_tasks.errors import CTGError, suggest
+from ctg_tasks.text import Text
+
+MAX_WORDS = 1000
+MAX_DEPTH = 10
+MAX_PARTS = 200
+
+KINDS: dict[str, type["Constraint"]] = {}
+
+
+class ConstraintError(CTGError):
+    """A constraint that cannot be built. `path` leads to the field at fault."""
+
+    def __init__(self, path: tuple[str | int, ...], problem: str) -> None:
+        super().__init__(path, problem)
+        self.path = path
+        self.problem = problem
+
+    def __str__(self) -> str:
+        where = ".".join(map(str, self.path))
+        return f'constraint field "{where}": {self.problem}' if where else self.problem
+
+
+def _holds_a_word(keyword: str) -> str:
+    if not any(character.isalnum() for character in keyword):
+        raise ValueError("a keyword needs a letter or a digit")
+    return keyword.strip()
+
+
+Keyword = Annotated[str, Field(max_length=200), AfterValidator(_holds_a_word)]
+KeywordList = Annotated[tuple[Keyword, ...], Field(min_length=1, max_length=MAX_WORDS)]
+Ordinal = Annotated[int, Field(ge=1, strict=True)]
+
+
+class Constraint(BaseModel):
+    """A rule about a response. A subclass that sets `kind` can be used by that name."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    kind: ClassVar[str]
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "kind" in cls.model_fields:
+            raise TypeError(f'{cls.__name__}: write kind = "..." without a type annotation')
+        if "kind" not in vars(cls):
+            return
+        taken = KINDS.get(cls.kind)
+        if taken is not None and taken.__module__.startswith("ctg_tasks."):
+            raise TypeError(f'{cls.__name__}: the kind "{cls.kind}" is built in; choose another')
+        KINDS[cls.kind] = cls
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The rule as a clause of a prompt: 'the word "walk" must come before "house"'."""
+
+    @abstractmethod
+    def check(self, text: Text) -> Verdict:
+        """Judge an answer. It may be empty, and flags are added by the caller."""
+
+    def check_strictly(self, text: Text) -> Verdict:
+        """The form that rewards use, where repeating oneself could satisfy `check`."""
+        return self.check(text)
+
+    def prompt(self) -> str:
+        """A whole prompt that asks for this constraint."""
+        unit = "sentence" if self.one_sentence else "story"
+        return f"Generate a {unit} with the constraint: {self.describe()}."
+
+    @property
+    def one_sentence(self) -> bool:
+        """One sentence is asked for, so only the first paragraph or list item is read."""
+        return False
+
+    @property
+    def keywords(self) -> tuple[str, ...]:
+        """The words that must be used. A response of nothing but these is an `echo`."""
+        return ()
+
+    @property
+    def needs_parser(self) -> bool:
+        """`check` reads `text.tree`, so answers are parsed in batches first."""
+        return False
+
+    def to_dict(self) -> dict[str, Any]:
+        """The plain form that `check` also accepts."""
+        return {"kind": self.kind, **self.model_dump(mode="json", exclude_none=True)}
+
+
+ConstraintLike = Constraint | Mapping[str, Any] | str
+
+
+def as_constraint(value: object) -> Constraint:
+    """Build a constraint from a dict or its JSON, or raise an error that names the field."""
+    if isinstance(value, Constraint):
+        return value
+    if isinstance(value, str):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError) as error:
+            raise ConstraintError((), f"the constraint is not valid JSON: {error}") from None
+    if not isinstance(value, Mapping):
+        raise ConstraintError((), 'a constraint is a mapping with a "kind" and its fields')
+    fields = dict(value)
+    kind = fields.pop("kind", None)
+    if not isinstance(kind, str) or kind not in KINDS:
+        problem = "is missing" if kind is None else f"{str(kind)[:80]!r} is not a known kind"
+        raise ConstraintError(("kind",), f"{problem}. {suggest(kind, KINDS)}")
+    if "parts" in fields:
+        _refuse_oversized(fields)
+    try:
+        return KINDS[kind].model_validate(fields)
+    except ValidationError as error:
+        raise ConstraintError(*first_problem(error, KINDS[kind])) from None
+
+
+def first_problem(
+    error: ValidationError, model: type[BaseModel]
+) -> tuple[tuple[str | int, ...], str]:
+    """The path and a plain description of the most telling of pydantic's complaints."""
+    # A misspelt key also makes the right one missing; the misspelling is the cause.
+    problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+    path = problem["loc"]
+    cause = problem.get("ctx", {}).get("error")
+    if isinstance(cause, ConstraintError):
+        return (*path, *cause.path), cause.problem
+    if problem["type"] == "extra_forbidden":
+        return path, f"unknown key. {suggest(path[-1], model.model_fields)}"
+    if problem["type"] == "missing":
+        return path, "is required"
+    if cause is not None:
+        return path, str(cause)
+    message = problem["msg"].replace("Tuple", "The list").replace("tuple", "list")
+    given = problem["input"]
+    if isinstance(given, str | int | float | None):
+        message += f", not {given!r:.80}"
+    if problem["type"] == "string_type" and isinstance(given, int | float):
+        message += " (in YAML, put quotes around words such as no, on or 42)"
+    return path, message.replace(" after validation", "")
+
+
+def _refuse_oversized(fields: Mapping[str, Any]) -> None:
+    """Walks without recursion, so that a cycle or a huge nest is refused quickly."""
+    pending, seen = [(fields, 1)], 0
+    while pending:
+        current, depth = pending.pop()
+        parts = current.get("parts")
+        if not isinstance(parts, list | tuple):
+            continue
+        seen += len(parts)
+        if depth > MAX_DEPTH or seen > MAX_PARTS:
+            limit = f"the limits are {MAX_DEPTH} levels and {MAX_PARTS} parts in all"
+            raise ConstraintError(("parts",), f"too deeply nested or too many: {limit}")
+        pending.extend((part, depth + 1) for part in parts if isinstance(part, Mapping))

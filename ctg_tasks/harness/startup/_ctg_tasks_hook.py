@@ -1,0 +1,46 @@
+"""Lets stock lm-eval find the ctg tasks, for which it has no plugin mechanism.
+
+`ctg_tasks.pth` imports this at every Python start. So it uses the standard library alone, does
+nothing until lm-eval imports its task manager, and never lets an error of ours escape.
+Set CTG_NO_HOOK=1 to turn it off.
+"""
+
+import os
+import sys
+
+TYPE_CHECKING = False  # importing `typing` would cost more than the rest of this file
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+
+
+class _AfterTaskManagerImport:
+    def find_spec(
+        self, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
+    ) -> "ModuleSpec | None":
+        if name != "lm_eval.tasks.manager":
+            return None
+        from importlib.machinery import PathFinder
+
+        spec = PathFinder.find_spec(name, path)
+        if spec is None or spec.loader is None:
+            return None
+        execute = spec.loader.exec_module
+
+        def execute_then_install(module: "ModuleType") -> None:
+            execute(module)
+            try:
+                from ctg_tasks.harness.discovery import install
+
+                install(module.TaskManager)
+            except Exception as error:
+                print(f"ctg-tasks could not add its tasks to lm-eval: {error!r}", file=sys.stderr)
+
+        # The loader was made for this one module, so nothing else is affected.
+        spec.loader.exec_module = execute_then_install  # type: ignore[method-assign]
+        return spec
+
+
+if os.environ.get("CTG_NO_HOOK", "") in ("", "0"):
+    sys.meta_path.insert(0, _AfterTaskManagerImport())

@@ -1,0 +1,41 @@
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+UPSTREAM = Path(os.environ.get("CTG_DATA_DIR") or SHARED_DATA / "upstream").resolve()
+
+
+def unavailable(why):
+    """Skip a test that lacks something from outside; in CI that is a failure."""
+    if os.environ.get("CI"):
+        pytest.fail(why)
+    pytest.skip(why)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_downloads(tmp_path_factory):
+    """No test reaches the real data host or touches the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CTG_DATA_DIR", str(UPSTREAM))
+        patch.setenv("CTG_DATA_URL", "http://127.0.0.1:9")
+        patch.setenv("CTG_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def upstream():
+    """The folder of the files that the product downloads."""
+    if not (UPSTREAM / "gpt-4-0613.json").exists():
+        unavailable("needs the upstream data: run `ctg setup --data-dir DIR`, set CTG_DATA_DIR=DIR")
+    return UPSTREAM
+
+
+@pytest.fixture(scope="session")
+def validation():
+    """The folder of the public data that the checkers are measured on."""
+    for folder in (UPSTREAM.parent / "validation", SHARED_DATA / "validation"):
+        if folder.is_dir():
+            return folder
+    return unavailable("needs a validation/ folder beside CTG_DATA_DIR or in ../shared/data")
