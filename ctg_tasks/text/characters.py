@@ -1,0 +1,154 @@
+"""Unicode and line ends, normalised with a way back to the raw offsets."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+_REPLACEMENTS = {
+    **dict.fromkeys("‘’‚‛ʼ´′", "'"),
+    **dict.fromkeys("“”„‟«»", '"'),
+    **dict.fromkeys("\u2010\u2011", "-"),
+    **dict.fromkeys("\r\v\f\x1c\x1d\x1e\x85\u2028\u2029", "\n"),
+    **dict.fromkeys("\t\x1f\u1680", " "),
+}
+_TRANSLATION = str.maketrans(_REPLACEMENTS)
+_INVISIBLE_CATEGORIES = frozenset({"Cc", "Cf", "Cs"})
+_VARIATION_SELECTORS = "\ufe0e\ufe0f"
+# Normalising a longer pile of accents takes quadratic time.
+_MAX_CLUSTER = 32
+# The most raw characters that one normalised character is made from.
+_MAX_EXPANSION = 4
+
+_UNUSUAL_RUN = re.compile(r"[^\n -~]+")
+_LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+
+
+class Normalised:
+    """Some spans of a raw text in NFKC, with plain quotes and line ends, and nothing invisible.
+
+    `text` has at most `limit` characters; `is_cut` says whether there were more.
+    """
+
+    __slots__ = ("_anchors", "_raw_anchors", "is_cut", "text")
+
+    def __init__(self, raw: str, spans: Iterable[tuple[int, int]], limit: int) -> None:
+        # At each anchor begins a piece: its raw span, and whether it was copied one to one.
+        self._anchors: list[int] = []
+        self._raw_anchors: list[tuple[int, int, bool]] = []
+        kept, self.is_cut = _within_budget(raw, spans, _MAX_EXPANSION * limit)
+        pieces: list[str] = []
+        size = 0
+        for piece, raw_start, raw_end in _pieces_of_spans(raw, kept):
+            if size > limit:
+                break
+            if piece:
+                self._anchors.append(size)
+                self._raw_anchors.append((raw_start, raw_end, len(piece) == raw_end - raw_start))
+                pieces.append(piece)
+                size += len(piece)
+        self.text = "".join(pieces)[:limit]
+        self.is_cut |= size > limit
+
+    def raw_span(self, start: int, end: int) -> tuple[int, int]:
+        """The raw characters that became `text[start:end]`, which must not be empty."""
+        return self._origin(start)[0], self._origin(end - 1)[1]
+
+    def _origin(self, offset: int) -> tuple[int, int]:
+        index = bisect_right(self._anchors, offset) - 1
+        raw_start, raw_end, one_to_one = self._raw_anchors[index]
+        if not one_to_one:
+            return raw_start, raw_end
+        position = raw_start + offset - self._anchors[index]
+        return position, position + 1
+
+
+def _within_budget(
+    raw: str, spans: Iterable[tuple[int, int]], budget: int
+) -> tuple[list[tuple[int, int]], bool]:
+    """The spans without the white space around them, and whether the budget cut them short."""
+    kept = []
+    for start, end in spans:
+        piece = raw[start:end].lstrip()
+        start, size = end - len(piece), len(piece.rstrip())
+        if size:
+            kept.append((start, start + min(size, budget)))
+            budget -= size
+        if budget < 0:
+            break
+    return kept, budget < 0
+
+
+def _pieces_of_spans(raw: str, spans: list[tuple[int, int]]) -> Iterator[tuple[str, int, int]]:
+    for index, (start, end) in enumerate(spans):
+        if index:
+            yield "\n", start - 1, start
+        yield from _pieces(raw, start, end)
+
+
+def _pieces(raw: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
+    done = start
+    for run in _UNUSUAL_RUN.finditer(raw, start, end):
+        first, last = run.span()
+        if first > done and _joins_previous(raw[first]):
+            first -= 1
+        yield raw[done:first], done, first
+        done = last
+        if raw.startswith("\r\n", last - 1):
+            last -= 1
+        for position in range(first + 1, last + 1):
+            if (
+                position == last
+                or position - first >= _MAX_CLUSTER
+                or not _joins_previous(raw[position])
+            ):
+                yield _normalise_cluster(raw[first:position]), first, position
+                first = position
+    yield raw[done:end], done, end
+
+
+@lru_cache(maxsize=4096)
+def _joins_previous(character: str) -> bool:
+    first = unicodedata.normalize("NFKD", character)[0]
+    return unicodedata.category(first)[0] == "M" or "\u1160" <= first <= "\u11ff"  # Hangul
+
+
+@lru_cache(maxsize=4096)
+def _normalise_cluster(cluster: str) -> str:
+    if cluster == "™":  # NFKC would glue "TM" to the word
+        return cluster
+    visible = "".join(
+        character
+        for character in cluster.translate(_TRANSLATION)
+        if character == "\n"
+        or not (
+            unicodedata.category(character) in _INVISIBLE_CATEGORIES
+            or character in _VARIATION_SELECTORS
+        )
+    )
+    return unicodedata.normalize("NFKC", visible).translate(_TRANSLATION)
+
+
+def fold(text: str) -> str:
+    """The form in which words are compared: normalised, without case or Latin accents."""
+    if text.isascii():
+        return text.lower()
+    return _UNUSUAL_RUN.sub(_fold_run, text).lower()
+
+
+def _fold_run(run: re.Match[str]) -> str:
+    return "".join(
+        _fold_short(
+            run[0][at : at + _MAX_CLUSTER],
+            run.start() > 0 and run.string[run.start() - 1].isalpha(),
+        )
+        for at in range(0, len(run[0]), _MAX_CLUSTER)
+    )
+
+
+@lru_cache(maxsize=4096)
+def _fold_short(run: str, after_letter: bool) -> str:
+    lead = "a" if after_letter else " "
+    decomposed = unicodedata.normalize("NFD", _normalise_cluster(run).casefold())
+    return _LATIN_ACCENT.sub("", lead + decomposed)[1:]

@@ -1,0 +1,114 @@
+"""The forms that count as a keyword: the dictionary's, and regular ones where it has none."""
+
+import re
+from functools import lru_cache
+
+from ctg_tasks.text import lexicon
+from ctg_tasks.text.characters import fold
+from ctg_tasks.text.spellings import FAULTY_LEMMAS, spellings
+
+_SUPPLETIVE = frozenset({"better", "best", "worse", "worst", "more", "most", "less", "least"})
+_MODALS = frozenset({"can", "could", "may", "might", "will", "would", "shall", "should"})
+# Regular endings would turn these into other words: thing, shed, wed, its, herring.
+_FUNCTION_WORDS = frozenset(
+    """a an the this that these those i me my we us our you your he him his she her it its they
+    them their who what which and or nor but if as at by for from in of on to with so no not
+    than then there here may might shall should would could ought""".split()  # noqa: SIM905
+)
+_NOT_PARTICIPLES = frozenset(
+    """awning bunting ceiling herring inning morning pudding shilling darling sterling offing
+    tidings lemming viking earring icing""".split()  # noqa: SIM905
+)
+_MISSING_FORMS = {"person": ("people",), "penny": ("pence",)}
+
+_SHORT_SYLLABLE = re.compile(r"(?:^|[^aeiou]|qu)[aeiou][bdfgklmnprstvz]$")
+_VOWEL_GROUP = re.compile(r"[aeiouy]+")
+
+
+@lru_cache(maxsize=20_000)
+def forms(keyword: str) -> frozenset[str]:
+    """Every folded form that counts as an occurrence of one word."""
+    word = fold(keyword).strip()
+    found = {word}
+    if word in _FUNCTION_WORDS or not (word.isascii() and word.isalpha()):
+        return frozenset(found)
+    for lemma in _headwords(word):
+        for spelling in spellings(lemma):
+            found |= _forms_of_lemma(spelling)
+    return frozenset(found)
+
+
+@lru_cache(maxsize=20_000)
+def dictionary_forms(word: str, pos: str | None = None) -> frozenset[str]:
+    """A word, and the dictionary's forms of each lemma it has as `pos`. Nothing is guessed."""
+    word = fold(word)
+    pos = {"AUX": "VERB", "PROPN": "NOUN"}.get(pos or "", pos)
+    found = {word}
+    for category, headwords in lexicon.lemmas(word).items():
+        if pos not in (None, category):
+            continue
+        for lemma in headwords:
+            if lemma == word or word not in _SUPPLETIVE | _MODALS:
+                found |= _listed_forms(lemma).get(category, frozenset())
+    return frozenset(found)
+
+
+def _headwords(word: str) -> set[str]:
+    """The lemmas meant by a keyword. A headword is itself: "ground" does not ask for "grind"."""
+    if word in FAULTY_LEMMAS:
+        return {FAULTY_LEMMAS[word]}
+    if word in _SUPPLETIVE or lexicon.inflections(word):
+        return {word}
+    return {lemma for found in lexicon.lemmas(word).values() for lemma in found} or {word}
+
+
+def _listed_forms(lemma: str) -> dict[str, frozenset[str]]:
+    return {pos: found - _SUPPLETIVE for pos, found in lexicon.inflections(lemma).items()}
+
+
+def _forms_of_lemma(lemma: str) -> set[str]:
+    listed = _listed_forms(lemma)
+    found = {lemma, *_MISSING_FORMS.get(lemma, ())}.union(*listed.values())
+    if len(lemma) < 3:
+        return found
+    guesses = _regular_plurals(lemma)
+    if "VERB" not in listed:
+        guesses |= _regular_participles(lemma)
+    return found | {guess for guess in guesses if not _is_another_word(guess, lemma)}
+
+
+def _regular_plurals(lemma: str) -> set[str]:
+    if lemma.endswith(("s", "x", "z", "ch", "sh")):
+        return {lemma + "es"}
+    if lemma[-1] == "y" and lemma[-2] not in "aeiou":
+        return {lemma[:-1] + "ies"}
+    plurals = {lemma + "s"}
+    if lemma.endswith("o"):
+        plurals.add(lemma + "es")
+    if lemma.endswith("man"):
+        plurals.add(lemma[:-2] + "en")
+    if lemma.endswith(("arf", "lf", "leaf", "loaf", "knife", "wife")):
+        plurals.add(lemma.removesuffix("e")[:-1] + "ves")
+    return plurals
+
+
+def _regular_participles(lemma: str) -> set[str]:
+    if lemma.endswith("e"):
+        keeps_e = lemma.endswith(("ee", "oe", "ye", "ie"))
+        return {lemma + "d", lemma + "ing" if keeps_e else lemma[:-1] + "ing"}
+    if lemma[-1] == "y" and lemma[-2] not in "aeiou":
+        return {lemma[:-1] + "ied", lemma + "ing"}
+    stems = {lemma}
+    if _SHORT_SYLLABLE.search(lemma):
+        doubled = lemma + lemma[-1]
+        # In a longer word, doubling depends on the stress, which spelling does not show.
+        stems = {doubled} if len(_VOWEL_GROUP.findall(lemma)) == 1 else {lemma, doubled}
+    return {stem + ending for stem in stems for ending in ("ed", "ing")}
+
+
+def _is_another_word(guess: str, lemma: str) -> bool:
+    """Whether the dictionary gives a guessed form to another word: news, rugged, morning."""
+    owners = {owner for found in lexicon.lemmas(guess).values() for owner in found}
+    if not owners or lemma in owners:
+        return False
+    return not (owners == {guess} and guess.endswith("ing") and guess not in _NOT_PARTICIPLES)

@@ -1,0 +1,58 @@
+"""lemminflect's dictionary, read from its files: importing it would load spaCy and torch."""
+
+import gzip
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+_POS_OF_TAG = {"NN": "NOUN", "VB": "VERB", "JJ": "ADJ", "RB": "ADV"}
+# lemminflect keeps these forms in its code, not in its tables.
+_BE = frozenset({"be", "am", "are", "is", "was", "were", "being", "been"})
+
+
+def inflections(lemma: str) -> dict[str, frozenset[str]]:
+    """A headword's forms, itself included, by part of speech; empty for any other word."""
+    if lemma == "be":
+        return {"VERB": _BE}
+    found: dict[str, set[str]] = {}
+    for category, *slots in _rows("infl_lu.csv.gz", lemma):
+        spellings = {form for slot in slots for form in slot.split("/") if form}
+        found.setdefault(category.upper(), {lemma}).update(spellings)
+    for tag, form in _rows("infl_overrides.csv", lemma):
+        # Overrides came from a tagger: those in a new part of speech are noise (din, diner).
+        found.get(_POS_OF_TAG[tag[:2]], set()).add(form)
+    return {pos: frozenset(spellings) for pos, spellings in found.items()}
+
+
+def lemmas(word: str) -> dict[str, tuple[str, ...]]:
+    """The headwords that a word is a form of, by part of speech."""
+    rows = _rows("lemma_lu.csv.gz", word)
+    return {category.upper(): tuple(spellings.split("/")) for category, spellings in rows}
+
+
+def reader_versions() -> dict[str, str]:
+    """The versions of the third-party packages that decide how a response is read."""
+    from importlib.metadata import version
+
+    return {"lemminflect": version("lemminflect")}
+
+
+def _rows(table: str, word: str) -> Iterator[list[str]]:
+    if "," in word:
+        return
+    lines, prefix = _sorted_lines(table), word + ","
+    index = bisect_left(lines, prefix)
+    while index < len(lines) and lines[index].startswith(prefix):
+        yield lines[index].split(",")[1:]
+        index += 1
+
+
+@cache
+def _sorted_lines(table: str) -> list[str]:
+    spec = find_spec("lemminflect")
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError("keywords cannot be matched: run `pip install lemminflect`")
+    data = (Path(spec.origin).parent / "resources" / table).read_bytes()
+    return sorted((gzip.decompress(data) if table.endswith(".gz") else data).decode().splitlines())

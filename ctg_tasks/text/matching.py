@@ -1,0 +1,100 @@
+"""Finding keywords and phrases, in any inflection."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from ctg_tasks.text.characters import fold
+from ctg_tasks.text.inflections import forms
+
+Span = tuple[int, int]
+
+# Accents and vowel signs, which `\w` leaves out.
+_MARKS = (
+    r"\u0300-\u036f\u0483-\u0489\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0971-\u0dff\u0e31-\u0e4e"
+)
+# A token is a word, or one part of a hyphenated word. Contractions, numbers, initials and
+# addresses are whole, but a missing space after a full stop ("park.The") joins nothing.
+_TOKEN = re.compile(
+    rf"[^\W_](?:[^\W_]+|[{_MARKS}]|['@](?=[^\W_])|(?<=\d),(?=\d{{3}})"
+    r"|\.(?=[^\W_])(?!(?<=[a-z]{2}\.)[A-Z]))*"
+)
+_JOINERS = ("", "-")
+
+
+class _Pattern(NamedTuple):
+    """A keyword as tokens, with the symbols around and between them ("C++", "and/or")."""
+
+    tokens: tuple[frozenset[str], ...]
+    gaps: tuple[str, ...]
+    prefix: str
+    suffix: str
+
+
+def tokens_of(text: str) -> list[str]:
+    """The folded tokens of a text."""
+    return [fold(token) for token in _TOKEN.findall(text)]
+
+
+class TokenIndex:
+    """Where each token of an answer stands."""
+
+    def __init__(self, answer: str) -> None:
+        self._answer = answer
+        self._spans: list[Span] = []
+        self._folded: list[str] = []
+        self._positions: dict[str, list[int]] = {}
+        for position, match in enumerate(_TOKEN.finditer(answer)):
+            token = fold(match[0])
+            self._spans.append(match.span())
+            self._folded.append(token)
+            self._positions.setdefault(token.removesuffix("'s"), []).append(position)
+
+    def find(self, keyword: str) -> list[Span]:
+        """The sorted spans of every occurrence of a keyword."""
+        pattern = _pattern(keyword)
+        if not pattern.tokens:
+            return []
+        stems = {form.removesuffix("'s") for form in pattern.tokens[0]}
+        firsts = sorted(first for stem in stems for first in self._positions.get(stem, ()))
+        return [span for first in firsts if (span := self._match(pattern, first))]
+
+    def _match(self, pattern: _Pattern, first: int) -> Span | None:
+        last = first + len(pattern.tokens) - 1
+        if last >= len(self._spans):
+            return None
+        for step, gap in enumerate(pattern.gaps):
+            if self._folded[first + step] not in pattern.tokens[step]:
+                return None
+            between = self._answer[self._spans[first + step][1] : self._spans[first + step + 1][0]]
+            if between.strip(" ") not in (gap, *_JOINERS) or between == " - " != gap:
+                return None
+        start, end = self._spans[first][0], self._spans[last][1]
+        if self._folded[last] not in pattern.tokens[-1]:
+            if self._folded[last].removesuffix("'s") not in pattern.tokens[-1]:
+                return None
+            end -= len("'s")
+        if self._answer.endswith(pattern.prefix, 0, start) and self._answer.startswith(
+            pattern.suffix, end
+        ):
+            return start - len(pattern.prefix), end + len(pattern.suffix)
+        return None
+
+
+@lru_cache(maxsize=20_000)
+def single_token_forms(keyword: str) -> frozenset[str] | None:
+    """The forms of a keyword that is one run of letters; None for any other keyword."""
+    return forms(keyword) if keyword.isascii() and keyword.isalpha() else None
+
+
+@lru_cache(maxsize=20_000)
+def _pattern(keyword: str) -> _Pattern:
+    folded = fold(keyword)
+    tokens = tuple(forms(token) for token in _TOKEN.findall(folded))
+    if not tokens:
+        return _Pattern((), (), "", "")
+    prefix, *gaps, suffix = _TOKEN.split(folded)
+    outer = " \n\"'.,;:!?()[]-"
+    return _Pattern(
+        tokens, tuple(gap.strip() for gap in gaps), prefix.strip(outer), suffix.strip(outer)
+    )

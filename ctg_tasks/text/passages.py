@@ -1,0 +1,72 @@
+"""Cutting any string into short passages that spaCy reads safely and in linear time."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# spaCy's tokenizer is quadratic in the length of a run without spaces, and its parser in the
+# length of a sentence. Both limits are far above what a real word or sentence needs.
+MAX_RUN = 120
+MAX_MARKS_IN_A_ROW = 8
+MAX_PASSAGE_RUNS = 200
+MAX_PASSAGE_CHARACTERS = 1500
+
+_RUN = re.compile(r"\S+")
+_WORD_OR_MARKS = re.compile(r"[^\W_]+|[\W_]+")
+_MANY_MARKS = re.compile(rf"[\W_]{{{MAX_MARKS_IN_A_ROW + 1}}}")
+_UNENCODABLE = re.compile("[\ud800-\udfff]")
+_SENTENCE_END = re.compile(r"[.!?][\"')\]]*$")
+# The English pipelines were trained on straight quotes. Each swap keeps the length.
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+class Run(NamedTuple):
+    """The stretch `start:end` of the source, and what the parser is shown in its place."""
+
+    shown: str
+    start: int
+    end: int
+
+
+class Passage(NamedTuple):
+    """Runs joined by single spaces. `starts[i]:ends[i]` is the source of `text[i]`."""
+
+    text: str
+    starts: tuple[int, ...]
+    ends: tuple[int, ...]
+
+
+def passages(source: str) -> Iterator[Passage]:
+    """An ordinary answer is one passage; a long one is cut at sentence ends where it has any."""
+    held: list[Run] = []
+    size = 0
+    for run in _runs(_UNENCODABLE.sub("\ufffd", source).translate(_STRAIGHT_QUOTES)):
+        held.append(run)
+        size += len(run.shown)
+        fullness = max(len(held) / MAX_PASSAGE_RUNS, size / MAX_PASSAGE_CHARACTERS)
+        if fullness >= 1 or (fullness >= 0.5 and _SENTENCE_END.search(run.shown)):
+            yield _join(held)
+            held, size = [], 0
+    if held:
+        yield _join(held)
+
+
+def _runs(source: str) -> Iterator[Run]:
+    for run in _RUN.finditer(source):
+        if len(run[0]) <= MAX_RUN and not _MANY_MARKS.search(run[0]):
+            yield Run(run[0], *run.span())
+            continue
+        # Cut only where letters meet marks, so that no part of a word becomes a token.
+        for part in _WORD_OR_MARKS.finditer(source, *run.span()):
+            limit = MAX_RUN if part[0].isalnum() else MAX_MARKS_IN_A_ROW
+            yield Run(part[0] if len(part[0]) <= limit else part[0][0], *part.span())
+
+
+def _join(runs: list[Run]) -> Passage:
+    starts: list[int] = []
+    ends: list[int] = []
+    for shown, start, end in runs:
+        last = start + len(shown) - 1
+        starts += [*range(start, last + 1), end]
+        ends += [*range(start + 1, last + 1), end, end]
+    return Passage(" ".join(run.shown for run in runs), tuple(starts), tuple(ends))

@@ -1,0 +1,167 @@
+"""Sentence boundaries, by rules."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ctg_tasks.text.sentence_cues import (
+    ABBREVIATIONS,
+    BEFORE_A_NUMBER,
+    SENTENCE_STARTERS,
+    SPEECH_TAG,
+    TITLES,
+)
+from ctg_tasks.text.words import LETTER_OR_DIGIT
+
+
+class Segment(NamedTuple):
+    """A sentence or a paragraph, as offsets into the answer."""
+
+    start: int
+    end: int
+
+
+_LINE = re.compile(r"[^\n]+")
+_PARAGRAPH = re.compile(r"[^\n]+(?:\n *[^ \n][^\n]*)*")
+_STOP = re.compile(
+    r"""(?P<marks>[.!?。।؟]+(?:\ \.(?![^\W_]))*|(?:—|--)(?="))(?P<closers>["')\]*_」』]*)(?P<gap>\ *)"""
+)
+_NEXT_WORD = re.compile(r"""(?P<openers>[^\w\n]{0,12}?_*)(?P<word>[^\W_]{1,40})""")
+_PREVIOUS_WORD = re.compile(r"(?<![^\W_])(?:[^\W_]+[.'])*[^\W_]+°?$")
+_INITIALISM = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]")
+_OPENING_TIME = re.compile(r"\W*(?:At|By|Around|Before|After|Until|From) [\d:. ]+[ap]\.m", re.I)
+_EMOJI = re.compile(r"[\u2600-\u27bf\U0001f000-\U0001faff]")
+_LOOK = 40
+
+
+def split_sentences(answer: str) -> list[Segment]:
+    """The sentences of an answer in which every line break ends one."""
+    sentences: list[Segment] = []
+    for line in _LINE.finditer(answer):
+        offset = line.start()
+        sentences += (
+            Segment(offset + start, offset + end) for start, end in line_sentences(line[0])
+        )
+    return sentences
+
+
+def split_paragraphs(answer: str) -> list[Segment]:
+    """The runs of lines between blank lines that hold a word."""
+    return [
+        Segment(*_without_spaces(answer, *match.span()))
+        for match in _PARAGRAPH.finditer(answer)
+        if LETTER_OR_DIGIT.search(match[0])
+    ]
+
+
+def line_sentences(line: str) -> Iterator[tuple[int, int]]:
+    """The spans of the sentences of one line."""
+    word = LETTER_OR_DIGIT.search(line)
+    start = 0
+    for stop in _STOP.finditer(line):
+        if word is None:
+            return
+        if word.start() < stop.start() and _ends_sentence(line, start, stop):
+            following = LETTER_OR_DIGIT.search(line, stop.end())
+            if following is None:
+                break
+            yield _without_spaces(line, start, stop.end())
+            start, word = stop.end(), following
+    if word is not None:
+        yield _without_spaces(line, start, len(line))
+
+
+def _without_spaces(text: str, start: int, end: int) -> tuple[int, int]:
+    piece = text[start:end]
+    return end - len(piece.lstrip()), start + len(piece.rstrip())
+
+
+def _ends_sentence(line: str, start: int, stop: re.Match[str]) -> bool:
+    marks, closers, gap = stop.groups()
+    if marks[0] in "。।؟":
+        return True
+    following = _NEXT_WORD.match(line, stop.end())
+    if following is None:
+        return bool(gap)
+    openers, word = following.groups()
+    found = _PREVIOUS_WORD.search(line, max(start, stop.start() - _LOOK), stop.start())
+    previous = found[0] if found else ""
+    if not gap:
+        return _ends_without_a_space(previous, marks, openers, word)
+    if openers.startswith((",", ";", ":")):
+        return False
+    if marks[0] in "—-":
+        return word[0].isupper() and not SPEECH_TAG.match(line, stop.end())
+    if ".." in marks or ". ." in marks:
+        return _ellipsis_ends(line, stop, word)
+    if marks == "." and not closers.strip("*_") and previous:
+        verdict = _after_abbreviation(line, start, previous, word, openers)
+        if verdict is not None:
+            return verdict
+    if word[0].islower():
+        # Text typed without capitals still has sentences, but "Yahoo! in" and tags go on.
+        return not closers and (marks == "." or not previous[:1].isupper() or word == "i")
+    if ")" in closers and line.rfind("(", max(start, stop.start() - 200), stop.start()) > start:
+        return marks == "." or word.lower() in SENTENCE_STARTERS
+    is_quotation = '"' in closers or "'" in closers
+    return not (is_quotation and marks != "." and SPEECH_TAG.match(line, stop.end()))
+
+
+def _ends_without_a_space(previous: str, marks: str, openers: str, word: str) -> bool:
+    """A dropped space ("home.Then"), as against a decimal, an address or a file name."""
+    if not openers and marks in (".", "!", "?"):
+        is_starter = word.istitle() and len(word) > 1 and word.lower() in SENTENCE_STARTERS
+        return (
+            is_starter
+            and len(previous) > 1
+            and previous.isalpha()
+            and previous.lower() not in TITLES
+        )
+    return _EMOJI.match(openers) is not None and word[0].isupper()
+
+
+def _ellipsis_ends(line: str, stop: re.Match[str], word: str) -> bool:
+    if not word[0].isupper():
+        return False
+    if stop["closers"]:
+        return stop["closers"][0] != "]" and not SPEECH_TAG.match(line, stop.end())
+    if stop["marks"].count(".") != 3 or stop["marks"].strip(". "):
+        return True
+    # "I" and names have a capital anywhere, so only a common word shows a new sentence.
+    return word != "I" and word.lower() in SENTENCE_STARTERS
+
+
+def _after_abbreviation(
+    line: str, start: int, previous: str, word: str, openers: str
+) -> bool | None:
+    """Whether a full stop after an abbreviation ends a sentence; None after any other word."""
+    lowered = previous.lower()
+    plainly_new = word[0].isupper() and (word.lower() in SENTENCE_STARTERS or '"' in openers)
+    if lowered in BEFORE_A_NUMBER and word[0].isdigit():
+        return False
+    if lowered in ("e.g", "i.e", "cf", "vs", "viz", "p.s"):
+        return False
+    if lowered in TITLES and (previous[0].isupper() or lowered in ("mr", "mrs", "dr")):
+        return plainly_new and lowered in ("st", "dr") and word.lower() not in TITLES
+    if previous.isdigit() and len(previous) < 3 and line.startswith(previous + ". ", start):
+        return False  # a list marker that was left in
+    if lowered.lstrip("0123456789") in ("a.m", "p.m"):
+        if _OPENING_TIME.fullmatch(
+            line,
+            start,
+            start + len(line[start : start + _LOOK].partition(previous)[0]) + len(previous),
+        ):
+            return False
+        return word[0].isupper() and not (
+            word.endswith("day")
+            or word.isupper()
+            and len(word) > 1
+            or word in ("Eastern", "Central", "Pacific")
+        )
+    if len(previous) == 1 and previous.isalpha():
+        return plainly_new and not (
+            len(word) == 1 and f"{previous}. {word}." in line[start : start + 500]
+        )
+    if lowered in ABBREVIATIONS or _INITIALISM.fullmatch(previous):
+        return plainly_new or (lowered == "etc" and word[0].isupper())
+    return None
