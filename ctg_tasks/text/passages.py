@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ctg_tasks.text.lines import unwrap
+
 # spaCy's tokenizer is quadratic in the length of a run without spaces, and its parser in the
 # length of a sentence. Both limits are far above what a real word or sentence needs.
 MAX_RUN = 120
@@ -11,6 +13,7 @@ MAX_MARKS_IN_A_ROW = 8
 MAX_PASSAGE_RUNS = 200
 MAX_PASSAGE_CHARACTERS = 1500
 
+_LINE = re.compile(r"[^\n]+")
 _RUN = re.compile(r"\S+")
 _WORD_OR_MARKS = re.compile(r"[^\W_]+|[\W_]+")
 _MANY_MARKS = re.compile(rf"[\W_]{{{MAX_MARKS_IN_A_ROW + 1}}}")
@@ -37,10 +40,16 @@ class Passage(NamedTuple):
 
 
 def passages(source: str) -> Iterator[Passage]:
-    """An ordinary answer is one passage; a long one is cut at sentence ends where it has any."""
+    """An ordinary line is one passage; a long one is cut at sentence ends where it has any."""
+    readable = unwrap(_UNENCODABLE.sub("\ufffd", source).translate(_STRAIGHT_QUOTES))
+    for line in _LINE.finditer(readable):
+        yield from _group(_runs(readable, *line.span()))
+
+
+def _group(runs: Iterator[Run]) -> Iterator[Passage]:
     held: list[Run] = []
     size = 0
-    for run in _runs(_UNENCODABLE.sub("\ufffd", source).translate(_STRAIGHT_QUOTES)):
+    for run in runs:
         held.append(run)
         size += len(run.shown)
         fullness = max(len(held) / MAX_PASSAGE_RUNS, size / MAX_PASSAGE_CHARACTERS)
@@ -51,8 +60,8 @@ def passages(source: str) -> Iterator[Passage]:
         yield _join(held)
 
 
-def _runs(source: str) -> Iterator[Run]:
-    for run in _RUN.finditer(source):
+def _runs(source: str, start: int, end: int) -> Iterator[Run]:
+    for run in _RUN.finditer(source, start, end):
         if len(run[0]) <= MAX_RUN and not _MANY_MARKS.search(run[0]):
             yield Run(run[0], *run.span())
             continue

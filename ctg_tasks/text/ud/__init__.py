@@ -1,0 +1,1 @@
+"""The rewrite of spaCy's English trees, which follow ClearNLP, into Universal Dependencies."""

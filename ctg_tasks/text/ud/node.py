@@ -1,0 +1,115 @@
+"""The mutable tree that the rewrite works on."""
+
+from __future__ import annotations
+
+from bisect import insort
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
+_NOMINAL = frozenset({"NOUN", "PROPN", "PRON", "NUM", "SYM", "X", "DET"})
+_FINITE_TAGS = frozenset({"VBD", "VBP", "VBZ", "MD"})
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Node:
+    """A token. `tag` is its Penn Treebank tag, `pos` its universal one, `word` its lower case."""
+
+    index: int
+    text: str
+    word: str
+    tag: str
+    pos: str
+    entity: str
+    label: str
+    space_after: bool
+    head: Node | None = None
+    previous: Node | None = None
+    next: Node | None = None
+    children: list[Node] = field(default_factory=list)
+
+    def __lt__(self, other: Node) -> bool:
+        return self.index < other.index
+
+    def attach(self, head: Node | None, label: str | None = None) -> None:
+        """Move under `head`. A move that would make a cycle is ignored, so a tree stays one."""
+        if head is not None and head.is_within(self):
+            return
+        if self.head is not None:
+            self.head.children.remove(self)
+        if head is not None:
+            insort(head.children, self)
+        self.head = head
+        self.label = label or self.label
+
+    def replace(self, old: Node, label: str, leaving: Iterable[Node] = ()) -> None:
+        """Take the place and the dependents of `old`, which becomes our `label`."""
+        left = set(leaving)
+        self.attach(old.head, old.label)
+        for child in [child for child in old.children if child not in left]:
+            child.attach(self)
+        old.attach(self, label)
+
+    def is_within(self, ancestor: Node) -> bool:
+        node: Node | None = self
+        while node is not None and node is not ancestor:
+            node = node.head
+        return node is ancestor
+
+    def all(self, *labels: str) -> list[Node]:
+        return [child for child in self.children if child.label in labels]
+
+    def first(self, *labels: str) -> Node | None:
+        return next((child for child in self.children if child.label in labels), None)
+
+    def subtree(self) -> Iterator[Node]:
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending += node.children
+
+    @property
+    def left_edge(self) -> Node:
+        """The first word of the phrase, punctuation aside."""
+        return min(node for node in self.subtree() if node is self or not node.is_mark)
+
+    @property
+    def right_edge(self) -> Node:
+        """The last word of the phrase, punctuation aside."""
+        return max(node for node in self.subtree() if node is self or not node.is_mark)
+
+    @property
+    def marks_before(self) -> list[str]:
+        """The punctuation between the phrase and the word before it."""
+        marks = []
+        node = self.left_edge.previous
+        while node is not None and node.is_mark:
+            marks.append(node.word)
+            node = node.previous
+        return marks
+
+    @property
+    def is_mark(self) -> bool:
+        return self.label == "punct"
+
+    @property
+    def is_nominal(self) -> bool:
+        return self.pos in _NOMINAL
+
+    @property
+    def is_verb(self) -> bool:
+        return self.pos in ("VERB", "AUX")
+
+    @property
+    def is_predicate(self) -> bool:
+        return self.is_verb or self.first("cop") is not None
+
+    @property
+    def is_finite(self) -> bool:
+        verbs = [self, *self.all("aux", "auxpass", "cop")]
+        return any(verb.tag in _FINITE_TAGS for verb in verbs)
+
+    @property
+    def subject(self) -> Node | None:
+        return self.first(*SUBJECTS)
