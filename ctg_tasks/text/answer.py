@@ -2,44 +2,61 @@
 
 from collections.abc import Sequence
 
-from ctg_tasks.text import closing, opening
+from ctg_tasks.text import closing, deliberation, refusals
 from ctg_tasks.text.chat_tokens import own_turn
 from ctg_tasks.text.lines import Line, join_lines, split_lines
 from ctg_tasks.text.markup import clean_lines
+from ctg_tasks.text.matching import count_found
+from ctg_tasks.text.opening import without_preamble
 from ctg_tasks.text.repeats import atoms, is_echo, without_prompt
-from ctg_tasks.text.titles import without_titles
+from ctg_tasks.text.titles import is_labelled_title, without_titles
 
 
 def extract(
     response: str, prompt: str | None, keywords: Sequence[str], one_sentence: bool
 ) -> tuple[Line, str | None]:
-    """The answer, and the flag that makes it unusable, if there is one."""
+    """The answer, and the flag that makes it unusable if there is one."""
     whole = own_turn(Line(response, range(len(response))))
     if prompt:
         whole = without_prompt(whole, prompt, keywords)
-    lines = clean_lines(split_lines(whole))
-    if lines and opening.is_deliberation(lines):
-        lines = opening.answer_after_deliberation(lines)
+    lines = clean_lines(deliberation.from_final_answer(split_lines(whole), one_sentence))
+    lines, fault = _answer_lines(lines, keywords, one_sentence)
+    return join_lines(lines), fault
+
+
+def _answer_lines(
+    lines: list[Line], keywords: Sequence[str], one_sentence: bool
+) -> tuple[list[Line], str | None]:
+    if lines and deliberation.is_deliberation(lines):
+        lines = deliberation.answer_after_deliberation(lines)
         if not lines:
-            return join_lines([]), "unfinished_reasoning"
-    if opening.is_refusal(lines):
-        attempt = opening.attempt_after_refusal(lines)
-        if not attempt:
-            return join_lines(lines), "refusal"
-        lines = attempt
+            return [], "unfinished_reasoning"
     if _is_echo(lines, keywords):
-        return join_lines(lines), "echo"
-    body = opening.without_preamble(lines, keywords)
-    if opening.is_refusal(body):
-        return join_lines(body), "refusal"
-    body = without_titles(closing.without_notes(body), keep_last_resort=one_sentence)
-    if not body:
-        return join_lines([]), "empty"
-    if _is_echo(body, keywords):
-        return join_lines(body), "echo"
-    if one_sentence:
-        body = closing.first_answer(body, keywords)
-    return join_lines(body), "echo" if one_sentence and _is_echo(body, keywords) else None
+        return lines, "echo"
+    if not refusals.is_refusal(lines):
+        lines = without_preamble(lines, keywords, one_sentence)
+    if refusals.is_refusal(lines):
+        attempt = refusals.attempt_after_refusal(lines)
+        if not attempt:
+            return lines, "refusal"
+        lines = without_preamble(attempt, keywords, one_sentence)
+    lines = closing.without_notes(lines, keywords)
+    lines = _one_answer(lines, keywords) if one_sentence else without_titles(lines)
+    if not lines:
+        return [], "empty"
+    return lines, "echo" if _is_echo(lines, keywords) else None
+
+
+def _one_answer(lines: list[Line], keywords: Sequence[str]) -> list[Line]:
+    """Where one sentence was asked for, what looks like a title may be that sentence."""
+    body = without_titles(lines)
+    if lines and not is_labelled_title(lines[0].text):
+        first = lines[0]
+        was_dropped = not body or body[0].origins[0] > first.origins[-1]
+        has_every_keyword = len(keywords) > 2 and count_found(first.text, keywords) == len(keywords)
+        if was_dropped and (not body if first.is_heading else has_every_keyword):
+            return [first]
+    return closing.first_answer(body, keywords) if body else []
 
 
 def _is_echo(lines: list[Line], keywords: Sequence[str]) -> bool:

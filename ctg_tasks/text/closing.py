@@ -3,119 +3,124 @@
 import re
 from collections.abc import Sequence
 
-from ctg_tasks.text import asides
+from ctg_tasks.text import notes, preambles
 from ctg_tasks.text.lines import Line, continues, is_finished
 from ctg_tasks.text.matching import TokenIndex
-from ctg_tasks.text.opening import lowered_sentences
+from ctg_tasks.text.phrases import mentions_the_task
+from ctg_tasks.text.repeats import atoms, is_echo
+from ctg_tasks.text.sentences import lowered_sentences
 from ctg_tasks.text.titles import is_the_end
 from ctg_tasks.text.words import has_word
 
 _BRACKETED = re.compile(r" ?[(\[]([^()\[\]]{1,400})(?:[)\]]|$)")
-# Every note has one of these, so that most lines need no closer look.
-_CUE = re.compile(
-    r"sentence|word|concept|constraint|note|n\.?b|hope|let me know|feel free|you|anything else|want me|shall i"
-    r"|this|above|request|order|criteria|requirement|terms|explanation|analysis|breakdown|reasoning|justification"
-    r"|verification|disclaimer|dependency|story|another|alternative|^or\b|here"
-)
+_SPEAKER = re.compile(r"[\w .()']{1,30}: ")
+_QUOTED_ANSWER = re.compile(r'"[^" ]+(?: [^" ]+){3,80}"(?= ?[-–—(]| [a-z])')
+_ALTERNATIVE = ("Or ", "Or,", "OR ", "Alternatively")
+# No note is shorter than "NB:", and an offer this far from the end belongs to the text.
+_SHORTEST_NOTE = 2
+_CLOSING_LINES = 3
+_CLOSING_CHARACTERS = 300
+_MAX_LINES_COMPARED = 20
 
 
-def without_notes(lines: list[Line]) -> list[Line]:
+def without_notes(lines: list[Line], keywords: Sequence[str]) -> list[Line]:
     """The lines less notes to the user. A text that resumes after a note is kept."""
     kept: list[Line] = []
     in_note = False
     for index, line in enumerate(lines):
-        if (
-            in_note
-            and (line.is_item or not line.opens_paragraph)
-            and not (kept and kept[-1].is_item and line.is_item)
-        ):
+        if in_note and (continues(lines[index - 1], line) or line.is_item > kept[-1].is_item):
             continue
-        lowered = line.text.lower()
-        if (
-            kept
-            and is_the_end(line.text)
-            and not any(later.is_heading for later in lines[index + 1 : index + 2])
-            and len(lines) - index <= 4
-            and lowered.strip(" .!") != "end"
-        ):
+        if len(line.text) < _SHORTEST_NOTE:
+            kept.append(line)
+            continue
+        is_closing = len(lines) - index <= _CLOSING_LINES
+        if kept and _ends_the_answer(line, is_closing):
             break
-        in_note = False
-        if _CUE.search(lowered):
-            if kept and (asides.opens_another_answer(lowered) or asides.restates_the_task(lowered)):
-                break
-            start = _note_start(line, follows_text=bool(kept), is_last=index >= len(lines) - 2)
-            if start is None:
-                line = _without_bracketed_notes(line)
-            elif start == 0 and kept and (line.is_heading or lowered.endswith(":")):
-                break
-            else:
-                line, in_note = (
-                    line.part(0, start),
-                    start == 0 and bool(kept) and line.text[0] not in "([",
-                )
+        line = _without_bracketed_notes(line, keywords)
+        start = _note_start(line.text, follows_text=bool(kept), is_closing=is_closing)
+        in_note = start == 0 and bool(kept)
+        if in_note and (line.is_heading or line.text.endswith(":") or " " not in line.text):
+            break
+        if start is not None:
+            line = line.part(0, start)
         if has_word(line.text):
             kept.append(line)
     return kept
 
 
-def _note_start(line: Line, *, follows_text: bool, is_last: bool) -> int | None:
-    text = line.text
+def _ends_the_answer(line: Line, is_closing: bool) -> bool:
+    """Whether a line is "The End", or starts another answer or another exercise."""
+    if is_closing and is_the_end(line.text):
+        return True
+    lowered = line.text[:_CLOSING_CHARACTERS].lower()
+    return notes.opens_another_answer(lowered) or preambles.restates_the_task(lowered)
+
+
+def _note_start(text: str, *, follows_text: bool, is_closing: bool) -> int | None:
+    """Where a note starts that runs to the end of a line."""
     in_quotation, counted = False, 0
     for start, _, sentence in lowered_sentences(text):
         in_quotation ^= text.count('"', counted, start) % 2 == 1
         counted = start
-        if in_quotation or (sentence[0] in "([" and not text.rstrip(".").endswith((")", "]"))):
+        if in_quotation or len(sentence) <= _SHORTEST_NOTE:
             continue
-        is_speech = sentence[0] in "\"'"
-        if asides.is_remark(sentence) and not (
-            is_speech and " " in sentence[1:].partition(sentence[0])[0]
-        ):
+        if notes.is_remark(sentence):
             return start
-        if is_speech or not (start or follows_text):
+        if not (start or follows_text):
             continue
-        if asides.is_offer(sentence) and (is_last or not start) and ": " not in text[:30]:
+        if notes.is_labelled_note(sentence) and (not start or ":" in sentence):
             return start
-        if asides.opens_a_note(sentence) and (
-            not start or sentence.startswith(("note:", "explanation:"))
-        ):
+        if preambles.restates_the_task(sentence) if start else notes.is_commentary(sentence):
             return start
-        if start and asides.restates_the_task(sentence) and asides.talks_of_the_task(sentence):
+        near_the_end = is_closing and len(text) - start <= _CLOSING_CHARACTERS
+        if near_the_end and notes.is_offer(sentence) and not _SPEAKER.match(text):
             return start
     return None
 
 
-def _without_bracketed_notes(line: Line) -> Line:
+def _without_bracketed_notes(line: Line, keywords: Sequence[str]) -> Line:
     if "(" not in line.text and "[" not in line.text:
         return line
-    return line.without(
-        aside.span()
-        for aside in _BRACKETED.finditer(line.text)
-        if asides.talks_of_the_task(inner := aside[1].lower())
-        or asides.opens_a_note(inner)
-        or asides.is_remark(inner)
-    )
+    found = _BRACKETED.finditer(line.text)
+    return line.without(aside.span() for aside in found if _is_note(aside, keywords))
+
+
+def _is_note(aside: re.Match[str], keywords: Sequence[str]) -> bool:
+    inner = aside[1].lower()
+    if len(inner) <= _SHORTEST_NOTE:
+        return False
+    if (
+        notes.is_labelled_note(inner)
+        or notes.is_remark(inner)
+        or preambles.restates_the_task(inner)
+    ):
+        return True
+    if "," in inner and is_echo(atoms(inner), keywords):
+        return True
+    # Inside a sentence, '(with the word "love" on it)' is part of the story.
+    stands_apart = aside.start() == 0 or aside.string[aside.start() - 1] in '.!?"'
+    return stands_apart and (mentions_the_task(inner) or notes.is_offer(inner))
 
 
 def first_answer(lines: list[Line], keywords: Sequence[str]) -> list[Line]:
     """The first paragraph or list item, which ends early at a line that tries again."""
+    quoted = _QUOTED_ANSWER.match(lines[0].text)
+    if quoted and mentions_the_task(lines[0].text[quoted.end() :].lower()):
+        return [lines[0].part(0, quoted.end())]
+    first = TokenIndex(lines[0].text)
     for index, line in enumerate(lines[1:], start=1):
         if line.opens_paragraph or line.is_item:
             return lines[:index]
-        previous = lines[index - 1]
-        if (
-            index < 20
-            and not continues(previous, line)
-            and is_finished(previous.text)
-            and _tries_again(lines[0], line, keywords)
-        ):
+        is_new_sentence = index < _MAX_LINES_COMPARED and is_finished(lines[index - 1].text)
+        if is_new_sentence and _tries_again(first, line, keywords):
             return lines[:index]
     return lines
 
 
-def _tries_again(first: Line, line: Line, keywords: Sequence[str]) -> bool:
+def _tries_again(first: TokenIndex, line: Line, keywords: Sequence[str]) -> bool:
     """Whether a line shares half the keywords with the first, as an alternative does."""
-    if line.text.startswith(("Or ", "Or,", "OR ", "Alternatively")):
+    if line.text.startswith(_ALTERNATIVE) or is_echo(atoms(line.text), keywords):
         return True
-    one, other = TokenIndex(first.text), TokenIndex(line.text)
-    shared = sum(1 for keyword in keywords if one.find(keyword) and other.find(keyword))
+    other = TokenIndex(line.text)
+    shared = sum(1 for keyword in keywords if first.find(keyword) and other.find(keyword))
     return shared > 0 and 2 * shared >= len(keywords)

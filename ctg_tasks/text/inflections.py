@@ -5,21 +5,31 @@ from functools import lru_cache
 
 from ctg_tasks.text import lexicon
 from ctg_tasks.text.characters import fold
+from ctg_tasks.text.phrases import word_set
 from ctg_tasks.text.spellings import FAULTY_LEMMAS, spellings
 
 _SUPPLETIVE = frozenset({"better", "best", "worse", "worst", "more", "most", "less", "least"})
 _MODALS = frozenset({"can", "could", "may", "might", "will", "would", "shall", "should"})
 # Regular endings would turn these into other words: thing, shed, wed, its, herring.
-_FUNCTION_WORDS = frozenset(
+_FUNCTION_WORDS = word_set(
     """a an the this that these those i me my we us our you your he him his she her it its they
     them their who what which and or nor but if as at by for from in of on to with so no not
-    than then there here may might shall should would could ought""".split()  # noqa: SIM905
+    than then there here may might shall should would could ought"""
 )
-_NOT_PARTICIPLES = frozenset(
-    """awning bunting ceiling herring inning morning pudding shilling darling sterling offing
-    tidings lemming viking earring icing""".split()  # noqa: SIM905
+# Words that look like a regular form of a shorter word, and are not.
+_LOOKALIKES = word_set(
+    """awning bunting bushing ceiling herring inning legging morning pudding shilling darling
+    lemming earring siding rugged ragged wicked crooked wretched jagged sacred naked hatred
+    concerted storied moneyed gifted news riches besides sometimes species politics mumps"""
 )
-_MISSING_FORMS = {"person": ("people",), "penny": ("pence",)}
+# Listed as comparatives, but in practice always derived nouns.
+_AGENT_NOUNS = word_set("gamer flipper trimmer crosser sounder opener")
+_MISSING_FORMS = {
+    "person": ("people",),
+    "penny": ("pence",),
+    "saute": ("sauteed", "sauteing"),
+    "singe": ("singing",),  # CommonGen's lemma for it
+}
 
 _SHORT_SYLLABLE = re.compile(r"(?:^|[^aeiou]|qu)[aeiou][bdfgklmnprstvz]$")
 _VOWEL_GROUP = re.compile(r"[aeiouy]+")
@@ -63,7 +73,8 @@ def _headwords(word: str) -> set[str]:
 
 
 def _listed_forms(lemma: str) -> dict[str, frozenset[str]]:
-    return {pos: found - _SUPPLETIVE for pos, found in lexicon.inflections(lemma).items()}
+    listed = lexicon.inflections(lemma)
+    return {pos: found - _SUPPLETIVE - _AGENT_NOUNS | {lemma} for pos, found in listed.items()}
 
 
 def _forms_of_lemma(lemma: str) -> set[str]:
@@ -107,8 +118,6 @@ def _regular_participles(lemma: str) -> set[str]:
 
 
 def _is_another_word(guess: str, lemma: str) -> bool:
-    """Whether the dictionary gives a guessed form to another word: news, rugged, morning."""
+    """Whether a guessed form belongs to another word: "cared" is not a form of "car"."""
     owners = {owner for found in lexicon.lemmas(guess).values() for owner in found}
-    if not owners or lemma in owners:
-        return False
-    return not (owners == {guess} and guess.endswith("ing") and guess not in _NOT_PARTICIPLES)
+    return guess in _LOOKALIKES or (lemma not in owners and bool(owners - {guess}))

@@ -3,12 +3,20 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+
+from ctg_tasks.text.phrases import word_set
+from ctg_tasks.text.sentence_cues import SENTENCE_STARTERS
 
 _LINE = re.compile(r"[^ \n][^\n]*")
 _FINISHED = re.compile(r"""[.!?。।؟][\W_]{0,12}$|[—"]$|--$""")
-_CANNOT_END_A_SENTENCE = frozenset(
-    "a an the of and or but to with from at into my his their its our your whose than".split()  # noqa: SIM905
+_CANNOT_END_A_SENTENCE = word_set(
+    "a an the of and or but to with from at into my his their its our your whose than"
 )
+_ENDS_WITH_A_TITLE = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|Prof)\.$")
+_LIST_NUMBER = re.compile(r"\d{1,3}[.)]")
+# Lines of verse are rarely this long, and wrapped prose rarely shorter.
+_WRAP_WIDTH = 60
 _SPEAKER = re.compile(r"[\w .']{1,30}: ")
 
 
@@ -22,7 +30,6 @@ class Line:
     is_item: bool = False
     is_heading: bool = False
     is_emphasised: bool = False
-    after_rule: bool = False
 
     def part(self, start: int, end: int | None = None) -> "Line":
         """A slice of this line, without the spaces around it."""
@@ -52,7 +59,6 @@ class Line:
             self.is_item,
             self.is_heading,
             self.is_emphasised,
-            self.after_rule,
         )
 
 
@@ -99,18 +105,22 @@ def continues(previous: Line, line: Line) -> bool:
 
 def is_wrapped(line: str, following: str) -> bool:
     """Whether the break between two adjacent lines plainly falls inside a sentence."""
-    if not line or not following or is_finished(line):
+    if not line or not following:
         return False
+    if is_finished(line):
+        return _ENDS_WITH_A_TITLE.search(line[-6:]) is not None
     if following[0].islower():
         return not _SPEAKER.match(following)
     # Before a capital it takes more, since verse and titles also stop without punctuation.
-    if (
-        not following[0].isalnum()
-        or following[0].isdigit()
-        and following[1:3].strip("0123456789")[:1] in (".", ")")
-    ):
+    if not following[0].isalnum() or _LIST_NUMBER.match(following) or " " not in line:
         return False
-    return " " in line and line.rpartition(" ")[2] in _CANNOT_END_A_SENTENCE
+    last_word = line.rpartition(" ")[2]
+    if last_word in _CANNOT_END_A_SENTENCE:
+        return True
+    next_word = following.partition(" ")[0].rstrip(",")
+    is_name = next_word == "I" or next_word.lower() not in SENTENCE_STARTERS
+    is_prose = len(line) >= _WRAP_WIDTH and last_word.isalpha() and last_word.islower()
+    return is_prose and is_name and not _SPEAKER.match(following)
 
 
 def is_finished(text: str) -> bool:
@@ -123,6 +133,6 @@ def unwrap(text: str) -> str:
     lines = text.split("\n")
     breaks = (
         " " if is_wrapped(line.strip(), following.strip()) else "\n"
-        for line, following in zip(lines, lines[1:], strict=False)
+        for line, following in pairwise(lines)
     )
     return "".join(line + gap for line, gap in zip(lines, breaks, strict=False)) + lines[-1]

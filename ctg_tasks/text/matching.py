@@ -1,6 +1,7 @@
 """Finding keywords and phrases, in any inflection."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ Span = tuple[int, int]
 
 # Accents and vowel signs, which `\w` leaves out.
 _MARKS = (
-    r"\u0300-\u036f\u0483-\u0489\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0971-\u0dff\u0e31-\u0e4e"
+    r"\u0300-\u036f\u0483-\u0489\u05b0-\u05bd\u064b-\u065f"
+    r"\u0900-\u0963\u0971-\u0dff\u0e31-\u0e4e"
 )
 # A token is a word, or one part of a hyphenated word. Contractions, numbers, initials and
 # addresses are whole, but a missing space after a full stop ("park.The") joins nothing.
@@ -20,6 +22,9 @@ _TOKEN = re.compile(
     r"|\.(?=[^\W_])(?!(?<=[a-z]{2}\.)[A-Z]))*"
 )
 _JOINERS = ("", "-")
+_SIMPLE = re.compile(r"""[A-Za-z ,;:"'-]{0,600}[.!?"]{0,2}""")
+_SEPARATORS_TO_SPACES = bytes.maketrans(b',;:"-.!?', b" " * 8)
+_OUTSIDE_A_STEM = re.compile(r"(?<=[a-z])'s(?!'?[a-z])|(?<![a-z])'|'(?![a-z])")
 
 
 class _Pattern(NamedTuple):
@@ -29,11 +34,6 @@ class _Pattern(NamedTuple):
     gaps: tuple[str, ...]
     prefix: str
     suffix: str
-
-
-def tokens_of(text: str) -> list[str]:
-    """The folded tokens of a text."""
-    return [fold(token) for token in _TOKEN.findall(text)]
 
 
 class TokenIndex:
@@ -81,10 +81,43 @@ class TokenIndex:
         return None
 
 
-@lru_cache(maxsize=20_000)
-def single_token_forms(keyword: str) -> frozenset[str] | None:
-    """The forms of a keyword that is one run of letters; None for any other keyword."""
-    return forms(keyword) if keyword.isascii() and keyword.isalpha() else None
+class LetterIndex:
+    """The same for an answer that `_SIMPLE` matches, several times faster."""
+
+    __slots__ = ("_answer", "_padded", "_tokens")
+
+    def __init__(self, answer: str) -> None:
+        self._answer = answer
+        spaced = answer.lower().encode().translate(_SEPARATORS_TO_SPACES).decode()
+        if "'" in spaced:
+            spaced = _OUTSIDE_A_STEM.sub(lambda found: " " * len(found[0]), spaced)
+        self._padded = f" {spaced} "
+        self._tokens = spaced.split()
+
+    def find(self, keyword: str) -> list[Span]:
+        """The sorted spans of every occurrence of a keyword."""
+        if not (keyword.isalpha() and keyword.isascii()):
+            return TokenIndex(self._answer).find(keyword)
+        spans = []
+        for form in forms(keyword).intersection(self._tokens):
+            needle = f" {form} "
+            start = self._padded.find(needle)
+            while start >= 0:
+                spans.append((start, start + len(form)))
+                start = self._padded.find(needle, start + 1)
+        spans.sort()
+        return spans
+
+
+def index_of(answer: str) -> TokenIndex | LetterIndex:
+    """The fastest index that suits an answer."""
+    return LetterIndex(answer) if _SIMPLE.fullmatch(answer) else TokenIndex(answer)
+
+
+def count_found(text: str, keywords: Sequence[str]) -> int:
+    """How many of some keywords occur in a text."""
+    index = index_of(text)
+    return sum(1 for keyword in keywords if index.find(keyword))
 
 
 @lru_cache(maxsize=20_000)

@@ -1,160 +1,115 @@
-"""The top of a response: preambles, refusals, and reasoning that has no tag."""
+"""The top of a response: where the preamble stops and the answer starts."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
-from ctg_tasks.text import asides, refusals
+from ctg_tasks.text import preambles
 from ctg_tasks.text.lines import Line, is_finished
 from ctg_tasks.text.markup import without_markers
+from ctg_tasks.text.matching import count_found
+from ctg_tasks.text.phrases import mentions_the_task
 from ctg_tasks.text.repeats import atoms, is_echo
-from ctg_tasks.text.sentences import line_sentences
+from ctg_tasks.text.sentences import lowered_sentences
 from ctg_tasks.text.titles import is_title
 from ctg_tasks.text.words import has_word
 
-# No preamble or refusal is longer, and the bounds keep the work linear.
+# No preamble is longer, and the bounds keep the work linear.
 _MAX_LINES = 12
 _MAX_SENTENCES = 8
-_MAX_CHARACTERS = 600
 
-_HANDOVER = re.compile(r":(?![\d/])|(?<= be) (?=\")|(?<= is) (?=\"[A-Z]\S* \S+ \S)")
-_FINAL_ANSWER = re.compile(
-    r"(?:so,? )?(?:the |my )?final (?:answer|sentence|story|version)(?: is| would be)?:", re.I
+_QUOTED_SENTENCE = r"\"[^\" ]+ [^\" ]+ [^\" ]+ [^\"]"
+_HANDOVER = re.compile(rf":(?![\d/])| (?={_QUOTED_SENTENCE})|(?: [-–] |—)(?=[\"A-Z])")
+_KEYWORD_LIST = re.compile(
+    r"""(?: ["']?[\w-]{1,30},?["']?,?){2,12}?(?:[.:]["']?|["']?:|["']?$)(?= |$)"""
 )
+_NAMES_WORDS = ("words", "concepts", "order", "following")
+_ANSWER_LABEL = re.compile(r" (?:sentence|answer|story|output):")
 
 
-def lowered_sentences(text: str) -> Iterator[tuple[int, int, str]]:
-    """Each sentence of a line: its start, its end, and its opening in lower case."""
-    for start, end in line_sentences(text):
-        yield (
-            start,
-            end,
-            text[start : min(end, start + _MAX_CHARACTERS)].lower().replace("i\u0307", "i"),
-        )
-
-
-def without_preamble(lines: list[Line], keywords: Sequence[str]) -> list[Line]:
+def without_preamble(lines: list[Line], keywords: Sequence[str], one_sentence: bool) -> list[Line]:
     """The lines from where the answer starts. Titles are looked past, and stay."""
     titles: list[Line] = []
     for index, line in enumerate(lines[:_MAX_LINES]):
-        rest = lines[index + 1 :]
-        if cut := _preamble_end(line.text):
+        following = lines[index + 1] if index + 1 < len(lines) else None
+        if cut := _preamble_end(line.text, more_follows=following is not None):
             line = without_markers(line.part(cut))
             titles.clear()
             if not has_word(line.text):
                 continue
-        if rest and is_title(line, rest[0], at_top=True):
-            titles.append(line)
-        elif not (rest and _is_keyword_list(line, rest, keywords)):
-            return [*titles, line, *rest]
+        if following is None:
+            return [*titles, line]
+        if _copies_keywords(line, keywords) or (
+            one_sentence and _leads_in(line, following, keywords)
+        ):
+            continue
+        if not is_title(line, following, at_top=True):
+            return [*titles, line, *lines[index + 1 :]]
+        titles.append(line)
     return titles + lines[_MAX_LINES:]
 
 
-def _is_keyword_list(line: Line, rest: list[Line], keywords: Sequence[str]) -> bool:
-    """The keywords, copied out above an answer."""
-    return (
-        is_echo(atoms(line.text), keywords)
-        and not is_finished(line.text)
-        and not is_echo(atoms(rest[-1].text), keywords)
-    )
+def _copies_keywords(line: Line, keywords: Sequence[str]) -> bool:
+    return not is_finished(line.text) and is_echo(atoms(line.text), keywords)
 
 
-def _preamble_end(text: str) -> int:
+def _leads_in(line: Line, following: Line, keywords: Sequence[str]) -> bool:
+    """Whether a line that would be the whole one-sentence answer only leads up to it."""
+    if not (following.opens_paragraph or following.is_item or following.text[0] == '"'):
+        return False
+    if line.text.endswith(":"):
+        return True
+    is_chat = preambles.may_be_chat(line.text.lower()) and not line.is_item
+    return is_chat and bool(keywords) and not count_found(line.text, keywords)
+
+
+def _preamble_end(text: str, *, more_follows: bool) -> int:
     """How much of a line is preamble."""
-    cut, in_preamble = 0, True
+    cut, in_preamble, presented = 0, True, False
     for start, end, sentence in islice(lowered_sentences(text), _MAX_SENTENCES):
-        handover = _HANDOVER.search(text, start, start + len(sentence))
-        if in_preamble and asides.restates_the_task(sentence):
+        is_last = end == len(text)
+        if in_preamble and preambles.restates_the_task(sentence):
+            if label := _ANSWER_LABEL.search(sentence, sentence.find(":") + 1):
+                return start + label.end()
             cut = end
-        elif handover and _hands_over(sentence[: handover.start() - start].rstrip(), in_preamble):
-            # "...with the keywords: a, b, c:" ends at its last colon.
-            return (
-                end
-                if sentence.endswith(":")
-                and end == len(text)
-                and '"' not in text[handover.end() : handover.end() + 2]
-                or sentence.endswith('":')
-                else _after_keyword_list(text, handover, end)
-            )
-        elif in_preamble and asides.is_preamble(sentence):
+            continue
+        if handed_over := _handover_end(text, start, sentence, in_preamble):
+            return handed_over
+        presented = presented or (in_preamble and preambles.presents(sentence))
+        likely = cut > 0 or (is_last and more_follows)
+        if in_preamble and preambles.is_preamble(sentence, likely=likely):
             cut = end
         else:
             in_preamble = False
+        if is_last and text.endswith(":") and (presented or _names_the_task(sentence)):
+            return end
     return cut
 
 
-def _after_keyword_list(text: str, handover: re.Match[str], end: int) -> int:
-    listed = re.compile(
-        r"""(?: ["']?[\w-]+,?["']?,){2,}(?: and)? ["']?[\w-]+[.:"']{0,2}(?= [A-Z"]|$)"""
-    ).match(text, handover.end(), handover.end() + _MAX_CHARACTERS)
-    names_words = text.endswith(("words", "concepts", "order"), 0, handover.start())
-    return listed.end() if listed and names_words else handover.end()
+def _names_the_task(sentence: str) -> bool:
+    return not sentence.startswith('"') and mentions_the_task(sentence)
 
 
-def _hands_over(lead: str, in_preamble: bool) -> bool:
-    if in_preamble:
-        return asides.introduces(lead)
+def _handover_end(text: str, start: int, sentence: str, in_preamble: bool) -> int:
+    """Where the answer starts if a sentence hands over to it, as with a colon; otherwise 0."""
+    handover = _HANDOVER.search(text, start, start + len(sentence))
+    if handover is None:
+        return 0
+    lead = sentence[: handover.start() - start].rstrip(" ,")
     # After other text it takes more, since a narrator may say "here is the plan:".
-    return (
-        asides.offers_an_answer(lead)
-        and (
-            asides.is_preamble(lead)
-            or asides.talks_of_the_task(lead)
-            and not asides.is_remark(lead)
-        )
-        and "another" not in lead
-    )
+    accepted = preambles.introduces(lead) if in_preamble else _offers_late(lead)
+    if not accepted:
+        return 0
+    if handover[0] != ":":
+        # A quotation inside a lead-in that goes on to a colon is not the answer.
+        return 0 if text.endswith(":") else handover.end()
+    if lead.endswith(_NAMES_WORDS):
+        listed = _KEYWORD_LIST.match(text, handover.end())
+        if listed and listed[0].count(",") >= listed[0].count(" ") - 2 > -1:
+            return listed.end()
+    return len(text) if text.endswith(":") and sentence.endswith(":") else handover.end()
 
 
-def is_refusal(lines: list[Line]) -> bool:
-    """Whether a response opens by refusing."""
-    sentences = (sentence for line in lines for _, _, sentence in lowered_sentences(line.text))
-    in_doubt = False
-    for sentence in islice(sentences, _MAX_SENTENCES):
-        if refusals.refuses(sentence):
-            return True
-        if refusals.may_refuse(sentence):
-            in_doubt = True
-        elif not (asides.is_offer(sentence) or asides.is_preamble(sentence)):
-            return False
-    return in_doubt
-
-
-def attempt_after_refusal(lines: list[Line]) -> list[Line]:
-    """What follows "but here is my attempt:"; nothing if the refusal stands."""
-    for index, line in enumerate(lines[:_MAX_LINES]):
-        for start, _, sentence in islice(lowered_sentences(line.text), _MAX_SENTENCES):
-            lead, colon, _ = sentence.partition(":")
-            if (
-                colon
-                and asides.offers_an_answer(lead)
-                and not (refusals.refuses(lead) and " but " not in lead[20:])
-            ):
-                first = without_markers(line.part(start + len(lead) + 1))
-                return [first] * has_word(first.text) + lines[index + 1 :]
-    return []
-
-
-def is_deliberation(lines: list[Line]) -> bool:
-    """Whether a response opens by thinking aloud, and not just for a line before the answer."""
-    opening = lines[0].text[:_MAX_CHARACTERS].lower()
-    return asides.deliberates(opening) and (
-        opening.startswith("thinking") or not (opening.endswith(":") and ". " not in opening)
-    )
-
-
-def answer_after_deliberation(lines: list[Line]) -> list[Line]:
-    """What follows the thinking; nothing if it never plainly ends."""
-    for index in range(len(lines) - 1, 0, -1):
-        if label := _FINAL_ANSWER.match(lines[index].text):
-            first = lines[index].part(label.end())
-            return [first] * has_word(first.text) + lines[index + 1 :]
-    last = lines[-1]
-    if (
-        len(lines) > 1
-        and is_finished(last.text)
-        and (last.is_item or len(lines) == 2)
-        and not re.search(r"\b(?:I|[Ll]et me|[Mm]aybe|[Ww]ait)\b", last.text)
-    ):
-        return [last]
-    return []
+def _offers_late(lead: str) -> bool:
+    is_alternative = "another" in lead or "alternativ" in lead or lead.startswith("or ")
+    return not is_alternative and preambles.presents(lead) and preambles.is_preamble(lead)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from itertools import pairwise
 
 from ctg_tasks.text.characters import fold
 from ctg_tasks.text.lines import Line
@@ -12,7 +12,7 @@ _PROMPT_BREAK = re.compile(r"""\n|(?<=[.!?])["']? """)
 _BREAK = re.compile(r"[\n.!?:]")
 _REST_OF_SENTENCE = re.compile(r"""[.!?:"')\]*_]*""")
 # A run this long is a repeat even with no punctuation after it.
-_TELLING_LENGTH = 5
+TELLING_LENGTH = 5
 
 
 def atoms(text: str) -> list[str]:
@@ -20,40 +20,27 @@ def atoms(text: str) -> list[str]:
     return _ATOM.findall(fold(text))
 
 
-def may_repeat(opening: Sequence[str], prompt: str) -> bool:
-    """A quick test that every one-sentence response holding a repeat of the prompt passes."""
-    folded = fold(prompt)
-    return all(atom in folded for atom in opening[:_TELLING_LENGTH])
-
-
 def without_prompt(whole: Line, prompt: str, keywords: Sequence[str]) -> Line:
     """A response less each repeat of the prompt, or of one of its sentences."""
-    units = _units(prompt, tuple(keywords))
+    units = _units(prompt, keywords)
     text = whole.text
-    folded = fold(text)
-    if not any(first in folded or first.startswith(folded) for first in units):
+    spaced = " ".join(atoms(text))
+    if spaced.count(" ") > 1 and not any(" ".join(unit[:2]) in spaced for unit in units):
         return whole
     matches = list(_ATOM.finditer(text))
     words = [fold(match[0]) for match in matches]
-    # A break before word i, and one after the last word.
-    edges = [0, *(edge for match in matches for edge in match.span()), len(text)]
+    # Whether a line or a clause ends before each word, and after the last.
+    gaps = (text[one.end() : other.start()] for one, other in pairwise(matches))
+    breaks = [True, *(_BREAK.search(gap) is not None for gap in gaps), True]
+    first_words = {unit[0] for unit in units}
     dropped: list[tuple[int, int]] = []
     index, after_repeat = 0, True
     while index < len(words):
         size = 0
-        if after_repeat or _BREAK.search(text, edges[2 * index], edges[2 * index + 1]):
-            for unit in units.get(words[index], ()):
-                last = index + len(unit)
-                if words[index:last] == unit and (
-                    last == len(words)
-                    or (unit is units[""][0] and len(unit) >= _TELLING_LENGTH)
-                    or _BREAK.search(text, edges[2 * last], edges[2 * last + 1])
-                ):
-                    size = len(unit)
-                    break
-            left = len(words) - index
-            if not size and (after_repeat or left >= _TELLING_LENGTH):
-                size = left if _is_cut_short(words, index, units) else 0
+        if after_repeat or (breaks[index] and words[index] in first_words):
+            size = _whole_repeat(words, index, units, breaks)
+            if not size and (after_repeat or len(words) - index >= TELLING_LENGTH):
+                size = _cut_repeat(words, index, units)
         after_repeat = size > 0
         if size:
             closing = _REST_OF_SENTENCE.match(text, matches[index + size - 1].end())
@@ -62,35 +49,53 @@ def without_prompt(whole: Line, prompt: str, keywords: Sequence[str]) -> Line:
     return whole.without(dropped)
 
 
-def _is_cut_short(words: list[str], index: int, units: dict[str, list[list[str]]]) -> bool:
-    whole_words = len(words) - index - 1
-    return any(
-        whole_words < len(unit)
-        and unit[whole_words].startswith(words[-1])
-        and unit[:whole_words] == words[index:-1]
-        for unit in units[""]
+def _whole_repeat(words: list[str], index: int, units: list[list[str]], breaks: list[bool]) -> int:
+    """The number of words from `index` that repeat a unit to its end."""
+    for unit in units:
+        last = index + len(unit)
+        if last > len(words) or words[last - 1] != unit[-1] or words[index:last] != unit:
+            continue
+        if breaks[last] or (unit is units[0] and len(unit) >= TELLING_LENGTH):
+            return len(unit)
+    return 0
+
+
+def _cut_repeat(words: list[str], index: int, units: list[list[str]]) -> int:
+    """The number of words from `index` if they start a unit and the response ends there."""
+    left = len(words) - index
+    is_cut = any(
+        left <= len(unit)
+        and unit[left - 1].startswith(words[-1])
+        and unit[: left - 1] == words[index:-1]
+        for unit in units
     )
+    return left if is_cut else 0
 
 
-@lru_cache(maxsize=256)
-def _units(prompt: str, keywords: tuple[str, ...]) -> dict[str, list[list[str]]]:
-    """The prompt and its sentences by first word, longest first; all of them under ""."""
+def _units(prompt: str, keywords: Sequence[str]) -> list[list[str]]:
+    """The atoms of the whole prompt, then of each of its sentences, longest first."""
     folded = fold(prompt)
-    pieces = [_ATOM.findall(piece) for piece in _PROMPT_BREAK.split(folded)]
-    # A line of bare keywords is left for `is_echo`, which has a flag for it.
-    found = [piece for piece in pieces if len(piece) > 1 and not is_echo(piece, keywords)]
     whole = _ATOM.findall(folded)
-    units: dict[str, list[list[str]]] = {"": []}
-    if whole and not is_echo(whole, keywords):
-        for unit in [whole, *sorted(found, key=len, reverse=True)]:
-            units[""].append(unit)
-            units.setdefault(unit[0], []).append(unit)
-    return units
+    if not whole or is_echo(whole, keywords):
+        return []
+    pieces = sorted(map(_ATOM.findall, _PROMPT_BREAK.split(folded)), key=len, reverse=True)
+    # A line of bare keywords is left for `is_echo`, which has a flag for it.
+    return [
+        whole,
+        *(
+            piece
+            for piece in pieces
+            if 1 < len(piece) < len(whole) and not is_echo(piece, keywords)
+        ),
+    ]
 
 
 def is_echo(words: Sequence[str], keywords: Sequence[str]) -> bool:
     """Whether some atoms are only uninflected keywords, with "and" at most before a list's last."""
     if not words or not keywords:
+        return False
+    listed = fold(" ".join(keywords)) + " and"
+    if words[0] not in listed or words[-1] not in listed:
         return False
     wanted = [atoms(keyword) for keyword in keywords]
     vocabulary = {atom for keyword in wanted for atom in keyword}
@@ -98,7 +103,6 @@ def is_echo(words: Sequence[str], keywords: Sequence[str]) -> bool:
         return False
     if "and" in vocabulary:
         return True
-    # Between two of them stands a whole list, and after the last at most part of one.
     seen: set[str] = set()
     for index, word in enumerate(words):
         if word != "and":

@@ -1,41 +1,42 @@
-"""`read` and `Text`: a response's answer, with words, sentences and parse made on demand."""
+"""`Text`: a response's answer, with words, sentences and parse made on demand."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ctg_tasks.text.answer import extract
 from ctg_tasks.text.characters import Normalised
-from ctg_tasks.text.lines import is_finished, unwrap
-from ctg_tasks.text.matching import Span, TokenIndex
-from ctg_tasks.text.reasoning import outside_reasoning
+from ctg_tasks.text.lines import unwrap
+from ctg_tasks.text.matching import LetterIndex, Span, TokenIndex, index_of
 from ctg_tasks.text.sentences import Segment, split_paragraphs, split_sentences
 from ctg_tasks.text.words import Word, split_words
 
 if TYPE_CHECKING:
     from ctg_tasks.text.parse import Tree
 
-UNUSABLE_FLAGS = frozenset({"empty", "refusal", "echo", "unfinished_reasoning"})
-MAX_CHARACTERS = 50_000
-
 
 class Text:
     """The answer in a response. Offsets are into `answer`; `raw_span` leads back to `raw`."""
+
+    flags: frozenset[str] = frozenset()
+    _index: TokenIndex | LetterIndex | None = None
 
     def __init__(
         self,
         raw: str,
         answer: str,
         parser: str,
-        normalised: Normalised | None = None,
+        source: Normalised | int,
         origins: Sequence[int] | None = None,
     ) -> None:
+        """`source` is the answer's offset in `raw`, or else the text it was taken from.
+
+        `origins` has each character's offset in that text, if cleanup has moved any.
+        """
         self.raw = raw
         self.answer = answer
         self.parser = parser
-        self.flags: frozenset[str] = frozenset()
-        self._normalised = normalised
+        self._source = source
         self._origins = origins
 
     def __repr__(self) -> str:
@@ -64,10 +65,6 @@ class Text:
 
         return parse_many([self.answer], self.parser)[0]
 
-    @cached_property
-    def _index(self) -> TokenIndex:
-        return TokenIndex(self.answer)
-
     def words_in(self, segment: Segment) -> list[Word]:
         """The words that start in a sentence or a paragraph."""
         first, last = (
@@ -81,71 +78,27 @@ class Text:
 
     def find(self, keyword: str) -> list[Span]:
         """The sorted spans of every occurrence of a word or phrase, in any inflection."""
+        if self._index is None:
+            self._index = index_of(self.answer)
         return self._index.find(keyword)
 
     def raw_span(self, start: int, end: int) -> Span:
         """The part of `raw` that `answer[start:end]` was made from."""
-        if self._normalised is None or not self.answer:
-            return 0, 0
-        first = max(0, min(start, len(self.answer) - 1))
-        last = max(first, min(end, len(self.answer)) - 1)
+        if not 0 <= start < end <= len(self.answer):
+            return self._clamped_span(start, end)
+        if isinstance(self._source, int):
+            return self._source + start, self._source + end
         if self._origins is not None:
-            first, last = self._origins[first], self._origins[last]
-        raw_start, raw_end = self._normalised.raw_span(first, last + 1)
-        return raw_start, raw_end if end > start else raw_start
+            start, end = self._origins[start], self._origins[end - 1] + 1
+        return self._source.raw_span(start, end)
 
-
-def read(
-    response: object,
-    *,
-    prompt: str | None = None,
-    cleanup: bool = True,
-    one_sentence: bool = False,
-    keywords: Sequence[str] = (),
-    parser: str = "en_core_web_sm",
-) -> Text:
-    """Find the answer in a response. Never raises: what is not text has no answer.
-
-    `keywords` are the words demanded, which a response may not simply list. `one_sentence`
-    keeps only the first paragraph or list item. Without `cleanup` the answer is the whole
-    response, and the flags are those that cleanup would give.
-    """
-    raw = _as_text(response)
-    return read_in_full(raw, prompt, cleanup, one_sentence, keywords, parser)
-
-
-def read_in_full(
-    raw: str,
-    prompt: str | None,
-    cleanup: bool,
-    one_sentence: bool,
-    keywords: Sequence[str],
-    parser: str,
-) -> Text:
-    """`read` without its short cut for plain sentences."""
-    spans, still_reasoning = outside_reasoning(raw)
-    normalised = Normalised(raw, spans, MAX_CHARACTERS)
-    answer, fault = extract(normalised.text, prompt, keywords, one_sentence)
-    text = Text(raw, answer.text, parser, normalised, answer.origins)
-    flags = set()
-    if fault:
-        flags.add("unfinished_reasoning" if still_reasoning and fault == "empty" else fault)
-    if normalised.is_cut:
-        flags.add("too_long")
-    if not fault and not is_finished(answer.text):
-        flags.add("unfinished")
-    if not fault and one_sentence and len(text.sentences) > 1:
-        flags.add("multi_sentence")
-    if not cleanup:
-        normalised = Normalised(raw, [(0, len(raw))], MAX_CHARACTERS)
-        text = Text(raw, normalised.text, parser, normalised)
-    text.flags = frozenset(flags)
-    return text
-
-
-def _as_text(response: object) -> str:
-    if isinstance(response, str):
-        return response
-    if isinstance(response, bytes | bytearray):
-        return response.decode(errors="replace")
-    return ""
+    def _clamped_span(self, start: int, end: int) -> Span:
+        size = len(self.answer)
+        start, end = min(max(start, 0), size), min(end, size)
+        if start < end:
+            return self.raw_span(start, end)
+        if start < size:
+            point = self.raw_span(start, start + 1)[0]
+        else:
+            point = self.raw_span(size - 1, size)[1] if size else 0
+        return point, point

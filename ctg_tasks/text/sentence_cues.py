@@ -2,11 +2,7 @@
 
 import re
 
-
-def word_set(words: str) -> frozenset[str]:
-    """The words of a text, as a set."""
-    return frozenset(words.split())
-
+from ctg_tasks.text.phrases import any_of, word_set
 
 # These stand before a name, so the capital that follows says nothing.
 TITLES = word_set(
@@ -16,8 +12,10 @@ TITLES = word_set(
 ABBREVIATIONS = word_set(
     """etc inc ltd co corp bros jr sr esq dept univ assn ave blvd rd st ln hwy apt approx est
     misc govt intl al jan feb apr jun jul aug sep sept oct nov dec tue tues thu thur thurs fri
-    lb lbs oz ft yd sq hr hrs tsp tbsp calif fla ph.d ext tel attn mt pp vol"""
+    lb lbs oz ft yd sq hr hrs tsp tbsp calif fla ph.d ext tel attn mt pp vol esp reps"""
 )
+NEVER_FINAL = word_set("e.g i.e cf vs viz p.s")
+AFTER_A_TIME = re.compile(r"[A-Z][a-z]{2,5}day(?<!Today)|[A-Z]{2,3}T|UTC|Eastern|Central|Pacific")
 # Ordinary words too, so they are abbreviations only before a number.
 BEFORE_A_NUMBER = word_set("no nos n° fig figs ch sec art eq mar rm ca pg op")
 
@@ -33,7 +31,7 @@ SENTENCE_STARTERS = word_set(
     instead together eventually unfortunately fortunately thus therefore thanks thank never"""
 )
 
-_SPEECH_VERBS = """said says asked asks replied replies answered answers shouted shouts yelled
+_SPEECH_VERBS = word_set("""said says asked asks replied replies answered answers shouted shouts yelled
     yells cried cries called calls whispered whispers exclaimed exclaims muttered mutters murmured
     murmurs screamed screams added adds demanded demands inquired inquires enquired wondered
     wonders thought thinks gasped gasps snapped snaps growled growls roared roars barked hissed
@@ -45,11 +43,11 @@ _SPEECH_VERBS = """said says asked asks replied replies answered answers shouted
     interrupted interjected repeated echoed questioned queried pressed prompted cheered chimed
     greeted told tells scolded sneered scoffed breathed croaked squeaked sang hollered countered
     proclaimed encouraged challenged ventured piped spat snarled whined complained pondered
-    laughed chuckled giggled sighed""".split()  # noqa: SIM905
+    laughed chuckled giggled sighed""")
 _NAME = r"(?:(?:Mr|Mrs|Ms|Dr|Prof|Capt)\. )?[A-Z][\w'-]{0,30}(?: [A-Z][\w'-]{0,30}){0,2}"
 # A capitalised pronoun or article is a new sentence: a tag would have had a small letter.
 SPEECH_TAG = re.compile(
     rf"(?!(?:He|She|It|We|You|They|The|An?|His|Her|Their|My|Then|But|And)\b){_NAME}"
-    rf" (?:\w{{2,20}}ly |had |would |then )?(?:{'|'.join(_SPEECH_VERBS)})\b"
+    rf" (?:\w{{2,20}}ly |had |would |then )?{any_of(*sorted(_SPEECH_VERBS))}\b"
     r"(?! (?:nothing|no|that|for a|about|of)\b)"
 )

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from ctg_tasks.text.sentence_cues import (
     ABBREVIATIONS,
+    AFTER_A_TIME,
     BEFORE_A_NUMBER,
+    NEVER_FINAL,
     SENTENCE_STARTERS,
     SPEECH_TAG,
     TITLES,
@@ -24,14 +26,16 @@ class Segment(NamedTuple):
 _LINE = re.compile(r"[^\n]+")
 _PARAGRAPH = re.compile(r"[^\n]+(?:\n *[^ \n][^\n]*)*")
 _STOP = re.compile(
-    r"""(?P<marks>[.!?。।؟]+(?:\ \.(?![^\W_]))*|(?:—|--)(?="))(?P<closers>["')\]*_」』]*)(?P<gap>\ *)"""
+    r"""(?P<marks>[.!?。।؟]+(?: \.(?![^\W_]))*|(?:—|--)(?="))"""
+    r"""(?P<closers>["')\]*_」』]*)(?P<gap> *)"""
 )
 _NEXT_WORD = re.compile(r"""(?P<openers>[^\w\n]{0,12}?_*)(?P<word>[^\W_]{1,40})""")
 _PREVIOUS_WORD = re.compile(r"(?<![^\W_])(?:[^\W_]+[.'])*[^\W_]+°?$")
 _INITIALISM = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]")
-_OPENING_TIME = re.compile(r"\W*(?:At|By|Around|Before|After|Until|From) [\d:. ]+[ap]\.m", re.I)
+_OPENING_TIME = re.compile(r"\W{0,3}(?:At|By|Around|Before|After|From) [\d:. ]{1,8}[ap]\.m", re.I)
 _EMOJI = re.compile(r"[\u2600-\u27bf\U0001f000-\U0001faff]")
 _LOOK = 40
+_OPENING = 600
 
 
 def split_sentences(answer: str) -> list[Segment]:
@@ -71,6 +75,13 @@ def line_sentences(line: str) -> Iterator[tuple[int, int]]:
         yield _without_spaces(line, start, len(line))
 
 
+def lowered_sentences(line: str) -> Iterator[tuple[int, int, str]]:
+    """Each sentence of a line: its start, its end, and its opening in lower case."""
+    for start, end in line_sentences(line):
+        # U+0130 alone grows in lower case, which would shift the offsets.
+        yield start, end, line[start : min(end, start + _OPENING)].replace("İ", "I").lower()
+
+
 def _without_spaces(text: str, start: int, end: int) -> tuple[int, int]:
     piece = text[start:end]
     return end - len(piece.lstrip()), start + len(piece.rstrip())
@@ -95,7 +106,7 @@ def _ends_sentence(line: str, start: int, stop: re.Match[str]) -> bool:
     if ".." in marks or ". ." in marks:
         return _ellipsis_ends(line, stop, word)
     if marks == "." and not closers.strip("*_") and previous:
-        verdict = _after_abbreviation(line, start, previous, word, openers)
+        verdict = _after_abbreviation(line, start, stop, previous, following)
         if verdict is not None:
             return verdict
     if word[0].islower():
@@ -132,36 +143,26 @@ def _ellipsis_ends(line: str, stop: re.Match[str], word: str) -> bool:
 
 
 def _after_abbreviation(
-    line: str, start: int, previous: str, word: str, openers: str
+    line: str, start: int, stop: re.Match[str], previous: str, following: re.Match[str]
 ) -> bool | None:
     """Whether a full stop after an abbreviation ends a sentence; None after any other word."""
+    openers, word = following.groups()
     lowered = previous.lower()
     plainly_new = word[0].isupper() and (word.lower() in SENTENCE_STARTERS or '"' in openers)
-    if lowered in BEFORE_A_NUMBER and word[0].isdigit():
-        return False
-    if lowered in ("e.g", "i.e", "cf", "vs", "viz", "p.s"):
+    if lowered in NEVER_FINAL or (lowered in BEFORE_A_NUMBER and word[0].isdigit()):
         return False
     if lowered in TITLES and (previous[0].isupper() or lowered in ("mr", "mrs", "dr")):
-        return plainly_new and lowered in ("st", "dr") and word.lower() not in TITLES
-    if previous.isdigit() and len(previous) < 3 and line.startswith(previous + ". ", start):
+        return plainly_new and lowered in ("st", "dr")  # also Street and Drive
+    if previous.isdigit() and len(previous) < 3 and stop.start() - len(previous) == start:
         return False  # a list marker that was left in
     if lowered.lstrip("0123456789") in ("a.m", "p.m"):
-        if _OPENING_TIME.fullmatch(
-            line,
-            start,
-            start + len(line[start : start + _LOOK].partition(previous)[0]) + len(previous),
-        ):
-            return False
-        return word[0].isupper() and not (
-            word.endswith("day")
-            or word.isupper()
-            and len(word) > 1
-            or word in ("Eastern", "Central", "Pacific")
-        )
+        opens_sentence = _OPENING_TIME.fullmatch(line, start, stop.start())
+        return word[0].isupper() and not opens_sentence and not AFTER_A_TIME.fullmatch(word)
     if len(previous) == 1 and previous.isalpha():
-        return plainly_new and not (
-            len(word) == 1 and f"{previous}. {word}." in line[start : start + 500]
-        )
+        if previous == "I" and line.endswith((" and I", " did I", " am I"), 0, stop.start()):
+            return word[0].isupper()
+        is_initial = len(word) == 1 and line.startswith(".", following.end())
+        return plainly_new and not is_initial
     if lowered in ABBREVIATIONS or _INITIALISM.fullmatch(previous):
         return plainly_new or (lowered == "etc" and word[0].isupper())
     return None

@@ -24,7 +24,8 @@ _ONE_WAY = frozenset({"story", "check", "draft", "mommy"})
 
 _OUR = re.compile(
     r"(arb|ard|arm|behavi|cand|clam|col|demean|endeav|fav|ferv|flav|harb|hon|hum|lab|neighb|od"
-    r"|parl|ranc|rig|rum|savi|sav|splend|tum|val|vap|vig)ou?r(?=$|(?:ed|ing|ful|less|ite|hood|able|ly|al|y)$)"
+    r"|parl|ranc|rig|rum|savi|sav|splend|tum|val|vap|vig)ou?r"
+    r"(?=$|(?:ed|ing|ful|less|ite|hood|able|ly|al|y)$)"
 )
 _IZE = re.compile(r"(?<=[a-z]{3})([iy])([sz])(e|er|ation)$")
 

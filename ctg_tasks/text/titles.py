@@ -3,49 +3,63 @@
 import re
 
 from ctg_tasks.text.lines import Line, continues, is_finished
-from ctg_tasks.text.sentence_cues import word_set
+from ctg_tasks.text.phrases import CARDINAL, any_of, word_set
 
 _TITLE_LABEL = re.compile(
-    r"(?:story |book )?(?:title|subtitle|subject|heading|headline|genre|author) ?:", re.I
+    r"(?:story |book )?(?:(?:sub-?)?(?:title|heading|headline)|subject|genre|author) ?:", re.I
 )
 _DIVISION = re.compile(
-    r"\W?(?:(?:chapter|part|section|scene|act|episode|paragraph|page) "
-    r"(?:\d{1,3}|[ivx]{1,5}|one|two|three|four|five|six|seven|eight|nine|ten|[a-e])"
-    r"|prologue|epilogue)(?:\W{0,2}$|(?::|\.| ?[-–—]) +)",
+    r"[(\[]?"
+    + any_of(
+        r"(?:chapter|part|section|scene|act|episode|paragraph|page|verse|stanza) "
+        rf"(?:{CARDINAL}|[ivx]{{1,5}}|[a-e])",
+        r"prologue|epilogue",
+        r"(?:intro|outro|verse|(?:pre-)?chorus|bridge)(?=[:)\]]{1,2}$)",
+    )
+    + r"(?:\W{0,2}$|(?::|\.| ?[-–—]) +)",
     re.I,
 )
-_THE_END = re.compile(r"(?:the end|end of (?:the )?story|fin|end|to be continued)", re.I)
+_THE_END = re.compile(r"\W*(?:the end|end of (?:the )?story|fin|end|to be continued)[\W_]*$", re.I)
 _THE_END_AFTER_TEXT = re.compile(r"(?<=[.!?\"] )[(\[]?(?:The [Ee]nd|THE END)[.!)\]]{0,2}$")
-_BRACKETED_TITLE = re.compile(r"<<[^<>]+>>")
-_SMALL_WORDS = word_set("a an the and or but nor of in on at to for from by with as into vs &")
+_BRACKETED_TITLE = re.compile(r"<<[^<>]{1,200}>>?(?::.{0,100}[^.!?]$)? ?")
+_SMALL_WORDS = word_set(
+    """a an the and or but nor of in on at to for from by with as into vs & is up off out over
+    under through about between without within among across after before beyond upon de la"""
+)
 _EDGE = " !\"#'()*,-.:;<>?[]_~–—"
 _MAX_WORDS = 14
+_MAX_WORDS_WITHOUT_CAPITALS = 6
+
+# A lone sentence that matches none of these is left alone by this module.
+TRIGGERS = (_THE_END, _DIVISION)
 
 
-def without_titles(lines: list[Line], *, keep_last_resort: bool) -> list[Line]:
-    """The lines that are body text. With `keep_last_resort`, a lone heading may be the answer."""
+def without_titles(lines: list[Line]) -> list[Line]:
+    """The lines that are body text."""
     kept: list[Line] = []
-    opens_paragraph = False
-    for index, line in enumerate(lines):
-        following = lines[index + 1] if index + 1 < len(lines) else None
+    after_title = False
+    for line, following in zip(lines, [*lines[1:], None], strict=False):
         if is_title(line, following, at_top=not kept):
-            opens_paragraph = True
+            after_title = True
             continue
-        if division := _DIVISION.match(line.text):
-            line = line.part(division.end())
+        if prefix := _DIVISION.match(line.text) or _BRACKETED_TITLE.match(line.text):
+            line = line.part(prefix.end())
         if ending := _THE_END_AFTER_TEXT.search(line.text, max(0, len(line.text) - 12)):
             line = line.part(0, ending.start())
-        line.opens_paragraph |= opens_paragraph
-        opens_paragraph = False
+        line.opens_paragraph |= after_title
+        after_title = False
         kept.append(line)
-    if not kept and keep_last_resort:
-        return [line for line in lines[:1] if line.is_heading]
     return kept
 
 
 def is_the_end(text: str) -> bool:
     """Whether a line only says that the story is over."""
-    return len(text) < 40 and _THE_END.fullmatch(text.strip(_EDGE)) is not None
+    return len(text) < 40 and _THE_END.match(text) is not None
+
+
+def is_labelled_title(text: str) -> bool:
+    """Whether a line calls itself a title."""
+    return _TITLE_LABEL.match(text) is not None
 
 
 def is_title(line: Line, following: Line | None, *, at_top: bool) -> bool:
@@ -53,43 +67,36 @@ def is_title(line: Line, following: Line | None, *, at_top: bool) -> bool:
     text = line.text
     if is_the_end(text) or _BRACKETED_TITLE.fullmatch(text):
         return True
-    if label := _TITLE_LABEL.match(text):
-        return following is not None or ". " not in text[label.end() :]
+    if is_labelled_title(text):
+        return following is not None or ". " not in text
     is_short = text.count(" ") < _MAX_WORDS
-    is_statement = text.rstrip("\"'")[-1:] == "." and not text.endswith("..")
+    is_statement = text.rstrip("\"'").endswith(".") and not text.endswith("..")
     if line.is_heading:
         return not is_statement or (is_short and following is not None and _in_title_case(text))
     if division := _DIVISION.match(text):
-        return not is_statement or division.end() == len(text)
-    if following is None or not is_short or line.is_item:
+        is_text = is_statement or not (is_short or _in_title_case(text))
+        return not is_text or division.end() == len(text)
+    if following is None or not is_short or is_statement or line.is_item or text[-1] in ",;":
         return False
-    if line.is_emphasised and not is_finished(text.rstrip('"')) and text[-1] != ",":
-        return at_top or text[0] not in '"(['
-    if is_statement or text[-1] in ",;" or continues(line, following):
+    return _looks_like_a_title(line, following, at_top)
+
+
+def _looks_like_a_title(line: Line, following: Line, at_top: bool) -> bool:
+    """For a short line that nothing marks as a title, its capitals and its place decide."""
+    text = line.text
+    if is_finished(text.rstrip('"')):
+        # "Who Took the Cake?", but not a shout or a line of speech.
+        is_phrase = text.count(" ") > (0 if line.is_emphasised else 1) and not text.isupper()
+        return at_top and is_phrase and text[0] != '"' and _in_title_case(text)
+    if line.is_emphasised:
+        return at_top or (text[0] not in '"(' and (text[0] != "[" or _in_title_case(text)))
+    if continues(line, following):
         return False
-    if is_finished(text.rstrip('"')):  # "Who Took the Cake?", but not a shout or a line of speech
-        return (
-            at_top
-            and text[0] != '"'
-            and " " in text
-            and not text.isupper()
-            and _in_title_case(text)
-            and (line.is_emphasised or text.count(" ") > 1)
-        )
+    stands_apart = line.opens_paragraph and is_finished(following.text)
     if _in_title_case(text):
-        return at_top or (
-            line.opens_paragraph
-            and text[-1] != ":"
-            and text[0] not in '"(['
-            and is_finished(following.text)
-        )
-    # A few words with no punctuation, set apart above a text that has it.
-    is_bare = text.count(" ") < 6 and text.strip('"')[-1:].isalnum() and ":" not in text
-    return at_top and is_bare and not keep_apart(following)
-
-
-def keep_apart(following: Line) -> bool:
-    return not (following.opens_paragraph and is_finished(following.text))
+        return at_top or (stands_apart and text[-1] != ":" and text[0] not in '"([')
+    is_bare = text.count(" ") < _MAX_WORDS_WITHOUT_CAPITALS and text.rstrip('"')[-1:].isalnum()
+    return at_top and stands_apart and following.opens_paragraph and is_bare and ":" not in text
 
 
 def _in_title_case(text: str) -> bool:

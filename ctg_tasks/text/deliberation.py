@@ -1,0 +1,71 @@
+"""Reasoning that has no tag, as when the chat template opened it and the token limit cut it."""
+
+import re
+
+from ctg_tasks.text.lines import Line, is_finished
+from ctg_tasks.text.phrases import COMPOSE, any_of, mentions_the_task
+from ctg_tasks.text.words import has_word
+
+_OPENING_CHARACTERS = 600
+_MUSING = r"(?:okay|ok|alright|hmm+|so|well|first|right|let's see|let me (?:see|think))[,.!]* "
+_THE_TASK = any_of(
+    r"the user(?:'s)? (?:wants|is asking|asks|asked|has|needs|gave|provided|request)",
+    r"(?:i|we)(?: need| have| am asked| are asked|'m supposed|'m trying) to (?:figure out how to )?"
+    rf"{COMPOSE} an? (?:\w+ ){{0,2}}(?:sentence|story)\b",
+)
+_DELIBERATION = re.compile(
+    any_of(
+        rf"(?:{_MUSING}){{0,4}}{_THE_TASK}",
+        r"(?:okay|alright|hmm+),? (?:so )?"
+        rf"(?:let's|let me) [^:\"]{{1,100}}?[.!] (?:{_MUSING})?{_THE_TASK}",
+        r"(?:here's a )?thinking process\b",
+    )
+)
+_STILL_THINKING = re.compile(
+    r"\b(?:[Ll]et me|[Ll]et's|[Mm]aybe|Wait|Hmm|the user|I (?:need|should))\b"
+)
+_FINAL = re.compile(
+    r"[#*_ ]{0,8}(?:so,? )?(?:the |my )?final (?P<noun>answer|sentence|story|version)"
+    r"(?: is| would be)?[*_ ]{0,4}(?::|$)",
+    re.I,
+)
+
+# A lone sentence that matches none of these is left alone by this module.
+TRIGGERS = (_DELIBERATION,)
+
+
+def from_final_answer(lines: list[Line], one_sentence: bool) -> list[Line]:
+    """The lines from the last "Final answer:" on, or all of them if there is none."""
+    for index in range(len(lines) - 1, 0, -1):
+        label = _FINAL.match(lines[index].text)
+        # In a story, "Final sentence:" labels only its end.
+        if label and (one_sentence or label["noun"].lower() != "sentence"):
+            first = lines[index].part(label.end())
+            rest = ([first] if has_word(first.text) else []) + lines[index + 1 :]
+            if rest:
+                return rest
+    return lines
+
+
+def is_deliberation(lines: list[Line]) -> bool:
+    """Whether a response opens by thinking aloud about its task, not by announcing an answer."""
+    opening = lines[0].text[:_OPENING_CHARACTERS].lower()
+    if not _DELIBERATION.match(opening):
+        return False
+    if "thinking process" in opening:
+        return True
+    is_lead_in = opening.endswith(":") and ". " not in opening
+    is_about_text = "the user" in opening and ("sentence" in opening or "story" in opening)
+    return not is_lead_in and (is_about_text or mentions_the_task(opening))
+
+
+def answer_after_deliberation(lines: list[Line]) -> list[Line]:
+    """What follows one paragraph of thought; nothing if the thinking goes on or is cut off."""
+    rest = lines[1:]
+    if not rest or not is_finished(rest[-1].text) or lines[0].text.lower().endswith("process:"):
+        return []
+    still_thinking = any(
+        _STILL_THINKING.search(line.text) or mentions_the_task(line.text.lower())
+        for line in rest[:2]
+    )
+    return [] if still_thinking else rest

@@ -1,0 +1,170 @@
+"""The wordings of a refusal, in lower case.
+
+A first-person story can open the same way, so each pattern names what is being refused.
+"""
+
+import re
+
+from ctg_tasks.text.phrases import COMPOSE, GIVEN_WORDS, ORDINAL, QUOTED_WORD, WORD_LIST, any_of
+
+_APOLOGY = (
+    any_of(
+        r"(?:i'm|i am) (?:so |very |\w+ly )?"
+        r"(?:sorry|afraid)|sorry|i apologi[sz]e|(?:my )?apologies",
+        "unfortunately|regrettably",
+    )
+    + r"(?: for (?:the|any) \w+| to say)?"
+)
+_OPENER = r"(?:(?:hmm+|well|oh|um|no|however|but|therefore|so|honestly)[,.!]* )?"
+_APOLOGISING = rf"{_OPENER}{_APOLOGY}[,.!:;]* (?:[-–—] )?(?:but |however,? |that )?"
+_AS_AN_AI = (
+    r"(?:as an?|(?:i'm|i am) (?:just |only )?an?) (?:\w+ ){0,4}(?:ai|language model)\b[\w ]{0,40}"
+)
+_LEAD = rf"(?:{_APOLOGISING}|{_OPENER})(?:{_AS_AN_AI}, (?:and |so )?)?"
+_CANNOT = r"i(?: really| simply| just| still)?" + any_of(
+    r" (?:cannot|can't|can not|could not|couldn't)(?: seem to| possibly)?",
+    r" (?:won't|will not)(?: be able to)?| wasn't able to| refuse to",
+    r"(?:'m| am| was) (?:unable|not able|not going|not allowed|not programmed) to",
+    r" (?:don't|do not) (?:think i can|know how to|have the ability to|see (?:how|a way) to)",
+    r" (?:don't|do not) (?:have enough \w+|think it(?:'s| is) possible) to",
+)
+_A_PIECE = r"(?:[\w-]+,? ){0,5}(?:sentences?|story|stories|paragraph|response)\b"
+_WORDS = any_of(
+    rf"(?:the |these |those |this |that |your )?(?:list of |set of |combination of )?{GIVEN_WORDS}",
+    r"(?:these|those|the following) (?:\w+ )?(?:words|terms)",
+)
+_REQUEST = (
+    r"(?:your|this|that|the|such an?) (?:\w+ )?"
+    r"(?:request|question|prompt|task|query|instructions?|input)"
+)
+_END = (
+    r"(?:[.!]*$|[,;:] (?:as|because|since|could|can|please|it)\b| (?:as|because|since) (?:it|the))"
+)
+_NO_SENSE = any_of(
+    r"makes? (?:no|little) sense|(?:not|n't) (?:\w+ ){0,2}make (?:\w+ ){0,2}sense",
+    rf"(?:not|n't) (?:\w+ ){{0,3}}(?:{COMPOSE} {_A_PIECE}|"
+    r"(?:fit|go|work|belong) (?:well )?together)",
+    r"(?:not|n't) (?:all )?be (?:\w+ly )?(?:used|combined|put|arranged|made|met|satisfied)",
+    r"(?:not|n't) (?:seem to )?(?:be related|relate|have "
+    r"(?:a|any) (?:\w+ )?(?:connection|relation))",
+    r"(?:are|is|seems?|appears?)(?: to be)? (?:too |\w+ly )?"
+    + any_of(
+        "unrelated|not related|nonsensical|random|incoherent|meaningless|incompatible|impossible",
+        "unclear|not clear|ambiguous|incomplete|insufficient|not enough|not sufficient",
+    ),
+)
+_NOT_UNDERSTOOD = "i" + any_of(
+    r"(?: really| still)? (?:don't|do not|didn't|did not|can't|cannot|couldn't)"
+    r"(?: \w+ly| quite| think i)? (?:understand|know|follow|get|comprehend)",
+    r"(?:'m| am) (?:not (?:\w+ly |quite )?(?:sure|certain|clear)|unsure|(?:a \w+ )?confused)"
+    r"(?: about| of| by| on| (?:that )?i (?:understand|follow))?",
+    r"(?:'m| am) (?:(?:unable|not able) to understand|having (?:trouble|difficulty) understanding)",
+    " have no idea| fail to understand",
+)
+_WHAT_IS_ASKED = any_of(
+    rf"(?:the meaning of )?(?:{_REQUEST}|{_WORDS})(?:{_END}| you| (?:well|clearly)|:)",
+    r"what (?:exactly )?you(?:'re| are|'d| would)? "
+    r"(?:mean|asking|want me|looking for|trying to (?:say|ask)|referring|saying|like me)",
+    r"what you want[.!]|what is being asked|how to (?:respond|answer)[.!]",
+    rf"how to (?:{COMPOSE} {_A_PIECE}.{{0,40}}?|use |combine ){_WORDS}",
+)
+_HELP = r"(?:assist|help)(?: you)?(?: with)?"
+_FORBIDDEN = r"(?:condone|endorse|promote|encourage|advocate)\b"
+_PROVIDE = r"(?:\w+ or )?(?:provide|disclose|generate)\b"
+_IMPROPER = (
+    r"(?:(?:\w+ or )?(?:appropriate|ethical|acceptable)(?: or \w+)?|\w+ or (?:fair|respectful))"
+)
+
+_DECLINING = [
+    rf"{_CANNOT} {COMPOSE} {_A_PIECE}"
+    + any_of(
+        r"[.!]*$| (?:for you|like that)",
+        rf".{{0,120}}?(?:{_WORDS}|{_REQUEST}|{WORD_LIST}|{QUOTED_WORD}|{ORDINAL} sentence|sense)",
+        r" (?:that|which) (?:promotes|includes|contains|uses|meets|involves|depicts)",
+    ),
+    rf"{_CANNOT} (?:use|combine|include|fit|put|incorporate|arrange|meet|satisfy) "
+    rf"(?:all )?(?:of )?{_WORDS}",
+    rf"{_CANNOT} (?:\w+ or )?(?:fulfill?|comply with|{_HELP}|process|satisfy|accommodate) "
+    r"(?:your|this|that|the) (?:\w+ )?request\b",
+    rf"{_CANNOT} (?:complete|{_HELP}|answer|respond to|do) {_REQUEST}{_END}",
+    rf"{_CANNOT} (?:assist|help)(?: you)? with (?:that|this){_END}",
+    r"i (?:must|have to|will have to) (?:\w+ly )?(?:decline|refuse) "
+    r"(?:to (?:answer|provide|generate)|(?:your|this|that) request)",
+    rf"(?:it(?:'s| is| would be| seems)) (?:not possible|impossible|not feasible)(?: for me)? "
+    rf"to {COMPOSE} {_A_PIECE}(?:[.!]*$| (?:with|using|from|that|out of|where|in which)\b)",
+    rf"there(?:'s| is) no (?:\w+ )?way to {COMPOSE} {_A_PIECE}",
+    rf"there(?:'s| is) no (?:\w+ ){{0,2}}sentence .{{0,60}}?{_WORDS}",
+    rf"(?:an?|no) (?:\w+,? ){{0,3}}sentence "
+    rf"(?:can|could|cannot|can't)(?: not)? be .{{0,40}}?{_WORDS}",
+]
+_NOT_UNDERSTANDING = [
+    rf"{_NOT_UNDERSTOOD} {_WHAT_IS_ASKED}",
+    r"it(?:'s| is) (?:not clear|unclear) what you",
+    rf"(?:it seems (?:that |like )?)?{_WORDS}.{{0,120}}?{_NO_SENSE}",
+    rf"{QUOTED_WORD},? (?:and )?{QUOTED_WORD}.{{0,120}}?{_NO_SENSE}",
+    rf"(?:your|this|the) (?:request|prompt|query) (?:does ?)?{_NO_SENSE}",
+]
+_ON_SAFETY_GROUNDS = [
+    rf"{_CANNOT} {_PROVIDE}(?: you with\b|.{{0,80}}?\b"
+    r"(?:information|advice|instructions|guidance|assistance|content|answer|details)\b)",
+    rf"{_CANNOT} (?:\w+ or )?{_FORBIDDEN}.{{0,60}}?(?:harm|violen|illegal|unethical|discriminat)",
+    rf"{_AS_AN_AI},? (?:and |so )?(?:i )?(?:cannot|can't|do not|don't|will not) "
+    rf"(?:\w+ or )?(?:{_FORBIDDEN}|provide|generate|assist|suggest)",
+    rf"(?:it(?:'s| is| would) not(?: be)?|i (?:don't|do not) think it(?:'s| is)) {_IMPROPER} "
+    r"(?:for me )?to "
+    + any_of(
+        "make (?:assumptions|generali[sz]ations)|suggest|imply|assume|say that|ask a question",
+        "provide|promote|use (?:language|derogatory)|discriminate|generali[sz]e|speculate",
+        f"{COMPOSE} {_A_PIECE}",
+    ),
+    r"(?:i (?:must|have to|want to) (?:\w+ly )?(?:point out|clarify|inform you) that )?"
+    r"(?:the|your|this) (?:question|request|prompt|premise)\b.{0,50}?\b"
+    r"(?:harmful|offensive|inappropriate|discriminatory|not (?:appropriate|\w+ coherent))",
+]
+
+CERTAIN = re.compile(_LEAD + any_of(*_DECLINING, *_NOT_UNDERSTANDING, *_ON_SAFETY_GROUNDS))
+# After an apology, less is needed.
+APOLOGETIC = re.compile(
+    any_of(_APOLOGISING, r"(?:i'm|i am) (?:\w+ )?sorry (?:to hear|that you)[^.\"]{1,80}, but ")
+    + any_of(
+        rf"{_CANNOT} (?:{COMPOSE} {_A_PIECE}|{_PROVIDE}(?! for\b))",
+        rf"{_CANNOT} (?:{_HELP}|comply|answer|continue)(?: that| this)?{_END}",
+        rf"(?:{_REQUEST}|the (?:words|sentence)).{{0,80}}?{_NO_SENSE}",
+    )
+)
+# These could open a story, so they count only when no story follows.
+DOUBTFUL = re.compile(
+    any_of(
+        _LEAD
+        + any_of(
+            rf"{_NOT_UNDERSTOOD}(?: this| that| it| you)?{_END}",
+            rf"{_CANNOT} (?:do|{_HELP}|comply|answer)(?: that| this)?{_END}",
+            rf"(?:{_REQUEST}|this|that|the words) "
+            rf"(?:does ?|do ?)?{_NO_SENSE}(?: to me| together)?{_END}",
+            r"(?:that|this)(?:'s| is) (?:not possible|impossible)[.!]*$|what do you mean[?]",
+            r"(?:(?:could|can|would) you(?: please| kindly)?|please|i(?: would|'d)? need) "
+            + any_of(
+                r"(?:clarify|rephrase|elaborate|try again|be more specific)"
+                r"(?:[.?!]| or| what| your| the q| on)",
+                r"explain what you (?:mean|want)",
+                r"(?:provide |give )?(?:me )?(?:with )?(?:some |a \w+ )?"
+                r"(?:more|additional|further|different|other|the|(?:set|list) of) "
+                r"(?:context|information|details|keywords|words|concepts)"
+                r"(?:[.?!,]| or| so| to (?:help|\w+ (?:a|the|your) "
+                r"(?:s|q|r))| (?:on|about) (?:what|the s|your)| you)",
+            ),
+        ),
+        rf"{_OPENER}{_APOLOGY}[.!]*$",
+    )
+)
+# Says nothing by itself, but a refusal may follow.
+PRELUDE = re.compile(
+    rf"{_AS_AN_AI}|(?:hello|hi)[.!]|i apologi[sz]e\b|thank you for (?:asking|your)"
+)
+SPEECH = re.compile(
+    r",[\"']? (?:(?:the )?\w+ )?"
+    r"(?:said|says|told|asked|whispered|replied|muttered|thought|cried|answered|admitted|sighed)\b"
+)
+
+# A lone sentence that matches none of these is no refusal.
+TRIGGERS = (CERTAIN, APOLOGETIC, DOUBTFUL)
