@@ -1,0 +1,49 @@
+"""Constrained text generation benchmarks for lm-evaluation-harness."""
+
+from ctg_tasks.constraints import (
+    AllOf,
+    AnyOf,
+    Constraint,
+    ForbiddenWords,
+    KeywordFrequency,
+    Keywords,
+    OrderedKeywords,
+    ParagraphCount,
+    Relation,
+    SentenceCount,
+    SentenceLength,
+    Verdict,
+    WordAtPosition,
+    WordCount,
+    WordInSentence,
+    WordOrder,
+    check,
+    check_many,
+)
+from ctg_tasks.errors import CTGError
+from ctg_tasks.text import Text
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AllOf",
+    "AnyOf",
+    "CTGError",
+    "Constraint",
+    "ForbiddenWords",
+    "KeywordFrequency",
+    "Keywords",
+    "OrderedKeywords",
+    "ParagraphCount",
+    "Relation",
+    "SentenceCount",
+    "SentenceLength",
+    "Text",
+    "Verdict",
+    "WordAtPosition",
+    "WordCount",
+    "WordInSentence",
+    "WordOrder",
+    "check",
+    "check_many",
+]

@@ -1,0 +1,114 @@
+"""From a raw response to a verdict: the path that every score takes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ctg_tasks.constraints.base import Constraint, ConstraintLike, as_constraint
+from ctg_tasks.constraints.verdict import Verdict
+from ctg_tasks.errors import CTGError
+from ctg_tasks.text import UNUSABLE_FLAGS, Text, read
+from ctg_tasks.text.parse import DEFAULT_PARSER, parse_many
+
+# Enough to keep a parser busy, and few enough that their words and trees never add up.
+_BATCH = 2000
+
+_WHY_UNUSABLE = {
+    "unfinished_reasoning": "the reasoning never ends, so there is no answer",
+    "refusal": "the response is a refusal",
+    "echo": "the response only repeats what was asked",
+    "empty": "the response holds no answer",
+}
+
+
+def check(
+    constraint: ConstraintLike,
+    response: str | None,
+    *,
+    prompt: str | None = None,
+    cleanup: bool = True,
+    parser: str = DEFAULT_PARSER,
+) -> Verdict:
+    """Check one response against one constraint.
+
+    Args:
+        constraint: A `Constraint`, a dict with its `kind` and fields, or that dict as JSON.
+        response: What the model wrote. No response raises an error.
+        prompt: What the model was asked, so that a repeat of it earns nothing.
+        cleanup: False scores the raw response, and flags then zero nothing.
+        parser: The spaCy pipeline for `relation` constraints.
+
+    Raises:
+        ValueError: The constraint is invalid, or its parser is not installed.
+    """
+    return check_many([constraint], [response], prompts=[prompt], cleanup=cleanup, parser=parser)[0]
+
+
+def check_many(
+    constraints: Sequence[ConstraintLike],
+    responses: Sequence[str | None],
+    *,
+    prompts: Sequence[str | None] | None = None,
+    cleanup: bool = True,
+    parser: str = DEFAULT_PARSER,
+) -> list[Verdict]:
+    """`check` for sequences of equal length, with parsing done in batches."""
+    return [verdict for _, verdict in judge(constraints, responses, prompts, cleanup, parser)]
+
+
+def judge(
+    constraints: Sequence[ConstraintLike],
+    responses: Sequence[object],
+    prompts: Sequence[str | None] | None = None,
+    cleanup: bool = True,
+    parser: str = DEFAULT_PARSER,
+    strictly: bool = False,
+) -> Iterator[tuple[Text, Verdict]]:
+    """Each response as it was read, with its verdict."""
+    prompts = [None] * len(constraints) if prompts is None else prompts
+    for name, values in (("responses", responses), ("prompts", prompts)):
+        if isinstance(values, str) or len(values) != len(constraints):
+            raise CTGError(f"{name} must be a sequence of {len(constraints)}, one a constraint")
+    rules = [as_constraint(constraint) for constraint in constraints]
+    batch = _BATCH if any(rule.needs_parser for rule in rules) else 1
+    waiting: list[tuple[Constraint, Text]] = []
+    for number, (rule, response, prompt) in enumerate(zip(rules, responses, prompts, strict=True)):
+        text = read(
+            response,
+            prompt=prompt,
+            cleanup=cleanup,
+            one_sentence=rule.one_sentence,
+            keywords=rule.keywords,
+            parser=parser,
+        )
+        waiting.append((rule, text))
+        if len(waiting) == batch or number + 1 == len(rules):
+            if batch > 1:
+                _parse([text for rule, text in waiting if rule.needs_parser], parser)
+            for rule, text in waiting:
+                yield text, _verdict(rule, text, cleanup, strictly)
+            waiting.clear()
+
+
+def _parse(texts: list[Text], parser: str) -> None:
+    trees = parse_many([text.answer for text in texts], parser)
+    for text, tree in zip(texts, trees, strict=True):
+        text.tree = tree
+
+
+def _verdict(rule: Constraint, text: Text, cleanup: bool, strictly: bool) -> Verdict:
+    if cleanup and not UNUSABLE_FLAGS.isdisjoint(text.flags):
+        reason = next(why for flag, why in _WHY_UNUSABLE.items() if flag in text.flags)
+        # Checking an empty answer gives the measurements of "nothing was written".
+        return _zeroed(rule.check(read("", parser=text.parser)), reason, text.flags)
+    verdict = rule.check_strictly(text) if strictly else rule.check(text)
+    return replace(verdict, flags=verdict.flags | text.flags) if text.flags else verdict
+
+
+def _zeroed(verdict: Verdict, reason: str, flags: frozenset[str]) -> Verdict:
+    """Silence keeps a ban or an upper limit, but earns nothing for it."""
+    measured = dict(verdict.measured)
+    for name, nothing in (("distance", None), ("parts_passed", 0.0)):
+        if name in measured:
+            measured[name] = nothing
+    parts = tuple(_zeroed(part, reason, flags) for part in verdict.parts)
+    return Verdict(False, 0.0, reason, measured, (), flags, parts)

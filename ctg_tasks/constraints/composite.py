@@ -1,0 +1,90 @@
+"""Constraints made of other constraints."""
+
+from abc import abstractmethod
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from ctg_tasks.constraints.base import Constraint, as_constraint
+from ctg_tasks.constraints.verdict import Verdict
+from ctg_tasks.text import Text
+
+Part = Annotated[Constraint, BeforeValidator(as_constraint)]
+
+
+class Composite(Constraint):
+    """All parts judge the same answer, and each keeps its verdict."""
+
+    parts: Annotated[tuple[Part, ...], Field(min_length=1)]
+
+    @property
+    def one_sentence(self) -> bool:
+        return all(part.one_sentence for part in self.parts)
+
+    @property
+    def keywords(self) -> tuple[str, ...]:
+        return tuple(word for part in self.parts for word in part.keywords)
+
+    @property
+    def needs_parser(self) -> bool:
+        return any(part.needs_parser for part in self.parts)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"kind": self.kind, "parts": [part.to_dict() for part in self.parts]}
+
+    def check(self, text: Text) -> Verdict:
+        return self._combine(tuple(part.check(text) for part in self.parts))
+
+    def check_strictly(self, text: Text) -> Verdict:
+        return self._combine(tuple(part.check_strictly(text) for part in self.parts))
+
+    @abstractmethod
+    def _combine(self, parts: tuple[Verdict, ...]) -> Verdict: ...
+
+    def _clauses(self) -> list[str]:
+        return [
+            f"({part.describe()})" if isinstance(part, Composite) else part.describe()
+            for part in self.parts
+        ]
+
+
+def _measured(parts: tuple[Verdict, ...]) -> dict[str, float]:
+    return {"parts_passed": sum(part.passed for part in parts) / len(parts)}
+
+
+class AllOf(Composite):
+    """Every part holds."""
+
+    kind = "all_of"
+
+    def describe(self) -> str:
+        return "; ".join(self._clauses())
+
+    def prompt(self) -> str:
+        unit = "sentence" if self.one_sentence else "story"
+        return f"Generate a {unit} with the constraints: {self.describe()}."
+
+    def _combine(self, parts: tuple[Verdict, ...]) -> Verdict:
+        failed = [part for part in parts if not part.passed]
+        return Verdict(
+            not failed,
+            sum(part.score for part in parts) / len(parts),
+            "; ".join(part.reason for part in failed) or "every part holds",
+            _measured(parts),
+            tuple(sorted({span for part in failed or parts for span in part.spans})),
+            parts=parts,
+        )
+
+
+class AnyOf(Composite):
+    """At least one part holds."""
+
+    kind = "any_of"
+
+    def describe(self) -> str:
+        return ", or ".join(self._clauses())
+
+    def _combine(self, parts: tuple[Verdict, ...]) -> Verdict:
+        best = max(parts, key=lambda part: (part.passed, part.score))
+        reason = best.reason if best.passed else f"no part holds; at the closest, {best.reason}"
+        return Verdict(best.passed, best.score, reason, _measured(parts), best.spans, parts=parts)
