@@ -40,3 +40,15 @@ _to_json = json.JSONEncoder(ensure_ascii=False).encode
 def short_hash(values: Iterable[Any]) -> str:
     """Twelve hex digits that identify a sequence of JSON values."""
     return hashlib.sha256(json.dumps(list(values)).encode()).hexdigest()[:12]
+
+
+def item_of(
+    constraint: Constraint,
+    prompt: str = "",
+    cluster: str = "",
+    tags: Mapping[str, str | int] | None = None,
+) -> Item:
+    """An item whose id follows from its content, so another draw never reuses an id."""
+    prompt = prompt or constraint.prompt()
+    name = f"{constraint.kind}-{short_hash([prompt, constraint.to_dict()])}"
+    return Item(name, prompt, constraint, cluster or name, tags or {})

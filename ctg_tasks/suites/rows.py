@@ -1,0 +1,130 @@
+"""Constraints and items from the rows of a user's file."""
+
+import json
+import re
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, get_origin
+
+from ctg_tasks.constraints import Constraint, as_constraint
+from ctg_tasks.constraints.base import KINDS, ConstraintError
+from ctg_tasks.errors import CTGError
+from ctg_tasks.files.plain import encodable
+from ctg_tasks.files.records import Record, read_records
+from ctg_tasks.suites.definition import MAX_ITEMS, Definition
+from ctg_tasks.suites.item import Item, item_of
+from ctg_tasks.suites.prompts import prompt_for
+
+MAX_MEGABYTES = 200
+_OWN_COLUMNS = ("id", "prompt", "constraint", "cluster", "tags", "kind", "response")
+_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})(?:[.,]00?)?")
+
+
+def read_constraint_rows(path: Path) -> list[Record]:
+    return read_records(
+        path,
+        lambda columns: "constraint" in columns or "kind" in columns,
+        'a "constraint" column, or a "kind" column and one for each field',
+        MAX_MEGABYTES,
+    )
+
+
+def constraint_of(record: Record) -> Constraint:
+    """A row holds its constraint whole, or spread over `kind` and a column for each field."""
+    given = {key: value for key, value in record.fields.items() if not _blank(value)}
+    try:
+        if "constraint" in given:
+            return as_constraint(given["constraint"])
+        kind = str(given.get("kind", "")).strip().lower()
+        if kind not in KINDS:
+            return as_constraint({"kind": given.get("kind")})
+        model = KINDS[kind].model_fields
+        # Other columns are the user's notes, unless they look like a field gone astray.
+        fields = {
+            key: _typed(value, model[key].annotation) if key in model else value
+            for key, value in given.items()
+            if key in model
+            or (key not in _OWN_COLUMNS and _resembles(key, set(model) - set(given)))
+        }
+        return as_constraint({"kind": kind, **fields})
+    except ConstraintError as error:
+        raise CTGError(f"{record.where}: {error}") from None
+
+
+def _blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _resembles(key: str, names: set[str]) -> list[str]:
+    return get_close_matches(key, names, n=1, cutoff=0.8)
+
+
+def _typed(value: Any, annotation: Any) -> Any:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if not isinstance(value, str):
+        return value
+    value = value.strip()
+    if get_origin(annotation) in (tuple, list):
+        try:
+            return json.loads(value) if value.startswith("[") else _split(value)
+        except (ValueError, RecursionError):
+            return _split(value.strip("[]"))
+    if annotation is not str and (number := _WHOLE_NUMBER.fullmatch(value)):
+        return int(number[1])
+    return value
+
+
+def _split(cell: str) -> list[str]:
+    words = (word.strip().strip("\"'“”") for word in re.split(r"[,;|\n]", cell))
+    return [word for word in words if word]
+
+
+def text_of(record: Record, column: str) -> str:
+    """A cell that should hold text or a number, as text. It is empty if the row lacks it."""
+    value = record.fields.get(column)
+    if isinstance(value, list | dict):
+        raise CTGError(f'{record.where}: "{column}" must be text.')
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else encodable(str(value)).strip()
+
+
+def response_of(record: Record) -> str:
+    """A row's response. Null is an empty one, but a row without the key is a mistake."""
+    if "response" not in record.fields:
+        raise CTGError(f'{record.where}: has no "response". Its keys: {", ".join(record.fields)}.')
+    response = record.fields["response"]
+    return response if isinstance(response, str) else text_of(record, "response")
+
+
+def file_items(definition: Definition) -> list[Item]:
+    path = definition.beside(definition.suite.file or "")
+    if not path.is_file():
+        raise definition.error(
+            ("file",), f"{path} does not exist. Paths start at the YAML's folder."
+        )
+    records = read_constraint_rows(path)
+    if len(records) > MAX_ITEMS:
+        raise CTGError(f"{path}: has {len(records):,} rows; the limit is {MAX_ITEMS:,}. Split it.")
+    items: dict[str, Item] = {}
+    for record in records:
+        item = _item(record, definition)
+        if item.id in items:
+            what = f'the id "{item.id}"' if text_of(record, "id") else "the prompt and constraint"
+            raise CTGError(
+                f"{record.where}: repeats {what} of an earlier row. Remove or change it."
+            )
+        items[item.id] = item
+    return list(items.values())
+
+
+def _item(record: Record, definition: Definition) -> Item:
+    for key in record.fields.keys() - _OWN_COLUMNS:
+        if meant := _resembles(key, {"prompt", "cluster"} - set(record.fields)):
+            raise CTGError(f'{record.where}: unknown column "{key}". Did you mean "{meant[0]}"?')
+    rule = constraint_of(record)
+    prompt = text_of(record, "prompt") or prompt_for(rule, definition)
+    item = item_of(rule, prompt, text_of(record, "cluster"))
+    return replace(item, id=text_of(record, "id") or item.id)

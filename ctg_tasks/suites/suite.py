@@ -1,0 +1,112 @@
+"""A task's definition, turned into its items."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ctg_tasks.errors import suggest
+from ctg_tasks.suites import concepts, downloads, relations
+from ctg_tasks.suites.catalog import shipped_files
+from ctg_tasks.suites.commongen import lexical_items, long_items, ordered_items
+from ctg_tasks.suites.composed import composed_items
+from ctg_tasks.suites.definition import Definition, parse_definition
+from ctg_tasks.suites.item import Item, short_hash
+from ctg_tasks.suites.plugins import load_plugins
+from ctg_tasks.suites.rows import file_items
+from ctg_tasks.suites.sampler import sampled_items
+from ctg_tasks.suites.settings import Settings
+from ctg_tasks.suites.templates import load_templates
+
+SENTENCE_TOKENS = 128
+STORY_TOKENS = 768
+# lm-eval's default, a blank line, cuts stories short, and OpenAI rejects an empty list.
+STOP = "<|endoftext|>"
+DEFAULT_METRICS = ("csr", "partial_credit")
+
+Source = Callable[[Settings], list[Item]]
+
+
+def _ordered(sets: Callable[[], list[concepts.ConceptSet]], control: bool) -> Source:
+    return lambda settings: ordered_items(sets(), load_templates(settings.templates, control))
+
+
+SOURCES: dict[str, Source] = {
+    "commongen": lambda _: lexical_items(concepts.commongen_test()),
+    "commongen_builtin": lambda _: lexical_items(concepts.builtin_sets()),
+    "ordered": _ordered(concepts.commongen_lite, control=False),
+    "ordered_control": _ordered(concepts.commongen_lite, control=True),
+    "ordered_builtin": _ordered(concepts.builtin_sets, control=False),
+    "ordered_control_builtin": _ordered(concepts.builtin_sets, control=True),
+    "ordered_long": lambda given: long_items(load_templates(given.templates, False), given.seed),
+    "relations": lambda given: relations.ewt_items(downloads.fetch(downloads.EWT_TEST), given.seed),
+    "relations_builtin": lambda _: relations.builtin_items(),
+    "composed": lambda given: composed_items(given.seed),
+}
+
+
+@dataclass(frozen=True)
+class Suite:
+    definition: Definition
+    settings: Settings
+    items: list[Item]
+    metrics: tuple[str, ...]
+    plugin_digests: list[str]
+
+    @property
+    def name(self) -> str:
+        return self.definition.name
+
+    @property
+    def max_new_tokens(self) -> int:
+        short = all(item.constraint.one_sentence for item in self.items)
+        return self.definition.suite.max_new_tokens or (SENTENCE_TOKENS if short else STORY_TOKENS)
+
+    @property
+    def generation(self) -> dict[str, Any]:
+        """lm-eval's generation settings: greedy, unless the YAML says otherwise."""
+        greedy = {"until": [STOP], "do_sample": False, "temperature": 0.0}
+        own = self.definition.file.data.get("generation_kwargs", {})
+        return {**greedy, "max_gen_toks": self.max_new_tokens, **own}
+
+    @cached_property
+    def docs(self) -> list[dict[str, str]]:
+        return [item.to_doc() for item in self.items]
+
+    @cached_property
+    def items_hash(self) -> str:
+        return short_hash(self.docs)
+
+
+def load_suite(definition: Definition, settings: Settings) -> Suite:
+    digests = load_plugins(definition)
+    section, base = definition.suite, base_of(definition)
+    items = _items(base, settings)[: base.suite.first][: section.first]
+    if len({item.id for item in items}) < len(items):
+        raise definition.error(("constraint",), "makes the same prompt twice. Remove the overlap.")
+    metrics = (*(section.metrics or base.suite.metrics or DEFAULT_METRICS), "invalid_rate")
+    return Suite(definition, settings, items, tuple(dict.fromkeys(metrics)), digests)
+
+
+def base_of(definition: Definition) -> Definition:
+    """The shipped task that a definition takes its items from, or else the definition itself."""
+    name = definition.suite.based_on
+    if name is None:
+        return definition
+    bases = {
+        task: file
+        for task, file in shipped_files().items()
+        if "suite" in file.data and "based_on" not in file.data["suite"]
+    }
+    if name not in bases:
+        raise definition.error(("based_on",), f'"{name}" is not a task. {suggest(name, bases)}')
+    return parse_definition(bases[name])
+
+
+def _items(definition: Definition, settings: Settings) -> list[Item]:
+    section = definition.suite
+    if section.source is None:
+        return file_items(definition) if section.file else sampled_items(definition, settings.seed)
+    if section.source not in SOURCES:
+        raise definition.error(("source",), f"is unknown. {suggest(section.source, SOURCES)}")
+    return SOURCES[section.source](settings)

@@ -1,0 +1,8 @@
+task: ctg_composed
+class: !function ctg_tasks.harness.SuiteTask
+metadata:
+  version: 1
+suite:
+  description: Keep two to four constraints in one story
+  source: composed
+  metrics: [csr, csr_2, csr_3, csr_4, parts_passed]

@@ -1,0 +1,8 @@
+task: ctg_lexical_builtin
+class: !function ctg_tasks.harness.SuiteTask
+metadata:
+  version: 1
+suite:
+  description: ctg_lexical on the built-in concept sets
+  source: commongen_builtin
+  metrics: [coverage, all_covered, rejection_rate]

@@ -1,0 +1,15 @@
+task: ordered_commongen_builtin
+class: !function ctg_tasks.harness.SuiteTask
+metadata:
+  version: 1
+suite:
+  description: ordered_commongen on the built-in concept sets
+  source: ordered_builtin
+  metrics:
+    - coverage_with_order
+    - coverage_without_order
+    - ordered_rate
+    - first_mention_order
+    - pbleu
+    - distinct_2
+    - diverse_rate

@@ -1,0 +1,17 @@
+task: ordered_commongen_full
+class: !function ctg_tasks.harness.SuiteTask
+metadata:
+  version: 1
+suite:
+  description: ordered_commongen with pBLEURT and perplexity
+  based_on: ordered_commongen
+  metrics:
+    - coverage_with_order
+    - coverage_without_order
+    - ordered_rate
+    - first_mention_order
+    - pbleu
+    - distinct_2
+    - diverse_rate
+    - pbleurt
+    - perplexity

@@ -1,0 +1,8 @@
+task: ctg_relation
+class: !function ctg_tasks.harness.SuiteTask
+metadata:
+  version: 1
+suite:
+  description: Join two words by a dependency relation from EWT
+  source: relations
+  metrics: [lc, uc, wc, delta_lc, delta_uc, delta_wc]

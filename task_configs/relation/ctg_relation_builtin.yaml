@@ -1,0 +1,8 @@
+task: ctg_relation_builtin
+class: !function ctg_tasks.harness.SuiteTask
+metadata:
+  version: 1
+suite:
+  description: ctg_relation on the built-in triplets
+  source: relations_builtin
+  metrics: [lc, uc, wc, delta_lc, delta_uc, delta_wc]

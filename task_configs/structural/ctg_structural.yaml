@@ -1,0 +1,10 @@
+group: ctg_structural
+task:
+  - ctg_insen
+  - ctg_order
+  - ctg_len
+aggregate_metric_list:
+  - metric: csr
+    weight_by_size: false
+metadata:
+  version: 1
