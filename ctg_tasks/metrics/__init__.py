@@ -1,0 +1,1 @@
+"""From verdicts to figures, each with an error that follows the sampling."""

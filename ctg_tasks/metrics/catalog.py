@@ -1,0 +1,137 @@
+"""Every metric by name: what it is computed from, and which way is better."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ctg_tasks.metrics import diversity, neural
+from ctg_tasks.metrics.estimate import NOISE, Estimate, Scale, from_sums, mean_of
+from ctg_tasks.metrics.outcomes import Outcome, Outcomes
+
+HEADLINES = ("coverage", "csr", "lc", "coverage_with_order")
+NEURAL = ("pbleurt", "perplexity")
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`needs` names a measurement that each verdict must have for the metric to make sense."""
+
+    compute: Callable[[Outcomes], Estimate]
+    higher_is_better: bool | None = True
+    needs: str | None = None
+
+
+def _mean(
+    value: Callable[[Outcome], float | None],
+    needs: str | None = None,
+    higher_is_better: bool | None = True,
+    scale: Scale = Scale.RATE,
+) -> Metric:
+    """The mean over prompts. Those for which `value` gives None do not count."""
+
+    def compute(outcomes: Outcomes) -> Estimate:
+        values = np.array([value(row) for row in outcomes.rows], dtype=float)
+        counts = ~np.isnan(values)
+        return mean_of(outcomes.clusters, outcomes.cluster_numbers[counts], values[counts], scale)
+
+    return Metric(compute, higher_is_better, needs)
+
+
+def _measured(name: str, **options: Any) -> Metric:
+    return _mean(lambda row: row.verdict.measured[name], name, **options)
+
+
+def _within(tolerance: int) -> Metric:
+    def near(row: Outcome) -> bool:
+        distance = row.verdict.measured["distance"]
+        return distance is not None and distance <= tolerance
+
+    return _mean(near, "distance")
+
+
+def _passed_where(tag: str, wanted: int) -> Metric:
+    return _mean(lambda row: row.verdict.passed if row.tags.get(tag) == wanted else None)
+
+
+def _named_arm(name: str) -> Metric:
+    def value(row: Outcome) -> float | None:
+        return None if row.tags.get("arm") == "control" else row.verdict.measured[name]
+
+    return _mean(value, name)
+
+
+def _delta(name: str) -> Metric:
+    """The arm that names the relation minus the one that does not, over complete pairs."""
+
+    def compute(outcomes: Outcomes) -> Estimate:
+        arms = {(row.cluster, row.tags.get("arm")): row.verdict.measured for row in outcomes.rows}
+        changes = {
+            number: arms[cluster, "named"][name] - arms[cluster, "control"][name]
+            for number, cluster in enumerate(outcomes.clusters)
+            if (cluster, "named") in arms and (cluster, "control") in arms
+        }
+        values = list(changes.values())
+        return mean_of(outcomes.clusters, list(changes), values, Scale.RATE_DIFFERENCE)
+
+    return Metric(compute, needs=name)
+
+
+def _pearson(outcomes: Outcomes) -> Estimate:
+    """Produced against requested length, over the answers that have the sentence."""
+    rows = [row for row in outcomes.rows if row.verdict.measured["length"] is not None]
+    x, y = (
+        np.array([row.verdict.measured[name] for row in rows], dtype=float)
+        for name in ("requested", "length")
+    )
+
+    def correlation(n: Any, x: Any, y: Any, xx: Any, yy: Any, xy: Any) -> Any:
+        spread = (n * xx - x * x) * (n * yy - y * y)
+        return np.where(spread > NOISE, (n * xy - x * y) / np.sqrt(spread), np.nan).clip(-1, 1)
+
+    numbers = [outcomes.number_of[row.cluster] for row in rows]
+    columns = [x, y, x * x, y * y, x * y]
+    return from_sums(outcomes.clusters, numbers, columns, correlation, Scale.CORRELATION)
+
+
+_PASSED = _mean(lambda row: row.verdict.passed)
+
+METRICS: dict[str, Metric] = {
+    "csr": _PASSED,
+    "partial_credit": _mean(lambda row: row.verdict.score),
+    "invalid_rate": _mean(lambda row: not row.verdict.usable, higher_is_better=False),
+    "rejection_rate": _mean(lambda row: "refusal" in row.verdict.flags, higher_is_better=False),
+    "coverage": _measured("coverage"),
+    "all_covered": _mean(lambda row: row.verdict.passed, "coverage"),
+    **{f"csr_pm{tolerance}": _within(tolerance) for tolerance in (1, 2, 3)},
+    "csr_only": _measured("only"),
+    "csr_any": _measured("any_order"),
+    "avg_sentences": _measured("sentences", higher_is_better=None, scale=Scale.POSITIVE),
+    "pearson": Metric(_pearson, needs="requested"),
+    "sentence_missing_rate": _mean(
+        lambda row: row.verdict.measured["length"] is None, "length", higher_is_better=False
+    ),
+    **{name: _named_arm(name) for name in ("wc", "uc", "lc")},
+    **{f"delta_{name}": _delta(name) for name in ("wc", "uc", "lc")},
+    "coverage_without_order": _measured("covered"),
+    "coverage_with_order": _mean(lambda row: row.verdict.passed, "covered"),
+    "ordered_rate": _mean(
+        lambda row: row.verdict.passed if row.verdict.measured["covered"] else None, "covered"
+    ),
+    "first_mention_order": _measured("first_mention"),
+    "pbleu": Metric(diversity.pbleu, higher_is_better=False),
+    "distinct_2": Metric(diversity.distinct_2),
+    "diverse_rate": Metric(diversity.diverse_rate),
+    "pbleurt": Metric(neural.pbleurt, higher_is_better=False),
+    "perplexity": Metric(neural.perplexity, higher_is_better=False),
+    "parts_passed": _measured("parts_passed"),
+    **{f"csr_{count}": _passed_where("constraints", count) for count in (2, 3, 4)},
+    **{f"coverage_with_order_{count}": _passed_where("concepts", count) for count in (5, 6, 7, 8)},
+}
+
+
+def headline_of(metrics: Iterable[str]) -> str:
+    """The metric that ranks a task: the first of the usual four, or else the first listed."""
+    names = list(metrics)
+    return next((name for name in names if name in HEADLINES), names[0])

@@ -1,0 +1,49 @@
+"""What metrics are computed from."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctg_tasks.constraints import Verdict
+
+
+@dataclass(slots=True)
+class Outcome:
+    """One prompt's result. It holds plain data only, since it travels between processes."""
+
+    id: str
+    cluster: str
+    tags: Mapping[str, str | int]
+    verdict: Verdict
+    answer: str
+
+
+class Outcomes:
+    """A task's results in order of id, so that no figure depends on who scored what."""
+
+    def __init__(
+        self, outcomes: Iterable[Outcome], perplexity_model: str = "", bleurt_model: str = ""
+    ) -> None:
+        by_id = {outcome.id: outcome for outcome in outcomes}
+        self.rows = [by_id[name] for name in sorted(by_id)]
+        self.clusters = sorted({row.cluster for row in self.rows})
+        self.number_of = {name: number for number, name in enumerate(self.clusters)}
+        self.perplexity_model = perplexity_model
+        self.bleurt_model = bleurt_model
+
+    @cached_property
+    def cluster_numbers(self) -> NDArray[np.intp]:
+        return np.array([self.number_of[row.cluster] for row in self.rows], dtype=np.intp)
+
+    @cached_property
+    def answer_groups(self) -> dict[tuple[int, str | int], list[str]]:
+        """The usable answers for each cluster number and template."""
+        groups: dict[tuple[int, str | int], list[str]] = {}
+        for row in self.rows:
+            if row.verdict.usable:
+                key = (self.number_of[row.cluster], row.tags.get("template", 0))
+                groups.setdefault(key, []).append(row.answer)
+        return groups

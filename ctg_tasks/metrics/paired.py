@@ -1,0 +1,101 @@
+"""Differences between figures that were measured on the same clusters."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ctg_tasks.metrics.estimate import (
+    ALPHA,
+    NOISE,
+    Estimate,
+    Scale,
+    t_quantile,
+    unseen_share,
+)
+
+POWER = 0.8
+
+
+def combine(estimates: Sequence[Estimate], weights: Sequence[float], scale: Scale) -> Estimate:
+    """A weighted sum. Clusters of one name are one draw, so their errors go together."""
+    value = sum(weight * each.value for weight, each in zip(weights, estimates, strict=True))
+    if any(math.isnan(each.stderr) for each in estimates):
+        return Estimate(value, (), np.zeros(0), scale, 0)
+    clusters = estimates[0].clusters
+    if all(each.clusters == clusters for each in estimates):
+        influence = np.asarray(weights) @ np.array([each.influence for each in estimates])
+        freedom = min(each.freedom for each in estimates)
+    else:
+        clusters = sorted({name for each in estimates for name in each.clusters})
+        number_of = {name: number for number, name in enumerate(clusters)}
+        influence = np.zeros(len(clusters))
+        for weight, each in zip(weights, estimates, strict=True):
+            influence[[number_of[name] for name in each.clusters]] += weight * each.influence
+        freedom = min(len(clusters) - 1, _satterthwaite(estimates, weights))
+    size = max(each.size for each in estimates)
+    return Estimate(value, clusters, influence, scale, size, freedom)
+
+
+def _satterthwaite(estimates: Sequence[Estimate], weights: Sequence[float]) -> float:
+    """Degrees of freedom of a sum: a noisy task with few clusters brings them down."""
+    variances = np.square(np.multiply(weights, [each.stderr for each in estimates]))
+    doubt = (variances**2 / [each.freedom for each in estimates]).sum()
+    return float(variances.sum() ** 2 / doubt) if doubt else math.inf
+
+
+def average(estimates: Sequence[Estimate]) -> Estimate:
+    """The unweighted mean of figures from several tasks."""
+    scales = {each.scale for each in estimates}
+    scale = scales.pop() if len(scales) == 1 else Scale.ANY
+    if len(estimates) == 1:
+        return estimates[0]
+    return combine(estimates, [1 / len(estimates)] * len(estimates), scale)
+
+
+@dataclass(frozen=True)
+class Difference:
+    estimate: Estimate
+    p_value: float
+
+    def detectable(self, tests: int = 1) -> float:
+        """The true difference that would be found four times in five, among that many tests."""
+        error, count = self.estimate.stderr, len(self.estimate.clusters)
+        if math.isnan(error):
+            return math.nan
+        if not error:
+            # The runs agree everywhere, so the spread says nothing of what could be found.
+            is_rate = self.estimate.scale is Scale.RATE_DIFFERENCE
+            return unseen_share(count) if is_rate else math.nan
+        critical = t_quantile(1 - ALPHA / tests / 2, self.estimate.freedom)
+        return (critical + t_quantile(POWER, self.estimate.freedom)) * error
+
+
+def difference(before: Estimate, after: Estimate) -> Difference:
+    """`after` minus `before`. For equal clusters, this is the paired t-test on cluster means."""
+    scale = Scale.RATE_DIFFERENCE if before.scale is Scale.RATE else Scale.ANY
+    change = combine([before, after], [-1, 1], scale)
+    return Difference(change, _p_value(change))
+
+
+def _p_value(estimate: Estimate) -> float:
+    """Two-sided."""
+    from scipy.special import stdtr
+
+    change, error = estimate.value, estimate.stderr
+    if math.isnan(error):
+        return math.nan
+    if not error:
+        # Every cluster moved alike. t would be infinite even for two, so use the sign test.
+        return 1.0 if abs(change) < NOISE else 2.0 ** (1 - len(estimate.clusters))
+    return float(2 * stdtr(estimate.freedom, -abs(change / error)))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's correction for many tests. NaN is no test, and stays NaN."""
+    tested = sorted((p, index) for index, p in enumerate(p_values) if not math.isnan(p))
+    corrected, highest = [math.nan] * len(p_values), 0.0
+    for rank, (p, index) in enumerate(tested):
+        highest = corrected[index] = min(1.0, max(highest, p * (len(tested) - rank)))
+    return corrected

@@ -1,0 +1,58 @@
+"""A task that is ready to score: its items are loaded, and so is all that scoring needs."""
+
+import json
+from dataclasses import dataclass
+
+from ctg_tasks.constraints import Constraint, Verdict
+from ctg_tasks.errors import CTGError, suggest
+from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.scoring.signature import sign
+from ctg_tasks.suites.definition import Definition
+from ctg_tasks.suites.settings import Settings
+from ctg_tasks.suites.suite import Suite, load_suite
+from ctg_tasks.text import read
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    suite: Suite
+    signature: str
+
+
+def prepare(definition: Definition, settings: Settings) -> Benchmark:
+    """Raises, before any generation, for whatever would make scoring fail after it."""
+    suite = load_suite(definition, settings)
+    for index, name in enumerate(suite.metrics):
+        if name not in METRICS:
+            problem = f'"{name}" is not a metric. {suggest(name, METRICS)}'
+            raise definition.error(("metrics", index), problem)
+    signature = sign(
+        definition.version,
+        suite.items_hash,
+        any(item.constraint.needs_parser for item in suite.items),
+        suite.metrics,
+        settings,
+        suite.plugin_digests,
+    )
+    for rule in {item.constraint.kind: item.constraint for item in suite.items}.values():
+        _rehearse(rule, suite)
+    return Benchmark(suite, signature)
+
+
+def _rehearse(rule: Constraint, suite: Suite) -> None:
+    for response in ("", "The day began. Then it rained."):
+        try:
+            verdict = rule.check(read(response, parser=suite.settings.parser))
+            if not isinstance(verdict, Verdict):
+                raise TypeError(f"check() returned {type(verdict).__name__}, not a Verdict")
+            json.dumps(verdict.to_dict())
+        except CTGError:
+            raise
+        except Exception as error:
+            problem = f'the constraint "{rule.kind}" fails on the answer {response!r}: {error!r}'
+            raise suite.definition.error(("plugins",), problem) from error
+        usable = [name for name, each in METRICS.items() if each.needs in (None, *verdict.measured)]
+        for index, name in enumerate(suite.metrics):
+            if name not in usable:
+                problem = f'"{name}" does not apply to {rule.kind}. {suggest(name, usable)}'
+                raise suite.definition.error(("metrics", index), problem)

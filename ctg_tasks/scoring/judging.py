@@ -1,0 +1,55 @@
+"""Responses to outcomes, in a way that cannot lose a run."""
+
+import logging
+from collections.abc import Iterator, Sequence
+
+from tqdm import tqdm
+
+from ctg_tasks.constraints import Verdict
+from ctg_tasks.constraints.checking import judge
+from ctg_tasks.errors import CTGError
+from ctg_tasks.metrics.outcomes import Outcome
+from ctg_tasks.suites.item import Item
+from ctg_tasks.suites.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+CHECKER_ERROR = "checker_error"
+
+
+def score_responses(
+    items: Sequence[Item], responses: Sequence[object], settings: Settings
+) -> list[Outcome]:
+    """One outcome an item. A checker that raises, such as a team's own, only flags its verdict."""
+    outcomes: list[Outcome] = []
+    with tqdm(total=len(items), desc="Scoring", delay=3, leave=False) as progress:
+        try:
+            for outcome in _outcomes(items, responses, settings):
+                outcomes.append(outcome)
+                progress.update()
+        except Exception:
+            logger.exception("A checker failed. The rest are scored one by one.")
+            for index in range(len(outcomes), len(items)):
+                outcomes.append(_alone(items[index], responses[index], settings))
+                progress.update()
+    return outcomes
+
+
+def _outcomes(
+    items: Sequence[Item], responses: Sequence[object], settings: Settings
+) -> Iterator[Outcome]:
+    rules, prompts = [item.constraint for item in items], [item.prompt for item in items]
+    judged = judge(rules, responses, prompts, settings.cleanup, settings.parser)
+    for item, (text, verdict) in zip(items, judged, strict=True):
+        if not isinstance(verdict, Verdict):
+            raise CTGError(f"check() returned {type(verdict).__name__}, not a Verdict")
+        yield Outcome(item.id, item.cluster, item.tags, verdict, text.answer)
+
+
+def _alone(item: Item, response: object, settings: Settings) -> Outcome:
+    try:
+        return next(_outcomes([item], [response], settings))
+    except Exception as error:
+        reason = f"the checker failed: {error!r:.200}"
+        verdict = Verdict(False, 0.0, reason, flags=frozenset({CHECKER_ERROR}))
+        return Outcome(item.id, item.cluster, item.tags, verdict, "")

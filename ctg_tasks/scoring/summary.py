@@ -1,0 +1,82 @@
+"""A task's figures, and the record of them that goes into the results file."""
+
+import logging
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ctg_tasks.metrics.catalog import METRICS, NEURAL
+from ctg_tasks.metrics.estimate import Estimate, Scale, undefined
+from ctg_tasks.metrics.outcomes import Outcome, Outcomes
+from ctg_tasks.scoring.judging import CHECKER_ERROR
+from ctg_tasks.suites.item import short_hash
+from ctg_tasks.suites.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+RUN_FORMAT = 1
+
+
+def or_null(value: float | None) -> float | None:
+    """JSON has no NaN."""
+    return value if value is not None and math.isfinite(value) else None
+
+
+@dataclass(frozen=True)
+class Summary:
+    outcomes: Outcomes
+    estimates: dict[str, Estimate]
+
+    def record(self) -> dict[str, Any]:
+        """What a leaderboard needs when the samples are gone."""
+        return {
+            "prompts": short_hash(row.id for row in self.outcomes.rows),
+            "intervals": {
+                name: [or_null(bound) for bound in each.interval]
+                for name, each in self.estimates.items()
+            },
+            "clusters": {name: len(each.clusters) for name, each in self.estimates.items()},
+            # These cannot be computed again from the samples without their models.
+            "influence": {
+                name: dict(zip(each.clusters, each.influence.tolist(), strict=True))
+                for name, each in self.estimates.items()
+                if name in NEURAL and math.isfinite(each.stderr)
+            },
+        }
+
+
+def task_metadata(
+    version: object,
+    signature: str,
+    metrics: Sequence[str],
+    settings: Settings,
+    generation: Mapping[str, Any],
+) -> dict[str, Any]:
+    """The task's `metadata` in the results file. `Summary.record` completes its `ctg` entry."""
+    record = {
+        "format": RUN_FORMAT,
+        "metrics": list(metrics),
+        "settings": settings.to_metadata(),
+        "default_generation": dict(generation),
+    }
+    return {"version": version, "signature": signature, "ctg": record}
+
+
+def summarise(
+    task: str, rows: Iterable[Outcome], metrics: Sequence[str], settings: Settings
+) -> Summary:
+    """Never raises: that would lose the generations. A figure that fails is NaN, and is logged."""
+    outcomes = Outcomes(rows, settings.perplexity_model, settings.bleurt_model)
+    estimates = dict.fromkeys(metrics, undefined(Scale.ANY))
+    remedy = "Responses logged with --log_samples are kept: mend the cause, then `ctg rescore`."
+    if failed := [row for row in outcomes.rows if CHECKER_ERROR in row.verdict.flags]:
+        cause = f"{len(failed)} responses, first {failed[0].id}, {failed[0].verdict.reason}"
+        logger.error("%s has no scores. On %s. %s", task, cause, remedy)
+        return Summary(outcomes, estimates)
+    for name in metrics:
+        try:
+            estimates[name] = METRICS[name].compute(outcomes)
+        except Exception:
+            logger.exception("%s: %s could not be computed. %s", task, name, remedy)
+    return Summary(outcomes, estimates)
