@@ -1,0 +1,34 @@
+"""What `process_results` hands to the aggregation.
+
+lm-eval writes each payload to the samples file, once for every metric and error. So all of them
+carry the outcome as an attribute, which survives pickling but is not written, and only the
+headline metric's has content: the verdict.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ctg_tasks.metrics.catalog import headline_of
+from ctg_tasks.metrics.outcomes import Outcome
+
+
+class _Verdict(dict[str, Any]):
+    outcome: Outcome
+
+
+class _Blank(str):
+    outcome: Outcome
+
+
+class Payloads:
+    def __init__(self, metrics: Sequence[str]) -> None:
+        # lm-eval first fills X_stderr with "N/A", so ours must come after X to replace it.
+        self.keys = [key for name in metrics for key in (name, f"{name}_stderr")]
+        self._headline = headline_of(metrics)
+
+    def of(self, outcome: Outcome) -> dict[str, Any]:
+        blank, verdict = _Blank(), _Verdict(outcome.verdict.to_dict())
+        blank.outcome = verdict.outcome = outcome
+        payloads: dict[str, Any] = dict.fromkeys(self.keys, blank)
+        payloads[self._headline] = verdict
+        return payloads

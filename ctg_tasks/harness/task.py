@@ -1,0 +1,127 @@
+"""The lm-eval task behind every YAML in task_configs/ and every suite of a team's own."""
+
+import logging
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import datasets
+from lm_eval.api.task import ConfigurableTask
+
+from ctg_tasks.files.plain import encodable
+from ctg_tasks.files.yaml_file import YamlFile, read_yaml
+from ctg_tasks.harness.greedy import decode_greedily
+from ctg_tasks.harness.payloads import Payloads
+from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.outcomes import Outcome
+from ctg_tasks.scoring.benchmark import prepare
+from ctg_tasks.scoring.diagnosis import diagnose
+from ctg_tasks.scoring.judging import score_responses
+from ctg_tasks.scoring.summary import Summary, summarise, task_metadata
+from ctg_tasks.suites.definition import TASK_CLASS, TOP_KEYS, Definition, parse_definition
+from ctg_tasks.suites.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+
+class SuiteTask(ConfigurableTask):  # type: ignore[misc]
+    def __init__(self, config: dict[str, Any]) -> None:
+        definition = _definition_of(config)
+        self._settings = Settings.from_metadata(config.get("metadata") or {})
+        benchmark = prepare(definition, self._settings)
+        self._suite = suite = benchmark.suite
+        self._items = {item.id: item for item in suite.items}
+        self._payloads = Payloads(suite.metrics)
+        self._scored: dict[str, Outcome] = {}
+        self._summary: tuple[list[Outcome], Summary] | None = None
+        self._chat_template = False
+        generation = suite.generation
+        super().__init__(
+            config={
+                **{key: value for key, value in config.items() if key not in ("class", "suite")},
+                "output_type": "generate_until",
+                "test_split": "test",
+                "doc_to_text": "prompt",
+                "doc_to_target": "constraint",
+                "num_fewshot": 0,
+                "generation_kwargs": generation | config.get("generation_kwargs", {}),
+                "metric_list": [],
+                # Made anew: the one given holds all of model_args, perhaps with an API key.
+                "metadata": task_metadata(
+                    definition.version,
+                    benchmark.signature,
+                    suite.metrics,
+                    self._settings,
+                    generation,
+                ),
+            }
+        )
+
+    def download(self, *args: Any, **kwargs: Any) -> None:
+        self.dataset = {"test": datasets.Dataset.from_list(self._suite.docs)}
+
+    def fewshot_docs(self) -> None:
+        """None: every task is zero-shot, and lm-eval would otherwise copy the test prompts."""
+
+    def build_all_requests(self, **kwargs: Any) -> None:
+        self._chat_template = bool(kwargs.get("apply_chat_template"))
+        # The request cache is keyed on the task's name alone, and would send stale prompts.
+        super().build_all_requests(**{**kwargs, "cache_requests": False})
+        decode_greedily(self.task_name)
+
+    def apply_filters(self) -> None:
+        """Scores this process's responses together, which lets a parser work in batches."""
+        for request in self.instances:
+            # The samples file is strict UTF-8, and lm-eval would write None there as "None".
+            request.resps[:] = [
+                encodable(each) if isinstance(each, str) else "" for each in request.resps
+            ]
+        items = [self._items[request.doc["id"]] for request in self.instances]
+        # With several processes, padding can add a second response to a request.
+        responses = [request.resps[0] for request in self.instances]
+        outcomes = score_responses(items, responses, self._settings)
+        for request, outcome in zip(self.instances, outcomes, strict=True):
+            request.filtered_resps["none"] = outcome.answer
+        self._scored = {outcome.id: outcome for outcome in outcomes}
+
+    def process_results(self, doc: dict[str, Any], results: Sequence[Any]) -> dict[str, Any]:
+        outcome = self._scored.get(doc["id"])
+        if outcome is None or outcome.answer is not results[0]:
+            outcome = score_responses([self._items[doc["id"]]], results[:1], self._settings)[0]
+        return self._payloads.of(outcome)
+
+    def aggregation(self) -> dict[str, Callable[[Sequence[Any]], float]]:
+        return {key: partial(self._aggregate, key) for key in self._payloads.keys}
+
+    def higher_is_better(self) -> dict[str, bool | None]:
+        return {name: METRICS[name].higher_is_better for name in self._suite.metrics}
+
+    def override_metric(self, metric_name: str) -> None:
+        """`--predict_only` changes nothing: scoring is cheap, and makes the run readable."""
+
+    def _aggregate(self, key: str, payloads: Sequence[Any]) -> float:
+        outcomes = [payload.outcome for payload in payloads]
+        if self._summary is None or self._summary[0] != outcomes:
+            self._summary = outcomes, self._summarise(outcomes)
+        estimate = self._summary[1].estimates[key.removesuffix("_stderr")]
+        return estimate.stderr if key.endswith("_stderr") else estimate.value
+
+    def _summarise(self, outcomes: list[Outcome]) -> Summary:
+        summary = summarise(self.task_name, outcomes, self._suite.metrics, self._settings)
+        self.config.metadata["ctg"].update(summary.record(), chat_template=self._chat_template)
+        limit = self.config.generation_kwargs.get("max_gen_toks")
+        if warning := diagnose(self.task_name, summary.outcomes.rows, self._chat_template, limit):
+            logger.warning(warning)
+        return summary
+
+
+def _definition_of(config: dict[str, Any]) -> Definition:
+    """Read again from the file where there is one, for line numbers and our stricter YAML."""
+    source = Path(config.get("metadata", {}).get("config_source") or "inline")
+    if source.is_file():
+        file = read_yaml(source.resolve())
+        if "include" not in file.data:
+            return parse_definition(file)
+    data = {key: value for key, value in config.items() if key in TOP_KEYS}
+    return parse_definition(YamlFile(source.resolve(), {**data, "class": TASK_CLASS}))
