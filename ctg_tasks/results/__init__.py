@@ -1,0 +1,18 @@
+"""Saved runs: the leaderboard, comparisons, re-scoring and the report."""
+
+from ctg_tasks.results.board import append_to_board
+from ctg_tasks.results.comparison import compare
+from ctg_tasks.results.exchange import export, score
+from ctg_tasks.results.ranking import leaderboard
+from ctg_tasks.results.rescoring import rescore
+from ctg_tasks.results.tables import format_leaderboard
+
+__all__ = [
+    "append_to_board",
+    "compare",
+    "export",
+    "format_leaderboard",
+    "leaderboard",
+    "rescore",
+    "score",
+]

@@ -1,0 +1,129 @@
+"""Adding runs to a team's own leaderboard file."""
+
+import time
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ctg_tasks.errors import CTGError
+from ctg_tasks.files.display import for_spreadsheet
+from ctg_tasks.files.plain import write_atomically
+from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.results.board_file import BoardFile, BoardRow
+from ctg_tasks.results.ranking import Leaderboard
+from ctg_tasks.results.runs import Figure, PathLike, TaskRun
+from ctg_tasks.results.tables import interval_cells
+from ctg_tasks.scoring.summary import or_null
+
+BOARD_FORMAT = 1
+LOCK_SECONDS = 120
+_DIGITS = 4
+
+
+def append_to_board(board: Leaderboard, file: PathLike) -> bool:
+    """Add or update the leaderboard's rows in a CSV file, and say whether the file changed.
+
+    Other rows and columns are kept. On an error the file is untouched.
+    """
+    path = Path(file).resolve()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_name(f".{path.name}.lock"), timeout=LOCK_SECONDS, mode=0o666):
+            sheet = BoardFile.open(path)
+            _check_format(sheet)
+            before = [list(row.cells) for row in (sheet.header, *sheet.rows)]
+            for row in board.rows:
+                for task, run in row.runs.items():
+                    _enter(sheet, run, row.gains.get(task))
+            if before == [row.cells for row in (sheet.header, *sheet.rows)]:
+                return False
+            write_atomically(path, sheet.to_bytes())
+    except Timeout:
+        raise CTGError(
+            f"{path}: another job has held it for {LOCK_SECONDS} s. Try again."
+        ) from None
+    except OSError as error:
+        raise CTGError(f"{path}: cannot be locked ({error.strerror}). Check the folder.") from None
+    return True
+
+
+def _check_format(sheet: BoardFile) -> None:
+    for row in sheet.rows:
+        version = _plain(sheet.get(row, "ctg_format_version"))
+        if version.isdigit() and int(version) > BOARD_FORMAT:
+            raise CTGError(f"{sheet.path}: was written by a newer ctg-tasks. Upgrade to change it.")
+
+
+def _key(run: TaskRun) -> dict[str, str]:
+    who = run.identity
+    # The size of a trial differs from task to task, and one trial should make one row.
+    conditions = [each.partition(": ")[0] for each in run.conditions.departures]
+    cells = {
+        "model": who.model,
+        "revision": who.revision,
+        "step": "" if who.step is None else str(who.step),
+        "quantization": who.quantization,
+        "chat_template": who.chat_template,
+        "conditions": "; ".join(conditions),
+    }
+    return {column: for_spreadsheet(text) for column, text in cells.items()}
+
+
+def _plain(cell: str) -> str:
+    """A cell without what a spreadsheet may add or drop: an apostrophe, or 1,000.00 for 1000."""
+    cell = cell.strip().lstrip("'")
+    whole = cell[:-3] if cell[-3:] in (".00", ",00") else cell.removesuffix(".0").removesuffix(",0")
+    digits = whole.translate(dict.fromkeys(map(ord, ",.' \u00a0\u202f")))
+    return digits if digits.isdigit() and (digits == whole or len(digits) > 3) else cell
+
+
+def _find(sheet: BoardFile, run: TaskRun, key: dict[str, str]) -> BoardRow | None:
+    """The run's row. One whose figures for the task do not compare with the run is not it."""
+    candidates = []
+    for row in sheet.rows:
+        if _plain(sheet.get(row, "model")) != _plain(key["model"]):
+            continue
+        ours = bool(sheet.get(row, "ctg_format_version"))
+        cells = {column: _plain(sheet.get(row, column)) for column in key}
+        same = all(cell == _plain(key[name]) or not (cell or ours) for name, cell in cells.items())
+        basis = sheet.get(row, f"{run.task}/run").partition("-")[2]
+        # The team's own row for the model is filled in only by a standard run, where it is empty.
+        taken = not basis and sheet.get(row, f"{run.task}/{run.headline}")
+        if same and (ours or not key["conditions"]) and not taken:
+            candidates.append((basis, row))
+    wanted = (run.conditions.digest, "")
+    return next((row for each in wanted for basis, row in candidates if basis == each), None)
+
+
+def _enter(sheet: BoardFile, run: TaskRun, gain: Figure | None) -> None:
+    key, task = _key(run), run.task
+    row = _find(sheet, run, key) or sheet.add_row()
+    # It starts with a letter, so that a spreadsheet does not take it for a date.
+    date = (
+        time.strftime("d%Y%m%dT%H%M%S", time.gmtime(run.date)) + f".{int(run.date % 1 * 1000):03}"
+    )
+    stamp, entered = f"{date}-{run.conditions.digest}", sheet.get(row, f"{task}/run")
+    if entered > stamp:
+        return
+    if entered != stamp:
+        for column, text in {**key, "ctg_format_version": str(BOARD_FORMAT)}.items():
+            if _plain(sheet.get(row, column)) != _plain(text) or not text:
+                sheet.set(row, column, text)
+        # Figures of the run before, such as a gain or a neural metric, must not outlive it.
+        for name in _stale_columns(sheet, task) if entered else ():
+            sheet.set(row, name, "")
+    cells = interval_cells(f"{task}/{run.headline}", run.figures[run.headline])
+    cells |= interval_cells(f"{task}/gain", gain) if gain else {}
+    cells |= {f"{task}/{name}": or_null(figure.value) for name, figure in run.figures.items()}
+    for column, value in cells.items():
+        # A figure that is already there stays as the spreadsheet last formatted it.
+        if not sheet.get(row, column):
+            text = "" if value is None else f"{round(value, _DIGITS) + 0.0:.{_DIGITS}f}"
+            sheet.set(row, column, text.replace(".", sheet.decimal_mark))
+    sheet.set(row, f"{task}/signature", for_spreadsheet(run.signature))
+    sheet.set(row, f"{task}/run", stamp)
+
+
+def _stale_columns(sheet: BoardFile, task: str) -> list[str]:
+    names = [name + end for name in (*METRICS, "gain") for end in ("", "_low", "_high")]
+    return [column for name in names if sheet.has(column := f"{task}/{name}")]
