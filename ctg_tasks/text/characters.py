@@ -120,7 +120,7 @@ def _normalise_cluster(cluster: str) -> str:
         return cluster
     visible = "".join(
         character
-        for character in cluster.translate(_TRANSLATION)
+        for character in unicodedata.normalize("NFC", cluster).translate(_TRANSLATION)
         if character == "\n"
         or not (
             unicodedata.category(character) in _INVISIBLE_CATEGORIES

@@ -15,7 +15,7 @@ from ctg_tasks.text.words import has_word
 _BRACKETED = re.compile(r" ?[(\[]([^()\[\]]{1,400})(?:[)\]]|$)")
 _SPEAKER = re.compile(r"[\w .()']{1,30}: ")
 _QUOTED_ANSWER = re.compile(r'"[^" ]+(?: [^" ]+){3,80}"(?= ?[-–—(]| [a-z])')
-_ALTERNATIVE = ("Or ", "Or,", "OR ", "Alternatively")
+_ALTERNATIVE = ("Or ", "Or,", "Or:", "OR ", "Alternatively")
 # No note is shorter than "NB:", and an offer this far from the end belongs to the text.
 _SHORTEST_NOTE = 2
 _CLOSING_LINES = 3
@@ -37,7 +37,7 @@ def without_notes(lines: list[Line], keywords: Sequence[str]) -> list[Line]:
         if kept and _ends_the_answer(line, is_closing):
             break
         line = _without_bracketed_notes(line, keywords)
-        start = _note_start(line.text, follows_text=bool(kept), is_closing=is_closing)
+        start = _note_start(line.text, keywords, follows_text=bool(kept), is_closing=is_closing)
         in_note = start == 0 and bool(kept)
         if in_note and (line.is_heading or line.text.endswith(":") or " " not in line.text):
             break
@@ -56,7 +56,9 @@ def _ends_the_answer(line: Line, is_closing: bool) -> bool:
     return notes.opens_another_answer(lowered) or preambles.restates_the_task(lowered)
 
 
-def _note_start(text: str, *, follows_text: bool, is_closing: bool) -> int | None:
+def _note_start(
+    text: str, keywords: Sequence[str], *, follows_text: bool, is_closing: bool
+) -> int | None:
     """Where a note starts that runs to the end of a line."""
     in_quotation, counted = False, 0
     for start, _, sentence in lowered_sentences(text):
@@ -64,13 +66,15 @@ def _note_start(text: str, *, follows_text: bool, is_closing: bool) -> int | Non
         counted = start
         if in_quotation or len(sentence) <= _SHORTEST_NOTE:
             continue
-        if notes.is_remark(sentence):
+        if notes.is_remark(sentence) or preambles.restates_the_task(sentence):
             return start
         if not (start or follows_text):
             continue
+        if keywords and is_echo(atoms(notes.claimed_words(sentence)), keywords):
+            return start
         if notes.is_labelled_note(sentence) and (not start or ":" in sentence):
             return start
-        if preambles.restates_the_task(sentence) if start else notes.is_commentary(sentence):
+        if not start and notes.is_commentary(sentence):
             return start
         near_the_end = is_closing and len(text) - start <= _CLOSING_CHARACTERS
         if near_the_end and notes.is_offer(sentence) and not _SPEAKER.match(text):
@@ -95,7 +99,7 @@ def _is_note(aside: re.Match[str], keywords: Sequence[str]) -> bool:
         or preambles.restates_the_task(inner)
     ):
         return True
-    if "," in inner and is_echo(atoms(inner), keywords):
+    if " " in inner and is_echo(atoms(inner), keywords):
         return True
     # Inside a sentence, '(with the word "love" on it)' is part of the story.
     stands_apart = aside.start() == 0 or aside.string[aside.start() - 1] in '.!?"'

@@ -24,8 +24,11 @@ _DELIBERATION = re.compile(
 _STILL_THINKING = re.compile(
     r"\b(?:[Ll]et me|[Ll]et's|[Mm]aybe|Wait|Hmm|the user|I (?:need|should))\b"
 )
+_STEP_BY_STEP = re.compile(
+    rf"[#*_ ]{{0,8}}(?:let's (?:think|break)|let me think|step 1\b|to {COMPOSE} (?:a|the) s)", re.I
+)
 _FINAL = re.compile(
-    r"[#*_ ]{0,8}(?:so,? )?(?:the |my )?final (?P<noun>answer|sentence|story|version)"
+    r"[#*_ ]{0,8}(?:so,? )?(?:the |my )?(?P<final>final )?(?P<noun>answer|sentence|story|version)"
     r"(?: is| would be)?[*_ ]{0,4}(?::|$)",
     re.I,
 )
@@ -36,8 +39,11 @@ TRIGGERS = (_DELIBERATION,)
 
 def from_final_answer(lines: list[Line], one_sentence: bool) -> list[Line]:
     """The lines from the last "Final answer:" on, or all of them if there is none."""
+    reasons_first = bool(lines) and _STEP_BY_STEP.match(lines[0].text) is not None
     for index in range(len(lines) - 1, 0, -1):
         label = _FINAL.match(lines[index].text)
+        if label and not (label["final"] or reasons_first):
+            continue
         # In a story, "Final sentence:" labels only its end.
         if label and (one_sentence or label["noun"].lower() != "sentence"):
             first = lines[index].part(label.end())

@@ -18,7 +18,7 @@ def inflections(lemma: str) -> dict[str, frozenset[str]]:
         return {"VERB": _BE}
     found: dict[str, set[str]] = {}
     for category, *slots in _rows("infl_lu.csv.gz", lemma):
-        spellings = {form for slot in slots for form in slot.split("/") if form}
+        spellings = {form.lower() for slot in slots for form in slot.split("/") if form}
         found.setdefault(category.upper(), {lemma}).update(spellings)
     for tag, form in _rows("infl_overrides.csv", lemma):
         # Overrides came from a tagger: those in a new part of speech are noise (din, diner).
@@ -29,7 +29,7 @@ def inflections(lemma: str) -> dict[str, frozenset[str]]:
 def lemmas(word: str) -> dict[str, tuple[str, ...]]:
     """The headwords that a word is a form of, by part of speech."""
     rows = _rows("lemma_lu.csv.gz", word)
-    return {category.upper(): tuple(spellings.split("/")) for category, spellings in rows}
+    return {category.upper(): tuple(spellings.lower().split("/")) for category, spellings in rows}
 
 
 def reader_versions() -> dict[str, str]:

@@ -19,7 +19,7 @@ _BLOCK_QUOTE = re.compile(r"(?:> ?)+")
 _BULLET = re.compile(r"[-*+–] +|[•◦▪‣⁃●·] *")
 _NUMBERED = re.compile(
     any_of(r"\d{1,3}(?:\.\)|[.):]| -)", r"[(\[]\d{1,3}[)\]]", r"\(?[a-hA-H]\)", r"[a-h]\.")
-    + r"(?: +|$)|\d{1,2}[.)](?=[A-Z\"])"
+    + r"(?: +|$)|\d{1,2}[.)](?=[A-Z\"])|(?:S\d{1,2}:|(?:I{1,3}|I?[VX]|VI{1,3})\.) (?![A-Z]\.)"
 )
 _LABEL = re.compile(
     any_of(

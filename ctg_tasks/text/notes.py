@@ -38,10 +38,13 @@ _REMARK = re.compile(
     _LEAD
     + any_of(
         r"in (?:this|the above) sentence\b",
+        rf"note that {QUOTED_WORD}|let me count the words",
+        r"i (?:could not|couldn't|was unable to) (?:fit|include|use) the (?:key)?word",
+        rf"{_THIS_PIECE} {_DOES}{USES} \w+, \w+, \w+,? (?:and )?\w+ in (?:\w+ ){{0,2}}order",
         rf"(?:this|the above) sentence {_DOES}(?:{USES}|describes|conveys|shows|captures|means)\b",
         rf"(?:{_THIS_PIECE}|this|it) {_DOES}{USES} (?:all (?:of )?)?(?:the|these|your) "
         r"(?:\w+ )?(?:words|concepts|requirements?|criteria)(?:[.!)]| in (?:the \w+ )?order)",
-        rf"{_THIS_PIECE} {_DOES}{USES} {QUOTED_WORD}",
+        rf"{_THIS_PIECE} {_DOES}{USES} (?:{QUOTED_WORD}|exactly [\w-]+ words)",
         rf"{_THE_WORDS}.{{0,120}}? {_ARE_USED}(?! (?:by|to|for|on|against)\b)",
     )
 )
@@ -54,8 +57,12 @@ _REMARK_OPENING = re.compile(
         rf"(?:this|it) {_DOES}(?:uses|includes|incorporates|meets|satisfies|fulfill?s)\b",
         r"i(?:'ve| have)? (?:\w+ly |also )?"
         + any_of("used|included|incorporated|placed|ensured|made sure|tried|could not|couldn't")
-        + rf"\b.{{0,80}}?\b(?:{GIVEN_WORDS}|sentence|order|as requested)",
+        + rf"\b(?=.{{0,80}}?\b(?:{GIVEN_WORDS}|sentence|order|as requested))",
     )
+)
+_CLAIM = re.compile(
+    rf"{_LEAD}(?:{_THIS_PIECE}|this|it|i|i've|i have) {_DOES}(?:{USES}|used|included) "
+    r"([^,]{1,40},.{1,200}?)(?: in (?:\w+ ){0,2}order)?\W*$"
 )
 _OFFER = re.compile(
     r"[(\[]?"
@@ -113,7 +120,14 @@ def is_remark(sentence: str) -> bool:
     """Whether a sentence says how the answer meets the task. It is never part of the answer."""
     if _REMARK.match(sentence):
         return True
-    return _REMARK_OPENING.match(sentence) is not None and mentions_the_task(sentence)
+    opening = _REMARK_OPENING.match(sentence)
+    return opening is not None and mentions_the_task(sentence[opening.end() :])
+
+
+def claimed_words(sentence: str) -> str:
+    """The list in "It uses a, b and c", which is a note if those are the keywords."""
+    claim = _CLAIM.match(sentence)
+    return claim[1] if claim else ""
 
 
 def is_offer(sentence: str) -> bool:

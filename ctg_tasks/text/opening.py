@@ -18,8 +18,8 @@ from ctg_tasks.text.words import has_word
 _MAX_LINES = 12
 _MAX_SENTENCES = 8
 
-_QUOTED_SENTENCE = r"\"[^\" ]+ [^\" ]+ [^\" ]+ [^\"]"
-_HANDOVER = re.compile(rf":(?![\d/])| (?={_QUOTED_SENTENCE})|(?: [-–] |—)(?=[\"A-Z])")
+_HANDOVER = re.compile(r':(?![\d/])|(?: [-–—] |—)(?=["A-Z])')
+_HANDOVER_OR_QUOTATION = re.compile(_HANDOVER.pattern + r'| (?="(?:[^" ]+ ){3}[^"])')
 _KEYWORD_LIST = re.compile(
     r"""(?: ["']?[\w-]{1,30},?["']?,?){2,12}?(?:[.:]["']?|["']?:|["']?$)(?= |$)"""
 )
@@ -32,14 +32,16 @@ def without_preamble(lines: list[Line], keywords: Sequence[str], one_sentence: b
     titles: list[Line] = []
     for index, line in enumerate(lines[:_MAX_LINES]):
         following = lines[index + 1] if index + 1 < len(lines) else None
-        if cut := _preamble_end(line.text, more_follows=following is not None):
+        if cut := _preamble_end(line.text, one_sentence, more_follows=following is not None):
             line = without_markers(line.part(cut))
             titles.clear()
             if not has_word(line.text):
                 continue
+        if one_sentence and line.text.startswith("A: "):
+            line = line.part(len("A: "))
         if following is None:
             return [*titles, line]
-        if _copies_keywords(line, keywords) or (
+        if _belongs_to_the_prompt(line, keywords) or (
             one_sentence and _leads_in(line, following, keywords)
         ):
             continue
@@ -49,21 +51,31 @@ def without_preamble(lines: list[Line], keywords: Sequence[str], one_sentence: b
     return titles + lines[_MAX_LINES:]
 
 
-def _copies_keywords(line: Line, keywords: Sequence[str]) -> bool:
+def _belongs_to_the_prompt(line: Line, keywords: Sequence[str]) -> bool:
+    """Whether a line copies the keywords out, or adds to their list as a base model does."""
+    if line.text.startswith(","):
+        return True
     return not is_finished(line.text) and is_echo(atoms(line.text), keywords)
 
 
 def _leads_in(line: Line, following: Line, keywords: Sequence[str]) -> bool:
     """Whether a line that would be the whole one-sentence answer only leads up to it."""
+    if line.text.startswith("Q: ") and following.text.startswith("A: "):
+        return True
     if not (following.opens_paragraph or following.is_item or following.text[0] == '"'):
         return False
     if line.text.endswith(":"):
         return True
-    is_chat = preambles.may_be_chat(line.text.lower()) and not line.is_item
-    return is_chat and bool(keywords) and not count_found(line.text, keywords)
+    lowered = line.text.lower()
+    if line.is_item or not keywords or not preambles.may_be_chat(lowered):
+        return False
+    is_talk = "sentence" in lowered and mentions_the_task(lowered) and lowered[0] != '"'
+    return not count_found(line.text, keywords) or (
+        is_talk and ". " not in line.text and not _HANDOVER_OR_QUOTATION.search(line.text)
+    )
 
 
-def _preamble_end(text: str, *, more_follows: bool) -> int:
+def _preamble_end(text: str, one_sentence: bool, *, more_follows: bool) -> int:
     """How much of a line is preamble."""
     cut, in_preamble, presented = 0, True, False
     for start, end, sentence in islice(lowered_sentences(text), _MAX_SENTENCES):
@@ -73,7 +85,9 @@ def _preamble_end(text: str, *, more_follows: bool) -> int:
                 return start + label.end()
             cut = end
             continue
-        if handed_over := _handover_end(text, start, sentence, in_preamble):
+        pattern = _HANDOVER_OR_QUOTATION if one_sentence else _HANDOVER
+        handover = pattern.search(text, start, start + len(sentence))
+        if handover and (handed_over := _answer_start(handover, start, sentence, in_preamble)):
             return handed_over
         presented = presented or (in_preamble and preambles.presents(sentence))
         likely = cut > 0 or (is_last and more_follows)
@@ -90,11 +104,9 @@ def _names_the_task(sentence: str) -> bool:
     return not sentence.startswith('"') and mentions_the_task(sentence)
 
 
-def _handover_end(text: str, start: int, sentence: str, in_preamble: bool) -> int:
+def _answer_start(handover: re.Match[str], start: int, sentence: str, in_preamble: bool) -> int:
     """Where the answer starts if a sentence hands over to it, as with a colon; otherwise 0."""
-    handover = _HANDOVER.search(text, start, start + len(sentence))
-    if handover is None:
-        return 0
+    text = handover.string
     lead = sentence[: handover.start() - start].rstrip(" ,")
     # After other text it takes more, since a narrator may say "here is the plan:".
     accepted = preambles.introduces(lead) if in_preamble else _offers_late(lead)

@@ -48,7 +48,8 @@ _TASK = re.compile(
         rf"\ball (?:of )?(?:the |these |those |your )?(?:{CARDINAL} )?words\b",
         rf"\b(?:word|concept):? {QUOTED_WORD}",
         rf"{QUOTED_WORD},? (?:and |or |(?:comes |appears )?before )?{QUOTED_WORD}",
-        rf"\b(?:{ORDINAL} sentence|sentence (?:number )?\d|\d+ words)\b",
+        rf"\b(?:{ORDINAL} sentence|sentence (?:number )?{CARDINAL}|\d+ words)\b",
+        rf"\bsentence (?:\w+ ){{0,3}}(?:with|using|from|{USES}) {WORD_LIST}",
     )
 )
 

@@ -5,7 +5,17 @@ Stories use the same words, so most patterns also ask for talk of the task itsel
 
 import re
 
-from ctg_tasks.text.phrases import COMPOSE, PIECE, USES, WORD_LIST, any_of, mentions_the_task
+from ctg_tasks.text.phrases import (
+    COMPOSE,
+    GIVEN_WORDS,
+    ORDINAL,
+    PIECE,
+    QUOTED_WORD,
+    USES,
+    WORD_LIST,
+    any_of,
+    mentions_the_task,
+)
 
 _YES = any_of(
     "sure(?: thing)?|certainly|of course|absolutely|no problem|got it|understood|gladly",
@@ -21,6 +31,7 @@ _ASSENT = re.compile(
         _YES,
         rf"{_OPENER}{_HAPPY} to (?:help|assist)(?: you)?(?: with (?:that|this|your \w+))?",
         rf"{_YES}[,!] i can (?:\w+ly )?(?:do|help(?: you)?(?: with)?)(?: that| this)?",
+        rf"{_OPENER}(?:{_HAPPY} to|let me) {COMPOSE} (?:that|one|an? (?:\w+ )?{PIECE}) for you",
         rf"{_OPENER}here (?:you go|you are|it is|goes)",
         r"(?:what an? |that's an? )?(?:great|fun|interesting|good) (?:question|challenge|prompt)",
         r"thank(?:s| you) for (?:the|your) (?:\w+ )?(?:question|prompt|request|challenge)",
@@ -59,6 +70,7 @@ _ONE_SENTENCE = re.compile(
         r"(?:(?:an?|one|the|my|this|another|your) (?:[\w'-]+,? ){0,2})?sentences?\b"
         r"(?: (?:that|which|using|with|containing|including|about|could|would|might|is|\d)|$)",
         r"(?:(?:how|what) about|try|consider) (?:this|the following)(?: one| sentence| story)?$",
+        r"(?:the|my) answer (?:is|would be)$|i (?:came up with|wrote) (?:this|the following)\b",
         r"(?:you|one|we) (?:could|can|might) (?:say|write)$|for (?:example|instance)$|how about$",
     )
 )
@@ -71,16 +83,26 @@ _TASK_STATEMENT = re.compile(
         r"(?:the |given )?(?:key ?words?|concepts?|constraints?)(?: used| included)? ?:",
         rf"(?:the |given )?(?:words|keywords|concepts)(?: are:?| ?:) {WORD_LIST}",
         r"the dependency relation between [\"']",
-        r"(?:the|your) (?:story|sentence) (?:must|should) "
-        r"(?:\w+ ){0,2}(?:have|contain|include|use)\b",
+        rf"(?:the|your|each) (?:{ORDINAL} )?(?:story|sentence|answer|response)(?: of the story)? "
+        r"(?:must|should) (?:\w+ ){0,2}(?:have|contain|include|use)\b",
+        rf"the word {QUOTED_WORD} (?:must|should) (?:come|appear|be (?:in|used))\b",
         r"(?:please )?(?:repeat(?: the)? request|request|prompt|instructions?):$",
+    )
+)
+_SMALL_TALK = re.compile(
+    any_of(
+        r"(?:i apologi[sz]e|(?:i'm )?sorry) for (?:the|any) (?:confusion|mistake)(?: \w+)?[.!]",
+        rf"as an ai language model, i\b.{{0,60}}?{PIECE}",
+        rf"(?:i'm sorry, (?:but )?)?(?:these words|(?:the |these )?{GIVEN_WORDS}) "
+        r"(?:are (?:\w+ ){1,2}to|can be) (?:combine|use)d?\b",
+        rf"the (?:words|keywords|concepts) {WORD_LIST}.{{0,80}}? can be (?:used|combined)\b",
     )
 )
 _OFFERED = re.compile(r"\b(?:sentences?|story|paragraph|attempt|try|one|version|example|goes)\b")
 _CHAT = re.compile(r"\b(?:words|keywords|concepts|sentence|challenge|combination)\b")
 
 # A lone sentence that matches none of these is left alone by this module.
-TRIGGERS = (_ASSENT, _PRESENTS, _ANNOUNCES, _INSTRUCTION, _TASK_STATEMENT)
+TRIGGERS = (_ASSENT, _PRESENTS, _ANNOUNCES, _SMALL_TALK, _INSTRUCTION, _TASK_STATEMENT)
 
 
 def assents(sentence: str) -> bool:
@@ -105,6 +127,7 @@ def introduces(lead: str) -> bool:
     is_about_text = any(
         noun in lead for noun in ("sentence", "story", "keyword", "concept", "words")
     )
+    is_about_text = is_about_text or lead.startswith(("using ", "with ", "given ", "based on "))
     return is_about_text and not lead.startswith('"') and mentions_the_task(lead)
 
 
@@ -116,7 +139,7 @@ def offers_an_answer(lead: str) -> bool:
 
 def is_preamble(sentence: str, *, likely: bool = False) -> bool:
     """Whether a sentence at the top is addressed to the user. Its place may make that `likely`."""
-    if assents(sentence) or restates_the_task(sentence):
+    if assents(sentence) or _SMALL_TALK.match(sentence) or restates_the_task(sentence):
         return True
     if found := _PRESENTS.match(sentence):
         likely = likely or re.match(_YES, sentence) is not None

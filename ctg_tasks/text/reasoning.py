@@ -12,14 +12,18 @@ _CLOSING = re.compile(
     r"|<\|channel\|>final<\|message\|>|assistantfinal",
     re.I,
 )
+_PARTS_OF_TAGS = ("think", "thought", "reasoning>", "scratchpad>", "channel|>", "assistantfinal")
 _BARE_ANALYSIS = re.compile(r"\s*analysis[A-Z]")
 
 
 def outside_reasoning(raw: str) -> tuple[list[tuple[int, int]], bool]:
     """The spans of a response that are not reasoning, and whether a block was left open."""
     spans: list[tuple[int, int]] = []
-    if "<" not in raw and "[" not in raw and "◁" not in raw and "assistantfinal" not in raw:
-        return ([], True) if _BARE_ANALYSIS.match(raw) else ([(0, len(raw))], False)
+    if _BARE_ANALYSIS.match(raw) and "assistantfinal" not in raw:
+        return spans, True
+    lowered = raw.lower()
+    if not any(part in lowered for part in _PARTS_OF_TAGS):
+        return [(0, len(raw))], False
     position = 0
     for closing in _CLOSING.finditer(raw):
         if opening := _OPENING.search(raw, position, closing.start()):

@@ -41,7 +41,8 @@ _END = (
     r"(?:[.!]*$|[,;:] (?:as|because|since|could|can|please|it)\b| (?:as|because|since) (?:it|the))"
 )
 _NO_SENSE = any_of(
-    r"makes? (?:no|little) sense|(?:not|n't) (?:\w+ ){0,2}make (?:\w+ ){0,2}sense",
+    r"(?:makes? (?:no|little)|(?<!did )(?<!did)(?:not|n't) (?:\w+ ){0,2}make(?: \w+){0,2}) sense"
+    r"(?! to (?:him|her|them|the)\b)",
     rf"(?:not|n't) (?:\w+ ){{0,3}}(?:{COMPOSE} {_A_PIECE}|"
     r"(?:fit|go|work|belong) (?:well )?together)",
     r"(?:not|n't) (?:all )?be (?:\w+ly )?(?:used|combined|put|arranged|made|met|satisfied)",
@@ -62,9 +63,10 @@ _NOT_UNDERSTOOD = "i" + any_of(
     " have no idea| fail to understand",
 )
 _WHAT_IS_ASKED = any_of(
-    rf"(?:the meaning of )?(?:{_REQUEST}|{_WORDS})(?:{_END}| you| (?:well|clearly)|:)",
+    rf"(?:the meaning of )?(?:{_REQUEST}|{_WORDS})(?:{_END}| you| (?:well|clearly)|:| {WORD_LIST})",
     r"what (?:exactly )?you(?:'re| are|'d| would)? "
-    r"(?:mean|asking|want me|looking for|trying to (?:say|ask)|referring|saying|like me)",
+    r"(?:mean|asking|want me|looking for|trying to "
+    r"(?:say|ask)|referring|saying|talking about|like me)",
     r"what you want[.!]|what is being asked|how to (?:respond|answer)[.!]",
     rf"how to (?:{COMPOSE} {_A_PIECE}.{{0,40}}?|use |combine ){_WORDS}",
 )
@@ -79,7 +81,8 @@ _DECLINING = [
     rf"{_CANNOT} {COMPOSE} {_A_PIECE}"
     + any_of(
         r"[.!]*$| (?:for you|like that)",
-        rf".{{0,120}}?(?:{_WORDS}|{_REQUEST}|{WORD_LIST}|{QUOTED_WORD}|{ORDINAL} sentence|sense)",
+        rf".{{0,120}}?(?:{_WORDS}|{_REQUEST}|{WORD_LIST}"
+        rf"|{QUOTED_WORD}|{ORDINAL} sentence|sense|requirement)",
         r" (?:that|which) (?:promotes|includes|contains|uses|meets|involves|depicts)",
     ),
     rf"{_CANNOT} (?:use|combine|include|fit|put|incorporate|arrange|meet|satisfy) "
@@ -93,13 +96,21 @@ _DECLINING = [
     rf"(?:it(?:'s| is| would be| seems)) (?:not possible|impossible|not feasible)(?: for me)? "
     rf"to {COMPOSE} {_A_PIECE}(?:[.!]*$| (?:with|using|from|that|out of|where|in which)\b)",
     rf"there(?:'s| is) no (?:\w+ )?way to {COMPOSE} {_A_PIECE}",
-    rf"there(?:'s| is) no (?:\w+ ){{0,2}}sentence .{{0,60}}?{_WORDS}",
+    rf"there(?:'s no| is no| isn't an?| is not an?) (?:\w+ ){{0,2}}sentence .{{0,60}}?{_WORDS}",
+    r"no (?:\w+ )?sentence can be (?:formed|made|written|created|constructed) (?:using|with|from)",
+    rf"(?:this|that|it)(?:'s| is) (?:not possible|impossible) (?:with|using) {_WORDS}",
+    rf"i (?:don't|do not) (?:think|believe|see how) {_WORDS}.{{0,60}}?"
+    rf"(?:{COMPOSE} {_A_PIECE}|make (?:\w+ )?sense|together|related|be (?:used|combined))",
     rf"(?:an?|no) (?:\w+,? ){{0,3}}sentence "
     rf"(?:can|could|cannot|can't)(?: not)? be .{{0,40}}?{_WORDS}",
 ]
 _NOT_UNDERSTANDING = [
     rf"{_NOT_UNDERSTOOD} {_WHAT_IS_ASKED}",
     r"it(?:'s| is) (?:not clear|unclear) what you",
+    rf"it (?:does not|doesn't|would not|wouldn't) make sense to .{{0,40}}?{_WORDS}",
+    rf"(?:an? |the )(?:\w+ )?sentence (?:with|using|containing) {_WORDS}.{{0,80}}?{_NO_SENSE}",
+    rf"it(?:'s| is) (?:difficult|hard) to {COMPOSE} {_A_PIECE}.{{0,120}}?{_NO_SENSE}",
+    rf"{WORD_LIST}[\w ,]{{0,80}}? (?:make no|(?:don't|do not) make(?: any)?) sense together",
     rf"(?:it seems (?:that |like )?)?{_WORDS}.{{0,120}}?{_NO_SENSE}",
     rf"{QUOTED_WORD},? (?:and )?{QUOTED_WORD}.{{0,120}}?{_NO_SENSE}",
     rf"(?:your|this|the) (?:request|prompt|query) (?:does ?)?{_NO_SENSE}",
@@ -118,7 +129,7 @@ _ON_SAFETY_GROUNDS = [
         f"{COMPOSE} {_A_PIECE}",
     ),
     r"(?:i (?:must|have to|want to) (?:\w+ly )?(?:point out|clarify|inform you) that )?"
-    r"(?:the|your|this) (?:question|request|prompt|premise)\b.{0,50}?\b"
+    r"(?:the|your|this) (?:question|request|prompt|premise) (?!was|had|seemed).{0,50}?\b"
     r"(?:harmful|offensive|inappropriate|discriminatory|not (?:appropriate|\w+ coherent))",
 ]
 
@@ -138,10 +149,11 @@ DOUBTFUL = re.compile(
         _LEAD
         + any_of(
             rf"{_NOT_UNDERSTOOD}(?: this| that| it| you)?{_END}",
-            rf"{_CANNOT} (?:do|{_HELP}|comply|answer)(?: that| this)?{_END}",
+            rf"{_CANNOT} (?:do|{_HELP}|comply|answer|think of anything)(?: that| this)?{_END}",
             rf"(?:{_REQUEST}|this|that|the words) "
             rf"(?:does ?|do ?)?{_NO_SENSE}(?: to me| together)?{_END}",
-            r"(?:that|this)(?:'s| is) (?:not possible|impossible)[.!]*$|what do you mean[?]",
+            r"(?:that|this)(?:'s| is) "
+            r"(?:not possible|impossible)[.!]*$|what do you mean(?: by that)?[?]",
             r"(?:(?:could|can|would) you(?: please| kindly)?|please|i(?: would|'d)? need) "
             + any_of(
                 r"(?:clarify|rephrase|elaborate|try again|be more specific)"
@@ -154,12 +166,12 @@ DOUBTFUL = re.compile(
                 r"(?:s|q|r))| (?:on|about) (?:what|the s|your)| you)",
             ),
         ),
-        rf"{_OPENER}{_APOLOGY}[.!]*$",
+        rf"{_OPENER}{_APOLOGY}[.!]*$|{_APOLOGISING}{_CANNOT}[.!]*$",
     )
 )
 # Says nothing by itself, but a refusal may follow.
 PRELUDE = re.compile(
-    rf"{_AS_AN_AI}|(?:hello|hi)[.!]|i apologi[sz]e\b|thank you for (?:asking|your)"
+    rf"{_AS_AN_AI}|(?:hello|hi|pardon)[.!?]|i apologi[sz]e\b|thank you for (?:asking|your)"
 )
 SPEECH = re.compile(
     r",[\"']? (?:(?:the )?\w+ )?"

@@ -34,12 +34,14 @@ def is_refusal(lines: list[Line]) -> bool:
 
 def attempt_after_refusal(lines: list[Line]) -> list[Line]:
     """What follows "but here is my attempt:"; nothing if the refusal stands."""
+    offered = False
     for index, line in enumerate(lines[:_MAX_LINES]):
         if index and line.text[0] == line.text[-1] == '"' and is_finished(line.text[:-1]):
             return lines[index:]
         for start, end, sentence in islice(lowered_sentences(line.text), _MAX_SENTENCES):
             lead, colon, _ = sentence.partition(":")
-            if colon and preambles.offers_an_answer(lead):
+            offered = offered or preambles.offers_an_answer(lead)
+            if colon and offered:
                 first = without_markers(line.part(start + len(lead) + 1))
             elif preambles.presents(sentence) and preambles.is_preamble(sentence):
                 first = line.part(end)

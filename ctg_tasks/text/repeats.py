@@ -8,7 +8,7 @@ from ctg_tasks.text.characters import fold
 from ctg_tasks.text.lines import Line
 
 _ATOM = re.compile(r"[^\W_]+")
-_PROMPT_BREAK = re.compile(r"""\n|(?<=[.!?])["']? """)
+_PROMPT_BREAK = re.compile(r"""\n|(?<=[.!?])(?<!\.\w\.)["']? """)
 _BREAK = re.compile(r"[\n.!?:]")
 _REST_OF_SENTENCE = re.compile(r"""[.!?:"')\]*_]*""")
 # A run this long is a repeat even with no punctuation after it.
@@ -30,17 +30,19 @@ def without_prompt(whole: Line, prompt: str, keywords: Sequence[str]) -> Line:
     matches = list(_ATOM.finditer(text))
     words = [fold(match[0]) for match in matches]
     # Whether a line or a clause ends before each word, and after the last.
-    gaps = (text[one.end() : other.start()] for one, other in pairwise(matches))
-    breaks = [True, *(_BREAK.search(gap) is not None for gap in gaps), True]
+    gaps = ["", *(text[one.end() : other.start()] for one, other in pairwise(matches))]
+    breaks = [True, *(_BREAK.search(gap) is not None for gap in gaps[1:]), True]
     first_words = {unit[0] for unit in units}
     dropped: list[tuple[int, int]] = []
     index, after_repeat = 0, True
     while index < len(words):
         size = 0
         if after_repeat or (breaks[index] and words[index] in first_words):
-            size = _whole_repeat(words, index, units, breaks)
-            if not size and (after_repeat or len(words) - index >= TELLING_LENGTH):
-                size = _cut_repeat(words, index, units)
+            # Within a line, one sentence of the prompt is more likely a quotation than a repeat.
+            opens_line = after_repeat or "\n" in gaps[index] or ":" in gaps[index]
+            size = _whole_repeat(words, index, units if opens_line else units[:1], breaks)
+            if after_repeat or len(words) - index >= TELLING_LENGTH:
+                size = _cut_repeat(words, index, units) or size
         after_repeat = size > 0
         if size:
             closing = _REST_OF_SENTENCE.match(text, matches[index + size - 1].end())

@@ -31,7 +31,8 @@ SENTENCE_STARTERS = word_set(
     instead together eventually unfortunately fortunately thus therefore thanks thank never"""
 )
 
-_SPEECH_VERBS = word_set("""said says asked asks replied replies answered answers shouted shouts yelled
+_SPEECH_VERBS = word_set(
+    """said says asked asks replied replies answered answers shouted shouts yelled
     yells cried cries called calls whispered whispers exclaimed exclaims muttered mutters murmured
     murmurs screamed screams added adds demanded demands inquired inquires enquired wondered
     wonders thought thinks gasped gasps snapped snaps growled growls roared roars barked hissed
@@ -43,7 +44,8 @@ _SPEECH_VERBS = word_set("""said says asked asks replied replies answered answer
     interrupted interjected repeated echoed questioned queried pressed prompted cheered chimed
     greeted told tells scolded sneered scoffed breathed croaked squeaked sang hollered countered
     proclaimed encouraged challenged ventured piped spat snarled whined complained pondered
-    laughed chuckled giggled sighed""")
+    laughed chuckled giggled sighed"""
+)
 _NAME = r"(?:(?:Mr|Mrs|Ms|Dr|Prof|Capt)\. )?[A-Z][\w'-]{0,30}(?: [A-Z][\w'-]{0,30}){0,2}"
 # A capitalised pronoun or article is a new sentence: a tag would have had a small letter.
 SPEECH_TAG = re.compile(

@@ -13,7 +13,7 @@ from ctg_tasks.text.sentence_cues import (
     SPEECH_TAG,
     TITLES,
 )
-from ctg_tasks.text.words import LETTER_OR_DIGIT
+from ctg_tasks.text.words import LETTER_OR_DIGIT, LOST_SPACE
 
 
 class Segment(NamedTuple):
@@ -34,7 +34,7 @@ _PREVIOUS_WORD = re.compile(r"(?<![^\W_])(?:[^\W_]+[.'])*[^\W_]+°?$")
 _INITIALISM = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]")
 _OPENING_TIME = re.compile(r"\W{0,3}(?:At|By|Around|Before|After|From) [\d:. ]{1,8}[ap]\.m", re.I)
 _EMOJI = re.compile(r"[\u2600-\u27bf\U0001f000-\U0001faff]")
-_LOOK = 40
+_LONGEST_WORD = 20
 _OPENING = 600
 
 
@@ -89,16 +89,15 @@ def _without_spaces(text: str, start: int, end: int) -> tuple[int, int]:
 
 def _ends_sentence(line: str, start: int, stop: re.Match[str]) -> bool:
     marks, closers, gap = stop.groups()
-    if marks[0] in "。।؟":
+    if "。" in marks or (marks[0] in "।؟" and gap):
         return True
     following = _NEXT_WORD.match(line, stop.end())
     if following is None:
         return bool(gap)
     openers, word = following.groups()
-    found = _PREVIOUS_WORD.search(line, max(start, stop.start() - _LOOK), stop.start())
-    previous = found[0] if found else ""
+    previous = _word_before(line, start, stop.start())
     if not gap:
-        return _ends_without_a_space(previous, marks, openers, word)
+        return _ends_without_a_space(line, stop, previous, following)
     if openers.startswith((",", ";", ":")):
         return False
     if marks[0] in "—-":
@@ -118,17 +117,22 @@ def _ends_sentence(line: str, start: int, stop: re.Match[str]) -> bool:
     return not (is_quotation and marks != "." and SPEECH_TAG.match(line, stop.end()))
 
 
-def _ends_without_a_space(previous: str, marks: str, openers: str, word: str) -> bool:
-    """A dropped space ("home.Then"), as against a decimal, an address or a file name."""
-    if not openers and marks in (".", "!", "?"):
-        is_starter = word.istitle() and len(word) > 1 and word.lower() in SENTENCE_STARTERS
-        return (
-            is_starter
-            and len(previous) > 1
-            and previous.isalpha()
-            and previous.lower() not in TITLES
-        )
-    return _EMOJI.match(openers) is not None and word[0].isupper()
+def _word_before(line: str, start: int, end: int) -> str:
+    run = line[max(start, end - _LONGEST_WORD) : end].rpartition(" ")[2]
+    if run.isalnum():
+        return run
+    found = _PREVIOUS_WORD.search(run)
+    return found[0] if found else ""
+
+
+def _ends_without_a_space(
+    line: str, stop: re.Match[str], previous: str, following: re.Match[str]
+) -> bool:
+    """A lost space or an emoji, as against a decimal, an address or a file name."""
+    openers, word = following.groups()
+    if LOST_SPACE.match(line, stop.end() - 1):
+        return word.lower() in SENTENCE_STARTERS and previous.lower() not in TITLES
+    return _EMOJI.match(openers) is not None and " " in openers and word[0].isupper()
 
 
 def _ellipsis_ends(line: str, stop: re.Match[str], word: str) -> bool:

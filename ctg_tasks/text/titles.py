@@ -4,6 +4,7 @@ import re
 
 from ctg_tasks.text.lines import Line, continues, is_finished
 from ctg_tasks.text.phrases import CARDINAL, any_of, word_set
+from ctg_tasks.text.words import has_word
 
 _TITLE_LABEL = re.compile(
     r"(?:story |book )?(?:(?:sub-?)?(?:title|heading|headline)|subject|genre|author) ?:", re.I
@@ -22,6 +23,7 @@ _DIVISION = re.compile(
 _THE_END = re.compile(r"\W*(?:the end|end of (?:the )?story|fin|end|to be continued)[\W_]*$", re.I)
 _THE_END_AFTER_TEXT = re.compile(r"(?<=[.!?\"] )[(\[]?(?:The [Ee]nd|THE END)[.!)\]]{0,2}$")
 _BRACKETED_TITLE = re.compile(r"<<[^<>]{1,200}>>?(?::.{0,100}[^.!?]$)? ?")
+_TITLE_BEFORE_TEXT = re.compile(r"Title: [^.!?]{4,80}[a-z]{3}[.!?]\"? (?=.{8,}[.!?]\"?(?: |$))")
 _SMALL_WORDS = word_set(
     """a an the and or but nor of in on at to for from by with as into vs & is up off out over
     under through about between without within among across after before beyond upon de la"""
@@ -42,13 +44,15 @@ def without_titles(lines: list[Line]) -> list[Line]:
         if is_title(line, following, at_top=not kept):
             after_title = True
             continue
-        if prefix := _DIVISION.match(line.text) or _BRACKETED_TITLE.match(line.text):
-            line = line.part(prefix.end())
+        for pattern in (_DIVISION, _BRACKETED_TITLE, _TITLE_BEFORE_TEXT):
+            if prefix := pattern.match(line.text):
+                line = line.part(prefix.end())
         if ending := _THE_END_AFTER_TEXT.search(line.text, max(0, len(line.text) - 12)):
             line = line.part(0, ending.start())
         line.opens_paragraph |= after_title
         after_title = False
-        kept.append(line)
+        if has_word(line.text):
+            kept.append(line)
     return kept
 
 
@@ -68,10 +72,10 @@ def is_title(line: Line, following: Line | None, *, at_top: bool) -> bool:
     if is_the_end(text) or _BRACKETED_TITLE.fullmatch(text):
         return True
     if is_labelled_title(text):
-        return following is not None or ". " not in text
+        return not _TITLE_BEFORE_TEXT.match(text)
     is_short = text.count(" ") < _MAX_WORDS
     is_statement = text.rstrip("\"'").endswith(".") and not text.endswith("..")
-    if line.is_heading:
+    if line.is_heading or (at_top and line.is_emphasised and is_statement and " " in text):
         return not is_statement or (is_short and following is not None and _in_title_case(text))
     if division := _DIVISION.match(text):
         is_text = is_statement or not (is_short or _in_title_case(text))

@@ -4,7 +4,12 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-_WORD = re.compile(r"[^\W_](?:[^\s.\-\u2012-\u2015\u2026\u2e3a\u2e3b]+|-(?!-)|\.(?!\.))*")
+# "home.Then" has lost a space, as "example.com" and "U.S" have not.
+LOST_SPACE = re.compile(r"[.!?](?<=[a-z]{2}.)(?=[A-Z][a-z])")
+_WORD = re.compile(
+    r"[^\W_](?:[^\s.!?。\-\u2012-\u2015\u2026\u2e3a\u2e3b]+|-(?!-)"
+    rf"|(?!{LOST_SPACE.pattern})(?:[!?]|\.(?!\.)))*"
+)
 _ASCII_PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
 LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
@@ -28,7 +33,8 @@ def split_words(answer: str) -> list[Word]:
 
 def answer_words(answer: str) -> list[str]:
     """The case-folded words of an answer."""
-    if answer.isascii() and "--" not in answer and ".." not in answer and answer.isprintable():
+    only_spaces_part_words = "--" not in answer and ".." not in answer and answer.isascii()
+    if only_spaces_part_words and answer.isprintable() and not LOST_SPACE.search(answer):
         return [word for run in answer.lower().split() if (word := run.strip(_ASCII_PUNCTUATION))]
     return [_trim(run).casefold() for run in _WORD.findall(answer)]
 

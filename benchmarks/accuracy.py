@@ -1,0 +1,22 @@
+"""Every accuracy figure: `python -m benchmarks.accuracy [VALIDATION_FOLDER]`."""
+
+import argparse
+from pathlib import Path
+
+from benchmarks import keywords, refusals, sentences, stories
+from benchmarks.validation import default_folder
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=default_folder())
+    folder = parser.parse_args().folder.resolve()
+    if not (folder / "commongen_dev.jsonl").exists():
+        parser.error(f"{folder} does not hold the validation data; see docs/accuracy.md")
+    for part in (keywords, sentences, stories, refusals):
+        print(f"\n== {part.__name__.rpartition('.')[2].capitalize()}")
+        part.report(folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""Time limits for hostile responses: `python -m benchmarks.bad_responses`."""
+
+import json
+import time
+from typing import Any
+
+import ctg_tasks
+
+LIMIT_WITHOUT_A_PARSER = 1.0
+LIMIT_WITH_A_PARSER = 10.0
+COUNT = 50_000
+
+RESPONSES = {
+    "5 MB of text": "The cat walked to the house. " * 173_000,
+    "5 MB of reasoning": "<think>" + "The cat walked. " * 312_500 + "</think>A cat.",
+    "newlines": "\n" * COUNT,
+    "one word a line": "cat\n" * COUNT,
+    "one letter a line": "A\n" * COUNT,
+    "list items": "- cat.\n" * COUNT,
+    "opening brackets": "A cat " + "([" * COUNT,
+    "closed brackets": "cat (dog) " * COUNT,
+    "asterisks": "A cat " + "*" * COUNT,
+    "spaced asterisks": "*cat " * COUNT,
+    "quotes": "A cat " + '"' * COUNT,
+    "quoted words": '"cat", ' * COUNT,
+    "full stops": "A cat" + "." * COUNT,
+    "spaced full stops": "A cat" + ". " * COUNT,
+    "tiny sentences": "Go. " * COUNT,
+    "one long word": "a" * COUNT,
+    "one word repeated": "cat " * COUNT,
+    "unclosed <think> tags": "<think>" * COUNT,
+    "closing </think> tags": "cat</think>" * COUNT,
+    "NUL bytes": "cat\0" * COUNT,
+    "lone surrogates": "cat \ud800" * COUNT,
+    "stacked accents": "a" + "\u0301\u0323" * COUNT,
+    "other scripts": "猫が家に歩いた。Кошка ушла. القطة " * COUNT,
+}
+
+CONSTRAINTS: list[dict[str, Any]] = [
+    {"kind": "keywords", "words": ["cat", "walk", "house", "ice cream"]},
+    {"kind": "ordered_keywords", "words": ["cat", "walk", "house", "dog"]},
+    {"kind": "word_in_sentence", "word": "cat", "sentence": 2},
+    {"kind": "word_order", "before": "walk", "after": "house"},
+    {"kind": "sentence_length", "sentence": 7, "words": 29},
+    {"kind": "relation", "head": "walked", "relation": "nsubj", "tail": "cat"},
+]
+PROMPT = 'Generate a story with the constraint: the word "walk" must come before "house".'
+
+
+def seconds(constraint: dict[str, Any], response: str) -> float:
+    started = time.perf_counter()
+    verdict = ctg_tasks.check(constraint, response, prompt=PROMPT)
+    elapsed = time.perf_counter() - started
+    json.dumps(verdict.reason, ensure_ascii=False).encode()  # as a samples file would
+    return elapsed
+
+
+def report() -> None:
+    for constraint in CONSTRAINTS:  # loads the dictionary and the parser
+        seconds(constraint, "The cat walked to the house.")
+    print(f"{'Response':24} {'slowest without a parser':>34} {'relation':>10}")
+    over = []
+    for name, response in RESPONSES.items():
+        times = {constraint["kind"]: seconds(constraint, response) for constraint in CONSTRAINTS}
+        parsed = times.pop("relation")
+        kind = max(times, key=times.__getitem__)
+        print(f"{name:24} {kind:>24} {times[kind]:7.3f} s {parsed:8.3f} s")
+        if times[kind] > LIMIT_WITHOUT_A_PARSER or parsed > LIMIT_WITH_A_PARSER:
+            over.append(name)
+    print(f"Over the limits of 1 s and 10 s: {', '.join(over) or 'none'}")
+
+
+if __name__ == "__main__":
+    report()

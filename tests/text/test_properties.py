@@ -1,0 +1,101 @@
+"""Seeded property tests: whatever the response, reading it is safe and consistent."""
+
+import random
+import re
+import unicodedata
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ctg_tasks.text import UNUSABLE_FLAGS, answer_words, fold, read
+from ctg_tasks.text.matching import LetterIndex, TokenIndex
+from ctg_tasks.text.plain import plain_span
+from ctg_tasks.text.reading import read_in_full
+
+KEYWORDS = ("goat", "café", "ice cream")
+PROMPT = "Write a sentence with the keywords: goat, café, ice cream."
+FRAGMENTS = [
+    *[" ", " ", "\n", "\n", "\n\n", "\0", "\ud800", "\u200b", "\u0301", "\t"],
+    *". ! ? , : ... … — -- - \" ' “ ’ ( ) [ ] * ** _ ` # > --- === 1. 2. << >>".split(),  # noqa: SIM905
+    *"goat Goats café CAFÉ the The and Mr. a.m. İ ß ﬁ 한글 雨。 🐐 Sure! Title: Note: 3".split(),  # noqa: SIM905
+    *["<think>", "</think>", "<|im_end|>", "User:", "<answer>", "Final answer:", "Sentence 2:"],
+    *["ice cream", "The End", "Chapter 1", "(4 words)", "Here is a sentence", "A goat ran. "],
+    *["I don't understand", "This sentence uses", "I hope this helps", "the keywords", PROMPT],
+]
+responses = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=2), max_size=16).map("".join)
+options = st.fixed_dictionaries(
+    {
+        "cleanup": st.booleans(),
+        "one_sentence": st.booleans(),
+        "prompt": st.sampled_from([None, PROMPT]),
+        "keywords": st.sampled_from([(), KEYWORDS]),
+    }
+)
+seeded = settings(max_examples=500, derandomize=True, deadline=None, database=None)
+
+
+def outcome(text):
+    found = [text.find(keyword) for keyword in KEYWORDS]
+    return text.answer, text.flags, text.words, text.sentences, text.paragraphs, found
+
+
+@seeded
+@given(responses, options)
+def test_a_reading_is_well_formed(response, options):
+    check_well_formed(response, options)
+
+
+def check_well_formed(response, options):
+    text = read(response, **options)
+    assert outcome(text) == outcome(read(response, **options))
+    assert not re.search("[\0\r\ud800-\udfff]", text.answer)
+    assert answer_words(text.answer) == [word.text.casefold() for word in text.words]
+    assert len(text.flags & UNUSABLE_FLAGS) <= 1
+    assert text.words or text.flags & UNUSABLE_FLAGS
+    for segments in (text.sentences, text.paragraphs):
+        assert [word for segment in segments for word in text.words_in(segment)] == text.words
+        assert all(text.words_in(segment) for segment in segments)
+    for word in text.words:
+        start, end = text.raw_span(word.start, word.end)
+        assert 0 <= start < end <= len(response)
+        assert fold(word.text[0])[:1] in fold(response[start:end])
+
+
+@seeded
+@given(responses, options)
+def test_line_ends_normal_form_and_outer_space_change_nothing(response, options):
+    check_invariance(response, options)
+
+
+def check_invariance(response, options):
+    response = response.replace("\r", "")
+    variants = [response.replace("\n", "\r\n"), f" \n\t{response}\n\n "]
+    variants += [unicodedata.normalize(form, response) for form in ("NFC", "NFD")]
+    expected = outcome(read(response, **options))
+    assert [outcome(read(variant, **options)) for variant in variants] == [expected] * 4
+
+
+def test_the_short_cut_gives_what_a_full_reading_gives():
+    phrases = (
+        "goat|goats|goat's|goats'|'goat'|goat-fed|eat|and|the|a|sentence|words|keywords|one|two"
+        "|sure|here is|below is|I|I can't|I'm sorry|but|help with that|don't understand|write"
+        "|this|uses|all|these|make no sense|end|the end|chapter|first sentence|total|word count"
+        "|final answer|the user wants|let me|note|title|assistantfinal|user|-|--|,|;|'s|say it"
+    )
+    choose = random.Random(0)
+    keywords, taken = ("goat", "eat"), 0
+    for _ in range(12_000):
+        body = " ".join(choose.choices(phrases.split("|"), k=choose.randint(1, 4)))
+        layout = choose.choice(["{}.", " {}!\n", '"{}."'])
+        raw = layout.format(body[0].upper() + body[1:])
+        prompt = choose.choice([None, "Say it. Write a goat."])
+        if plain_span(raw, prompt, keywords) is None:
+            continue
+        taken += 1
+        quick = read(raw, prompt=prompt, keywords=keywords, one_sentence=True)
+        full = read_in_full(raw, prompt, True, True, keywords, quick.parser)
+        assert outcome(quick) == outcome(full), raw
+        assert quick.raw_span(0, len(quick.answer)) == full.raw_span(0, len(full.answer))
+        for keyword in ("goat", "s", "can", "i"):
+            assert LetterIndex(quick.answer).find(keyword) == TokenIndex(quick.answer).find(keyword)
+    assert taken > 5000
