@@ -3,6 +3,7 @@
 from ctg_tasks.results.board import append_to_board
 from ctg_tasks.results.comparison import compare
 from ctg_tasks.results.exchange import export, score
+from ctg_tasks.results.html_report import report
 from ctg_tasks.results.ranking import leaderboard
 from ctg_tasks.results.rescoring import rescore
 from ctg_tasks.results.tables import format_leaderboard
@@ -13,6 +14,7 @@ __all__ = [
     "export",
     "format_leaderboard",
     "leaderboard",
+    "report",
     "rescore",
     "score",
 ]
