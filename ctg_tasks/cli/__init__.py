@@ -1,0 +1,50 @@
+"""The `ctg` command."""
+
+import logging
+import sys
+
+import typer
+
+from ctg_tasks import __version__
+from ctg_tasks.cli import checking, comparing, ranking, running, scoring, tasks
+from ctg_tasks.cli.output import say
+from ctg_tasks.errors import CTGError
+
+app = typer.Typer(
+    help=f"Constrained text generation benchmarks for lm-eval (ctg-tasks {__version__}).",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    tasks.tasks,
+    tasks.setup,
+    tasks.new,
+    checking.check,
+    running.run,
+    ranking.leaderboard,
+    comparing.compare,
+    ranking.report,
+    scoring.rescore,
+    scoring.export,
+    scoring.score,
+):
+    app.command()(command)
+
+
+class _Say(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(self.format(record))
+
+
+def main() -> None:
+    """Exits with 0, with 1 for a failed check, run or regression, and with 2 for bad input."""
+    logger = logging.getLogger("ctg_tasks")
+    logger.handlers, logger.propagate = [_Say()], False
+    try:
+        app(prog_name="ctg")
+    except CTGError as error:
+        say(f"Error: {error}")
+        sys.exit(2)

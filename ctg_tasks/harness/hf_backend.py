@@ -17,6 +17,22 @@ _OPTIONS = (
 )
 
 
+class _WholeModels:
+    """Refuses a checkpoint that lacks weights, which transformers would fill in at random."""
+
+    def __init__(self, auto_class: Any) -> None:
+        self._auto_class = auto_class
+
+    def from_pretrained(self, name: str, **kwargs: Any) -> Any:
+        model, loading = self._auto_class.from_pretrained(name, output_loading_info=True, **kwargs)
+        if missing := sorted(loading["missing_keys"]):
+            raise CTGError(
+                f"{name} lacks {len(missing)} of its weights, such as {missing[0]}, so its scores "
+                "would be those of a partly random model. Save the checkpoint again."
+            )
+        return model
+
+
 class CtgHFLM(HFLM):  # type: ignore[misc]
     def __init__(self, pretrained: Any, load_in_4bit: bool = False, **kwargs: Any) -> None:
         options = {name: kwargs.pop(name) for name in list(kwargs) if name.startswith("bnb_")}
@@ -41,7 +57,12 @@ class CtgHFLM(HFLM):  # type: ignore[misc]
             defaults = {"bnb_4bit_quant_type": "nf4", "bnb_4bit_compute_dtype": dtype}
             options = defaults | self._four_bit_options
             quantization_config = BitsAndBytesConfig(load_in_4bit=True, **options)
-        super()._create_model(*args, quantization_config=quantization_config, **kwargs)
+        auto_class = self.AUTO_MODEL_CLASS  # type: ignore[has-type]
+        self.AUTO_MODEL_CLASS = _WholeModels(auto_class)
+        try:
+            super()._create_model(*args, quantization_config=quantization_config, **kwargs)
+        finally:
+            self.AUTO_MODEL_CLASS = auto_class
 
     def get_model_info(self) -> dict[str, Any]:
         return {**super().get_model_info(), "model_quantization": quantization_of(self.model)}

@@ -120,7 +120,7 @@ def _one_model(path: PathLike) -> tuple[list[TaskRun], list[str]]:
     return sorted(store.runs, key=lambda run: run.recency, reverse=True), store.skipped
 
 
-def _mismatch(pair: tuple[TaskRun, TaskRun]) -> tuple[object, ...]:
+def _mismatch(pair: tuple[TaskRun, ...]) -> tuple[Any, ...]:
     one, other = (run.conditions for run in pair)
     return (
         one.scoring != other.scoring,

@@ -138,7 +138,8 @@ def _measure(row: Row, columns: list[Column], skipped: list[str]) -> Estimate | 
     """Sets the row's score and gains. Samples are read one file at a time and let go."""
     pairs = {task: CONTROLS[task] for task in row.runs if CONTROLS.get(task) in row.runs}
     wanted = {*columns, *((task, "coverage_with_order") for pair in pairs.items() for task in pair)}
-    estimates, lacking = {}, []
+    estimates: dict[Column, Estimate] = {}
+    lacking = []
     for task, run in row.runs.items():
         metrics = [metric for name, metric in wanted if name == task]
         outcomes = None

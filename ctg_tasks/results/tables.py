@@ -134,10 +134,11 @@ def _as_csv(board: Leaderboard) -> str:
                 record[f"{task}/signature"] = run.signature
             records.append(record)
     columns = list(dict.fromkeys(name for record in records for name in record))
+    lines: list[list[Any]] = [columns, *([each.get(name) for name in columns] for each in records)]
     output = io.StringIO()
     csv.writer(output, lineterminator="\n").writerows(
         [display.for_spreadsheet(value) if isinstance(value, str) else value for value in values]
-        for values in [columns, *([record.get(name) for name in columns] for record in records)]
+        for values in lines
     )
     return output.getvalue()
 

@@ -38,6 +38,10 @@ def suite_files(folder: Path, groups_too: bool = False) -> Iterator[Path]:
                 yield path
 
 
+def _is_group(file: YamlFile) -> bool:
+    return isinstance(file.data, dict) and "group" in file.data
+
+
 class Catalog:
     """The shipped tasks and groups, and those in the users' `include_paths`."""
 
@@ -53,15 +57,20 @@ class Catalog:
             raise CTGError(f"{path}: does not exist. Give a suite's YAML file or its folder.")
         self.include_paths.append(path if path.is_dir() else path.parent)
         names = []
-        for found in suite_files(path, groups_too=True) if path.is_dir() else [path]:
-            file = read_yaml(found.resolve())
-            is_group = isinstance(file.data, dict) and "group" in file.data
-            name = str(file.data["group"]) if is_group else parse_definition(file).name
+        found = suite_files(path, groups_too=True) if path.is_dir() else [path]
+        for file in sorted((read_yaml(each.resolve()) for each in found), key=_is_group):
+            if _is_group(file) and path.is_dir() and not self._knows_members(file):
+                continue  # a group of lm-eval's other tasks
+            name = str(file.data["group"]) if _is_group(file) else parse_definition(file).name
             earlier = self.files.setdefault(name, file)
             if earlier.path != file.path and earlier.data != file.data:
                 raise file.error(("task",), f'"{name}" is taken by {earlier.path}. Rename it.')
             names.append(name)
         return names
+
+    def _knows_members(self, group: YamlFile) -> bool:
+        members = group.data.get("task")
+        return isinstance(members, list) and all(str(name) in self.files for name in members)
 
     def names(self, tasks: str | Iterable[str]) -> list[str]:
         """The names in a list or a comma-separated string. A path to a suite adds that suite."""
@@ -84,7 +93,7 @@ class Catalog:
     def members(self, name: str) -> list[str] | None:
         """The direct members of a group, or None for a task."""
         file = self.files[name]
-        if "group" not in file.data:
+        if not _is_group(file):
             return None
         members = file.data.get("task")
         if not isinstance(members, list) or not all(isinstance(each, str) for each in members):

@@ -9,6 +9,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ctg_tasks.errors import CTGError
+from ctg_tasks.files.plain import write_atomically
 
 STALL_SECONDS = 8.0
 
@@ -85,6 +86,19 @@ def fetch(file: DataFile) -> Path:
         if given.exists():
             raise _unavailable(file, f"{given} is corrupt or incomplete (its SHA-256 differs)")
         elsewhere = f"it is not in CTG_DATA_DIR ({data_dir}), and "
+    return _cached(file, elsewhere)
+
+
+def fetch_into(file: DataFile, folder: Path) -> Path:
+    """Put a sound copy in a folder that is meant for CTG_DATA_DIR."""
+    target = folder.expanduser() / file.name
+    if not file.is_at(target):
+        given = Path(os.environ.get("CTG_DATA_DIR") or folder).expanduser() / file.name
+        write_atomically(target, (given if file.is_at(given) else _cached(file)).read_bytes())
+    return target
+
+
+def _cached(file: DataFile, elsewhere: str = "") -> Path:
     cached = cache_folder() / "data" / file.name
     if not file.is_at(cached):
         if cached.exists():
@@ -118,7 +132,7 @@ def _download(file: DataFile, folder: Path) -> str | None:
     # Socket timeouts cover neither a hanging name lookup nor a host with many addresses.
     worker = threading.Thread(target=retrieve, daemon=True)
     worker.start()
-    received = -1
+    received = -1.0
     while worker.is_alive() and progress.n != received:
         received = progress.n
         worker.join(STALL_SECONDS)

@@ -44,6 +44,21 @@ SOURCES: dict[str, Source] = {
     "composed": lambda given: composed_items(given.seed),
 }
 
+# What can be said of a source without its download: its size, and a built-in one like it.
+_DOWNLOADED = {
+    "commongen": (1_497, "commongen_builtin"),
+    "ordered": (27_648, "ordered_builtin"),
+    "ordered_control": (27_648, "ordered_control_builtin"),
+    "relations": (5_800, "relations_builtin"),
+}
+
+
+@dataclass(frozen=True)
+class Preview:
+    size: int
+    example: str
+    needs_download: bool
+
 
 @dataclass(frozen=True)
 class Suite:
@@ -86,6 +101,16 @@ def load_suite(definition: Definition, settings: Settings) -> Suite:
         raise definition.error(("constraint",), "makes the same prompt twice. Remove the overlap.")
     metrics = (*(section.metrics or base.suite.metrics or DEFAULT_METRICS), "invalid_rate")
     return Suite(definition, settings, items, tuple(dict.fromkeys(metrics)), digests)
+
+
+def preview(definition: Definition) -> Preview:
+    """Needs no network: a task that downloads takes its example from the built-in data."""
+    if (source := base_of(definition).suite.source) in _DOWNLOADED:
+        size, stand_in = _DOWNLOADED[source]
+        size = min(size, definition.suite.first or size)
+        return Preview(size, SOURCES[stand_in](Settings())[0].prompt, True)
+    items = load_suite(definition, Settings()).items
+    return Preview(len(items), items[0].prompt, False)
 
 
 def base_of(definition: Definition) -> Definition:

@@ -22,8 +22,10 @@ def number(value: float | None, digits: int = 3, signed: bool = False) -> str:
     return DASH if value is None or math.isnan(value) else display.number(value, digits, signed)
 
 
-def interval(figure: Figure) -> str:
-    return display.interval(figure.low, figure.high)
+def interval(figure: Figure, digits: int = 3) -> str:
+    if math.isnan(figure.low):
+        return ""
+    return f"[{number(figure.low, digits)}, {number(figure.high, digits)}]"
 
 
 def shade(value: float) -> str:

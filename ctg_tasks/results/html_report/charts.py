@@ -72,7 +72,7 @@ def line_charts(lines: Sequence[Line], x_name: str, y_name: str, apart: bool) ->
         batches.setdefault(line.number // len(COLOURS), []).append(line)
     charts = []
     for batch in batches.values():
-        with _axes(5.4, 2.9, x_name, y_name) as axes:
+        with _axes(4.5, 2.7, x_name, y_name) as axes:
             for place, line in enumerate(batch):
                 _draw_line(axes, line, 0.06 * (place - (len(batch) - 1) / 2) if apart else 0)
             axes.set_xlim(*_padded(xs[0], xs[-1], 0.5))
@@ -99,8 +99,9 @@ def _padded(low: float, high: float, least: float) -> tuple[float, float]:
 def _tick_whole_numbers(axes: "Axes", xs: Sequence[int]) -> None:
     from matplotlib.ticker import EngFormatter, MaxNLocator
 
-    few = xs[-1] - xs[0] <= 12
-    axes.xaxis.set_major_locator(MaxNLocator(14 if few else 6, integer=True, min_n_ticks=1))
+    most = 14 if xs[-1] - xs[0] <= 12 else 6
+    locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+    axes.xaxis.set_major_locator(locator)
     if xs[-1] >= 100_000:
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     else:
@@ -110,12 +111,12 @@ def _tick_whole_numbers(axes: "Axes", xs: Sequence[int]) -> None:
 def length_chart(lengths: Lengths, number: int) -> Chart:
     """Dots grow with their count. Triangles on the top edge stand for longer sentences."""
     shortest, longest = lengths.requested
-    top = 2 * longest
+    top = math.ceil(1.6 * longest)
     counts: dict[tuple[int, int], int] = {}
     for (requested, produced), count in lengths.pairs.items():
         spot = requested, min(produced, top + 1)
         counts[spot] = counts.get(spot, 0) + count
-    with _axes(2.9, 2.6, "requested words", "produced words") as axes:
+    with _axes(2.8, 2.6, "requested words", "produced words") as axes:
         x_range = _padded(shortest, longest, 1)
         axes.plot(x_range, x_range, color="#8c959f", linestyle="--", linewidth=0.8)
         for marker, beyond in (("o", False), ("^", True)):
@@ -123,7 +124,7 @@ def length_chart(lengths: Lengths, number: int) -> Chart:
                 axes.scatter(
                     [x for x, _ in spots],
                     [y for _, y in spots],
-                    [min(7 * counts[spot], 140) for spot in spots],
+                    [min(10 * counts[spot], 160) for spot in spots],
                     color=COLOURS[number % len(COLOURS)],
                     marker=marker,
                     alpha=0.55,

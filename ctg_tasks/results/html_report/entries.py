@@ -39,6 +39,7 @@ class Block:
 
     entries: list[Entry]
     variant: int
+    first_variant: TaskRun
 
     @property
     def run(self) -> TaskRun:
@@ -48,6 +49,14 @@ class Block:
     @property
     def title(self) -> str:
         return f"{self.run.task}, setup {self.variant}" if self.variant else self.run.task
+
+    @property
+    def peculiarities(self) -> list[str]:
+        """How these runs depart from the standard, or else from the first variant."""
+        own, first = self.run.conditions, self.first_variant.conditions
+        if own.departures or self.variant < 2:
+            return list(own.departures)
+        return [change] if (change := own.signature_change(first)) else []
 
     @property
     def metrics(self) -> list[str]:
@@ -110,7 +119,7 @@ def blocks_of(entries: list[Entry]) -> list[Block]:
         setup = entry.run.conditions, entry.run.signature
         tasks.setdefault(entry.run.task, {}).setdefault(setup, []).append(entry)
     return [
-        Block(alike, variant if len(setups) > 1 else 0)
+        Block(alike, variant if len(setups) > 1 else 0, next(iter(setups.values()))[0].run)
         for setups in tasks.values()
         for variant, alike in enumerate(setups.values(), 1)
     ]

@@ -26,10 +26,6 @@ class TrainingPlot:
     lines: list[Line]
 
     @property
-    def steps(self) -> list[int]:
-        return sorted({step for line in self.lines for step in line.points})
-
-    @property
     def charts(self) -> list[Chart]:
         return line_charts(self.lines, "training step", self.metric, apart=False)
 

@@ -74,6 +74,15 @@ function setUpSorting(table) {
   }
 }
 
+// Many systems hide scroll bars, so a table that is cut off says so.
+function hintAtOverflow(box) {
+  const hint = element("div");
+  box.before(hint);
+  const update = () => hint.classList.toggle("more-columns", box.scrollWidth > box.clientWidth + 1);
+  const observer = new ResizeObserver(() => requestAnimationFrame(update));
+  [box, box.firstElementChild].forEach((node) => observer.observe(node));
+}
+
 // The browser of failures.
 
 const PAGE_SIZE = 20;
@@ -167,4 +176,5 @@ function setUpFailures() {
 
 document.querySelectorAll(".tabs").forEach(setUpTabs);
 document.querySelectorAll("table.sortable").forEach(setUpSorting);
+document.querySelectorAll(".scroll").forEach(hintAtOverflow);
 setUpFailures();

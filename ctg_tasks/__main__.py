@@ -1,0 +1,3 @@
+from ctg_tasks.cli import main
+
+main()

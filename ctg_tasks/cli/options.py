@@ -1,0 +1,59 @@
+"""Options that several commands share."""
+
+import json
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ctg_tasks.errors import CTGError
+
+IncludePaths = Annotated[
+    list[Path] | None,
+    typer.Option("--include-path", "--include_path", help="A folder with suites of your own."),
+]
+Metadata = Annotated[
+    list[str] | None,
+    typer.Option(help="Settings, as JSON or as key=value: `ctg_cleanup=false`."),
+]
+Limit = Annotated[int | None, typer.Option(min=1, help="Only the first prompts of each task.")]
+Folders = Annotated[list[Path], typer.Argument(help="Output folders or results files of lm-eval.")]
+Sort = Annotated[
+    str | None,
+    typer.Option(help="Rank by a metric, a task or TASK/METRIC; or order by `step` or `model`."),
+]
+Tasks = Annotated[
+    str, typer.Argument(help="Tasks or groups, with commas between, or a suite's file.")
+]
+
+
+class TableOrJson(str, Enum):
+    table = "table"
+    json = "json"
+
+
+Format = Annotated[TableOrJson, typer.Option(help="How to print the result.")]
+
+
+def key_values(entries: list[str] | None, option: str) -> dict[str, Any]:
+    """Both of lm-eval's forms: a JSON object, or key=value pairs with commas between."""
+    values: dict[str, Any] = {}
+    for entry in entries or ():
+        if entry.lstrip().startswith("{"):
+            try:
+                values |= json.loads(entry)
+            except ValueError as error:
+                raise CTGError(
+                    f"{option} is not valid JSON ({error}). Or write key=value."
+                ) from None
+            continue
+        for pair in entry.split(","):
+            key, equals, text = map(str.strip, pair.partition("="))
+            if not equals:
+                raise CTGError(f'{option} takes a JSON object or key=value, not "{pair}".')
+            try:
+                values[key] = json.loads(text.lower() if text in ("True", "False") else text)
+            except ValueError:
+                values[key] = text
+    return values

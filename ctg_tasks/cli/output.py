@@ -1,0 +1,54 @@
+"""Writing to the terminal. Users' text is never read as markup or obeyed as a control code."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ctg_tasks.files.display import printable
+from ctg_tasks.files.plain import write_atomically
+
+_MOST_SKIPPED = 20
+
+
+def console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(printable(text, keep="\n"), style)
+
+
+def say(message: str) -> None:
+    """Progress and problems go to standard error, so that results can be piped."""
+    print(printable(message, keep="\n"), file=sys.stderr)
+
+
+def say_skipped(problems: Sequence[str]) -> None:
+    for problem in problems[:_MOST_SKIPPED]:
+        say(f"Skipped {printable(problem)}")
+    if len(problems) > _MOST_SKIPPED:
+        say(f"Skipped {len(problems) - _MOST_SKIPPED} more files.")
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
+    for header in headers:
+        grid.add_column(plain(header), overflow="fold")
+    for row in rows:
+        grid.add_row(*map(plain, row))
+    return grid
+
+
+def emit(text: str, output: Path | None) -> None:
+    if output is None:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.flush()
+    else:
+        write_atomically(output, text.encode())
+        say(f"Wrote {output}")

@@ -1,0 +1,97 @@
+"""`ctg tasks`, `ctg setup` and `ctg new`."""
+
+import os
+import shlex
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.padding import Padding
+
+from ctg_tasks.cli.options import IncludePaths, Metadata, key_values
+from ctg_tasks.cli.output import console, plain, say
+from ctg_tasks.errors import CTGError
+from ctg_tasks.scoring.benchmark import prepare
+from ctg_tasks.suites import downloads
+from ctg_tasks.suites.catalog import Catalog, is_shipped
+from ctg_tasks.suites.settings import Settings
+from ctg_tasks.suites.starter import write_starter
+from ctg_tasks.suites.suite import preview
+from ctg_tasks.text.parser_install import install_parser
+
+
+def tasks(
+    names: Annotated[
+        list[str] | None, typer.Argument(help="Only these, or a suite's file.")
+    ] = None,
+    include_path: IncludePaths = None,
+) -> None:
+    """List the tasks, with their sizes and an example prompt."""
+    catalog, out = Catalog(include_path or ()), console()
+    chosen = catalog.names(names) if names else sorted(catalog.files)
+    previews = {}
+    for definition in sorted(catalog.definitions(chosen), key=lambda each: each.name):
+        if not is_shipped(definition) and definition.suite.based_on is None:
+            prepare(definition, Settings())  # listing a team's own suite also checks it
+        shown = previews[definition.name] = preview(definition)
+        needs = ", needs a download" if shown.needs_download else ""
+        out.print(plain(definition.name, "bold") + plain(f"  {shown.size:,} prompts{needs}"))
+        if definition.suite.description:
+            out.print(Padding.indent(plain(definition.suite.description), 2))
+        out.print(Padding.indent(plain(shown.example.replace("\n", "\\n"), "dim"), 4))
+    for name in chosen:
+        if (members := catalog.members(name)) is not None:
+            size = sum(previews[each.name].size for each in catalog.definitions(name))
+            out.print(plain(name, "bold") + plain(f"  {size:,} prompts"))
+            out.print(Padding.indent(plain(f"Group of {', '.join(members)}"), 2))
+
+
+def setup(
+    data: Annotated[bool, typer.Option(help="Fetch the benchmark data.")] = True,
+    parser: Annotated[bool, typer.Option(help="Install the parser for the relation tasks.")] = True,
+    neural: Annotated[
+        bool, typer.Option("--neural", help="Also fetch the perplexity and BLEURT models (7 GB).")
+    ] = False,
+    data_dir: Annotated[
+        Path | None, typer.Option(help="Put the data in this folder, for use as CTG_DATA_DIR.")
+    ] = None,
+    metadata: Metadata = None,
+) -> None:
+    """Fetch everything ahead of time, for a cluster with no network."""
+    settings = Settings.from_metadata(key_values(metadata, "--metadata"), only_ours=True)
+    folder = data_dir or os.environ.get("CTG_DATA_DIR")
+    steps: list[Callable[[], object]] = [
+        partial(downloads.fetch_into, file, Path(folder))
+        if folder
+        else partial(downloads.fetch, file)
+        for file in (downloads.DATA_FILES if data else ())
+    ]
+    if parser:
+        steps.append(partial(install_parser, settings.parser))
+    if neural:
+        from ctg_tasks.metrics.neural_models import load_language_model, load_pair_scorer
+
+        steps.append(lambda: load_language_model(settings.perplexity_model).identity)
+        steps.append(lambda: load_pair_scorer(settings.bleurt_model).identity)
+    failed = 0
+    for step in steps:
+        try:
+            say(f"Ready: {step()}")
+        except CTGError as error:
+            failed += 1
+            say(f"Failed: {error}")
+    if failed:
+        raise CTGError(f"{failed} of {len(steps)} steps failed.")
+
+
+def new(
+    name: Annotated[str, typer.Argument(help="The task's name.")],
+    folder: Annotated[Path, typer.Option("--folder", "-o", help="Where to write it.")] = Path(),
+) -> None:
+    """Write a short, commented suite of your own to edit."""
+    path = write_starter(folder / name)
+    file, where = shlex.quote(str(path)), shlex.quote(str(path.parent))
+    print(f"Wrote {path}\nCheck it:  ctg tasks {file}\nRun it:    ctg run MODEL --tasks {file}")
+    print(f"Or:        lm_eval --include_path {where} --tasks {path.stem} ...")
