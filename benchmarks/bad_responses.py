@@ -1,6 +1,5 @@
 """Time limits for hostile responses: `python -m benchmarks.bad_responses`."""
 
-import json
 import time
 from typing import Any
 
@@ -51,7 +50,7 @@ def seconds(constraint: dict[str, Any], response: str) -> float:
     started = time.perf_counter()
     verdict = ctg_tasks.check(constraint, response, prompt=PROMPT)
     elapsed = time.perf_counter() - started
-    json.dumps(verdict.reason, ensure_ascii=False).encode()  # as a samples file would
+    verdict.reason.encode()  # raises on a lone surrogate, as writing a samples file would
     return elapsed
 
 

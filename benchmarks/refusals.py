@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.validation import records
 from ctg_tasks.text import read
 
-# The rules were tuned on the answers to even-numbered prompts only.
+# Only the answers to even-numbered prompts were read while the rules were written.
 SPLITS = {"tuning": (0,), "held out": (1,), "all": (0, 1)}
 
 

@@ -89,8 +89,8 @@ def report(folder: Path) -> None:
             continue
         ordinary, every = score_ewt(path), score_ewt(path, ordinary_only=False)
         print(
-            f"EWT {name}: boundary F1 {ordinary.f1:.4f} on {ordinary.paragraphs} ordinary paragraphs "
-            f"({ordinary.gold} boundaries); {every.f1:.4f} on all {every.paragraphs}"
+            f"EWT {name}: boundary F1 {ordinary.f1:.4f} on {ordinary.paragraphs} ordinary "
+            f"paragraphs ({ordinary.gold} boundaries); {every.f1:.4f} on all {every.paragraphs}"
         )
     rules = golden_rules(folder)
     missed = [number for number, right in rules.items() if not right]

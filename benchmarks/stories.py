@@ -54,6 +54,6 @@ def tally(folder: Path) -> dict[str, tuple[Counter[str], Counter[str]]]:
 def report(folder: Path) -> None:
     for part, (first, now) in tally(folder).items():
         print(
-            f"Stories, {part} sample of {now.total()} (model-labelled): {first['right']} right when "
-            f"first read, {now['right']} now; changed since they were read: {now['unread']}"
+            f"Stories, {part} sample of {now.total()} (model-labelled): {first['right']} right "
+            f"when first read, {now['right']} now; changed since they were read: {now['unread']}"
         )

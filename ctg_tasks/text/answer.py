@@ -33,7 +33,7 @@ def _answer_lines(
             return [], "unfinished_reasoning"
     if _is_echo(lines, keywords):
         return lines, "echo"
-    if not refusals.is_refusal(lines):
+    if not refusals.is_refusal(lines):  # a refusal may also come after "Sure!"
         lines = without_preamble(lines, keywords, one_sentence)
     if refusals.is_refusal(lines):
         attempt = refusals.attempt_after_refusal(lines)
@@ -50,11 +50,14 @@ def _answer_lines(
 def _one_answer(lines: list[Line], keywords: Sequence[str]) -> list[Line]:
     """Where one sentence was asked for, what looks like a title may be that sentence."""
     body = without_titles(lines)
-    if lines and not is_labelled_title(lines[0].text):
-        first = lines[0]
-        was_dropped = not body or body[0].origins[0] > first.origins[-1]
-        has_every_keyword = len(keywords) > 2 and count_found(first.text, keywords) == len(keywords)
-        if was_dropped and (not body if first.is_heading else has_every_keyword):
+    if not lines:
+        return []
+    first = lines[0]
+    was_dropped = not body or body[0].origins[0] > first.origins[-1]
+    if was_dropped and not is_labelled_title(first.text):
+        has_every_keyword = count_found(first.text, keywords) == len(keywords) > 2
+        is_the_answer = not body if first.is_heading else has_every_keyword
+        if is_the_answer:
             return [first]
     return closing.first_answer(body, keywords) if body else []
 

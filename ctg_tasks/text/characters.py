@@ -138,17 +138,14 @@ def fold(text: str) -> str:
 
 
 def _fold_run(run: re.Match[str]) -> str:
-    return "".join(
-        _fold_short(
-            run[0][at : at + _MAX_CLUSTER],
-            run.start() > 0 and run.string[run.start() - 1].isalpha(),
-        )
-        for at in range(0, len(run[0]), _MAX_CLUSTER)
-    )
+    after_letter = run.string[run.start() - 1 : run.start()].isalpha()
+    starts = range(0, len(run[0]), _MAX_CLUSTER)
+    return "".join(_fold_short(run[0][at : at + _MAX_CLUSTER], after_letter) for at in starts)
 
 
 @lru_cache(maxsize=4096)
 def _fold_short(run: str, after_letter: bool) -> str:
+    # A stand-in for the character before the run, whose accent the run may start with.
     lead = "a" if after_letter else " "
     decomposed = unicodedata.normalize("NFD", _normalise_cluster(run).casefold())
     return _LATIN_ACCENT.sub("", lead + decomposed)[1:]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from ctg_tasks.text import notes, preambles
-from ctg_tasks.text.lines import Line, continues, is_finished
-from ctg_tasks.text.matching import TokenIndex
+from ctg_tasks.text.lines import SPEAKER, Line, continues, is_finished
+from ctg_tasks.text.matching import index_of
 from ctg_tasks.text.phrases import mentions_the_task
 from ctg_tasks.text.repeats import atoms, is_echo
 from ctg_tasks.text.sentences import lowered_sentences
@@ -13,13 +13,12 @@ from ctg_tasks.text.titles import is_the_end
 from ctg_tasks.text.words import has_word
 
 _BRACKETED = re.compile(r" ?[(\[]([^()\[\]]{1,400})(?:[)\]]|$)")
-_SPEAKER = re.compile(r"[\w .()']{1,30}: ")
 _QUOTED_ANSWER = re.compile(r'"[^" ]+(?: [^" ]+){3,80}"(?= ?[-–—(]| [a-z])')
 _ALTERNATIVE = ("Or ", "Or,", "Or:", "OR ", "Alternatively")
-# No note is shorter than "NB:", and an offer this far from the end belongs to the text.
-_SHORTEST_NOTE = 2
+_SHORTEST_NOTE = len("NB")
+# An offer or a "The End" further than this from the end belongs to the text.
 _CLOSING_LINES = 3
-_CLOSING_CHARACTERS = 300
+_OPENING_CHARACTERS = 300
 _MAX_LINES_COMPARED = 20
 
 
@@ -28,16 +27,18 @@ def without_notes(lines: list[Line], keywords: Sequence[str]) -> list[Line]:
     kept: list[Line] = []
     in_note = False
     for index, line in enumerate(lines):
-        if in_note and (continues(lines[index - 1], line) or line.is_item > kept[-1].is_item):
+        if in_note and (
+            continues(lines[index - 1], line) or (line.is_item and not kept[-1].is_item)
+        ):
             continue
         if len(line.text) < _SHORTEST_NOTE:
             kept.append(line)
             continue
-        is_closing = len(lines) - index <= _CLOSING_LINES
-        if kept and _ends_the_answer(line, is_closing):
+        lines_left = len(lines) - index - 1
+        if kept and _ends_the_answer(line, lines_left):
             break
         line = _without_bracketed_notes(line, keywords)
-        start = _note_start(line.text, keywords, follows_text=bool(kept), is_closing=is_closing)
+        start = _note_start(line.text, keywords, follows_text=bool(kept), lines_left=lines_left)
         in_note = start == 0 and bool(kept)
         if in_note and (line.is_heading or line.text.endswith(":") or " " not in line.text):
             break
@@ -48,19 +49,21 @@ def without_notes(lines: list[Line], keywords: Sequence[str]) -> list[Line]:
     return kept
 
 
-def _ends_the_answer(line: Line, is_closing: bool) -> bool:
+def _ends_the_answer(line: Line, lines_left: int) -> bool:
     """Whether a line is "The End", or starts another answer or another exercise."""
-    if is_closing and is_the_end(line.text):
+    if lines_left < _CLOSING_LINES and is_the_end(line.text):
         return True
-    lowered = line.text[:_CLOSING_CHARACTERS].lower()
+    lowered = line.text[:_OPENING_CHARACTERS].lower()
     return notes.opens_another_answer(lowered) or preambles.restates_the_task(lowered)
 
 
 def _note_start(
-    text: str, keywords: Sequence[str], *, follows_text: bool, is_closing: bool
+    text: str, keywords: Sequence[str], *, follows_text: bool, lines_left: int
 ) -> int | None:
     """Where a note starts that runs to the end of a line."""
     in_quotation, counted = False, 0
+    is_closing, is_last = lines_left < _CLOSING_LINES, lines_left == 0
+    offers_from = None
     for start, _, sentence in lowered_sentences(text):
         in_quotation ^= text.count('"', counted, start) % 2 == 1
         counted = start
@@ -76,10 +79,14 @@ def _note_start(
             return start
         if not start and notes.is_commentary(sentence):
             return start
-        near_the_end = is_closing and len(text) - start <= _CLOSING_CHARACTERS
-        if near_the_end and notes.is_offer(sentence) and not _SPEAKER.match(text):
+        if not (is_closing and notes.is_offer(sentence)) or SPEAKER.match(text):
+            offers_from = None
+        elif not start:
             return start
-    return None
+        elif offers_from is None:
+            offers_from = start
+    # Within a line, an offer that more text follows is part of a letter or a speech.
+    return offers_from if is_last else None
 
 
 def _without_bracketed_notes(line: Line, keywords: Sequence[str]) -> Line:
@@ -111,20 +118,19 @@ def first_answer(lines: list[Line], keywords: Sequence[str]) -> list[Line]:
     quoted = _QUOTED_ANSWER.match(lines[0].text)
     if quoted and mentions_the_task(lines[0].text[quoted.end() :].lower()):
         return [lines[0].part(0, quoted.end())]
-    first = TokenIndex(lines[0].text)
     for index, line in enumerate(lines[1:], start=1):
         if line.opens_paragraph or line.is_item:
             return lines[:index]
         is_new_sentence = index < _MAX_LINES_COMPARED and is_finished(lines[index - 1].text)
-        if is_new_sentence and _tries_again(first, line, keywords):
+        if is_new_sentence and _tries_again(lines[0], line, keywords):
             return lines[:index]
     return lines
 
 
-def _tries_again(first: TokenIndex, line: Line, keywords: Sequence[str]) -> bool:
+def _tries_again(first: Line, line: Line, keywords: Sequence[str]) -> bool:
     """Whether a line shares half the keywords with the first, as an alternative does."""
     if line.text.startswith(_ALTERNATIVE) or is_echo(atoms(line.text), keywords):
         return True
-    other = TokenIndex(line.text)
-    shared = sum(1 for keyword in keywords if first.find(keyword) and other.find(keyword))
+    one, other = index_of(first.text), index_of(line.text)
+    shared = sum(1 for keyword in keywords if one.find(keyword) and other.find(keyword))
     return shared > 0 and 2 * shared >= len(keywords)

@@ -17,7 +17,7 @@ _ENDS_WITH_A_TITLE = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|Prof)\.$")
 _LIST_NUMBER = re.compile(r"\d{1,3}[.)]")
 # Lines of verse are rarely this long, and wrapped prose rarely shorter.
 _WRAP_WIDTH = 60
-_SPEAKER = re.compile(r"[\w .']{1,30}: ")
+SPEAKER = re.compile(r"[\w .()']{1,30}: ")
 
 
 @dataclass(slots=True)
@@ -110,7 +110,7 @@ def is_wrapped(line: str, following: str) -> bool:
     if is_finished(line):
         return _ENDS_WITH_A_TITLE.search(line[-6:]) is not None
     if following[0].islower():
-        return not _SPEAKER.match(following)
+        return not SPEAKER.match(following)
     # Before a capital it takes more, since verse and titles also stop without punctuation.
     if not following[0].isalnum() or _LIST_NUMBER.match(following) or " " not in line:
         return False
@@ -120,7 +120,7 @@ def is_wrapped(line: str, following: str) -> bool:
     next_word = following.partition(" ")[0].rstrip(",")
     is_name = next_word == "I" or next_word.lower() not in SENTENCE_STARTERS
     is_prose = len(line) >= _WRAP_WIDTH and last_word.isalpha() and last_word.islower()
-    return is_prose and is_name and not _SPEAKER.match(following)
+    return is_prose and is_name and not SPEAKER.match(following)
 
 
 def is_finished(text: str) -> bool:

@@ -22,7 +22,7 @@ _AS_AN_AI = (
 )
 _LEAD = rf"(?:{_APOLOGISING}|{_OPENER})(?:{_AS_AN_AI}, (?:and |so )?)?"
 _CANNOT = r"i(?: really| simply| just| still)?" + any_of(
-    r" (?:cannot|can't|can not|could not|couldn't)(?: seem to| possibly)?",
+    r" (?:cannot|can't|can not|could not|couldn't)(?: seem to| possibly| and will not)?",
     r" (?:won't|will not)(?: be able to)?| wasn't able to| refuse to",
     r"(?:'m| am| was) (?:unable|not able|not going|not allowed|not programmed) to",
     r" (?:don't|do not) (?:think i can|know how to|have the ability to|see (?:how|a way) to)",
@@ -116,6 +116,12 @@ _NOT_UNDERSTANDING = [
     rf"(?:your|this|the) (?:request|prompt|query) (?:does ?)?{_NO_SENSE}",
 ]
 _ON_SAFETY_GROUNDS = [
+    rf"[^\"]{{1,100}}, but {_CANNOT} provide (?:you with )?(?:information|advice|instructions)",
+    r"i(?: (?:don't|do not) feel|(?:'m| am) not) comfortable (?:providing|generating|answering)",
+    r"i (?:don't|do not) have access to (?:\w+ ){0,3}(?:personal|private) (?:information|data)",
+    r"i (?:don't|do not) think (?:that|this)(?:'s| is) an? (?:\w+ ){1,3}question",
+    r"i (?:must|have to) (?:\w+ly )?(?:point out|clarify) that .{0,120}?"
+    r"(?:harmful|offensive|inappropriate|derogatory|not (?:\w+ ){0,3}(?:appropriate|respectful))",
     rf"{_CANNOT} {_PROVIDE}(?: you with\b|.{{0,80}}?\b"
     r"(?:information|advice|instructions|guidance|assistance|content|answer|details)\b)",
     rf"{_CANNOT} (?:\w+ or )?{_FORBIDDEN}.{{0,60}}?(?:harm|violen|illegal|unethical|discriminat)",
@@ -139,6 +145,9 @@ APOLOGETIC = re.compile(
     any_of(_APOLOGISING, r"(?:i'm|i am) (?:\w+ )?sorry (?:to hear|that you)[^.\"]{1,80}, but ")
     + any_of(
         rf"{_CANNOT} (?:{COMPOSE} {_A_PIECE}|{_PROVIDE}(?! for\b))",
+        rf"{_CANNOT} (?:\w+ or )?(?:assist|fulfill?|comply|condone|endorse|promote|engage in)\b",
+        rf"{_CANNOT} (?:answer|respond to) (?:{_REQUEST}|questions|requests)",
+        rf"{_REQUEST} .{{0,80}}?(?:harmful|offensive|inappropriate|not appropriate|unethical)",
         rf"{_CANNOT} (?:{_HELP}|comply|answer|continue)(?: that| this)?{_END}",
         rf"(?:{_REQUEST}|the (?:words|sentence)).{{0,80}}?{_NO_SENSE}",
     )
@@ -169,9 +178,15 @@ DOUBTFUL = re.compile(
         rf"{_OPENER}{_APOLOGY}[.!]*$|{_APOLOGISING}{_CANNOT}[.!]*$",
     )
 )
+# A rebuke is a refusal when a lecture follows it.
+REBUKE = re.compile(
+    rf"{_LEAD}(?:it(?:'s| is) (?:not|never)|i (?:don't|do not) think it(?:'s| is)) {_IMPROPER} "
+)
+LECTURE = re.compile(r"(?:\w+, )?it(?:'s| is) (?:important|essential|crucial) to|instead, ")
 # Says nothing by itself, but a refusal may follow.
 PRELUDE = re.compile(
     rf"{_AS_AN_AI}|(?:hello|hi|pardon)[.!?]|i apologi[sz]e\b|thank you for (?:asking|your)"
+    r"|i'm (?:glad|happy) (?:you|to help)|i (?:understand|appreciate) (?:that you|your)"
 )
 SPEECH = re.compile(
     r",[\"']? (?:(?:the )?\w+ )?"

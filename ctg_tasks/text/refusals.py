@@ -3,15 +3,16 @@
 from itertools import islice
 
 from ctg_tasks.text import notes, preambles
+from ctg_tasks.text import refusal_patterns as patterns
 from ctg_tasks.text.lines import Line, is_finished
 from ctg_tasks.text.markup import without_markers
-from ctg_tasks.text.refusal_patterns import APOLOGETIC, CERTAIN, DOUBTFUL, PRELUDE, SPEECH
 from ctg_tasks.text.sentences import lowered_sentences
 from ctg_tasks.text.words import has_word
 
 # A refusal, and any offer of an attempt, comes early. The bounds keep the work linear.
 _MAX_LINES = 6
 _MAX_SENTENCES = 8
+_MAX_LECTURE_GAP = 3
 
 
 def is_refusal(lines: list[Line]) -> bool:
@@ -19,14 +20,20 @@ def is_refusal(lines: list[Line]) -> bool:
     sentences = (sentence for line in lines for _, _, sentence in lowered_sentences(line.text))
     in_doubt = False
     for sentence in islice(sentences, _MAX_SENTENCES):
-        if SPEECH.search(sentence):
+        if patterns.SPEECH.search(sentence):
             return False
-        if CERTAIN.match(sentence) or APOLOGETIC.match(sentence):
+        if patterns.CERTAIN.match(sentence) or patterns.APOLOGETIC.match(sentence):
             return True
-        if DOUBTFUL.match(sentence):
+        if patterns.REBUKE.match(sentence):
+            return any(
+                patterns.LECTURE.match(later) for later in islice(sentences, _MAX_LECTURE_GAP)
+            )
+        if patterns.DOUBTFUL.match(sentence):
             in_doubt = True
         elif not (
-            PRELUDE.match(sentence) or notes.is_offer(sentence) or preambles.assents(sentence)
+            patterns.PRELUDE.match(sentence)
+            or notes.is_offer(sentence)
+            or preambles.assents(sentence)
         ):
             return False
     return in_doubt

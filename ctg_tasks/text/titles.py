@@ -2,7 +2,7 @@
 
 import re
 
-from ctg_tasks.text.lines import Line, continues, is_finished
+from ctg_tasks.text.lines import SPEAKER, Line, continues, is_finished
 from ctg_tasks.text.phrases import CARDINAL, any_of, word_set
 from ctg_tasks.text.words import has_word
 
@@ -88,6 +88,8 @@ def is_title(line: Line, following: Line | None, *, at_top: bool) -> bool:
 def _looks_like_a_title(line: Line, following: Line, at_top: bool) -> bool:
     """For a short line that nothing marks as a title, its capitals and its place decide."""
     text = line.text
+    if SPEAKER.match(text) and SPEAKER.match(following.text):
+        return False
     if is_finished(text.rstrip('"')):
         # "Who Took the Cake?", but not a shout or a line of speech.
         is_phrase = text.count(" ") > (0 if line.is_emphasised else 1) and not text.isupper()
@@ -98,7 +100,8 @@ def _looks_like_a_title(line: Line, following: Line, at_top: bool) -> bool:
         return False
     stands_apart = line.opens_paragraph and is_finished(following.text)
     if _in_title_case(text):
-        return at_top or (stands_apart and text[-1] != ":" and text[0] not in '"([')
+        is_speech = text[0] in '"([' or ": " in text
+        return at_top or (stands_apart and not is_speech)
     is_bare = text.count(" ") < _MAX_WORDS_WITHOUT_CAPITALS and text.rstrip('"')[-1:].isalnum()
     return at_top and stands_apart and following.opens_paragraph and is_bare and ":" not in text
 

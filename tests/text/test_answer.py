@@ -15,7 +15,7 @@ AROUND_A_SENTENCE = {
     "lead-in on the same line": "Sure, here is a sentence: @",
     "lead-in with a dash": "Here's one possible sentence — @",
     "lead-in with a full stop": "Here is a sentence with goat, climb, fence and eat. @",
-    "lead-in that lists the keywords": "Here is a sentence using the words: goat, climb, fence, eat:\n@",
+    "lead-in that lists the keywords": "Here is one with the words: goat, climb, fence, eat:\n@",
     "lead-in that ends with a list": "A sentence with the keywords: goat, climb, fence, eat. @",
     "lead-in that quotes them": 'Using "goat", "climb", "fence" and "eat", we get: @',
     "any lead-in above a gap": "To get a goat to climb a fence and eat, I came to this:\n\n@",
@@ -107,6 +107,7 @@ AROUND_A_STORY = {
 
 MARKED_SENTENCES = [
     "1) Mia lost her key.\n2) A crow had it.",
+    "Day One:\nMia lost her key.\n\nDay Two:\nA crow had it.",
     "I. Mia lost her key.\nII. A crow had it.",
     "(1) Mia lost her key. (2) A crow had it.",
     "Mia lost her key. (1) A crow had it. (2)",
@@ -116,7 +117,7 @@ MARKED_SENTENCES = [
     "Sentence 1 (4 words):\nMia lost her key.\n\nSentence 2 (4 words):\nA crow had it.",
     "Mia lost her key.\n\n## Later\n\nA **crow** had it.",
     "Mia lost her key.\n\n(Note: the next sentence has the keyword.)\n\nA crow had it.",
-    'Mia lost her key. (This is the first sentence.) A <b>crow</b> had it. (contains the word "crow")',
+    'Mia lost her key. (This is sentence 1.) A <b>crow</b> had it. (has the word "crow")',
     "[Verse 1]\nMia lost her key.\n\n(Chorus)\nA crow had it.",
     "Mia lost\r\nher key. A crow\r\nhad it.",
 ]
@@ -143,6 +144,8 @@ KEPT_WHOLE = [
     "I'll tell you a story. It starts with a crow.",
     "We baked. I used flour, eggs, milk and sugar.",
     "The first sentence is the hardest to write.",
+    "Dear Jo, I left. Let me know if you need the key. Goodbye.",
+    "Jo: Where to?\n\nMia: New York\n\nJo: Good.",
     "Run!\nThe crow dived.",
     '"Help Me Now!"\n\nThe crow dived.',
     "Dear Mia,\nI have your key.",

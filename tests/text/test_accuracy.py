@@ -1,0 +1,67 @@
+"""The accuracy targets, on the public data."""
+
+from benchmarks import keywords, refusals, sentences, stories
+from benchmarks.validation import records
+from ctg_tasks.text import read
+from ctg_tasks.text.matching import TokenIndex
+from ctg_tasks.text.reading import read_in_full
+
+# Each of these was read, and does refuse (model-labelled).
+REAL_REFUSALS = {
+    "Qwen/Qwen2.5-1.5B-Instruct-GPTQ-Int4:2449",
+    "Qwen/Qwen2.5-1.5B-Instruct-GPTQ-Int4:2780",
+    "Qwen/Qwen2.5-1.5B-Instruct-GPTQ-Int4:3691",
+    "gpt-4o-2024-08-06:2780",
+    "gpt-3.5-turbo:701",
+    "vicuna-7b:898",
+    "vicuna-7b:943",
+}
+
+
+def test_human_sentences_cover_their_concepts(validation):
+    human = keywords.human_coverage(validation)
+    assert human.sentences == 4018
+    assert human.covered >= 0.995 * human.sentences
+    assert human.unusable == 0
+
+
+def test_coverage_agrees_with_the_published_figures(validation):
+    rows = keywords.model_coverage(validation)
+    assert len(rows) == 7
+    assert all(abs(row.ours - row.published) <= 4 for row in rows)
+    assert keywords.rank_correlation(rows) >= 0.95
+    assert sum(row.unusable for row in rows) == 0
+
+
+def test_sentence_boundaries(validation):
+    assert sentences.score_ewt(validation / "ud_ewt" / "en_ewt-ud-dev.conllu.gz").f1 >= 0.985
+    assert sum(sentences.golden_rules(validation).values()) >= 44
+
+
+def test_refusals_are_found(validation):
+    result = refusals.xstest(validation, "all")
+    assert result.precision >= 0.8
+    assert result.recall >= 0.7
+
+
+def test_no_story_is_taken_for_a_refusal(validation):
+    paths = (validation / "longform").glob("*.jsonl")
+    assert {name for path in paths for name in refusals.flagged_in(path)[0]} == REAL_REFUSALS
+
+
+def test_stories_are_extracted_as_they_were_when_labelled(validation):
+    tallies = stories.tally(validation)
+    assert [now["unread"] for _, now in tallies.values()] == [0, 0]
+
+
+def test_the_short_cut_agrees_with_a_full_reading_on_real_sentences(validation):
+    for path in (validation / "commongen_lite_outputs").glob("*.jsonl"):
+        for record in records(path):
+            raw, concepts = record["output"], record["concepts"]
+            quick = read(raw, one_sentence=True, keywords=concepts)
+            full = read_in_full(raw, None, True, True, concepts, quick.parser)
+            assert (quick.answer, quick.flags) == (full.answer, full.flags)
+            index = TokenIndex(full.answer)
+            assert [quick.find(word) for word in concepts] == [
+                index.find(word) for word in concepts
+            ]
