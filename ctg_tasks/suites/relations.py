@@ -1,5 +1,6 @@
 """The relation benchmark's triplets, from English-EWT or built in, and their items."""
 
+import gzip
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -46,24 +47,30 @@ def builtin_items() -> list[Item]:
 
 def ewt_triplets(conllu: Path, seed: int = DEFAULT_SEED) -> list[Triplet]:
     """100 triplets for each relation, drawn from a treebank's gold arcs. Relations rotate."""
-    arcs: dict[str, list[Triplet]] = {relation: [] for relation in RELATIONS}
-    for triplet in treebank_triplets(conllu):
-        arcs[triplet.constraint.relation].append(triplet)
-    for relation, found in arcs.items():
+    drawn = draw_triplets(conllu, seed)
+    for relation, found in drawn.items():
         if len(found) < TRIPLETS_PER_RELATION:
             raise CTGError(
                 f'{conllu} has {len(found)} "{relation}" arcs, and {TRIPLETS_PER_RELATION} are '
                 "needed. Use the whole test split of English-EWT 2.10."
             )
-    drawn = [_draw(found, Chance("relation", seed, relation)) for relation, found in arcs.items()]
-    return [triplet for turn in zip(*drawn, strict=True) for triplet in turn]
+    return [triplet for turn in zip(*drawn.values(), strict=True) for triplet in turn]
+
+
+def draw_triplets(conllu: Path, seed: int = DEFAULT_SEED) -> dict[str, list[Triplet]]:
+    """Up to 100 triplets for each relation, from any treebank."""
+    arcs: dict[str, list[Triplet]] = {relation: [] for relation in RELATIONS}
+    for triplet in treebank_triplets(conllu):
+        arcs[triplet.constraint.relation].append(triplet)
+    return {name: _draw(found, Chance("relation", seed, name)) for name, found in arcs.items()}
 
 
 def treebank_triplets(conllu: Path) -> Iterator[Triplet]:
-    """Every arc of a CoNLL-U file that has one of the benchmark's relations."""
+    """Every arc of a CoNLL-U file, plain or gzipped, that has one of the benchmark's relations."""
     from conllu import parse_incr
 
-    with conllu.open(encoding="utf-8") as lines:
+    opener = gzip.open if conllu.suffix == ".gz" else open
+    with opener(conllu, "rt", encoding="utf-8") as lines:
         for number, sentence in enumerate(parse_incr(lines), 1):
             # Contractions and elided words have ranges and decimals for ids, and no arcs.
             words = {word["id"]: word for word in sentence if isinstance(word["id"], int)}

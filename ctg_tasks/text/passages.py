@@ -17,6 +17,11 @@ _LINE = re.compile(r"[^\n]+")
 _RUN = re.compile(r"\S+")
 _WORD_OR_MARKS = re.compile(r"[^\W_]+|[\W_]+")
 _MANY_MARKS = re.compile(rf"[\W_]{{{MAX_MARKS_IN_A_ROW + 1}}}")
+# Where a missing space hides a word from spaCy: body(African, said"no, well- and 20mins.
+_HIDDEN_GAP = re.compile(
+    r"""(?<=[\w.][("<)])(?=[\w("<])|(?<=[\w.])(?=[("<)][\w("<.,])|(?<=[^\W\d]{2})(?=-$)"""
+    r"|(?<=^-)(?=[^\W\d])|(?<=^--)(?=\w)|(?<=\d)(?=(?i:k|am|pm|[a-z]{3,})\W*$)"
+)
 _UNENCODABLE = re.compile("[\ud800-\udfff]")
 _SENTENCE_END = re.compile(r"[.!?][\"')\]]*$")
 # The English pipelines were trained on straight quotes. Each swap keeps the length.
@@ -63,7 +68,10 @@ def _group(runs: Iterator[Run]) -> Iterator[Passage]:
 def _runs(source: str, start: int, end: int) -> Iterator[Run]:
     for run in _RUN.finditer(source, start, end):
         if len(run[0]) <= MAX_RUN and not _MANY_MARKS.search(run[0]):
-            yield Run(run[0], *run.span())
+            at = run.start()
+            for part in [run[0]] if "://" in run[0] else filter(None, _HIDDEN_GAP.split(run[0])):
+                yield Run(part, at, at + len(part))
+                at += len(part)
             continue
         # Cut only where letters meet marks, so that no part of a word becomes a token.
         for part in _WORD_OR_MARKS.finditer(source, *run.span()):

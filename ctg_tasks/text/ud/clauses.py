@@ -1,30 +1,62 @@
-"""Clauses that the two schemes nest differently."""
+"""Subordinate clauses that the two schemes nest differently."""
 
-from ctg_tasks.text.ud.node import Node
-from ctg_tasks.text.ud.words import SPEECH_VERBS
+from ctg_tasks.text.ud.node import Node, each_arc
+from ctg_tasks.text.ud.words import BE, QUESTION_VERBS
+
+_FREE_RELATIVES = frozenset({"what", "whatever", "whoever", "whichever"})
+_NOUN_ROLES = {"ccomp": "dobj", "pcomp": "pobj", "csubj": "nsubj", "csubjpass": "nsubjpass"}
+_BARE_INFINITIVE_VERBS = frozenset({"let", "make", "help"})
 
 
-def raise_objects(nodes: list[Node]) -> None:
+@each_arc
+def head_free_relatives(clause: Node, governor: Node) -> None:
+    """In "she got what she wanted", "what" is the object, and the clause modifies it."""
+    if clause.label not in _NOUN_ROLES or not clause.is_finite:
+        return
+    pronoun = clause.left_edge
+    if pronoun.word not in _FREE_RELATIVES or pronoun.label == "det" or pronoun is clause:
+        return
+    role = _NOUN_ROLES[clause.label]
+    if role == "dobj":
+        if governor.is_any(QUESTION_VERBS) or clause < governor or not governor.is_verb:
+            return
+        role = "attr" if governor.word in BE else role
+    pronoun.attach(governor, role)
+    clause.attach(pronoun, "relcl")
+
+
+@each_arc
+def raise_objects(clause: Node, verb: Node) -> None:
     """In "we want him to stay" and "it made her happy", UD reads an object and an `xcomp`."""
-    for clause in nodes:
-        verb = clause.head
-        if clause.label != "ccomp" or verb is None or clause < verb or clause.first("mark"):
-            continue
-        subject = clause.first("nsubj", "nsubjpass")
-        if subject and not clause.is_finite:
-            subject.attach(verb, "dobj")
-            clause.label = "xcomp"
+    if clause.label != "ccomp" or clause < verb or clause.first("mark"):
+        return
+    # The tagger often takes the bare infinitive of "let them go" for a present tense.
+    is_bare = verb.is_any(_BARE_INFINITIVE_VERBS) and clause.tag == "VBP"
+    if clause.is_finite and not is_bare:
+        return
+    subject = clause.first("nsubj", "nsubjpass")
+    if clause.introducer and not (subject and clause.is_infinitive):
+        return
+    if subject:
+        subject.attach(verb, "dobj")
+    clause.label = "xcomp"
 
 
-def reverse_run_ons(nodes: list[Node]) -> None:
-    """Of two clauses side by side, ClearNLP makes the last the head, and UD the first."""
-    for last in nodes:
-        earlier = [clause for clause in last.all("ccomp") if clause < last]
-        if not earlier or last.word in SPEECH_VERBS:
-            continue
-        first = earlier[0]
-        first.attach(last.head, last.label)
-        for child in [child for child in last.children if child < earlier[-1]]:
-            child.attach(first)
-        for clause in [*earlier[1:], last]:
-            clause.attach(first, "parataxis")
+@each_arc
+def label_extraposed_subjects(clause: Node, verb: Node) -> None:
+    """In "it is hard to say", "it" only holds the place of the clause."""
+    if clause.label not in ("xcomp", "ccomp") or clause < verb or verb.word not in BE:
+        return
+    subject = verb.first("nsubj")
+    is_marked = clause.first("mark") or clause.is_infinitive
+    if subject and subject.word == "it" and verb.first("acomp", "attr") and is_marked:
+        subject.label, clause.label = "expl", "csubj"
+
+
+@each_arc
+def lower_adverbial_clauses(clause: Node, verb: Node) -> None:
+    """In "try to call when you land", the clause belongs to the nearer verb."""
+    if clause.label == "advcl" and not clause.marks_before:
+        nearer = [other for other in verb.all("xcomp") if other.is_verb and verb < other < clause]
+        if nearer:
+            clause.attach(nearer[-1])

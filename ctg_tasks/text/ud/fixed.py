@@ -46,7 +46,7 @@ def _join_preposition(first: Node, second: Node) -> None:
     top = first if second.is_within(first) else second
     if top.label == "cc":
         _join(first, [second], top, "cc")
-    elif top.label != "acomp" and (second.first("pobj", "pcomp") or first.first("pobj")):
+    elif second.first("pobj", "pcomp") or first.first("pobj"):
         _join(first, [second], top, "prep")
 
 

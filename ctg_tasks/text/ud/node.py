@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from bisect import insort
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import wraps
+
+from ctg_tasks.text import lexicon
 
 SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
 _NOMINAL = frozenset({"NOUN", "PROPN", "PRON", "NUM", "SYM", "X", "DET"})
@@ -56,6 +59,10 @@ class Node:
             node = node.head
         return node is ancestor
 
+    def is_any(self, verbs: frozenset[str]) -> bool:
+        """Whether the word is a form of one of these verbs."""
+        return not verbs.isdisjoint(lexicon.lemmas(self.word).get("VERB", ()))
+
     def all(self, *labels: str) -> list[Node]:
         return [child for child in self.children if child.label in labels]
 
@@ -90,6 +97,47 @@ class Node:
         return marks
 
     @property
+    def root(self) -> Node:
+        node = self
+        while node.head is not None:
+            node = node.head
+        return node
+
+    @property
+    def word_before(self) -> Node | None:
+        node = self.previous
+        while node is not None and node.is_mark:
+            node = node.previous
+        return node
+
+    @property
+    def word_after(self) -> Node | None:
+        node = self.next
+        while node is not None and node.is_mark:
+            node = node.next
+        return node
+
+    @property
+    def introducer(self) -> Node | None:
+        """The word that makes a clause subordinate: "because", "when", "to", "what"."""
+        edge = self.left_edge
+        opener = self.first("mark") or next((n for n in self.all("aux") if n.tag == "TO"), None)
+        wh = next((n for n in self.children if n.tag == "WRB" and n < self), None)
+        return opener or wh or (edge if edge.is_wh else None)
+
+    @property
+    def is_infinitive(self) -> bool:
+        return any(child.tag == "TO" for child in self.all("aux"))
+
+    @property
+    def is_wh(self) -> bool:
+        return self.tag.startswith("W")
+
+    @property
+    def is_word(self) -> bool:
+        return any(map(str.isalnum, self.word))
+
+    @property
     def is_mark(self) -> bool:
         return self.label == "punct"
 
@@ -113,3 +161,42 @@ class Node:
     @property
     def subject(self) -> Node | None:
         return self.first(*SUBJECTS)
+
+
+Step = Callable[[list[Node]], None]
+
+
+def each_arc(rule: Callable[[Node, Node], None]) -> Step:
+    """Turn a rule about one `(dependent, head)` into a step that applies it from left to right."""
+
+    @wraps(rule, assigned=("__module__", "__name__", "__doc__"))
+    def step(nodes: list[Node]) -> None:
+        for node in nodes:
+            if node.head is not None:
+                rule(node, node.head)
+
+    return step
+
+
+def top_of(span: Sequence[Node]) -> Node:
+    """The word of a run of tokens that stands highest in the tree, the last of equals."""
+    return min(reversed(span), key=lambda node: (node.is_mark, len(ancestry(node))))
+
+
+def unite(span: Sequence[Node], head: Node, label: str) -> None:
+    """Make `head` stand for a run of tokens: it takes the run's arcs, and the rest are `label`."""
+    top = min(span, key=lambda node: len(ancestry(node)))
+    head.attach(top.head, top.label)
+    for node in span:
+        if node is not head:
+            node.attach(head, label if node.is_word else "punct")
+            for child in [child for child in node.children if child not in span]:
+                child.attach(head)
+
+
+def ancestry(node: Node) -> list[Node]:
+    """The node, its head, and so on up to the root."""
+    chain = [node]
+    while (head := chain[-1].head) is not None:
+        chain.append(head)
+    return chain

@@ -2,40 +2,85 @@
 
 ClearNLP makes heads of prepositions, copulas and each conjunct of a chain, where UD makes heads
 of content words. The steps move arcs while the labels are still ClearNLP's, apart from new ones
-such as `cop`, and `relabel` translates the rest.
+such as `cop`, and `relabel` translates the rest. On the way, `oblique` and `oblique_clause` mark
+a prepositional phrase or clause whose label depends on where it ends up.
 """
 
 from typing import TYPE_CHECKING
 
-from ctg_tasks.text.ud.adpositions import demote_adpositions
-from ctg_tasks.text.ud.clauses import raise_objects, reverse_run_ons
-from ctg_tasks.text.ud.coordination import flatten_coordination
-from ctg_tasks.text.ud.copulas import demote_copulas
-from ctg_tasks.text.ud.fixed import join_fixed_expressions
-from ctg_tasks.text.ud.juxtaposition import label_juxtaposed
-from ctg_tasks.text.ud.names import flatten_names
-from ctg_tasks.text.ud.node import Node
-from ctg_tasks.text.ud.numbers import rehead_numbers
-from ctg_tasks.text.ud.punctuation import attach_punctuation
-from ctg_tasks.text.ud.relabel import relabel
-from ctg_tasks.text.ud.repairs import repair
+from ctg_tasks.text.ud import (
+    adpositions,
+    appositions,
+    clauses,
+    coordination,
+    copulas,
+    fixed,
+    fragments,
+    infinitives,
+    interjections,
+    names,
+    numbers,
+    parataxis,
+    passives,
+    punctuation,
+    records,
+    relabel,
+    repairs,
+)
+from ctg_tasks.text.ud.node import Node, Step
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-STEPS = (
-    repair,
-    join_fixed_expressions,
-    rehead_numbers,
-    flatten_names,
-    demote_adpositions,
-    raise_objects,
-    demote_copulas,
-    reverse_run_ons,
-    flatten_coordination,
-    label_juxtaposed,
-    relabel,
-    attach_punctuation,
+STEPS: tuple[Step, ...] = (
+    # The parser's own mistakes
+    repairs.demote_marks,
+    interjections.label_interjections,
+    records.read_records,
+    repairs.restore_main_verbs,
+    passives.restore_passives,
+    passives.restore_linking_verbs,
+    interjections.demote_interjections,
+    repairs.lift_from_auxiliaries,
+    passives.match_subjects_to_voice,
+    # Inside noun phrases
+    numbers.return_quantifier_articles,
+    fixed.join_fixed_expressions,
+    numbers.rehead_currency,
+    numbers.rehead_dates,
+    numbers.rehead_ranges,
+    numbers.label_list_numbers,
+    names.flatten_names,
+    appositions.rehead_close_appositions,
+    repairs.sort_noun_modifiers,
+    coordination.read_slashes,
+    # Subordinate clauses, while verbs still head them all
+    clauses.head_free_relatives,
+    clauses.raise_objects,
+    clauses.label_extraposed_subjects,
+    infinitives.attach_infinitives_to_nouns,
+    infinitives.label_infinitives,
+    clauses.lower_adverbial_clauses,
+    # Function words go under content words
+    adpositions.demote_adpositions,
+    copulas.demote_copulas,
+    # Phrases and clauses side by side
+    parataxis.reverse_run_ons,
+    fragments.join_fragments,
+    fragments.rehead_labels,
+    appositions.attach_descriptions,
+    coordination.move_conjunctions,
+    coordination.match_conjuncts,
+    appositions.label_places,
+    appositions.label_enumerations,
+    coordination.flatten_conjuncts,
+    parataxis.label_loose_clauses,
+    parataxis.label_unjoined_conjuncts,
+    parataxis.label_asides,
+    interjections.attach_interjections,
+    # From here on, the labels are UD's
+    relabel.relabel,
+    punctuation.attach_punctuation,
 )
 
 
