@@ -1,0 +1,25 @@
+"""Scoring a model while it trains, and rewards and prompts to train it with."""
+
+from typing import TYPE_CHECKING, Any
+
+from ctg_tasks.training.prompts import training_prompts
+from ctg_tasks.training.rewards import reward
+
+if TYPE_CHECKING:
+    from ctg_tasks.training.callback import CTGCallback
+    from ctg_tasks.training.evaluation import evaluate_model
+
+__all__ = ["CTGCallback", "evaluate_model", "reward", "training_prompts"]
+
+
+def __getattr__(name: str) -> Any:
+    # Late, so that a process which only gives rewards loads neither torch nor lm-eval.
+    if name == "CTGCallback":
+        from ctg_tasks.training.callback import CTGCallback
+
+        return CTGCallback
+    if name == "evaluate_model":
+        from ctg_tasks.training.evaluation import evaluate_model
+
+        return evaluate_model
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

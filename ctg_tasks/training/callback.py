@@ -1,0 +1,180 @@
+"""The callback for transformers' `Trainer`."""
+
+import inspect
+import logging
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from transformers import Trainer, TrainerCallback
+
+from ctg_tasks.errors import CTGError
+from ctg_tasks.harness.live_processes import Processes
+from ctg_tasks.results.runs import PathLike, Paths
+from ctg_tasks.training import selection
+from ctg_tasks.training.arguments import whole_number
+from ctg_tasks.training.evaluation import DEFAULT_BATCH_SIZE, DEFAULT_TASKS, Evaluation, Tasks
+from ctg_tasks.training.selection import PREFIX
+
+logger = logging.getLogger(__name__)
+
+FAILED = "ctg_failed"
+
+
+@dataclass
+class _Training:
+    """One call of `Trainer.train`. `figures` are those of `step`, the last one evaluated."""
+
+    folder: Path
+    selecting: str | None
+    step: int | None = None
+    figures: dict[str, float] = field(default_factory=dict)
+
+
+class CTGCallback(TrainerCallback):
+    """Scores the model at step 0, every so many steps and at the end, without changing training.
+
+    The Trainer logs `eval_ctg_score` and each `eval_<task>/<metric>`, and any of them can be its
+    `metric_for_best_model`. An evaluation that fails is logged, and training goes on.
+
+    Args:
+        tasks: Names of tasks or groups, or paths to suites, as a list or joined by commas.
+        every_n_steps: By default, whenever the Trainer evaluates or saves.
+        output_dir: Gets a `step-N` folder for each run. By default, `ctg` in the Trainer's.
+
+    The other arguments are those of `evaluate_model`.
+    """
+
+    def __init__(
+        self,
+        tasks: Tasks = DEFAULT_TASKS,
+        every_n_steps: int | None = None,
+        output_dir: PathLike | None = None,
+        *,
+        limit: int | None = None,
+        batch_size: int = DEFAULT_BATCH_SIZE,
+        gen_kwargs: Mapping[str, Any] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        include_path: Paths = (),
+        chat_template: bool | None = None,
+        chat_template_args: Mapping[str, Any] | None = None,
+    ) -> None:
+        if every_n_steps is not None:
+            every_n_steps = whole_number("every_n_steps", every_n_steps, 1)
+        self._every_n_steps = every_n_steps
+        self._output_dir = output_dir
+        self._evaluation = Evaluation(
+            tasks,
+            limit=limit,
+            batch_size=batch_size,
+            gen_kwargs=gen_kwargs,
+            settings=settings,
+            include_path=include_path,
+            chat_template=chat_template,
+            chat_template_args=chat_template_args,
+        )
+        self._training: _Training | None = None
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        trainer = self._trainer()
+        if sum(isinstance(each, CTGCallback) for each in trainer.callback_handler.callbacks) > 1:
+            raise CTGError("Two CTGCallbacks would log under one name. Give one all the tasks.")
+        selecting = selection.selecting_figure(args, self._evaluation.higher_is_better)
+        has_no_schedule = args.save_strategy == "best" and args.eval_strategy == "no"
+        if has_no_schedule and self._every_n_steps is None:
+            raise CTGError("This Trainer never evaluates by itself. Give every_n_steps.")
+        folder = Path(self._output_dir or Path(args.output_dir, "ctg")).expanduser()
+        tokenizer = trainer.processing_class
+        self._evaluation.check(trainer.model_wrapped, tokenizer, folder, Processes.of_group())
+        if selecting:
+            selection.precede_early_stopping(self, trainer)
+        self._training = _Training(folder, selecting)
+
+    def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        # Not in on_train_begin, when a later callback has yet to open its dashboard.
+        if state.global_step == 0:
+            self._evaluate(args, state, control)
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        on_schedule = self._every_n_steps and state.global_step % self._every_n_steps == 0
+        if on_schedule or self._trainer_calls_for_it(control):
+            self._evaluate(args, state, control)
+
+    def on_epoch_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if self._trainer_calls_for_it(control):
+            self._evaluate(args, state, control)
+
+    def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        # After training the best checkpoint may be loaded, while the step is still the last.
+        if self._training is None or self._training.selecting is None:
+            return
+        trainer, metrics = self._trainer(), kwargs["metrics"]
+        if not trainer.is_in_train or not _is_last_dataset(trainer, metrics):
+            return
+        self._evaluate(args, state, control)
+        # NaN beats nothing, where a missing figure would end the run with a KeyError.
+        value = self._training.figures.get(self._training.selecting, math.nan)
+        metrics[PREFIX + self._training.selecting] = value
+        if math.isnan(value):
+            selection.spare_patience(trainer)
+
+    def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        # For data that runs out before max_steps. Other weights must not get this step's name.
+        if not (args.load_best_model_at_end and state.best_model_checkpoint):
+            self._evaluate(args, state, control, may_save=False)
+        self._training = None
+
+    def _trainer_calls_for_it(self, control: Any) -> bool:
+        follows = self._every_n_steps is None and (control.should_evaluate or control.should_save)
+        return bool(follows or control.should_training_stop)
+
+    def _evaluate(self, args: Any, state: Any, control: Any, may_save: bool = True) -> None:
+        training, step = self._training, state.global_step
+        if training is None or training.step == step:
+            return
+        trainer = self._trainer()
+        try:
+            figures = self._evaluation.run(
+                trainer.model,
+                trainer.processing_class,
+                str(args.output_dir),
+                step,
+                training.folder,
+                Processes.of_group(),
+            )
+        except Exception:
+            logger.exception("The evaluation at step %d failed. Training goes on.", step)
+            figures = {FAILED: 1.0}
+        training.step, training.figures = step, figures
+        _log(trainer, figures)
+        # Step 0 has no checkpoint, so it cannot be the best.
+        if training.selecting and args.eval_strategy == "no" and step and may_save:
+            selection.keep_if_best(figures.get(training.selecting, math.nan), args, state, control)
+
+    def _trainer(self) -> Trainer:
+        """The Trainer that is calling. It gives callbacks no way to log, and not itself either."""
+        frame = inspect.currentframe()
+        while frame := frame and frame.f_back:
+            caller = frame.f_locals.get("self")
+            if isinstance(caller, Trainer) and self in caller.callback_handler.callbacks:
+                return caller
+        raise CTGError("CTGCallback works only in a Trainer. In other loops, call evaluate_model.")
+
+
+def _log(trainer: Trainer, figures: Mapping[str, float]) -> None:
+    # Logging clears this flag, which would drop the step's loss from the log.
+    should_log = trainer.control.should_log
+    defined = {PREFIX + name: value for name, value in figures.items() if not math.isnan(value)}
+    # Not a subclass's: TRL's would empty its running averages into our entry.
+    Trainer.log(trainer, defined)
+    trainer.control.should_log = should_log
+
+
+def _is_last_dataset(trainer: Trainer, metrics: Mapping[str, float]) -> bool:
+    """A dict of evaluation sets makes one call each, and early stopping counts every figure."""
+    if not isinstance(trainer.eval_dataset, dict):
+        return True
+    last = list(trainer.eval_dataset)[-1]
+    return any(name.startswith(f"{PREFIX}{last}_") for name in metrics)
