@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -66,7 +67,7 @@ def line_charts(lines: Sequence[Line], x_name: str, y_name: str, apart: bool) ->
     ]
     if not bounds:
         return []
-    xs, y_range = sorted({x for x, _ in points}), (min(0, *bounds), max(1, *bounds))
+    xs, y_range = sorted({x for x, _ in points}), (min(0, *bounds), max(0.1, *bounds))
     batches: dict[int, list[Line]] = {}
     for line in lines:
         batches.setdefault(line.number // len(COLOURS), []).append(line)
@@ -112,24 +113,21 @@ def length_chart(lengths: Lengths, number: int) -> Chart:
     """Dots grow with their count. Triangles on the top edge stand for longer sentences."""
     shortest, longest = lengths.requested
     top = math.ceil(1.6 * longest)
-    counts: dict[tuple[int, int], int] = {}
+    counts: Counter[tuple[int, int]] = Counter()
     for (requested, produced), count in lengths.pairs.items():
-        spot = requested, min(produced, top + 1)
-        counts[spot] = counts.get(spot, 0) + count
+        counts[requested, min(produced, top + 1)] += count
+    alike: dict[tuple[str, float], list[tuple[int, int]]] = {}
+    for spot, count in counts.items():
+        marker, width = "^" if spot[1] > top else "o", min(3.5 * math.sqrt(count), 13)
+        alike.setdefault((marker, width), []).append(spot)
+    colour = COLOURS[number % len(COLOURS)]
     with _axes(2.8, 2.6, "requested words", "produced words") as axes:
         x_range = _padded(shortest, longest, 1)
         axes.plot(x_range, x_range, color="#8c959f", linestyle="--", linewidth=0.8)
-        for marker, beyond in (("o", False), ("^", True)):
-            if spots := [spot for spot in counts if (spot[1] > top) == beyond]:
-                axes.scatter(
-                    [x for x, _ in spots],
-                    [y for _, y in spots],
-                    [min(10 * counts[spot], 160) for spot in spots],
-                    color=COLOURS[number % len(COLOURS)],
-                    marker=marker,
-                    alpha=0.55,
-                    linewidths=0,
-                )
+        # `scatter` would write every dot's outline in full, and this writes each size once.
+        for (marker, width), spots in alike.items():
+            xs, ys = zip(*spots, strict=True)
+            axes.plot(xs, ys, marker, markersize=width, markeredgewidth=0, color=colour, alpha=0.55)
         axes.set_xlim(*x_range)
         axes.set_ylim(0, (top + 1) * 1.05)
         axes.locator_params(integer=True, nbins=6)

@@ -76,9 +76,13 @@ function setUpSorting(table) {
 
 // Many systems hide scroll bars, so a table that is cut off says so.
 function hintAtOverflow(box) {
-  const hint = element("div");
+  const hint = element("div", "overflow");
   box.before(hint);
-  const update = () => hint.classList.toggle("more-columns", box.scrollWidth > box.clientWidth + 1);
+  const update = () => {
+    const beyond = { "rows ↓": box.scrollHeight - box.clientHeight, "columns →": box.scrollWidth - box.clientWidth };
+    const more = Object.keys(beyond).filter((way) => beyond[way] > 1);
+    hint.textContent = more.length ? `Scroll the table for more ${more.join(" and ")}` : "";
+  };
   const observer = new ResizeObserver(() => requestAnimationFrame(update));
   [box, box.firstElementChild].forEach((node) => observer.observe(node));
 }
