@@ -1,0 +1,153 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from ctg_tasks import CTGError, WordInSentence, check
+from ctg_tasks.training import reward
+
+RULE = {"kind": "word_in_sentence", "word": "cat", "sentence": 2}
+RIGHT, NEAR = "Rain fell. The cat hid.", "The cat hid. Rain fell."
+
+
+def said(role, content):
+    return {"role": role, "content": content}
+
+
+def one(completion, rule, **kwargs):
+    (score,) = reward([completion], [rule], **kwargs)
+    return score
+
+
+def test_it_is_called_as_trl_calls_it():
+    scores = reward(
+        prompts=["Write."] * 4,
+        completions=[RIGHT, NEAR, "Rain fell.", RIGHT],
+        completion_ids=[[1]] * 4,
+        constraint=[json.dumps(RULE)] * 3 + [None],
+        trainer_state=object(),
+    )
+    assert scores == [1, 0.5, 0, None]
+
+
+def test_one_constraint_may_serve_for_all():
+    for rule in (RULE, json.dumps(RULE), WordInSentence(word="cat", sentence=2)):
+        assert reward([RIGHT, NEAR], rule) == [1, 0.5]
+
+
+@pytest.mark.parametrize(
+    "completion",
+    [
+        [said("assistant", RIGHT)],
+        said("assistant", RIGHT),
+        [said("assistant", NEAR), said("tool", NEAR), said("assistant", RIGHT), said("tool", NEAR)],
+        [said("assistant", [{"type": "text", "text": RIGHT}, {"type": "image", "text": None}])],
+        [said("assistant", RIGHT) | {"reasoning_content": NEAR}],
+    ],
+)
+def test_the_last_assistant_turn_is_scored(completion):
+    assert one(completion, RULE) == 1
+
+
+def test_dicts_that_went_through_arrow():
+    from datasets import Dataset
+
+    order = {"kind": "word_order", "before": "rain", "after": "cat"}
+    rules = [RULE, order, {"kind": "all_of", "parts": [RULE, order]}]
+    column = Dataset.from_list([{"constraint": rule} for rule in rules])["constraint"]
+    assert reward([RIGHT] * 3, column) == [1, 1, 1]
+    blank = dict.fromkeys(["word", "sentence", "before", "after", "parts"])
+    filled = blank | {"kind": "all_of", "parts": [blank | RULE, blank | order]}
+    assert one(RIGHT, filled) == 1
+
+
+@pytest.mark.parametrize(
+    "completion",
+    [
+        "",
+        None,
+        [],
+        [said("assistant", None)],
+        [{"role": "assistant", "tool_calls": []}],
+        "I'm sorry, but I can't help with that.",
+        "<think>Rain fell.",
+    ],
+)
+def test_no_usable_answer_earns_nothing_even_under_a_ban(completion):
+    ban = {"kind": "forbidden_words", "words": ["cat"]}
+    assert (one(completion, ban), one("Rain fell.", ban)) == (0, 1)
+
+
+def test_repeating_the_prompt_earns_nothing():
+    rule = {"kind": "keywords", "words": ["cat", "rain"]}
+    prompt = "My niece loves her cat and hates the rain, so cheer her up."
+    chat = [said("system", "Be kind."), said("user", prompt)]
+    assert [one(prompt, rule, prompts=[each]) for each in (None, prompt, chat)] == [1, 0, 0]
+
+
+SENTENCE = "The dog saw the cat."
+LOOPABLE = [
+    {"kind": "ordered_keywords", "words": ["cat", "dog"]},
+    {"kind": "word_in_sentence", "word": "cat", "sentence": 4},
+    {"kind": "word_at_position", "word": "cat", "position": "last", "sentence": 4},
+    {"kind": "sentence_length", "sentence": 4, "words": 5},
+    {"kind": "word_count", "sentence": 4, "exactly": 5},
+    {"kind": "word_count", "at_least": 20},
+    {"kind": "keyword_frequency", "word": "cat", "at_least": 4},
+    {"kind": "sentence_count", "at_least": 4},
+    {"kind": "paragraph_count", "at_least": 4},
+]
+LOOPABLE += [{"kind": kind, "parts": LOOPABLE[1:]} for kind in ("all_of", "any_of")]
+
+
+@pytest.mark.parametrize("rule", LOOPABLE, ids=lambda rule: rule["kind"])
+@pytest.mark.parametrize("tail", ["", " The dog sa"], ids=["whole", "cut off"])
+def test_a_loop_passes_the_benchmark_but_earns_no_more_than_one_sentence(rule, tail):
+    gap = " " if rule["kind"] == "ordered_keywords" else "\n\n"
+    loop = gap.join([SENTENCE] * 5) + tail
+    assert check(rule, loop).passed
+    assert one(loop, rule) <= one(SENTENCE, rule) < 1
+
+
+def test_the_strict_forms_need_no_exact_repeat():
+    assert one("The cat ran. A cat hid.", RULE) == 0.5
+    order = {"kind": "ordered_keywords", "words": ["cat", "dog"]}
+    assert one("A dog saw a cat bite another dog.", order) == 0.5
+
+
+def test_looped_filler_does_not_lead_up_to_the_sentence():
+    rule = RULE | {"sentence": 3}
+    assert one("Rain fell. Wind blew. The cat hid.", rule) == 1
+    assert one("Rain fell. rain fell! The cat hid.", rule) == 0.5
+
+
+def test_a_refrain_that_gains_nothing_costs_nothing():
+    story = "Rain fell. The cat hid.\n\nRain fell. Night came."
+    assert one(story, RULE) == one(story, {"kind": "paragraph_count", "exactly": 2}) == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (([RIGHT], [RULE, RULE]), "constraint must be a list of 1"),
+        (([RIGHT], None), "constraint must be a list of 1"),
+        ((RIGHT, RULE), "must be a list"),
+        (([[464, 3797]], RULE), "Decode token ids"),
+        (([RIGHT], [RULE | {"sentense": 2}]), 'Did you mean "sentence"'),
+    ],
+)
+def test_a_mistake_is_an_error_and_not_a_reward_of_zero(arguments, message):
+    with pytest.raises(CTGError, match=message):
+        reward(*arguments)
+
+
+def test_rewards_and_prompts_load_neither_torch_nor_lm_eval():
+    program = (
+        "import sys; from ctg_tasks.training import reward, training_prompts\n"
+        "rows = training_prompts(5, answers=True)\n"
+        "print(reward([r['completion'] for r in rows], [r['constraint'] for r in rows]))\n"
+        "print({'torch', 'lm_eval', 'transformers'} & set(sys.modules))"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == f"{[1.0] * 5}\nset()\n", done.stderr
