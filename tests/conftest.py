@@ -1,5 +1,7 @@
+import logging
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -39,3 +41,56 @@ def validation():
         if folder.is_dir():
             return folder
     return unavailable("needs a validation/ folder beside CTG_DATA_DIR or in ../shared/data")
+
+
+@pytest.fixture
+def ctg(capsys, monkeypatch):
+    """Runs the `ctg` command in this process, and returns its status, output and errors."""
+    from ctg_tasks.cli import main
+
+    logger = logging.getLogger("ctg_tasks")
+    monkeypatch.setattr(logger, "handlers", [])
+    monkeypatch.setattr(logger, "propagate", True)
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr("sys.argv", ["ctg", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit_:
+            main()
+        return SimpleNamespace(status=exit_.value.code, **capsys.readouterr()._asdict())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a small, randomly initialised Llama with a real chat tokenizer."""
+    from tests.models import save_tiny_model
+
+    return save_tiny_model(tmp_path_factory.mktemp("tiny") / "model", seed=0)
+
+
+@pytest.fixture(scope="session")
+def parser():
+    """The name of the default parser, which is installed."""
+    from ctg_tasks.errors import CTGError
+    from ctg_tasks.text.parse import DEFAULT_PARSER, load_parser
+
+    try:
+        load_parser(DEFAULT_PARSER)
+    except CTGError as error:
+        unavailable(str(error))
+    return DEFAULT_PARSER
+
+
+@pytest.fixture(scope="session")
+def parser():
+    """The name of the default parser, which is known to load."""
+    from ctg_tasks.text.parser_load import DEFAULT_PARSER, ParserMissingError, load_parser
+
+    try:
+        load_parser(DEFAULT_PARSER)
+    except ParserMissingError:
+        unavailable(f"needs the spaCy pipeline {DEFAULT_PARSER}: run `ctg setup`")
+    return DEFAULT_PARSER

@@ -77,11 +77,13 @@ def evaluate(script, tasks, metadata=None, include_path=None, **options):
 
 def scores(results, task):
     entries = results["results"][task].items()
-    return {key.removesuffix(",none"): value for key, value in entries if "," in key}
+    named = {key.removesuffix(",none"): value for key, value in entries if "," in key}
+    return {name: value for name, value in named.items() if not name.endswith("_stderr_stderr")}
 
 
 def save_run(folder, script, tasks, model="scripted", model_args=None, samples=True, **options):
     """Writes what `lm_eval --output_path folder --log_samples` writes; returns the results."""
+    options["samples"] = options.pop("samples_of", None)
     tracker = EvaluationTracker(output_path=str(folder))
     args = {"pretrained": model, **(model_args or {})}
     results = evaluate(script, tasks, model_args=args, evaluation_tracker=tracker, **options)

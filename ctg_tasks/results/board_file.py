@@ -16,7 +16,7 @@ _LINE_END = re.compile(r"\r\n|\n|\r")
 
 @dataclass
 class BoardRow:
-    """A row that was not edited is written back from its `saved` source, byte for byte."""
+    """Unless one of its own cells was edited, a row is written back from its `saved` source."""
 
     cells: list[str]
     saved: SheetRow | None = None
@@ -93,21 +93,24 @@ class BoardFile:
             raise CTGError(f"{self.path}: {problem}. Save it as CSV UTF-8.") from None
 
     def _line(self, row: BoardRow, is_last: bool) -> str:
-        width, saved_header = len(self.header.cells), self.header.saved
-        if row.saved is not None and row.cells == row.saved.cells:
-            source = row.saved.source
-            body = source.rstrip("\r\n")
-            if row.cells and saved_header is not None and width > len(saved_header.cells):
-                body += self.delimiter * (width - len(row.cells))
-            ending = source[len(source.rstrip("\r\n")) :]
-            return body + (ending or ("" if is_last else self.line_end))
-        output = io.StringIO()
-        names = saved_header.cells if saved_header else []
-        all_quoted = saved_header and names and saved_header.source.count('"') >= 2 * len(names)
-        quoting = csv.QUOTE_ALL if all_quoted else csv.QUOTE_MINIMAL
-        writer = csv.writer(output, delimiter=self.delimiter, quoting=quoting)  # type: ignore[arg-type]
-        writer.writerow(row.cells + [""] * (width - len(row.cells)))
-        return output.getvalue().removesuffix("\r\n") + self.line_end
+        saved, header = row.saved, self.header.saved
+        widened = header is None or len(self.header.cells) > len(header.cells)
+        padded = row.cells + [""] * (len(self.header.cells) - len(row.cells))
+        if saved is None or row.cells[: len(saved.cells)] != saved.cells:
+            return self._joined(padded) + self.line_end
+        body = saved.source.rstrip("\r\n")
+        ending = saved.source[len(body) :] or ("" if is_last else self.line_end)
+        added = (padded if widened and row.cells else row.cells)[len(saved.cells) :]
+        return body + (self.delimiter + self._joined(added) if added else "") + ending
+
+    def _joined(self, cells: list[str]) -> str:
+        header, output = self.header.saved, io.StringIO()
+        if header is not None and header.source.count('"') >= 2 * len(header.cells):
+            writer = csv.writer(output, delimiter=self.delimiter, quoting=csv.QUOTE_ALL)
+        else:
+            writer = csv.writer(output, delimiter=self.delimiter)
+        writer.writerow(cells)
+        return "" if cells == [""] else output.getvalue().removesuffix("\r\n")
 
 
 def _decimal_mark(rows: list[SheetRow], delimiter: str) -> str:

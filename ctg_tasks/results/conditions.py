@@ -67,7 +67,7 @@ def conditions_of(results: Mapping[str, Any], task: str) -> Conditions:
     departures += [f"generation setting {key}={value}" for key, value in sorted(changed.items())]
     if sizes["effective"] < sizes["original"]:
         departures.append(
-            f"--limit or --samples: {sizes['effective']} of {sizes['original']} prompts"
+            f"trial with --limit or --samples: {sizes['effective']} of {sizes['original']} prompts"
         )
     if instruction := results.get("system_instruction"):
         generation["system_instruction"] = short_hash([instruction])

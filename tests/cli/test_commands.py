@@ -1,0 +1,50 @@
+import json
+from pathlib import Path
+
+from ctg_tasks.suites.catalog import Catalog
+
+RULE = '{"kind": "word_in_sentence", "word": "cat", "sentence": 2}'
+
+
+def test_tasks_lists_everything_with_no_download(ctg, monkeypatch, tmp_path):
+    monkeypatch.setenv("CTG_DATA_DIR", str(tmp_path))
+    done = ctg("tasks")
+    assert {line.split()[0] for line in done.out.splitlines() if line[0] != " "} == set(
+        Catalog().files
+    )
+    assert "ordered_commongen  27,648 prompts, needs a download" in done.out
+    assert "ctg_structural  1,210 prompts" in done.out
+    assert "Generate a sentence with keywords" in done.out
+
+
+def test_check_shows_the_verdict_and_the_deciding_words_as_text(ctg):
+    done = ctg("check", RULE, "Rain [red]fell\x1b[2J. It was wet. The cats hid.")
+    assert done.status == 1
+    assert 'FAIL  score 0.50  "cat" is in sentence 3, not 2' in done.out
+    assert r"Rain [red]fell\x1b[2J. It was wet. The [[cats]] hid." in done.out
+    assert ctg("check", RULE, "Rain fell. The cats hid.").status == 0
+
+
+def test_check_highlights_in_colour_on_a_terminal(ctg, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    assert "\x1b[7mcats\x1b[0m" in ctg("check", RULE, "Rain fell. The cats hid.").out
+
+
+def test_check_reads_a_file(ctg, parser):
+    path = Path(__file__).parents[1] / "data" / "checker_cases.jsonl"
+    expected = [json.loads(line)["passed"] for line in path.read_text().splitlines()]
+    assert [v["passed"] for v in json.loads(ctg("check", path, "--format", "json").out)] == expected
+    assert f"{sum(expected)} of {len(expected)} passed" in ctg("check", path).out
+
+
+def test_bad_input_gives_a_message_and_status_2(ctg, tmp_path):
+    (tmp_path / "rows.jsonl").write_text(f'{{"constraint": {RULE}, "output": "Hi."}}')
+    for arguments, message in [
+        ((RULE.replace("2", "0"), "Hi."), '"sentence"'),
+        ((RULE,), "Give the response"),
+        ((tmp_path / "nothing.jsonl",), "cannot be read"),
+        ((tmp_path / "rows.jsonl",), 'line 1: has no "response"'),
+    ]:
+        done = ctg("check", *arguments)
+        assert (done.status, message in done.err) == (2, True)

@@ -1,0 +1,31 @@
+"""Model-labelled responses, each standing for a kind of response."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from ctg_tasks import check, check_many
+
+LINES = (Path(__file__).parents[1] / "data" / "checker_cases.jsonl").read_text().splitlines()
+CASES = [json.loads(line) for line in LINES]
+
+
+@pytest.mark.parametrize(
+    "case", CASES, ids=[f"{n}-{case['topic']}" for n, case in enumerate(CASES)]
+)
+def test_case(case, request):
+    if case["topic"] == "relation":
+        request.getfixturevalue("parser")
+    verdict = check(case["constraint"], case["response"], prompt=case.get("prompt"))
+    assert verdict.passed is case["passed"], verdict.reason
+    assert (verdict.score == 1) is verdict.passed
+    if "score" in case:
+        assert verdict.score == case["score"]
+    if "flag" in case:
+        assert case["flag"] in verdict.flags
+
+
+def test_a_batch_gives_the_verdicts_of_single_checks(parser):
+    rules, responses = ([case[key] for case in CASES] for key in ("constraint", "response"))
+    assert check_many(rules, responses) == list(map(check, rules, responses))

@@ -1,0 +1,178 @@
+"""The full-size tasks through lm-eval, with scores that can be worked out by hand."""
+
+import json
+import math
+
+import pytest
+from lm_eval.utils import make_table
+
+from ctg_tasks.suites.relations import builtin_triplets
+from tests.models import saved_responses
+from tests.scripted import FILLER, evaluate, obeying, obeys, save_run, scores, sentence_with
+
+ORDERED = "coverage_without_order coverage_with_order ordered_rate first_mention_order"
+NEAR = "csr csr_pm1 csr_pm2 csr_pm3"
+PERFECT = {
+    "ctg_lexical": ("coverage all_covered", "rejection_rate"),
+    "ctg_insen": (f"{NEAR} csr_only", "avg_sentences"),
+    "ctg_order": ("csr csr_any", "avg_sentences"),
+    "ctg_len": (f"{NEAR} pearson", "sentence_missing_rate avg_sentences"),
+    "ordered_commongen": (f"{ORDERED} diverse_rate", "pbleu distinct_2"),
+}
+ALL = "ctg_lexical,ctg_structural,ordered_commongen"
+
+
+def test_a_model_that_always_obeys_scores_1_and_every_metric_is_in_the_table(upstream):
+    results = evaluate(obeys, ALL, log_samples=False)
+    rows = [line.split("|") for line in make_table(results).splitlines()[2:]]
+    assert all(row[8].strip() == "±" and float(row[9]) >= 0 for row in rows)
+    shown = sorted(row[5].strip() for row in rows)
+    names = [name for groups in PERFECT.values() for name in " ".join(groups).split()]
+    assert shown == sorted([*names, *["invalid_rate"] * 5, "csr"])
+    for task, (perfect, _) in PERFECT.items():
+        got = scores(results, task)
+        assert [got[name] for name in perfect.split()] == pytest.approx([1] * len(perfect.split()))
+        assert got["invalid_rate"] == 0
+        assert "items:" in results["configs"][task]["metadata"]["signature"]
+    assert scores(results, "ctg_structural")["csr"] == 1
+    assert scores(results, "ctg_insen")["avg_sentences"] == 5.5
+
+
+def test_a_model_that_reverses_the_order(upstream):
+    task = "ordered_commongen"
+    results = evaluate(lambda rule, _: sentence_with(rule["words"][::-1]), task, log_samples=False)
+    assert [scores(results, task)[name] for name in ORDERED.split()] == [1, 0, 0, 0]
+
+
+def test_a_model_that_ignores_the_order(upstream):
+    task = "ordered_commongen_control"
+    results = evaluate(
+        lambda rule, _: sentence_with(sorted(rule["words"])), task, log_samples=False
+    )
+    got = scores(results, task)
+    assert [got[name] for name in ORDERED.split()] == pytest.approx([1, 1 / 24, 1 / 24, 1 / 24])
+    assert (got["pbleu"], got["diverse_rate"]) == pytest.approx((100, 1 / 24))
+
+
+def test_a_model_that_is_a_sentence_late():
+    got = scores(evaluate(lambda rule, _: obeying(rule, late=1), "ctg_insen"), "ctg_insen")
+    assert (got["csr"], got["csr_pm1"], got["csr_only"]) == (0, 1, 0)
+
+
+@pytest.mark.parametrize(
+    "script", [lambda _, doc: doc["prompt"], lambda *_: ""], ids=["echo", "silent"]
+)
+def test_a_model_that_repeats_the_prompt_or_is_silent_scores_0(upstream, parser, script):
+    results = evaluate(script, "ctg", log_samples=False)
+    for task, metric in [*((t, PERFECT[t][0].split()[0]) for t in PERFECT), ("ctg_relation", "wc")]:
+        assert (scores(results, task)[metric], scores(results, task)["invalid_rate"]) == (0, 1)
+    assert math.isnan(scores(results, "ordered_commongen")["ordered_rate"])
+    assert math.isnan(scores(results, "ctg_len")["pearson"])
+
+
+def test_errors_are_clustered_by_concept_set_and_pooled_into_the_group():
+    def script(rule, doc):
+        return obeying(rule) if len(doc["cluster"]) % 2 else FILLER
+
+    results = evaluate(script, "ctg_quick_ordered,ctg_structural")
+    got = scores(results, "ctg_quick_ordered")
+    rate = got["coverage_with_order"]
+    assert 0 < rate < 1
+    assert got["coverage_with_order_stderr"] == pytest.approx(math.sqrt(rate * (1 - rate) / 9))
+    parts = [scores(results, task) for task in ("ctg_insen", "ctg_order", "ctg_len")]
+    assert scores(results, "ctg_structural") == pytest.approx(
+        {
+            "csr": sum(part["csr"] for part in parts) / 3,
+            "csr_stderr": math.hypot(*(part["csr_stderr"] for part in parts)) / 3,
+        }
+    )
+
+
+def test_relation_deltas(parser):
+    task = "ctg_relation_builtin"
+    own = {triplet.id: triplet.sentence for triplet in builtin_triplets()}
+    ignoring = scores(evaluate(lambda _, doc: own[doc["cluster"]], task), task)
+    assert ignoring["lc"] >= 0.9
+    assert [ignoring[f"delta_{name}"] for name in ("wc", "uc", "lc")] == [0, 0, 0]
+
+    def heeding(rule, doc):
+        return own[doc["cluster"]] if "dependency relation" in doc["prompt"] else ""
+
+    got = scores(evaluate(heeding, task), task)
+    assert got["delta_lc"] == got["lc"] == ignoring["lc"]
+
+
+def test_a_missing_parser_stops_only_the_relation_tasks():
+    settings = {"ctg_parser": "xx_no_such_parser"}
+    assert scores(evaluate(obeys, "ctg_len", settings, limit=2), "ctg_len")["csr"] == 1
+    with pytest.raises(ValueError, match="ctg setup"):
+        evaluate(lambda *_: pytest.fail("generated"), "ctg_relation_builtin", settings)
+
+
+@pytest.mark.parametrize(
+    ("response", "chat", "cause"),
+    [
+        ("", False, "add --apply_chat_template"),
+        ("The bell rang. Then the old man went to the", True, "raise max_gen_toks, now 768"),
+        ("<think>Let me see", True, "raise max_gen_toks"),
+        (FILLER, True, None),
+    ],
+)
+def test_one_warning_names_the_likely_cause(caplog, response, chat, cause):
+    evaluate(lambda *_: response, "ctg_len", limit=20, apply_chat_template=chat)
+    warnings = [each.getMessage() for each in caplog.records if each.name.startswith("ctg_tasks")]
+    assert [cause in warning for warning in warnings] == ([True] if cause else [])
+
+
+BAD = [
+    None,
+    "a\ud800b",
+    "\0",
+    "x\u2028y\x85z",
+    "<think>" * 9999,
+    "." * 50_000,
+    "word " * 10**6,
+    "猫",
+]
+
+
+def test_bad_responses_are_scored_and_survive_the_samples_file(tmp_path, parser):
+    from ctg_tasks import results
+
+    for task in ("ctg_len", "ctg_quick_ordered", "ctg_relation_builtin"):
+        replies = iter(BAD)
+        save_run(tmp_path / task, lambda *_, it=replies: next(it), task, limit=len(BAD))
+        assert list(saved_responses(tmp_path / task).values()) == ["", "a\ufffdb", *BAD[2:]]
+    board = results.leaderboard(tmp_path)
+    assert (board.skipped, board.rows[0].score.value) == ([], 0)
+
+
+def test_settings_change_the_signature_and_secrets_stay_out_of_the_task():
+    def metadata(**given):
+        return evaluate(obeys, "ctg_insen", given, limit=1)["configs"]["ctg_insen"]["metadata"]
+
+    standard = metadata()
+    assert metadata(api_key="sk-1", version=9, seed=3) == standard
+    others = [metadata(ctg_seed=1)["signature"], metadata(ctg_cleanup=False)["signature"]]
+    assert len({standard["signature"], *others}) == 3
+    with pytest.raises(ValueError, match='Did you mean "ctg_seed"'):
+        metadata(ctg_sede=1)
+    with pytest.raises(ValueError, match="ctg_cleanup is invalid"):
+        metadata(ctg_cleanup="maybe")
+
+
+def test_without_cleanup_an_echo_scores_and_is_still_counted():
+    task = "ctg_lexical_builtin"
+    results = evaluate(lambda rule, _: ", ".join(rule["words"]), task, {"ctg_cleanup": False})
+    assert (scores(results, task)["coverage"], scores(results, task)["invalid_rate"]) == (1, 1)
+
+
+def test_the_request_cache_never_sends_stale_prompts(tmp_path, monkeypatch):
+    monkeypatch.setattr("lm_eval.caching.cache.PATH", str(tmp_path))
+    for seed in (1, 2):
+        results = evaluate(
+            obeys, "ctg_insen", {"ctg_seed": seed}, limit=3, cache_requests=True, num_fewshot=2
+        )
+        for sample in results["samples"]["ctg_insen"]:
+            assert sample["arguments"][0][0] == sample["doc"]["prompt"]
+            assert json.loads(json.dumps(sample))["csr"]["passed"]

@@ -1,0 +1,83 @@
+import math
+from itertools import permutations
+from statistics import fmean
+
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
+
+from ctg_tasks import results
+from ctg_tasks.metrics import neural_models
+from tests.scripted import ScriptedLM, evaluate, save_run, scores, sentence_with
+
+GPT, PAIRS = "distilbert/distilgpt2", "cross-encoder/ms-marco-MiniLM-L6-v2"
+MODELS = {"ctg_perplexity_model": GPT, "ctg_bleurt_model": PAIRS}
+ANSWERS = ["A dog ran.", "The old dog caught the frisbee that Sam threw.", "Wow!", "A dog ran."]
+
+
+def scripted():
+    replies = iter([*ANSWERS, ""])
+    return lambda rule, doc: next(replies)
+
+
+def plain_perplexity(text, model, tokenizer):
+    ids = torch.tensor([[tokenizer.bos_token_id, *tokenizer.encode(text)]])
+    return math.exp(model(ids, labels=ids).loss.item())
+
+
+@torch.no_grad()
+def test_batched_scores_equal_unbatched_ones_and_each_input_is_run_once(upstream, monkeypatch):
+    seen = []
+    for scorer in (neural_models.load_language_model(GPT), neural_models.load_pair_scorer(PAIRS)):
+
+        def spy(batch, device, real=scorer._score_batch):
+            seen.extend(batch)
+            return real(batch, device)
+
+        monkeypatch.setattr(scorer, "_score_batch", spy)
+    task = "ordered_commongen_full"
+    ours = scores(evaluate(scripted(), task, MODELS, limit=5), task)
+    assert len(seen) == len(set(seen)) == 3 + 7
+
+    gpt = AutoModelForCausalLM.from_pretrained(GPT), AutoTokenizer.from_pretrained(GPT)
+    expected = fmean(plain_perplexity(answer, *gpt) for answer in ANSWERS)
+    assert ours["perplexity"] == pytest.approx(expected, rel=1e-4)
+    model = AutoModelForSequenceClassification.from_pretrained(PAIRS)
+    encode = AutoTokenizer.from_pretrained(PAIRS)
+    pairs = [model(**encode(a, b, return_tensors="pt")).logits for a, b in permutations(ANSWERS, 2)]
+    assert ours["pbleurt"] == pytest.approx(fmean(pairs), abs=1e-4)
+
+
+def test_an_answer_longer_than_the_context_is_cut():
+    (value,) = neural_models.load_language_model(GPT).score([("so long " * 2000,)]).values()
+    assert 1 < value < 2
+
+
+@pytest.mark.parametrize(
+    ("setting", "model", "cause"),
+    [
+        ("ctg_perplexity_model", "/no/such/model", "cannot be used"),
+        ("ctg_bleurt_model", GPT, "scores would be random"),
+    ],
+)
+def test_an_unusable_model_stops_the_run_before_generation(upstream, setting, model, cause):
+    lm = ScriptedLM(scripted())
+    with pytest.raises(ValueError, match=f"(?s){cause}.*{setting}"):
+        evaluate(lm, "ordered_commongen_full", {**MODELS, setting: model}, limit=2)
+    assert not lm.requests
+
+
+def test_rescoring_adds_the_neural_metrics_and_they_compare_in_pairs(tmp_path):
+    task, picked = "ctg_quick_ordered", [0, 1, 24, 25, 48, 49]
+    for name, tail in (("a", " It was a very good day for all of us."), ("b", "")):
+
+        def script(rule, doc, tail=tail):
+            return sentence_with(rule["words"]) + tail
+
+        save_run(tmp_path / name, script, task, name, samples_of={task: picked})
+        results.rescore(tmp_path / name, settings=MODELS, neural=True)
+    changes = results.compare(tmp_path / "a-rescored", tmp_path / "b-rescored").changes
+    (change,) = [change for change in changes if change.metric == "perplexity"]
+    assert 1 < change.a < change.b
+    assert change.low < change.difference < change.high
+    assert len(results.leaderboard([tmp_path / "a-rescored", tmp_path / "b"]).groups) == 1

@@ -1,0 +1,60 @@
+"""Real models for the tests, and the real `lm_eval` command."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def save_tiny_model(folder, seed, tokenizer=True, **generation):
+    import torch
+    from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
+
+    chat = AutoTokenizer.from_pretrained(SMOL)
+    config = LlamaConfig(
+        vocab_size=len(chat),
+        hidden_size=64,
+        intermediate_size=64,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        initializer_range=0.2,
+        tie_word_embeddings=True,
+        eos_token_id=chat.eos_token_id,
+    )
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        model = LlamaForCausalLM(config)
+    for name, value in generation.items():
+        setattr(model.generation_config, name, value)
+    model.save_pretrained(folder)
+    if tokenizer:
+        chat.save_pretrained(folder)
+    return folder
+
+
+def lm_eval_command(*arguments):
+    return [str(Path(sys.executable).with_name("lm_eval")), *map(str, arguments)]
+
+
+def run(command, cwd, **environment):
+    environment = {**os.environ, "OMP_NUM_THREADS": "1", **environment}
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done
+
+
+def saved_results(folder):
+    (path,) = Path(folder).rglob("results_*.json")
+    return json.loads(path.read_text())
+
+
+def saved_responses(folder):
+    rows = [
+        json.loads(line)
+        for path in Path(folder).rglob("samples_*.jsonl")
+        for line in path.read_bytes().splitlines()
+    ]
+    return {row["doc"]["id"]: row["resps"][0][0] for row in rows}

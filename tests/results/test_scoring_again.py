@@ -1,0 +1,83 @@
+import csv
+import json
+import math
+
+import pytest
+
+from ctg_tasks import results
+from tests.models import saved_results
+from tests.scripted import obeying, obeys_sometimes, save_run, scores
+
+
+def untidy(rule, doc):
+    answer = obeys_sometimes(0.6)(rule, doc)
+    return [f"Sure! Here is one:\r\n\r\n{answer}", answer, None][len(doc["prompt"]) % 3]
+
+
+def test_unchanged_settings_give_exactly_the_live_scores_and_change_no_file(tmp_path):
+    live = save_run(tmp_path / "run", untidy, "ctg_structural,ctg_quick_ordered", limit=99)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.json*")}
+    again = saved_results(results.rescore(tmp_path / "run"))
+    assert set(again["results"]) == set(live["results"])
+    for task in live["results"]:
+        expected = {k: None if math.isnan(v) else v for k, v in scores(live, task).items()}
+        assert scores(again, task) == expected
+    assert all(path.read_bytes() == data for path, data in before.items())
+    assert len(results.leaderboard(tmp_path).rows) == 1
+    with pytest.raises(ValueError, match="not empty"):
+        results.rescore(tmp_path / "run")
+
+
+def test_other_settings_give_the_scores_of_a_live_run_with_them(ctg, tmp_path):
+    save_run(tmp_path / "run", untidy, "ctg_len")
+    live = save_run(tmp_path / "live", untidy, "ctg_len", metadata={"ctg_cleanup": False})
+    ctg("rescore", tmp_path / "run", "-o", tmp_path / "raw", "--metadata", '{"ctg_cleanup": false}')
+    raw = saved_results(tmp_path / "raw")
+    assert scores(raw, "ctg_len") == scores(live, "ctg_len")
+    assert scores(raw, "ctg_len") != scores(saved_results(tmp_path / "run"), "ctg_len")
+    assert raw["configs"]["ctg_len"]["metadata"] == live["configs"]["ctg_len"]["metadata"]
+    assert "needs a new run" in ctg("rescore", tmp_path / "run", "--metadata", "ctg_seed=1").err
+
+
+def answers(ctg, tasks, *options):
+    rows = [json.loads(line) for line in ctg("export", tasks, *options).out.splitlines()]
+    return [{**row, "response": obeying(json.loads(row["constraint"]))} for row in rows]
+
+
+def write_lines(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def test_exported_prompts_are_scored_and_rank_beside_live_runs(ctg, tmp_path):
+    rows = answers(ctg, "ctg_quick")
+    with (tmp_path / "theirs.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        lines = [(row["id"], f"Sure!\n\n{row['response']}") for row in reversed(rows)]
+        csv.writer(file, delimiter=";").writerows([("ID", "Response"), *lines])
+    assert ctg("score", "ctg_quick", tmp_path / "theirs.csv", "-o", tmp_path / "runs").status == 0
+    save_run(tmp_path / "runs", obeys_sometimes(0.5), "ctg_quick", "ours")
+    (group,) = results.leaderboard(tmp_path / "runs").groups
+    assert [(row.identity.model, row.rank) for row in group.rows] == [("theirs", 1), ("ours", 2)]
+    assert group.rows[0].score.value == 1
+
+
+def test_missing_repeated_and_unknown_ids_are_reported(ctg, tmp_path):
+    rows = answers(ctg, "ctg_quick_len")
+    path = write_lines(tmp_path / "r.jsonl", [*rows[1:], rows[5], {"id": 7, "response": ""}])
+    done = ctg("score", "ctg_quick_len", path, "--partial", "-o", tmp_path / "runs")
+    assert done.status == 2
+    for fault in (f'missing: "{rows[0]["id"]}"', f'repeated: "{rows[5]["id"]}"', 'unknown: "7"'):
+        assert fault in done.err
+    assert not (tmp_path / "runs").exists()
+
+    write_lines(path, rows[1:])
+    assert ctg("score", "ctg_quick_len", path).status == 2
+    done = ctg("score", "ctg_quick_len", path, "--partial", "-o", tmp_path / "runs")
+    assert (done.status, rows[0]["id"] in done.err) == (0, True)
+    assert "69 of 70 prompts" in results.leaderboard(tmp_path / "runs").rows[0].notes[0]
+
+
+def test_responses_to_another_tasks_prompts_are_refused(ctg, tmp_path):
+    rows = answers(ctg, "ordered_commongen_control_builtin", "--limit", 3)
+    done = ctg("score", "ctg_quick_ordered", write_lines(tmp_path / "r.jsonl", rows), "--partial")
+    assert "3 ids are given with another prompt" in done.err
