@@ -1,0 +1,18 @@
+# Sourced by the other scripts: makes .venv, installs the pinned environment, and activates it.
+# PYTHON chooses the interpreter for a new environment.
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+[ -x .venv/bin/pip ] || "${PYTHON:-python3}" -m venv .venv
+export VIRTUAL_ENV="$PWD/.venv" PATH="$PWD/.venv/bin:$PATH"
+
+# The start-up hook is copied at install time, so a change in it needs a new install too.
+wanted="$PWD $(cat pyproject.toml constraints.txt ctg_tasks/harness/startup/*.{py,pth} | cksum)"
+if [ "$(cat .venv/installed 2>/dev/null)" != "$wanted" ]; then
+  python -m pip install --upgrade --constraint constraints.txt pip
+  python -m pip install --constraint constraints.txt --editable '.[dev]'
+  echo "$wanted" > .venv/installed
+fi
+
+# Only the relation tasks need the parser, so everything else goes on without it.
+has_parser=true
+ctg setup --no-data || has_parser=false
