@@ -14,6 +14,7 @@ from tabulate import tabulate
 
 import ctg_tasks.suites
 from ctg_tasks import check_many
+from ctg_tasks.constraints.checking import judge
 from ctg_tasks.errors import CTGError
 from ctg_tasks.suites.downloads import EWT_TEST, fetch
 from ctg_tasks.suites.relations import (
@@ -46,20 +47,14 @@ def measure(triplets: Iterable[Triplet], parser: str = DEFAULT_PARSER) -> dict[s
     sentences = [triplet.sentence for triplet in triplets]
     constraints = [triplet.constraint for triplet in triplets]
     verdicts = check_many(constraints, sentences, prompts=prompts, parser=parser)
-    # No label can pass where there is no arc.
-    linked = [at for at, verdict in enumerate(verdicts) if verdict.measured["uc"]]
-    trials = [(at, name) for at in linked for name in RELATIONS if name != constraints[at].relation]
-    others = check_many(
-        [constraints[at].model_copy(update={"relation": name}) for at, name in trials],
-        [sentences[at] for at, _ in trials],
-        prompts=[prompts[at] for at, _ in trials],
-        parser=parser,
-    )
-    confused = {at for (at, _), verdict in zip(trials, others, strict=True) if verdict.passed}
+    texts = [text for text, _ in judge(constraints, sentences, prompts, parser=parser)]
     rows: dict[str, list[Ceiling]] = {}
-    for at, verdict in enumerate(verdicts):
-        row = Ceiling(**verdict.measured, other=at in confused)
-        rows.setdefault(constraints[at].relation, []).append(row)
+    for constraint, text, verdict in zip(constraints, texts, verdicts, strict=True):
+        # No label can pass where there is no arc.
+        others = set(RELATIONS) - {constraint.relation} if verdict.measured["uc"] else ()
+        trials = (constraint.model_copy(update={"relation": other}) for other in others)
+        row = Ceiling(**verdict.measured, other=any(trial.check(text).passed for trial in trials))
+        rows.setdefault(constraint.relation, []).append(row)
     return {relation: mean(found) for relation, found in rows.items()}
 
 

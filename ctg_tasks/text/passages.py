@@ -22,6 +22,11 @@ _HIDDEN_GAP = re.compile(
     r"""(?<=[\w.][("<)])(?=[\w("<])|(?<=[\w.])(?=[("<)][\w("<.,])|(?<=[^\W\d]{2})(?=-$)"""
     r"|(?<=^-)(?=[^\W\d])|(?<=^--)(?=\w)|(?<=\d)(?=(?i:k|am|pm|[a-z]{3,})\W*$)"
 )
+# Before these words, "its" and "thats" have lost an apostrophe, and hide a verb.
+_RUN_TOGETHER = re.compile(
+    r"(?i:it|that|there|what|he|she)(?=s (?:a|an|the|not|so|too|just|really|like"
+    r"|my|your|been|going|because|what|why|how|no|ok|called)\b)"
+)
 _UNENCODABLE = re.compile("[\ud800-\udfff]")
 _SENTENCE_END = re.compile(r"[.!?][\"')\]]*$")
 # The English pipelines were trained on straight quotes. Each swap keeps the length.
@@ -67,6 +72,10 @@ def _group(runs: Iterator[Run]) -> Iterator[Passage]:
 
 def _runs(source: str, start: int, end: int) -> Iterator[Run]:
     for run in _RUN.finditer(source, start, end):
+        if pronoun := _RUN_TOGETHER.match(source, run.start(), end):
+            yield Run(pronoun[0], *pronoun.span())
+            yield Run("s", pronoun.end(), run.end())
+            continue
         if len(run[0]) <= MAX_RUN and not _MANY_MARKS.search(run[0]):
             at = run.start()
             for part in [run[0]] if "://" in run[0] else filter(None, _HIDDEN_GAP.split(run[0])):

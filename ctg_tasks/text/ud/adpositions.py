@@ -6,11 +6,23 @@ from ctg_tasks.text.ud.node import Node
 def demote_adpositions(nodes: list[Node]) -> None:
     # From the right, so that "out of the house" has its noun by the time "out" is reached.
     for node in reversed(nodes):
-        complement = node.first("pobj", "pcomp")
-        if complement is None and node.label == "prep" and node.pos == "ADP":
-            complement = next((c for c in node.all("oblique") if c.left_edge is node.next), None)
-        if complement is not None:
+        if complement := node.first("pobj", "pcomp") or _other_complement(node):
             _demote(node, complement)
+
+
+def _other_complement(adposition: Node) -> Node | None:
+    """As in "out of town", "in general" and "at all"."""
+    after = adposition.next
+    if adposition.pos != "ADP" or after is None:
+        return None
+    if after.word == "all" and adposition.head is after and adposition.word in ("at", "after"):
+        adposition.replace(after, "pobj")
+        adposition.label = "prep"
+        return after
+    if adposition.label != "prep":
+        return None
+    phrases = adposition.all("oblique", "amod", "advmod")
+    return next((phrase for phrase in phrases if phrase.left_edge is after), None)
 
 
 def _demote(adposition: Node, complement: Node) -> None:

@@ -72,5 +72,7 @@ def _chain(first: Node) -> list[Node]:
 
 def _are_alike(first: Node, members: list[Node]) -> bool:
     """Not a name and its description ("Anna, my sister"), nor just two names ("Lyon, France")."""
+    if all(node.first("amod") and not node.first("det") for node in [first, *members]):
+        return True
     kinds = {node.pos == "PROPN" for node in [first, *members]}
     return len(kinds) == 1 and (len(members) > 1 or first.pos != "PROPN")

@@ -6,6 +6,7 @@ from ctg_tasks.text.ud.words import BE, QUESTION_VERBS
 _FREE_RELATIVES = frozenset({"what", "whatever", "whoever", "whichever"})
 _NOUN_ROLES = {"ccomp": "dobj", "pcomp": "pobj", "csubj": "nsubj", "csubjpass": "nsubjpass"}
 _BARE_INFINITIVE_VERBS = frozenset({"let", "make", "help"})
+_CAUSATIVE_VERBS = frozenset({"get", "have", "keep", "leave", "make", "need", "want"})
 
 
 @each_arc
@@ -37,9 +38,14 @@ def raise_objects(clause: Node, verb: Node) -> None:
     subject = clause.first("nsubj", "nsubjpass")
     if clause.introducer and not (subject and clause.is_infinitive):
         return
-    if subject:
-        subject.attach(verb, "dobj")
     clause.label = "xcomp"
+    if subject is None:
+        return
+    subject.attach(verb, "dobj")
+    # In "it shows a man riding", the participle describes the noun and completes no verb.
+    is_participle = clause.tag in ("VBG", "VBN") and not clause.first("aux", "auxpass")
+    if is_participle and subject.pos == "NOUN" and not verb.is_any(_CAUSATIVE_VERBS):
+        clause.attach(subject, "acl")
 
 
 @each_arc

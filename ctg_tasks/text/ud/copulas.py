@@ -41,6 +41,8 @@ def _predicate(verb: Node) -> Node | None:
     for child in after:
         if _is_place(child) or child.label in ("oblique", "dobj", "oprd"):
             return child
+        if child.label == "oblique_clause" and child.left_edge.word in ("about", "for", "like"):
+            return child
     adverbs = [child for child in after if child.label in _ADVERBIAL]
     if adverbs and not verb.first("ccomp", "xcomp"):
         return adverbs[-1]

@@ -4,11 +4,12 @@ import re
 from itertools import accumulate
 
 from ctg_tasks.text.ud.node import Node
-from ctg_tasks.text.ud.words import CONTACT_KEYS, ENTRY_ENDINGS
+from ctg_tasks.text.ud.words import CONTACT_KEYS, ENTRY_ENDINGS, ORGANISATION_ENDINGS
 
 _DETAIL = re.compile(
     r"""(?<![\w.+-])(?:
         (?:\+?1[-. ])? (?:\(\ ?\d{3}\ ?\)\ ?|\d{3}[-./ ])? \d{3}[-.]\d{4}\b  # telephone
+        | (?:\+\d{1,3}|\(\d{2,4}\)|\d{3,4}) (?:\ \d{2,4}){2,3}\b  # telephone, spaced
         | x-?\d[\d-]{2,}                        # extension
         | [\w.+-]+@[\w.-]+\w                    # email
         | (?:https?://|www\.)[^\s>]+            # web address
@@ -19,6 +20,7 @@ _DETAIL = re.compile(
     re.VERBOSE,
 )
 _SEPARATORS = frozenset(",;:<>()|/") | {"-", "--", "–", "—"}
+_SUFFIXES = ("inc", "llc", "llp", "ltd", "jr")
 _JOINERS = ("of", "and", "&", "-")
 
 Entry = list[Node]
@@ -44,6 +46,8 @@ def split_entries(nodes: list[Node], details: Details) -> list[Entry]:
         entry = entries[-1]
         if entry and node.word == "-" and not (entry[-1].space_after or node.space_after):
             entry.append(node)
+        elif node.word == "," and node.next and node.next.word.rstrip(".") in _SUFFIXES:
+            continue
         elif node not in details and node.word in _SEPARATORS:
             entries.append([])
         elif node not in details and node.is_mark:
@@ -56,7 +60,7 @@ def split_entries(nodes: list[Node], details: Details) -> list[Entry]:
 
 
 def is_name(entry: Entry) -> bool:
-    return len(entry) <= 4 and all(word.text.istitle() and word.pos != "DET" for word in entry)
+    return len(entry) <= 4 and all(word.text[0].isupper() and word.pos != "DET" for word in entry)
 
 
 def _starts_entry(node: Node, entry: Entry, details: Details, *, is_first: bool) -> bool:
@@ -66,14 +70,14 @@ def _starts_entry(node: Node, entry: Entry, details: Details, *, is_first: bool)
     if node.word in _JOINERS or last.word in _JOINERS:
         return False
     if node.word in CONTACT_KEYS:
-        return last.pos != "ADJ"
-    if node.word.rstrip(".") in ENTRY_ENDINGS and last.word.rstrip(".") in ENTRY_ENDINGS:
-        return False
+        return last.pos != "ADJ" and last.word not in ("direct", "cell", "home", "work")
+    word = node.word.rstrip(".")
+    if is_first and is_name(entry):
+        # A signature opens with a first and a last name, initials aside.
+        names = [name for name in entry if len(name.text) > 1 and name.text[-1] != "."]
+        return len(names) >= 2 and word not in ORGANISATION_ENDINGS and word not in _SUFFIXES
     if last.word.rstrip(".") in ENTRY_ENDINGS:
-        return True
-    if node.word.isdigit():  # a house number, unless it is a room: "EB 3889"
-        return node.next is not None and node.next.text.istitle() and not last.text.isupper()
-    # A signature opens with a first and a last name, initials aside.
-    names = [word for word in entry if len(word.text.rstrip(".")) > 1 and word.text[-1] != "."]
-    is_whole_name = is_first and len(names) == 2 and is_name(entry)
-    return is_whole_name and node.word.rstrip(".") not in ENTRY_ENDINGS
+        return word not in ENTRY_ENDINGS
+    # A house number, unless it is a room: "EB 3889".
+    before_name = node.next is not None and node.next.text.istitle()
+    return word.isdigit() and before_name and not last.text.isupper()

@@ -8,6 +8,9 @@ from ctg_tasks.text.ud.words import (
     OBJECT_CONTROL_VERBS,
 )
 
+# In "it is easy to read", the subject of "easy" is not that of the infinitive.
+_TOUGH_ADJECTIVES = frozenset({"easy", "hard", "difficult", "impossible", "tough"})
+
 
 @each_arc
 def attach_infinitives_to_nouns(clause: Node, verb: Node) -> None:
@@ -31,8 +34,9 @@ def label_infinitives(clause: Node, head: Node) -> None:
         if not clause.first("mark", "nsubj"):
             clause.label = "xcomp" if head.is_any(OBJECT_CONTROL_VERBS) else "advcl"
     elif clause.label == "xcomp":
-        is_question = clause.left_edge.is_wh and head < clause.left_edge
-        if is_question or (head.word in BE and not head.first("acomp")):
+        is_question = any(word.is_wh and head < word < clause for word in clause.children)
+        is_predicate = head.word in BE and not head.first("acomp")
+        if is_question or is_predicate or head.word in _TOUGH_ADJECTIVES:
             clause.label = "ccomp"
         elif head.pos == "ADJ" and head.word not in CONTROL_ADJECTIVES:
             clause.label = "advcl"

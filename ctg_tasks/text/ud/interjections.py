@@ -9,7 +9,7 @@ _WHEN_SET_OFF = _WHEN_FIRST | {"anyway", "like", "no", "right", "sorry", "thanks
 
 @each_arc
 def label_interjections(node: Node, head: Node) -> None:
-    if not all(child.is_mark for child in node.children):
+    if not all(child.is_mark or child.label == "intj" for child in node.children):
         return
     if INTERJECTION.fullmatch(node.word) and node.tag != "VB":
         node.label = "intj"

@@ -8,6 +8,7 @@ from ctg_tasks.text.ud.words import MONTHS
 _DAY = re.compile(r"\d\d?(st|nd|rd|th)?")
 _YEAR = re.compile(r"\d{4}")
 _CLOCK = re.compile(r"\d\d?(:\d\d){0,2}")
+_TELEPHONE = re.compile(r"\d{3}-\d{4}")
 _MULTIPLIERS = frozenset({"k", "m", "mm", "b", "bn", "hundred", "thousand", "million", "billion"})
 
 
@@ -27,6 +28,8 @@ def rehead_ranges(nodes: list[Node]) -> None:
     """In "four to six", the first number heads the second."""
     for low, link, high in zip(nodes, nodes[1:], nodes[2:], strict=False):
         if not (low.pos == high.pos == "NUM" and link.word in ("to", "-", "–")):
+            continue
+        if _TELEPHONE.fullmatch(low.word + link.word + high.word):
             continue
         if low.head is high:
             low.replace(high, "nmod")

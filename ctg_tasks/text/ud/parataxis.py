@@ -89,11 +89,15 @@ def label_unjoined_conjuncts(clause: Node, head: Node) -> None:
 
 @each_arc
 def label_asides(phrase: Node, head: Node) -> None:
-    """A phrase set off by punctuation after a clause is no part of it."""
-    if phrase < head or not head.is_predicate:
+    """A phrase set off by punctuation after a clause, or after a verbless one, is no part of it."""
+    marks = phrase.marks_before if head < phrase else []
+    if not marks or phrase.introducer or phrase.first("cc"):
         return
-    is_set_off = not _STRONG_MARKS.isdisjoint(phrase.marks_before)
-    if (phrase.label == "npadvmod" and is_set_off) or (
-        phrase.label == "dep" and phrase.marks_before
-    ):
+    if phrase.word in ("thank", "thanks") and phrase.children:
+        phrase.attach(head.root, "parataxis")
+    elif head.is_predicate:
+        is_set_off = phrase.label in ("npadvmod", "dobj") and not _STRONG_MARKS.isdisjoint(marks)
+        if phrase.label == "dep" or (is_set_off and (phrase.label != "dobj" or "(" in marks)):
+            phrase.label = "parataxis"
+    elif head.head is None and phrase.label in ("acl", "advcl", "amod"):
         phrase.label = "parataxis"

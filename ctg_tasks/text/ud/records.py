@@ -3,13 +3,14 @@
 UD hangs each entry from the first as `list`, and a value from its key as `appos`.
 """
 
+from ctg_tasks.text import lexicon
 from ctg_tasks.text.ud.entries import Details, Entry, find_details, is_name, split_entries
 from ctg_tasks.text.ud.node import Node, top_of
 from ctg_tasks.text.ud.words import CONTACT_KEYS
 
 
 def read_records(nodes: list[Node]) -> None:
-    if any(node.is_verb and node.is_finite and node.text.islower() for node in nodes):
+    if any(map(_is_main_verb, nodes)):
         return
     details = find_details(nodes)
     if not details and sum(node.word == ":" for node in nodes) < 2:
@@ -31,6 +32,12 @@ def read_records(nodes: list[Node]) -> None:
             heads[at].attach(heads[0] if _is_key(entry) else first_value, "list")
     for mark in sorted(set(nodes).difference(*entries)):
         mark.attach(heads[0], "punct")
+
+
+def _is_main_verb(node: Node) -> bool:
+    """The dictionary must agree: short of a verb, the tagger makes one of a name or address."""
+    is_known = node.pos == "AUX" or "VERB" in lexicon.lemmas(node.word)
+    return node.is_verb and node.is_finite and node.text.islower() and is_known
 
 
 def _head(entry: Entry, details: Details) -> Node:

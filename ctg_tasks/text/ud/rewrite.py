@@ -77,6 +77,7 @@ STEPS: tuple[Step, ...] = (
     parataxis.label_loose_clauses,
     parataxis.label_unjoined_conjuncts,
     parataxis.label_asides,
+    interjections.label_interjections,
     interjections.attach_interjections,
     # From here on, the labels are UD's
     relabel.relabel,

@@ -59,14 +59,15 @@ ORGANISATION_ENDINGS = _words(
 )
 ENTRY_ENDINGS = ORGANISATION_ENDINGS | _words(
     """manager director president analyst assistant specialist counsel engineer consultant
-    coordinator secretary officer representative developer professor attorney"""
+    coordinator secretary officer representative developer professor attorney
+    producer executive administrator associate supervisor ceo chairman limited"""
 )
 CONTACT_KEYS = _words(
-    "phone telephone tel ph fax facsimile cell mobile pager email e mail ext office home"
+    "phone telephone tel ph mob fax facsimile cell mobile pager email e mail ext office home"
 )
 INTERJECTION = re.compile(
     r"lol+|lmao|omg|btw|(ha|he){2,}h?|hm+|m{3,}|um+|uh+|a+h+|o+h+|oops|wow|yay|yeah?|yep|yup|nope"
-    r"|hey|ugh|geez|jeez|pl[sz]|please|thx|eh|lols|p\.?s\.?|fyi|imo"
+    r"|hey|ugh|geez|jeez|pl[sz]|please|thx|eh|lols|p\.?s\.?|fyi|imo|anyways|aye|alas"
 )
 EMOTICON = re.compile(r"[:;=]-?[()DPpO/]+|\(-?[:;]|\^_*\^|<3")
 QUANTIFIERS = _words("many most much few several more less enough first last")
