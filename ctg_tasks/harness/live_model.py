@@ -63,6 +63,8 @@ def _own_copy(given: Any) -> Any:
             f"Scoring a model needs its tokenizer, and got {type(given).__name__}. "
             "Give it to a Trainer as processing_class=tokenizer."
         )
-    tokenizer = copy.deepcopy(tokenizer)
+    # These lists of the vocabulary are only read, and copying them would take most of the time.
+    tables = (vars(tokenizer).get(name) for name in ("init_kwargs", "_vocab", "_merges"))
+    tokenizer = copy.deepcopy(tokenizer, {id(table): table for table in tables})
     tokenizer.chat_template = tokenizer.chat_template or getattr(given, "chat_template", None)
     return tokenizer

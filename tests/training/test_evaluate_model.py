@@ -43,6 +43,7 @@ def state_of(model, tokenizer):
         "modes": [module.training for module in model.modules()],
         "configs": (model.config.to_dict(), model.generation_config.to_dict()),
         "pad token": (tokenizer.pad_token, tokenizer.padding_side),
+        "saved pad token": tokenizer.init_kwargs.get("pad_token"),
         "truncation": (tokenizer.backend_tokenizer.truncation, tokenizer.backend_tokenizer.padding),
         "python": random.getstate(),
         "numpy": np.random.get_state()[1].tobytes(),
