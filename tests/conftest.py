@@ -82,15 +82,3 @@ def parser():
     except CTGError as error:
         unavailable(str(error))
     return DEFAULT_PARSER
-
-
-@pytest.fixture(scope="session")
-def parser():
-    """The name of the default parser, which is known to load."""
-    from ctg_tasks.text.parser_load import DEFAULT_PARSER, ParserMissingError, load_parser
-
-    try:
-        load_parser(DEFAULT_PARSER)
-    except ParserMissingError:
-        unavailable(f"needs the spaCy pipeline {DEFAULT_PARSER}: run `ctg setup`")
-    return DEFAULT_PARSER

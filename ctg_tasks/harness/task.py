@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import datasets
@@ -16,6 +17,7 @@ from ctg_tasks.harness.payloads import Payloads
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.scoring.benchmark import prepare
+from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.scoring.diagnosis import diagnose
 from ctg_tasks.scoring.judging import score_responses
 from ctg_tasks.scoring.summary import Summary, summarise, task_metadata
@@ -64,6 +66,12 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
     def fewshot_docs(self) -> None:
         """None: every task is zero-shot, and lm-eval would otherwise copy the test prompts."""
 
+    def doc_iterator(self, **kwargs: Any) -> Any:
+        """lm-eval's own selection, over plain dicts: Arrow takes seconds to yield each row twice."""
+        plain = SimpleNamespace(eval_docs=self._suite.docs, config=self.config)
+        return ConfigurableTask.doc_iterator(plain, **kwargs)
+
+    @collector_paused()
     def build_all_requests(self, **kwargs: Any) -> None:
         self._chat_template = bool(kwargs.get("apply_chat_template"))
         # The request cache is keyed on the task's name alone, and would send stale prompts.

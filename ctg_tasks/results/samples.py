@@ -14,6 +14,7 @@ from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.estimate import Estimate, Scale, undefined
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.results.runs import TaskRun
+from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.suites.item import short_hash
 
 
@@ -27,6 +28,7 @@ class Sample:
     outcome: Outcome
 
 
+@collector_paused()
 def read_samples(run: TaskRun) -> list[Sample]:
     """All the samples, or an error that names the file: part of one would give wrong figures."""
     samples = list(_samples(run))

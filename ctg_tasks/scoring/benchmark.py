@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ctg_tasks.constraints import Constraint, Verdict
 from ctg_tasks.errors import CTGError, suggest
 from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.scoring.signature import sign
 from ctg_tasks.suites.definition import Definition
 from ctg_tasks.suites.settings import Settings
@@ -19,6 +20,7 @@ class Benchmark:
     signature: str
 
 
+@collector_paused()
 def prepare(definition: Definition, settings: Settings) -> Benchmark:
     """Raises, before any generation, for whatever would make scoring fail after it."""
     suite = load_suite(definition, settings)

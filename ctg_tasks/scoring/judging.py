@@ -1,5 +1,6 @@
 """Responses to outcomes, in a way that cannot lose a run."""
 
+import gc
 import logging
 from collections.abc import Iterator, Sequence
 
@@ -9,14 +10,17 @@ from ctg_tasks.constraints import Verdict
 from ctg_tasks.constraints.checking import judge
 from ctg_tasks.errors import CTGError
 from ctg_tasks.metrics.outcomes import Outcome
+from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.suites.item import Item
 from ctg_tasks.suites.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 CHECKER_ERROR = "checker_error"
+_SWEEP_EVERY = 2000
 
 
+@collector_paused()
 def score_responses(
     items: Sequence[Item], responses: Sequence[object], settings: Settings
 ) -> list[Outcome]:
@@ -27,6 +31,8 @@ def score_responses(
             for outcome in _outcomes(items, responses, settings):
                 outcomes.append(outcome)
                 progress.update()
+                if len(outcomes) % _SWEEP_EVERY == 0:
+                    gc.collect(0)  # only the newest objects: parse trees hold cycles
         except Exception:
             logger.exception("A checker failed. The rest are scored one by one.")
             for index in range(len(outcomes), len(items)):

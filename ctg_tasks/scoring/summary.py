@@ -9,6 +9,7 @@ from typing import Any
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.estimate import Estimate, Scale, undefined
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
+from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.scoring.judging import CHECKER_ERROR
 from ctg_tasks.suites.item import short_hash
 from ctg_tasks.suites.settings import Settings
@@ -63,6 +64,7 @@ def task_metadata(
     return {"version": version, "signature": signature, "ctg": record}
 
 
+@collector_paused()
 def summarise(
     task: str, rows: Iterable[Outcome], metrics: Sequence[str], settings: Settings
 ) -> Summary:
