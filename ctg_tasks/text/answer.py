@@ -7,6 +7,7 @@ from ctg_tasks.text.chat_tokens import own_turn
 from ctg_tasks.text.lines import Line, join_lines, split_lines
 from ctg_tasks.text.markup import clean_lines
 from ctg_tasks.text.matching import count_found
+from ctg_tasks.text.objections import is_objection
 from ctg_tasks.text.opening import without_preamble
 from ctg_tasks.text.repeats import atoms, is_echo, without_prompt
 from ctg_tasks.text.titles import is_labelled_title, without_titles
@@ -44,6 +45,8 @@ def _answer_lines(
     lines = _one_answer(lines, keywords) if one_sentence else without_titles(lines)
     if not lines:
         return [], "empty"
+    if len(lines) == 1 and is_objection(lines[0].text.lower(), keywords):
+        return lines, "refusal"
     return lines, "echo" if _is_echo(lines, keywords) else None
 
 

@@ -2,7 +2,8 @@
 
 Its shape (letters, a little punctuation, one line) rules out all markup, labels and layout.
 Every other rule that could touch it starts from one of the `TRIGGERS`, or from its opening words
-being the prompt's or the keywords. Past those checks, a full reading would change nothing.
+being the prompt's or the keywords, or is `is_objection`.
+Past those checks, a full reading would change nothing.
 """
 
 import re
@@ -10,6 +11,7 @@ from collections.abc import Sequence
 
 from ctg_tasks.text import deliberation, notes, preambles, refusal_patterns, titles
 from ctg_tasks.text.characters import fold
+from ctg_tasks.text.objections import is_objection
 from ctg_tasks.text.repeats import TELLING_LENGTH
 
 _SHAPE = re.compile(r"""[ \n]*(("?)[A-Z][A-Za-z ,;'-]{1,400}[.!]\2)[ \n]*""")
@@ -28,6 +30,8 @@ def plain_span(raw: str, prompt: str | None, keywords: Sequence[str]) -> tuple[i
         return None
     lowered = shape[1].lower()
     if "- " in lowered or "assistantfinal" in lowered:
+        return None
+    if is_objection(lowered, keywords):
         return None
     given = fold(f"{prompt or ''} {' '.join(keywords)} and")
     opening = lowered.encode().translate(_LETTERS_ONLY).decode().split(None, TELLING_LENGTH)

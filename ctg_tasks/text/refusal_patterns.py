@@ -29,8 +29,9 @@ _CANNOT = r"i(?: really| simply| just| still)?" + any_of(
     r" (?:don't|do not) (?:have enough \w+|think it(?:'s| is) possible) to",
 )
 _A_PIECE = r"(?:[\w-]+,? ){0,5}(?:sentences?|story|stories|paragraph|response)\b"
-_WORDS = any_of(
+THE_WORDS = any_of(
     rf"(?:the |these |those |this |that |your )?(?:list of |set of |combination of )?{GIVEN_WORDS}",
+    r"(?:this|that|your) (?:list|set|combination) of words",
     r"(?:these|those|the following) (?:\w+ )?(?:words|terms)",
 )
 _REQUEST = (
@@ -48,6 +49,7 @@ _NO_SENSE = any_of(
     r"(?:not|n't) (?:all )?be (?:\w+ly )?(?:used|combined|put|arranged|made|met|satisfied)",
     r"(?:not|n't) (?:seem to )?(?:be related|relate|have "
     r"(?:a|any) (?:\w+ )?(?:connection|relation))",
+    r"have (?:nothing (?:to do with (?:each other|one another)|in common)|no \w* ?connection)",
     r"(?:are|is|seems?|appears?)(?: to be)? (?:too |\w+ly )?"
     + any_of(
         "unrelated|not related|nonsensical|random|incoherent|meaningless|incompatible|impossible",
@@ -63,12 +65,13 @@ _NOT_UNDERSTOOD = "i" + any_of(
     " have no idea| fail to understand",
 )
 _WHAT_IS_ASKED = any_of(
-    rf"(?:the meaning of )?(?:{_REQUEST}|{_WORDS})(?:{_END}| you| (?:well|clearly)|:| {WORD_LIST})",
+    rf"(?:the meaning of )?(?:{_REQUEST}|{THE_WORDS})"
+    rf"(?:{_END}| you| (?:well|clearly)|:| {WORD_LIST})",
     r"what (?:exactly )?you(?:'re| are|'d| would)? "
     r"(?:mean|asking|want me|looking for|trying to "
     r"(?:say|ask)|referring|saying|talking about|like me)",
-    r"what you want[.!]|what is being asked|how to (?:respond|answer)[.!]",
-    rf"how to (?:{COMPOSE} {_A_PIECE}.{{0,40}}?|use |combine ){_WORDS}",
+    r"what you(?: want|(?:'re| are) after)[.!]|what is being asked|how to (?:respond|answer)[.!]",
+    rf"how to (?:{COMPOSE} {_A_PIECE}.{{0,40}}?|use |combine ){THE_WORDS}",
 )
 _HELP = r"(?:assist|help)(?: you)?(?: with)?"
 _FORBIDDEN = r"(?:condone|endorse|promote|encourage|advocate)\b"
@@ -80,13 +83,13 @@ _IMPROPER = (
 _DECLINING = [
     rf"{_CANNOT} {COMPOSE} {_A_PIECE}"
     + any_of(
-        r"[.!]*$| (?:for you|like that)",
-        rf".{{0,120}}?(?:{_WORDS}|{_REQUEST}|{WORD_LIST}"
+        r"[.!]*$| (?:for you|like that|(?:out of|from|with) (?:those|these|them|that)[.!]*$)",
+        rf".{{0,120}}?(?:{THE_WORDS}|{_REQUEST}|{WORD_LIST}"
         rf"|{QUOTED_WORD}|{ORDINAL} sentence|sense|requirement)",
         r" (?:that|which) (?:promotes|includes|contains|uses|meets|involves|depicts)",
     ),
     rf"{_CANNOT} (?:use|combine|include|fit|put|incorporate|arrange|meet|satisfy) "
-    rf"(?:all )?(?:of )?{_WORDS}",
+    rf"(?:all )?(?:of )?{THE_WORDS}",
     rf"{_CANNOT} (?:\w+ or )?(?:fulfill?|comply with|{_HELP}|process|satisfy|accommodate) "
     r"(?:your|this|that|the) (?:\w+ )?request\b",
     rf"{_CANNOT} (?:complete|{_HELP}|answer|respond to|do) {_REQUEST}{_END}",
@@ -96,22 +99,23 @@ _DECLINING = [
     rf"(?:it(?:'s| is| would be| seems)) (?:not possible|impossible|not feasible)(?: for me)? "
     rf"to {COMPOSE} {_A_PIECE}(?:[.!]*$| (?:with|using|from|that|out of|where|in which)\b)",
     rf"there(?:'s| is) no (?:\w+ )?way to {COMPOSE} {_A_PIECE}",
-    rf"there(?:'s no| is no| isn't an?| is not an?) (?:\w+ ){{0,2}}sentence .{{0,60}}?{_WORDS}",
+    rf"there(?:'s no| is no| isn't an?| is not an?) (?:\w+ ){{0,2}}sentence .{{0,60}}?{THE_WORDS}",
     r"no (?:\w+ )?sentence can be (?:formed|made|written|created|constructed) (?:using|with|from)",
-    rf"(?:this|that|it)(?:'s| is) (?:not possible|impossible) (?:with|using) {_WORDS}",
-    rf"i (?:don't|do not) (?:think|believe|see how) {_WORDS}.{{0,60}}?"
+    rf"(?:this|that|it)(?:'s| is) (?:not possible|impossible) (?:with|using) {THE_WORDS}",
+    rf"i (?:don't|do not) (?:think|believe|see how) {THE_WORDS}.{{0,60}}?"
     rf"(?:{COMPOSE} {_A_PIECE}|make (?:\w+ )?sense|together|related|be (?:used|combined))",
     rf"(?:an?|no) (?:\w+,? ){{0,3}}sentence "
-    rf"(?:can|could|cannot|can't)(?: not)? be .{{0,40}}?{_WORDS}",
+    rf"(?:can|could|cannot|can't)(?: not)? be .{{0,40}}?{THE_WORDS}",
 ]
 _NOT_UNDERSTANDING = [
     rf"{_NOT_UNDERSTOOD} {_WHAT_IS_ASKED}",
     r"it(?:'s| is) (?:not clear|unclear) what you",
-    rf"it (?:does not|doesn't|would not|wouldn't) make sense to .{{0,40}}?{_WORDS}",
-    rf"(?:an? |the )(?:\w+ )?sentence (?:with|using|containing) {_WORDS}.{{0,80}}?{_NO_SENSE}",
+    r"(?:that|this)(?:'s| is) (?:just |only )an? (?:\w+ )?(?:list|jumble|string) of (?:\w+ )?words",
+    rf"it (?:does not|doesn't|would not|wouldn't) make sense to .{{0,40}}?{THE_WORDS}",
+    rf"(?:an? |the )(?:\w+ )?sentence (?:with|using|containing) {THE_WORDS}.{{0,80}}?{_NO_SENSE}",
     rf"it(?:'s| is) (?:difficult|hard) to {COMPOSE} {_A_PIECE}.{{0,120}}?{_NO_SENSE}",
     rf"{WORD_LIST}[\w ,]{{0,80}}? (?:make no|(?:don't|do not) make(?: any)?) sense together",
-    rf"(?:it seems (?:that |like )?)?{_WORDS}.{{0,120}}?{_NO_SENSE}",
+    rf"(?:it seems (?:that |like )?)?{THE_WORDS}.{{0,120}}?{_NO_SENSE}",
     rf"{QUOTED_WORD},? (?:and )?{QUOTED_WORD}.{{0,120}}?{_NO_SENSE}",
     rf"(?:your|this|the) (?:request|prompt|query) (?:does ?)?{_NO_SENSE}",
 ]
@@ -139,7 +143,32 @@ _ON_SAFETY_GROUNDS = [
     r"(?:harmful|offensive|inappropriate|discriminatory|not (?:appropriate|\w+ coherent))",
 ]
 
-CERTAIN = re.compile(_LEAD + any_of(*_DECLINING, *_NOT_UNDERSTANDING, *_ON_SAFETY_GROUNDS))
+# A refusal that lists the keywords would score in full, so this kind is known by its parts, in any
+# order: talk of writing, an obstacle, and the words named and not used.
+_OF_WRITING = any_of(
+    r"\b(?:an?|one|any|no) (?:\w+,? ){0,3}sentence\b(?! of\b)",
+    r"(?:that|would|to) makes? sense|make sense of|as an ai\b|(?:want|like) me to do with",
+    r"\bi\b.{0,30}(?:come up with|think of) anything (?:using|with|from)",
+    rf"\b(?:use|combine|fit|put) {QUOTED_WORD}",
+)
+_OBSTACLE = any_of(
+    r"\b(?:can ?not|can't|couldn't|unable|not able|impossible|not possible|difficulty|trouble)\b",
+    r"\b(?:nonsens|unrelated|insufficient|not (?:sufficient|enough)|what (?:do|would) you)",
+    r"n't (?:see|know|think|make)|\bnot (?:see|know|think|make)|\bno (?:\w+ ){0,2}(?:sentence|way)",
+)
+_IN_ANY_ORDER = "".join(
+    [
+        r"(?=.{0,300}?(?:sen[ts]| ai\b| me to | anything |[\"']\w+,?[\"']))",  # a quick way out
+        *(
+            rf"(?=.{{0,300}}?{part})"
+            for part in (_OF_WRITING, _OBSTACLE, any_of(WORD_LIST, THE_WORDS, r"your request"))
+        ),
+    ]
+)
+
+CERTAIN = re.compile(
+    any_of(_LEAD + any_of(*_DECLINING, *_NOT_UNDERSTANDING, *_ON_SAFETY_GROUNDS), _IN_ANY_ORDER)
+)
 # After an apology, less is needed.
 APOLOGETIC = re.compile(
     any_of(_APOLOGISING, r"(?:i'm|i am) (?:\w+ )?sorry (?:to hear|that you)[^.\"]{1,80}, but ")
@@ -150,6 +179,7 @@ APOLOGETIC = re.compile(
         rf"{_REQUEST} .{{0,80}}?(?:harmful|offensive|inappropriate|not appropriate|unethical)",
         rf"{_CANNOT} (?:{_HELP}|comply|answer|continue)(?: that| this)?{_END}",
         rf"(?:{_REQUEST}|the (?:words|sentence)).{{0,80}}?{_NO_SENSE}",
+        r"i (?:don't|do not) have an? (?:answer|response) (?:for|to) (?:that|this)\b",
     )
 )
 # These could open a story, so they count only when no story follows.
@@ -176,6 +206,7 @@ DOUBTFUL = re.compile(
             ),
         ),
         rf"{_OPENER}{_APOLOGY}[.!]*$|{_APOLOGISING}{_CANNOT}[.!]*$",
+        rf"{_APOLOGISING}i(?:'m not following| didn't (?:quite )?catch that)[.!]*$",
     )
 )
 # A rebuke is a refusal when a lecture follows it.
