@@ -1,5 +1,6 @@
 """The `ctg` command."""
 
+import io
 import logging
 import sys
 
@@ -41,6 +42,8 @@ class _Say(logging.Handler):
 
 def main() -> None:
     """Exits with 0, with 1 for a failed check, run or regression, and with 2 for bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that are not UTF-8
     logger = logging.getLogger("ctg_tasks")
     logger.handlers, logger.propagate = [_Say()], False
     try:

@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 import shutil
+import unicodedata
 import uuid
 from pathlib import Path
 
@@ -56,8 +57,9 @@ def decode(data: bytes, name: object) -> tuple[str, str, bytes]:
 
 
 def read_text(path: Path, max_megabytes: int) -> str:
-    """The file's text, with every kind of line end as a line feed."""
+    """The file's text, with accents composed and every kind of line end as a line feed."""
     text, _, _ = decode(read_bytes(path, max_megabytes), path)
+    text = unicodedata.normalize("NFC", text)
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
 
 

@@ -69,8 +69,9 @@ def _json_records(text: str, path: Path) -> Iterator[Record]:
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for key, value in pairs:
-        if fields.setdefault(key, value) != value:
+        if key in fields and fields[key] != value:
             raise ValueError(f'the key "{key}" appears twice')
+        fields[key] = value
     return fields
 
 

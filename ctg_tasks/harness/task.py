@@ -67,7 +67,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         """None: every task is zero-shot, and lm-eval would otherwise copy the test prompts."""
 
     def doc_iterator(self, **kwargs: Any) -> Any:
-        """lm-eval's own selection, over plain dicts: Arrow takes seconds to yield each row twice."""
+        """lm-eval's own selection, over plain dicts: Arrow takes seconds to yield the rows."""
         plain = SimpleNamespace(eval_docs=self._suite.docs, config=self.config)
         return ConfigurableTask.doc_iterator(plain, **kwargs)
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from pydantic_core import from_json  # twice as fast as json.loads
 
 from ctg_tasks.constraints import Verdict
 from ctg_tasks.errors import CTGError
@@ -46,7 +47,7 @@ def _samples(run: TaskRun) -> Iterator[Sample]:
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):  # noqa: B007  (the error below names it)
                 if not line.isspace():
-                    yield _sample(json.loads(line), headline)
+                    yield _sample(from_json(line), headline)
     except FileNotFoundError:
         raise CTGError(f"{path}: is missing. Run lm_eval with --log_samples.") from None
     except OSError as error:

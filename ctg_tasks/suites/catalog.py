@@ -79,7 +79,7 @@ class Catalog:
             for name in filter(None, map(str.strip, str(entry).split(","))):
                 if name in self.files:
                     names.append(name)
-                elif name.endswith(YAML_SUFFIXES) or Path(name).is_dir():
+                elif name.lower().endswith(YAML_SUFFIXES) or Path(name).is_dir():
                     names += self.include(Path(name))
                 else:
                     raise CTGError(

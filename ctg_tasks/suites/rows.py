@@ -18,7 +18,7 @@ from ctg_tasks.suites.prompts import prompt_for
 
 MAX_MEGABYTES = 200
 _OWN_COLUMNS = ("id", "prompt", "constraint", "cluster", "tags", "kind", "response")
-_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})(?:[.,]00?)?")
+_WHOLE_NUMBER = re.compile(r"[+-]?\d{1,15}(?:[.,]00?|(?:[.,]\d+)?[eE][+-]?\d\d?)?")  # not 1,000
 
 
 def read_constraint_rows(path: Path) -> list[Record]:
@@ -71,8 +71,9 @@ def _typed(value: Any, annotation: Any) -> Any:
             return json.loads(value) if value.startswith("[") else _split(value)
         except (ValueError, RecursionError):
             return _split(value.strip("[]"))
-    if annotation is not str and (number := _WHOLE_NUMBER.fullmatch(value)):
-        return int(number[1])
+    if annotation is not str and _WHOLE_NUMBER.fullmatch(value):
+        number = float(value.replace(",", "."))
+        return int(number) if number.is_integer() else value
     return value
 
 

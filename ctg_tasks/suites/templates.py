@@ -61,9 +61,14 @@ def load_templates(path: Path | None, control: bool) -> list[str]:
     return wordings
 
 
+def _tidy(wording: str) -> str:
+    """Word processors put in no-break spaces, which a model would see as other tokens."""
+    return wording.replace("\u00a0", " ").strip()
+
+
 def _from_lines(path: Path) -> list[_Template]:
     return [
-        _Template(f"{path}, line {number}", line.strip().replace("\\n", "\n"))
+        _Template(f"{path}, line {number}", _tidy(line).replace("\\n", "\n"))
         for number, line in enumerate(read_text(path, 1).split("\n"), 1)
         if line.strip() and (SLOT in line or not line.lstrip().startswith("#"))
     ]
@@ -83,6 +88,6 @@ def _from_list(path: Path) -> list[_Template]:
         ):
             problem = "a template is text in quotes, or has the keys `ordered` and `control`."
             raise file.error((index,), problem)
-        stripped = {name: form.strip() for name, form in forms.items()}
+        stripped = {name: _tidy(form) for name, form in forms.items()}
         templates.append(_Template(f"{path}, template {index + 1}", **stripped))
     return templates
