@@ -2,7 +2,7 @@
 
     python examples/finetune.py OUTPUT_FOLDER
 
-It takes about ten minutes on one CPU core. docs/training.md has the result.
+It takes about twelve minutes on one CPU core. docs/training.md has the result.
 """
 
 import argparse

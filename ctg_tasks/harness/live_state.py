@@ -56,6 +56,10 @@ def borrowed(model: Any) -> Iterator[None]:
         # accelerate wraps `forward` in autocast. A saved checkpoint is scored without it.
         if "_original_forward" in vars(model) and not _needs_autocast(model):
             stack.enter_context(patch.object(model, "forward", model._original_forward))
+        # In evaluation mode on some CPUs, bitsandbytes repacks 4-bit weights for good.
+        for module, _ in modes:
+            if vars(module).get("support_avx512bf16_for_cpu"):
+                stack.enter_context(patch.object(module, "support_avx512bf16_for_cpu", False))
         try:
             model.eval()
             yield

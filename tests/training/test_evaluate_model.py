@@ -12,7 +12,7 @@ import torch
 from lm_eval import simple_evaluate
 from lm_eval.models.huggingface import HFLM
 from lm_eval.tasks import TaskManager
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
 
 from ctg_tasks import CTGError
 from ctg_tasks.harness.live_model import LiveLM
@@ -98,7 +98,21 @@ def test_a_chat_model_answers_as_in_stock_lm_eval(tiny_model, tmp_path):
     assert saved_responses(tmp_path) == {row["doc"]["id"]: row["resps"][0][0] for row in stock}
     (row,) = leaderboard(tmp_path / "step-7").rows
     assert row.identity.label == "mine (step 7, chat)"
-    assert "model_quantization" in saved_results(tmp_path)["config"]
+
+
+def test_four_bit_weights_are_recorded_and_not_repacked(tiny_model, tmp_path):
+    config = BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4")
+    model = AutoModelForCausalLM.from_pretrained(
+        tiny_model, quantization_config=config, device_map="cpu"
+    )
+    layers = [module for module in model.modules() if type(module).__name__ == "Linear4bit"]
+    for layer in layers:
+        layer.support_avx512bf16_for_cpu = True  # whatever this machine's processor is
+    before = [layer.weight.data.clone() for layer in layers]
+    evaluate_model(model, AutoTokenizer.from_pretrained(tiny_model), **SMALL, output_dir=tmp_path)
+    assert all(map(torch.equal, before, (layer.weight.data for layer in layers)))
+    assert all(layer.support_avx512bf16_for_cpu for layer in layers)
+    assert leaderboard(tmp_path).rows[0].identity.quantization == "4bit-nf4"
 
 
 def test_figures_are_the_leaderboards_with_groups_own_suites_and_settings(tmp_path, script):
