@@ -1,11 +1,9 @@
 """Every accuracy figure: `python -m benchmarks.accuracy [VALIDATION_FOLDER]`."""
 
 import argparse
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
-from benchmarks import keywords, refusals, sentences, stories
+from benchmarks import gaming, keywords, refusals, sentences, stories
 from benchmarks.validation import default_folder
 
 
@@ -18,9 +16,8 @@ def main() -> None:
     for part in (keywords, sentences, stories, refusals):
         print(f"\n== {part.__name__.rpartition('.')[2].capitalize()}")
         part.report(folder)
-    if find_spec("benchmarks.gaming"):
-        print("\n== Gaming")
-        import_module("benchmarks.gaming").report()
+    print("\n== Gaming")
+    gaming.report()
 
 
 if __name__ == "__main__":

@@ -41,6 +41,12 @@ CONSTRAINTS: list[dict[str, Any]] = [
     {"kind": "word_in_sentence", "word": "cat", "sentence": 2},
     {"kind": "word_order", "before": "walk", "after": "house"},
     {"kind": "sentence_length", "sentence": 7, "words": 29},
+    {"kind": "forbidden_words", "words": ["cat", "walk"]},
+    {"kind": "keyword_frequency", "word": "cat", "exactly": 2},
+    {"kind": "word_at_position", "word": "cat", "position": "last", "sentence": "every"},
+    {"kind": "word_count", "at_most": 9, "sentence": "every"},
+    {"kind": "sentence_count", "exactly": 2},
+    {"kind": "paragraph_count", "exactly": 2},
     {"kind": "relation", "head": "walked", "relation": "nsubj", "tail": "cat"},
 ]
 PROMPT = 'Generate a story with the constraint: the word "walk" must come before "house".'

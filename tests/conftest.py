@@ -26,6 +26,14 @@ def _no_downloads(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_machine_survey():
+    """lm-eval runs `pip list` for every run, which takes longer than a scripted model."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("lm_eval.evaluator.add_env_info", lambda results: None)
+        yield
+
+
 @pytest.fixture(scope="session")
 def upstream():
     """The folder of the files that the product downloads."""

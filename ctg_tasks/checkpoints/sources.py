@@ -28,6 +28,7 @@ def expand(name: str) -> list[str]:
     folder = Path(name).expanduser()
     if not folder.is_dir():
         return [name]
+    folder = folder if folder.name else folder.resolve()  # "." would name no model
     steps = {
         child: int(found[1])
         for child in folder.iterdir()

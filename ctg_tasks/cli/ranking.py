@@ -36,6 +36,7 @@ def leaderboard(
     """Rank models and checkpoints, with 95% intervals."""
     board = results.leaderboard(folders, sort=sort)
     say_skipped(board.skipped)
+    say_skipped(board.superseded)
     if append is not None:
         changed = results.append_to_board(board, append)
         say(f"Updated {append}" if changed else f"{append} is up to date")

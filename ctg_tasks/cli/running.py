@@ -50,7 +50,7 @@ def run(
     """Evaluate models or checkpoints, and print the leaderboard. Exits with 1 if any fails."""
     catalog = Catalog(include_path or ())
     names = catalog.names(tasks)
-    if len(folders := list(dict.fromkeys(catalog.include_paths))) > 1:
+    if len(folders := catalog.folders_for_lm_eval()) > 1:
         raise CTGError("lm-eval takes one --include_path. Put your suites under one folder.")
     settings = Settings.from_metadata(key_values(metadata, "--metadata"), only_ours=True)
     job = Job(

@@ -56,7 +56,7 @@ def score(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A folder to save the run in.")
     ] = None,
-    model: Annotated[str | None, typer.Option(help="Its name; by default the file's.")] = None,
+    model: Annotated[str | None, typer.Option(help="Its name; else the file's path.")] = None,
     partial: Annotated[bool, typer.Option("--partial", help="Accept missing ids.")] = False,
     format: Format = TableOrJson.table,
     metadata: Metadata = None,

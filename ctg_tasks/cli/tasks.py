@@ -33,7 +33,7 @@ def tasks(
     chosen = catalog.names(names) if names else sorted(catalog.files)
     previews = {}
     for definition in sorted(catalog.definitions(chosen), key=lambda each: each.name):
-        if not is_shipped(definition) and definition.suite.based_on is None:
+        if not is_shipped(definition):
             prepare(definition, Settings())  # listing a team's own suite also checks it
         shown = previews[definition.name] = preview(definition)
         needs = ", needs a download" if shown.needs_download else ""

@@ -1,6 +1,6 @@
 """Every metric by name: what it is computed from, and which way is better."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -135,3 +135,18 @@ def headline_of(metrics: Iterable[str]) -> str:
     """The metric that ranks a task: the first of the usual four, or else the first listed."""
     names = list(metrics)
     return next((name for name in names if name in HEADLINES), names[0])
+
+
+def is_control(task: str) -> bool:
+    """Its prompts do not ask for order, so its figures are a baseline and not a score."""
+    return task.startswith("ordered_commongen_control")
+
+
+def score_columns(metrics_by_task: Mapping[str, Iterable[str]]) -> list[tuple[str, str]]:
+    """The tasks and headline metrics whose mean is a model's score.
+
+    Control tasks, and headlines of which more is not better, count only when there is no other.
+    """
+    columns = [(task, headline_of(metrics)) for task, metrics in metrics_by_task.items()]
+    columns = [column for column in columns if not is_control(column[0])] or columns
+    return [column for column in columns if METRICS[column[1]].higher_is_better] or columns[:1]

@@ -87,8 +87,12 @@ def _p_value(estimate: Estimate) -> float:
     if math.isnan(error):
         return math.nan
     if not error:
-        # Every cluster moved alike. t would be infinite even for two, so use the sign test.
-        return 1.0 if abs(change) < NOISE else 2.0 ** (1 - len(estimate.clusters))
+        # Every cluster moved alike, and t would be infinite even for two.
+        if abs(change) < NOISE:
+            return 1.0
+        if estimate.scale is not Scale.RATE_DIFFERENCE:
+            return 2.0 ** (1 - len(estimate.clusters))  # the sign test
+        error = 1 / estimate.size  # as if one prompt had gone the other way
     return float(2 * stdtr(estimate.freedom, -abs(change / error)))
 
 

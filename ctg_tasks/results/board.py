@@ -8,16 +8,16 @@ from filelock import FileLock, Timeout
 from ctg_tasks.errors import CTGError
 from ctg_tasks.files.display import for_spreadsheet
 from ctg_tasks.files.plain import write_atomically
-from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.results.board_file import BoardFile, BoardRow
-from ctg_tasks.results.ranking import Leaderboard
-from ctg_tasks.results.runs import Figure, PathLike, TaskRun
+from ctg_tasks.results.ranking import CONTROLS, Leaderboard
+from ctg_tasks.results.runs import PathLike, TaskRun
 from ctg_tasks.results.tables import interval_cells
+from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.scoring.summary import or_null
 
 BOARD_FORMAT = 1
 LOCK_SECONDS = 120
-_DIGITS = 4
 
 
 def append_to_board(board: Leaderboard, file: PathLike) -> bool:
@@ -33,8 +33,10 @@ def append_to_board(board: Leaderboard, file: PathLike) -> bool:
             _check_format(sheet)
             before = [list(row.cells) for row in (sheet.header, *sheet.rows)]
             for row in board.rows:
-                for task, run in row.runs.items():
-                    _enter(sheet, run, row.gains.get(task))
+                entered = {task: _enter(sheet, run) for task, run in row.runs.items()}
+                for task, gain in row.gains.items():
+                    if (place := entered[task]) and place is entered[CONTROLS[task]]:
+                        _fill(sheet, place, interval_cells(f"{task}/gain", gain))
             if before == [row.cells for row in (sheet.header, *sheet.rows)]:
                 return False
             write_atomically(path, sheet.to_bytes())
@@ -58,6 +60,7 @@ def _key(run: TaskRun) -> dict[str, str]:
     who = run.identity
     # The size of a trial differs from task to task, and one trial should make one row.
     conditions = [each.partition(": ")[0] for each in run.conditions.departures]
+    conditions += ["generated elsewhere"] * bool(run.record.get("generated_elsewhere"))
     cells = {
         "model": who.model,
         "revision": who.revision,
@@ -83,47 +86,55 @@ def _find(sheet: BoardFile, run: TaskRun, key: dict[str, str]) -> BoardRow | Non
     for row in sheet.rows:
         if _plain(sheet.get(row, "model")) != _plain(key["model"]):
             continue
-        ours = bool(sheet.get(row, "ctg_format_version"))
-        cells = {column: _plain(sheet.get(row, column)) for column in key}
-        same = all(cell == _plain(key[name]) or not (cell or ours) for name, cell in cells.items())
+        differing = [name for name in key if _plain(sheet.get(row, name)) != _plain(key[name])]
+        # A row that the team wrote stands for the plain model, with or without its template.
+        if not (sheet.get(row, "ctg_format_version") or sheet.get(row, "chat_template")):
+            differing = [name for name in differing if name != "chat_template"]
         basis = sheet.get(row, f"{run.task}/run").partition("-")[2]
-        # The team's own row for the model is filled in only by a standard run, where it is empty.
-        taken = not basis and sheet.get(row, f"{run.task}/{run.headline}")
-        if same and (ours or not key["conditions"]) and not taken:
+        typed_in = not basis and sheet.get(row, f"{run.task}/{run.headline}")
+        if not differing and not typed_in:
             candidates.append((basis, row))
     wanted = (run.conditions.digest, "")
     return next((row for each in wanted for basis, row in candidates if basis == each), None)
 
 
-def _enter(sheet: BoardFile, run: TaskRun, gain: Figure | None) -> None:
+def _enter(sheet: BoardFile, run: TaskRun) -> BoardRow | None:
+    """Returns the run's row, or None if that holds a newer run."""
     key, task = _key(run), run.task
     row = _find(sheet, run, key) or sheet.add_row()
     # It starts with a letter, so that a spreadsheet does not take it for a date.
-    date = (
-        time.strftime("d%Y%m%dT%H%M%S", time.gmtime(run.date)) + f".{int(run.date % 1 * 1000):03}"
-    )
-    stamp, entered = f"{date}-{run.conditions.digest}", sheet.get(row, f"{task}/run")
+    date = time.strftime("d%Y%m%dT%H%M%S", time.gmtime(run.date))
+    stamp = f"{date}.{int(run.date % 1 * 1000):03}-{run.conditions.digest}"
+    entered = sheet.get(row, f"{task}/run")
     if entered > stamp:
-        return
-    if entered != stamp:
-        for column, text in {**key, "ctg_format_version": str(BOARD_FORMAT)}.items():
-            if _plain(sheet.get(row, column)) != _plain(text) or not text:
-                sheet.set(row, column, text)
-        # Figures of the run before, such as a gain or a neural metric, must not outlive it.
-        for name in _stale_columns(sheet, task) if entered else ():
-            sheet.set(row, name, "")
+        return None
+    for column, text in {**key, "ctg_format_version": str(BOARD_FORMAT)}.items():
+        if _plain(sheet.get(row, column)) != _plain(text) or not text:
+            sheet.set(row, column, text)
+    neural = [name for name in NEURAL if name in run.figures]
+    if entered and entered != stamp:
+        _clear(sheet, row, [f"{task}/{name}" for name in (*METRICS, "gain")])
+        _clear(sheet, row, [f"{each}/gain" for each in CONTROLS if CONTROLS[each] == task])
+    # Re-scoring keeps a run's stamp, and may use other neural models.
+    before, now = map(split_signature, (sheet.get(row, f"{task}/signature"), run.signature))
+    _clear(sheet, row, [f"{task}/{name}" for name in neural if before.get(name) != now[name]])
     cells = interval_cells(f"{task}/{run.headline}", run.figures[run.headline])
-    cells |= interval_cells(f"{task}/gain", gain) if gain else {}
     cells |= {f"{task}/{name}": or_null(figure.value) for name, figure in run.figures.items()}
-    for column, value in cells.items():
-        # A figure that is already there stays as the spreadsheet last formatted it.
-        if not sheet.get(row, column):
-            text = "" if value is None else f"{round(value, _DIGITS) + 0.0:.{_DIGITS}f}"
-            sheet.set(row, column, text.replace(".", sheet.decimal_mark))
-    sheet.set(row, f"{task}/signature", for_spreadsheet(run.signature))
+    _fill(sheet, row, cells)
+    if neural or entered != stamp:
+        sheet.set(row, f"{task}/signature", for_spreadsheet(run.signature))
     sheet.set(row, f"{task}/run", stamp)
+    return row
 
 
-def _stale_columns(sheet: BoardFile, task: str) -> list[str]:
-    names = [name + end for name in (*METRICS, "gain") for end in ("", "_low", "_high")]
-    return [column for name in names if sheet.has(column := f"{task}/{name}")]
+def _clear(sheet: BoardFile, row: BoardRow, figures: list[str]) -> None:
+    for column in (name + end for name in figures for end in ("", "_low", "_high")):
+        if sheet.has(column):
+            sheet.set(row, column, "")
+
+
+def _fill(sheet: BoardFile, row: BoardRow, cells: dict[str, float | None]) -> None:
+    """A figure that is already there stays as the spreadsheet last formatted it."""
+    for column, value in cells.items():
+        if not sheet.get(row, column):
+            sheet.set(row, column, "" if value is None else sheet.number(value))

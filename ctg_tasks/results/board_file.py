@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ctg_tasks.errors import CTGError
+from ctg_tasks.files.display import number
 from ctg_tasks.files.plain import decode, read_bytes
 from ctg_tasks.files.sheet import SheetRow, column_key, parse_sheet
 
@@ -75,6 +76,9 @@ class BoardFile:
         if self.get(row, column) != value:
             row.cells += [""] * (index + 1 - len(row.cells))
             row.cells[index] = value
+
+    def number(self, value: float) -> str:
+        return number(value, digits=4).replace(".", self.decimal_mark)
 
     def add_row(self) -> BoardRow:
         """A new row after the last one that has content."""

@@ -1,5 +1,6 @@
 """Whether two models really differ."""
 
+import math
 from dataclasses import asdict, dataclass, field
 from itertools import product
 from typing import Any
@@ -53,7 +54,7 @@ class Flip:
 
 @dataclass
 class Comparison:
-    """`refused` lists the tasks that both models ran, but under signatures that do not compare."""
+    """`refused` lists the tasks in which a regression could be hiding, with the reasons."""
 
     a: Identity
     b: Identity
@@ -87,7 +88,9 @@ def compare(a: PathLike, b: PathLike) -> Comparison:
     for task in sorted({run.task for run in runs_a + runs_b}):
         pairs = list(product(*([r for r in runs if r.task == task] for runs in (runs_a, runs_b))))
         if not pairs:
-            result.notes.append(f"{task}: only one of the two ran it.")
+            lost = any("results_" in problem for problem in skipped_a + skipped_b)
+            problem = "may be in a skipped file" if lost else "only one of the two ran it"
+            (result.refused if lost else result.notes).append(f"{task}: not compared: {problem}.")
             continue
         one, other = min(pairs, key=_mismatch)
         if change := other.conditions.signature_change(one.conditions):
@@ -102,8 +105,12 @@ def compare(a: PathLike, b: PathLike) -> Comparison:
     made = max(1, sum(or_null(p_value) is not None for p_value in corrected))
     for (run, metric, before, after), test, p_value in zip(measured, tests, corrected, strict=True):
         gap = test.estimate.value
-        worse = gap > 0 if METRICS[metric].higher_is_better is False else gap < 0
-        regression = metric == run.headline and not run.is_control and worse and p_value < ALPHA
+        worse = {True: gap < 0, False: gap > 0, None: False}[METRICS[metric].higher_is_better]
+        decides = metric == run.headline and not run.is_control
+        if decides and math.isnan(p_value):
+            problem = "is undefined in one of the runs, or rests on one cluster"
+            result.refused.append(f"{run.task}: not tested, since {metric} {problem}.")
+        regression = decides and worse and p_value < ALPHA
         figures = (before.value, after.value, gap, *test.estimate.interval, p_value, test.p_value)
         change_ = MetricChange(run.task, metric, *figures, test.detectable(made), regression)
         result.changes.append(change_)

@@ -1,16 +1,14 @@
 """The conditions of a run, which must be equal for its scores to compare with another's."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ctg_tasks.results.identity import known_model_args
+from ctg_tasks.results.identity import GENERATION_ARGS, known_model_args, public_settings
 from ctg_tasks.scoring.signature import ONE_METRIC_FIELDS, split_signature
 from ctg_tasks.suites.item import short_hash
 
-_SECRET_KEY = re.compile(r"key|(^|[_-])token$|secret|password|auth|header", re.IGNORECASE)
 _FORCING_BACKENDS = ("openai-chat-completions", "azure-openai-chat-completions")
 # lm-eval sends temperature 1 to any model whose name holds one of these, as gpt-3.5-turbo's does.
 _FORCED_NAMES = ("o1", "5", "o3", "o4")
@@ -40,23 +38,12 @@ class Conditions:
         return f"another signature ({'; '.join(changes)})" if changes else ""
 
 
-def public_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Extra generation settings are forwarded to APIs, and so may hold credentials."""
-    return {
-        key: public_settings(value) if isinstance(value, Mapping) else value
-        for key, value in settings.items()
-        if not _SECRET_KEY.search(key)
-    }
-
-
 def conditions_of(results: Mapping[str, Any], task: str) -> Conditions:
     config, run = results["configs"][task], results.get("config") or {}
     record, sizes = config["metadata"]["ctg"], results["n-samples"][task]
     args = known_model_args(run)
     generation = public_settings(config["generation_kwargs"])
-    generation |= {
-        key: args[key] for key in ("enable_thinking", "chat_template_args") if key in args
-    }
+    generation |= {key: args[key] for key in GENERATION_ARGS if key in args}
     standard = record["default_generation"]
     changed = {key: value for key, value in generation.items() if standard.get(key, ...) != value}
     departures = [

@@ -13,7 +13,7 @@ from ctg_tasks.results.runs import Figure, PathLike, Paths, as_paths
 from ctg_tasks.results.writer import ScoredTask, score_task, write_run
 from ctg_tasks.scoring.benchmark import Benchmark, prepare
 from ctg_tasks.scoring.summary import task_metadata
-from ctg_tasks.suites.catalog import Catalog
+from ctg_tasks.suites.catalog import Catalog, shipped_files
 from ctg_tasks.suites.rows import response_of, text_of
 from ctg_tasks.suites.settings import Settings
 from ctg_tasks.suites.suite import Suite, load_suite
@@ -56,7 +56,7 @@ def score(
         tasks: What was exported.
         file: JSON Lines or CSV. Missing, repeated or unknown ids raise an error that lists them.
         output: A folder to save the run in, for the leaderboard.
-        model: The run's name. By default, the file's.
+        model: The run's name. By default, the file's path without its suffix.
         partial: Accept missing ids. The run then counts as a trial, like one with `--limit`.
         settings: The `ctg_` settings of the export.
         include_path: Suites of your own.
@@ -74,7 +74,7 @@ def score(
         if responses[each.suite.name]
     ]
     if output is not None:
-        name = model or path.stem
+        name = model or str(path.with_suffix(""))
         config = {"model": "external", "model_args": {"model": name}}
         write_run(Path(output), {"model_name": name, "date": time.time(), "config": config}, scored)
     return {task.name: task.figures for task in scored}
@@ -99,6 +99,8 @@ def _matched(
             fault = "unknown"
         elif len(owners) > 1:
             fault = 'in several tasks, with no "task" column to tell which'
+        elif task != owners[0] and task in shipped_files():
+            fault = f"from the task {task}"
         elif prompt and not _holds(prompt, prompts[owners[0]][name]):
             fault = "given with another prompt, so from another task or other settings"
         elif name in responses[owners[0]]:

@@ -5,10 +5,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-_CHECKPOINT = re.compile(r"(.+?)[/\\]+(?:checkpoint|global_step|step)[-_]?(\d{1,15})")
+from ctg_tasks.suites.item import short_hash
+
+_CHECKPOINT = re.compile(r"(?:(.+?)[/\\]+)?(?:checkpoint|global_step|step)[-_]?(\d{1,15})")
 _STEP_REVISION = re.compile(r"step[-_]?(\d{1,15})")
 _URL_SECRETS = re.compile(r"(?<=://)[^/@]*@|\?.*=.*")
 
+_SECRET_KEY = re.compile(r"key|(^|[_-])token$|secret|password|auth|header", re.IGNORECASE)
+
+GENERATION_ARGS = (
+    "enable_thinking",
+    "chat_template_args",
+    "think_end_token",
+    "max_length",
+    "add_bos_token",
+)
 # All of model_args that is ever read or copied. The rest may hold keys and tokens.
 _KNOWN_ARGS = (
     "pretrained",
@@ -24,9 +35,8 @@ _KNOWN_ARGS = (
     "gguf_file",
     "autogptq",
     "gptqmodel",
-    "enable_thinking",
-    "chat_template_args",
     "step",
+    *GENERATION_ARGS,
 )
 
 
@@ -57,16 +67,37 @@ def without_secrets(name: str) -> str:
     return _URL_SECRETS.sub("", name) if "://" in name else name
 
 
-def known_model_args(config: Mapping[str, Any]) -> dict[str, Any]:
+def public_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Extra settings are forwarded to APIs and templates, and so may hold credentials."""
+    return {
+        key: public_settings(value) if isinstance(value, Mapping) else value
+        for key, value in settings.items()
+        if not _SECRET_KEY.search(key)
+    }
+
+
+def _model_args(config: Mapping[str, Any]) -> Mapping[str, Any]:
     args = config.get("model_args") or {}
     if isinstance(args, str):
         pairs = (entry.partition("=") for entry in args.split(","))
-        args = {key.strip(): value for key, _, value in pairs}
-    return {
-        key: without_secrets(value) if isinstance(value, str) else value
-        for key, value in args.items()
-        if key in _KNOWN_ARGS and value not in (None, "")
-    }
+        return {key.strip(): value for key, _, value in pairs}
+    return dict(args)
+
+
+def known_model_args(config: Mapping[str, Any]) -> dict[str, Any]:
+    known = {}
+    for key, value in _model_args(config).items():
+        if key in _KNOWN_ARGS and value not in (None, ""):
+            value = public_settings(value) if isinstance(value, Mapping) else value
+            known[key] = without_secrets(value) if isinstance(value, str) else value
+    return known
+
+
+def origin_of(results: Mapping[str, Any]) -> str:
+    """A digest of the server or hub commit that answered, if known: names are reused."""
+    config = results.get("config") or {}
+    known = _model_args(config).get("base_url") or config.get("model_sha")
+    return short_hash([without_secrets(str(known))]) if known else ""
 
 
 def identity_of(results: Mapping[str, Any], chat_template: bool) -> Identity:
@@ -80,7 +111,7 @@ def identity_of(results: Mapping[str, Any], chat_template: bool) -> Identity:
     revision = str(args.get("revision", "main"))
     step = int(args["step"]) if str(args.get("step")).isdigit() else None
     if checkpoint := _CHECKPOINT.fullmatch(model):
-        model, step = checkpoint[1], int(checkpoint[2])
+        model, step = checkpoint[1] or ".", int(checkpoint[2])
     elif step is None and (named_step := _STEP_REVISION.search(revision)):
         step = int(named_step[1])
     digest = str(results.get("chat_template_sha") or "")[:8]

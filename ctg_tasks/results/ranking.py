@@ -1,18 +1,18 @@
 """The leaderboard: rows in groups that compare, with ranks that respect the noise."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import combinations
 
 from tqdm import tqdm
 
 from ctg_tasks.errors import CTGError, suggest
-from ctg_tasks.metrics.catalog import METRICS, NEURAL
+from ctg_tasks.metrics.catalog import METRICS, NEURAL, score_columns
 from ctg_tasks.metrics.estimate import ALPHA, Estimate
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.metrics.paired import average, difference, holm
-from ctg_tasks.results.rows import Row, build_rows
+from ctg_tasks.results.rows import Row, build_rows, superseded
 from ctg_tasks.results.runs import Figure, Paths, TaskRun, load_runs
 from ctg_tasks.results.samples import estimate_of, read_samples
 from ctg_tasks.scoring.signature import split_signature
@@ -39,10 +39,12 @@ class Group:
 
 @dataclass
 class Leaderboard:
-    """`skipped` names each file that could not be used, with the reason."""
+    """`skipped` names each file that could not be used, with the reason. `superseded` names each
+    whose scores gave way to other scores of a newer run of the same name."""
 
     groups: list[Group]
     skipped: list[str]
+    superseded: list[str]
 
     @property
     def rows(self) -> list[Row]:
@@ -58,13 +60,9 @@ def leaderboard(paths: Paths, *, sort: str | None = None) -> Leaderboard:
             which only order the rows. By default, the mean of the shared headline metrics.
     """
     store = load_runs(paths)
-    return rank_runs(store.runs, store.skipped, sort)
-
-
-def rank_runs(runs: Sequence[TaskRun], skipped: list[str], sort: str | None) -> Leaderboard:
-    rows = build_rows(runs)
+    rows = build_rows(store.runs)
     columns_of = _headlines if sort in (None, *ROW_ORDERS) else _chosen(str(sort), rows)
-    board = Leaderboard(_groups(rows, columns_of), skipped)
+    board = Leaderboard(_groups(rows, columns_of), store.skipped, superseded(store.runs))
     with tqdm(total=len(rows), desc="Reading samples", delay=2, leave=False) as progress:
         for group in board.groups:
             scores = {}
@@ -79,8 +77,7 @@ def rank_runs(runs: Sequence[TaskRun], skipped: list[str], sort: str | None) -> 
 
 
 def _headlines(row: Row) -> list[Column]:
-    runs = [run for run in row.runs.values() if not run.is_control] or row.runs.values()
-    return [(run.task, run.headline) for run in runs]
+    return score_columns({task: run.figures for task, run in row.runs.items()})
 
 
 def _chosen(sort: str, rows: list[Row]) -> Callable[[Row], list[Column]]:

@@ -9,8 +9,7 @@ from typing import Any
 from ctg_tasks.constraints import as_constraint
 from ctg_tasks.errors import CTGError
 from ctg_tasks.metrics.catalog import NEURAL
-from ctg_tasks.results.conditions import public_settings
-from ctg_tasks.results.identity import known_model_args, without_secrets
+from ctg_tasks.results.identity import known_model_args, public_settings, without_secrets
 from ctg_tasks.results.runs import PathLike, Paths, TaskRun, as_paths, load_runs, read_results
 from ctg_tasks.results.samples import Sample, read_samples
 from ctg_tasks.results.writer import ScoredTask, score_task, write_run

@@ -41,7 +41,7 @@ def preference(run: TaskRun) -> tuple[bool, int, int, float]:
 def current_runs(runs: Iterable[TaskRun]) -> list[TaskRun]:
     """The newest of each set of repeats, without trials that a full run has superseded."""
     by_age = sorted(runs, key=lambda run: run.recency)
-    newest = {(run.identity, run.task, run.conditions): run for run in by_age}.values()
+    newest = {_slot(run): run for run in by_age}.values()
 
     def but_for_prompts(run: TaskRun) -> tuple[object, ...]:
         return run.identity, run.task, run.conditions.scoring, run.conditions.generation
@@ -56,18 +56,37 @@ def current_runs(runs: Iterable[TaskRun]) -> list[TaskRun]:
     return [run for run in newest if (run.task, run.conditions) in needed]
 
 
+def superseded(runs: Sequence[TaskRun]) -> list[str]:
+    """Greedy repeats agree, so one that does not may be another model under the same name."""
+    newest = {_slot(run): run for run in sorted(runs, key=lambda run: run.recency)}
+    notices = {
+        run.path: f"{run.path}: a newer run of {run.identity.label} has other scores, and counts."
+        for run in runs
+        if abs(run.value - newest[_slot(run)].value) > 0
+    }
+    return list(notices.values())
+
+
+def _slot(run: TaskRun) -> tuple[Identity, str, Conditions]:
+    return run.identity, run.task, run.conditions
+
+
 def build_rows(all_runs: Sequence[TaskRun]) -> list[Row]:
-    """A model has a further row for runs of one task that do not compare with each other."""
+    """A model has further rows for its unusual runs, which must not unrank its usual ones."""
     runs = current_runs(all_runs)
     popularity = Counter((run.task, run.conditions) for run in runs)
     runs.sort(
         key=lambda run: (*preference(run)[:2], -popularity[run.task, run.conditions], -run.date)
     )
     usual: dict[str, Conditions] = {}
-    rows: dict[Identity, list[Row]] = {}
     for run in runs:
         usual.setdefault(run.task, run.conditions)
-        own = rows.setdefault(run.identity, [])
+    # A run stays together: under --limit, its small tasks are complete and the others are not.
+    odd_files = {run.path for run in all_runs if run.conditions != usual[run.task]}
+    ordinary = {_slot(run) for run in all_runs if run.path not in odd_files}
+    rows: dict[tuple[Identity, bool], list[Row]] = {}
+    for run in runs:
+        own = rows.setdefault((run.identity, _slot(run) in ordinary), [])
         if all(run.task in row.runs for row in own):
             own.append(Row(run.identity))
         next(row for row in own if run.task not in row.runs).runs[run.task] = run
@@ -81,6 +100,8 @@ def build_rows(all_runs: Sequence[TaskRun]) -> list[Row]:
             for remark in _remarks(run, usual[task], cache_users[run.cache, task]):
                 remarks.setdefault(remark, []).append(task)
         row.note(remarks)
+        if len({run.origin for run in row.runs.values()} - {""}) > 1:
+            row.notes.append("its tasks came from different servers or commits of this name")
     return every_row
 
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from ctg_tasks.errors import CTGError
 from ctg_tasks.files.plain import read_text
-from ctg_tasks.metrics.catalog import METRICS, headline_of
+from ctg_tasks.metrics.catalog import METRICS, headline_of, is_control
 from ctg_tasks.metrics.estimate import Estimate
 from ctg_tasks.results.conditions import Conditions, conditions_of
-from ctg_tasks.results.identity import Identity, identity_of
+from ctg_tasks.results.identity import Identity, identity_of, origin_of
 from ctg_tasks.scoring.summary import RUN_FORMAT
 
 PathLike = str | os.PathLike[str]
@@ -50,16 +50,20 @@ class TaskRun:
     date: float
     path: Path
     record: Mapping[str, Any] = field(repr=False)
-    cache: str = ""
+    cache: str
+    origin: str
 
     @property
     def headline(self) -> str:
         return headline_of(self.figures)
 
     @property
+    def value(self) -> float:
+        return self.figures[self.headline].value
+
+    @property
     def is_control(self) -> bool:
-        """Its prompts do not ask for order, so its figures are a baseline and not a score."""
-        return self.task.startswith("ordered_commongen_control")
+        return is_control(self.task)
 
     @property
     def stamp(self) -> str:
@@ -181,6 +185,7 @@ def _task_run(results: Mapping[str, Any], task: str, path: Path) -> TaskRun:
         path,
         record,
         str((results.get("config") or {}).get("use_cache") or ""),
+        origin_of(results),
     )
 
 

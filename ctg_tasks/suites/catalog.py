@@ -62,11 +62,26 @@ class Catalog:
             if _is_group(file) and path.is_dir() and not self._knows_members(file):
                 continue  # a group of lm-eval's other tasks
             name = str(file.data["group"]) if _is_group(file) else parse_definition(file).name
-            earlier = self.files.setdefault(name, file)
-            if earlier.path != file.path and earlier.data != file.data:
-                raise file.error(("task",), f'"{name}" is taken by {earlier.path}. Rename it.')
+            self._add(name, file)
             names.append(name)
         return names
+
+    def folders_for_lm_eval(self) -> list[Path]:
+        """lm-eval finds a task by name in a whole folder, so no other file there may have it."""
+        folders = list(dict.fromkeys(self.include_paths))
+        for path in (path for folder in folders for path in suite_files(folder)):
+            try:
+                file = read_yaml(path.resolve())
+            except CTGError:
+                continue  # lm-eval skips a broken neighbour too
+            if isinstance(file.data, dict) and str(file.data.get("task")) in self.files:
+                self._add(file.data["task"], file)
+        return folders
+
+    def _add(self, name: str, file: YamlFile) -> None:
+        earlier = self.files.setdefault(name, file)
+        if earlier.path != file.path and earlier.data != file.data:
+            raise file.error(("task",), f'"{name}" is taken by {earlier.path}. Rename one.')
 
     def _knows_members(self, group: YamlFile) -> bool:
         members = group.data.get("task")

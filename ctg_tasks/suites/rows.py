@@ -1,6 +1,7 @@
 """Constraints and items from the rows of a user's file."""
 
 import json
+import math
 import re
 from dataclasses import replace
 from difflib import get_close_matches
@@ -35,7 +36,7 @@ def constraint_of(record: Record) -> Constraint:
     given = {key: value for key, value in record.fields.items() if not _blank(value)}
     try:
         if "constraint" in given:
-            return as_constraint(given["constraint"])
+            return as_constraint(_with_whole_numbers(given["constraint"]))
         kind = str(given.get("kind", "")).strip().lower()
         if kind not in KINDS:
             return as_constraint({"kind": given.get("kind")})
@@ -52,8 +53,21 @@ def constraint_of(record: Record) -> Constraint:
         raise CTGError(f"{record.where}: {error}") from None
 
 
+def _with_whole_numbers(constraint: Any) -> Any:
+    """Tools that write JSON from a table turn 2 into 2.0 or "2"."""
+    if not isinstance(constraint, dict) or str(constraint.get("kind")) not in KINDS:
+        return constraint
+    model = KINDS[constraint["kind"]].model_fields
+    return {
+        key: _typed(value, model[key].annotation) if key in model else value
+        for key, value in constraint.items()
+    }
+
+
 def _blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
+    """pandas writes a missing value as NaN."""
+    is_nan = isinstance(value, float) and math.isnan(value)
+    return value is None or is_nan or (isinstance(value, str) and not value.strip())
 
 
 def _resembles(key: str, names: set[str]) -> list[str]:
@@ -89,7 +103,7 @@ def text_of(record: Record, column: str) -> str:
         raise CTGError(f'{record.where}: "{column}" must be text.')
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else encodable(str(value)).strip()
+    return "" if _blank(value) else encodable(str(value)).strip()
 
 
 def response_of(record: Record) -> str:

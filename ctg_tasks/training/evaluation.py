@@ -12,7 +12,7 @@ from ctg_tasks.errors import CTGError
 from ctg_tasks.harness.live import LiveTasks
 from ctg_tasks.harness.live_processes import Processes
 from ctg_tasks.harness.live_saving import save_run
-from ctg_tasks.metrics.catalog import METRICS, headline_of
+from ctg_tasks.metrics.catalog import METRICS, score_columns
 from ctg_tasks.results.runs import PathLike, Paths, as_paths
 from ctg_tasks.suites.catalog import Catalog
 from ctg_tasks.suites.settings import Settings
@@ -106,7 +106,7 @@ class Evaluation:
             raise CTGError("chat_template is True, False or None. Set a template on the tokenizer.")
         self._tasks = LiveTasks(
             names,
-            catalog.include_paths,
+            catalog.folders_for_lm_eval(),
             Settings.from_metadata(_mapping("settings", settings), only_ours=True),
             None if limit is None else whole_number("limit", limit, 1),
             whole_number("batch_size", batch_size, 1),
@@ -161,10 +161,7 @@ class Evaluation:
 
     @property
     def _headlines(self) -> list[str]:
-        """As on the leaderboard, a control task counts only when there is no other."""
-        metrics = self._tasks.metrics
-        tasks = [task for task in metrics if not task.startswith("ordered_commongen_control")]
-        return [f"{task}/{headline_of(metrics[task])}" for task in tasks or metrics]
+        return ["/".join(column) for column in score_columns(self._tasks.metrics)]
 
 
 def _mapping(name: str, value: object) -> dict[str, Any]:

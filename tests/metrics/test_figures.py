@@ -174,7 +174,9 @@ def test_a_rate_of_0_or_1_has_an_interval_and_one_cluster_has_none():
     never, always = estimate(np.zeros((50, 4))), estimate(np.ones((50, 4)))
     assert never.interval == pytest.approx((0, 0.075), abs=0.001)
     assert always.interval == pytest.approx((0.925, 1), abs=0.001)
-    assert difference(never, always).p_value == 2**-49
+    nearly = estimate((np.arange(200) > 0).reshape(50, 4))
+    assert 0 < difference(never, always).p_value < difference(never, nearly).p_value < 1e-60
+    assert difference(estimate(np.zeros((2, 1))), estimate(np.ones((2, 1)))).p_value > 0.25
     assert difference(never, never).p_value == 1
     assert difference(never, never).estimate.interval == pytest.approx((-0.071, 0.071), abs=0.001)
     alone = estimate(np.array([[0, 1, 1]]))

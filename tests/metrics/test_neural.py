@@ -1,3 +1,4 @@
+import csv
 import math
 from itertools import permutations
 from statistics import fmean
@@ -67,7 +68,7 @@ def test_an_unusable_model_stops_the_run_before_generation(upstream, setting, mo
     assert not lm.requests
 
 
-def test_rescoring_adds_the_neural_metrics_and_they_compare_in_pairs(tmp_path):
+def test_rescoring_adds_the_neural_metrics_and_they_compare_in_pairs(tmp_path, tiny_model):
     task, picked = "ctg_quick_ordered", [0, 1, 24, 25, 48, 49]
     for name, tail in (("a", " It was a very good day for all of us."), ("b", "")):
 
@@ -81,3 +82,11 @@ def test_rescoring_adds_the_neural_metrics_and_they_compare_in_pairs(tmp_path):
     assert 1 < change.a < change.b
     assert change.low < change.difference < change.high
     assert len(results.leaderboard([tmp_path / "a-rescored", tmp_path / "b"]).groups) == 1
+
+    board, other = tmp_path / "board.csv", {**MODELS, "ctg_perplexity_model": str(tiny_model)}
+    results.rescore(tmp_path / "a", tmp_path / "other", settings=other, neural=True)
+    for folder in ("a", "other", "a-rescored", "a"):
+        results.append_to_board(results.leaderboard(tmp_path / folder), board)
+    (row,) = csv.DictReader(board.read_text().splitlines())
+    assert float(row[f"{task}/perplexity"]) == pytest.approx(change.a, abs=1e-3)
+    assert "distilgpt2" in row[f"{task}/signature"]

@@ -18,12 +18,6 @@ QUIET = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def _no_machine_survey(monkeypatch):
-    """lm-eval runs `pip list` for every run, which takes longer than a scripted model."""
-    monkeypatch.setattr("lm_eval.evaluator.add_env_info", lambda results: None)
-
-
 # Not for the session: Playwright keeps an event loop running, which would break asyncio.run.
 @pytest.fixture(scope="module")
 def browser():

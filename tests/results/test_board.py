@@ -42,10 +42,11 @@ def test_rows_are_added_and_updated_and_the_teams_own_cells_kept(runs, tmp_path)
     assert append(tmp_path / "trial", path)
     assert [(r["Owner"], r["Model"], r["step"], r[CSR], r["conditions"]) for r in read(path)] == [
         ("Kim", "old, ours", "", "", ""),
-        ("Ali", "new", "1000", "0.0000", ""),
+        ("Ali", "new", "", "", ""),
+        ("", "new", "1000", "0.0000", ""),
         ("", "new", "1000", "1.0000", "trial with --limit or --samples"),
     ]
-    assert read(path)[1]["ctg_quick_order/csr"] == "0.0000"
+    assert read(path)[2]["ctg_quick_order/csr"] == "0.0000"
 
 
 @pytest.mark.parametrize(
@@ -120,3 +121,25 @@ def test_jobs_at_once_and_a_job_killed_midway_lose_nothing(runs, tmp_path):
     jobs = [subprocess.Popen([sys.executable, "-c", slow, tmp_path / name, path]) for name in "abc"]
     assert [job.wait() for job in jobs] == [0, 0, 0]
     assert sorted(row["model"] for row in read(path)) == ["a", "b", "c", "old"]
+
+
+def test_the_teams_row_is_filled_by_the_plain_model_alone(tmp_path):
+    path = tmp_path / "board.csv"
+    path.write_text("Model,MMLU\nm,0.71\n")
+    save_run(tmp_path / "runs", obeys, TASK, "m", {"load_in_4bit": True})
+    save_run(tmp_path / "runs", obeys_sometimes(0), TASK, "m", apply_chat_template=True)
+    append(tmp_path / "runs", path)
+    cells = [(row["MMLU"], row["quantization"], row[CSR]) for row in read(path)]
+    assert cells == [("0.71", "", "0.0000"), ("", "4bit", "1.0000")]
+
+
+def test_a_gain_never_outlives_its_control(tmp_path):
+    path, task = tmp_path / "board.csv", "ordered_commongen_builtin"
+    control = "ordered_commongen_control_builtin"
+    save_run(tmp_path / "runs/first", obeys, f"{task},{control}", limit=48)
+    save_run(tmp_path / "runs/second", obeys_sometimes(0), control, limit=48)
+    gains = []
+    for folder in ("runs/first", "runs/second", "runs/first", "runs"):
+        append(tmp_path / folder, path)
+        gains += [row[f"{task}/gain"] for row in read(path)]
+    assert gains == ["0.0000", "", "", "1.0000"]

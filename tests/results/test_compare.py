@@ -66,3 +66,24 @@ def test_without_samples_the_test_is_unpaired_and_says_so(tmp_path):
     result = compare(tmp_path / "a", tmp_path / "b")
     assert result.regressed
     assert "unpaired" in result.notes[0]
+
+
+def test_a_total_collapse_is_a_regression(tmp_path):
+    for name, lost in (("a", None), ("b", "ordered_keywords")):
+
+        def script(rule, doc, lost=lost):
+            return "" if rule["kind"] == lost else obeys(rule, doc)
+
+        save_run(tmp_path, script, "ctg_quick", name)
+    assert compare(tmp_path / "a", tmp_path / "b").regressed
+
+
+def test_a_gate_that_cannot_know_does_not_pass(ctg, tmp_path):
+    save_run(tmp_path, obeys, "ctg_quick_order,ctg_quick_len", "a")
+    save_run(tmp_path, obeys, "ctg_quick_order", "b")
+    gate = ("compare", tmp_path / "a", tmp_path / "b", "--fail-on-regression")
+    assert ctg(*gate).status == 0
+    (tmp_path / "b" / "results_2026-01-01T00-00-00.json").write_text('{"results": {"ctg_quick_len')
+    assert ctg(*gate).status == 2
+    save_run(tmp_path, obeys, "ctg_quick_order", "c", limit=2)
+    assert ctg("compare", tmp_path / "a", tmp_path / "c", "--fail-on-regression").status == 2

@@ -139,7 +139,12 @@ def test_truncated_and_foreign_files_are_named_and_skipped(ctg, tmp_path):
 
 def test_names_stay_text_and_secrets_stay_out(ctg, tmp_path):
     name = "=1+1 <b>|[red]*x*_\\input{a}$%\x1b[2J"
-    secrets = {"api_key": "SECRET", "token": "SECRET", "base_url": "http://u:SECRET@localhost/v1"}
+    secrets = {
+        "chat_template_args": {"api_key": "SECRET"},
+        "api_key": "SECRET",
+        "token": "SECRET",
+        "base_url": "http://u:SECRET@localhost/v1",
+    }
     runs = tmp_path / "runs"
     save_run(runs, obeys, "ctg_quick_len", name, secrets, gen_kwargs={"api_key": "SECRET"})
     out = {
@@ -164,3 +169,31 @@ def test_the_table_fits_the_terminal_and_loses_no_column(ctg, tmp_path):
     table = ctg("leaderboard", tmp_path).out
     assert max(map(len, table.splitlines())) <= 80
     assert table.count(", 1.000]") == 6
+
+
+def test_a_trial_of_another_task_leaves_a_full_run_ranked(tmp_path):
+    save_run(tmp_path, obeys, "ctg_quick_len,ctg_quick_order", "b")
+    save_run(tmp_path, obeys_sometimes(0.2), "ctg_quick_len", "a")
+    save_run(tmp_path, obeys, "ctg_quick_order", "a", limit=4)
+    save_run(tmp_path, obeys, "ctg_quick_len,ctg_quick_order", "c", limit=65)
+    assert summary(leaderboard(tmp_path))[0] == [("b", 1), ("a", 2)]
+
+
+def test_a_headline_of_which_less_is_better_stays_out_of_the_score(tmp_path):
+    suite = "suite: {based_on: ctg_lexical_builtin, metrics: [rejection_rate]}"
+    head = "task: ours\nclass: !function ctg_tasks.harness.SuiteTask\n"
+    (tmp_path / "ours.yaml").write_text(head + suite)
+    for name, share in (("good", 0.9), ("bad", 0.1)):
+        script = obeys_sometimes(share)
+        save_run(tmp_path, script, "ours,ctg_quick_len", name, include_path=str(tmp_path))
+    assert summary(leaderboard(tmp_path)) == [[("good", 1), ("bad", 2)]]
+
+
+def test_other_models_under_one_name_are_pointed_out(tmp_path):
+    first, second = ({"base_url": f"http://localhost:{port}"} for port in (1, 2))
+    save_run(tmp_path / "a", obeys, "ctg_quick_len,ctg_quick_order", "checkpoint-5", first)
+    save_run(tmp_path / "b", obeys_sometimes(0), "ctg_quick_len", "checkpoint-5", second)
+    board = leaderboard(tmp_path)
+    assert board.superseded[0].startswith(str(tmp_path / "a"))
+    assert "different servers" in board.rows[0].notes[0]
+    assert board.rows[0].identity.step == 5

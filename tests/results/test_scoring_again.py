@@ -49,12 +49,13 @@ def write_lines(path, rows):
     return path
 
 
-def test_exported_prompts_are_scored_and_rank_beside_live_runs(ctg, tmp_path):
+def test_exported_prompts_are_scored_and_rank_beside_live_runs(ctg, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     rows = answers(ctg, "ctg_quick")
     with (tmp_path / "theirs.csv").open("w", encoding="utf-8-sig", newline="") as file:
         lines = [(row["id"], f"Sure!\n\n{row['response']}") for row in reversed(rows)]
         csv.writer(file, delimiter=";").writerows([("ID", "Response"), *lines])
-    assert ctg("score", "ctg_quick", tmp_path / "theirs.csv", "-o", tmp_path / "runs").status == 0
+    assert ctg("score", "ctg_quick", "theirs.csv", "-o", "runs").status == 0
     save_run(tmp_path / "runs", obeys_sometimes(0.5), "ctg_quick", "ours")
     (group,) = results.leaderboard(tmp_path / "runs").groups
     assert [(row.identity.model, row.rank) for row in group.rows] == [("theirs", 1), ("ours", 2)]
@@ -77,7 +78,16 @@ def test_missing_repeated_and_unknown_ids_are_reported(ctg, tmp_path):
     assert "69 of 70 prompts" in results.leaderboard(tmp_path / "runs").rows[0].notes[0]
 
 
-def test_responses_to_another_tasks_prompts_are_refused(ctg, tmp_path):
+@pytest.mark.parametrize(("column", "fault"), [("prompt", "another prompt"), ("task", "the task")])
+def test_responses_to_another_tasks_prompts_are_refused(ctg, tmp_path, column, fault):
     rows = answers(ctg, "ordered_commongen_control_builtin", "--limit", 3)
+    rows = [{key: row[key] for key in ("id", "response", column)} for row in rows]
     done = ctg("score", "ctg_quick_ordered", write_lines(tmp_path / "r.jsonl", rows), "--partial")
-    assert "3 ids are given with another prompt" in done.err
+    assert (done.status, fault in done.err) == (2, True)
+
+
+@pytest.mark.parametrize("missing", [None, math.nan, ""])
+def test_a_missing_value_is_an_empty_response(ctg, tmp_path, missing):
+    rows = [{**row, "response": missing} for row in answers(ctg, "ctg_quick_len")]
+    figures = results.score("ctg_quick_len", write_lines(tmp_path / "r.jsonl", rows))
+    assert figures["ctg_quick_len"]["invalid_rate"].value == 1

@@ -124,6 +124,7 @@ BOMB = "".join(
         ("  file: items.csv\n  format: 2\n", "newer format"),
         ("  file: items.csv\n  plugins: [broken.py]\n", r"line 5.*ZeroDivisionError.*\(line 2\)"),
         ("  based_on: ctg_lens\n", 'mean "ctg_len"'),
+        ("  based_on: ctg_len\n  metrics: [csrr]\n", 'line 5.*mean "csr"'),
         ("  description: x\n", "exactly one way"),
         (BOMB, "200,000 values"),
         ("  file: " + "[" * 5000, "limit of 40"),
@@ -193,3 +194,10 @@ def test_a_checker_that_raises_gives_no_score_and_loses_no_generation(tmp_path, 
     write(tmp_path, OWN_KIND, own_py=PLUGIN.replace("crash", "never"))
     mended = results.rescore(tmp_path / "run", include_path=tmp_path)
     assert results.leaderboard(mended).rows[0].score.value == 0.75
+
+
+def test_a_neighbour_of_the_same_name_is_never_run_in_a_files_place(ctg, tmp_path):
+    path = write(tmp_path, LENGTH.replace("WORDS", "3"))
+    (tmp_path / "second.yaml").write_text(path.read_text().replace("3", "4"))
+    done = ctg("run", "./nowhere", "--tasks", tmp_path / "second.yaml", "-o", tmp_path / "runs")
+    assert (done.status, "is taken by" in done.err) == (2, True)

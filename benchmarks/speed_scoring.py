@@ -1,0 +1,109 @@
+"""Scoring against the usual way, and how it grows with the number and length of responses."""
+
+import gc
+import time
+import tracemalloc
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import permutations
+from statistics import fmean
+
+import sacrebleu
+import spacy
+
+from benchmarks.gaming import STORY
+from benchmarks.stub_responses import realistic_responses
+from ctg_tasks.scoring.judging import score_responses
+from ctg_tasks.scoring.summary import Summary, summarise
+from ctg_tasks.suites.catalog import Catalog
+from ctg_tasks.suites.item import Item
+from ctg_tasks.suites.settings import Settings
+from ctg_tasks.suites.suite import Suite, load_suite
+
+
+def seconds(work: Callable[[], object]) -> float:
+    gc.collect()
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def peak_bytes(work: Callable[[], object]) -> int:
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def suite_of(task: str) -> Suite:
+    return load_suite(Catalog().definitions(task)[0], Settings())
+
+
+def score(suite: Suite, items: Sequence[Item], responses: Sequence[str]) -> Summary:
+    outcomes = score_responses(items, responses, suite.settings)
+    summary = summarise(suite.name, outcomes, suite.metrics, suite.settings)
+    summary.record()
+    return summary
+
+
+def against_the_usual_way() -> None:
+    suite = suite_of("ordered_commongen")
+    responses, summaries = realistic_responses(suite.items), []
+    assert len(set(responses)) == 27_648
+    ours = seconds(lambda: summaries.append(score(suite, suite.items, responses)))
+    groups = list(summaries[0].outcomes.answer_groups.values())
+    nlp, reused = spacy.load("en_core_web_sm"), sacrebleu.BLEU(effective_order=True)
+    lean, theirs = spacy.load("en_core_web_sm", exclude=["parser", "ner"]), []
+
+    def pbleu(bleu: Callable[[str, list[str]], sacrebleu.metrics.BLEUScore]) -> None:
+        means = (fmean(bleu(a, [b]).score for a, b in permutations(group, 2)) for group in groups)
+        theirs.append(fmean(means))
+
+    usual = seconds(lambda: [{token.lemma_ for token in nlp(text)} for text in responses])
+    usual += seconds(lambda: pbleu(sacrebleu.sentence_bleu))
+    tuned = seconds(lambda: [{token.lemma_ for token in doc} for doc in lean.pipe(responses)])
+    tuned += seconds(lambda: pbleu(reused.sentence_score))
+    print(f"All metrics and errors for 27,648 responses: {ours:.2f} s")
+    print(f"  one spaCy call a response, sentence_bleu a pair: {usual:.0f} s, {usual / ours:.0f}x")
+    print(
+        f"  batched spaCy without its parser, one reused BLEU: {tuned:.0f} s, {tuned / ours:.0f}x"
+    )
+    gap = abs(summaries[0].estimates["pbleu"].value - theirs[0])
+    print(f"  pbleu differs from sacreBLEU's by {gap:.1e}")
+
+
+def growth() -> None:
+    ordered, stories = suite_of("ordered_commongen"), suite_of("ctg_insen")
+    texts = realistic_responses(ordered.items)
+
+    def number(times: int) -> Callable[[], object]:
+        # Copies of the first tenth, as other concept sets, so that the work is alike.
+        part = list(zip(ordered.items[:2760], texts, strict=False))
+        items = [
+            replace(item, id=f"{copy}{item.id}", cluster=f"{copy}{item.cluster}")
+            for copy in range(times)
+            for item, _ in part
+        ]
+        responses = [f"{text[:-1]} {copy}." for copy in range(times) for _, text in part]
+        return lambda: score(ordered, items, responses)
+
+    def sentence_length(times: int) -> Callable[[], object]:
+        clauses = [text.rpartition("\n")[2].rstrip(".") for text in texts[:2400]]
+        longer = [", and ".join(clauses[n : n + 2 * times]) + "." for n in range(960)]
+        return lambda: score(ordered, ordered.items[:960], longer)
+
+    def story_length(times: int) -> Callable[[], object]:
+        longer = ["\n\n".join([STORY] * 4 * times)] * 100
+        return lambda: score(stories, stories.items[:100], longer)
+
+    for name, job in (
+        ("the responses", number),
+        ("a sentence's length", sentence_length),
+        ("a story's length", story_length),
+    ):
+        small, large = job(1), job(10)
+        pairs = [(seconds(small), seconds(large)) for _ in range(3)]
+        slower = min(pair[1] for pair in pairs) / min(pair[0] for pair in pairs)
+        larger = peak_bytes(large) / peak_bytes(small)
+        print(f"Ten times {name}: {slower:.1f}x the time, {larger:.1f}x the memory")

@@ -1,0 +1,12 @@
+import json
+
+import pytest
+
+from tests.golden.record import PATH, TASKS, measure
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_items_and_scores_change_only_with_the_tasks_version(task, upstream, parser):
+    pinned = json.loads(PATH.read_text())[task]
+    remedy = "Raise the task's version, then run `python -m tests.golden.record`."
+    assert measure(task) == pytest.approx(pinned, abs=1e-7), remedy
