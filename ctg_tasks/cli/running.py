@@ -1,5 +1,6 @@
 """`ctg run`."""
 
+import gc
 import os
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +14,7 @@ from ctg_tasks.cli.output import say, say_skipped
 from ctg_tasks.cli.ranking import show
 from ctg_tasks.errors import CTGError
 from ctg_tasks.harness.running import Job
+from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.suites.catalog import Catalog
 from ctg_tasks.suites.settings import Settings
 
@@ -53,18 +55,22 @@ def run(
     if len(folders := catalog.folders_for_lm_eval()) > 1:
         raise CTGError("lm-eval takes one --include_path. Put your suites under one folder.")
     settings = Settings.from_metadata(key_values(metadata, "--metadata"), only_ours=True)
-    job = Job(
-        names,
-        output,
-        device or default_device(),
-        batch_size,
-        limit,
-        settings.to_metadata(),
-        key_values(gen_kwargs, "--gen-kwargs"),
-        system_instruction,
-        folders[0] if folders else None,
-    )
-    runner = Runner(job, say, four_bit, dtype, tokenizer, chat_template)
+    # Start-up is mostly imports, whose objects all last: sweeping them only costs time.
+    with collector_paused():
+        job = Job(
+            names,
+            output,
+            device or default_device(),
+            batch_size,
+            limit,
+            settings.to_metadata(),
+            key_values(gen_kwargs, "--gen-kwargs"),
+            system_instruction,
+            folders[0] if folders else None,
+        )
+        runner = Runner(job, say, four_bit, dtype, tokenizer, chat_template)
+        job.import_backend()
+        gc.freeze()
     runner.run_all(models)
     if runner.results and os.environ.get("RANK", "0") == "0":
         board = results.leaderboard(runner.results, sort="step")

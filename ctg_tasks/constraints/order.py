@@ -75,6 +75,8 @@ class OrderedKeywords(Constraint):
 
     def _first_mentions(self, occurrences: list[list[Span]]) -> list[list[Span]]:
         """Each word's first occurrence; for a word listed again, its second, and so on."""
+        if len(set(map(str.casefold, self.words))) == len(self.words):
+            return [places[:1] for places in occurrences]
         listed: dict[str, int] = {}
         mentions = []
         for word, places in zip(self.words, occurrences, strict=True):
@@ -84,8 +86,8 @@ class OrderedKeywords(Constraint):
 
     def _why_not(self, occurrences: list[list[Span]]) -> str:
         found = dict(zip(self.words, occurrences, strict=True))
-        if missing := [word for word in distinct(self.words) if not found[word]]:
-            return absent(missing)
+        if not all(occurrences):
+            return absent([word for word in distinct(self.words) if not found[word]])
         in_text = tuple(sorted(self.words, key=lambda word: found[word][0]))
         if in_text == self.words or len(found) < len(self.words):
             return "the keywords do not each have an occurrence of their own, in order"

@@ -40,10 +40,15 @@ class Job:
             raise CTGError(str(error.args[0]) if isinstance(error, KeyError) else error) from None
         return {name: task.config.metadata for name, task in tasks.items()}
 
-    def load_model(self, model_args: Mapping[str, Any]) -> Any:
+    def import_backend(self) -> Any:
+        import transformers.modeling_utils  # noqa: F401  (otherwise imported with the first model)
+
         from ctg_tasks.harness.hf_backend import CtgHFLM
 
-        return CtgHFLM(**model_args, device=self.device, batch_size=self.batch_size)
+        return CtgHFLM
+
+    def load_model(self, model_args: Mapping[str, Any]) -> Any:
+        return self.import_backend()(**model_args, device=self.device, batch_size=self.batch_size)
 
     def evaluate(
         self, model: Any, model_args: Mapping[str, Any], chat_template: bool, cache: Path

@@ -1,6 +1,6 @@
 """sacreBLEU's sentence BLEU for every ordered pair in a group, with n-grams extracted once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 from ctg_tasks.metrics.estimate import Floats
 
 ORDERS = 4
-# Comparing all rows at once takes rows x rows x columns cells; this bounds that memory.
-_CELLS = 2_000_000
+# Groups are scored together up to this many tokens: few numpy calls, and arrays that fit a cache.
+_BATCH_TOKENS = 30_000
+
+Sentence = list[int]
+Ints = NDArray[np.int64]
 
 
 class Tokenizer(dict[str, list[int]]):
@@ -36,50 +39,80 @@ class Tokenizer(dict[str, list[int]]):
         return list(chain.from_iterable(map(self.__getitem__, text.split())))
 
 
-def mean_pairwise_bleu(sentences: Sequence[list[int]]) -> float:
-    scores = pairwise_bleu(sentences)
-    count = len(sentences)
-    return float((scores.sum() - scores.trace()) / (count * (count - 1)))
+def mean_pairwise_bleu(groups: Iterable[Sequence[Sentence]]) -> list[float]:
+    """For each group of two or more, the mean over its ordered pairs of different members."""
+    return [
+        float((scores.sum() - scores.trace()) / (scores.size - len(scores)))
+        for batch in _batches(groups)
+        for scores in pairwise_bleu(batch)
+    ]
 
 
-def pairwise_bleu(sentences: Sequence[list[int]]) -> Floats:
-    """Row i, column j is `sentence_bleu(sentence i, [sentence j])`."""
+def _batches(groups: Iterable[Sequence[Sentence]]) -> Iterator[list[Sequence[Sentence]]]:
+    batch, tokens = [], 0
+    for group in groups:
+        batch.append(group)
+        tokens += sum(map(len, group))
+        if tokens > _BATCH_TOKENS:
+            yield batch
+            batch, tokens = [], 0
+    if batch:
+        yield batch
+
+
+def pairwise_bleu(groups: Sequence[Sequence[Sentence]]) -> list[Floats]:
+    """For each group, a matrix whose row i and column j is `sentence_bleu(i, [j])`."""
+    sizes = np.array([len(group) for group in groups])
+    sentences = list(chain.from_iterable(groups))
     lengths = np.array([len(sentence) for sentence in sentences])
-    matches = _matches(sentences, lengths)
-    totals = (lengths - np.arange(ORDERS)[:, None])[:, :, None]
-    counted = totals > 0  # the effective order: a short sentence has no long n-grams
-    # Exponential smoothing: each order with no match counts half of the one before.
-    smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=0))
-    log_precision = (np.log(100 * smoothed / np.maximum(totals, 1)) * counted).sum(axis=0)
-    log_brevity = np.minimum(0, 1 - lengths / np.maximum(lengths, 1)[:, None])
-    scores = np.exp(log_precision / np.maximum(counted.sum(axis=0), 1) + log_brevity)
-    return np.where(matches[0] > 0, scores, 0.0)
-
-
-def _matches(sentences: Sequence[list[int]], lengths: NDArray[np.intp]) -> NDArray[np.int64]:
-    """Clipped n-gram matches, by order, hypothesis and reference."""
-    count = len(sentences)
-    matches = np.zeros((ORDERS, count, count), dtype=np.int64)
     tokens = np.fromiter(chain.from_iterable(sentences), np.int64, int(lengths.sum()))
-    owners = np.repeat(np.arange(count), lengths)
-    ends = np.repeat(np.cumsum(lengths), lengths)
-    starts, grams = np.arange(len(tokens)), np.zeros(len(tokens), dtype=np.int64)
+    # The matrices lie end to end, and sentence i meets sentence j at cell origins[i] + j.
+    widths = np.repeat(sizes, sizes)
+    origins = np.cumsum(widths) - widths - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    hypotheses = np.repeat(np.arange(len(sentences)), widths)
+    references = np.arange(len(hypotheses)) - origins[hypotheses]
+    matches = np.zeros((ORDERS, len(hypotheses)))
+    group_of = np.repeat(np.arange(len(groups)), sizes)
+    for order, (rows, columns, counts) in enumerate(_matches(tokens, lengths, group_of)):
+        matches[order, origins[rows] + columns] = counts
+    scores = _bleu(matches, lengths[hypotheses], lengths[references])
+    cells = np.split(scores, np.cumsum(sizes**2)[:-1])
+    return [matrix.reshape(size, size) for matrix, size in zip(cells, sizes, strict=True)]
+
+
+def _matches(tokens: Ints, lengths: Ints, group_of: Ints) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """For each order, the pairs of sentences with n-grams in common, and their clipped counts."""
+    from scipy.sparse import csr_matrix
+
+    sentence_at = np.repeat(np.arange(len(lengths)), lengths)
+    ends = np.cumsum(lengths)[sentence_at]
+    starts, grams = np.arange(len(tokens)), group_of[sentence_at]
     for order in range(ORDERS):
         fits = starts + order < ends[starts]
         starts = starts[fits]
         if not len(starts):
-            break
-        distinct, grams = np.unique(grams[fits] << 32 | tokens[starts + order], return_inverse=True)
-        cells = np.bincount(grams * count + owners[starts], minlength=len(distinct) * count)
-        table = cells.reshape(len(distinct), count)
-        shared = (table > 0).sum(axis=1) > 1
-        table = table[shared]
-        # An n-gram that only one sentence has cannot begin a longer shared one.
-        starts, grams = starts[shared[grams]], grams[shared[grams]]
-        step = max(1, _CELLS // count**2)
-        for first in range(0, len(table), step):
-            block = table[first : first + step]
-            matches[order] += np.minimum(block[:, :, None], block[:, None, :]).sum(axis=0)
-    diagonal = np.arange(count)
-    matches[:, diagonal, diagonal] = np.maximum(lengths - np.arange(ORDERS)[:, None], 0)
-    return matches
+            return
+        # An n-gram is a shorter one and a token. Equal ones end up together, by sentence.
+        codes = grams[fits] << 32 | tokens[starts + order]
+        by_code = np.argsort(codes, kind="stable")
+        starts, codes = starts[by_code], codes[by_code]
+        owners, places = sentence_at[starts], np.arange(len(starts))
+        new_gram = np.diff(codes, prepend=-1) != 0
+        new_owner = new_gram | (np.diff(owners, prepend=-1) != 0)
+        grams = np.maximum.accumulate(places * new_gram)
+        # Each repeat within a sentence is a feature of its own, so a dot product clips the counts.
+        features = grams + places - np.maximum.accumulate(places * new_owner)
+        has = csr_matrix((np.ones(len(starts)), (owners, features)), (len(lengths), len(starts)))
+        shared = (has @ has.T).tocoo()
+        yield shared.row, shared.col, shared.data
+
+
+def _bleu(matches: Floats, lengths: Ints, reference_lengths: Ints) -> Floats:
+    totals = lengths - np.arange(ORDERS)[:, None]
+    counted = totals > 0  # the effective order: a short sentence has no long n-grams
+    # Exponential smoothing: each order with no match counts half of the one before.
+    smoothed = np.where(matches > 0, matches, 1 / (1 << np.cumsum(matches == 0, axis=0)))
+    log_precision = (np.log(100 * smoothed / np.maximum(totals, 1)) * counted).sum(axis=0)
+    log_brevity = np.minimum(0, 1 - reference_lengths / np.maximum(lengths, 1))
+    scores = np.exp(log_precision / np.maximum(counted.sum(axis=0), 1) + log_brevity)
+    return np.where(matches[0] > 0, scores, 0.0)

@@ -20,7 +20,7 @@ def groups_with_pairs(outcomes: Outcomes) -> tuple[list[int], list[list[str]]]:
 def pbleu(outcomes: Outcomes) -> Estimate:
     tokenize = Tokenizer()
     numbers, groups = groups_with_pairs(outcomes)
-    scores = [mean_pairwise_bleu(list(map(tokenize, answers))) for answers in groups]
+    scores = mean_pairwise_bleu(list(map(tokenize, answers)) for answers in groups)
     return mean_of(outcomes.clusters, numbers, scores, Scale.POSITIVE)
 
 

@@ -17,7 +17,7 @@ from ctg_tasks.results.runs import Figure
 from ctg_tasks.scoring.judging import score_responses
 from ctg_tasks.scoring.summary import RUN_FORMAT, Summary, or_null, summarise
 from ctg_tasks.suites.catalog import Catalog
-from ctg_tasks.suites.item import Item
+from ctg_tasks.suites.item import Item, docs_of
 from ctg_tasks.suites.settings import Settings
 
 
@@ -108,15 +108,15 @@ def _samples(task: ScoredTask) -> bytes:
     rows = (
         {
             "doc_id": number,
-            "doc": item.to_doc(),
+            "doc": doc,
             "resps": [[response]],
             "filtered_resps": [outcome.answer],
             "filter": "none",
             "metrics": payloads.keys,
             **payloads.of(outcome),
         }
-        for number, (item, response, outcome) in enumerate(
-            zip(task.items, task.responses, task.outcomes, strict=True)
+        for number, (doc, response, outcome) in enumerate(
+            zip(docs_of(task.items), task.responses, task.outcomes, strict=True)
         )
     )
     return "".join([json.dumps(row) + "\n" for row in rows]).encode()

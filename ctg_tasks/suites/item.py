@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from ctg_tasks.constraints import Constraint
@@ -23,18 +24,24 @@ class Item:
     cluster: str
     tags: Mapping[str, str | int] = field(default_factory=dict)
 
-    def to_doc(self) -> dict[str, str]:
-        """The lm-eval doc. Nested values are JSON strings, which Arrow leaves alone."""
-        return {
-            "id": self.id,
-            "prompt": self.prompt,
-            "constraint": _to_json(self.constraint.to_dict()),
-            "cluster": self.cluster,
-            "tags": _to_json(self.tags),
+
+def docs_of(items: Sequence[Item]) -> list[dict[str, str]]:
+    """The lm-eval docs. Nested values are JSON strings, which Arrow leaves alone."""
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    # Items share their constraints and repeat their tags, so each is encoded once.
+    rules = {id(item.constraint): item.constraint for item in items}
+    constraints = {key: encode(rule.to_dict()) for key, rule in rules.items()}
+    tags = cache(lambda pairs: encode(dict(pairs)))
+    return [
+        {
+            "id": item.id,
+            "prompt": item.prompt,
+            "constraint": constraints[id(item.constraint)],
+            "cluster": item.cluster,
+            "tags": tags(tuple(item.tags.items())),
         }
-
-
-_to_json = json.JSONEncoder(ensure_ascii=False).encode
+        for item in items
+    ]
 
 
 def short_hash(values: Iterable[Any]) -> str:

@@ -11,7 +11,7 @@ from ctg_tasks.suites.catalog import shipped_files
 from ctg_tasks.suites.commongen import lexical_items, long_items, ordered_items
 from ctg_tasks.suites.composed import composed_items
 from ctg_tasks.suites.definition import Definition, parse_definition
-from ctg_tasks.suites.item import Item, short_hash
+from ctg_tasks.suites.item import Item, docs_of, short_hash
 from ctg_tasks.suites.plugins import load_plugins
 from ctg_tasks.suites.rows import file_items
 from ctg_tasks.suites.sampler import sampled_items
@@ -86,7 +86,7 @@ class Suite:
 
     @cached_property
     def docs(self) -> list[dict[str, str]]:
-        return [item.to_doc() for item in self.items]
+        return docs_of(self.items)
 
     @cached_property
     def items_hash(self) -> str:

@@ -50,7 +50,8 @@ PIECES = [
     st.lists(st.lists(st.sampled_from([*PIECES, *[" "] * 15])).map("".join), min_size=2, max_size=4)
 )
 def test_pairwise_bleu_is_sacrebleus(sentences):
-    ours = pairwise_bleu(list(map(Tokenizer(), sentences)))
+    group = list(map(Tokenizer(), sentences))
+    _, ours, _ = pairwise_bleu([group[1:], group, group[::-1]])
     theirs = [[sacrebleu.sentence_bleu(h, [r]).score for r in sentences] for h in sentences]
     assert ours == pytest.approx(np.array(theirs), abs=1e-9)
 

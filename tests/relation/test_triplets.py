@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.relation_ceiling import mean, measure
 from ctg_tasks.errors import CTGError
-from ctg_tasks.suites.item import short_hash
+from ctg_tasks.suites.item import docs_of, short_hash
 from ctg_tasks.suites.relations import (
     RELATIONS,
     builtin_items,
@@ -43,14 +43,14 @@ def assert_paired_and_rotating(items, turns):
 def test_the_ewt_items_are_pinned(treebank):
     items = ewt_items(treebank, 0)
     assert_paired_and_rotating(items, 100)
-    assert short_hash(item.to_doc() for item in items) == "900e8c949078"
+    assert short_hash(docs_of(items)) == "900e8c949078"
 
 
 def test_the_builtin_items_are_pinned():
     items = builtin_items()
     assert_paired_and_rotating(items, 10)
     assert len({item.prompt for item in items[::2]}) == 290
-    assert short_hash(item.to_doc() for item in items) == "f07be0c2bd5b"
+    assert short_hash(docs_of(items)) == "f07be0c2bd5b"
 
 
 def test_another_seed_is_another_draw(treebank, triplets):
