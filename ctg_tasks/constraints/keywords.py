@@ -15,10 +15,9 @@ def absent(words: list[str]) -> str:
     return f"{listed_words(words)} {'is' if len(words) == 1 else 'are'} missing"
 
 
-class Keywords(Constraint):
-    """Every word occurs, in some inflection."""
+class SentenceWithWords(Constraint):
+    """One sentence that uses a list of words."""
 
-    kind = "keywords"
     words: KeywordList
 
     @property
@@ -28,6 +27,12 @@ class Keywords(Constraint):
     @property
     def keywords(self) -> tuple[str, ...]:
         return self.words
+
+
+class Keywords(SentenceWithWords):
+    """Every word occurs, in some inflection."""
+
+    kind = "keywords"
 
     def describe(self) -> str:
         noun = "word" if len(self.words) == 1 else "words"

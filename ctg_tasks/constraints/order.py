@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from pydantic import model_validator
 
-from ctg_tasks.constraints.base import Constraint, ConstraintError, Keyword, KeywordList
+from ctg_tasks.constraints.base import Constraint, ConstraintError, Keyword
 from ctg_tasks.constraints.evidence import raw_spans
-from ctg_tasks.constraints.keywords import absent, distinct
+from ctg_tasks.constraints.keywords import SentenceWithWords, absent, distinct
 from ctg_tasks.constraints.verdict import Verdict
 from ctg_tasks.constraints.wording import listed_words, quoted
 from ctg_tasks.text import Text
@@ -32,19 +32,10 @@ def longest_run(occurrences: list[list[Span]]) -> list[Span]:
     return runs[-1]
 
 
-class OrderedKeywords(Constraint):
+class OrderedKeywords(SentenceWithWords):
     """Occurrences of all the words can be picked in the given order."""
 
     kind = "ordered_keywords"
-    words: KeywordList
-
-    @property
-    def one_sentence(self) -> bool:
-        return True
-
-    @property
-    def keywords(self) -> tuple[str, ...]:
-        return self.words
 
     def describe(self) -> str:
         return f"it must contain the words {quoted(self.words)} in that order"
