@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from pydantic_core import from_json  # twice as fast as json.loads
+from pydantic_core import from_json
 
 from ctg_tasks.constraints import Verdict
 from ctg_tasks.errors import CTGError
@@ -47,13 +47,20 @@ def _samples(run: TaskRun) -> Iterator[Sample]:
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):  # noqa: B007  (the error below names it)
                 if not line.isspace():
-                    yield _sample(from_json(line), headline)
+                    yield _sample(_parsed(line), headline)
     except FileNotFoundError:
         raise CTGError(f"{path}: is missing. Run lm_eval with --log_samples.") from None
     except OSError as error:
         raise CTGError(f"{path}: cannot be read ({error.strerror}).") from None
     except (ValueError, LookupError, TypeError, RecursionError):
         raise CTGError(f"{path}, line {number}: is truncated or damaged.") from None
+
+
+def _parsed(line: bytes) -> Any:
+    try:
+        return from_json(line)  # twice as fast as json.loads
+    except ValueError:
+        return json.loads(line)  # which alone takes an escaped lone surrogate
 
 
 _tags = lru_cache(maxsize=4096)(json.loads)
