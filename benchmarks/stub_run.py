@@ -42,6 +42,7 @@ def main(mode: str, output: Path) -> None:
     import sacrebleu  # noqa: F401
     import scipy.special  # noqa: F401
     import torch.utils.collect_env  # noqa: F401
+    import transformers  # noqa: F401
 
     logging.disable(logging.WARNING)
     suite = load_suite(Catalog().definitions(TASK)[0], Settings())
