@@ -12,6 +12,6 @@ sentences=ordered_commongen_builtin,ctg_lexical_builtin
 if $has_parser; then sentences+=,ctg_relation_builtin; fi
 evaluate --tasks "$sentences" --limit 48
 # A story takes six times the tokens of a sentence, so there are fewer of them.
-evaluate --tasks ctg_structural --limit 4
+evaluate --tasks ctg_insen --limit 3
 
 ctg leaderboard runs/demo
