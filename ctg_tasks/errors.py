@@ -1,7 +1,9 @@
-"""The error that users are meant to read."""
+"""The error that users are meant to read, and help in wording it."""
 
+import operator
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class CTGError(ValueError):
@@ -16,3 +18,10 @@ def suggest(name: object, valid: Iterable[str]) -> str:
     if len(names) > 30 or (nearest and len(names) > 8):
         return guess
     return f"{guess} Valid: {', '.join(names)}.".strip()
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    """The value as an `int`. NumPy's integers pass, and `True` and `2.0` do not."""
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
+        raise CTGError(f"{name} must be a whole number from {least}, not {value!r:.80}.")
+    return operator.index(value)

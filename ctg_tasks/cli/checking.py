@@ -1,7 +1,9 @@
 """`ctg check`."""
 
 import json
+import os
 import sys
+import traceback
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +13,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from ctg_tasks.cli.options import Format, IncludePaths, Metadata, TableOrJson, key_values
-from ctg_tasks.cli.output import console, emit, plain
+from ctg_tasks.cli.output import console, emit, plain, say
 from ctg_tasks.constraints import Verdict, as_constraint, check_many
 from ctg_tasks.errors import CTGError
 from ctg_tasks.files.plain import decode
@@ -41,6 +43,8 @@ def check(
     for definition in catalog.definitions(catalog.files):
         load_plugins(definition)
     if response is not None:
+        if os.path.isfile(response):  # noqa: PTH113  (Path raises on a long response)
+            say(f"Note: the name is checked, not the file. For its content: - < {response}")
         text = decode(sys.stdin.buffer.read(), "the input")[0] if response == "-" else response
         places, rules, responses, prompts = [""], [as_constraint(constraint)], [text], [prompt]
     elif constraint.lstrip().startswith("{"):
@@ -50,9 +54,16 @@ def check(
         places = [record.where for record in records]
         rules, responses = list(map(constraint_of, records)), list(map(response_of, records))
         prompts = [text_of(record, "prompt") or prompt for record in records]
-    verdicts = check_many(
-        rules, responses, prompts=prompts, cleanup=settings.cleanup, parser=settings.parser
-    )
+    try:
+        verdicts = check_many(
+            rules, responses, prompts=prompts, cleanup=settings.cleanup, parser=settings.parser
+        )
+    except CTGError:
+        raise
+    except Exception as error:  # a team's own class; status 1 would say that the response failed
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{frame.filename}, line {frame.lineno}"
+        raise CTGError(f"The checker failed ({place}): {error!r:.200}") from error
     if format is TableOrJson.json:
         entries = [{**verdict.to_dict(), "format_version": CHECK_FORMAT} for verdict in verdicts]
         emit(json.dumps(entries, indent=2) + "\n", None)

@@ -16,6 +16,7 @@ from ctg_tasks.errors import CTGError
 from ctg_tasks.harness.running import Job
 from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.suites.catalog import Catalog
+from ctg_tasks.suites.generation import effective
 from ctg_tasks.suites.settings import Settings
 
 
@@ -64,7 +65,7 @@ def run(
             batch_size,
             limit,
             settings.to_metadata(),
-            key_values(gen_kwargs, "--gen-kwargs"),
+            effective(key_values(gen_kwargs, "--gen-kwargs")),
             system_instruction,
             folders[0] if folders else None,
         )

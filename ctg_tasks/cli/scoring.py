@@ -17,6 +17,8 @@ from ctg_tasks.cli.options import (
     key_values,
 )
 from ctg_tasks.cli.output import console, emit, say, table
+from ctg_tasks.errors import CTGError
+from ctg_tasks.files.plain import WORKBOOK_SUFFIXES
 from ctg_tasks.results.tables import TABLE_FORMAT, cell, figure_fields
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write it.")]
@@ -46,8 +48,23 @@ def export(
 ) -> None:
     """Write the prompts as JSON Lines, to generate from elsewhere."""
     settings = key_values(metadata, "--metadata")
+    if output is not None and output.suffix.lower() in (".csv", ".tsv", *WORKBOOK_SUFFIXES):
+        raise CTGError(f"{output}: an export is JSON Lines. Name it {output.stem}.jsonl.")
     rows = results.export(tasks, limit=limit, settings=settings, include_path=include_path or ())
+    if output is not None and output.is_file() and not _is_export(output, set(rows[0])):
+        raise CTGError(
+            f"{output}: holds more than exported prompts, and was kept. Name a new file."
+        )
     emit("".join([json.dumps(row) + "\n" for row in rows]), output)
+
+
+def _is_export(path: Path, columns: set[str]) -> bool:
+    """Responses are often added to the exported file itself."""
+    try:
+        with path.open("rb") as file:
+            return all(json.loads(line).keys() == columns for line in file if line.strip())
+    except (OSError, ValueError, AttributeError, RecursionError):
+        return False
 
 
 def score(

@@ -116,6 +116,9 @@ def as_constraint(value: object) -> Constraint:
     if not isinstance(kind, str) or kind not in KINDS:
         problem = "is missing" if kind is None else f"{str(kind)[:80]!r} is not a known kind"
         raise ConstraintError(("kind",), f"{problem}. {suggest(kind, KINDS)}")
+    if lacking := sorted(KINDS[kind].__abstractmethods__):
+        problem = f"its class {KINDS[kind].__name__} needs a method {lacking[0]}()"
+        raise ConstraintError(("kind",), problem)
     if "parts" in fields:
         _refuse_oversized(fields)
     try:

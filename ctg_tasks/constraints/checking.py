@@ -1,6 +1,7 @@
 """From a raw response to a verdict: the path that every score takes."""
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ctg_tasks.constraints.base import Constraint, ConstraintLike, as_constraint
@@ -8,6 +9,8 @@ from ctg_tasks.constraints.verdict import Verdict
 from ctg_tasks.errors import CTGError
 from ctg_tasks.text import UNUSABLE_FLAGS, Text, read
 from ctg_tasks.text.parse import DEFAULT_PARSER, parse_many
+
+logger = logging.getLogger(__name__)
 
 # Enough to keep a parser busy, and few enough that their words and trees never add up.
 _BATCH = 2000
@@ -52,7 +55,13 @@ def check_many(
     parser: str = DEFAULT_PARSER,
 ) -> list[Verdict]:
     """`check` for sequences of equal length, with parsing done in batches."""
-    return [verdict for _, verdict in judge(constraints, responses, prompts, cleanup, parser)]
+    if isinstance(constraints, Constraint | Mapping | str):
+        raise CTGError("constraints must be a sequence, one a response: [constraint] * N")
+    verdicts = [verdict for _, verdict in judge(constraints, responses, prompts, cleanup, parser)]
+    for kind in set(map(type, responses)):
+        if not issubclass(kind, str | bytes | bytearray | None):
+            logger.warning("A response of type %s is not text, and counts as empty.", kind.__name__)
+    return verdicts
 
 
 def judge(

@@ -9,7 +9,7 @@ from ctg_tasks.text import UNUSABLE_FLAGS
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """Whether a response obeys a constraint, how nearly, and why.
+    """Whether a response obeys a constraint, how nearly, and why. It is true if it passed.
 
     Attributes:
         passed: The constraint holds.
@@ -28,6 +28,15 @@ class Verdict:
     spans: tuple[tuple[int, int], ...] = ()
     flags: frozenset[str] = frozenset()
     parts: tuple["Verdict", ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.passed not in (True, False):
+            raise ValueError(f"passed must be True or False, not {self.passed!r:.80}")
+        if not 0 <= self.score <= 1:
+            raise ValueError(f"score must be from 0 to 1, not {self.score!r:.80}")
+
+    def __bool__(self) -> bool:
+        return bool(self.passed)
 
     @property
     def usable(self) -> bool:

@@ -21,6 +21,7 @@ _MARKS = (
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UTF8_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 MEGABYTE = 1_000_000
+WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
 
 
 def read_bytes(path: Path, max_megabytes: int) -> bytes:

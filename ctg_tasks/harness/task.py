@@ -22,6 +22,7 @@ from ctg_tasks.scoring.diagnosis import diagnose
 from ctg_tasks.scoring.judging import score_responses
 from ctg_tasks.scoring.summary import Summary, summarise, task_metadata
 from ctg_tasks.suites.definition import TASK_CLASS, TOP_KEYS, Definition, parse_definition
+from ctg_tasks.suites.generation import effective
 from ctg_tasks.suites.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -47,7 +48,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
                 "doc_to_text": "prompt",
                 "doc_to_target": "constraint",
                 "num_fewshot": 0,
-                "generation_kwargs": generation | config.get("generation_kwargs", {}),
+                "generation_kwargs": generation | effective(config.get("generation_kwargs", {})),
                 "metric_list": [],
                 # Made anew: the one given holds all of model_args, perhaps with an API key.
                 "metadata": task_metadata(
@@ -59,6 +60,9 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
                 ),
             }
         )
+
+    def set_config(self, key: str, value: Any, update: bool = False) -> None:
+        super().set_config(key, effective(value) if key == "generation_kwargs" else value, update)
 
     def download(self, *args: Any, **kwargs: Any) -> None:
         self.dataset = {"test": datasets.Dataset.from_list(self._suite.docs)}

@@ -7,7 +7,7 @@ from filelock import FileLock, Timeout
 
 from ctg_tasks.errors import CTGError
 from ctg_tasks.files.display import for_spreadsheet
-from ctg_tasks.files.plain import write_atomically
+from ctg_tasks.files.plain import WORKBOOK_SUFFIXES, write_atomically
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.results.board_file import BoardFile, BoardRow
 from ctg_tasks.results.ranking import CONTROLS, Leaderboard
@@ -26,6 +26,8 @@ def append_to_board(board: Leaderboard, file: PathLike) -> bool:
     Other rows and columns are kept. On an error the file is untouched.
     """
     path = Path(file).resolve()
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        raise CTGError(f"{path}: a board is not a workbook. Save it as CSV (UTF-8), named *.csv.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.name}.lock"), timeout=LOCK_SECONDS, mode=0o666):

@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from ctg_tasks.errors import CTGError
-from ctg_tasks.metrics.catalog import METRICS, NEURAL
+from ctg_tasks.metrics.catalog import METRICS, NEURAL, is_control
 from ctg_tasks.metrics.estimate import ALPHA, Estimate
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.metrics.paired import difference, holm
@@ -88,9 +88,12 @@ def compare(a: PathLike, b: PathLike) -> Comparison:
     for task in sorted({run.task for run in runs_a + runs_b}):
         pairs = list(product(*([r for r in runs if r.task == task] for runs in (runs_a, runs_b))))
         if not pairs:
+            lacking = "B" if any(run.task == task for run in runs_a) else "A"
             lost = any("results_" in problem for problem in skipped_a + skipped_b)
-            problem = "may be in a skipped file" if lost else "only one of the two ran it"
-            (result.refused if lost else result.notes).append(f"{task}: not compared: {problem}.")
+            problem = "it may be in a skipped file" if lost else f"{lacking} did not run it"
+            # A new task cannot have regressed, but one that B failed to finish may have.
+            unsafe = (lost or lacking == "B") and not is_control(task)
+            (result.refused if unsafe else result.notes).append(f"{task}: not compared: {problem}.")
             continue
         one, other = min(pairs, key=_mismatch)
         if change := other.conditions.signature_change(one.conditions):
@@ -119,11 +122,14 @@ def compare(a: PathLike, b: PathLike) -> Comparison:
 
 def _one_model(path: PathLike) -> tuple[list[TaskRun], list[str]]:
     store = load_runs(path)
-    models = {run.identity: run.path for run in store.runs}
-    if len(models) > 1:
-        choices = [f"  {identity.label}: {file}" for identity, file in list(models.items())[:20]]
-        problem = f"{path} holds {len(models)} models. Give one's folder or results file:"
-        raise CTGError("\n".join([problem, *choices]))
+    if (models := len({run.identity for run in store.runs})) > 1:
+        files: dict[str, list[str]] = {}
+        for run in store.runs:
+            files.setdefault(f"{run.path}\n    {run.identity.label}", []).append(run.task)
+        choices = [f"  {file}: {', '.join(tasks)}" for file, tasks in files.items()]
+        more = [f"  and {len(choices) - 20} more"] if len(choices) > 20 else []
+        problem = f"{path} holds {models} models. Give one's folder or results file:"
+        raise CTGError("\n".join([problem, *choices[:20], *more]))
     return sorted(store.runs, key=lambda run: run.recency, reverse=True), store.skipped
 
 

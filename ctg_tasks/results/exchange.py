@@ -12,8 +12,9 @@ from ctg_tasks.files.records import Record, read_records
 from ctg_tasks.results.runs import Figure, PathLike, Paths, as_paths
 from ctg_tasks.results.writer import ScoredTask, score_task, write_run
 from ctg_tasks.scoring.benchmark import Benchmark, prepare
+from ctg_tasks.scoring.diagnosis import diagnose
 from ctg_tasks.scoring.summary import task_metadata
-from ctg_tasks.suites.catalog import Catalog, shipped_files
+from ctg_tasks.suites.catalog import Catalog, is_shipped, shipped_files
 from ctg_tasks.suites.rows import response_of, text_of
 from ctg_tasks.suites.settings import Settings
 from ctg_tasks.suites.suite import Suite, load_suite
@@ -34,8 +35,11 @@ def export(
     given = Settings.from_metadata(settings or {}, only_ours=True)
     rows = []
     for definition in Catalog(as_paths(include_path)).definitions(tasks):
-        suite = load_suite(definition, given)
-        shared = {"max_new_tokens": suite.max_new_tokens, "format_version": EXPORT_FORMAT}
+        # A mistake in a team's suite must show before anyone generates. Ours need no parser yet.
+        own = not is_shipped(definition)
+        suite = prepare(definition, given).suite if own else load_suite(definition, given)
+        tokens = suite.generation["max_gen_toks"]
+        shared = {"max_new_tokens": tokens, "format_version": EXPORT_FORMAT}
         rows += [{"task": suite.name, **doc, **shared} for doc in suite.docs[:limit]]
     return rows
 
@@ -73,6 +77,9 @@ def score(
         for each in benchmarks
         if responses[each.suite.name]
     ]
+    for task in scored:
+        if warning := diagnose(task.name, task.outcomes, None, None):
+            logger.warning(warning)
     if output is not None:
         name = model or str(path.with_suffix(""))
         config = {"model": "external", "model_args": {"model": name}}
@@ -118,7 +125,11 @@ def _matched(
         problems = [
             _describe(*entry) for entry in {**faults, "missing": missing}.items() if entry[1]
         ]
-        remedy = "Give each exported id once, or use --partial to score without the missing ones."
+        remedy = (
+            "Name the tasks and settings of the export, and give each of its ids once."
+            if faults
+            else "Add them, or use --partial to score without them."
+        )
         raise CTGError("\n".join([f"{path} was not scored.", *problems, remedy]))
     return responses
 

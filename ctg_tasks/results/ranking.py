@@ -27,6 +27,8 @@ CONTROLS = {
     "ordered_commongen_full": "ordered_commongen_control",
     "ordered_commongen_builtin": "ordered_commongen_control_builtin",
 }
+_NO_SAMPLES = "no samples, so no paired tests or failures (use --log_samples)"
+_DAMAGED_SAMPLES = "damaged samples, so no paired tests or failures"
 
 
 @dataclass
@@ -136,21 +138,20 @@ def _measure(row: Row, columns: list[Column], skipped: list[str]) -> Estimate | 
     pairs = {task: CONTROLS[task] for task in row.runs if CONTROLS.get(task) in row.runs}
     wanted = {*columns, *((task, "coverage_with_order") for pair in pairs.items() for task in pair)}
     estimates: dict[Column, Estimate] = {}
-    lacking = []
+    lacking: dict[str, list[str]] = {}
     for task, run in row.runs.items():
         metrics = [metric for name, metric in wanted if name == task]
         outcomes = None
         if not run.samples_path.exists():
-            lacking.append(task)
+            lacking.setdefault(_NO_SAMPLES, []).append(task)
         elif metrics:
             try:
                 outcomes = Outcomes(sample.outcome for sample in read_samples(run))
             except CTGError as error:
                 skipped.append(str(error))
-                lacking.append(task)
+                lacking.setdefault(_DAMAGED_SAMPLES, []).append(task)
         estimates |= {(task, metric): estimate_of(run, metric, outcomes) for metric in metrics}
-    if lacking:
-        row.note({"no samples, so no paired tests or failures (use --log_samples)": lacking})
+    row.note(lacking)
     for task, control in pairs.items():
         if _same_but_for_wording(row.runs[task], row.runs[control]):
             without, with_order = (

@@ -6,19 +6,26 @@ from collections.abc import Sequence
 from ctg_tasks.metrics.outcomes import Outcome
 
 
-def diagnose(task: str, rows: Sequence[Outcome], chat_template: bool, max_tokens: object) -> str:
-    """A warning if most responses are unusable or cut off, and otherwise an empty string."""
+def diagnose(
+    task: str, rows: Sequence[Outcome], chat_template: bool | None, max_tokens: object
+) -> str:
+    """A warning if most responses are unusable or cut off, and otherwise an empty string.
+
+    `chat_template` is None for responses that were generated elsewhere.
+    """
     faults = Counter(filter(None, map(_fault, rows)))
     if faults.total() * 2 <= len(rows):
         return ""
     more_tokens = f"raise max_gen_toks, now {max_tokens}, with --gen_kwargs max_gen_toks=N"
     commonest = faults.most_common(1)[0][0]
-    if commonest.startswith("cut off"):
+    if chat_template is None:
+        cause = "a low token limit, a missing chat template or failed requests"
+    elif commonest.startswith("cut off"):
         cause = f"the token limit: {more_tokens}. A model that loops never finishes at any limit"
         if not chat_template:
             cause += ", and a chat model may do so without --apply_chat_template"
     elif not chat_template:
-        cause = "a chat model without its template: add --apply_chat_template"
+        cause = "a chat model without its template: add --apply_chat_template, if it has one"
     elif commonest == "empty":
         cause = f"hidden reasoning, since --apply_chat_template was given: {more_tokens}"
     else:

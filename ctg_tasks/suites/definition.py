@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from ctg_tasks.constraints.base import Ordinal, first_problem
 from ctg_tasks.errors import CTGError, suggest
 from ctg_tasks.files.yaml_file import FieldPath, YamlFile
+from ctg_tasks.suites.generation import effective
 
 SUITE_FORMAT = 1
 MAX_ITEMS = 250_000
@@ -73,6 +74,10 @@ def parse_definition(file: YamlFile) -> Definition:
     for key in ("suite", "metadata", "generation_kwargs"):
         if not isinstance(data.get(key, None if key == "suite" else {}), Mapping):
             raise file.error((key,), "must be a mapping, with its keys indented below it.")
+    try:
+        effective(data.get("generation_kwargs", {}))
+    except CTGError as error:
+        raise file.error(("generation_kwargs",), str(error)) from None
     version = data.get("metadata", {}).get("version", 1)
     if not isinstance(version, str | int | float):
         raise file.error(("metadata", "version"), "must be a number.")

@@ -11,6 +11,7 @@ from ctg_tasks.suites.definition import MAX_ITEMS, Definition
 from ctg_tasks.suites.word_lists import ctg_keywords, read_word_list
 
 _KEYS = ("from", "to", "step", "each", "draw", "size")
+_ONE_WORD = ("word", "before", "after")
 _FORMS = "Write {from: 1, to: 5}, {each: VALUES} or {draw: VALUES, size: 3}."
 
 
@@ -36,6 +37,8 @@ def find_placeholders(node: Any, definition: Definition, path: FieldPath) -> Ite
                 yield from find_placeholders(child, definition, (*path, key))
         else:
             yield _placeholder(node, definition, path)
+    elif path[-1] in _ONE_WORD and (str(node).endswith((".txt", ".csv")) or node == "ctg_keywords"):
+        raise definition.error(path, f"would ask for that very word. Write {{draw: {node}}}.")
 
 
 def filled(node: Any, values: Mapping[FieldPath, Any], path: FieldPath) -> Any:

@@ -1,6 +1,8 @@
 """The `ctg_` settings that arrive through lm-eval's `--metadata`."""
 
+import logging
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from ctg_tasks.constraints.base import first_problem
 from ctg_tasks.errors import CTGError, suggest
 from ctg_tasks.text.parse import DEFAULT_PARSER
+
+logger = logging.getLogger(__name__)
 
 PREFIX = "ctg_"
 Name = Annotated[str, Field(min_length=1)]
@@ -36,6 +40,9 @@ class Settings(BaseModel):
         for key in ours:
             if key not in valid:
                 raise CTGError(f'"{key}" is not a ctg setting. {suggest(key, valid)}')
+        for name in cls.model_fields:
+            if name in metadata and PREFIX + name not in metadata:
+                _warn_of_no_prefix(name)
         try:
             return cls(**{key.removeprefix(PREFIX): value for key, value in ours.items()})
         except ValidationError as error:
@@ -46,3 +53,9 @@ class Settings(BaseModel):
         """The settings that differ from the defaults."""
         changed = self.model_dump(mode="json", exclude_defaults=True)
         return {PREFIX + name: value for name, value in changed.items()}
+
+
+@cache
+def _warn_of_no_prefix(name: str) -> None:
+    """Once, and no error: it may be one of `model_args`, as vLLM's `seed` is."""
+    logger.warning('"%s" does not change the ctg tasks. Their setting is %s%s.', name, PREFIX, name)

@@ -11,6 +11,7 @@ from ctg_tasks.suites.catalog import shipped_files
 from ctg_tasks.suites.commongen import lexical_items, long_items, ordered_items
 from ctg_tasks.suites.composed import composed_items
 from ctg_tasks.suites.definition import Definition, parse_definition
+from ctg_tasks.suites.generation import effective
 from ctg_tasks.suites.item import Item, docs_of, short_hash
 from ctg_tasks.suites.plugins import load_plugins
 from ctg_tasks.suites.rows import file_items
@@ -73,16 +74,13 @@ class Suite:
         return self.definition.name
 
     @property
-    def max_new_tokens(self) -> int:
-        short = all(item.constraint.one_sentence for item in self.items)
-        return self.definition.suite.max_new_tokens or (SENTENCE_TOKENS if short else STORY_TOKENS)
-
-    @property
     def generation(self) -> dict[str, Any]:
         """lm-eval's generation settings: greedy, unless the YAML says otherwise."""
         greedy = {"until": [STOP], "do_sample": False, "temperature": 0.0}
-        own = self.definition.file.data.get("generation_kwargs", {})
-        return {**greedy, "max_gen_toks": self.max_new_tokens, **own}
+        short = all(item.constraint.one_sentence for item in self.items)
+        limit = self.definition.suite.max_new_tokens or (SENTENCE_TOKENS if short else STORY_TOKENS)
+        own = effective(self.definition.file.data.get("generation_kwargs", {}))
+        return {**greedy, "max_gen_toks": limit, **own}
 
     @cached_property
     def docs(self) -> list[dict[str, str]]:

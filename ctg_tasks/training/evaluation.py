@@ -8,23 +8,20 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from ctg_tasks.errors import CTGError
+from ctg_tasks.errors import CTGError, whole_number
 from ctg_tasks.harness.live import LiveTasks
 from ctg_tasks.harness.live_processes import Processes
 from ctg_tasks.harness.live_saving import save_run
 from ctg_tasks.metrics.catalog import METRICS, score_columns
 from ctg_tasks.results.runs import PathLike, Paths, as_paths
 from ctg_tasks.suites.catalog import Catalog
+from ctg_tasks.suites.generation import effective
 from ctg_tasks.suites.settings import Settings
-from ctg_tasks.training.arguments import whole_number
 
 SCORE = "ctg_score"
 DEFAULT_TASKS = "ctg_quick"
 DEFAULT_BATCH_SIZE = 16
 Tasks = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-
-# lm-eval takes these too, but a task's own max_gen_toks would win over them.
-_LENGTH_ALIASES = ("max_new_tokens", "max_tokens", "max_completion_tokens")
 
 
 def evaluate_model(
@@ -110,7 +107,7 @@ class Evaluation:
             Settings.from_metadata(_mapping("settings", settings), only_ours=True),
             None if limit is None else whole_number("limit", limit, 1),
             whole_number("batch_size", batch_size, 1),
-            _generation(_mapping("gen_kwargs", gen_kwargs)),
+            effective(_mapping("gen_kwargs", gen_kwargs)),
             chat_template,
             _mapping("chat_template_args", chat_template_args),
         )
@@ -168,15 +165,6 @@ def _mapping(name: str, value: object) -> dict[str, Any]:
     if not isinstance(value, Mapping | None):
         raise CTGError(f"{name} must be a dict, not {value!r:.80}.")
     return dict(value or {})
-
-
-def _generation(given: dict[str, Any]) -> dict[str, Any]:
-    lengths = [key for key in ("max_gen_toks", *_LENGTH_ALIASES) if key in given]
-    if len(lengths) > 1:
-        raise CTGError(f"gen_kwargs has both {lengths[0]} and {lengths[1]}. Keep one.")
-    for key in lengths:
-        given["max_gen_toks"] = whole_number(key, given.pop(key), 1)
-    return given
 
 
 def _check_writable(folder: Path) -> None:

@@ -13,11 +13,10 @@ from ctg_tasks.constraints import (
     WordInSentence,
     WordOrder,
 )
-from ctg_tasks.errors import CTGError, suggest
+from ctg_tasks.errors import CTGError, suggest, whole_number
 from ctg_tasks.suites.chance import Chance
 from ctg_tasks.suites.templates import SLOT, load_templates
 from ctg_tasks.training.answers import SHORTEST, Author
-from ctg_tasks.training.arguments import whole_number
 from ctg_tasks.training.vocabulary import VOCABULARY
 
 T = TypeVar("T")

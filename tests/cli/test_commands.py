@@ -1,4 +1,5 @@
 import json
+from importlib.metadata import version
 from pathlib import Path
 
 from ctg_tasks.suites.catalog import Catalog
@@ -48,3 +49,12 @@ def test_bad_input_gives_a_message_and_status_2(ctg, tmp_path):
     ]:
         done = ctg("check", *arguments)
         assert (done.status, message in done.err) == (2, True)
+
+
+def test_check_says_when_a_response_is_a_files_name(ctg):
+    assert "not the file" in ctg("check", RULE, __file__).err
+    assert not ctg("check", RULE, "Go. " * 9999).err
+
+
+def test_version(ctg):
+    assert ctg("--version").out == f"ctg-tasks {version('ctg-tasks')}\n"

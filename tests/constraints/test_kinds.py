@@ -154,6 +154,19 @@ def test_a_bad_constraint_names_its_field(constraint, message):
 def test_sequences_of_unequal_length_are_refused():
     with pytest.raises(ValueError, match="responses"):
         check_many([CAT_IN_2], [STORY, STORY])
+    with pytest.raises(ValueError, match="constraints must be a sequence"):
+        check_many(CAT_IN_2, [STORY] * 3)
+
+
+def test_a_verdict_is_true_only_if_it_passed():
+    answers = ["Rain fell. The cat hid.", "The cat hid. Rain fell.", None]
+    assert [answer for answer in answers if check(CAT_IN_2, answer)] == answers[:1]
+
+
+def test_a_response_that_is_not_text_is_warned_of(caplog):
+    verdicts = check_many([CAT_IN_2] * 3, [None, [STORY], [STORY]])
+    assert all("empty" in verdict.flags for verdict in verdicts)
+    assert caplog.messages == ["A response of type list is not text, and counts as empty."]
 
 
 def test_prompts_have_the_wording_of_the_paper():

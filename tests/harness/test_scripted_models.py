@@ -4,11 +4,21 @@ import json
 import math
 
 import pytest
+from lm_eval.models.utils import normalize_gen_kwargs
 from lm_eval.utils import make_table
 
 from ctg_tasks.suites.relations import builtin_triplets
 from tests.models import saved_responses
-from tests.scripted import FILLER, evaluate, obeying, obeys, save_run, scores, sentence_with
+from tests.scripted import (
+    FILLER,
+    ScriptedLM,
+    evaluate,
+    obeying,
+    obeys,
+    save_run,
+    scores,
+    sentence_with,
+)
 
 ORDERED = "coverage_without_order coverage_with_order ordered_rate first_mention_order"
 NEAR = "csr csr_pm1 csr_pm2 csr_pm3"
@@ -176,3 +186,25 @@ def test_the_request_cache_never_sends_stale_prompts(tmp_path, monkeypatch):
         for sample in results["samples"]["ctg_insen"]:
             assert sample["arguments"][0][0] == sample["doc"]["prompt"]
             assert json.loads(json.dumps(sample))["csr"]["passed"]
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("max_new_tokens=4096", (4096, False, 0)),
+        ("max_tokens=9", (9, False, 0)),
+        ("max_completion_tokens=9", (9, False, 0)),
+        ("temperature=0.7", (768, True, 0.7)),
+        ("temperature=0", (768, False, 0)),
+    ],
+)
+def test_our_defaults_never_overrule_a_users_generation_setting(given, expected):
+    lm = ScriptedLM(obeys)
+    evaluate(lm, "ctg_len", limit=1, gen_kwargs=given)
+    used = normalize_gen_kwargs(lm.requests[0].args[1])
+    assert (used["max_gen_toks"], used["do_sample"], used["temperature"]) == expected
+
+
+def test_a_setting_without_its_prefix_is_warned_of_once(caplog):
+    evaluate(obeys, "ctg_structural", {"cleanup": False}, limit=1)
+    assert caplog.text.count("Their setting is ctg_cleanup") == 1

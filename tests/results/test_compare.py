@@ -82,8 +82,20 @@ def test_a_gate_that_cannot_know_does_not_pass(ctg, tmp_path):
     save_run(tmp_path, obeys, "ctg_quick_order,ctg_quick_len", "a")
     save_run(tmp_path, obeys, "ctg_quick_order", "b")
     gate = ("compare", tmp_path / "a", tmp_path / "b", "--fail-on-regression")
-    assert ctg(*gate).status == 0
+    done = ctg(*gate)
+    assert (done.status, "ctg_quick_len: not compared: B did not run it" in done.err) == (2, True)
+    with_a_new_task = (gate[0], gate[2], gate[1], gate[3])
+    assert ctg(*with_a_new_task).status == 0
     (tmp_path / "b" / "results_2026-01-01T00-00-00.json").write_text('{"results": {"ctg_quick_len')
-    assert ctg(*gate).status == 2
+    assert ctg(*with_a_new_task).status == 2
     save_run(tmp_path, obeys, "ctg_quick_order", "c", limit=2)
     assert ctg("compare", tmp_path / "a", tmp_path / "c", "--fail-on-regression").status == 2
+
+
+def test_a_folder_of_two_models_lists_each_file_with_its_tasks(ctg, tmp_path):
+    for task in ("ctg_quick_order", "ctg_quick_len"):
+        save_run(tmp_path, obeys, task, "a", limit=4)
+    save_run(tmp_path, obeys, "ctg_quick_order", "a", {"load_in_4bit": True}, limit=4)
+    said = ctg("compare", tmp_path / "a", tmp_path / "a").err
+    assert all(str(path) in said for path in tmp_path.rglob("results_*"))
+    assert "a (4bit): ctg_quick_order" in said

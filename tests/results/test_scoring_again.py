@@ -91,3 +91,27 @@ def test_a_missing_value_is_an_empty_response(ctg, tmp_path, missing):
     rows = [{**row, "response": missing} for row in answers(ctg, "ctg_quick_len")]
     figures = results.score("ctg_quick_len", write_lines(tmp_path / "r.jsonl", rows))
     assert figures["ctg_quick_len"]["invalid_rate"].value == 1
+
+
+def test_mostly_unusable_responses_are_warned_of(ctg, tmp_path):
+    rows = [{**row, "response": None} for row in answers(ctg, "ctg_quick_len")]
+    said = ctg("score", "ctg_quick_len", write_lines(tmp_path / "r.jsonl", rows)).err
+    assert "70 of 70 responses are unusable" in said
+    assert "failed requests" in said
+
+
+def test_no_output_replaces_responses_a_run_or_a_board(ctg, tmp_path):
+    runs, board, prompts = tmp_path / "runs", tmp_path / "board.csv", tmp_path / "prompts.jsonl"
+    save_run(runs, untidy, "ctg_quick_len", limit=4)
+    assert ctg("leaderboard", runs, "--append", board).status == 0
+    for task in ("ctg_quick_order", "ctg_quick_len"):
+        assert ctg("export", task, "-o", prompts).status == 0
+    write_lines(prompts, answers(ctg, "ctg_quick_len"))
+    for path in (prompts, board, *runs.rglob("*.json*")):
+        before = path.read_bytes()
+        for command in (("export", "ctg_quick_len"), ("report", runs)):
+            assert ctg(*command, "-o", path).status == 2
+        assert path.read_bytes() == before
+    assert "JSON Lines" in ctg("export", "ctg_len", "-o", tmp_path / "new.csv").err
+    assert "workbook" in ctg("leaderboard", runs, "--append", tmp_path / "new.xlsx").err
+    assert not list(tmp_path.glob("new.*"))

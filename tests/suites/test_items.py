@@ -36,7 +36,7 @@ def test_sizes(upstream, task, size, clusters, tokens):
     loaded = suite(task)
     assert len({item.id for item in loaded.items}) == size == preview(loaded.definition).size
     assert len({item.cluster for item in loaded.items}) == clusters
-    assert loaded.max_new_tokens == tokens
+    assert loaded.generation["max_gen_toks"] == tokens
 
 
 def test_structural_items_are_balanced_and_k_rotates():

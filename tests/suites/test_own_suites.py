@@ -119,6 +119,8 @@ BOMB = "".join(
         (DRAWN.replace("FILE", "[a, b]"), "line 7, suite.draws: is more than the 2 possible"),
         (DRAWN.replace("FILE", "wrods.txt"), 'line 6.*cannot be read.*mean "words.txt"'),
         (DRAWN.replace("FILE", "words.txt"), "words.txt, line 2: has 2 entries"),
+        ("  constraint: {kind: word_order, before: a, after: words.txt}\n", "{draw: words.txt}"),
+        ("  based_on: ctg_len\ngeneration_kwargs: {max_tokens: 0}\n", "line 5.*max_tokens must"),
         ("  file: items.csv\n", 'items.csv, line 3: constraint field "at_mots".*mean "at_most"'),
         ("  file: items.jsonl\n", "items.jsonl, line 2: is not valid JSON"),
         ("  file: items.csv\n  format: 2\n", "newer format"),
@@ -180,6 +182,24 @@ def test_a_teams_own_constraint_class(ctg, tmp_path):
     assert "--include-path" in ctg("rescore", tmp_path / "run").err
     rule = '{"kind": "no_letter", "letter": "z"}'
     assert ctg("check", rule, FILLER, "--include-path", tmp_path).status == 0
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("float(passed)", "100 * passed", "score must be from 0 to 1, not 100"),
+        ("Verdict(passed", "Verdict(text.words", "passed must be True or False"),
+        ("def describe", "def descrbe", r"NoLetter needs a method describe\(\)"),
+        ("self.letter not in", "self.leter not in", "leter"),
+    ],
+)
+def test_a_faulty_class_is_refused_before_generation(ctg, tmp_path, right, wrong, message):
+    suite = write(tmp_path, OWN_KIND, own_py=PLUGIN.replace(right, wrong))
+    check = ("check", '{"kind": "no_letter", "letter": "z"}', FILLER, "--include-path", suite)
+    for command in (("tasks", suite), ("export", suite), check):
+        done = ctg(*command)
+        assert done.status == 2
+        assert re.search(message, done.err), done.err
 
 
 def test_a_checker_that_raises_gives_no_score_and_loses_no_generation(tmp_path, caplog):

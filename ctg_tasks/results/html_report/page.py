@@ -25,15 +25,16 @@ def report(paths: Paths, output: PathLike, *, sort: str | None = None) -> Leader
 
     Args:
         paths: Folders or results files.
-        output: The page to write. An existing file is replaced in one step.
+        output: The page to write. An existing .html file is replaced in one step.
         sort: What to rank by, as for `leaderboard`.
 
     Returns:
         The page's leaderboard. Its `skipped` names each file that could not be used.
     """
     page = Path(output)
-    if page.is_dir() or page.suffix.lower() in (".json", ".jsonl"):
-        problem = "is a folder" if page.is_dir() else "could replace a saved run"
+    is_other_file = page.exists() and page.suffix.lower() not in (".html", ".htm")
+    if page.is_dir() or is_other_file or page.suffix.lower() in (".json", ".jsonl"):
+        problem = "is a folder" if page.is_dir() else "could replace a saved run or a board"
         raise CTGError(f"{page}: {problem}. Name the page to write, such as report.html.")
     board = leaderboard(paths, sort=sort)
     write_atomically(page, _render(board, read_entries(board)).encode())
