@@ -20,7 +20,7 @@ def extract(
     whole = own_turn(Line(response, range(len(response))))
     if prompt:
         whole = without_prompt(whole, prompt, keywords)
-    lines = clean_lines(deliberation.from_final_answer(split_lines(whole), one_sentence))
+    lines = clean_lines(deliberation.from_final_answer(split_lines(whole), keywords, one_sentence))
     lines, fault = _answer_lines(lines, keywords, one_sentence)
     return join_lines(lines), fault
 

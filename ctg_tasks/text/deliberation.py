@@ -1,6 +1,7 @@
 """Reasoning that has no tag, as when the chat template opened it and the token limit cut it."""
 
 import re
+from collections.abc import Sequence
 
 from ctg_tasks.text.lines import Line, is_finished
 from ctg_tasks.text.phrases import COMPOSE, any_of, mentions_the_task
@@ -28,18 +29,25 @@ _STEP_BY_STEP = re.compile(
     rf"[#*_ ]{{0,8}}(?:let's (?:think|break)|let me think|step 1\b|to {COMPOSE} (?:a|the) s)", re.I
 )
 _FINAL = re.compile(
-    r"[#*_ ]{0,8}(?:so,? )?(?:the |my )?(?P<final>final )?(?P<noun>answer|sentence|story|version)"
-    r"(?: is| would be)?[*_ ]{0,4}(?::|$)",
+    r"[#*_ ]{0,8}(?:(?:so|therefore|thus|putting (?:it|them)(?: all)? together),? )?"
+    r"(?:here(?:'s| is) )?(?:the |my |a )?(?:(?P<final>final )|(?:correct|complete|resulting) )?"
+    r"(?P<noun>answer|sentence|story|version)(?: is| [cw]ould be)?[*_ ]{0,4}(?::|$)",
     re.I,
+)
+_GLOSS = re.compile(
+    r"(?:\d{1,2}[.)] |[-*•] )?[*_\" ]{0,4}(\w[\w ]{0,40}?)[*_\" ]{0,4}(?::|\(|[-–—] )"
 )
 
 # A lone sentence that matches none of these is left alone by this module.
 TRIGGERS = (_DELIBERATION,)
 
 
-def from_final_answer(lines: list[Line], one_sentence: bool) -> list[Line]:
+def from_final_answer(lines: list[Line], keywords: Sequence[str], one_sentence: bool) -> list[Line]:
     """The lines from the last "Final answer:" on, or all of them if there is none."""
-    reasons_first = bool(lines) and _STEP_BY_STEP.match(lines[0].text) is not None
+    reasons_first = len(lines) > 1 and (
+        _STEP_BY_STEP.match(lines[0].text) is not None
+        or (one_sentence and _explains_the_keywords(lines, keywords))
+    )
     for index in range(len(lines) - 1, 0, -1):
         label = _FINAL.match(lines[index].text)
         if label and not (label["final"] or reasons_first):
@@ -51,6 +59,16 @@ def from_final_answer(lines: list[Line], one_sentence: bool) -> list[Line]:
             if rest:
                 return rest
     return lines
+
+
+def _explains_the_keywords(lines: list[Line], keywords: Sequence[str]) -> bool:
+    """Whether it opens, perhaps after a lead-in, with lines such as "1. Goat: an animal."."""
+    opening = [line.text for line in lines[:6] if has_word(line.text)]
+    if opening and opening[0].rstrip("*_ ").endswith(":"):
+        del opening[0]
+    wanted = {keyword.lower() for keyword in keywords}
+    glosses = [_GLOSS.match(text) for text in opening[:2]]
+    return len(glosses) == 2 and all(gloss and gloss[1].lower() in wanted for gloss in glosses)
 
 
 def is_deliberation(lines: list[Line]) -> bool:
