@@ -1,4 +1,4 @@
-"""Every speed figure: `python -m benchmarks.speed [PART...]`. All parts take about 14 minutes."""
+"""Every speed figure: `python -m benchmarks.speed [PART...]`. All parts take about 20 minutes."""
 
 import pkgutil
 import subprocess

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 BIN = Path(sys.executable).parent
@@ -20,9 +21,12 @@ def _stub_run(mode: str, folder: Path) -> dict[str, float]:
 def scoring_overhead() -> None:
     with tempfile.TemporaryDirectory() as folder:
         runs = [
-            [_stub_run(mode, Path(folder)) for mode in ("unscored", "scored")] for _ in range(2)
+            [_stub_run(mode, Path(folder)) for mode in ("unscored", "scored")] for _ in range(5)
         ]
-    bare, ours = (min(mode, key=lambda run: run["seconds"]) for mode in zip(*runs, strict=True))
+    bare, ours = (
+        {figure: median(run[figure] for run in mode) for figure in mode[0]}
+        for mode in zip(*runs, strict=True)
+    )
     whole = ours["seconds"] / bare["seconds"]
     after = (ours["seconds"] - ours["index"]) / (bare["seconds"] - bare["index"])
     print(

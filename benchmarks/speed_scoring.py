@@ -6,7 +6,7 @@ import tracemalloc
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import permutations
-from statistics import fmean
+from statistics import fmean, median
 
 import sacrebleu
 import spacy
@@ -103,7 +103,9 @@ def growth() -> None:
         ("a story's length", story_length),
     ):
         small, large = job(1), job(10)
-        pairs = [(seconds(small), seconds(large)) for _ in range(3)]
-        slower = min(pair[1] for pair in pairs) / min(pair[0] for pair in pairs)
+        small()  # imports and dictionaries
+        # Ten small jobs to each large one, so that a shared core's slow spells hit both alike.
+        ratios = [seconds(large) / fmean(seconds(small) for _ in range(10)) for _ in range(5)]
+        slower = median(ratios)
         larger = peak_bytes(large) / peak_bytes(small)
         print(f"Ten times {name}: {slower:.1f}x the time, {larger:.1f}x the memory")

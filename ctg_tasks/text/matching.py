@@ -22,7 +22,7 @@ _TOKEN = re.compile(
     r"|\.(?=[^\W_])(?!(?<=[a-z]{2}\.)[A-Z]))*"
 )
 _JOINERS = ("", "-")
-_SIMPLE = re.compile(r"""[A-Za-z ,;:"'-]{0,600}[.!?"]{0,2}""")
+_SIMPLE = re.compile(r"""[A-Za-z ,;:"'-]*[.!?"]{0,2}""")
 _SEPARATORS_TO_SPACES = bytes.maketrans(b',;:"-.!?', b" " * 8)
 _OUTSIDE_A_STEM = re.compile(r"(?<=[a-z])'s(?!'?[a-z])|(?<![a-z])'|'(?![a-z])")
 
@@ -84,7 +84,7 @@ class TokenIndex:
 class LetterIndex:
     """The same for an answer that `_SIMPLE` matches, several times faster."""
 
-    __slots__ = ("_answer", "_padded", "_tokens")
+    __slots__ = ("_answer", "_full", "_padded", "_tokens")
 
     def __init__(self, answer: str) -> None:
         self._answer = answer
@@ -92,12 +92,14 @@ class LetterIndex:
         if "'" in spaced:
             spaced = _OUTSIDE_A_STEM.sub(lambda found: " " * len(found[0]), spaced)
         self._padded = f" {spaced} "
-        self._tokens = spaced.split()
+        self._tokens = set(spaced.split())
+        self._full: TokenIndex | None = None
 
     def find(self, keyword: str) -> list[Span]:
         """The sorted spans of every occurrence of a keyword."""
         if not (keyword.isalpha() and keyword.isascii()):
-            return TokenIndex(self._answer).find(keyword)
+            self._full = self._full or TokenIndex(self._answer)
+            return self._full.find(keyword)
         spans = []
         for form in forms(keyword).intersection(self._tokens):
             needle = f" {form} "

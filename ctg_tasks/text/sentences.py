@@ -25,8 +25,10 @@ class Segment(NamedTuple):
 
 _LINE = re.compile(r"[^\n]+")
 _PARAGRAPH = re.compile(r"[^\n]+(?:\n *[^ \n][^\n]*)*")
+# A run of marks, or a dash before a quote. Opening with one class lets `re` skip to the next mark.
 _STOP = re.compile(
-    r"""(?P<marks>[.!?。।؟]+(?: \.(?![^\W_]))*|(?:—|--)(?="))"""
+    r"(?P<marks>[.!?。।؟—-]"
+    r"""(?:(?<![—-])[.!?。।؟]*(?: \.(?![^\W_]))*|(?:(?<=—)|(?<=-)-)(?=")))"""
     r"""(?P<closers>["')\]*_」』]*)(?P<gap> *)"""
 )
 _NEXT_WORD = re.compile(r"""(?P<openers>[^\w\n]{0,12}?_*)(?P<word>[^\W_]{1,40})""")
