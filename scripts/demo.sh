@@ -5,7 +5,7 @@ source "$(dirname "$0")/environment.sh"
 
 evaluate() {
   lm_eval --model hf --model_args pretrained=HuggingFaceTB/SmolLM2-135M-Instruct,dtype=float32 \
-    --apply_chat_template --batch_size 24 --output_path runs/demo --log_samples "$@"
+    --apply_chat_template --batch_size 48 --output_path runs/demo --log_samples "$@"
 }
 
 sentences=ordered_commongen_builtin,ctg_lexical_builtin
