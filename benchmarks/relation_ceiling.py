@@ -13,7 +13,6 @@ from statistics import fmean
 from tabulate import tabulate
 
 import ctg_tasks.suites
-from ctg_tasks import check_many
 from ctg_tasks.constraints.checking import judge
 from ctg_tasks.errors import CTGError
 from ctg_tasks.suites.downloads import EWT_TEST, fetch
@@ -46,10 +45,9 @@ def measure(triplets: Iterable[Triplet], parser: str = DEFAULT_PARSER) -> dict[s
     prompts = [triplet.constraint.prompt() for triplet in triplets]
     sentences = [triplet.sentence for triplet in triplets]
     constraints = [triplet.constraint for triplet in triplets]
-    verdicts = check_many(constraints, sentences, prompts=prompts, parser=parser)
-    texts = [text for text, _ in judge(constraints, sentences, prompts, parser=parser)]
+    judged = judge(constraints, sentences, prompts, parser=parser)
     rows: dict[str, list[Ceiling]] = {}
-    for constraint, text, verdict in zip(constraints, texts, verdicts, strict=True):
+    for constraint, (text, verdict) in zip(constraints, judged, strict=True):
         # No label can pass where there is no arc.
         others = set(RELATIONS) - {constraint.relation} if verdict.measured["uc"] else ()
         trials = (constraint.model_copy(update={"relation": other}) for other in others)

@@ -22,7 +22,6 @@ class Record:
 
     where: str
     fields: dict[str, Any]
-    from_sheet: bool = False
 
 
 def read_records(
@@ -87,4 +86,4 @@ def _sheet_records(
         if not row.blank and [column_key(cell[:200]) for cell in row.cells] != columns:
             cells = row.cells + [""] * (len(columns) - len(row.cells))
             fields = {column: cell for column, cell in zip(columns, cells, strict=False) if column}
-            yield Record(f"{path}, line {row.line}", fields, from_sheet=True)
+            yield Record(f"{path}, line {row.line}", fields)

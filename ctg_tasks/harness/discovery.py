@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+from collections.abc import Iterable, Mapping
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,14 @@ def register_backend() -> None:
 
     if BACKEND not in model_registry:
         model_registry.register(BACKEND, target="ctg_tasks.harness.hf_backend:CtgHFLM")
+
+
+def own_task_manager(include_paths: Iterable[Path], metadata: Mapping[str, Any]) -> Any:
+    """Knows our tasks and the given folders, and not lm-eval's own, which are slow to index."""
+    from lm_eval.tasks import TaskManager
+
+    paths = [TASK_CONFIGS, *include_paths]
+    return TaskManager(include_path=paths, include_defaults=False, metadata=dict(metadata))
 
 
 def install(manager_class: Any) -> None:

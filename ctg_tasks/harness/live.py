@@ -10,14 +10,13 @@ from unittest.mock import patch
 from lm_eval import simple_evaluate
 from lm_eval.api.instance import Instance
 from lm_eval.loggers import EvaluationTracker
-from lm_eval.tasks import TaskManager
 
 from ctg_tasks.errors import CTGError
+from ctg_tasks.harness.discovery import own_task_manager
 from ctg_tasks.harness.live_model import LiveLM
 from ctg_tasks.harness.live_processes import Processes
 from ctg_tasks.harness.live_quiet import OnceEachTask, quiet_harness
 from ctg_tasks.harness.live_state import borrowed, generating_model, random_state_kept
-from ctg_tasks.suites.catalog import TASK_CONFIGS
 from ctg_tasks.suites.settings import Settings
 
 T = TypeVar("T")
@@ -131,11 +130,7 @@ class LiveTasks:
         return {**results, **asdict(tracker.general_config_tracker)}
 
     def _manager(self) -> Any:
-        return TaskManager(
-            include_path=[TASK_CONFIGS, *self.include_paths],
-            include_defaults=False,
-            metadata=self.settings.to_metadata(),
-        )
+        return own_task_manager(self.include_paths, self.settings.to_metadata())
 
     def _back_end(self, model: Any, tokenizer: Any, processes: Processes) -> LiveLM:
         return LiveLM(model, tokenizer, self.batch_size, self.chat_template_args, processes)

@@ -4,24 +4,24 @@ lm-eval's own writer only warns when it fails, and shows readers a run that is h
 """
 
 import json
-from collections.abc import Mapping
-from datetime import datetime
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from lm_eval.utils import handle_non_serializable
 
-from ctg_tasks.files.plain import write_atomically
+from ctg_tasks.harness.run_files import write_run_files
 
 
 def save_run(folder: Path, results: Mapping[str, Any]) -> None:
-    stamp = datetime.now().isoformat(timespec="microseconds").replace(":", "-")
-    for task, samples in results["samples"].items():
-        lines = [_as_json(_as_logged(sample)) + "\n" for sample in samples]
-        write_atomically(folder / f"samples_{task}_{stamp}.jsonl", "".join(lines).encode())
     summary = _as_json({key: value for key, value in results.items() if key != "samples"})
     with_nulls = json.loads(summary, parse_constant=lambda _: None)
-    write_atomically(folder / f"results_{stamp}.json", json.dumps(with_nulls, indent=2).encode())
+    samples = ((task, _as_lines(logged)) for task, logged in results["samples"].items())
+    write_run_files(folder, with_nulls, samples)
+
+
+def _as_lines(samples: Iterable[Mapping[str, Any]]) -> bytes:
+    return "".join([_as_json(_as_logged(sample)) + "\n" for sample in samples]).encode()
 
 
 def _as_logged(sample: Mapping[str, Any]) -> dict[str, Any]:

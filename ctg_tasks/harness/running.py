@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ctg_tasks.errors import CTGError
-from ctg_tasks.harness.discovery import BACKEND
-from ctg_tasks.suites.catalog import TASK_CONFIGS
+from ctg_tasks.harness.discovery import BACKEND, own_task_manager
 
 
 @dataclass(frozen=True)
@@ -27,10 +26,7 @@ class Job:
     include_path: Path | None = None
 
     def task_manager(self) -> Any:
-        from lm_eval.tasks import TaskManager
-
-        paths = [TASK_CONFIGS, *filter(None, [self.include_path])]
-        return TaskManager(include_path=paths, include_defaults=False, metadata=dict(self.metadata))
+        return own_task_manager(filter(None, [self.include_path]), self.metadata)
 
     def describe_tasks(self) -> dict[str, Any]:
         """Each task's signature and settings. Loading them finds mistakes before any model."""

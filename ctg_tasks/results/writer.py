@@ -5,12 +5,12 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from ctg_tasks.files.plain import encodable, write_atomically
+from ctg_tasks.files.plain import encodable
 from ctg_tasks.harness.payloads import Payloads
+from ctg_tasks.harness.run_files import write_run_files
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.results.runs import Figure
@@ -55,11 +55,8 @@ def score_task(
 
 
 def write_run(output: Path, header: Mapping[str, Any], tasks: Sequence[ScoredTask]) -> Path:
-    """Returns the results file, which is written last: a killed job leaves no partial run."""
+    """Returns the results file."""
     folder = output / (re.sub(r"[^\w.-]+", "__", header["model_name"]).strip(".")[-150:] or "model")
-    stamp = datetime.now().isoformat(timespec="microseconds").replace(":", "-")
-    for task in tasks:
-        write_atomically(folder / f"samples_{task.name}_{stamp}.jsonl", _samples(task))
     scores = {task.name: _scores(task.name, task.figures) for task in tasks}
     results = {
         "ctg_format_version": RUN_FORMAT,
@@ -75,9 +72,7 @@ def write_run(output: Path, header: Mapping[str, Any], tasks: Sequence[ScoredTas
         },
         **header,
     }
-    path = folder / f"results_{stamp}.json"
-    write_atomically(path, json.dumps(results, indent=2).encode())
-    return path
+    return write_run_files(folder, results, ((task.name, _samples(task)) for task in tasks))
 
 
 def _scores(name: str, figures: Mapping[str, Figure]) -> dict[str, Any]:
