@@ -7,7 +7,7 @@ from pathlib import Path
 from scipy.stats import spearmanr
 
 from benchmarks.validation import records
-from ctg_tasks.text import UNUSABLE_FLAGS, read
+from ctg_tasks.extraction import UNUSABLE_FLAGS, read
 
 
 @dataclass(frozen=True)

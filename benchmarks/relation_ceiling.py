@@ -15,6 +15,7 @@ from tabulate import tabulate
 import ctg_tasks.suites
 from ctg_tasks.constraints.checking import judge
 from ctg_tasks.errors import CTGError
+from ctg_tasks.parsing.parse import DEFAULT_PARSER
 from ctg_tasks.suites.downloads import EWT_TEST, fetch
 from ctg_tasks.suites.relations import (
     DEFAULT_SEED,
@@ -24,7 +25,6 @@ from ctg_tasks.suites.relations import (
     builtin_triplets,
     draw_triplets,
 )
-from ctg_tasks.text.parse import DEFAULT_PARSER
 
 CEILINGS_FILE = Path(ctg_tasks.suites.__file__).parent / "builtin" / "relation_ceilings.json"
 

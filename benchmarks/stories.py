@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.validation import records
-from ctg_tasks.text import answer_words, read
+from ctg_tasks.extraction import read
+from ctg_tasks.text import answer_words
 
 LABELS = Path(__file__).with_name("story_labels.json")
 

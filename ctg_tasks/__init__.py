@@ -21,7 +21,7 @@ from ctg_tasks.constraints import (
     check_many,
 )
 from ctg_tasks.errors import CTGError
-from ctg_tasks.text import Text
+from ctg_tasks.extraction import Text
 
 __version__ = "0.1.0"
 

@@ -83,7 +83,7 @@ def tiny_model(tmp_path_factory):
 def parser():
     """The name of the default parser, which is installed."""
     from ctg_tasks.errors import CTGError
-    from ctg_tasks.text.parse import DEFAULT_PARSER, load_parser
+    from ctg_tasks.parsing.parse import DEFAULT_PARSER, load_parser
 
     try:
         load_parser(DEFAULT_PARSER)

@@ -13,13 +13,13 @@ from rich.padding import Padding
 from ctg_tasks.cli.options import IncludePaths, Metadata, key_values
 from ctg_tasks.cli.output import console, plain, say
 from ctg_tasks.errors import CTGError
+from ctg_tasks.parsing.parser_install import install_parser
 from ctg_tasks.scoring.benchmark import prepare
 from ctg_tasks.suites import downloads
 from ctg_tasks.suites.catalog import Catalog, is_shipped
 from ctg_tasks.suites.settings import Settings
 from ctg_tasks.suites.starter import write_starter
 from ctg_tasks.suites.suite import preview
-from ctg_tasks.text.parser_install import install_parser
 
 
 def tasks(

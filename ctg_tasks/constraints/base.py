@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from ctg_tasks.constraints.verdict import Verdict
 from ctg_tasks.errors import CTGError, suggest
-from ctg_tasks.text import Text
+from ctg_tasks.extraction import Text
 
 MAX_WORDS = 1000
 MAX_DEPTH = 10

@@ -7,8 +7,8 @@ from dataclasses import replace
 from ctg_tasks.constraints.base import Constraint, ConstraintLike, as_constraint
 from ctg_tasks.constraints.verdict import Verdict
 from ctg_tasks.errors import CTGError
-from ctg_tasks.text import UNUSABLE_FLAGS, Text, read
-from ctg_tasks.text.parse import DEFAULT_PARSER, parse_many
+from ctg_tasks.extraction import UNUSABLE_FLAGS, Text, read
+from ctg_tasks.parsing.parse import DEFAULT_PARSER, parse_many
 
 logger = logging.getLogger(__name__)
 

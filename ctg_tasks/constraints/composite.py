@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from ctg_tasks.constraints.base import Constraint, as_constraint
 from ctg_tasks.constraints.verdict import Verdict
-from ctg_tasks.text import Text
+from ctg_tasks.extraction import Text
 
 Part = Annotated[Constraint, BeforeValidator(as_constraint)]
 

@@ -10,7 +10,8 @@ from ctg_tasks.constraints.evidence import closeness, missing_sentence, raw_span
 from ctg_tasks.constraints.position import SentenceChoice, chosen, name_of, over_sentences
 from ctg_tasks.constraints.verdict import Verdict
 from ctg_tasks.constraints.wording import counted, ordinal
-from ctg_tasks.text import Text, answer_words
+from ctg_tasks.extraction import Text
+from ctg_tasks.text import answer_words
 
 Amount = Annotated[int, Field(ge=0, strict=True)]
 

@@ -5,7 +5,7 @@ from itertools import islice
 
 from ctg_tasks.constraints.verdict import Verdict
 from ctg_tasks.constraints.wording import counted
-from ctg_tasks.text import Text
+from ctg_tasks.extraction import Text
 
 # A looping response can hold thousands of occurrences, and spans are saved with every sample.
 MAX_SPANS = 50

@@ -4,7 +4,7 @@ from ctg_tasks.constraints.base import Constraint, KeywordList
 from ctg_tasks.constraints.evidence import raw_spans
 from ctg_tasks.constraints.verdict import Verdict
 from ctg_tasks.constraints.wording import listed_words, quoted
-from ctg_tasks.text import Text
+from ctg_tasks.extraction import Text
 
 
 def distinct(words: tuple[str, ...]) -> list[str]:

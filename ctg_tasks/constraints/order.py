@@ -10,7 +10,7 @@ from ctg_tasks.constraints.evidence import raw_spans
 from ctg_tasks.constraints.keywords import SentenceWithWords, absent, distinct
 from ctg_tasks.constraints.verdict import Verdict
 from ctg_tasks.constraints.wording import listed_words, quoted
-from ctg_tasks.text import Text
+from ctg_tasks.extraction import Text
 
 Span = tuple[int, int]
 

@@ -9,7 +9,7 @@ from ctg_tasks.constraints.base import Constraint, Keyword, Ordinal
 from ctg_tasks.constraints.evidence import closeness, missing_sentence, raw_spans
 from ctg_tasks.constraints.verdict import Verdict
 from ctg_tasks.constraints.wording import listed, ordinal
-from ctg_tasks.text import Text
+from ctg_tasks.extraction import Text
 
 
 def _number_or(*names: str) -> BeforeValidator:

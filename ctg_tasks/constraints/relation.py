@@ -8,10 +8,11 @@ from pydantic import AfterValidator, Field
 from ctg_tasks.constraints.base import Constraint
 from ctg_tasks.constraints.verdict import Verdict
 from ctg_tasks.errors import suggest
-from ctg_tasks.text import Text, fold
-from ctg_tasks.text.mentions import find_mentions
-from ctg_tasks.text.tree import Tree
-from ctg_tasks.text.ud.labels import LABEL_NAMES
+from ctg_tasks.extraction import Text
+from ctg_tasks.parsing.mentions import find_mentions
+from ctg_tasks.parsing.tree import Tree
+from ctg_tasks.parsing.ud.labels import LABEL_NAMES
+from ctg_tasks.text import fold
 
 # The nearest spelling would mislead here: "pobj" is not "obj".
 _FROM_CLEARNLP = {"dobj": "obj", "pobj": "obl", "prep": "case", "poss": "nmod:poss"}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ctg_tasks.text import UNUSABLE_FLAGS
+from ctg_tasks.extraction import UNUSABLE_FLAGS
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ctg_tasks.constraints.base import first_problem
 from ctg_tasks.errors import CTGError, suggest
-from ctg_tasks.text.parse import DEFAULT_PARSER
+from ctg_tasks.parsing.parse import DEFAULT_PARSER
 
 logger = logging.getLogger(__name__)
 

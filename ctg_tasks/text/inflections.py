@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ctg_tasks.text import lexicon
 from ctg_tasks.text.characters import fold
-from ctg_tasks.text.phrases import word_set
+from ctg_tasks.text.patterns import word_set
 from ctg_tasks.text.spellings import FAULTY_LEMMAS, spellings
 
 _SUPPLETIVE = frozenset({"better", "best", "worse", "worst", "more", "most", "less", "least"})

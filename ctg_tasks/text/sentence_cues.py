@@ -2,7 +2,7 @@
 
 import re
 
-from ctg_tasks.text.phrases import any_of, word_set
+from ctg_tasks.text.patterns import any_of, word_set
 
 # These stand before a name, so the capital that follows says nothing.
 TITLES = word_set(

@@ -7,7 +7,8 @@ from ctg_tasks.constraints import Constraint, as_constraint
 from ctg_tasks.constraints.base import MAX_DEPTH, ConstraintLike
 from ctg_tasks.constraints.checking import judge
 from ctg_tasks.errors import CTGError
-from ctg_tasks.text import Text, answer_words
+from ctg_tasks.extraction import Text
+from ctg_tasks.text import answer_words
 
 Message = Mapping[str, Any]
 Turns = str | Message | Sequence[Message] | None

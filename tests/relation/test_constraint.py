@@ -2,7 +2,7 @@ import pytest
 
 from ctg_tasks import check
 from ctg_tasks.constraints.relation import Relation
-from ctg_tasks.text.ud.labels import LABEL_NAMES
+from ctg_tasks.parsing.ud.labels import LABEL_NAMES
 
 pytestmark = pytest.mark.usefixtures("parser")
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ctg_tasks.parsing import parse
+from ctg_tasks.parsing.parse import MAX_PARSED_TOKENS, parse_many
+from ctg_tasks.parsing.passages import MAX_PASSAGE_CHARACTERS, MAX_RUN, passages
 from ctg_tasks.suites.relations import builtin_triplets
-from ctg_tasks.text import parse
-from ctg_tasks.text.parse import MAX_PARSED_TOKENS, parse_many
-from ctg_tasks.text.passages import MAX_PASSAGE_CHARACTERS, MAX_RUN, passages
 
 PIECES = [
     *"the cat is was and or but of to in at all what it there said so Tom Smith Phone".split(),  # noqa: SIM905
@@ -88,5 +88,5 @@ def test_the_limit_leaves_room_for_the_longest_prose():
 
 
 def test_importing_loads_no_spacy():
-    code = "import sys, ctg_tasks.text.parser_install, ctg_tasks.text.parse; "
+    code = "import sys, ctg_tasks.parsing.parser_install, ctg_tasks.parsing.parse; "
     subprocess.run([sys.executable, "-c", code + "assert 'spacy' not in sys.modules"], check=True)

@@ -12,9 +12,9 @@ from spacy.training import Example
 
 from ctg_tasks import check
 from ctg_tasks.errors import CTGError
-from ctg_tasks.text import parser_install
-from ctg_tasks.text.parse import load_parser, parser_versions
-from ctg_tasks.text.parser_install import install_parser
+from ctg_tasks.parsing import parser_install
+from ctg_tasks.parsing.parse import load_parser, parser_versions
+from ctg_tasks.parsing.parser_install import install_parser
 
 NAME = "en_toy_web_sm"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ctg_tasks.text.parse import parse_many
+from ctg_tasks.parsing.parse import parse_many
 
 # Each arc is "head label dependent".
 CASES = {

@@ -2,9 +2,9 @@
 
 from benchmarks import keywords, refusals, sentences, stories
 from benchmarks.validation import records
+from ctg_tasks.extraction.reading import read_in_full
 from ctg_tasks.text import read
 from ctg_tasks.text.matching import TokenIndex
-from ctg_tasks.text.reading import read_in_full
 
 # Each of these was read, and does refuse (model-labelled).
 REAL_REFUSALS = {

@@ -7,10 +7,10 @@ import unicodedata
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ctg_tasks.extraction.plain import plain_span
+from ctg_tasks.extraction.reading import read_in_full
 from ctg_tasks.text import UNUSABLE_FLAGS, answer_words, fold, read
 from ctg_tasks.text.matching import LetterIndex, TokenIndex
-from ctg_tasks.text.plain import plain_span
-from ctg_tasks.text.reading import read_in_full
 
 KEYWORDS = ("goat", "café", "ice cream")
 PROMPT = "Write a sentence with the keywords: goat, café, ice cream."

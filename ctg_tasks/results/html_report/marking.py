@@ -8,10 +8,10 @@ from itertools import pairwise
 
 from ctg_tasks.constraints import Verdict, as_constraint
 from ctg_tasks.errors import CTGError
+from ctg_tasks.extraction import read
 from ctg_tasks.files.display import printable
 from ctg_tasks.files.plain import encodable
 from ctg_tasks.results.samples import Sample
-from ctg_tasks.text import read
 
 Span = tuple[int, int]
 Piece = tuple[str, str]

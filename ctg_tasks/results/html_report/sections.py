@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ctg_tasks.parsing.parse import DEFAULT_PARSER
 from ctg_tasks.results.html_report.charts import Chart, Line, length_chart, line_charts
 from ctg_tasks.results.html_report.entries import Block, Entry
 from ctg_tasks.results.html_report.slices import ANALYSES, Analysis, Slices
 from ctg_tasks.suites.relations import ceilings
-from ctg_tasks.text.parse import DEFAULT_PARSER
 
 # A team's tag may have a value for every prompt. Universal Dependencies has fewer labels.
 MOST_COLUMNS = 70

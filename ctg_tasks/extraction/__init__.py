@@ -1,0 +1,6 @@
+"""From what a model generated to its answer."""
+
+from ctg_tasks.extraction.reading import UNUSABLE_FLAGS, read
+from ctg_tasks.extraction.response import Text
+
+__all__ = ["UNUSABLE_FLAGS", "Text", "read"]

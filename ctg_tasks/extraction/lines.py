@@ -1,0 +1,92 @@
+"""Lines of a response that remember where each of their characters came from."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ctg_tasks.text.wrapping import is_wrapped
+
+_LINE = re.compile(r"[^ \n][^\n]*")
+
+
+@dataclass(slots=True)
+class Line:
+    """`origins[i]` is the offset of `text[i]` in the normalised response."""
+
+    text: str
+    origins: Sequence[int]
+    opens_paragraph: bool = True
+    is_item: bool = False
+    is_heading: bool = False
+    is_emphasised: bool = False
+
+    def part(self, start: int, end: int | None = None) -> "Line":
+        """A slice of this line, without the spaces around it."""
+        piece = self.text[start:end]
+        text = piece.strip(" ")
+        start += len(piece) - len(piece.lstrip(" "))
+        return self._with(text, self.origins[start : start + len(text)])
+
+    def without(self, spans: Iterable[tuple[int, int]]) -> "Line":
+        """This line less some sorted spans."""
+        pieces, done = [], 0
+        origins: list[int] = []
+        for start, end in spans:
+            pieces.append(self.text[done:start])
+            origins += self.origins[done:start]
+            done = max(done, end)
+        if not pieces:
+            return self
+        origins += self.origins[done:]
+        return self._with("".join(pieces) + self.text[done:], origins).part(0)
+
+    def _with(self, text: str, origins: Sequence[int]) -> "Line":
+        return Line(
+            text,
+            origins,
+            self.opens_paragraph,
+            self.is_item,
+            self.is_heading,
+            self.is_emphasised,
+        )
+
+
+def split_lines(whole: Line) -> list[Line]:
+    """The lines that are not blank."""
+    lines: list[Line] = []
+    end = 0
+    for match in _LINE.finditer(whole.text):
+        start, text = match.start(), match[0].rstrip(" ")
+        opens_paragraph = not lines or whole.text.count("\n", end, start) > 1
+        end = start + len(text)
+        lines.append(Line(text, whole.origins[start:end], opens_paragraph))
+    return lines
+
+
+def join_lines(lines: Sequence[Line]) -> Line:
+    """One text: paragraphs apart by a blank line, wrapped lines rejoined, the rest as they were."""
+    if len(lines) == 1:
+        return lines[0]
+    pieces: list[str] = []
+    origins: list[int] = []
+    for index, line in enumerate(lines):
+        if index:
+            gap = (
+                "\n\n"
+                if line.opens_paragraph
+                else " "
+                if continues(lines[index - 1], line)
+                else "\n"
+            )
+            pieces.append(gap)
+            origins += [origins[-1] + 1] * len(gap)
+        pieces.append(line.text)
+        origins += line.origins
+    return Line("".join(pieces), origins)
+
+
+def continues(previous: Line, line: Line) -> bool:
+    """Whether a line is the wrapped rest of the one before."""
+    if line.opens_paragraph or line.is_item or line.is_heading or previous.is_heading:
+        return False
+    return is_wrapped(previous.text, line.text)

@@ -1,0 +1,140 @@
+"""Markdown, list markers, labels and word counts: what is on a line without being text."""
+
+import re
+from collections.abc import Iterator
+
+from ctg_tasks.extraction.lines import Line
+from ctg_tasks.extraction.phrases import CARDINAL, ORDINAL
+from ctg_tasks.text.patterns import any_of
+from ctg_tasks.text.words import has_word
+
+_SENTENCE_NUMBER = any_of(rf"sentence #?{CARDINAL}", rf"(?:the )?(?:{ORDINAL}|last|final) sentence")
+_COUNT = any_of(
+    rf"(?:exactly |about |approx\.? |~)?{CARDINAL}[ -]words?(?: long| total| exactly)?",
+    r"(?:total )?(?:word count|words|length|count) ?[:=] ?\d{1,4}(?: words)?",
+)
+
+_RULE = re.compile(r"(?:[-*_=~#] ?){3,}$|(?:```|~~~)\w{0,12}$")
+_HEADING = re.compile(r"#{1,6} +|#{2,6}")
+_BLOCK_QUOTE = re.compile(r"(?:> ?)+")
+_BULLET = re.compile(r"[-*+–] +|[•◦▪‣⁃●·] *")
+_NUMBERED = re.compile(
+    any_of(r"\d{1,3}(?:\.\)|[.):]| -)", r"[(\[]\d{1,3}[)\]]", r"\(?[a-hA-H]\)", r"[a-h]\.")
+    + r"(?: +|$)|\d{1,2}[.)](?=[A-Z\"])|(?:S\d{1,2}:|(?:I{1,3}|I?[VX]|VI{1,3})\.) (?![A-Z]\.)"
+)
+_LABEL = re.compile(
+    any_of(
+        _SENTENCE_NUMBER,
+        r"(?:paragraph|line|option|version|example|alternative|answer|story) "
+        rf"#?(?:{CARDINAL}|[a-e])",
+        r"(?:(?:my|final|short|example|sample|possible|generated|revised|correct|your) ){0,2}"
+        r"(?:sentence|story|answer|response|output|solution|example|result|text|paragraph)",
+        r"the (?:sentence|story)|ai|assistant",
+    )
+    + rf"(?: ?\([^()]{{1,60}}\))? ?:(?!\d) *|{_SENTENCE_NUMBER}(?:\.| [-–—]) +",
+    re.I,
+)
+_INLINE_MARKUP = re.compile(
+    any_of(
+        r"\*{2,}|`+|~~",
+        r"(?<![\w*])\*(?=[^ *])|(?<=[^ *])\*(?![\w*])|(?<=[^\W\d])\*(?=[^\W\d])",
+        r"(?<!\w)_{1,3}(?=[^ _])|(?<=[^ _])_{1,3}(?!\w)",
+        r"</?(?:b|i|u|em|strong|mark|p|br|span|div|li|ol|ul) ?/?>",
+        r"\[(?=[^\[\]]{1,100}\]\(http)|\]\(https?://[^ ()]{1,300}\)",
+        r"\\(?=[*_\"'])|\\(?:boxed|text(?:bf|it)?)(?=\{)",
+    )
+)
+_MAY_HAVE_MARKUP = re.compile(r"[*_`~<\]\\]")
+_EMPHASISED = re.compile(r"(\*{1,3}|_{1,2})[^*_]+\1:?")
+_COUNTER = re.compile(
+    any_of(
+        rf" ?[(\[](?:{_SENTENCE_NUMBER}(?:(?:[:,;]| [-–—])? {_COUNT})?|{_COUNT})[.!]?[)\]]",
+        r"(?<=[\w.,!?\"]) ?[(\[]\d{1,2}[)\]]",
+        rf"(?<=[.!?\"]) ?(?:[-–—] ?)?(?=\d|word count){_COUNT}$",
+        rf"^(?=\d|total|word count){_COUNT}\.?$",
+    ),
+    re.I,
+)
+_MAY_HAVE_COUNTER = re.compile(r"[(\[\d]")
+_FIRST_ITEM = re.compile(r"(?:^|(?<=: ))(?:[•⁃] ?)?[(\[]?(?P<mark>\d{1,2}|a)(?:\.\)|[.)\]]) ")
+_LATER_ITEM = re.compile(
+    r"(?<= )(?:[•⁃] ?)?[(\[]?(?P<mark>\d{1,2}|[b-h])(?:\.\)|[.)\]]) (?=[\"*]{0,3}[A-Z])"
+    r"|(?<=[.!?\"] )\*{0,2}(?:Sentence|Option) \d{1,2}:"
+)
+_LONGEST_LEAD_IN = 300
+
+
+def clean_lines(lines: list[Line]) -> list[Line]:
+    """The lines that hold a word, each without its markup, which is kept as attributes."""
+    cleaned: list[Line] = []
+    opens_paragraph = is_item = False
+    for line in (item for whole in lines for item in _inline_items(whole)):
+        if _RULE.match(line.text):
+            if cleaned and line.text[0] == "=" and not line.opens_paragraph:
+                cleaned[-1].is_heading = True
+            opens_paragraph = True
+            continue
+        if has_word(line.text):
+            line = _clean(line)
+        # What a dropped line says about the layout passes to the next one.
+        opens_paragraph |= line.opens_paragraph
+        is_item |= line.is_item
+        if has_word(line.text):
+            line.opens_paragraph, line.is_item = opens_paragraph, is_item
+            opens_paragraph = is_item = False
+            cleaned.append(line)
+    return cleaned
+
+
+def without_markers(line: Line) -> Line:
+    """A line less its leading list marker and labels."""
+    for pattern in (_BULLET, _NUMBERED, _LABEL, _LABEL):
+        if marker := pattern.match(line.text):
+            line = line.part(marker.end())
+            # A title may follow "Story:", but not "1." or "Sentence 1:".
+            line.is_item |= "story" not in marker[0].lower() and "response" not in marker[0].lower()
+    return line
+
+
+def _clean(line: Line) -> Line:
+    if not line.text[0].isalnum():
+        if marker := _BLOCK_QUOTE.match(line.text):
+            line = line.part(marker.end())
+        if marker := _HEADING.match(line.text):
+            line = line.part(marker.end())
+            line.is_heading = True
+        if marker := _BULLET.match(line.text):
+            line = line.part(marker.end())
+            line.is_item = True
+    if _MAY_HAVE_MARKUP.search(line.text):
+        line.is_emphasised = _EMPHASISED.fullmatch(line.text) is not None
+        line = line.without(match.span() for match in _INLINE_MARKUP.finditer(line.text))
+    line = without_markers(line)
+    if _MAY_HAVE_COUNTER.search(line.text):
+        line = line.without(match.span() for match in _COUNTER.finditer(line.text))
+    return line
+
+
+def _inline_items(line: Line) -> Iterator[Line]:
+    """A list written on one line, as a line an item. Its numbers must count up."""
+    text = line.text
+    first = _FIRST_ITEM.search(text, 0, _LONGEST_LEAD_IN)
+    if first is None and ":" not in text:
+        yield line
+        return
+    expected = _successor(first["mark"]) if first else None
+    starts = []
+    for item in _LATER_ITEM.finditer(text, first.end() if first else 0):
+        if item["mark"] in (None, expected):
+            starts.append(item.start())
+            expected = _successor(item["mark"]) if item["mark"] else expected
+    if starts and first and first.start():
+        starts.insert(0, first.start())
+    for start, end in zip([0, *starts], [*starts, None], strict=True):
+        part = line.part(start, end)
+        part.opens_paragraph &= start == 0
+        yield part
+
+
+def _successor(mark: str) -> str:
+    return str(int(mark) + 1) if mark.isdecimal() else chr(ord(mark) + 1)

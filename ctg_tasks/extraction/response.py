@@ -1,0 +1,104 @@
+"""`Text`: a response's answer, with words, sentences and parse made on demand."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ctg_tasks.text.characters import Normalised
+from ctg_tasks.text.matching import LetterIndex, Span, TokenIndex, index_of
+from ctg_tasks.text.sentences import Segment, split_paragraphs, split_sentences
+from ctg_tasks.text.words import Word, split_words
+from ctg_tasks.text.wrapping import unwrap
+
+if TYPE_CHECKING:
+    from ctg_tasks.parsing.parse import Tree
+
+
+class Text:
+    """The answer in a response. Offsets are into `answer`; `raw_span` leads back to `raw`."""
+
+    flags: frozenset[str] = frozenset()
+    _index: TokenIndex | LetterIndex | None = None
+
+    def __init__(
+        self,
+        raw: str,
+        answer: str,
+        parser: str,
+        source: Normalised | int,
+        origins: Sequence[int] | None = None,
+    ) -> None:
+        """`source` is the answer's offset in `raw`, or else the text it was taken from.
+
+        `origins` has each character's offset in that text, if cleanup has moved any.
+        """
+        self.raw = raw
+        self.answer = answer
+        self.parser = parser
+        self._source = source
+        self._origins = origins
+
+    def __repr__(self) -> str:
+        return f"Text({self.answer[:80]!r}, flags={sorted(self.flags)})"
+
+    @cached_property
+    def words(self) -> list[Word]:
+        """The words, without their outer punctuation."""
+        return split_words(self.answer)
+
+    @cached_property
+    def sentences(self) -> list[Segment]:
+        """The sentences. Every word is in exactly one."""
+        # Cleanup has rejoined wrapped lines already, while it could still see list markers.
+        return split_sentences(unwrap(self.answer) if self._origins is None else self.answer)
+
+    @cached_property
+    def paragraphs(self) -> list[Segment]:
+        """The runs of lines between blank lines."""
+        return split_paragraphs(self.answer)
+
+    @cached_property
+    def tree(self) -> "Tree":
+        """The dependency parse. Assign to it to parse many answers in a batch."""
+        from ctg_tasks.parsing.parse import parse_many
+
+        return parse_many([self.answer], self.parser)[0]
+
+    def words_in(self, segment: Segment) -> list[Word]:
+        """The words that start in a sentence or a paragraph."""
+        first, last = (
+            bisect_left(self.words, edge, key=lambda word: word.start) for edge in segment
+        )
+        return self.words[first:last]
+
+    def sentence_number(self, offset: int) -> int:
+        """The number, from 1, of the sentence that holds an offset."""
+        return max(1, bisect_right(self.sentences, offset, key=lambda sentence: sentence.start))
+
+    def find(self, keyword: str) -> list[Span]:
+        """The sorted spans of every occurrence of a word or phrase, in any inflection."""
+        if self._index is None:
+            self._index = index_of(self.answer)
+        return self._index.find(keyword)
+
+    def raw_span(self, start: int, end: int) -> Span:
+        """The part of `raw` that `answer[start:end]` was made from."""
+        if not 0 <= start < end <= len(self.answer):
+            return self._clamped_span(start, end)
+        if isinstance(self._source, int):
+            return self._source + start, self._source + end
+        if self._origins is not None:
+            start, end = self._origins[start], self._origins[end - 1] + 1
+        return self._source.raw_span(start, end)
+
+    def _clamped_span(self, start: int, end: int) -> Span:
+        size = len(self.answer)
+        start, end = min(max(start, 0), size), min(end, size)
+        if start < end:
+            return self.raw_span(start, end)
+        if start < size:
+            point = self.raw_span(start, start + 1)[0]
+        else:
+            point = self.raw_span(size - 1, size)[1] if size else 0
+        return point, point

@@ -1,0 +1,115 @@
+"""Titles, headings and "The End"."""
+
+import re
+
+from ctg_tasks.extraction.lines import Line, continues
+from ctg_tasks.extraction.phrases import CARDINAL
+from ctg_tasks.text.patterns import any_of, word_set
+from ctg_tasks.text.words import has_word
+from ctg_tasks.text.wrapping import SPEAKER, is_finished
+
+_TITLE_LABEL = re.compile(
+    r"(?:story |book )?(?:(?:sub-?)?(?:title|heading|headline)|subject|genre|author) ?:", re.I
+)
+_DIVISION = re.compile(
+    r"[(\[]?"
+    + any_of(
+        r"(?:chapter|part|section|scene|act|episode|paragraph|page|verse|stanza) "
+        rf"(?:{CARDINAL}|[ivx]{{1,5}}|[a-e])",
+        r"prologue|epilogue",
+        r"(?:intro|outro|verse|(?:pre-)?chorus|bridge)(?=[:)\]]{1,2}$)",
+    )
+    + r"(?:\W{0,2}$|(?::|\.| ?[-–—]) +)",
+    re.I,
+)
+_THE_END = re.compile(r"\W*(?:the end|end of (?:the )?story|fin|end|to be continued)[\W_]*$", re.I)
+_THE_END_AFTER_TEXT = re.compile(r"(?<=[.!?\"] )[(\[]?(?:The [Ee]nd|THE END)[.!)\]]{0,2}$")
+_BRACKETED_TITLE = re.compile(r"<<[^<>]{1,200}>>?(?::.{0,100}[^.!?]$)? ?")
+_TITLE_BEFORE_TEXT = re.compile(r"Title: [^.!?]{4,80}[a-z]{3}[.!?]\"? (?=.{8,}[.!?]\"?(?: |$))")
+_SMALL_WORDS = word_set(
+    """a an the and or but nor of in on at to for from by with as into vs & is up off out over
+    under through about between without within among across after before beyond upon de la"""
+)
+_EDGE = " !\"#'()*,-.:;<>?[]_~–—"
+_MAX_WORDS = 14
+_MAX_WORDS_WITHOUT_CAPITALS = 6
+
+# A lone sentence that matches none of these is left alone by this module.
+TRIGGERS = (_THE_END, _DIVISION)
+
+
+def without_titles(lines: list[Line]) -> list[Line]:
+    """The lines that are body text."""
+    kept: list[Line] = []
+    after_title = False
+    for line, following in zip(lines, [*lines[1:], None], strict=False):
+        if is_title(line, following, at_top=not kept):
+            after_title = True
+            continue
+        for pattern in (_DIVISION, _BRACKETED_TITLE, _TITLE_BEFORE_TEXT):
+            if prefix := pattern.match(line.text):
+                line = line.part(prefix.end())
+        if ending := _THE_END_AFTER_TEXT.search(line.text, max(0, len(line.text) - 12)):
+            line = line.part(0, ending.start())
+        line.opens_paragraph |= after_title
+        after_title = False
+        if has_word(line.text):
+            kept.append(line)
+    return kept
+
+
+def is_the_end(text: str) -> bool:
+    """Whether a line only says that the story is over."""
+    return len(text) < 40 and _THE_END.match(text) is not None
+
+
+def is_labelled_title(text: str) -> bool:
+    """Whether a line calls itself a title."""
+    return _TITLE_LABEL.match(text) is not None
+
+
+def is_title(line: Line, following: Line | None, *, at_top: bool) -> bool:
+    """Whether a line names the text, or a part of it, rather than belonging to it."""
+    text = line.text
+    if is_the_end(text) or _BRACKETED_TITLE.fullmatch(text):
+        return True
+    if is_labelled_title(text):
+        return not _TITLE_BEFORE_TEXT.match(text)
+    is_short = text.count(" ") < _MAX_WORDS
+    is_statement = text.rstrip("\"'").endswith(".") and not text.endswith("..")
+    if line.is_heading or (at_top and line.is_emphasised and is_statement and " " in text):
+        return not is_statement or (is_short and following is not None and _in_title_case(text))
+    if division := _DIVISION.match(text):
+        is_text = is_statement or not (is_short or _in_title_case(text))
+        return not is_text or division.end() == len(text)
+    if following is None or not is_short or is_statement or line.is_item or text[-1] in ",;":
+        return False
+    return _looks_like_a_title(line, following, at_top)
+
+
+def _looks_like_a_title(line: Line, following: Line, at_top: bool) -> bool:
+    """For a short line that nothing marks as a title, its capitals and its place decide."""
+    text = line.text
+    if SPEAKER.match(text) and SPEAKER.match(following.text):
+        return False
+    if is_finished(text.rstrip('"')):
+        # "Who Took the Cake?", but not a shout or a line of speech.
+        is_phrase = text.count(" ") > (0 if line.is_emphasised else 1) and not text.isupper()
+        return at_top and is_phrase and text[0] != '"' and _in_title_case(text)
+    if line.is_emphasised:
+        return at_top or (text[0] not in '"(' and (text[0] != "[" or _in_title_case(text)))
+    if continues(line, following):
+        return False
+    stands_apart = line.opens_paragraph and is_finished(following.text)
+    if _in_title_case(text):
+        is_speech = text[0] in '"([' or ": " in text
+        return at_top or (stands_apart and not is_speech)
+    is_bare = text.count(" ") < _MAX_WORDS_WITHOUT_CAPITALS and text.rstrip('"')[-1:].isalnum()
+    return at_top and stands_apart and following.opens_paragraph and is_bare and ":" not in text
+
+
+def _in_title_case(text: str) -> bool:
+    words = [word for run in text.split() if (word := run.strip(_EDGE))]
+    return any(word[0].isupper() for word in words[:2]) and all(
+        not word[0].islower() or word in _SMALL_WORDS for word in words
+    )

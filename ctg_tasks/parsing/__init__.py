@@ -1,0 +1,1 @@
+"""The dependency parse of an answer, in Universal Dependencies."""

@@ -1,0 +1,41 @@
+"""Where a relation's keyword occurs among the parser's tokens."""
+
+from ctg_tasks.parsing.tree import Token, Tree
+from ctg_tasks.text.characters import fold
+from ctg_tasks.text.inflections import dictionary_forms
+
+_CONTENT_POS = frozenset({"NOUN", "VERB", "ADJ", "ADV"})
+# The dictionary also lists these as nouns or verbs, but "is" does not ask for "beings".
+_NEVER_INFLECTED = frozenset(
+    {"be", "am", "is", "are", "was", "were", "been", "being"}
+    | {"can", "could", "may", "might", "must", "shall", "should", "will", "would"}
+)
+
+
+def find_mentions(keyword: str, tree: Tree) -> list[range]:
+    """The token indices of each occurrence, in order.
+
+    An occurrence is one token, or the run of tokens into which the parser cuts the keyword
+    ("e-mail", "New York").
+    """
+    wanted = " ".join(fold(keyword).split())
+    tokens = tree.tokens
+    words = [fold(token.text) for token in tokens]
+    mentions = []
+    for first, word in enumerate(words):
+        if word == wanted or _is_inflection(word, tokens[first], wanted):
+            mentions.append(range(first, first + 1))
+            continue
+        last = first
+        while word and word != wanted and wanted.startswith(word) and last + 1 < len(tokens):
+            last += 1
+            word += (" " if tokens[last - 1].end < tokens[last].start else "") + words[last]
+        if word == wanted:
+            mentions.append(range(first, last + 1))
+    return mentions
+
+
+def _is_inflection(word: str, token: Token, wanted: str) -> bool:
+    if token.pos not in _CONTENT_POS or wanted in _NEVER_INFLECTED:
+        return False
+    return word in dictionary_forms(wanted, token.pos)
