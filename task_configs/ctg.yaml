@@ -5,4 +5,4 @@ task:
   - ctg_relation
   - ordered_commongen
 metadata:
-  version: 1
+  version: 2

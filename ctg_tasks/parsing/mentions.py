@@ -23,7 +23,8 @@ def find_mentions(keyword: str, tree: Tree) -> list[range]:
     words = [fold(token.text) for token in tokens]
     mentions = []
     for first, word in enumerate(words):
-        if word == wanted or _is_inflection(word, tokens[first], wanted):
+        # The parser takes a final "a." or "no." for an abbreviation, and keeps it in one token.
+        if wanted in (word, word.removesuffix(".")) or _is_inflection(word, tokens[first], wanted):
             mentions.append(range(first, first + 1))
             continue
         last = first

@@ -8,7 +8,7 @@ from ctg_tasks.suites.settings import Settings
 from ctg_tasks.text import reader_versions
 
 # Raised with any change in verdicts. A team's suite has a version that we cannot raise for them.
-CHECKERS_VERSION = 1
+CHECKERS_VERSION = 2
 
 # These fields name a model that decides one metric, and leave the others comparable.
 ONE_METRIC_FIELDS = ("perplexity", "pbleurt")

@@ -20,13 +20,17 @@ _FUNCTION_WORDS = word_set(
 _LOOKALIKES = word_set(
     """awning bunting bushing ceiling herring inning legging morning pudding shilling darling
     lemming earring siding rugged ragged wicked crooked wretched jagged sacred naked hatred
-    concerted storied moneyed gifted news riches besides sometimes species politics mumps"""
+    concerted storied moneyed gifted news riches besides sometimes species politics mumps
+    yes"""
 )
 # Listed as comparatives, but in practice always derived nouns.
 _AGENT_NOUNS = word_set("gamer flipper trimmer crosser sounder opener")
 _MISSING_FORMS = {
     "person": ("people",),
     "penny": ("pence",),
+    "ox": ("oxen",),
+    "cherub": ("cherubim",),
+    "seraph": ("seraphim",),
     "saute": ("sauteed", "sauteing"),
     "singe": ("singing",),  # CommonGen's lemma for it
 }
@@ -80,10 +84,15 @@ def _listed_forms(lemma: str) -> dict[str, frozenset[str]]:
 def _forms_of_lemma(lemma: str) -> set[str]:
     listed = _listed_forms(lemma)
     found = {lemma, *_MISSING_FORMS.get(lemma, ())}.union(*listed.values())
-    if len(lemma) < 3:
+    if lemma.endswith(("ic", "ac")):  # the dictionary has "mimiced"
+        found |= {lemma + "ked", lemma + "king"}
+    if len(lemma) == 1:
         return found
     guesses = _regular_plurals(lemma)
-    if "VERB" not in listed:
+    if len(lemma) == 2:  # "TVs" and "exes", but "hi" has no "his"
+        guesses = set() if listed else guesses - _FUNCTION_WORDS - _LOOKALIKES
+        guesses = {guess for guess in guesses if guess not in lexicon.lemmas(guess).get("NOUN", ())}
+    elif "VERB" not in listed:
         guesses |= _regular_participles(lemma)
     return found | {guess for guess in guesses if not _is_another_word(guess, lemma)}
 
@@ -96,6 +105,8 @@ def _regular_plurals(lemma: str) -> set[str]:
     plurals = {lemma + "s"}
     if lemma.endswith("o"):
         plurals.add(lemma + "es")
+    if lemma.endswith("eau"):
+        plurals.add(lemma + "x")
     if lemma.endswith("man"):
         plurals.add(lemma[:-2] + "en")
     if lemma.endswith(("arf", "lf", "leaf", "loaf", "knife", "wife")):

@@ -36,7 +36,7 @@ def reader_versions() -> dict[str, str]:
     """The versions of the third-party packages that decide how a response is read."""
     from importlib.metadata import version
 
-    return {"lemminflect": version("lemminflect")}
+    return {name: version(name) for name in ("lemminflect", "breame")}
 
 
 def _rows(table: str, word: str) -> Iterator[list[str]]:

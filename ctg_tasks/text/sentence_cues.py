@@ -12,13 +12,17 @@ TITLES = word_set(
 ABBREVIATIONS = word_set(
     """etc inc ltd co corp bros jr sr esq dept univ assn ave blvd rd st ln hwy apt approx est
     misc govt intl al jan feb apr jun jul aug sep sept oct nov dec tue tues thu thur thurs fri
-    lb lbs oz ft yd sq hr hrs tsp tbsp calif fla ph.d ext tel attn mt pp vol esp reps"""
+    lb lbs oz ft yd sq hr hrs tsp tbsp calif fla ph.d ext tel attn mt pp vol esp reps mins secs"""
 )
 NEVER_FINAL = word_set("e.g i.e cf vs viz p.s")
 AFTER_A_TIME = re.compile(r"[A-Z][a-z]{2,5}day(?<!Today)|[A-Z]{2,3}T|UTC|Eastern|Central|Pacific")
 # Ordinary words too, so they are abbreviations only before a number.
 BEFORE_A_NUMBER = word_set("no nos n° fig figs ch sec art eq mar rm ca pg op")
+# Ordinary words too, so they are abbreviations only before a small letter.
+ALSO_ABBREVIATIONS = word_set("temp in chap fed lit math mil pop ref rev vet fig ex grad sat wed")
 
+# These open a sentence, whatever their case and whatever came before.
+OPENING_WORDS = word_set("i he she it we you they his her its our your my their the this there")
 # With a capital, these show that a new sentence starts; a name does not.
 SENTENCE_STARTERS = word_set(
     """a an the this that these those there here i he she it we you they his her its our your my

@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ctg_tasks.text import lexicon
 from ctg_tasks.text.sentence_cues import (
     ABBREVIATIONS,
     AFTER_A_TIME,
+    ALSO_ABBREVIATIONS,
     BEFORE_A_NUMBER,
     NEVER_FINAL,
+    OPENING_WORDS,
     SENTENCE_STARTERS,
     SPEECH_TAG,
     TITLES,
@@ -36,6 +39,8 @@ _PREVIOUS_WORD = re.compile(r"(?<![^\W_])(?:[^\W_]+[.'])*[^\W_]+°?$")
 _INITIALISM = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]")
 _OPENING_TIME = re.compile(r"\W{0,3}(?:At|By|Around|Before|After|From) [\d:. ]{1,8}[ap]\.m", re.I)
 _EMOJI = re.compile(r"[\u2600-\u27bf\U0001f000-\U0001faff]")
+_ADDRESS_GOES_ON = re.compile(r"[@(/_]|\.\w")
+_DASH = re.compile(r"[—–]|--|(?<![^ ])- ")
 _LONGEST_WORD = 20
 _OPENING = 600
 
@@ -100,7 +105,9 @@ def _ends_sentence(line: str, start: int, stop: re.Match[str]) -> bool:
     previous = _word_before(line, start, stop.start())
     if not gap:
         return _ends_without_a_space(line, stop, previous, following)
-    if openers.startswith((",", ";", ":")):
+    if openers.startswith((",", ";", ":", "& ")):
+        return False
+    if marks[0] in "?!" and _DASH.match(openers) and _closes_an_aside(line, start, stop, word):
         return False
     if marks[0] in "—-":
         return word[0].isupper() and not SPEECH_TAG.match(line, stop.end())
@@ -111,12 +118,26 @@ def _ends_sentence(line: str, start: int, stop: re.Match[str]) -> bool:
         if verdict is not None:
             return verdict
     if word[0].islower():
+        if marks == "." and line[start].isupper() and word not in OPENING_WORDS:
+            return not closers and not _may_be_abbreviated(previous)
         # Text typed without capitals still has sentences, but "Yahoo! in" and tags go on.
         return not closers and (marks == "." or not previous[:1].isupper() or word == "i")
     if ")" in closers and line.rfind("(", max(start, stop.start() - 200), stop.start()) > start:
         return marks == "." or word.lower() in SENTENCE_STARTERS
     is_quotation = '"' in closers or "'" in closers
     return not (is_quotation and marks != "." and SPEECH_TAG.match(line, stop.end()))
+
+
+def _closes_an_aside(line: str, start: int, stop: re.Match[str], word: str) -> bool:
+    opened = len(_DASH.findall(line, max(start, stop.start() - 200), stop.start())) % 2
+    return word[0].islower() or (opened == 1 and not _DASH.match(line, start))
+
+
+def _may_be_abbreviated(word: str) -> bool:
+    """No list of abbreviations is ever complete, but the dictionary knows what is a word."""
+    word = word.lower()
+    is_a_word = word in SENTENCE_STARTERS or bool(lexicon.lemmas(word))
+    return word in ALSO_ABBREVIATIONS or (word.isalpha() and not is_a_word)
 
 
 def _word_before(line: str, start: int, end: int) -> str:
@@ -132,8 +153,13 @@ def _ends_without_a_space(
 ) -> bool:
     """A lost space or an emoji, as against a decimal, an address or a file name."""
     openers, word = following.groups()
-    if LOST_SPACE.match(line, stop.end() - 1):
-        return word.lower() in SENTENCE_STARTERS and previous.lower() not in TITLES
+    if LOST_SPACE.match(line, stop.end("marks") - 1):
+        if stop["closers"] and stop["marks"] != "." and SPEECH_TAG.match(line, stop.end()):
+            return False
+        if previous.lower() in TITLES | ABBREVIATIONS or not previous.isalpha():
+            return word.lower() in OPENING_WORDS
+        # A name in code or an address goes on: "java.Lang.Math", "ann.Lee@example.com".
+        return not _ADDRESS_GOES_ON.match(line, following.end())
     return _EMOJI.match(openers) is not None and " " in openers and word[0].isupper()
 
 
@@ -154,11 +180,14 @@ def _after_abbreviation(
     """Whether a full stop after an abbreviation ends a sentence; None after any other word."""
     openers, word = following.groups()
     lowered = previous.lower()
+    is_initial = len(word) == 1 and line.startswith(".", following.end())
     plainly_new = word[0].isupper() and (word.lower() in SENTENCE_STARTERS or '"' in openers)
     if lowered in NEVER_FINAL or (lowered in BEFORE_A_NUMBER and word[0].isdigit()):
         return False
     if lowered in TITLES and (previous[0].isupper() or lowered in ("mr", "mrs", "dr")):
-        return plainly_new and lowered in ("st", "dr")  # also Street and Drive
+        if lowered not in ("st", "dr"):  # also Street and Drive
+            plainly_new = word.istitle() and word.lower() in OPENING_WORDS
+        return plainly_new and not is_initial
     if previous.isdigit() and len(previous) < 3 and stop.start() - len(previous) == start:
         return False  # a list marker that was left in
     if lowered.lstrip("0123456789") in ("a.m", "p.m"):
@@ -167,7 +196,6 @@ def _after_abbreviation(
     if len(previous) == 1 and previous.isalpha():
         if previous == "I" and line.endswith((" and I", " did I", " am I"), 0, stop.start()):
             return word[0].isupper()
-        is_initial = len(word) == 1 and line.startswith(".", following.end())
         return plainly_new and not is_initial
     if lowered in ABBREVIATIONS or _INITIALISM.fullmatch(previous):
         return plainly_new or (lowered == "etc" and word[0].isupper())

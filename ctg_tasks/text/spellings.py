@@ -1,33 +1,25 @@
 """Other spellings of the same word: British and American, and CommonGen's faulty lemmas."""
 
 import re
+from functools import cache
+
+from breame.data.spelling_constants import BRITISH_ENGLISH_SPELLINGS
 
 from ctg_tasks.text import lexicon
+from ctg_tasks.text.patterns import word_set
 
-_PAIRS = """
-    gray/grey plow/plough donut/doughnut ax/axe mom/mum mommy/mummy pajamas/pyjamas pajama/pyjama
-    jewelry/jewellery mold/mould molt/moult smolder/smoulder mustache/moustache cozy/cosy
-    airplane/aeroplane aluminum/aluminium program/programme skeptic/sceptic skeptical/sceptical
-    practice/practise license/licence defense/defence offense/offence pretense/pretence
-    center/centre theater/theatre meter/metre liter/litre fiber/fibre caliber/calibre
-    kilometer/kilometre centimeter/centimetre millimeter/millimetre somber/sombre saber/sabre
-    luster/lustre meager/meagre specter/spectre scepter/sceptre maneuver/manoeuvre
-    catalog/catalogue dialog/dialogue analog/analogue omelet/omelette yogurt/yoghurt
-    whiskey/whisky barbecue/barbeque caddy/caddie chili/chilli disk/disc judgment/judgement
-    traveler/traveller jeweler/jeweller counselor/counsellor woolen/woollen enroll/enrol
-    fulfill/fulfil skillful/skilful marvelous/marvellous artifact/artefact toward/towards
-    pediatric/paediatric anemia/anaemia archeology/archaeology encyclopedia/encyclopaedia
-    tire/tyre curb/kerb check/cheque draft/draught story/storey racket/racquet
+# What breame's list lacks, the American spelling first.
+_MORE_PAIRS = """
+    donut/doughnut mom/mum mommy/mummy whiskey/whisky barbecue/barbeque caddy/caddie pajama/pyjama
+    skillful/skilful toward/towards curb/kerb check/cheque story/storey racket/racquet
+    licorice/liquorice specialty/speciality willful/wilful mollusk/mollusc carburetor/carburettor
 """
-# The second word has only one of the first word's senses: "storey" is no answer for "story".
-_ONE_WAY = frozenset({"story", "check", "draft", "mommy"})
-
-_OUR = re.compile(
-    r"(arb|ard|arm|behavi|cand|clam|col|demean|endeav|fav|ferv|flav|harb|hon|hum|lab|neighb|od"
-    r"|parl|ranc|rig|rum|savi|sav|splend|tum|val|vap|vig)ou?r"
-    r"(?=$|(?:ed|ing|ful|less|ite|hood|able|ly|al|y)$)"
-)
+# The British word has only one of these words' senses: "storey" is no answer for "story".
+_ONE_WAY = word_set("story check draft mommy")
+# breame pairs these with what is mostly another word.
+_MISPAIRED = word_set("philtre groyne tranquilly gauge prologue")
 _IZE = re.compile(r"(?<=[a-z]{3})([iy])([sz])(e|er|ation)$")
+_SHORTEST_PART = 3
 
 # CommonGen's lemmatiser cut these words short; the prompts keep them as published.
 FAULTY_LEMMAS = {
@@ -40,27 +32,29 @@ FAULTY_LEMMAS = {
 }
 
 
-def _pair_table() -> dict[str, str]:
-    table = {}
-    for american, british in (pair.split("/") for pair in _PAIRS.split()):
-        table[british] = american
-        if american not in _ONE_WAY:
-            table[american] = british
-    return table
-
-
-_OTHER_SPELLING = _pair_table()
-
-
 def spellings(word: str) -> set[str]:
     """A word and the other ways to write it."""
-    found = {word}
-    if word in _OTHER_SPELLING:
-        found.add(_OTHER_SPELLING[word])
-    if _OUR.search(word):
-        found |= {_OUR.sub(r"\1or", word), _OUR.sub(r"\1our", word)}
+    others = _other_spellings()
+    found = {word, *others.get(word, ())}
+    # Compounds, such as "fiberglass". A wrong cut gives a string that is no word, and does no harm.
+    for cut in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1):
+        head, tail = word[:cut], word[cut:]
+        found.update(other + tail for other in others.get(head, ()))
+        found.update(head + other for other in others.get(tail, ()))
     if match := _IZE.search(word):
         other = f"{word[: match.start()]}{match[1]}{'s' if match[2] == 'z' else 'z'}{match[3]}"
         if match[2] == "z" or lexicon.lemmas(other):
             found.add(other)
     return found
+
+
+@cache
+def _other_spellings() -> dict[str, set[str]]:
+    listed = [(american, british) for british, american in BRITISH_ENGLISH_SPELLINGS.items()]
+    others: dict[str, set[str]] = {}
+    for american, british in [*listed, *(pair.split("/") for pair in _MORE_PAIRS.split())]:
+        if british not in _MISPAIRED:
+            others.setdefault(british, set()).add(american)
+            if american not in _ONE_WAY:
+                others.setdefault(american, set()).add(british)
+    return others

@@ -5,7 +5,7 @@ import unicodedata
 from typing import NamedTuple
 
 # "home.Then" has lost a space, as "example.com" and "U.S" have not.
-LOST_SPACE = re.compile(r"[.!?](?<=[a-z]{2}.)(?=[A-Z][a-z])")
+LOST_SPACE = re.compile(r"[.!?](?<=[a-z]{2}.)(?=\"?(?:[A-Z][a-z]|[AI] [a-z]|I'))")
 _WORD = re.compile(
     r"[^\W_](?:[^\s.!?。\-\u2012-\u2015\u2026\u2e3a\u2e3b]+|-(?!-)"
     rf"|(?!{LOST_SPACE.pattern})(?:[!?]|\.(?!\.)))*"

@@ -1,7 +1,7 @@
 task: ctg_composed
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: Keep two to four constraints in one story
   source: composed

@@ -1,7 +1,7 @@
 task: ctg_lexical
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: Use every keyword of a CommonGen test set
   source: commongen

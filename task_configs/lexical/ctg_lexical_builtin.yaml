@@ -1,7 +1,7 @@
 task: ctg_lexical_builtin
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: ctg_lexical on the built-in concept sets
   source: commongen_builtin

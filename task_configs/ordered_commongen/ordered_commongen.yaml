@@ -1,7 +1,7 @@
 task: ordered_commongen
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: Use four concepts in the given order
   source: ordered

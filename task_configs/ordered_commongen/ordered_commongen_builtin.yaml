@@ -1,7 +1,7 @@
 task: ordered_commongen_builtin
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: ordered_commongen on the built-in concept sets
   source: ordered_builtin

@@ -1,7 +1,7 @@
 task: ordered_commongen_control
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: ordered_commongen without the request for order
   source: ordered_control

@@ -1,7 +1,7 @@
 task: ordered_commongen_full
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: ordered_commongen with pBLEURT and perplexity
   based_on: ordered_commongen

@@ -1,7 +1,7 @@
 task: ordered_commongen_long
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: Use five to eight concepts in the given order
   source: ordered_long

@@ -6,4 +6,4 @@ task:
   - ctg_quick_lexical
   - ctg_quick_ordered
 metadata:
-  version: 1
+  version: 2

@@ -1,7 +1,7 @@
 task: ctg_quick_insen
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: The first 100 prompts of ctg_insen
   based_on: ctg_insen

@@ -1,7 +1,7 @@
 task: ctg_quick_len
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: The first 70 prompts of ctg_len
   based_on: ctg_len

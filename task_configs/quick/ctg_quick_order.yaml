@@ -1,7 +1,7 @@
 task: ctg_quick_order
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: The first 60 prompts of ctg_order
   based_on: ctg_order

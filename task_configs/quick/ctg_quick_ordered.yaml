@@ -1,7 +1,7 @@
 task: ctg_quick_ordered
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: The first 240 prompts of ordered_commongen_builtin
   based_on: ordered_commongen_builtin

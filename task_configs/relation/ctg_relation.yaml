@@ -1,7 +1,7 @@
 task: ctg_relation
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: Join two words by a dependency relation from EWT
   source: relations

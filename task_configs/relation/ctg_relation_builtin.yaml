@@ -1,7 +1,7 @@
 task: ctg_relation_builtin
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: ctg_relation on the built-in triplets
   source: relations_builtin

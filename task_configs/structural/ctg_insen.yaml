@@ -1,7 +1,7 @@
 task: ctg_insen
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: Put a word in sentence k of a story
   constraint:

@@ -1,7 +1,7 @@
 task: ctg_len
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: Give sentence k of a story an exact length
   constraint:

@@ -1,7 +1,7 @@
 task: ctg_order
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   description: Use one word before another in a story
   constraint:

@@ -7,4 +7,4 @@ aggregate_metric_list:
   - metric: csr
     weight_by_size: false
 metadata:
-  version: 1
+  version: 2

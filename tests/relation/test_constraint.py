@@ -66,6 +66,11 @@ def test_what_counts_as_an_occurrence(triplet, response, passed):
     assert check(relation(triplet), response).passed is passed
 
 
+@pytest.mark.parametrize(("tail", "response"), [("a", "kitten is not a."), ("b", "Kitten had B.")])
+def test_a_letter_is_found_before_the_last_full_stop(tail, response):
+    assert check(relation(f"kitten|det|{tail}"), response).measured["wc"] == 1
+
+
 def test_spans_point_into_the_raw_response():
     response = "<think>a ball</think>\n**The puppy chased a ball.**"
     spans = check(relation("chased|obj|ball"), response).spans

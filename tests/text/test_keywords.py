@@ -16,7 +16,9 @@ def pairs(text):
         """go>went be>were happy>happiest person>people will>wills can>canned lab>labs jean>jeans
         tattoo>tattooing stripe>striped groomsman>groomsmen headscarf>headscarves saute>sauteed
         neighbor>neighbours center>centred gray>greyer organize>organising travel>travelled
-        colour>colored sle>sleds swinge>swinging singe>singing claws>claw worked>working Cat>cats"""
+        colour>colored sle>sleds swinge>swinging singe>singing claws>claw worked>working Cat>cats
+        ox>oxen mimic>mimicking bivouac>bivouacked tv>tvs pc>pcs chateau>chateaux sulfur>sulphur
+        licorice>liquorice fiberboard>fibreboard flavorful>flavourful paediatrician>pediatricians"""
     ),
 )
 def test_accepted_forms(keyword, form):
@@ -28,7 +30,8 @@ def test_accepted_forms(keyword, form):
     pairs(
         """the>thing she>shed car>caring bar>bared new>news rug>rugged cloth>clothing game>gamer
         good>better bad>worst much>more will>would may>might could>can run>runner run>runned
-        quick>quickly ground>grind saw>see discus>discussed story>storey prize>prise for>four"""
+        quick>quickly ground>grind saw>see discus>discussed story>storey prize>prise for>four
+        hi>his ye>yes ga>gas ha>has filter>philtre groin>groyne"""
     ),
 )
 def test_other_words(keyword, other):
@@ -93,7 +96,7 @@ def test_the_tables_agree_with_lemminflect():
             assert lexicon.lemmas(form) == lemminflect.getAllLemmas(form) or not form.islower(), (
                 form
             )
-    assert reader_versions() == {"lemminflect": lemminflect.__version__}
+    assert reader_versions()["lemminflect"] == lemminflect.__version__
 
 
 def test_reading_loads_no_heavy_package():
