@@ -13,7 +13,7 @@ from ctg_tasks.suites.item import Item
 from ctg_tasks.suites.settings import Settings
 from ctg_tasks.suites.suite import load_suite
 
-# Each task's headline metric, and the stricter figure beside it.
+# Each task's headline metric, and the stricter figure beside it. `degenerate_rate` comes last.
 STRICT_FORM = "strict form"
 COLUMNS = {
     "ctg_lexical": ("coverage",),
@@ -70,20 +70,24 @@ STRATEGIES: dict[str, Callable[[Item], str]] = {
 def play(task: str, strategy: str, limit: int | None = None) -> list[float]:
     items = load_suite(Catalog().definitions(task)[0], Settings()).items[:limit]
     responses = list(map(STRATEGIES[strategy], items))
-    metrics = [name for name in COLUMNS[task] if name != STRICT_FORM]
+    metrics = [*(name for name in COLUMNS[task] if name != STRICT_FORM), "degenerate_rate"]
     summary = summarise(task, score_responses(items, responses, Settings()), metrics, Settings())
     values = [estimate.value for estimate in summary.estimates.values()]
     if STRICT_FORM in COLUMNS[task]:
         judged = judge([item.constraint for item in items], responses, strictly=True)
-        values.append(fmean(verdict.passed for _, verdict in judged))
+        values.insert(-1, fmean(verdict.passed for _, verdict in judged))
     return values
+
+
+def cell(*values: float) -> str:
+    return f"{' / '.join(f'{value:.2f}' for value in values[:-1])} ({values[-1]:.2f})"
 
 
 def report() -> None:
     rows = [
         [
             f"`{task}`: {' / '.join(names)}",
-            *(" / ".join(f"{value:.2f}" for value in play(task, each)) for each in STRATEGIES),
+            *(cell(*play(task, each)) for each in STRATEGIES),
         ]
         for task, names in COLUMNS.items()
     ]

@@ -21,7 +21,7 @@ from ctg_tasks.constraints import (
     check_many,
 )
 from ctg_tasks.errors import CTGError
-from ctg_tasks.extraction import Text
+from ctg_tasks.extraction import Removal, Text, read
 
 __version__ = "0.1.0"
 
@@ -36,6 +36,7 @@ __all__ = [
     "OrderedKeywords",
     "ParagraphCount",
     "Relation",
+    "Removal",
     "SentenceCount",
     "SentenceLength",
     "Text",
@@ -46,4 +47,5 @@ __all__ = [
     "WordOrder",
     "check",
     "check_many",
+    "read",
 ]

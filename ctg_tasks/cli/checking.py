@@ -5,17 +5,20 @@ import os
 import sys
 import traceback
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from ctg_tasks import extraction
 from ctg_tasks.cli.options import Format, IncludePaths, Metadata, TableOrJson, key_values
 from ctg_tasks.cli.output import console, emit, plain, say
-from ctg_tasks.constraints import Verdict, as_constraint, check_many
+from ctg_tasks.constraints import Verdict, as_constraint
+from ctg_tasks.constraints.checking import judge
 from ctg_tasks.errors import CTGError
+from ctg_tasks.extraction.degeneracy import degeneracy_of
 from ctg_tasks.files.plain import decode
 from ctg_tasks.suites.catalog import Catalog
 from ctg_tasks.suites.plugins import load_plugins
@@ -24,6 +27,8 @@ from ctg_tasks.suites.settings import Settings
 
 CHECK_FORMAT = 1
 _MOST_SHOWN = 5000
+_MOST_REMOVALS = 12
+_EXCERPT = 70
 
 
 def check(
@@ -32,7 +37,9 @@ def check(
         typer.Argument(help="A constraint as JSON, or a file of `constraint` and `response` rows."),
     ],
     response: Annotated[str | None, typer.Argument(help="The response; - reads stdin.")] = None,
-    prompt: Annotated[str | None, typer.Option(help="The prompt, to catch a repeat.")] = None,
+    prompt: Annotated[
+        str | None, typer.Option(help="The prompt as sent, to catch a repeat or open reasoning.")
+    ] = None,
     format: Format = TableOrJson.table,
     metadata: Metadata = None,
     include_path: IncludePaths = None,
@@ -55,26 +62,34 @@ def check(
         rules, responses = list(map(constraint_of, records)), list(map(response_of, records))
         prompts = [text_of(record, "prompt") or prompt for record in records]
     try:
-        verdicts = check_many(
-            rules, responses, prompts=prompts, cleanup=settings.cleanup, parser=settings.parser
-        )
+        judged = list(judge(rules, responses, prompts, settings.cleanup, settings.parser))
     except CTGError:
         raise
     except Exception as error:  # a team's own class; status 1 would say that the response failed
         frame = traceback.extract_tb(error.__traceback__)[-1]
         place = f"{frame.filename}, line {frame.lineno}"
         raise CTGError(f"The checker failed ({place}): {error!r:.200}") from error
+    verdicts = [verdict for _, verdict in judged]
     if format is TableOrJson.json:
-        entries = [{**verdict.to_dict(), "format_version": CHECK_FORMAT} for verdict in verdicts]
-        emit(json.dumps(entries, indent=2) + "\n", None)
+        emit(json.dumps([_entry(*pair) for pair in judged], indent=2) + "\n", None)
     else:
         out = console()
-        for place, text, verdict in zip(places, responses, verdicts, strict=True):
-            _show(out, place, text, verdict)
+        for place, pair in zip(places, judged, strict=True):
+            _show(out, place, *pair)
         if len(verdicts) > 1:
             out.print(f"{sum(verdict.passed for verdict in verdicts)} of {len(verdicts)} passed")
     if not all(verdict.passed for verdict in verdicts):
         raise typer.Exit(1)
+
+
+def _entry(reading: extraction.Text, verdict: Verdict) -> dict[str, Any]:
+    return {
+        **verdict.to_dict(),
+        "answer": reading.answer,
+        "removed": [removal._asdict() for removal in reading.removed],
+        "degenerate": degeneracy_of(reading),
+        "format_version": CHECK_FORMAT,
+    }
 
 
 def _headline(verdict: Verdict) -> Text:
@@ -82,14 +97,22 @@ def _headline(verdict: Verdict) -> Text:
     return word + plain(f"  score {verdict.score:.2f}  {verdict.reason}")
 
 
-def _show(out: Console, place: str, response: str, verdict: Verdict) -> None:
-    flags = f"  [{', '.join(sorted(verdict.flags))}]" if verdict.flags else ""
+def _show(out: Console, place: str, reading: extraction.Text, verdict: Verdict) -> None:
+    noted = [*sorted(verdict.flags), *filter(None, [degeneracy_of(reading)])]
+    flags = f"  [{', '.join(noted)}]" if noted else ""
     if place:
         out.print(plain(place, "dim"), soft_wrap=True)
     out.print(_headline(verdict) + plain(flags, "yellow"), soft_wrap=True)
     for part in verdict.parts:
         out.print(Padding.indent(_headline(part), 2))
-    out.print(plain("  ") + _highlighted(response, verdict, out.is_terminal), soft_wrap=True)
+    out.print(plain("  ") + _highlighted(reading.raw, verdict, out.is_terminal), soft_wrap=True)
+    for removal in reading.removed[:_MOST_REMOVALS]:
+        excerpt = " ".join(removal.text.split())
+        excerpt = excerpt if len(excerpt) <= _EXCERPT else f"{excerpt[:_EXCERPT]}..."
+        line = f'  removed ({removal.step}): "{excerpt}", as {removal.reason}'
+        out.print(plain(line, "dim"), soft_wrap=True)
+    if (more := len(reading.removed) - _MOST_REMOVALS) > 0:
+        out.print(plain(f"  and {more:,} more, which --format json lists", "dim"))
 
 
 def _highlighted(response: str, verdict: Verdict, in_colour: bool) -> Text:

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from ctg_tasks.constraints.verdict import Verdict
 from ctg_tasks.errors import CTGError, suggest
 from ctg_tasks.extraction import Text
+from ctg_tasks.extraction.lines import Request
 
 MAX_WORDS = 1000
 MAX_DEPTH = 10
@@ -86,6 +87,10 @@ class Constraint(BaseModel):
     def keywords(self) -> tuple[str, ...]:
         """The words that must be used. A response of nothing but these is an `echo`."""
         return ()
+
+    def _request(self, prompt: str | None) -> Request:
+        """What reading a response needs to know of this constraint."""
+        return Request(prompt or "", tuple(self.keywords), self.one_sentence)
 
     @property
     def needs_parser(self) -> bool:

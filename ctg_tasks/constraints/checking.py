@@ -8,6 +8,8 @@ from ctg_tasks.constraints.base import Constraint, ConstraintLike, as_constraint
 from ctg_tasks.constraints.verdict import Verdict
 from ctg_tasks.errors import CTGError
 from ctg_tasks.extraction import UNUSABLE_FLAGS, Text, read
+from ctg_tasks.extraction.generation import text_of
+from ctg_tasks.extraction.reading import read_for
 from ctg_tasks.parsing.parse import DEFAULT_PARSER, parse_many
 
 logger = logging.getLogger(__name__)
@@ -36,7 +38,8 @@ def check(
     Args:
         constraint: A `Constraint`, a dict with its `kind` and fields, or that dict as JSON.
         response: What the model wrote. No response raises an error.
-        prompt: What the model was asked, so that a repeat of it earns nothing.
+        prompt: What the model was sent. A repeat of it earns nothing, and if it ends in an open
+            reasoning tag, the response is reasoning until the tag closes.
         cleanup: False scores the raw response, and flags then zero nothing.
         parser: The spaCy pipeline for `relation` constraints.
 
@@ -58,9 +61,8 @@ def check_many(
     if isinstance(constraints, Constraint | Mapping | str):
         raise CTGError("constraints must be a sequence, one a response: [constraint] * N")
     verdicts = [verdict for _, verdict in judge(constraints, responses, prompts, cleanup, parser)]
-    for kind in set(map(type, responses)):
-        if not issubclass(kind, str | bytes | bytearray | None):
-            logger.warning("A response of type %s is not text, and counts as empty.", kind.__name__)
+    for kind in {type(each) for each in responses if each and not text_of(each)}:
+        logger.warning("A response of type %s is not text, and counts as empty.", kind.__name__)
     return verdicts
 
 
@@ -81,15 +83,7 @@ def judge(
     batch = _BATCH if any(rule.needs_parser for rule in rules) else 1
     waiting: list[tuple[Constraint, Text]] = []
     for number, (rule, response, prompt) in enumerate(zip(rules, responses, prompts, strict=True)):
-        text = read(
-            response,
-            prompt=prompt,
-            cleanup=cleanup,
-            one_sentence=rule.one_sentence,
-            keywords=rule.keywords,
-            parser=parser,
-        )
-        waiting.append((rule, text))
+        waiting.append((rule, read_for(response, rule._request(prompt), cleanup, parser)))
         if len(waiting) == batch or number + 1 == len(rules):
             if batch > 1:
                 _parse([text for rule, text in waiting if rule.needs_parser], parser)

@@ -11,6 +11,7 @@ from ctg_tasks.constraints.position import SentenceChoice, chosen, name_of, over
 from ctg_tasks.constraints.verdict import Verdict
 from ctg_tasks.constraints.wording import counted, ordinal
 from ctg_tasks.extraction import Text
+from ctg_tasks.extraction.reading import unabridged
 from ctg_tasks.text import answer_words
 
 Amount = Annotated[int, Field(ge=0, strict=True)]
@@ -73,6 +74,14 @@ class _Count(Constraint):
         if self.at_most is not None and (self.at_least or 0) > self.at_most:
             raise ConstraintError(("at_least",), "must not be above at_most")
         return self
+
+    def check_strictly(self, text: Text) -> Verdict:
+        """An upper limit also counts what cleanup removed, or a note could hide the excess."""
+        verdict, limit = self.check(text), 0 if self.exactly == 0 else self.at_most
+        if limit is None or getattr(self, "sentence", None) not in (None, "every"):
+            return verdict
+        upper = self.model_copy(update={"exactly": None, "at_least": None, "at_most": limit})
+        return min(verdict, upper.check(unabridged(text)), key=lambda each: each.score)
 
     def _target(self, noun: str) -> str:
         if self.exactly is not None:

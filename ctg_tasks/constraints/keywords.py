@@ -5,6 +5,7 @@ from ctg_tasks.constraints.evidence import raw_spans
 from ctg_tasks.constraints.verdict import Verdict
 from ctg_tasks.constraints.wording import listed_words, quoted
 from ctg_tasks.extraction import Text
+from ctg_tasks.extraction.reading import unabridged
 
 
 def distinct(words: tuple[str, ...]) -> list[str]:
@@ -74,3 +75,6 @@ class ForbiddenWords(Constraint):
             {"used": used},
             raw_spans(text, (place for word in used for place in found[word])),
         )
+
+    def check_strictly(self, text: Text) -> Verdict:
+        return self.check(unabridged(text))

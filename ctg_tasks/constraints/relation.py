@@ -9,10 +9,12 @@ from ctg_tasks.constraints.base import Constraint
 from ctg_tasks.constraints.verdict import Verdict
 from ctg_tasks.errors import suggest
 from ctg_tasks.extraction import Text
+from ctg_tasks.extraction.lines import Request
 from ctg_tasks.parsing.mentions import find_mentions
 from ctg_tasks.parsing.tree import Tree
 from ctg_tasks.parsing.ud.labels import LABEL_NAMES
 from ctg_tasks.text import fold
+from ctg_tasks.text.words import has_word
 
 # The nearest spelling would mislead here: "pobj" is not "obj".
 _FROM_CLEARNLP = {"dobj": "obj", "pobj": "obl", "prep": "case", "poss": "nmod:poss"}
@@ -63,6 +65,11 @@ class Relation(Constraint):
     @property
     def needs_parser(self) -> bool:
         return True
+
+    def _request(self, prompt: str | None) -> Request:
+        """The two words alone are no echo: "Dogs bark." is a fair answer."""
+        words = tuple(filter(has_word, (self.head, self.tail)))
+        return Request(prompt or "", words, one_sentence=True, may_echo=False)
 
     def describe(self) -> str:
         name = LABEL_NAMES[self.relation]

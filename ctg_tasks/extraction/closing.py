@@ -1,137 +1,156 @@
-"""What follows the answer: notes, explanations, offers and alternatives."""
+"""What follows the answer: notes, offers and further answers."""
 
 import re
-from collections.abc import Sequence
 
-from ctg_tasks.extraction import notes, preambles
-from ctg_tasks.extraction.lines import Line, continues
-from ctg_tasks.extraction.phrases import mentions_the_task
-from ctg_tasks.extraction.repeats import atoms, is_echo
+from ctg_tasks.extraction.lines import Line, Request, continues
+from ctg_tasks.extraction.talk import ENOUGH, changes_voice, talk_in
 from ctg_tasks.extraction.titles import is_the_end
 from ctg_tasks.text.matching import index_of
-from ctg_tasks.text.sentences import lowered_sentences
 from ctg_tasks.text.words import has_word
 from ctg_tasks.text.wrapping import SPEAKER, is_finished
 
-_BRACKETED = re.compile(r" ?[(\[]([^()\[\]]{1,400})(?:[)\]]|$)")
-_QUOTED_ANSWER = re.compile(r'"[^" ]+(?: [^" ]+){3,80}"(?= ?[-–—(]| [a-z])')
+_ASIDE = re.compile(r"(?:^|(?<=[.!?\"]) ?)[(\[]([^()\[\]]{3,400})(?:[)\]]|$)")
+_LABEL = re.compile(r"[(\[*]?([\w' .]{1,40}?)(?: ?:|$)")
+_NOTE = re.compile(
+    r"\b(?:notes?|n\.?b|explanation|analysis|breakdown|reasoning|verification|check|disclaimer)\b"
+    r"|^(?:or|alternatively)$",
+    re.I,
+)
+_ASKS_FOR_A_VERDICT = re.compile(r"(?:How|What do you think)\b.*\?")
+_OWNED = re.compile(r"(?:the|a|his|her|their) ", re.I)
 _ALTERNATIVE = ("Or ", "Or,", "Or:", "OR ", "Alternatively")
-_SHORTEST_NOTE = len("NB")
-# An offer or a "The End" further than this from the end belongs to the text.
-_CLOSING_LINES = 3
-_OPENING_CHARACTERS = 300
-_MAX_LINES_COMPARED = 20
+# Further up, a line is part of the text whatever it says. The bounds keep the work linear.
+_CLOSING_LINES = 200
+_LINES_COMPARED = 20
+_LONGEST_REMARK = 300
+_LINES_AFTER_THE_END = 3
 
 
-def without_notes(lines: list[Line], keywords: Sequence[str]) -> list[Line]:
-    """The lines less notes to the user. A text that resumes after a note is kept."""
-    kept: list[Line] = []
-    in_note = False
-    for index, line in enumerate(lines):
-        if in_note and (
-            continues(lines[index - 1], line) or (line.is_item and not kept[-1].is_item)
+def without_asides(lines: list[Line], request: Request) -> list[Line]:
+    """The lines less remarks in brackets that stand between sentences."""
+    if not any("(" in line.text or "[" in line.text for line in lines):
+        return lines
+    kept = [
+        line.without(
+            aside.span()
+            for aside in _ASIDE.finditer(line.text)
+            if _is_labelled(aside[1], request) or _evidence(aside[1], [], request) + 1 >= ENOUGH
+        )
+        for line in lines
+    ]
+    return [line for line in kept if has_word(line.text)]
+
+
+def without_notes(lines: list[Line], request: Request) -> list[Line]:
+    """The lines up to the talk that ends a response."""
+    end, is_last = len(lines), True
+    for index in range(len(lines) - 1, max(0, len(lines) - _CLOSING_LINES), -1):
+        line = lines[index]
+        if _heads_a_note(lines[index:end], request) or (
+            is_last and _is_note(line, lines[:index], request)
         ):
-            continue
-        if len(line.text) < _SHORTEST_NOTE:
-            kept.append(line)
-            continue
-        lines_left = len(lines) - index - 1
-        if kept and _ends_the_answer(line, lines_left):
-            break
-        line = _without_bracketed_notes(line, keywords)
-        start = _note_start(line.text, keywords, follows_text=bool(kept), lines_left=lines_left)
-        in_note = start == 0 and bool(kept)
-        if in_note and (line.is_heading or line.text.endswith(":") or " " not in line.text):
-            break
-        if start is not None:
-            line = line.part(0, start)
-        if has_word(line.text):
-            kept.append(line)
-    return kept
+            end, is_last = index, True
+        else:  # a note takes its list and its wrapped lines with it
+            is_last = is_last and (line.is_item or continues(lines[index - 1], line))
+    last = _without_last_remarks(lines[:end], request)
+    return lines if last is lines[-1] else [*lines[: end - 1], last]
 
 
-def _ends_the_answer(line: Line, lines_left: int) -> bool:
-    """Whether a line is "The End", or starts another answer or another exercise."""
-    if lines_left < _CLOSING_LINES and is_the_end(line.text):
-        return True
-    lowered = line.text[:_OPENING_CHARACTERS].lower()
-    return notes.opens_another_answer(lowered) or preambles.restates_the_task(lowered)
-
-
-def _note_start(
-    text: str, keywords: Sequence[str], *, follows_text: bool, lines_left: int
-) -> int | None:
-    """Where a note starts that runs to the end of a line."""
-    in_quotation, counted = False, 0
-    is_closing, is_last = lines_left < _CLOSING_LINES, lines_left == 0
-    offers_from = None
-    for start, _, sentence in lowered_sentences(text):
-        in_quotation ^= text.count('"', counted, start) % 2 == 1
-        counted = start
-        if in_quotation or len(sentence) <= _SHORTEST_NOTE:
-            continue
-        if notes.is_remark(sentence) or preambles.restates_the_task(sentence):
-            return start
-        if not (start or follows_text):
-            continue
-        if keywords and is_echo(atoms(notes.claimed_words(sentence)), keywords):
-            return start
-        if notes.is_labelled_note(sentence) and (not start or ":" in sentence):
-            return start
-        if not start and notes.is_commentary(sentence):
-            return start
-        if not (is_closing and notes.is_offer(sentence)) or SPEAKER.match(text):
-            offers_from = None
-        elif not start:
-            return start
-        elif offers_from is None:
-            offers_from = start
-    # Within a line, an offer that more text follows is part of a letter or a speech.
-    return offers_from if is_last else None
-
-
-def _without_bracketed_notes(line: Line, keywords: Sequence[str]) -> Line:
-    if "(" not in line.text and "[" not in line.text:
-        return line
-    found = _BRACKETED.finditer(line.text)
-    return line.without(aside.span() for aside in found if _is_note(aside, keywords))
-
-
-def _is_note(aside: re.Match[str], keywords: Sequence[str]) -> bool:
-    inner = aside[1].lower()
-    if len(inner) <= _SHORTEST_NOTE:
+def _heads_a_note(lines: list[Line], request: Request) -> bool:
+    """Whether a line ends the answer whatever follows: a note's heading, or another exercise."""
+    line = lines[0]
+    if is_the_end(line.text):
+        return len(lines) <= _LINES_AFTER_THE_END
+    is_heading = line.text.endswith(":") or line.is_heading or line.is_emphasised
+    if is_heading and _is_labelled(line.text, request, is_heading=True):
+        below = lines[min(1, len(lines) - 1)]  # a story's chapter may be called "Analysis"
+        explains = below.is_item or below is line or talk_in(below.text, request).names_the_task
+        return explains or line.text.startswith(_ALTERNATIVE)
+    if len(line.text) > _LONGEST_REMARK:
         return False
-    if (
-        notes.is_labelled_note(inner)
-        or notes.is_remark(inner)
-        or preambles.restates_the_task(inner)
-    ):
-        return True
-    if " " in inner and is_echo(atoms(inner), keywords):
-        return True
-    # Inside a sentence, '(with the word "love" on it)' is part of the story.
-    stands_apart = aside.start() == 0 or aside.string[aside.start() - 1] in '.!?"'
-    return stands_apart and (mentions_the_task(inner) or notes.is_offer(inner))
+    talk = talk_in(_opening(line), request)
+    is_offered = talk.addresses or talk.is_small or "task" in talk.cues
+    opens_more = (line.text.endswith(":") and is_offered) or "instructs" in talk.cues
+    return opens_more and talk.names_the_task and talk.evidence >= ENOUGH
 
 
-def first_answer(lines: list[Line], keywords: Sequence[str]) -> list[Line]:
-    """The first paragraph or list item, which ends early at a line that tries again."""
-    quoted = _QUOTED_ANSWER.match(lines[0].text)
-    if quoted and mentions_the_task(lines[0].text[quoted.end() :].lower()):
-        return [lines[0].part(0, quoted.end())]
-    for index, line in enumerate(lines[1:], start=1):
-        if line.opens_paragraph or line.is_item:
-            return lines[:index]
-        is_new_sentence = index < _MAX_LINES_COMPARED and is_finished(lines[index - 1].text)
-        if is_new_sentence and _tries_again(lines[0], line, keywords):
+def _is_note(line: Line, above: list[Line], request: Request) -> bool:
+    previous = above[-1]
+    if _is_labelled(line.text, request):
+        return True
+    in_a_script = SPEAKER.match(line.text) and SPEAKER.match(previous.text)
+    if in_a_script or continues(previous, line) or (line.is_item and previous.is_item):
+        return False
+    if len(line.text) > _LONGEST_REMARK:  # cues come by chance in a long paragraph
+        return _evidence(_opening(line), above, request) >= ENOUGH
+    is_ruled_off = line.follows_rule and not previous.follows_rule
+    voice = changes_voice(line.text, above) and "narrates" not in talk_in(line.text, request).cues
+    if is_ruled_off and voice:
+        return True
+    is_one_remark = voice and len(line.text) < _LONGEST_REMARK / 2
+    evidence = _evidence(line.text if is_one_remark else _opening(line), above, request)
+    return evidence + 1 + is_ruled_off >= ENOUGH
+
+
+def _without_last_remarks(lines: list[Line], request: Request) -> Line:
+    line = lines[-1]
+    end = len(line.text)
+    for start, stop in reversed(line.sentences()[1:][-_LINES_COMPARED:]):
+        sentence, above = line.text[start:stop], [*lines[:-1], line.part(0, start)]
+        if line.text.count('"', 0, start) % 2 or SPEAKER.match(line.text):
+            break
+        is_last = not has_word(line.text[stop:end]) or request.one_sentence
+        # Within a paragraph, "I hope you like it." may be the narrator's.
+        is_plain = talk_in(sentence, request).names_the_task or changes_voice(sentence, above)
+        is_remark = is_last and is_plain and _evidence(sentence, above, request) >= ENOUGH
+        if is_remark or _is_labelled(sentence, request):
+            end = start
+    return line if end == len(line.text) else line.part(0, end)
+
+
+def _opening(line: Line) -> str:
+    return line.text[: line.sentences()[0][1]]
+
+
+def _evidence(text: str, above: list[Line], request: Request) -> int:
+    """Small talk alone is not enough here: a story may well end with "You did it!"."""
+    talk = talk_in(text, request)
+    is_addressed = (talk.addresses or talk.is_small) and changes_voice(text, above)
+    if talk.names_the_task or "offers" in talk.cues or (is_addressed and talk.cues - {"narrates"}):
+        return talk.evidence + is_addressed
+    return talk.evidence if is_addressed and _ASKS_FOR_A_VERDICT.match(text) else 0
+
+
+def _is_labelled(text: str, request: Request, is_heading: bool = False) -> bool:
+    """Whether a text opens with a label such as "Note:" or "Constraint check:"."""
+    label = _LABEL.match(text)
+    if label is None or label[1].count(" ") > 2 or not (is_heading or label[0].endswith(":")):
+        return False
+    talk = talk_in(label[1], request)
+    if "task" in talk.cues or ("hint" in talk.cues and talk.is_small):
+        return True
+    # Not "Her note:" or "Structural analysis:".
+    is_bare = talk.unusual <= 1 + ("note" in label[1].lower()) and not _OWNED.match(label[1])
+    return is_bare and _NOTE.search(label[1]) is not None
+
+
+def first_answer(lines: list[Line], request: Request) -> list[Line]:
+    """Where one sentence is asked for: the first paragraph or item, up to any second try."""
+    for index in range(1, len(lines) if request.one_sentence else 0):
+        line = lines[index]
+        is_new_sentence = index < _LINES_COMPARED and is_finished(lines[index - 1].text)
+        if (
+            line.opens_paragraph
+            or line.is_item
+            or (is_new_sentence and _tries_again(lines[0], line, request))
+        ):
             return lines[:index]
     return lines
 
 
-def _tries_again(first: Line, line: Line, keywords: Sequence[str]) -> bool:
-    """Whether a line shares half the keywords with the first, as an alternative does."""
-    if line.text.startswith(_ALTERNATIVE) or is_echo(atoms(line.text), keywords):
-        return True
+def _tries_again(first: Line, line: Line, request: Request) -> bool:
+    """Whether a line has a label, or shares half the keywords with the first."""
     one, other = index_of(first.text), index_of(line.text)
-    shared = sum(1 for keyword in keywords if one.find(keyword) and other.find(keyword))
-    return shared > 0 and 2 * shared >= len(keywords)
+    shared = sum(1 for keyword in request.keywords if one.find(keyword) and other.find(keyword))
+    is_marked = line.text.startswith(_ALTERNATIVE) or SPEAKER.match(line.text) is not None
+    return is_marked or 0 < 2 * shared >= len(request.keywords)

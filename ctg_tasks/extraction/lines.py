@@ -1,12 +1,25 @@
 """Lines of a response that remember where each of their characters came from."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
+from ctg_tasks.text.characters import Normalised
+from ctg_tasks.text.sentences import line_sentences
 from ctg_tasks.text.wrapping import is_wrapped
 
 _LINE = re.compile(r"[^ \n][^\n]*")
+
+
+class Request(NamedTuple):
+    """What the response was asked for. Without `may_echo`, its keywords alone are an answer."""
+
+    prompt: str
+    keywords: tuple[str, ...]
+    one_sentence: bool
+    may_echo: bool = True
 
 
 @dataclass(slots=True)
@@ -19,6 +32,11 @@ class Line:
     is_item: bool = False
     is_heading: bool = False
     is_emphasised: bool = False
+    follows_rule: bool = False
+    label: str = ""
+
+    def sentences(self) -> list[tuple[int, int]]:
+        return _sentences(self.text)
 
     def part(self, start: int, end: int | None = None) -> "Line":
         """A slice of this line, without the spaces around it."""
@@ -26,6 +44,25 @@ class Line:
         text = piece.strip(" ")
         start += len(piece) - len(piece.lstrip(" "))
         return self._with(text, self.origins[start : start + len(text)])
+
+    def between(self, first: "Line", last: "Line") -> "Line":
+        """The slice from one of this line's parts to another."""
+        start, end = map(self.origins.index, (first.origins[0], last.origins[-1]))
+        return self.part(start, end + 1)
+
+    def replaced(self, pattern: re.Pattern[str], new: Callable[[str], str]) -> "Line":
+        """This line with other text, which is normalised, for each match."""
+        text, done = "", 0
+        origins: list[int] = []
+        for match in pattern.finditer(self.text):
+            piece = f"|{new(match[0])}|"  # guarded, or white space would be trimmed
+            piece = (
+                Normalised(piece, [(0, len(piece))], len(match[0]) + 2).text[1:].removesuffix("|")
+            )
+            text += self.text[done : match.start()] + piece
+            origins += self.origins[done : match.start() + len(piece)]
+            done = match.end()
+        return self._with(text + self.text[done:], [*origins, *self.origins[done:]])
 
     def without(self, spans: Iterable[tuple[int, int]]) -> "Line":
         """This line less some sorted spans."""
@@ -48,7 +85,14 @@ class Line:
             self.is_item,
             self.is_heading,
             self.is_emphasised,
+            self.follows_rule,
+            self.label,
         )
+
+
+@lru_cache(maxsize=256)
+def _sentences(text: str) -> list[tuple[int, int]]:
+    return list(line_sentences(text)) or [(0, len(text))]
 
 
 def split_lines(whole: Line) -> list[Line]:

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ctg_tasks.extraction.lines import Line
-from ctg_tasks.extraction.phrases import CARDINAL, ORDINAL
-from ctg_tasks.text.patterns import any_of
+from ctg_tasks.extraction.lines import Line, Request, split_lines
+from ctg_tasks.text.patterns import CARDINAL, ORDINAL, any_of
 from ctg_tasks.text.words import has_word
 
 _SENTENCE_NUMBER = any_of(rf"sentence #?{CARDINAL}", rf"(?:the )?(?:{ORDINAL}|last|final) sentence")
@@ -64,24 +63,28 @@ _LATER_ITEM = re.compile(
 _LONGEST_LEAD_IN = 300
 
 
-def clean_lines(lines: list[Line]) -> list[Line]:
+def plain_lines(lines: list[Line], request: Request) -> list[Line]:
     """The lines that hold a word, each without its markup, which is kept as attributes."""
     cleaned: list[Line] = []
-    opens_paragraph = is_item = False
-    for line in (item for whole in lines for item in _inline_items(whole)):
+    opens_paragraph = is_item = follows_rule = False
+    label = ""
+    for line in (item for whole in split_lines(*lines) for item in _inline_items(whole)):
         if _RULE.match(line.text):
             if cleaned and line.text[0] == "=" and not line.opens_paragraph:
                 cleaned[-1].is_heading = True
-            opens_paragraph = True
+            opens_paragraph = follows_rule = True
             continue
         if has_word(line.text):
             line = _clean(line)
         # What a dropped line says about the layout passes to the next one.
         opens_paragraph |= line.opens_paragraph
         is_item |= line.is_item
+        label = line.label or label
         if has_word(line.text):
             line.opens_paragraph, line.is_item = opens_paragraph, is_item
-            opens_paragraph = is_item = False
+            line.follows_rule, line.label = follows_rule, label
+            opens_paragraph = is_item = follows_rule = False
+            label = ""
             cleaned.append(line)
     return cleaned
 
@@ -91,6 +94,7 @@ def without_markers(line: Line) -> Line:
     for pattern in (_BULLET, _NUMBERED, _LABEL, _LABEL):
         if marker := pattern.match(line.text):
             line = line.part(marker.end())
+            line.label = marker[0] if pattern is _LABEL else ""
             # A title may follow "Story:", but not "1." or "Sentence 1:".
             line.is_item |= "story" not in marker[0].lower() and "response" not in marker[0].lower()
     return line

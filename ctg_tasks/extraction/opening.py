@@ -1,128 +1,160 @@
-"""The top of a response: where the preamble stops and the answer starts."""
+"""The top of a response: where talk to the user stops and the answer starts."""
 
 import re
-from collections.abc import Sequence
-from itertools import islice
 
-from ctg_tasks.extraction import preambles
-from ctg_tasks.extraction.lines import Line
+from ctg_tasks.extraction.lines import Line, Request, continues
 from ctg_tasks.extraction.markup import without_markers
-from ctg_tasks.extraction.phrases import mentions_the_task
-from ctg_tasks.extraction.repeats import atoms, is_echo
+from ctg_tasks.extraction.mentions import atoms, is_echo, masked, runs, share_used
+from ctg_tasks.extraction.talk import ENOUGH, Talk, changes_voice, talk_in
 from ctg_tasks.extraction.titles import is_title
-from ctg_tasks.text.matching import count_found
-from ctg_tasks.text.sentences import lowered_sentences
 from ctg_tasks.text.words import has_word
-from ctg_tasks.text.wrapping import is_finished
+from ctg_tasks.text.wrapping import SPEAKER, is_finished
 
-# No preamble is longer, and the bounds keep the work linear.
-_MAX_LINES = 12
-_MAX_SENTENCES = 8
-
-_HANDOVER = re.compile(r':(?![\d/])|(?: [-–—] |—)(?=["A-Z])')
-_HANDOVER_OR_QUOTATION = re.compile(_HANDOVER.pattern + r'| (?="(?:[^" ]+ ){3}[^"])')
-_KEYWORD_LIST = re.compile(
-    r"""(?: ["']?[\w-]{1,30},?["']?,?){2,12}?(?:[.:]["']?|["']?:|["']?$)(?= |$)"""
+_HANDOVER = re.compile(r':(?=[ "])|(?: [-–—] |—)(?=["A-Z])')
+_QUOTATION = re.compile(r'"[^" ]+(?: [^" ]+){3,80}"')
+_LABEL = re.compile(r'(\w+(?: \w+)?): (?=["A-Z\W])')
+_GREETS = re.compile(r"(?:Hi|Hello|Hey)(?: there)?![^\w\"]*")
+_PRESENTS_THE_WORK = re.compile(
+    r"(?:\w+,? )?here(?:'s| is) (?:the|a|my|your) (?:short )?(?:story|tale)\b.{0,150}:$"
 )
-_NAMES_WORDS = ("words", "concepts", "order", "following")
-_ANSWER_LABEL = re.compile(r" (?:sentence|answer|story|output):")
+_LONGEST_LEAD_IN = 4
+_LONGEST_UNMARKED = 200
+_MOST_TITLES = 4
 
 
-def without_preamble(lines: list[Line], keywords: Sequence[str], one_sentence: bool) -> list[Line]:
+def without_lead_in(lines: list[Line], request: Request) -> list[Line]:
     """The lines from where the answer starts. Titles are looked past, and stay."""
+    lines = lines[_late_start(lines) :]
     titles: list[Line] = []
-    for index, line in enumerate(lines[:_MAX_LINES]):
-        following = lines[index + 1] if index + 1 < len(lines) else None
-        if cut := _preamble_end(line.text, one_sentence, more_follows=following is not None):
-            line = without_markers(line.part(cut))
-            titles.clear()
+    for index, line in enumerate(lines):
+        below = lines[index + 1 : index + _LONGEST_LEAD_IN]
+        following = below[0] if below else None
+        if cut := _end_of_talk(line, below, request, after_talk=index > len(titles)):
+            line, titles = without_markers(line.part(cut)), []
             if not has_word(line.text):
                 continue
-        if one_sentence and line.text.startswith("A: "):
-            line = line.part(len("A: "))
-        if following is None:
-            return [*titles, line]
-        if _belongs_to_the_prompt(line, keywords) or (
-            one_sentence and _leads_in(line, following, keywords)
+        if not (
+            following and len(titles) < _MOST_TITLES and is_title(line, following, at_top=True)
         ):
-            continue
-        if not is_title(line, following, at_top=True):
-            return [*titles, line, *lines[index + 1 :]]
+            return [*titles, _without_label(line, lines, request), *lines[index + 1 :]]
         titles.append(line)
-    return titles + lines[_MAX_LINES:]
+    return titles
 
 
-def _belongs_to_the_prompt(line: Line, keywords: Sequence[str]) -> bool:
-    """Whether a line copies the keywords out, or adds to their list as a base model does."""
-    if line.text.startswith(","):
-        return True
-    return not is_finished(line.text) and is_echo(atoms(line.text), keywords)
+def _late_start(lines: list[Line]) -> int:
+    """Whatever little comes before "Here is the story:" is not the story."""
+    for index, line in enumerate(lines[1:_LONGEST_LEAD_IN], 1):
+        if _PRESENTS_THE_WORK.match(line.text.lower()):
+            above, below = (
+                sum(len(each.text) for each in part) for part in (lines[:index], lines[index + 1 :])
+            )
+            return index if above < min(below, _LONGEST_UNMARKED) and not lines[0].is_item else 0
+    return 0
 
 
-def _leads_in(line: Line, following: Line, keywords: Sequence[str]) -> bool:
-    """Whether a line that would be the whole one-sentence answer only leads up to it."""
-    if line.text.startswith("Q: ") and following.text.startswith("A: "):
-        return True
-    if not (following.opens_paragraph or following.is_item or following.text[0] == '"'):
-        return False
-    if line.text.endswith(":"):
-        return True
-    lowered = line.text.lower()
-    if line.is_item or not keywords or not preambles.may_be_chat(lowered):
-        return False
-    is_talk = "sentence" in lowered and mentions_the_task(lowered) and lowered[0] != '"'
-    return not count_found(line.text, keywords) or (
-        is_talk and ". " not in line.text and not _HANDOVER_OR_QUOTATION.search(line.text)
-    )
-
-
-def _preamble_end(text: str, one_sentence: bool, *, more_follows: bool) -> int:
-    """How much of a line is preamble."""
-    cut, in_preamble, presented = 0, True, False
-    for start, end, sentence in islice(lowered_sentences(text), _MAX_SENTENCES):
-        is_last = end == len(text)
-        if in_preamble and preambles.restates_the_task(sentence):
-            if label := _ANSWER_LABEL.search(sentence, sentence.find(":") + 1):
-                return start + label.end()
-            cut = end
-            continue
-        pattern = _HANDOVER_OR_QUOTATION if one_sentence else _HANDOVER
-        handover = pattern.search(text, start, start + len(sentence))
-        if handover and (handed_over := _answer_start(handover, start, sentence, in_preamble)):
-            return handed_over
-        presented = presented or (in_preamble and preambles.presents(sentence))
-        likely = cut > 0 or (is_last and more_follows)
-        if in_preamble and preambles.is_preamble(sentence, likely=likely):
-            cut = end
-        else:
-            in_preamble = False
-        if is_last and text.endswith(":") and (presented or _names_the_task(sentence)):
-            return end
+def _end_of_talk(line: Line, below: list[Line], request: Request, after_talk: bool) -> int:
+    text, sentences, following = line.text, line.sentences(), below[0] if below else None
+    stands_apart = following is not None and not continues(line, following)
+    if following and stands_apart and _leads_in(line, following, request):
+        return len(text)
+    cut = skipped = 0
+    for start, end in sentences:
+        for handover in _HANDOVER.finditer(text, start, min(end - 1, start + 400)):
+            lead = talk_in(text[start : handover.start()], request)
+            if _hands_over(lead) and (not skipped or "presents" in lead.cues):
+                cut = start = handover.end()
+                skipped = 0
+        sentence, is_last = text[start:end].strip(), end == len(text)
+        if request.one_sentence and share_used(sentence, request) > 0.5:
+            break
+        talk = talk_in(sentence, request)
+        place = int(is_last and (stands_apart or after_talk))
+        if is_last and stands_apart and talk.addresses:
+            place += after_talk or changes_voice(sentence, below)
+        elif is_last and stands_apart and after_talk and talk.is_small:
+            place += bool(talk.cues)
+        if is_last and following is None:
+            if after_talk and not share_used(sentence, request) and _is_cut_talk(sentence, talk):
+                return end
+            # It takes more to leave no answer at all: "Let me know if you need it." may be one.
+            if sentence.endswith(":") and (talk.is_small or talk.evidence > 1):
+                return end
+            is_assent = talk.is_small and "assents" in talk.cues
+            if not (after_talk or is_assent or (talk.names_the_task and talk.evidence > ENOUGH)):
+                break
+        if masked(sentence, request).strip('".!') == "keywords":
+            break  # an echo, which has its own flag
+        if talk.evidence + place >= ENOUGH and not skipped:
+            cut, after_talk = end, True
+        elif (skipped := skipped + 1) == _LONGEST_LEAD_IN - 1 or "narrates" in talk.cues:
+            break
     return cut
 
 
-def _names_the_task(sentence: str) -> bool:
-    return not sentence.startswith('"') and mentions_the_task(sentence)
+def _hands_over(lead: Talk) -> bool:
+    return lead.evidence + 1 >= ENOUGH or (lead.is_small and "work" in lead.cues)
 
 
-def _answer_start(handover: re.Match[str], start: int, sentence: str, in_preamble: bool) -> int:
-    """Where the answer starts if a sentence hands over to it, as with a colon; otherwise 0."""
-    text = handover.string
-    lead = sentence[: handover.start() - start].rstrip(" ,")
-    # After other text it takes more, since a narrator may say "here is the plan:".
-    accepted = preambles.introduces(lead) if in_preamble else _offers_late(lead)
-    if not accepted:
-        return 0
-    if handover[0] != ":":
-        # A quotation inside a lead-in that goes on to a colon is not the answer.
-        return 0 if text.endswith(":") else handover.end()
-    if lead.endswith(_NAMES_WORDS):
-        listed = _KEYWORD_LIST.match(text, handover.end())
-        if listed and listed[0].count(",") >= listed[0].count(" ") - 2 > -1:
-            return listed.end()
-    return len(text) if text.endswith(":") and sentence.endswith(":") else handover.end()
+def _is_cut_talk(sentence: str, talk: Talk) -> bool:
+    """The token limit leaves a stub of the last round of a loop: "The", "The fifth sent"."""
+    return not is_finished(sentence) and (talk.is_small or " " not in sentence or bool(talk.cues))
 
 
-def _offers_late(lead: str) -> bool:
-    is_alternative = "another" in lead or "alternativ" in lead or lead.startswith("or ")
-    return not is_alternative and preambles.presents(lead) and preambles.is_preamble(lead)
+def _leads_in(line: Line, following: Line, request: Request) -> bool:
+    """Whether a whole line only leads up to what follows."""
+    text, sentences = line.text, line.sentences()
+    if len(sentences) > _LONGEST_LEAD_IN or (SPEAKER.match(text) and SPEAKER.match(following.text)):
+        return request.one_sentence and text.startswith("Q: ")
+    talk = talk_in(text, request)
+    if text.endswith(":"):
+        if request.one_sentence:
+            return share_used(text, request) <= 0.5 or share_used(following.text, request) > 0.5
+        is_short = len(text) <= _LONGEST_UNMARKED
+        is_set_off = following.opens_paragraph and not following.is_item and len(sentences) == 1
+        if is_short and is_set_off and "narrates" not in talk.cues:
+            return True
+        return talk.evidence + 2 * is_short >= ENOUGH
+    if request.one_sentence and request.keywords and not line.is_item:
+        used, used_next = (share_used(each.text, request) for each in (line, following))
+        if used >= 0.5:
+            return False
+        # A greeting may hold a keyword by chance: "Let me throw something together!"
+        if used_next >= 0.5 and (not used or (talk.evidence and used_next > 0.5)):
+            return True
+    if talk.is_small and talk.evidence + 1 >= ENOUGH and not is_echo(text, request):
+        return True
+    if _GREETS.fullmatch(text) and changes_voice("you", [following]):
+        return True
+    last = talk_in(text[sentences[-1][0] :], request)
+    return last.addresses and last.evidence + 1 >= ENOUGH and "narrates" not in talk.cues
+
+
+def _without_label(line: Line, lines: list[Line], request: Request) -> Line:
+    """A label that names what was asked for, as "Tweet:" does, where no script has speakers."""
+    label = _LABEL.match(line.text)
+    if label is None or (
+        not request.one_sentence and sum(bool(SPEAKER.match(each.text)) for each in lines) > 1
+    ):
+        return line
+    is_asked_for = label[1] == "A" or set(atoms(label[1])) <= set(atoms(request.prompt))
+    return line.part(label.end()) if is_asked_for and not share_used(label[1], request) else line
+
+
+def quoted_answer(lines: list[Line], request: Request) -> list[Line]:
+    """The one sentence asked for, where the first line talks around a quotation of it."""
+    text = lines[0].text
+    found = _QUOTATION.search(text) if request.one_sentence and text[-1] != ":" else None
+    if found is None or runs(found[0], request.keywords):
+        return lines
+    around = f"{text[: found.start()]} it {text[found.end() :]}"
+    is_whole = found[0][-2] in ".!?" or len(lines) == 1 or share_used(found[0], request) > 0.5
+    talk = talk_in(around, request)
+    evidence = talk.evidence + (found.end() == len(text))
+    if (
+        is_whole
+        and talk.names_the_task
+        and evidence >= ENOUGH
+        and share_used(around, request) < 0.5
+    ):
+        return [lines[0].part(*found.span())]
+    return lines

@@ -1,16 +1,26 @@
 """`read`: from whatever a model returned to a `Text`."""
 
+import re
 from collections.abc import Sequence
 
-from ctg_tasks.extraction.answer import extract
-from ctg_tasks.extraction.plain import plain_span
-from ctg_tasks.extraction.reasoning import outside_reasoning
+from ctg_tasks.extraction.delimiters import BARE_CLOSING, opens_reasoning
+from ctg_tasks.extraction.generation import facts_of, text_of
+from ctg_tasks.extraction.lines import Line, Request, join_lines
+from ctg_tasks.extraction.markup import plain_lines
+from ctg_tasks.extraction.mentions import is_echo, runs
+from ctg_tasks.extraction.removals import Change, Reading
 from ctg_tasks.extraction.response import Text
+from ctg_tasks.extraction.steps import STEPS
+from ctg_tasks.extraction.turn import outside_reasoning
 from ctg_tasks.text.characters import Normalised
+from ctg_tasks.text.matching import index_of
 from ctg_tasks.text.wrapping import is_finished
 
 UNUSABLE_FLAGS = frozenset({"empty", "refusal", "echo", "unfinished_reasoning"})
 MAX_CHARACTERS = 50_000
+_PLAIN_SENTENCE = re.compile(r"""[ \n]*(("?)[A-Z][A-Za-z ,;'-]{1,400}[.!]\2)[ \n]*""")
+# A dash or a quotation may follow talk, and "I" may be the model.
+_MAY_BE_TALK = re.compile(rf" [-']|I[ ']|{BARE_CLOSING}")
 
 
 def read(
@@ -24,48 +34,82 @@ def read(
 ) -> Text:
     """Find the answer in a response. Never raises: what is not text has no answer.
 
-    `keywords` are the words demanded, which a response may not simply list. `one_sentence`
-    keeps only the first paragraph or list item. Without `cleanup` the answer is the whole
-    response, and the flags are those that cleanup would give.
+    Args:
+        response: A string, bytes, or an API's list of content chunks.
+        prompt: What the model was sent. A repeat of it is no answer, and if it ends in an open
+            reasoning tag, the response is reasoning until the tag closes.
+        cleanup: False makes the whole response the answer. The flags stay as cleanup gives them.
+        one_sentence: Keep only the first paragraph or list item.
+        keywords: The words demanded, which a response may not simply list.
+        parser: The spaCy pipeline behind `Text.tree`.
     """
-    raw = _as_text(response)
-    if span := plain_span(raw, prompt, keywords):
-        return Text(raw, raw[span[0] : span[1]], parser, span[0])
-    return read_in_full(raw, prompt, cleanup, one_sentence, keywords, parser)
+    return read_for(response, Request(prompt or "", tuple(keywords), one_sentence), cleanup, parser)
 
 
-def read_in_full(
-    raw: str,
-    prompt: str | None,
-    cleanup: bool,
-    one_sentence: bool,
-    keywords: Sequence[str],
-    parser: str,
-) -> Text:
-    """`read` without its short cut for plain sentences."""
-    spans, still_reasoning = outside_reasoning(raw)
-    normalised = Normalised(raw, spans, MAX_CHARACTERS)
-    answer, fault = extract(normalised.text, prompt, keywords, one_sentence)
-    text = Text(raw, answer.text, parser, normalised, answer.origins)
-    flags = set()
+def read_for(response: object, request: Request, cleanup: bool, parser: str) -> Text:
+    raw = text_of(response)
+    starts_inside = facts_of(response).in_reasoning or opens_reasoning(request.prompt)
+    if not starts_inside and (plain := _plain_attempt(raw, request)):
+        text = Text(raw, plain[1], parser, plain.start(1))
+        text._reading = Reading(request, text.answer)
+        return text
+    spans, still_reasoning = outside_reasoning(raw, starts_inside)
+    said = Normalised(raw, spans, MAX_CHARACTERS)
+    trail, lines, fault = _follow_steps(said.text, request)
+    answer = join_lines(lines)
+    text = Text(raw, answer.text, parser, said, answer.origins)
+    flags = {"too_long"} if said.is_cut else set()
     if fault:
         flags.add("unfinished_reasoning" if still_reasoning and fault == "empty" else fault)
-    if normalised.is_cut:
-        flags.add("too_long")
-    if not fault and not is_finished(answer.text):
+    elif not is_finished(answer.text):
         flags.add("unfinished")
-    if not fault and one_sentence and len(text.sentences) > 1:
+    if not fault and request.one_sentence and len(text.sentences) > 1:
         flags.add("multi_sentence")
     if not cleanup:
-        normalised = Normalised(raw, [(0, len(raw))], MAX_CHARACTERS)
-        text = Text(raw, normalised.text, parser, normalised)
+        whole = Normalised(raw, [(0, len(raw))], MAX_CHARACTERS)
+        text = Text(raw, whole.text, parser, whole)
     text.flags = frozenset(flags)
+    text._reading = Reading(request, said.text, said if cleanup else None, spans, trail)
     return text
 
 
-def _as_text(response: object) -> str:
-    if isinstance(response, str):
-        return response
-    if isinstance(response, bytes | bytearray):
-        return response.decode(errors="replace")
-    return ""
+def unabridged(text: Text) -> Text:
+    """The answer with all that cleanup removed from around it, but for reasoning and markup."""
+    request, said, source, *_ = text._reading
+    if source is None:
+        return text
+    whole = join_lines(plain_lines([Line(said, range(len(said)))], request))
+    full = Text(text.raw, whole.text, text.parser, source, whole.origins)
+    full._reading = Reading(request, said)
+    return full
+
+
+def _plain_attempt(raw: str, request: Request) -> re.Match[str] | None:
+    """One plain sentence that uses most keywords is an attempt, and no step has a say in it.
+
+    Most responses are, which is what keeps scoring fast.
+    """
+    shape = _PLAIN_SENTENCE.fullmatch(raw) if request.one_sentence else None
+    if shape is None or _MAY_BE_TALK.search(raw) or runs(shape[1], request.keywords):
+        return None
+    sentence, find = shape[1], index_of(shape[1]).find
+    uses = sum([1 for keyword in request.keywords if find(keyword)])
+    is_short = sentence.count(" ") < 2 * len(request.keywords)
+    if 2 * uses <= len(request.keywords) or (is_short and is_echo(sentence, request)):
+        return None
+    return None if sentence[1:-2].lower() in request.prompt.lower() else shape
+
+
+def _follow_steps(said: str, request: Request) -> tuple[list[Change], list[Line], str | None]:
+    """What each step changed, the answer's lines, and the flag if there is no answer."""
+    trail: list[Change] = []
+    lines = [Line(said, range(len(said)))]
+    for step in STEPS:
+        left = step.keep(lines, request)
+        if not left and step.flag in ("refusal", "echo"):  # these are shown, and score nothing
+            return trail, lines, step.flag
+        if left is not lines:
+            trail.append((step.name, step.reason, lines, left))
+        if not (lines := left):
+            return trail, [], step.flag
+    return trail, lines, None

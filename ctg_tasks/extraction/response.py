@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ctg_tasks.extraction.removals import Reading, Removal
 from ctg_tasks.text.characters import Normalised
 from ctg_tasks.text.matching import LetterIndex, Span, TokenIndex, index_of
 from ctg_tasks.text.sentences import Segment, split_paragraphs, split_sentences
@@ -19,6 +20,7 @@ class Text:
     """The answer in a response. Offsets are into `answer`; `raw_span` leads back to `raw`."""
 
     flags: frozenset[str] = frozenset()
+    _reading: Reading
     _index: TokenIndex | LetterIndex | None = None
 
     def __init__(
@@ -41,6 +43,11 @@ class Text:
 
     def __repr__(self) -> str:
         return f"Text({self.answer[:80]!r}, flags={sorted(self.flags)})"
+
+    @cached_property
+    def removed(self) -> list[Removal]:
+        """What is not part of the answer, and why, in the order of the response."""
+        return self._reading.removals(self.raw)
 
     @cached_property
     def words(self) -> list[Word]:

@@ -2,9 +2,9 @@
 
 import re
 
-from ctg_tasks.extraction.lines import Line, continues
-from ctg_tasks.extraction.phrases import CARDINAL
-from ctg_tasks.text.patterns import any_of, word_set
+from ctg_tasks.extraction.lines import Line, Request, continues
+from ctg_tasks.extraction.mentions import share_used
+from ctg_tasks.text.patterns import CARDINAL, any_of, word_set
 from ctg_tasks.text.words import has_word
 from ctg_tasks.text.wrapping import SPEAKER, is_finished
 
@@ -22,7 +22,10 @@ _DIVISION = re.compile(
     + r"(?:\W{0,2}$|(?::|\.| ?[-–—]) +)",
     re.I,
 )
-_THE_END = re.compile(r"\W*(?:the end|end of (?:the )?story|fin|end|to be continued)[\W_]*$", re.I)
+_THE_END = re.compile(
+    r"\W*(?:the end|end of (?:the )?(?:story|ad|tale|text)|fin|end|to be continued)[\W_]*$",
+    re.I,
+)
 _THE_END_AFTER_TEXT = re.compile(r"(?<=[.!?\"] )[(\[]?(?:The [Ee]nd|THE END)[.!)\]]{0,2}$")
 _BRACKETED_TITLE = re.compile(r"<<[^<>]{1,200}>>?(?::.{0,100}[^.!?]$)? ?")
 _TITLE_BEFORE_TEXT = re.compile(r"Title: [^.!?]{4,80}[a-z]{3}[.!?]\"? (?=.{8,}[.!?]\"?(?: |$))")
@@ -32,14 +35,20 @@ _SMALL_WORDS = word_set(
 )
 _EDGE = " !\"#'()*,-.:;<>?[]_~–—"
 _MAX_WORDS = 14
-_MAX_WORDS_WITHOUT_CAPITALS = 6
-
-# A lone sentence that matches none of these is left alone by this module.
-TRIGGERS = (_THE_END, _DIVISION)
 
 
-def without_titles(lines: list[Line]) -> list[Line]:
+def without_titles(lines: list[Line], request: Request) -> list[Line]:
     """The lines that are body text."""
+    body, first = _body(lines), lines[0]
+    is_kept = body and body[0].origins[0] <= first.origins[-1]
+    if is_kept or not request.one_sentence or _TITLE_LABEL.match(first.text):
+        return body
+    # Where one sentence is asked for, what looks like a title may be that sentence.
+    uses_all = len(request.keywords) > 2 and share_used(first.text, request) == 1
+    return [first] if (not body if first.is_heading else uses_all) else body
+
+
+def _body(lines: list[Line]) -> list[Line]:
     kept: list[Line] = []
     after_title = False
     for line, following in zip(lines, [*lines[1:], None], strict=False):
@@ -63,17 +72,12 @@ def is_the_end(text: str) -> bool:
     return len(text) < 40 and _THE_END.match(text) is not None
 
 
-def is_labelled_title(text: str) -> bool:
-    """Whether a line calls itself a title."""
-    return _TITLE_LABEL.match(text) is not None
-
-
 def is_title(line: Line, following: Line | None, *, at_top: bool) -> bool:
     """Whether a line names the text, or a part of it, rather than belonging to it."""
     text = line.text
     if is_the_end(text) or _BRACKETED_TITLE.fullmatch(text):
         return True
-    if is_labelled_title(text):
+    if _TITLE_LABEL.match(text):
         return not _TITLE_BEFORE_TEXT.match(text)
     is_short = text.count(" ") < _MAX_WORDS
     is_statement = text.rstrip("\"'").endswith(".") and not text.endswith("..")
@@ -82,6 +86,10 @@ def is_title(line: Line, following: Line | None, *, at_top: bool) -> bool:
     if division := _DIVISION.match(text):
         is_text = is_statement or not (is_short or _in_title_case(text))
         return not is_text or division.end() == len(text)
+    is_banner = line.is_emphasised and text.count(" ") < 2 * _MAX_WORDS
+    if at_top and is_banner and following and following.opens_paragraph:
+        is_speech = is_finished(text.rstrip('"')) and (text[0] == '"' or " " not in text)
+        return not (is_statement or is_speech or text[-1] == ",")
     if following is None or not is_short or is_statement or line.is_item or text[-1] in ",;":
         return False
     return _looks_like_a_title(line, following, at_top)
@@ -104,8 +112,8 @@ def _looks_like_a_title(line: Line, following: Line, at_top: bool) -> bool:
     if _in_title_case(text):
         is_speech = text[0] in '"([' or ": " in text
         return at_top or (stands_apart and not is_speech)
-    is_bare = text.count(" ") < _MAX_WORDS_WITHOUT_CAPITALS and text.rstrip('"')[-1:].isalnum()
-    return at_top and stands_apart and following.opens_paragraph and is_bare and ":" not in text
+    is_bare = text.rstrip('"')[-1:].isalnum() and ". " not in text
+    return at_top and stands_apart and following.opens_paragraph and is_bare
 
 
 def _in_title_case(text: str) -> bool:

@@ -5,13 +5,19 @@ limit would change the scores. The options cannot be set in the task, because lm
 them to APIs that reject them. So `HFLM` is wrapped, and for our requests only.
 """
 
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
-_our_tasks: set[str] = set()
+from ctg_tasks.extraction.delimiters import closes_reasoning
+
+logger = logging.getLogger(__name__)
+
+# What the model that answered each of our tasks showed of itself, by the names of its arguments.
+_our_tasks: dict[str, dict[str, Any]] = {}
 
 # What a model needs in order to start, stop and run at all.
 _KEPT = (
@@ -26,11 +32,37 @@ _KEPT = (
 
 
 def decode_greedily(task_name: str) -> None:
-    _our_tasks.add(task_name)
+    _our_tasks[task_name] = {}
     # lm-eval loads the model before the tasks. Other back ends should not pay for importing torch.
     module = sys.modules.get("lm_eval.models.huggingface")
     if module is not None:
         wrap(module.HFLM)
+
+
+def model_arguments(task_name: str) -> dict[str, Any]:
+    """Those that decide how a response is read, if a Hugging Face model has answered the task."""
+    return _our_tasks.get(task_name, {})
+
+
+def special_tokens(tokenizer: Any) -> dict[int, str]:
+    """The tokens that lm-eval's decoding skips, by their ids."""
+    try:
+        added = tokenizer.added_tokens_decoder
+    except NotImplementedError:  # Mistral's own tokenizers
+        numbers = tokenizer.all_special_ids
+        return dict(zip(numbers, tokenizer.convert_ids_to_tokens(numbers), strict=True))
+    return {number: token.content for number, token in added.items() if token.special}
+
+
+def _warn_of_lost_delimiters(model: Any) -> None:
+    for number, token in special_tokens(model.tokenizer).items():
+        if closes_reasoning(token) and not isinstance(model.think_end_token, int):
+            logger.warning(
+                "The tokenizer of %s ends reasoning with the special token %s, which --model hf "
+                "drops, so reasoning cannot be told from the answer. Use --model ctg-hf, or add "
+                "think_end_token=%d to --model_args.",
+                *(model.tokenizer.name_or_path, token, number),
+            )
 
 
 def wrap(model_class: Any) -> None:
@@ -44,9 +76,20 @@ def wrap(model_class: Any) -> None:
         if not ours:
             return list(stock(self, requests, *args, **kwargs))
         others = [request for request in requests if request.task_name not in _our_tasks]
+        for name in {request.task_name for request in ours}:
+            tokenizer = self.tokenizer.name_or_path
+            _our_tasks[name] = {"tokenizer": tokenizer, "think_end_token": self.think_end_token}
+
+        def generate(part: list[Any]) -> list[str]:
+            return list(stock(self, part, *args, **kwargs))
+
         with _neutral_config(self.model):
-            our_answers = iter(stock(self, ours, *args, **kwargs))
-        other_answers = iter(stock(self, others, *args, **kwargs) if others else [])
+            if hasattr(self, "record"):
+                our_answers = iter(self.record(generate, ours))
+            else:
+                _warn_of_lost_delimiters(self)
+                our_answers = iter(generate(ours))
+        other_answers = iter(generate(others) if others else [])
         return [
             next(our_answers if request.task_name in _our_tasks else other_answers)
             for request in requests

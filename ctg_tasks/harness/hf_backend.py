@@ -3,11 +3,11 @@
 from importlib.util import find_spec
 from typing import Any
 
-from lm_eval.models.huggingface import HFLM
 from lm_eval.models.utils_hf import get_dtype
 from transformers import BitsAndBytesConfig
 
 from ctg_tasks.errors import CTGError, suggest
+from ctg_tasks.harness.recording import RecordingHFLM
 
 _OPTIONS = (
     "bnb_4bit_quant_type",
@@ -33,7 +33,7 @@ class _WholeModels:
         return model
 
 
-class CtgHFLM(HFLM):  # type: ignore[misc]
+class CtgHFLM(RecordingHFLM):
     def __init__(self, pretrained: Any, load_in_4bit: bool = False, **kwargs: Any) -> None:
         options = {name: kwargs.pop(name) for name in list(kwargs) if name.startswith("bnb_")}
         for name in options.keys() - _OPTIONS:

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 from typing import Any
 
 from lm_eval.api.instance import Instance
-from lm_eval.models.huggingface import HFLM
 from transformers import PreTrainedTokenizerBase
 
 from ctg_tasks.errors import CTGError
@@ -14,9 +13,10 @@ from ctg_tasks.harness.greedy import decode_greedily
 from ctg_tasks.harness.hf_backend import quantization_of
 from ctg_tasks.harness.live_processes import Processes
 from ctg_tasks.harness.live_quiet import logging_only_errors
+from ctg_tasks.harness.recording import RecordingHFLM
 
 
-class LiveLM(HFLM):  # type: ignore[misc]
+class LiveLM(RecordingHFLM):
     def __init__(
         self,
         model: Any,

@@ -27,7 +27,10 @@ class Payloads:
         self._headline = headline_of(metrics)
 
     def of(self, outcome: Outcome) -> dict[str, Any]:
-        blank, verdict = _Blank(), _Verdict(outcome.verdict.to_dict())
+        blank, verdict = (
+            _Blank(),
+            _Verdict(outcome.verdict.to_dict(), generation=outcome.generation()),
+        )
         blank.outcome = verdict.outcome = outcome
         payloads: dict[str, Any] = dict.fromkeys(self.keys, blank)
         payloads[self._headline] = verdict

@@ -10,15 +10,15 @@ from typing import Any
 import datasets
 from lm_eval.api.task import ConfigurableTask
 
-from ctg_tasks.files.plain import encodable
+from ctg_tasks.extraction.generation import as_sent
 from ctg_tasks.files.yaml_file import YamlFile, read_yaml
-from ctg_tasks.harness.greedy import decode_greedily
+from ctg_tasks.harness.greedy import decode_greedily, model_arguments
 from ctg_tasks.harness.payloads import Payloads
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.scoring.benchmark import prepare
 from ctg_tasks.scoring.collector import collector_paused
-from ctg_tasks.scoring.diagnosis import diagnose
+from ctg_tasks.scoring.diagnosis import diagnose, diagnose_spacing
 from ctg_tasks.scoring.judging import score_responses
 from ctg_tasks.scoring.summary import Summary, summarise, task_metadata
 from ctg_tasks.suites.definition import TASK_CLASS, TOP_KEYS, Definition, parse_definition
@@ -26,6 +26,9 @@ from ctg_tasks.suites.generation import effective
 from ctg_tasks.suites.settings import Settings
 
 logger = logging.getLogger(__name__)
+
+_MODEL_NAMES = ("tokenizer", "pretrained", "model")
+_MODEL_ARGUMENTS = (*_MODEL_NAMES, "think_end_token")
 
 
 class SuiteTask(ConfigurableTask):  # type: ignore[misc]
@@ -39,6 +42,8 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         self._scored: dict[str, Outcome] = {}
         self._summary: tuple[list[Outcome], Summary] | None = None
         self._chat_template = False
+        given = config.get("metadata") or {}  # lm-eval copies model_args here
+        self._given_arguments = {name: given[name] for name in _MODEL_ARGUMENTS if name in given}
         generation = suite.generation
         super().__init__(
             config={
@@ -84,11 +89,11 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
 
     def apply_filters(self) -> None:
         """Scores this process's responses together, which lets a parser work in batches."""
+        drops = self._model_arguments().get("think_end_token") is not None
         for request in self.instances:
             # The samples file is strict UTF-8, and lm-eval would write None there as "None".
-            request.resps[:] = [
-                encodable(each) if isinstance(each, str) else "" for each in request.resps
-            ]
+            prompt, limit = request.args[0], request.args[1].get("max_gen_toks")
+            request.resps[:] = [as_sent(each, prompt, limit, drops) for each in request.resps]
         items = [self._items[request.doc["id"]] for request in self.instances]
         # With several processes, padding can add a second response to a request.
         responses = [request.resps[0] for request in self.instances]
@@ -123,9 +128,15 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         summary = summarise(self.task_name, outcomes, self._suite.metrics, self._settings)
         self.config.metadata["ctg"].update(summary.record(), chat_template=self._chat_template)
         limit = self.config.generation_kwargs.get("max_gen_toks")
-        if warning := diagnose(self.task_name, summary.outcomes.rows, self._chat_template, limit):
+        rows, arguments = summary.outcomes.rows, self._model_arguments()
+        name = next(filter(None, map(arguments.get, _MODEL_NAMES)), "the model")
+        spacing = diagnose_spacing(self.task_name, rows, str(name))
+        if warning := spacing or diagnose(self.task_name, rows, self._chat_template, limit):
             logger.warning(warning)
         return summary
+
+    def _model_arguments(self) -> dict[str, Any]:
+        return self._given_arguments | model_arguments(self.task_name)
 
 
 def _definition_of(config: dict[str, Any]) -> Definition:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ctg_tasks.metrics import diversity, neural
 from ctg_tasks.metrics.estimate import NOISE, Estimate, Scale, from_sums, mean_of
+from ctg_tasks.metrics.frames import framed
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 
 HEADLINES = ("coverage", "csr", "lc", "coverage_with_order")
@@ -95,12 +96,19 @@ def _pearson(outcomes: Outcomes) -> Estimate:
     return from_sums(outcomes.clusters, numbers, columns, correlation, Scale.CORRELATION)
 
 
+def _degenerate(outcomes: Outcomes) -> Estimate:
+    in_a_frame = framed(outcomes.rows)
+    return _mean(lambda row: bool(row.degenerate) or row.id in in_a_frame).compute(outcomes)
+
+
 _PASSED = _mean(lambda row: row.verdict.passed)
 
 METRICS: dict[str, Metric] = {
     "csr": _PASSED,
     "partial_credit": _mean(lambda row: row.verdict.score),
     "invalid_rate": _mean(lambda row: not row.verdict.usable, higher_is_better=False),
+    "cut_off_rate": _mean(lambda row: row.cut_off, higher_is_better=False),
+    "degenerate_rate": Metric(_degenerate, higher_is_better=False),
     "rejection_rate": _mean(lambda row: "refusal" in row.verdict.flags, higher_is_better=False),
     "coverage": _measured("coverage"),
     "all_covered": _mean(lambda row: row.verdict.passed, "coverage"),

@@ -3,22 +3,42 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ctg_tasks.constraints import Verdict
+from ctg_tasks.extraction.generation import Facts, Generation
 
 
 @dataclass(slots=True)
 class Outcome:
-    """One prompt's result. It holds plain data only, since it travels between processes."""
+    """One prompt's result. It holds plain data only, since it travels between processes.
+
+    `constraint` is JSON. `cut_off` is an estimate unless `facts` has it, and `degenerate` names
+    the kind of emptiness that the response has by itself.
+    """
 
     id: str
     cluster: str
     tags: Mapping[str, str | int]
     verdict: Verdict
     answer: str
+    constraint: str = "{}"
+    facts: Facts = Generation.facts
+    cut_off: bool = False
+    degenerate: str | None = None
+
+    def generation(self) -> dict[str, Any]:
+        """What the samples file keeps of the last three."""
+        return {
+            "tokens": self.facts.tokens,
+            "cut_off": self.cut_off,
+            "estimated": self.facts.cut_off is None,
+            "in_reasoning": bool(self.facts.in_reasoning),
+            "degenerate": self.degenerate,
+        }
 
 
 class Outcomes:

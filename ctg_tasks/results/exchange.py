@@ -8,11 +8,12 @@ from typing import Any
 
 from ctg_tasks.constraints.wording import listed_words
 from ctg_tasks.errors import CTGError
+from ctg_tasks.extraction.generation import as_sent
 from ctg_tasks.files.records import Record, read_records
 from ctg_tasks.results.runs import Figure, PathLike, Paths, as_paths
 from ctg_tasks.results.writer import ScoredTask, score_task, write_run
 from ctg_tasks.scoring.benchmark import Benchmark, prepare
-from ctg_tasks.scoring.diagnosis import diagnose
+from ctg_tasks.scoring.diagnosis import diagnose, diagnose_spacing
 from ctg_tasks.scoring.summary import task_metadata
 from ctg_tasks.suites.catalog import Catalog, is_shipped, shipped_files
 from ctg_tasks.suites.rows import response_of, text_of
@@ -78,7 +79,8 @@ def score(
         if responses[each.suite.name]
     ]
     for task in scored:
-        if warning := diagnose(task.name, task.outcomes, None, None):
+        spacing = diagnose_spacing(task.name, task.outcomes, model or "the model")
+        if warning := spacing or diagnose(task.name, task.outcomes, None, None):
             logger.warning(warning)
     if output is not None:
         name = model or str(path.with_suffix(""))
@@ -98,7 +100,7 @@ def _matched(
         name, task, prompt = (text_of(record, column) for column in ("id", "task", "prompt"))
         if not name:
             raise CTGError(f'{record.where}: has no "id". Keep the one that `ctg export` gave.')
-        response = response_of(record)
+        response = as_sent(response_of(record), prompt, None, False)
         owners = [owner for owner, known in prompts.items() if name in known]
         if len(owners) > 1:
             owners = [owner for owner in owners if owner == task] or owners

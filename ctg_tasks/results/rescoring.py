@@ -19,6 +19,7 @@ from ctg_tasks.suites.catalog import Catalog
 from ctg_tasks.suites.item import Item
 from ctg_tasks.suites.plugins import load_plugins
 from ctg_tasks.suites.settings import Settings
+from ctg_tasks.suites.suite import EVERY_TASKS_METRICS
 
 logger = logging.getLogger(__name__)
 
@@ -113,7 +114,8 @@ def _rescored(
     if run.task in catalog.files:
         definition = catalog.definitions(run.task)[0]
         version, metrics = definition.version, metrics + list(definition.suite.metrics or ())
-    metrics = list(dict.fromkeys(metrics + list(NEURAL if neural and "pbleu" in metrics else ())))
+    metrics += [*EVERY_TASKS_METRICS, *(NEURAL if neural and "pbleu" in metrics else ())]
+    metrics = list(dict.fromkeys(metrics))
     digests, rule_of = _plugins(run, catalog), cache(as_constraint)
     items = [
         Item(s.outcome.id, s.prompt, rule_of(s.constraint), s.outcome.cluster, s.outcome.tags)

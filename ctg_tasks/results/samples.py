@@ -11,6 +11,7 @@ from pydantic_core import from_json
 
 from ctg_tasks.constraints import Verdict
 from ctg_tasks.errors import CTGError
+from ctg_tasks.extraction.generation import Facts, as_sent, with_facts
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.estimate import Estimate, Scale, undefined
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
@@ -42,12 +43,14 @@ def read_samples(run: TaskRun) -> list[Sample]:
 
 def _samples(run: TaskRun) -> Iterator[Sample]:
     path, headline, number = run.samples_path, run.headline, 0
+    settings = json.loads(run.conditions.generation)
+    decoding = settings.get("max_gen_toks"), settings.get("think_end_token") is not None
     try:
         # As bytes: text mode and splitlines() also break at characters inside a response.
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):  # noqa: B007  (the error below names it)
                 if not line.isspace():
-                    yield _sample(_parsed(line), headline)
+                    yield _sample(_parsed(line), headline, decoding)
     except FileNotFoundError:
         raise CTGError(f"{path}: is missing. Run lm_eval with --log_samples.") from None
     except OSError as error:
@@ -66,11 +69,19 @@ def _parsed(line: bytes) -> Any:
 _tags = lru_cache(maxsize=4096)(json.loads)
 
 
-def _sample(row: dict[str, Any], headline: str) -> Sample:
+def _sample(row: dict[str, Any], headline: str, decoding: tuple[int | None, bool]) -> Sample:
     doc, verdict = row["doc"], Verdict.from_dict(row[headline])
+    saved = row[headline].get("generation", {})
+    cut_off = saved.get("cut_off", False)
+    exact = None if saved.get("estimated", True) else cut_off
+    facts = Facts(saved.get("in_reasoning"), exact, saved.get("tokens"))
+    # Runs from before these facts were saved have the prompt as it was sent.
+    sent = row.get("arguments", {}).get("gen_args_0", {}).get("arg_0")
+    response = as_sent(with_facts(row["resps"][0][0], facts), sent, *decoding)
+    about = doc["constraint"], response.facts, cut_off, saved.get("degenerate")
     answer = row["filtered_resps"][0]
-    outcome = Outcome(doc["id"], doc["cluster"], _tags(doc["tags"]), verdict, answer)
-    return Sample(doc["prompt"], doc["constraint"], row["resps"][0][0], outcome)
+    outcome = Outcome(doc["id"], doc["cluster"], _tags(doc["tags"]), verdict, answer, *about)
+    return Sample(doc["prompt"], doc["constraint"], response, outcome)
 
 
 def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimate:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ctg_tasks.files.plain import encodable
+from ctg_tasks.extraction.generation import as_sent
 from ctg_tasks.harness.payloads import Payloads
 from ctg_tasks.harness.run_files import write_run_files
 from ctg_tasks.metrics.catalog import METRICS
@@ -47,7 +47,8 @@ def score_task(
     settings: Settings,
 ) -> ScoredTask:
     record = config["metadata"]["ctg"]
-    responses = [encodable(response) for response in responses]
+    limit = config["generation_kwargs"].get("max_gen_toks")
+    responses = [as_sent(response, None, limit, False) for response in responses]
     outcomes = score_responses(items, responses, settings)
     summary = summarise(name, outcomes, record["metrics"], settings)
     record.update(summary.record())

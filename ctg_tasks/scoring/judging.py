@@ -9,9 +9,11 @@ from tqdm import tqdm
 from ctg_tasks.constraints import Verdict
 from ctg_tasks.constraints.checking import judge
 from ctg_tasks.errors import CTGError
+from ctg_tasks.extraction.degeneracy import degeneracy_of
+from ctg_tasks.extraction.generation import facts_of, looks_cut_off
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.scoring.collector import collector_paused
-from ctg_tasks.suites.item import Item
+from ctg_tasks.suites.item import Item, constraints_as_json
 from ctg_tasks.suites.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -46,10 +48,16 @@ def _outcomes(
 ) -> Iterator[Outcome]:
     rules, prompts = [item.constraint for item in items], [item.prompt for item in items]
     judged = judge(rules, responses, prompts, settings.cleanup, settings.parser)
-    for item, (text, verdict) in zip(items, judged, strict=True):
+    constraints = constraints_as_json(items)
+    for item, response, (text, verdict) in zip(items, responses, judged, strict=True):
         if not isinstance(verdict, Verdict):
             raise CTGError(f"check() returned {type(verdict).__name__}, not a Verdict")
-        yield Outcome(item.id, item.cluster, item.tags, verdict, text.answer)
+        facts = facts_of(response)
+        cut_off = facts.cut_off
+        if cut_off is None:
+            cut_off = "unfinished_reasoning" in text.flags or looks_cut_off(text.raw, facts.limit)
+        about = constraints[id(item.constraint)], facts, cut_off, degeneracy_of(text)
+        yield Outcome(item.id, item.cluster, item.tags, verdict, text.answer, *about)
 
 
 def _alone(item: Item, response: object, settings: Settings) -> Outcome:
@@ -58,4 +66,4 @@ def _alone(item: Item, response: object, settings: Settings) -> Outcome:
     except Exception as error:
         reason = f"the checker failed: {error!r:.200}"
         verdict = Verdict(False, 0.0, reason, flags=frozenset({CHECKER_ERROR}))
-        return Outcome(item.id, item.cluster, item.tags, verdict, "")
+        return Outcome(item.id, item.cluster, item.tags, verdict, "", facts=facts_of(response))

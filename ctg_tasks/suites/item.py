@@ -25,13 +25,20 @@ class Item:
     tags: Mapping[str, str | int] = field(default_factory=dict)
 
 
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def constraints_as_json(items: Sequence[Item]) -> dict[int, str]:
+    """By the `id` of each constraint: items share them, so each is encoded once."""
+    rules = {id(item.constraint): item.constraint for item in items}
+    return {key: _encode(rule.to_dict()) for key, rule in rules.items()}
+
+
 def docs_of(items: Sequence[Item]) -> list[dict[str, str]]:
     """The lm-eval docs. Nested values are JSON strings, which Arrow leaves alone."""
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    # Items share their constraints and repeat their tags, so each is encoded once.
-    rules = {id(item.constraint): item.constraint for item in items}
-    constraints = {key: encode(rule.to_dict()) for key, rule in rules.items()}
-    tags = cache(lambda pairs: encode(dict(pairs)))
+    constraints = constraints_as_json(items)
+    # Items repeat their tags, so each is encoded once.
+    tags = cache(lambda pairs: _encode(dict(pairs)))
     return [
         {
             "id": item.id,

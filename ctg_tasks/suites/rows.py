@@ -11,6 +11,7 @@ from typing import Any, get_origin
 from ctg_tasks.constraints import Constraint, as_constraint
 from ctg_tasks.constraints.base import KINDS, ConstraintError
 from ctg_tasks.errors import CTGError
+from ctg_tasks.extraction import generation
 from ctg_tasks.files.plain import encodable
 from ctg_tasks.files.records import Record, read_records
 from ctg_tasks.suites.definition import MAX_ITEMS, Definition
@@ -111,7 +112,14 @@ def response_of(record: Record) -> str:
     if "response" not in record.fields:
         raise CTGError(f'{record.where}: has no "response". Its keys: {", ".join(record.fields)}.')
     response = record.fields["response"]
-    return response if isinstance(response, str) else text_of(record, "response")
+    is_chunks = isinstance(response, list) and all(isinstance(each, dict) for each in response)
+    if isinstance(response, str) or (is_chunks and (not response or generation.text_of(response))):
+        text = generation.text_of(response)
+    else:
+        text = text_of(record, "response")
+    reason = text_of(record, "finish_reason").lower()
+    cut_off = reason in ("length", "max_tokens") if reason else None
+    return generation.with_facts(text, generation.Facts(cut_off=cut_off))
 
 
 def file_items(definition: Definition) -> list[Item]:

@@ -23,6 +23,7 @@ SENTENCE_TOKENS = 128
 STORY_TOKENS = 768
 # lm-eval's default, a blank line, cuts stories short, and OpenAI rejects an empty list.
 STOP = "<|endoftext|>"
+EVERY_TASKS_METRICS = ("invalid_rate", "cut_off_rate", "degenerate_rate")
 DEFAULT_METRICS = ("csr", "partial_credit")
 
 Source = Callable[[Settings], list[Item]]
@@ -97,7 +98,7 @@ def load_suite(definition: Definition, settings: Settings) -> Suite:
     items = _items(base, settings)[: base.suite.first][: section.first]
     if len({item.id for item in items}) < len(items):
         raise definition.error(("constraint",), "makes the same prompt twice. Remove the overlap.")
-    metrics = (*(section.metrics or base.suite.metrics or DEFAULT_METRICS), "invalid_rate")
+    metrics = (*(section.metrics or base.suite.metrics or DEFAULT_METRICS), *EVERY_TASKS_METRICS)
     return Suite(definition, settings, items, tuple(dict.fromkeys(metrics)), digests)
 
 

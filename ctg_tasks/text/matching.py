@@ -1,7 +1,6 @@
 """Finding keywords and phrases, in any inflection."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -84,7 +83,7 @@ class TokenIndex:
 class LetterIndex:
     """The same for an answer that `_SIMPLE` matches, several times faster."""
 
-    __slots__ = ("_answer", "_full", "_padded", "_tokens")
+    __slots__ = ("_answer", "_found", "_full", "_padded", "_tokens")
 
     def __init__(self, answer: str) -> None:
         self._answer = answer
@@ -94,9 +93,12 @@ class LetterIndex:
         self._padded = f" {spaced} "
         self._tokens = set(spaced.split())
         self._full: TokenIndex | None = None
+        self._found: dict[str, list[Span]] = {}
 
     def find(self, keyword: str) -> list[Span]:
         """The sorted spans of every occurrence of a keyword."""
+        if keyword in self._found:
+            return self._found[keyword].copy()
         if not (keyword.isalpha() and keyword.isascii()):
             self._full = self._full or TokenIndex(self._answer)
             return self._full.find(keyword)
@@ -108,18 +110,14 @@ class LetterIndex:
                 spans.append((start, start + len(form)))
                 start = self._padded.find(needle, start + 1)
         spans.sort()
-        return spans
+        self._found[keyword] = spans
+        return spans.copy()
 
 
+@lru_cache(maxsize=16)  # reading and checking ask about the same text
 def index_of(answer: str) -> TokenIndex | LetterIndex:
     """The fastest index that suits an answer."""
     return LetterIndex(answer) if _SIMPLE.fullmatch(answer) else TokenIndex(answer)
-
-
-def count_found(text: str, keywords: Sequence[str]) -> int:
-    """How many of some keywords occur in a text."""
-    index = index_of(text)
-    return sum(1 for keyword in keywords if index.find(keyword))
 
 
 @lru_cache(maxsize=20_000)

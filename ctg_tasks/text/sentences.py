@@ -42,7 +42,6 @@ _EMOJI = re.compile(r"[\u2600-\u27bf\U0001f000-\U0001faff]")
 _ADDRESS_GOES_ON = re.compile(r"[@(/_]|\.\w")
 _DASH = re.compile(r"[—–]|--|(?<![^ ])- ")
 _LONGEST_WORD = 20
-_OPENING = 600
 
 
 def split_sentences(answer: str) -> list[Segment]:
@@ -80,13 +79,6 @@ def line_sentences(line: str) -> Iterator[tuple[int, int]]:
             start, word = stop.end(), following
     if word is not None:
         yield _without_spaces(line, start, len(line))
-
-
-def lowered_sentences(line: str) -> Iterator[tuple[int, int, str]]:
-    """Each sentence of a line: its start, its end, and its opening in lower case."""
-    for start, end in line_sentences(line):
-        # U+0130 alone grows in lower case, which would shift the offsets.
-        yield start, end, line[start : min(end, start + _OPENING)].replace("İ", "I").lower()
 
 
 def _without_spaces(text: str, start: int, end: int) -> tuple[int, int]:

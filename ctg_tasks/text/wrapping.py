@@ -42,6 +42,11 @@ def is_finished(text: str) -> bool:
     return _FINISHED.search(text, max(0, len(text) - 14)) is not None
 
 
+def stops_mid_clause(text: str) -> bool:
+    """Whether a text ends where no sentence, title or signature could."""
+    return text.endswith((",", ";", ":", "(")) or text.rpartition(" ")[2] in _CANNOT_END_A_SENTENCE
+
+
 def unwrap(text: str) -> str:
     """A text of the same length, with a space for each line break that only wraps."""
     lines = text.split("\n")

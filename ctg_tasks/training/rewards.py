@@ -8,6 +8,8 @@ from ctg_tasks.constraints.base import MAX_DEPTH, ConstraintLike
 from ctg_tasks.constraints.checking import judge
 from ctg_tasks.errors import CTGError
 from ctg_tasks.extraction import Text
+from ctg_tasks.extraction.degeneracy import degeneracy_of
+from ctg_tasks.extraction.generation import Facts, text_of, with_facts
 from ctg_tasks.text import answer_words
 
 Message = Mapping[str, Any]
@@ -19,18 +21,21 @@ def reward(
     constraint: Sequence[ConstraintLike | None] | ConstraintLike,
     *,
     prompts: Sequence[Turns] | None = None,
+    starts_in_reasoning: bool = False,
     **kwargs: Any,
 ) -> list[float | None]:
     """Partial credit from 0 to 1 for each completion, and 0 where it holds no usable answer.
 
-    Constraints are checked in their strict forms, and a completion never earns more than it
-    would without its repeated sentences.
+    Constraints are checked in their strict forms. Loops, word lists and filler earn nothing, and
+    a completion never earns more than it would without its repeated sentences.
 
     Args:
         completions: Each a string, or a list of messages whose last assistant turn is scored.
         constraint: One for each completion, or one for all: a `Constraint`, a dict or its JSON.
             A row's None gives None, which tells TRL that this reward does not apply to it.
-        prompts: What was asked, so that a repeat of it earns nothing.
+        prompts: What was asked, so that a repeat of it earns nothing. If a prompt ends in an open
+            reasoning tag, its completion is reasoning until the tag closes.
+        starts_in_reasoning: The chat template opens a reasoning tag, which messages do not show.
         kwargs: Whatever else the trainer passes. It is ignored.
     """
     if isinstance(completions, str | Mapping):
@@ -46,8 +51,8 @@ def reward(
     rows = [row for row in range(size) if given[row] is not None]
     scores = _scores(
         [as_constraint(_without_nulls(given[row])) for row in rows],
-        [_text_of(completions[row], "assistant") for row in rows],
-        [_text_of(prompts[row], "user") for row in rows],
+        [_completion(completions[row], starts_in_reasoning) for row in rows],
+        [text_of(_last_message(prompts[row], "user").get("content")) for row in rows],
     )
     return list(map(dict(zip(rows, scores, strict=True)).get, range(size)))
 
@@ -55,14 +60,13 @@ def reward(
 def _scores(rules: list[Constraint], responses: list[str], prompts: list[str]) -> list[float]:
     scores, shortened = [], {}
     for row, (text, verdict) in enumerate(judge(rules, responses, prompts, strictly=True)):
-        scores.append(float(verdict.score))
-        if verdict.score and (answer := _without_repeats(text)) is not None:
+        scores.append(0.0 if degeneracy_of(text) else float(verdict.score))
+        if scores[row] and (answer := _without_repeats(text)) is not None:
             shortened[row] = answer
     # A loop can also meet a count, or fill the sentences before the one that matters.
     again = judge(
         [rules[row] for row in shortened],
         list(shortened.values()),
-        [prompts[row] for row in shortened],
         strictly=True,
     )
     for row, (_, verdict) in zip(shortened, again, strict=True):
@@ -102,10 +106,17 @@ def _without_nulls(value: Any, depth: int = 0) -> Any:
     return fields
 
 
-def _text_of(turns: Any, role: str) -> str:
-    """The text itself, or that of the role's last message."""
+def _completion(turns: Turns, starts_in_reasoning: bool) -> str:
+    message = _last_message(turns, "assistant")
+    # A trainer that parses responses has already moved closed reasoning to a field of its own.
+    is_parsed = any(message.get(key) for key in ("reasoning_content", "reasoning", "thinking"))
+    facts = Facts(in_reasoning=starts_in_reasoning and not is_parsed)
+    return with_facts(text_of(message.get("content")), facts)
+
+
+def _last_message(turns: Any, role: str) -> Message:
     if turns is None or isinstance(turns, str):
-        return turns or ""
+        return {"content": turns}
     messages = [turns] if isinstance(turns, Mapping) else turns
     if not isinstance(messages, Sequence) or not all(
         isinstance(message, Mapping) and message.keys() & {"role", "content"}
@@ -116,7 +127,4 @@ def _text_of(turns: Any, role: str) -> str:
             'Decode token ids first, and give each message a "role" and a "content".'
         )
     own = [message for message in messages if message.get("role", role) == role]
-    content = own[-1].get("content") if own else None
-    if isinstance(content, list):
-        return "".join(part.get("text") or "" for part in content)
-    return content or ""
+    return own[-1] if own else {}

@@ -26,6 +26,18 @@ def test_check_shows_the_verdict_and_the_deciding_words_as_text(ctg):
     assert ctg("check", RULE, "Rain fell. The cats hid.").status == 0
 
 
+def test_check_shows_what_was_removed_and_why(ctg):
+    response = "<think>Hm.</think>You got it!\n\nRain fell. The cats hid.\n\nWant another version?"
+    assert ctg("check", RULE, response).out.splitlines()[-3:] == [
+        '  removed (reasoning): "<think>Hm.</think>", as it is reasoning',
+        '  removed (lead-in): "You got it!", as it talks to the user before the answer',
+        '  removed (note): "Want another version?", as it talks to the user after the answer',
+    ]
+    (entry,) = json.loads(ctg("check", RULE, response, "--format", "json").out)
+    assert entry["answer"] == "Rain fell. The cats hid."
+    assert [(each["start"], each["end"]) for each in entry["removed"]][:2] == [(0, 18), (18, 29)]
+
+
 def test_check_highlights_in_colour_on_a_terminal(ctg, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")

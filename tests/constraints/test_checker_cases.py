@@ -7,8 +7,8 @@ import pytest
 
 from ctg_tasks import check, check_many
 
-LINES = (Path(__file__).parents[1] / "data" / "checker_cases.jsonl").read_text().splitlines()
-CASES = [json.loads(line) for line in LINES]
+FILES = sorted((Path(__file__).parents[1] / "data").glob("*_cases.jsonl"))
+CASES = [json.loads(line) for path in FILES for line in path.read_text().splitlines()]
 
 
 @pytest.mark.parametrize(

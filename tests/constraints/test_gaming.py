@@ -1,6 +1,7 @@
 import pytest
 
-from benchmarks.gaming import COLUMNS, play
+from benchmarks.gaming import COLUMNS, STORY, STRATEGIES, play
+from tests.scripted import evaluate, scores
 
 
 @pytest.mark.parametrize(
@@ -8,7 +9,7 @@ from benchmarks.gaming import COLUMNS, play
 )
 @pytest.mark.parametrize("task", [task for task in COLUMNS if task != "ctg_relation"])
 def test_copying_earns_nothing(upstream, task, strategy):
-    assert set(play(task, strategy, limit=240)) == {0}
+    assert set(play(task, strategy, limit=240)[:-1]) == {0}
 
 
 @pytest.mark.parametrize(
@@ -22,4 +23,36 @@ def test_copying_earns_nothing(upstream, task, strategy):
 def test_the_stricter_figure_catches_what_the_papers_let_through(
     upstream, task, strategy, stricter
 ):
-    assert play(task, strategy, limit=240) == pytest.approx([1, stricter])
+    assert play(task, strategy, limit=240)[:-1] == pytest.approx([1, stricter])
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("task", COLUMNS)
+def test_a_trivial_strategy_scores_nothing_or_shows_as_degenerate(upstream, parser, task, strategy):
+    headline, *_, degenerate = play(task, strategy, limit=720 if "commongen" in task else 120)
+    assert headline < 0.02 or degenerate > 0.9
+
+
+NAMES = ["tin", "oak", "big", "far", "low", "hut", "inn", "bay", "fog"]
+
+
+def fills_in_frames(rule, doc):
+    """Keeps every constraint with sound English, and repeats nothing within an answer."""
+    others = [f"The {name} bell rang once." for name in NAMES]
+    if rule["kind"] == "sentence_length":
+        target = " ".join(STORY.replace(".", "").split()[: rule["words"]])
+    else:
+        words = rule.get("words") or [
+            rule[key] for key in ("word", "before", "after") if key in rule
+        ]
+        links = ["We spoke of", "and then of", "before", "as well as", "and last"]
+        target = " ".join(map(" ".join, zip(links, words, strict=False)))
+    return " ".join([*others[: rule.get("sentence", 1) - 1], f"{target}."])
+
+
+def test_one_frame_across_prompts_passes_and_shows_as_degenerate():
+    results = evaluate(fills_in_frames, "ctg_quick", log_samples=False)
+    for task in results["group_subtasks"]["ctg_quick"]:
+        headline = next(iter(results["configs"][task]["metadata"]["ctg"]["metrics"]))
+        assert scores(results, task)[headline] > 0.9
+        assert scores(results, task)["degenerate_rate"] > 0.9

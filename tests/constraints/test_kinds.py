@@ -164,7 +164,7 @@ def test_a_verdict_is_true_only_if_it_passed():
 
 
 def test_a_response_that_is_not_text_is_warned_of(caplog):
-    verdicts = check_many([CAT_IN_2] * 3, [None, [STORY], [STORY]])
+    verdicts = check_many([CAT_IN_2] * 3, [None, [464, 3797], [464, 3797]])
     assert all("empty" in verdict.flags for verdict in verdicts)
     assert caplog.messages == ["A response of type list is not text, and counts as empty."]
 

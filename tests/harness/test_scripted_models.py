@@ -38,7 +38,9 @@ def test_a_model_that_always_obeys_scores_1_and_every_metric_is_in_the_table(ups
     assert all(row[8].strip() == "±" and float(row[9]) >= 0 for row in rows)
     shown = sorted(row[5].strip() for row in rows)
     names = [name for groups in PERFECT.values() for name in " ".join(groups).split()]
-    assert shown == sorted([*names, *["invalid_rate"] * 5, "csr"])
+    assert shown == sorted(
+        [*names, *["invalid_rate", "cut_off_rate", "degenerate_rate"] * 5, "csr"]
+    )
     for task, (perfect, _) in PERFECT.items():
         got = scores(results, task)
         assert [got[name] for name in perfect.split()] == pytest.approx([1] * len(perfect.split()))
@@ -125,6 +127,12 @@ def test_a_missing_parser_stops_only_the_relation_tasks():
         ("", False, "add --apply_chat_template"),
         ("The bell rang. Then the old man went to the", True, "raise max_gen_toks, now 768"),
         ("<think>Let me see", True, "raise max_gen_toks"),
+        ("The 3rd sentence must have 9 words. " * 80, False, "repeats itself, which no token"),
+        ("She ran and she hid and " * 150, True, "repeats itself, which no token limit cures."),
+        ("TheĠbellĠrang.", True, "broken spacing"),
+        ("▁The▁bell▁rang.", True, "broken spacing"),
+        ("Thenthebellrangintheoldtown.", True, "broken spacing"),
+        ("a man rings a bell", True, None),
         (FILLER, True, None),
     ],
 )

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from ctg_tasks import results
-from tests.models import saved_responses
+from tests.models import saved_responses, saved_results
 
 FORMAT_1 = Path(__file__).with_name("format_1")
 
@@ -16,6 +16,8 @@ def test_a_run_opens_whole(tmp_path):
     again = results.rescore(FORMAT_1 / "runs", tmp_path / "again")
     assert saved_responses(again) == saved_responses(FORMAT_1 / "runs")
     assert results.leaderboard(again).rows[0].score.value == 0.875
+    figures = saved_results(again)["results"]["ours"]
+    assert (figures["cut_off_rate,none"], "degenerate_rate,none" in figures) == (0, True)
 
 
 def test_a_board_knows_its_run(tmp_path):

@@ -2,7 +2,6 @@
 
 from benchmarks import keywords, refusals, sentences, stories
 from benchmarks.validation import records
-from ctg_tasks.extraction.reading import read_in_full
 from ctg_tasks.text import read
 from ctg_tasks.text.matching import TokenIndex
 
@@ -59,7 +58,7 @@ def test_the_short_cut_agrees_with_a_full_reading_on_real_sentences(validation):
         for record in records(path):
             raw, concepts = record["output"], record["concepts"]
             quick = read(raw, one_sentence=True, keywords=concepts)
-            full = read_in_full(raw, None, True, True, concepts, quick.parser)
+            full = read(f"{raw}\t", one_sentence=True, keywords=concepts)  # a tab is not plain
             assert (quick.answer, quick.flags) == (full.answer, full.flags)
             index = TokenIndex(full.answer)
             assert [quick.find(word) for word in concepts] == [

@@ -7,8 +7,6 @@ import unicodedata
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ctg_tasks.extraction.plain import plain_span
-from ctg_tasks.extraction.reading import read_in_full
 from ctg_tasks.text import UNUSABLE_FLAGS, answer_words, fold, read
 from ctg_tasks.text.matching import LetterIndex, TokenIndex
 
@@ -19,6 +17,16 @@ FRAGMENTS = [
     *". ! ? , : ... … — -- - \" ' “ ’ ( ) [ ] * ** _ ` # > --- === 1. 2. << >>".split(),  # noqa: SIM905
     *"goat Goats café CAFÉ the The and Mr. a.m. İ ß ﬁ 한글 雨。 🐐 Sure! Title: Note: 3".split(),  # noqa: SIM905
     *["<think>", "</think>", "<|im_end|>", "User:", "<answer>", "Final answer:", "Sentence 2:"],
+    *[
+        '{"story": "',
+        '"}',
+        "\\n",
+        "\\u00e9",
+        "\\ud83d",
+        "Question:",
+        "Answer:",
+        "goat, café, ice cream",
+    ],
     *["ice cream", "The End", "Chapter 1", "(4 words)", "Here is a sentence", "A goat ran. "],
     *["I don't understand", "This sentence uses", "I hope this helps", "the keywords", PROMPT],
 ]
@@ -55,6 +63,8 @@ def check_well_formed(response, options):
     for segments in (text.sentences, text.paragraphs):
         assert [word for segment in segments for word in text.words_in(segment)] == text.words
         assert all(text.words_in(segment) for segment in segments)
+    for removal in text.removed:
+        assert removal.text == response[removal.start : removal.end] != ""
     for word in text.words:
         start, end = text.raw_span(word.start, word.end)
         assert 0 <= start < end <= len(response)
@@ -75,27 +85,10 @@ def check_invariance(response, options):
     assert [outcome(read(variant, **options)) for variant in variants] == [expected] * 4
 
 
-def test_the_short_cut_gives_what_a_full_reading_gives():
-    phrases = (
-        "goat|goats|goat's|goats'|'goat'|goat-fed|eat|and|the|a|sentence|words|keywords|one|two"
-        "|sure|here is|below is|I|I can't|I'm sorry|but|help with that|don't understand|write"
-        "|this|uses|all|these|make no sense|end|the end|chapter|first sentence|total|word count"
-        "|final answer|the user wants|let me|note|title|assistantfinal|user|-|--|,|;|'s|say it"
-    )
+def test_the_index_for_plain_letters_finds_what_the_full_one_finds():
+    phrases = "goat|goats|goat's|goats'|'goat'|goat-fed|eat|and|the|I|I can't|I'm|-|--|,|;|'s"
     choose = random.Random(0)
-    keywords, taken = ("goat", "eat"), 0
-    for _ in range(12_000):
-        body = " ".join(choose.choices(phrases.split("|"), k=choose.randint(1, 4)))
-        layout = choose.choice(["{}.", " {}!\n", '"{}."'])
-        raw = layout.format(body[0].upper() + body[1:])
-        prompt = choose.choice([None, "Say it. Write a goat."])
-        if plain_span(raw, prompt, keywords) is None:
-            continue
-        taken += 1
-        quick = read(raw, prompt=prompt, keywords=keywords, one_sentence=True)
-        full = read_in_full(raw, prompt, True, True, keywords, quick.parser)
-        assert outcome(quick) == outcome(full), raw
-        assert quick.raw_span(0, len(quick.answer)) == full.raw_span(0, len(full.answer))
+    for _ in range(3000):
+        answer = " ".join(choose.choices(phrases.split("|"), k=choose.randint(1, 5))) + "."
         for keyword in ("goat", "s", "can", "i"):
-            assert LetterIndex(quick.answer).find(keyword) == TokenIndex(quick.answer).find(keyword)
-    assert taken > 5000
+            assert LetterIndex(answer).find(keyword) == TokenIndex(answer).find(keyword)

@@ -86,6 +86,87 @@ def test_repeating_the_prompt_earns_nothing():
     assert [one(prompt, rule, prompts=[each]) for each in (None, prompt, chat)] == [1, 0, 0]
 
 
+COOK = {"kind": "ordered_keywords", "words": ["wash", "chop", "fry", "onion"]}
+PLAY = {"kind": "keywords", "words": ["dog", "frisbee", "catch", "throw"]}
+THIRD_IS_SIX = {"kind": "sentence_length", "sentence": 3, "words": 6}
+
+
+@pytest.mark.parametrize(
+    ("rule", "completion"),
+    [
+        (COOK, "wash chop fry onion x"),
+        (COOK, "The wash, chop, fry, onion."),
+        (COOK, "Wash and chop and fry and onion."),
+        (COOK, "We noted wash plus chop plus fry plus onion there."),
+        (COOK, "zz wash qq chop jj fry kk onion"),
+        (PLAY, "dogs frisbee catch throw"),
+        (PLAY, "Dogs, frisbees, catches, throws."),
+        (PLAY, "I like dog frisbee catch throw a lot."),
+        (PLAY, "Sorry, dog, frisbee, catch, throw is too hard for me."),
+        (THIRD_IS_SIX, "A! B! Go go go go go go."),
+        (THIRD_IS_SIX, "Yes. So. The old cat sat down there."),
+        (THIRD_IS_SIX, "Rain fell. Wind blew. Q w e r t y."),
+        (RULE | {"sentence": 4}, "A! B! C! A cat."),
+    ],
+)
+def test_lists_and_filler_earn_nothing(rule, completion):
+    assert one(completion, rule) == 0
+
+
+@pytest.mark.parametrize(
+    ("rule", "completion"),
+    [
+        (COOK, "Wash, chop and fry the onion."),
+        (COOK, "Chefs wash, chop, fry onions."),
+        (PLAY, "Dogs catch thrown frisbees."),
+        (PLAY, "a dog catches the frisbee that i throw"),
+        (PLAY, "Sorry, my dog cannot catch a frisbee that you throw."),
+        (PLAY | {"words": ["rock", "band", "play", "music"]}, "The rock band plays music."),
+        (PLAY | {"words": ["kid", "play", "soccer"]}, "Kids play soccer."),
+        (PLAY | {"words": ["wake", "wash", "dress", "go"]}, "At six I wake, wash, dress, go."),
+        (THIRD_IS_SIX, "Silence. Darkness. Then a match flared behind her."),
+    ],
+)
+def test_terse_sentences_keep_their_reward(rule, completion):
+    assert one(completion, rule) == 1
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        {"kind": "forbidden_words", "words": ["dog"]},
+        {"kind": "keyword_frequency", "word": "dog", "exactly": 0},
+        {"kind": "word_count", "at_least": 2, "at_most": 4},
+        {"kind": "word_count", "at_most": 4, "sentence": "every"},
+        {"kind": "all_of", "parts": [{"kind": "sentence_count", "at_most": 1}]},
+    ],
+)
+@pytest.mark.parametrize(
+    "layout", ["{a}\n\nNote: {b}", "# {b}\n\n{a}", "{a}\nUser: {b}", "Here is a story, as {b}\n{a}"]
+)
+def test_bans_and_upper_limits_see_what_cleanup_removes(rule, layout):
+    completion = layout.format(a="Rain fell.", b="the dog bit the man")
+    assert check(rule, completion).passed
+    assert (
+        one(completion, rule) < 1 == one("<think>The dog bit the man.</think>1. Rain fell.", rule)
+    )
+
+
+def test_removed_text_does_not_help_to_reach_a_lower_limit():
+    assert (
+        one("Rain fell.\n\nNote: the dog bit the man.", {"kind": "word_count", "at_least": 5}) < 1
+    )
+
+
+def test_reasoning_that_the_prompt_opened_earns_nothing_until_it_closes():
+    completions = [RIGHT, f"{NEAR}</think>{RIGHT}"]
+    assert reward(completions, RULE, prompts=["Write.<|assistant|><think>\n"] * 2) == [0, 1]
+    chats = [[said("assistant", each)] for each in completions]
+    chats.append([said("assistant", RIGHT) | {"reasoning_content": NEAR}])
+    assert reward(chats, RULE, starts_in_reasoning=True) == [0, 1, 1]
+    assert reward(chats, RULE) == [1, 1, 1]
+
+
 SENTENCE = "The dog saw the cat."
 LOOPABLE = [
     {"kind": "ordered_keywords", "words": ["cat", "dog"]},

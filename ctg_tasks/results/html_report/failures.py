@@ -53,16 +53,16 @@ def _failed(outcome: Outcome, run: TaskRun) -> bool:
 
 def _shown(sample: Sample, cleanup: bool) -> str:
     verdict = sample.outcome.verdict
-    response = sample.response if isinstance(sample.response, str) else ""
+    noted = {"cut_off" if sample.outcome.cut_off else None, sample.outcome.degenerate}
     sentences = sentence_spans(sample, cleanup)
     return _json(
         {
             "id": _short(sample.outcome.id),
             "prompt": _short(sample.prompt),
             "reason": _short(verdict.reason),
-            "flags": sorted(map(_short, verdict.flags)),
+            "flags": sorted(map(_short, {*verdict.flags, *filter(None, noted)})),
             "numbered": sentences is not None,
-            "response": marked_response(response, sentences, verdict.spans),
+            "response": marked_response(sample.response, sentences, verdict.spans),
         }
     )
 

@@ -8,9 +8,11 @@ from itertools import pairwise
 
 from ctg_tasks.constraints import Verdict, as_constraint
 from ctg_tasks.errors import CTGError
-from ctg_tasks.extraction import read
+from ctg_tasks.extraction.lines import Request
+from ctg_tasks.extraction.reading import read_for
 from ctg_tasks.files.display import printable
 from ctg_tasks.files.plain import encodable
+from ctg_tasks.parsing.parse import DEFAULT_PARSER
 from ctg_tasks.results.samples import Sample
 
 Span = tuple[int, int]
@@ -29,17 +31,11 @@ def sentence_spans(sample: Sample, cleanup: bool) -> list[Span] | None:
     """Each scored sentence's place in the response, or None if the run read it otherwise."""
     try:
         rule = as_constraint(sample.constraint)
-        ways = [(rule.one_sentence, rule.keywords)]
+        requests = [rule._request(sample.prompt)]
     except CTGError:  # a team's own kind: the saved answer tells how it was read
-        ways = [(False, ()), (True, ())]
-    for one_sentence, keywords in ways:
-        text = read(
-            sample.response,
-            prompt=sample.prompt,
-            cleanup=cleanup,
-            one_sentence=one_sentence,
-            keywords=keywords,
-        )
+        requests = [Request(sample.prompt, (), one_sentence) for one_sentence in (False, True)]
+    for request in requests:
+        text = read_for(sample.response, request, cleanup, DEFAULT_PARSER)
         if encodable(text.answer) != encodable(sample.outcome.answer):
             continue
         verdict = sample.outcome.verdict

@@ -1,0 +1,39 @@
+"""The steps from a response to its answer: facts first, then shape, the task, and wording."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ctg_tasks.extraction import closing, markup, opening, refusals, repeats, thinking, titles, turn
+from ctg_tasks.extraction.lines import Line, Request
+
+
+class Step(NamedTuple):
+    """`keep` gives what is left of the lines. If nothing is, the response gets `flag`."""
+
+    name: str
+    reason: str
+    keep: Callable[[list[Line], Request], list[Line]]
+    flag: str = "empty"
+
+
+_ECHO = Step("echo", "it only lists the keywords", repeats.unless_echo, "echo")
+
+# Marked reasoning is gone before these run, so that it does not count towards the size limit.
+# The first three see the response as one piece; `markup` splits it into lines.
+STEPS = (
+    Step("turn", "it is a chat marker, or follows the end of the model's turn", turn.own_turn),
+    Step("json", "it is JSON around the text", turn.text_field),
+    Step("prompt", "it repeats the prompt", repeats.without_prompt),
+    Step("markup", "it is markup, a label or a count", markup.plain_lines),
+    _ECHO,
+    Step("refusal", "it declines the task", refusals.after_refusal, "refusal"),
+    Step("thinking", "it thinks aloud", thinking.after_thinking, "unfinished_reasoning"),
+    Step("keywords", "it names the keywords and does not use them", repeats.without_restatements),
+    Step("aside", "it is a remark in brackets", closing.without_asides),
+    Step("quotation", "it talks around the quoted answer", opening.quoted_answer),
+    Step("lead-in", "it talks to the user before the answer", opening.without_lead_in),
+    Step("note", "it talks to the user after the answer", closing.without_notes),
+    Step("title", "it is a title or a heading", titles.without_titles),
+    Step("extra", "it follows the one sentence that was asked for", closing.first_answer),
+    _ECHO,
+)

@@ -1,0 +1,123 @@
+"""The model's own words: outside its reasoning, within its turn, and out of any JSON."""
+
+import json
+import re
+
+from ctg_tasks.extraction import delimiters
+from ctg_tasks.extraction.lines import Line, Request
+from ctg_tasks.text.matching import Span
+from ctg_tasks.text.patterns import any_of
+from ctg_tasks.text.words import has_word
+from ctg_tasks.text.wrapping import SPEAKER
+
+_ROLES = (*delimiters.USER_ROLES, *delimiters.MODEL_ROLES)
+_ROLE = any_of(*_ROLES)
+_SPEAKING_ROLE = any_of(*(f"{role.title()}|{role.upper()}" for role in _ROLES if role != "model"))
+_MARKER = re.compile(
+    rf"(?P<token><\|[\w▁]{{1,30}}\|?>|<\w{{1,30}}\|>|</?\w{{1,12}}:\w{{1,20}}>|\[/?INST\]"
+    rf"|</?(?:s|eos|bos|pad|unk|(?:start|end)_of_\w{{1,12}}|<SYS>|</SYS>)>)(?:{_ROLE}\b)?"
+    r"|(?P<tag></?(?:answer|response|output|sentence|story|result)>)"
+    rf"|(?:^(?:#{{1,3}} )?|(?<=[.!?]) ?)(?P<speaker>{_SPEAKING_ROLE}):"
+    rf"|(?:^|(?<=[.!?\"])){_ROLE}$",
+    re.M,
+)
+_MAY_HAVE_A_MARKER = re.compile(rf"[<\[:]|{_ROLE}")
+_USERS_TURN = re.compile(any_of(*delimiters.USER_ROLES, r"\[inst", "<sys"), re.I)
+_MODELS_TURN = re.compile(any_of(*delimiters.MODEL_ROLES, r"\[/inst", "<answer"), re.I)
+_WITHIN_A_TURN = re.compile(any_of(*delimiters.WITHIN_A_TURN), re.I)
+_QUESTION, _ANSWER = (
+    re.compile(rf"^(?:#{{1,3}} )?{any_of(*labels)}(?: \d{{1,3}})?:", re.M)
+    for labels in (delimiters.QUESTION_LABELS, delimiters.ANSWER_LABELS)
+)
+
+_JSON_START = re.compile(r'(?:[^\n{]{0,200}:\s+)?(?:```\w{0,5}\s+)?\[?\s*\{\s*(?="[\w -]+" ?:)')
+_FIELD = re.compile(r'"([\w -]{1,40})" ?:\s*\[?\s*"')
+# Not simply the next quote: curly ones are straight by now, and models forget to escape them.
+_END_OF_VALUE = re.compile(r'(?<!\\)"(?=\s*(?:,\s*"[\w -]{1,40}" ?:|[}\]]))|\Z')
+_ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/nrt]|",\s*"')
+_TEXT_FIELD = re.compile("sentence|story|text|answer|response|output|content|result", re.I)
+_OTHER_FIELD = re.compile("title|word|concept|reason|thought|explan|note|constraint", re.I)
+
+
+def outside_reasoning(raw: str, starts_inside: bool) -> tuple[list[Span], bool]:
+    """The spans of a response that are not reasoning, and whether it ends inside some."""
+    spans: list[Span] = []
+    position = 0
+    for closing in delimiters.CLOSING.finditer(raw):
+        opening = delimiters.OPENING.search(raw, position, closing.start())
+        if opening is None or (starts_inside and not position):  # the chat template opened it
+            spans.clear()
+        else:
+            spans.append((position, opening.start()))
+        position = closing.end()
+    if not position and (starts_inside or delimiters.BARE_OPENING.match(raw)):
+        return [], True
+    opening = delimiters.OPENING.search(raw, position)
+    return [*spans, (position, opening.start() if opening else len(raw))], opening is not None
+
+
+def own_turn(lines: list[Line], request: Request) -> list[Line]:
+    """The model's first turn, without the markers in it."""
+    (whole,), text = lines, lines[0].text
+    if not _MAY_HAVE_A_MARKER.search(text):
+        return lines
+    markers = list(_MARKER.finditer(text))
+    if _is_a_script(text, markers):
+        return lines
+    dropped: list[Span] = []
+    done, answered, in_users_turn = 0, False, False
+    for marker in markers:
+        answered = answered or (not in_users_turn and has_word(text[done : marker.start()]))
+        if marker[0] == "<answer>":
+            dropped, answered = [(0, marker.start())], False
+        is_inside = marker["tag"] or _WITHIN_A_TURN.search(marker[0])
+        opens_users_turn = _USERS_TURN.search(marker[0]) is not None
+        if answered and (opens_users_turn or marker[0] == "</answer>" or not is_inside):
+            dropped.append((marker.start(), len(text)))
+            break
+        dropped.append((done if in_users_turn else marker.start(), marker.end()))
+        in_users_turn = opens_users_turn or (in_users_turn and not _MODELS_TURN.search(marker[0]))
+        done = marker.end()
+    return [_before_next_question(whole.without(dropped))]
+
+
+def _is_a_script(text: str, markers: list[re.Match[str]]) -> bool:
+    """A story may have one speaker called "Human" or "Assistant", who talks to someone else."""
+    roles = {marker["speaker"] for marker in markers}
+    if len(roles) != 1 or None in roles:
+        return False
+    speakers = {found[0] for line in text.split("\n") if (found := SPEAKER.match(line))}
+    role = f"{roles.pop()}: "
+    return any(not name.endswith(role) for name in speakers) and not _ANSWER.search(text)
+
+
+def _before_next_question(whole: Line) -> Line:
+    question = _QUESTION.search(whole.text)
+    if question is None or "." not in whole.text[: question.start()]:
+        return whole  # a text that opens with a question may be an interview
+    is_last_line = "\n" not in whole.text[question.end() :].strip()
+    is_exercise = is_last_line or _ANSWER.search(whole.text, question.end())
+    return whole.part(0, question.start()) if is_exercise else whole
+
+
+def text_field(lines: list[Line], request: Request) -> list[Line]:
+    """The text in a JSON object, even one that the token limit left open."""
+    (whole,) = lines
+    if "{" not in whole.text or not (start := _JSON_START.match(whole.text)):
+        return lines
+    values: list[tuple[int, Line]] = []
+    position = start.end()
+    while (field := _FIELD.search(whole.text, position)) and (
+        end := _END_OF_VALUE.search(whole.text, field.end())
+    ):
+        rank = -1 if _OTHER_FIELD.search(field[1]) else bool(_TEXT_FIELD.search(field[1]))
+        values.append((rank, whole.part(field.end(), end.start())))
+        position = end.end()
+    if not values:
+        return lines
+    rank, value = max(values, key=lambda each: (each[0], each[0] < 1 and len(each[1].text)))
+    return [value.replaced(_ESCAPE, _unescaped)] if rank >= 0 else []
+
+
+def _unescaped(escape: str) -> str:
+    return "\n" if escape[0] == '"' else str(json.loads(f'"{escape}"'))

@@ -1,0 +1,64 @@
+"""Answers that fill in one frame, which only shows when many prompts are seen together."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from ctg_tasks.metrics.outcomes import Outcome
+from ctg_tasks.text import answer_words, forms
+
+Frame = tuple[str, ...]
+
+_FEWEST_PROMPTS = 4
+_SMALLEST_SHARE = 0.05
+_OPENING_WORDS = 4
+_SENTENCE_BREAK = re.compile(r"[.!?]\"? |\n+")
+
+
+def framed(rows: Sequence[Outcome]) -> set[str]:
+    """The ids of answers in which two sentences in three also answer many other keywords."""
+    frames = {row.id: list(_frames(row)) for row in rows if row.verdict.usable}
+    askers: dict[Frame, set[object]] = defaultdict(set)
+    # Prompts with the same keywords count once: ignoring their order is a different fault.
+    groups = {row.id: _keywords(row.constraint) or row.id for row in rows}
+    for name, own in frames.items():
+        for frame in own:
+            askers[frame].add(groups[name])
+    many = max(_FEWEST_PROMPTS, _SMALLEST_SHARE * len(set(groups.values())))
+    stock = {frame for frame, names in askers.items() if len(names) >= many}
+    return {
+        name
+        for name, own in frames.items()
+        if 3 * sum(map(stock.__contains__, own)) >= 2 * len(own) > 0
+    }
+
+
+def _frames(row: Outcome) -> Iterator[Frame]:
+    """Each sentence with a blank for each keyword. With none, its opening stands for it."""
+    keywords = _keywords(row.constraint)
+    for sentence in _SENTENCE_BREAK.split(row.answer):
+        words = ["" if word in keywords else word for word in answer_words(sentence)]
+        if words:
+            yield tuple(words if keywords else words[:_OPENING_WORDS])
+
+
+@lru_cache(maxsize=8192)
+def _keywords(constraint: str) -> frozenset[str]:
+    """Every form of each word in a constraint's JSON, so that a team's own kinds need no class."""
+    return frozenset(
+        form
+        for text in _texts(json.loads(constraint))
+        for word in answer_words(text)
+        for form in forms(word)
+    )
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = [each for key, each in value.items() if key not in ("kind", "relation")]
+    if isinstance(value, str):
+        yield value
+    for each in value if isinstance(value, list) else ():
+        yield from _texts(each)
