@@ -3,7 +3,7 @@
 import re
 
 from ctg_tasks.extraction.lines import Line, Request, continues
-from ctg_tasks.extraction.talk import ENOUGH, changes_voice, talk_in
+from ctg_tasks.extraction.talk import ENOUGH, changes_voice, narration, talk_in
 from ctg_tasks.extraction.titles import is_the_end
 from ctg_tasks.text.matching import index_of
 from ctg_tasks.text.words import has_word
@@ -17,7 +17,8 @@ _NOTE = re.compile(
     re.I,
 )
 _ASKS_FOR_A_VERDICT = re.compile(r"(?:How|What do you think)\b.*\?")
-_OWNED = re.compile(r"(?:the|a|his|her|their) ", re.I)
+_OWNED = re.compile(r"(?:the|a|his|her|their|note to) ", re.I)
+_TO_A_READER = re.compile(r"\b[Yy]our?\b")
 _ALTERNATIVE = ("Or ", "Or,", "Or:", "OR ", "Alternatively")
 # Further up, a line is part of the text whatever it says. The bounds keep the work linear.
 _CLOSING_LINES = 200
@@ -76,7 +77,8 @@ def _heads_a_note(lines: list[Line], request: Request) -> bool:
 
 def _is_note(line: Line, above: list[Line], request: Request) -> bool:
     previous = above[-1]
-    if _is_labelled(line.text, request):
+    is_checklist = line.text[0] == "|" and talk_in(line.text, request).names_the_task
+    if is_checklist or _is_labelled(line.text, request):
         return True
     in_a_script = SPEAKER.match(line.text) and SPEAKER.match(previous.text)
     if in_a_script or continues(previous, line) or (line.is_item and previous.is_item):
@@ -101,7 +103,9 @@ def _without_last_remarks(lines: list[Line], request: Request) -> Line:
             break
         is_last = not has_word(line.text[stop:end]) or request.one_sentence
         # Within a paragraph, "I hope you like it." may be the narrator's.
-        is_plain = talk_in(sentence, request).names_the_task or changes_voice(sentence, above)
+        talk = talk_in(sentence, request)
+        is_plain = talk.names_the_task or changes_voice(sentence, above)
+        is_plain = is_plain and ("narrates" not in talk.cues or "task" in talk.cues)
         is_remark = is_last and is_plain and _evidence(sentence, above, request) >= ENOUGH
         if is_remark or _is_labelled(sentence, request):
             end = start
@@ -116,6 +120,10 @@ def _evidence(text: str, above: list[Line], request: Request) -> int:
     """Small talk alone is not enough here: a story may well end with "You did it!"."""
     talk = talk_in(text, request)
     is_addressed = (talk.addresses or talk.is_small) and changes_voice(text, above)
+    if not talk.names_the_task and _TO_A_READER.search(narration(above)):
+        return 0  # a letter signs off as a model does
+    if talk.cues == {"hint"} and not is_addressed:
+        return 0
     if talk.names_the_task or "offers" in talk.cues or (is_addressed and talk.cues - {"narrates"}):
         return talk.evidence + is_addressed
     return talk.evidence if is_addressed and _ASKS_FOR_A_VERDICT.match(text) else 0

@@ -87,6 +87,6 @@ def _is_filler(text: Text, words: list[str]) -> bool:
 
 
 def _emptiness(word: str) -> Fraction:
-    """A story may open with "Silence. Darkness.", hardly with "Yes. So.", and never with a letter."""
+    """A story may open with "Silence. Darkness.", hardly "Yes. So.", and never a letter."""
     is_noun = word not in _FUNCTION_WORDS and "NOUN" in lexicon.lemmas(word)
     return Fraction(1, 1 if len(word) == 1 else 3 if is_noun else 2)

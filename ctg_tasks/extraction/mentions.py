@@ -40,7 +40,7 @@ def _run_of(words: frozenset[str]) -> re.Pattern[str]:
 def runs(text: str, keywords: tuple[str, ...]) -> list[Span]:
     """Where all the keywords, or all but one, stand uninflected with only links between them."""
     wanted, found = _atoms_of(keywords), []
-    for run in _run_of(wanted).finditer(text) if len(wanted) >= _SHORTEST_RUN else ():
+    for run in _run_of(wanted).finditer(text) if len(set(keywords)) >= _SHORTEST_RUN else ():
         start, end = run.span()
         lacking = wanted.difference(atoms(run[0]))
         is_spaced = run[0].replace(" ", "").isalpha()  # as "a rock band play" may be

@@ -13,6 +13,12 @@ from ctg_tasks.text.wrapping import SPEAKER, is_finished
 _HANDOVER = re.compile(r':(?=[ "])|(?: [-–—] |—)(?=["A-Z])')
 _QUOTATION = re.compile(r'"[^" ]+(?: [^" ]+){3,80}"')
 _LABEL = re.compile(r'(\w+(?: \w+)?): (?=["A-Z\W])')
+_LAYS_OUT = re.compile(r"(?:Let's|Let me|I'll|I will) (?:start|begin|open|work) with ")
+# A story may open with words that its next sentence gives to a character.
+_TAKES_UP = re.compile(
+    r"(?:That was|Those were) (?!the (?:day|night|year))"
+    r'|[^."]{0,60}\b(?:said|wrote|read|whispered) (?:it|so|the (?:line|words))\b'
+)
 _GREETS = re.compile(r"(?:Hi|Hello|Hey)(?: there)?![^\w\"]*")
 _PRESENTS_THE_WORK = re.compile(
     r"(?:\w+,? )?here(?:'s| is) (?:the|a|my|your) (?:short )?(?:story|tale)\b.{0,150}:$"
@@ -27,9 +33,8 @@ def without_lead_in(lines: list[Line], request: Request) -> list[Line]:
     lines = lines[_late_start(lines) :]
     titles: list[Line] = []
     for index, line in enumerate(lines):
-        below = lines[index + 1 : index + _LONGEST_LEAD_IN]
-        following = below[0] if below else None
-        if cut := _end_of_talk(line, below, request, after_talk=index > len(titles)):
+        following = lines[index + 1] if index + 1 < len(lines) else None
+        if cut := _end_of_talk(line, following, request, after_talk=index > len(titles)):
             line, titles = without_markers(line.part(cut)), []
             if not has_word(line.text):
                 continue
@@ -52,9 +57,16 @@ def _late_start(lines: list[Line]) -> int:
     return 0
 
 
-def _end_of_talk(line: Line, below: list[Line], request: Request, after_talk: bool) -> int:
-    text, sentences, following = line.text, line.sentences(), below[0] if below else None
+def _end_of_talk(line: Line, following: Line | None, request: Request, after_talk: bool) -> int:
+    text, sentences = line.text, line.sentences()
     stands_apart = following is not None and not continues(line, following)
+    if (
+        following
+        and not request.one_sentence
+        and _TAKES_UP.match(following.text)
+        and "work" not in talk_in(text, request).cues
+    ):
+        return 0
     if following and stands_apart and _leads_in(line, following, request):
         return len(text)
     cut = skipped = 0
@@ -69,10 +81,10 @@ def _end_of_talk(line: Line, below: list[Line], request: Request, after_talk: bo
             break
         talk = talk_in(sentence, request)
         place = int(is_last and (stands_apart or after_talk))
-        if is_last and stands_apart and talk.addresses:
-            place += after_talk or changes_voice(sentence, below)
-        elif is_last and stands_apart and after_talk and talk.is_small:
-            place += bool(talk.cues)
+        if is_last and stands_apart and after_talk:
+            place += talk.addresses or (talk.is_small and bool(talk.cues))
+        elif request.one_sentence and request.keywords and talk.is_small and not is_last:
+            place += 1
         if is_last and following is None:
             if after_talk and not share_used(sentence, request) and _is_cut_talk(sentence, talk):
                 return end
@@ -92,7 +104,8 @@ def _end_of_talk(line: Line, below: list[Line], request: Request, after_talk: bo
 
 
 def _hands_over(lead: Talk) -> bool:
-    return lead.evidence + 1 >= ENOUGH or (lead.is_small and "work" in lead.cues)
+    is_told = "narrates" in lead.cues and not lead.addresses
+    return not is_told and (lead.evidence + 1 >= ENOUGH or (lead.is_small and "work" in lead.cues))
 
 
 def _is_cut_talk(sentence: str, talk: Talk) -> bool:
@@ -112,12 +125,13 @@ def _leads_in(line: Line, following: Line, request: Request) -> bool:
         is_short = len(text) <= _LONGEST_UNMARKED
         is_set_off = following.opens_paragraph and not following.is_item and len(sentences) == 1
         if is_short and is_set_off and "narrates" not in talk.cues:
-            return True
+            return not text.startswith(("Dear ", "To "))
         return talk.evidence + 2 * is_short >= ENOUGH
     if request.one_sentence and request.keywords and not line.is_item:
         used, used_next = (share_used(each.text, request) for each in (line, following))
         if used >= 0.5:
-            return False
+            announces = "task" in talk.cues or (talk.addresses and talk.names_the_task)
+            return used_next > 0.5 and bool(announces or _LAYS_OUT.match(text))
         # A greeting may hold a keyword by chance: "Let me throw something together!"
         if used_next >= 0.5 and (not used or (talk.evidence and used_next > 0.5)):
             return True
@@ -126,7 +140,8 @@ def _leads_in(line: Line, following: Line, request: Request) -> bool:
     if _GREETS.fullmatch(text) and changes_voice("you", [following]):
         return True
     last = talk_in(text[sentences[-1][0] :], request)
-    return last.addresses and last.evidence + 1 >= ENOUGH and "narrates" not in talk.cues
+    evidence = last.evidence + 1 + (len(text) < 80 and changes_voice(text, [following]))
+    return last.addresses and evidence >= ENOUGH and "narrates" not in talk.cues
 
 
 def _without_label(line: Line, lines: list[Line], request: Request) -> Line:

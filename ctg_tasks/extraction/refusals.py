@@ -17,7 +17,7 @@ _MOST_OTHER_WORDS = 4
 
 _COMPLAINT = re.compile(
     r"\b(?:unable|impossible|unsure|unclear|unrelated|clarify|rephrase|confus|nonsens|meaningless"
-    r"|ambiguous|gibberish|random|trouble|difficult|too hard|at a loss|no (?:way|sense))"
+    r"|beyond my|ambiguous|gibberish|random|trouble|difficult|too hard|at a loss|no (?:way|sense))"
 )
 _OBSTACLE = re.compile(
     rf"n't\b|{_COMPLAINT.pattern}|\b(?:not?|cannot|nothing|never|sorry|lack|decline|refuse"
@@ -48,6 +48,7 @@ _OBJECTS = re.compile(
 _REBUKES = re.compile(rf"\bit(?:'s| is| would) (?:not|never)(?: be)? {_IMPROPER}")
 _LECTURES = re.compile(r"\bit(?:'s| is) (?:\w+ )?(?:important|essential|crucial) to|instead,")
 _ON_THE_TASK = re.compile(r"\b(?:you|your|these|those|this|that|sentence)\b")
+_SPEAKS = re.compile(r"\b(?:i|your?|not?|cannot|unable|impossible|keywords|constraints?)\b|n't")
 _ASKED_FOR = re.compile(r"\b(?:sentence|story|paragraph)")
 _CANNOT_COMPOSE = re.compile(
     r"(?:can ?not|n't|able to|can be|possible to) (?:generat|creat|form|come up)"
@@ -119,6 +120,7 @@ def _refuses(sentences: list[str], request: Request) -> bool:
             names_it = names_it or ("hint" in talk.cues and (request.one_sentence or apologises))
             is_plain = talk.unusual <= _MOST_OTHER_WORDS or apologises or cannot_compose
             is_plain = is_plain or ("work" in talk.cues and bool(runs(sentence, request.keywords)))
+            is_plain = is_plain and (request.one_sentence or bool(_SPEAKS.search(lowered)))
             if names_it and is_plain and evidence >= ENOUGH:
                 return True
             if "disclaims" in talk.cues or (

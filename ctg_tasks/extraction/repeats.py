@@ -53,9 +53,17 @@ def unless_echo(lines: list[Line], request: Request) -> list[Line]:
     return [] if is_echo(text, request) else lines
 
 
+def unless_only_mentioned(lines: list[Line], request: Request) -> list[Line]:
+    """Nothing, if the lines are only the keywords, or a sentence has them only in quotes."""
+    text = lines[0].text
+    listed = runs(text, request.keywords) if request.one_sentence and '"' in text[1:-1] else []
+    is_quoted = any(start > 1 and text[start - 1] == '"' for start, _ in listed)
+    return [] if is_quoted and not share_used(text, request) else unless_echo(lines, request)
+
+
 def without_restatements(lines: list[Line], request: Request) -> list[Line]:
     """The lines less lists and glosses of the keywords that stand beside a real sentence."""
-    if not request.keywords:
+    if not (request.keywords and request.may_echo):
         return lines
     head = lines[:_LINES_READ]
     pieces = [

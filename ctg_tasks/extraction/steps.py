@@ -16,8 +16,6 @@ class Step(NamedTuple):
     flag: str = "empty"
 
 
-_ECHO = Step("echo", "it only lists the keywords", repeats.unless_echo, "echo")
-
 # Marked reasoning is gone before these run, so that it does not count towards the size limit.
 # The first three see the response as one piece; `markup` splits it into lines.
 STEPS = (
@@ -25,7 +23,7 @@ STEPS = (
     Step("json", "it is JSON around the text", turn.text_field),
     Step("prompt", "it repeats the prompt", repeats.without_prompt),
     Step("markup", "it is markup, a label or a count", markup.plain_lines),
-    _ECHO,
+    Step("echo", "it only lists the keywords", repeats.unless_echo, "echo"),
     Step("refusal", "it declines the task", refusals.after_refusal, "refusal"),
     Step("thinking", "it thinks aloud", thinking.after_thinking, "unfinished_reasoning"),
     Step("keywords", "it names the keywords and does not use them", repeats.without_restatements),
@@ -35,5 +33,5 @@ STEPS = (
     Step("note", "it talks to the user after the answer", closing.without_notes),
     Step("title", "it is a title or a heading", titles.without_titles),
     Step("extra", "it follows the one sentence that was asked for", closing.first_answer),
-    _ECHO,
+    Step("echo", "it only names the keywords", repeats.unless_only_mentioned, "echo"),
 )

@@ -25,7 +25,7 @@ WORK = any_of(
 _COMPOSE = any_of(
     "writ(?:e|ten|ing)|wrote|(?:generat|creat|compos|produc|provid|includ|incorporat|revis)e?d?",
     "craft(?:ed)?|construct|c[oa]me up with|use[d]?|try|tried|adjust|elaborate|ensured?|placed?",
-    "make it|kept it|went (?:for|with)",
+    "make it|kept it|spin|went (?:for|with)",
 )
 _QUOTED = r"""(?<!\w)["'][\w-]{1,30}[,.]?["'](?!\w)"""
 # Each kind of cue counts once, and `task` and `disclaims` twice.
@@ -40,11 +40,12 @@ _ADDRESSES = {
         r"let me know|tell me (?:if|wh)|hope(?:fully)? (?:th(?:is|at)|it|you)(?:'s)?\b|feel free",
         r"would you (?:like|prefer)|(?:^|you )(?:want|need) (?:me|an?|another|it|more)\b",
         r"(?:if you|you'd|you would) (?:want|like|need|prefer)\b(?! to [^sh])|you (?:wanted|set)\b",
-        r"anything else|(?:shall|should) i\b|(?:happy|glad) to|ready to help|thanks for reading",
+        r"anything else|(?:shall|should) i\b|(?:happy|glad) to|ready to help",
+        r"^enjoy\b|happy reading|there you go|thanks for (?:reading|the (?:\w+ )?(?=prompt))",
     ),
     "disclaims": r"as an ai\b|language model",
-    "instructs": r"^(?:please |now,? )?(?:write|generate|create|compose|construct|make|use)\b"
-    rf"|(?:the|your|each) (?:\w+ )?(?={WORK}(?: of \w+ \w+)? (?:must|should)\b)",
+    "instructs": r"^(?:please |now,? )?(?:write|generate|create|compose|construct|make|use|put)\b"
+    rf"|^include\b|(?:the|your|each) (?:\w+ )?(?={WORK}(?: of \w+ \w+)? (?:must|should)\b)",
 }
 _TOPICS = {
     "task": any_of(
@@ -66,14 +67,16 @@ _CUE = re.compile(
     r"(?<![\w'])"
     + any_of(*(f"(?P<{name}>{pattern})" for name, pattern in (_ADDRESSES | _TOPICS).items()))
 )
-_NARRATES = re.compile(r"\b(?:he|she|him|his|her|was|were|had|said|told|whispered|replied)\b")
+_NARRATES = re.compile(
+    r"\b(?:he|she|him|his|her|(?<!this )(?<!how )was|were|had|said|told|whispered|replied)\b"
+)
 _SOMEONE_ACTS = re.compile(
     r"(?!my \w+ do)(?:(?:the|an?|my|our) )?(?:[a-z]+ )??([a-z]+)"
     r" (?:\w{3,}ed|(?:could|did|can?|do|does)(?:n't| ?not))\b"
 )
 _CONVERSES = re.compile(
     r"[!?]|\b(?:your?|let's|let me|i'll|here|enjoy|(?<= )this|sounds|right (?:up|away)|below"
-    r"|absolutely|certainly|gotcha|accepted|pleasure)\b"
+    r"|can do|absolutely|certainly|gotcha|accepted|pleasure)\b"
 )
 _PERSONAL = re.compile(r"\b(?:I|[Mm]e|[Mm]y|[Ww]e|[Yy]our?)\b")
 _OFFERS = re.compile(_ADDRESSES["offers"])
@@ -92,7 +95,7 @@ _SMALL_TALK = word_set(
     sure certainly course absolutely okay ok alright right gladly glad happy pleasure
     great good nice fun fantastic wonderful lovely excellent interesting creative cool neat
     awesome perfect tricky love oh ooh ah hmm gotcha got get go goes going coming give shot try
-    accepted challenge idea choice question task request prompt instruction instructions problem
+    accepted challenge idea choice question task request prompt instruction instructions
     worries thanks thank hope help helps assist like enjoy enjoyed want wish need know see ask
     asking asked requested mean understand sorry apologize afraid unfortunately clarify rephrase
     provide write make create generate use uses used using contain contains include includes
@@ -102,7 +105,7 @@ _SMALL_TALK = word_set(
     else something sense details context information hard difficult impossible unclear way them
     confusion combine loss catch confused confusing trouble having understanding random related
     unrelated seem say final complete correct how's were had dive find
-    changed hey"""
+    changed hey little started time think was needed"""
 )
 
 
@@ -144,20 +147,24 @@ def talk_in(text: str, request: Request) -> Talk:
         evidence += 2
     elif cues - {"work"} and _rewords(lowered, request.prompt):
         evidence += 3
-    elif cues - {"work"} and unusual <= (len(words) > 2):
+    elif (cues - {"work", "assents", "offers"} or len(cues) > 1) and unusual <= (len(words) > 2):
         evidence += 1
     if _NARRATES.search(lowered):
+        evidence = evidence - 1 if cues - {"hint"} else 0
         cues.add("narrates")
-        evidence -= 1
     return Talk(evidence, frozenset(cues), unusual)
 
 
 def changes_voice(piece: str, body: list[Line]) -> bool:
     """Whether a piece says "I" or "you", asks or offers, beside a story in the third person."""
-    told = _SPEECH.sub("", " ".join([line.text[:2000] for line in body[:10]]))
-    piece = piece[:_CHARACTERS_READ]
+    told, piece = narration(body), piece[:_CHARACTERS_READ]
     speaks = _PERSONAL.search(piece) or piece.endswith("?") or _OFFERS.search(piece.lower())
     return bool(speaks) and ". " in told + " " and not _PERSONAL.search(told)
+
+
+def narration(body: list[Line]) -> str:
+    """The opening of a text, without what its characters say."""
+    return _SPEECH.sub("", " ".join([line.text[:2000] for line in body[:10]]))
 
 
 def _rewords(lowered: str, prompt: str) -> bool:

@@ -1,6 +1,7 @@
 """Reasoning that no tag marks, as when a server or a tokenizer has dropped the tags."""
 
 import re
+from itertools import dropwhile
 
 from ctg_tasks.extraction.generation import looks_cut_off
 from ctg_tasks.extraction.lines import Line, Request
@@ -17,18 +18,18 @@ _PLANS = re.compile(
         r"let(?:'s| me| us) (?!know|write|give)",
         r"hmm+|maybe|perhaps|probably|possibly|wait,|analy[sz]e|brainstorm|step \d|^need\b|draft:",
         r"user(?:'s)? (?:\w+s|\w+ed|is|gave|request)\b|could be(?!:| \")|check (?:the|that)",
-        r"(?:thinking|thought) process",
     )
 )
 # A narrator plans too, but not in a writer's terms.
 _TERMS = re.compile(
     r"\b(?:sentence|story|narrative|(?:key)?word|constraint|prompt|request|task|user|noun|verb"
+    r"|instruction|requirement|step(?= \d| by)"
     r"|grammar|clause|plural|order|sequence|subject|character|protagonist|setting|genre|tone|plot"
     r"|conflict|opening|arc|point of view|mention|(?:appear|come) (?:before|after))s?\b"
 )
 _MUSES = re.compile(r"(?:thought|analysis|okay|ok|alright|hmm+|so|first|well|right)\b")
-_PROCESS = re.compile(r"(?:thinking|thought) process\b.*:$")
-_TELLS = re.compile(r"\b(?:was|were|had|said)\b")
+_PROCESS = re.compile(r"(?:thinking|thought) process\b.*:$|^(?:plan|approach):$")
+_TELLS = re.compile(r"\b(?:was|were|had|(?<!user )said)\b")
 _CONCLUDES = re.compile(
     rf"[^:\"]{{0,40}}?\b(?P<noun>{WORK})(?: is| [cw]ould be)?(?::|$) ?",
     re.I,
@@ -58,19 +59,23 @@ def after_thinking(lines: list[Line], request: Request) -> list[Line]:
         last = lines[0].part(*lines[0].sentences()[-1])
         is_attempt = is_finished(last.text) and share_used(last.text, request) > 0.5
         return [last] if is_attempt and not _is_thought(last) else []
-    # One paragraph of thought is a lead-in. More could be drafts, which only a label sets apart.
-    goes_on = lines[1].is_item and (lines[0].is_item or not is_finished(lines[-1].text))
-    goes_on = goes_on or any(_is_thought(line) for line in lines[1:3])
-    return [] if goes_on or _PROCESS.search(lines[0].text.lower()) else lines[1:]
+    # The answer follows the thought and its lists. If more thought follows that, it was a draft.
+    rest = list(dropwhile(lambda line: line.is_item or _is_thought(line), lines[1:]))
+    if len(rest) < len(lines) - 1 and not is_finished(lines[-1].text):
+        return []
+    is_a_plan = lines[0].is_item or lines[0].text.endswith(":")
+    if not rest and not is_a_plan and not any(map(_is_thought, lines[1:])):
+        return lines[1:]  # a story may be numbered
+    return [] if any(map(_is_thought, rest[:2])) else rest
 
 
 def _opens_with_thought(lines: list[Line], request: Request) -> bool:
     first = lines[0].text[:_OPENING_CHARACTERS].lower()
-    runs_on = " " not in first or any(each.is_item or _is_thought(each) for each in lines[1:2])
-    if not _PLANS.search(first if " " in first else " ".join(_openings(lines[:2]))):
-        return False
     if _PROCESS.search(first) or (request.keywords and first.startswith("step 1")):
         return len(lines) > 1
+    if not _PLANS.search(first if " " in first else " ".join(_openings(lines[:2]))):
+        return False
+    runs_on = " " not in first or any(each.is_item or _is_thought(each) for each in lines[1:2])
     opening = " ".join(_openings(lines[: 5 if runs_on else 1]))[:_OPENING_CHARACTERS]
     opening = _DRAFT.sub("it", opening)
     cues = talk_in(opening, request._replace(one_sentence=False)).cues

@@ -16,7 +16,7 @@ _DIVISION = re.compile(
     + any_of(
         r"(?:chapter|part|section|scene|act|episode|paragraph|page|verse|stanza) "
         rf"(?:{CARDINAL}|[ivx]{{1,5}}|[a-e])",
-        r"prologue|epilogue",
+        r"prologue|epilogue|(?<=\[)\w+ part \d+",
         r"(?:intro|outro|verse|(?:pre-)?chorus|bridge)(?=[:)\]]{1,2}$)",
     )
     + r"(?:\W{0,2}$|(?::|\.| ?[-–—]) +)",

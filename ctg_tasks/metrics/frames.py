@@ -2,46 +2,45 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from ctg_tasks.metrics.outcomes import Outcome
-from ctg_tasks.text import answer_words, forms
-
-Frame = tuple[str, ...]
+from ctg_tasks.text import forms
 
 _FEWEST_PROMPTS = 4
 _SMALLEST_SHARE = 0.05
 _OPENING_WORDS = 4
+_WORD = re.compile(r"\w+")
 _SENTENCE_BREAK = re.compile(r"[.!?]\"? |\n+")
 
 
 def framed(rows: Sequence[Outcome]) -> set[str]:
     """The ids of answers in which two sentences in three also answer many other keywords."""
-    frames = {row.id: list(_frames(row)) for row in rows if row.verdict.usable}
-    askers: dict[Frame, set[object]] = defaultdict(set)
+    frames = {row.id: _frames(row) for row in rows if row.verdict.usable}
     # Prompts with the same keywords count once: ignoring their order is a different fault.
     groups = {row.id: _keywords(row.constraint) or row.id for row in rows}
-    for name, own in frames.items():
-        for frame in own:
-            askers[frame].add(groups[name])
+    uses = {(frame, groups[name]) for name, own in frames.items() for frame in own}
     many = max(_FEWEST_PROMPTS, _SMALLEST_SHARE * len(set(groups.values())))
-    stock = {frame for frame, names in askers.items() if len(names) >= many}
-    return {
-        name
-        for name, own in frames.items()
-        if 3 * sum(map(stock.__contains__, own)) >= 2 * len(own) > 0
-    }
+    stock = {frame for frame, count in Counter(frame for frame, _ in uses).items() if count >= many}
+    shares = ((name, sum(map(stock.__contains__, own)), len(own)) for name, own in frames.items())
+    return {name for name, reused, size in shares if 3 * reused >= 2 * size > 0}
 
 
-def _frames(row: Outcome) -> Iterator[Frame]:
+def _frames(row: Outcome) -> list[str]:
     """Each sentence with a blank for each keyword. With none, its opening stands for it."""
     keywords = _keywords(row.constraint)
-    for sentence in _SENTENCE_BREAK.split(row.answer):
-        words = ["" if word in keywords else word for word in answer_words(sentence)]
-        if words:
-            yield tuple(words if keywords else words[:_OPENING_WORDS])
+    sentences = map(_WORD.findall, _SENTENCE_BREAK.split(row.answer.lower()))
+    return [
+        " ".join(
+            ["_" if word in keywords else word for word in words]
+            if keywords
+            else words[:_OPENING_WORDS]
+        )
+        for words in sentences
+        if words
+    ]
 
 
 @lru_cache(maxsize=8192)
@@ -50,7 +49,7 @@ def _keywords(constraint: str) -> frozenset[str]:
     return frozenset(
         form
         for text in _texts(json.loads(constraint))
-        for word in answer_words(text)
+        for word in _WORD.findall(text.lower())
         for form in forms(word)
     )
 
