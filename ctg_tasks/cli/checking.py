@@ -17,8 +17,8 @@ from ctg_tasks.cli.options import Format, IncludePaths, Metadata, TableOrJson, k
 from ctg_tasks.cli.output import console, emit, plain, say
 from ctg_tasks.constraints import Verdict, as_constraint
 from ctg_tasks.constraints.checking import judge
+from ctg_tasks.constraints.degeneracy import degeneracy_of
 from ctg_tasks.errors import CTGError
-from ctg_tasks.extraction.degeneracy import degeneracy_of
 from ctg_tasks.files.plain import decode
 from ctg_tasks.suites.catalog import Catalog
 from ctg_tasks.suites.plugins import load_plugins

@@ -3,162 +3,144 @@
 import re
 
 from ctg_tasks.extraction.lines import Line, Request, continues
-from ctg_tasks.extraction.talk import ENOUGH, changes_voice, narration, talk_in
+from ctg_tasks.extraction.talk import ENOUGH, talk_in, voice
 from ctg_tasks.extraction.titles import is_the_end
 from ctg_tasks.text.matching import index_of
 from ctg_tasks.text.words import has_word
 from ctg_tasks.text.wrapping import SPEAKER, is_finished
 
 _ASIDE = re.compile(r"(?:^|(?<=[.!?\"]) ?)[(\[]([^()\[\]]{3,400})(?:[)\]]|$)")
-_LABEL = re.compile(r"[(\[*]?([\w' .]{1,40}?)(?: ?:|$)")
+_LABEL = re.compile(r"[(\[*|]? ?((?:[\w'.]+ ){0,2}[\w'.]+)(?: ?[:|]|$)")
 _NOTE = re.compile(
-    r"\b(?:notes?|n\.?b|explanation|analysis|breakdown|reasoning|verification|check|disclaimer)\b"
-    r"|^(?:or|alternatively)$",
+    r"(?:(?:please|author's|final|side|quick) )?(?:notes?|n\.?b\.?|explanation|analysis|breakdown"
+    r"|reasoning|verification|check|disclaimer|or|alternatively)",
     re.I,
 )
-_ASKS_FOR_A_VERDICT = re.compile(r"(?:How|What do you think)\b.*\?")
-_OWNED = re.compile(r"(?:the|a|his|her|their|note to) ", re.I)
-_TO_A_READER = re.compile(r"\b[Yy]our?\b")
-_ALTERNATIVE = ("Or ", "Or,", "Or:", "OR ", "Alternatively")
 # Further up, a line is part of the text whatever it says. The bounds keep the work linear.
 _CLOSING_LINES = 200
-_LINES_COMPARED = 20
+_PIECES_COMPARED = 20
 _LONGEST_REMARK = 300
-_LINES_AFTER_THE_END = 3
 
 
 def without_asides(lines: list[Line], request: Request) -> list[Line]:
     """The lines less remarks in brackets that stand between sentences."""
-    if not any("(" in line.text or "[" in line.text for line in lines):
-        return lines
-    kept = [
-        line.without(
-            aside.span()
-            for aside in _ASIDE.finditer(line.text)
-            if _is_labelled(aside[1], request) or _evidence(aside[1], [], request) + 1 >= ENOUGH
-        )
-        for line in lines
-    ]
-    return [line for line in kept if has_word(line.text)]
+
+    def is_remark(aside: re.Match[str]) -> bool:
+        talk = talk_in(aside[1], request)
+        return _is_labelled(aside[1], request) or (talk.names_the_task and talk.evidence > 1)
+
+    asides = [[*filter(is_remark, _ASIDE.finditer(line.text))] for line in lines]
+    kept = (line.without(map(re.Match.span, own)) for line, own in zip(lines, asides, strict=True))
+    return [line for line in kept if has_word(line.text)] if any(asides) else lines
 
 
 def without_notes(lines: list[Line], request: Request) -> list[Line]:
     """The lines up to the talk that ends a response."""
     end, is_last = len(lines), True
     for index in range(len(lines) - 1, max(0, len(lines) - _CLOSING_LINES), -1):
-        line = lines[index]
-        if _heads_a_note(lines[index:end], request) or (
-            is_last and _is_note(line, lines[:index], request)
+        line, above = lines[index], lines[:index]
+        if _heads_a_note(lines[index:end], above, request) or (
+            is_last and _is_note(line, above, request)
         ):
             end, is_last = index, True
         else:  # a note takes its list and its wrapped lines with it
-            is_last = is_last and (line.is_item or continues(lines[index - 1], line))
-    last = _without_last_remarks(lines[:end], request)
-    return lines if last is lines[-1] else [*lines[: end - 1], last]
+            is_last = is_last and (
+                line.is_item or line.text[0] == "|" or continues(above[-1], line)
+            )
+    *above, line = lines[:end]
+    for start, stop in reversed(line.sentences()[1:][-_PIECES_COMPARED:]):
+        sentence, before = line.text[start:stop], line.part(0, start)
+        if before.text.count('"') % 2 or SPEAKER.match(line.text):
+            break
+        is_last = stop == len(line.text) or request.one_sentence
+        if _is_labelled(sentence, request) or (
+            is_last and _is_remark(sentence, 0, [*above, before], request)
+        ):
+            line = before
+    return lines if line is lines[-1] else [*above, line]
 
 
-def _heads_a_note(lines: list[Line], request: Request) -> bool:
+def _heads_a_note(lines: list[Line], above: list[Line], request: Request) -> bool:
     """Whether a line ends the answer whatever follows: a note's heading, or another exercise."""
-    line = lines[0]
+    line, below = lines[0], lines[min(1, len(lines) - 1)]
     if is_the_end(line.text):
-        return len(lines) <= _LINES_AFTER_THE_END
+        return len(lines) <= ENOUGH
     is_heading = line.text.endswith(":") or line.is_heading or line.is_emphasised
-    if is_heading and _is_labelled(line.text, request, is_heading=True):
-        below = lines[min(1, len(lines) - 1)]  # a story's chapter may be called "Analysis"
+    if is_heading and _is_labelled(f"{line.text}:", request):  # a chapter may be called "Analysis"
         explains = below.is_item or below is line or talk_in(below.text, request).names_the_task
-        return explains or line.text.startswith(_ALTERNATIVE)
-    if len(line.text) > _LONGEST_REMARK:
-        return False
-    talk = talk_in(_opening(line), request)
-    is_offered = talk.addresses or talk.is_small or "task" in talk.cues
-    opens_more = (line.text.endswith(":") and is_offered) or "instructs" in talk.cues
-    return opens_more and talk.names_the_task and talk.evidence >= ENOUGH
+        return explains or line.text.startswith(("Or", "Alt"))
+    talk = talk_in(line.opening, request)
+    offers_more = line.text.endswith(":") and (
+        talk.addresses or talk.is_small or "task" in talk.cues
+    )
+    # Under one short line it is more likely a late lead-in, and what follows is the answer.
+    is_late = len(above) == 1 and 3 * len(above[0].text) < sum(len(each.text) for each in lines[1:])
+    ends_it = ((offers_more and not is_late) or "instructs" in talk.cues) and talk.names_the_task
+    return ends_it and talk.evidence >= ENOUGH
 
 
 def _is_note(line: Line, above: list[Line], request: Request) -> bool:
-    previous = above[-1]
-    is_checklist = line.text[0] == "|" and talk_in(line.text, request).names_the_task
-    if is_checklist or _is_labelled(line.text, request):
+    previous, text = above[-1], line.text
+    if _is_labelled(text, request):
         return True
-    in_a_script = SPEAKER.match(line.text) and SPEAKER.match(previous.text)
-    if in_a_script or continues(previous, line) or (line.is_item and previous.is_item):
+    in_a_script = SPEAKER.match(text) and SPEAKER.match(previous.text)
+    is_the_text = len(above) == 1 and not is_finished(previous.text)  # all above is its title
+    if (
+        in_a_script
+        or is_the_text
+        or continues(previous, line)
+        or (line.is_item and previous.is_item)
+    ):
         return False
-    if len(line.text) > _LONGEST_REMARK:  # cues come by chance in a long paragraph
-        return _evidence(_opening(line), above, request) >= ENOUGH
-    is_ruled_off = line.follows_rule and not previous.follows_rule
-    voice = changes_voice(line.text, above) and "narrates" not in talk_in(line.text, request).cues
-    if is_ruled_off and voice:
-        return True
-    is_one_remark = voice and len(line.text) < _LONGEST_REMARK / 2
-    evidence = _evidence(line.text if is_one_remark else _opening(line), above, request)
-    return evidence + 1 + is_ruled_off >= ENOUGH
+    # Cues come by chance in a long paragraph, and a rule may only part two paragraphs.
+    place = (len(text) <= _LONGEST_REMARK) * (1 + (line.follows_rule and not previous.follows_rule))
+    pieces = [line.opening, text] if len(text) < _LONGEST_REMARK / 2 else [line.opening]
+    return any(_is_remark(piece, place, above, request) for piece in pieces)
 
 
-def _without_last_remarks(lines: list[Line], request: Request) -> Line:
-    line = lines[-1]
-    end = len(line.text)
-    for start, stop in reversed(line.sentences()[1:][-_LINES_COMPARED:]):
-        sentence, above = line.text[start:stop], [*lines[:-1], line.part(0, start)]
-        if line.text.count('"', 0, start) % 2 or SPEAKER.match(line.text):
-            break
-        is_last = not has_word(line.text[stop:end]) or request.one_sentence
-        # Within a paragraph, "I hope you like it." may be the narrator's.
-        talk = talk_in(sentence, request)
-        is_plain = talk.names_the_task or changes_voice(sentence, above)
-        is_plain = is_plain and ("narrates" not in talk.cues or "task" in talk.cues)
-        is_remark = is_last and is_plain and _evidence(sentence, above, request) >= ENOUGH
-        if is_remark or _is_labelled(sentence, request):
-            end = start
-    return line if end == len(line.text) else line.part(0, end)
-
-
-def _opening(line: Line) -> str:
-    return line.text[: line.sentences()[0][1]]
-
-
-def _evidence(text: str, above: list[Line], request: Request) -> int:
-    """Small talk alone is not enough here: a story may well end with "You did it!"."""
+def _is_remark(text: str, place: int, above: list[Line], request: Request) -> bool:
+    """Small talk is not enough here: a story may end with "You did it!", or speak of itself."""
     talk = talk_in(text, request)
-    is_addressed = (talk.addresses or talk.is_small) and changes_voice(text, above)
-    if not talk.names_the_task and _TO_A_READER.search(narration(above)):
-        return 0  # a letter signs off as a model does
-    if talk.cues == {"hint"} and not is_addressed:
-        return 0
-    if talk.names_the_task or "offers" in talk.cues or (is_addressed and talk.cues - {"narrates"}):
-        return talk.evidence + is_addressed
-    return talk.evidence if is_addressed and _ASKS_FOR_A_VERDICT.match(text) else 0
+    shift = voice(talk, above, request)
+    is_about_the_answer = talk.names_the_task and bool(
+        talk.cues & {"task", "complies"} or talk.addresses
+    )
+    is_for_the_user = "offers" in talk.cues or (shift > 0 and (place > 1 or bool(talk.cues)))
+    is_told = talk.narrates and not place and "task" not in talk.cues
+    return (
+        (is_about_the_answer or is_for_the_user)
+        and not is_told
+        and talk.evidence + place + shift >= ENOUGH
+    )
 
 
-def _is_labelled(text: str, request: Request, is_heading: bool = False) -> bool:
+def _is_labelled(text: str, request: Request) -> bool:
     """Whether a text opens with a label such as "Note:" or "Constraint check:"."""
     label = _LABEL.match(text)
-    if label is None or label[1].count(" ") > 2 or not (is_heading or label[0].endswith(":")):
+    if label is None or label.end(1) == len(text):
         return False
     talk = talk_in(label[1], request)
-    if "task" in talk.cues or ("hint" in talk.cues and talk.is_small):
-        return True
-    # Not "Her note:" or "Structural analysis:".
-    is_bare = talk.unusual <= 1 + ("note" in label[1].lower()) and not _OWNED.match(label[1])
-    return is_bare and _NOTE.search(label[1]) is not None
+    return bool(
+        _NOTE.fullmatch(label[1]) or "task" in talk.cues or ("hint" in talk.cues and talk.is_small)
+    )
 
 
 def first_answer(lines: list[Line], request: Request) -> list[Line]:
     """Where one sentence is asked for: the first paragraph or item, up to any second try."""
-    for index in range(1, len(lines) if request.one_sentence else 0):
-        line = lines[index]
-        is_new_sentence = index < _LINES_COMPARED and is_finished(lines[index - 1].text)
+    for index, line in enumerate(lines[1:] if request.one_sentence else [], 1):
+        may_be_new = index < _PIECES_COMPARED and is_finished(lines[index - 1].text)
         if (
             line.opens_paragraph
             or line.is_item
-            or (is_new_sentence and _tries_again(lines[0], line, request))
+            or (may_be_new and _retries(lines[0], line, request))
         ):
             return lines[:index]
     return lines
 
 
-def _tries_again(first: Line, line: Line, request: Request) -> bool:
-    """Whether a line has a label, or shares half the keywords with the first."""
+def _retries(first: Line, line: Line, request: Request) -> bool:
+    """Whether a line says "Or", has a label, or shares half the keywords with the first."""
     one, other = index_of(first.text), index_of(line.text)
     shared = sum(1 for keyword in request.keywords if one.find(keyword) and other.find(keyword))
-    is_marked = line.text.startswith(_ALTERNATIVE) or SPEAKER.match(line.text) is not None
-    return is_marked or 0 < 2 * shared >= len(request.keywords)
+    is_marked = re.match(r"O[Rr]\b|Alternatively", line.text) or SPEAKER.match(line.text)
+    return bool(is_marked) or 0 < 2 * shared >= len(request.keywords)

@@ -1,12 +1,11 @@
 """Lines of a response that remember where each of their characters came from."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from ctg_tasks.text.characters import Normalised
 from ctg_tasks.text.sentences import line_sentences
 from ctg_tasks.text.wrapping import is_wrapped
 
@@ -38,56 +37,33 @@ class Line:
     def sentences(self) -> list[tuple[int, int]]:
         return _sentences(self.text)
 
+    @property
+    def opening(self) -> str:
+        return self.text[: self.sentences()[0][1]]
+
     def part(self, start: int, end: int | None = None) -> "Line":
         """A slice of this line, without the spaces around it."""
         piece = self.text[start:end]
         text = piece.strip(" ")
         start += len(piece) - len(piece.lstrip(" "))
-        return self._with(text, self.origins[start : start + len(text)])
-
-    def between(self, first: "Line", last: "Line") -> "Line":
-        """The slice from one of this line's parts to another."""
-        start, end = map(self.origins.index, (first.origins[0], last.origins[-1]))
-        return self.part(start, end + 1)
-
-    def replaced(self, pattern: re.Pattern[str], new: Callable[[str], str]) -> "Line":
-        """This line with other text, which is normalised, for each match."""
-        text, done = "", 0
-        origins: list[int] = []
-        for match in pattern.finditer(self.text):
-            piece = f"|{new(match[0])}|"  # guarded, or white space would be trimmed
-            piece = (
-                Normalised(piece, [(0, len(piece))], len(match[0]) + 2).text[1:].removesuffix("|")
-            )
-            text += self.text[done : match.start()] + piece
-            origins += self.origins[done : match.start() + len(piece)]
-            done = match.end()
-        return self._with(text + self.text[done:], [*origins, *self.origins[done:]])
+        return replace(self, text=text, origins=self.origins[start : start + len(text)])
 
     def without(self, spans: Iterable[tuple[int, int]]) -> "Line":
         """This line less some sorted spans."""
+        return self.replaced((start, end, "") for start, end in spans)
+
+    def replaced(self, changes: Iterable[tuple[int, int, str]]) -> "Line":
+        """This line with other text, which is no longer, for each of some sorted spans."""
         pieces, done = [], 0
         origins: list[int] = []
-        for start, end in spans:
-            pieces.append(self.text[done:start])
-            origins += self.origins[done:start]
+        for start, end, new in changes:
+            pieces.append(self.text[done:start] + new)
+            origins += self.origins[done : start + len(new)]
             done = max(done, end)
         if not pieces:
             return self
-        origins += self.origins[done:]
-        return self._with("".join(pieces) + self.text[done:], origins).part(0)
-
-    def _with(self, text: str, origins: Sequence[int]) -> "Line":
-        return Line(
-            text,
-            origins,
-            self.opens_paragraph,
-            self.is_item,
-            self.is_heading,
-            self.is_emphasised,
-            self.follows_rule,
-            self.label,
-        )
+        text, origins = "".join(pieces) + self.text[done:], [*origins, *self.origins[done:]]
+        return replace(self, text=text, origins=origins).part(0)
 
 
 @lru_cache(maxsize=256)
@@ -115,13 +91,7 @@ def join_lines(lines: Sequence[Line]) -> Line:
     origins: list[int] = []
     for index, line in enumerate(lines):
         if index:
-            gap = (
-                "\n\n"
-                if line.opens_paragraph
-                else " "
-                if continues(lines[index - 1], line)
-                else "\n"
-            )
+            gap = " " if continues(lines[index - 1], line) else "\n" * (1 + line.opens_paragraph)
             pieces.append(gap)
             origins += [origins[-1] + 1] * len(gap)
         pieces.append(line.text)

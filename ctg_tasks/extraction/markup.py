@@ -14,12 +14,13 @@ _COUNT = any_of(
 )
 
 _RULE = re.compile(r"(?:[-*_=~#] ?){3,}$|(?:```|~~~)\w{0,12}$")
-_HEADING = re.compile(r"#{1,6} +|#{2,6}")
-_BLOCK_QUOTE = re.compile(r"(?:> ?)+")
 _BULLET = re.compile(r"[-*+–] +|[•◦▪‣⁃●·] *")
+_BLOCK_MARKS = re.compile(
+    rf"(?=\W)(?:> ?)*(?P<heading>#{{1,6}} +|#{{2,6}})?(?P<bullet>{_BULLET.pattern})?"
+)
 _NUMBERED = re.compile(
-    any_of(r"\d{1,3}(?:\.\)|[.):]| -)", r"[(\[]\d{1,3}[)\]]", r"\(?[a-hA-H]\)", r"[a-h]\.")
-    + r"(?: +|$)|\d{1,2}[.)](?=[A-Z\"])|(?:S\d{1,2}:|(?:I{1,3}|I?[VX]|VI{1,3})\.) (?![A-Z]\.)"
+    r"(?:\d{1,3}(?:\.\)|[.):]| -)|[(\[]\d{1,3}[)\]]|\(?[a-hA-H]\)|[a-h]\.)(?: +|$)"
+    r"|\d{1,2}[.)](?=[A-Z\"])|(?:S\d{1,2}:|(?:I{1,3}|I?[VX]|VI{1,3})\.) (?![A-Z]\.)"
 )
 _LABEL = re.compile(
     any_of(
@@ -34,24 +35,17 @@ _LABEL = re.compile(
     re.I,
 )
 _INLINE_MARKUP = re.compile(
-    any_of(
-        r"\*{2,}|`+|~~",
-        r"(?<![\w*])\*(?=[^ *])|(?<=[^ *])\*(?![\w*])|(?<=[^\W\d])\*(?=[^\W\d])",
-        r"(?<!\w)_{1,3}(?=[^ _])|(?<=[^ _])_{1,3}(?!\w)",
-        r"</?(?:b|i|u|em|strong|mark|p|br|span|div|li|ol|ul) ?/?>",
-        r"\[(?=[^\[\]]{1,100}\]\(http)|\]\(https?://[^ ()]{1,300}\)",
-        r"\\(?=[*_\"'])|\\(?:boxed|text(?:bf|it)?)(?=\{)",
-    )
+    r"\*{2,}|`+|~~|(?<![\w*])\*(?=[^ *])|(?<=[^ *])\*(?![\w*])|(?<=[^\W\d])\*(?=[^\W\d])"
+    r"|(?<!\w)_{1,3}(?=[^ _])|(?<=[^ _])_{1,3}(?!\w)|\\(?=[*_\"'])|\\(?:boxed|text\w{0,2})(?=\{)"
+    r"|</?(?:b|i|u|em|strong|mark|p|br|span|div|li|ol|ul) ?/?>"
+    r"|\[(?=[^\[\]]{1,100}\]\(http)|\]\(https?://[^ ()]{1,300}\)"
 )
 _MAY_HAVE_MARKUP = re.compile(r"[*_`~<\]\\]")
 _EMPHASISED = re.compile(r"(\*{1,3}|_{1,2})[^*_]+\1:?")
 _COUNTER = re.compile(
-    any_of(
-        rf" ?[(\[](?:{_SENTENCE_NUMBER}(?:(?:[:,;]| [-–—])? {_COUNT})?|{_COUNT})[.!]?[)\]]",
-        r"(?<=[\w.,!?\"]) ?[(\[]\d{1,2}[)\]]",
-        rf"(?<=[.!?\"]) ?(?:[-–—] ?)?(?=\d|word count){_COUNT}$",
-        rf"^(?=\d|total|word count){_COUNT}\.?$",
-    ),
+    rf" ?[(\[](?:{_SENTENCE_NUMBER}(?:(?:[:,;]| [-–—])? {_COUNT})?|{_COUNT})[.!]?[)\]]"
+    r"|(?<=[\w.,!?\"]) ?[(\[]\d{1,2}[)\]]"
+    rf"|(?<=[.!?\"]) ?(?:[-–—] ?)?(?=\d|word count){_COUNT}$|^(?=\d|total|word count){_COUNT}\.?$",
     re.I,
 )
 _MAY_HAVE_COUNTER = re.compile(r"[(\[\d]")
@@ -66,26 +60,18 @@ _LONGEST_LEAD_IN = 300
 def plain_lines(lines: list[Line], request: Request) -> list[Line]:
     """The lines that hold a word, each without its markup, which is kept as attributes."""
     cleaned: list[Line] = []
-    opens_paragraph = is_item = follows_rule = False
-    label = ""
+    blank = Line("", (), opens_paragraph=False)  # what dropped lines say of the next one's layout
     for line in (item for whole in split_lines(*lines) for item in _inline_items(whole)):
-        if _RULE.match(line.text):
-            if cleaned and line.text[0] == "=" and not line.opens_paragraph:
-                cleaned[-1].is_heading = True
-            opens_paragraph = follows_rule = True
-            continue
-        if has_word(line.text):
-            line = _clean(line)
-        # What a dropped line says about the layout passes to the next one.
-        opens_paragraph |= line.opens_paragraph
-        is_item |= line.is_item
-        label = line.label or label
-        if has_word(line.text):
-            line.opens_paragraph, line.is_item = opens_paragraph, is_item
-            line.follows_rule, line.label = follows_rule, label
-            opens_paragraph = is_item = follows_rule = False
-            label = ""
-            cleaned.append(line)
+        is_rule = _RULE.match(line.text) is not None
+        if is_rule and cleaned and line.text[0] == "=" and not line.opens_paragraph:
+            cleaned[-1].is_heading = True
+        line = _clean(line) if has_word(line.text) else line
+        line.opens_paragraph |= blank.opens_paragraph or is_rule
+        line.follows_rule = blank.follows_rule or is_rule
+        line.is_item, line.label = line.is_item or blank.is_item, line.label or blank.label
+        is_text = has_word(line.text) and not is_rule
+        cleaned += [line] * is_text
+        blank = Line("", (), opens_paragraph=False) if is_text else line
     return cleaned
 
 
@@ -101,15 +87,9 @@ def without_markers(line: Line) -> Line:
 
 
 def _clean(line: Line) -> Line:
-    if not line.text[0].isalnum():
-        if marker := _BLOCK_QUOTE.match(line.text):
-            line = line.part(marker.end())
-        if marker := _HEADING.match(line.text):
-            line = line.part(marker.end())
-            line.is_heading = True
-        if marker := _BULLET.match(line.text):
-            line = line.part(marker.end())
-            line.is_item = True
+    if marks := _BLOCK_MARKS.match(line.text):
+        line = line.part(marks.end())
+        line.is_heading, line.is_item = bool(marks["heading"]), bool(marks["bullet"])
     if _MAY_HAVE_MARKUP.search(line.text):
         line.is_emphasised = _EMPHASISED.fullmatch(line.text) is not None
         line = line.without(match.span() for match in _INLINE_MARKUP.finditer(line.text))
@@ -123,9 +103,6 @@ def _inline_items(line: Line) -> Iterator[Line]:
     """A list written on one line, as a line an item. Its numbers must count up."""
     text = line.text
     first = _FIRST_ITEM.search(text, 0, _LONGEST_LEAD_IN)
-    if first is None and ":" not in text:
-        yield line
-        return
     expected = _successor(first["mark"]) if first else None
     starts = []
     for item in _LATER_ITEM.finditer(text, first.end() if first else 0):

@@ -1,7 +1,6 @@
 """Keywords that are only mentioned, as in a list, and not used in a sentence."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 
 from ctg_tasks.extraction.lines import Request
@@ -47,7 +46,12 @@ def runs(text: str, keywords: tuple[str, ...]) -> list[Span]:
         if not (
             len(lacking) > (len(wanted) > _SHORTEST_RUN)
             or _IN_USE.search(text[max(0, start - 8) : start].lower())
-            or (is_spaced and (lacking or text[end + 1 : end + 2].islower()))
+            or (
+                is_spaced
+                and (
+                    lacking or (text[max(0, start - 3) : start] + text[end + 1 : end + 2]).islower()
+                )
+            )
             or any(map(index_of(text).find, lacking))
         ):
             found.append((start, end))
@@ -83,10 +87,10 @@ def share_used(text: str, request: Request) -> float:
     return _mask(text, keywords, request.one_sentence)[1] / len(set(keywords)) if keywords else 0.0
 
 
-def is_gloss(text: str, keywords: Sequence[str]) -> bool:
+def is_gloss(text: str, request: Request) -> bool:
     """Whether a line is one keyword, perhaps with a remark: "Goat: an animal."."""
     gloss = _GLOSS.match(text)
-    return gloss is not None and gloss[1].lower() in map(str.lower, keywords)
+    return gloss is not None and gloss[1].lower() in map(str.lower, request.keywords)
 
 
 def is_echo(text: str, request: Request) -> bool:

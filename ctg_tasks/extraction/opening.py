@@ -4,155 +4,125 @@ import re
 
 from ctg_tasks.extraction.lines import Line, Request, continues
 from ctg_tasks.extraction.markup import without_markers
-from ctg_tasks.extraction.mentions import atoms, is_echo, masked, runs, share_used
-from ctg_tasks.extraction.talk import ENOUGH, Talk, changes_voice, talk_in
-from ctg_tasks.extraction.titles import is_title
+from ctg_tasks.extraction.mentions import atoms, masked, runs, share_used
+from ctg_tasks.extraction.talk import ENOUGH, Talk, talk_in, voice
+from ctg_tasks.extraction.titles import is_attempt, is_title
 from ctg_tasks.text.words import has_word
 from ctg_tasks.text.wrapping import SPEAKER, is_finished
 
 _HANDOVER = re.compile(r':(?=[ "])|(?: [-–—] |—)(?=["A-Z])')
 _QUOTATION = re.compile(r'"[^" ]+(?: [^" ]+){3,80}"')
-_LABEL = re.compile(r'(\w+(?: \w+)?): (?=["A-Z\W])')
-_LAYS_OUT = re.compile(r"(?:Let's|Let me|I'll|I will) (?:start|begin|open|work) with ")
 # A story may open with words that its next sentence gives to a character.
-_TAKES_UP = re.compile(
-    r"(?:That was|Those were) (?!the (?:day|night|year))"
-    r'|[^."]{0,60}\b(?:said|wrote|read|whispered) (?:it|so|the (?:line|words))\b'
-)
-_GREETS = re.compile(r"(?:Hi|Hello|Hey)(?: there)?![^\w\"]*")
-_PRESENTS_THE_WORK = re.compile(
-    r"(?:\w+,? )?here(?:'s| is) (?:the|a|my|your) (?:short )?(?:story|tale)\b.{0,150}:$"
-)
-_LONGEST_LEAD_IN = 4
-_LONGEST_UNMARKED = 200
-_MOST_TITLES = 4
+_TAKES_UP = re.compile(r'That was (?!the )|[^."]{0,60} (?:said|read) (?:it|so|the line)\b')
+_MOST_SENTENCES = 4
+_LONGEST_LINE = 200
 
 
 def without_lead_in(lines: list[Line], request: Request) -> list[Line]:
-    """The lines from where the answer starts. Titles are looked past, and stay."""
-    lines = lines[_late_start(lines) :]
+    """The lines from where the answer starts. A few titles are looked past, and stay."""
     titles: list[Line] = []
     for index, line in enumerate(lines):
-        following = lines[index + 1] if index + 1 < len(lines) else None
-        if cut := _end_of_talk(line, following, request, after_talk=index > len(titles)):
+        below = lines[index + 1 : index + _MOST_SENTENCES]
+        if below and not continues(line, below[0]) and _leads_in(line, below, request):
+            titles = []
+            continue
+        if cut := _end_of_talk(line, below, request, after_talk=index > len(titles)):
             line, titles = without_markers(line.part(cut)), []
-            if not has_word(line.text):
-                continue
-        if not (
-            following and len(titles) < _MOST_TITLES and is_title(line, following, at_top=True)
-        ):
-            return [*titles, _without_label(line, lines, request), *lines[index + 1 :]]
-        titles.append(line)
+        may_be_title = below and line.text and not is_attempt(line, request)
+        if may_be_title and len(titles) < _MOST_SENTENCES and is_title(line, below[0], True):
+            titles.append(line)
+        elif has_word(line.text):
+            return [*titles, line, *lines[index + 1 :]]
     return titles
 
 
-def _late_start(lines: list[Line]) -> int:
-    """Whatever little comes before "Here is the story:" is not the story."""
-    for index, line in enumerate(lines[1:_LONGEST_LEAD_IN], 1):
-        if _PRESENTS_THE_WORK.match(line.text.lower()):
-            above, below = (
-                sum(len(each.text) for each in part) for part in (lines[:index], lines[index + 1 :])
-            )
-            return index if above < min(below, _LONGEST_UNMARKED) and not lines[0].is_item else 0
-    return 0
+def _leads_in(line: Line, below: list[Line], request: Request) -> bool:
+    """Whether a whole line only leads up to what is below it."""
+    text, following, sentences = line.text, below[0], line.sentences()
+    if len(sentences) > _MOST_SENTENCES or (SPEAKER.match(text) and SPEAKER.match(following.text)):
+        return request.one_sentence and text.startswith("Q: ")
+    talk, is_short = talk_in(text, request), len(text) <= _LONGEST_LINE
+    if request.one_sentence:
+        used, used_next = share_used(text, request), share_used(following.text, request)
+        if text.endswith(":"):
+            return used <= 0.5 or used_next > 0.5
+        # A greeting may hold a keyword by chance: "Let me throw something together!"
+        is_no_attempt = not used or talk.addresses or talk.evidence > 2 * used
+        if used >= 0.5 or (used_next >= 0.5 and is_no_attempt):
+            return used_next >= 0.5 and is_no_attempt and not line.is_item
+    elif text.endswith(":"):
+        is_set_off = following.opens_paragraph and not following.is_item and len(sentences) == 1
+        is_set_off = is_set_off and not text.startswith(("Dear ", "To ")) and not talk.narrates
+        return talk.evidence + is_short * (2 + is_set_off) >= ENOUGH
+    elif _TAKES_UP.match(following.text) and "work" not in talk.cues:
+        return False
+    last = talk if talk.is_small else talk_in(text[sentences[-1][0] :], request)
+    is_talk = (
+        last.addresses or last.is_small or len(sentences) == 1
+    ) and last.narrates <= talk.narrates
+    is_talk = (
+        is_talk and (len(sentences) == 1 or not talk.narrates) and not _is_a_list(text, request)
+    )
+    # A narrator is unlikely above "Here is the story:".
+    is_above_talk = following.text.endswith(":") and talk_in(following.text, request).addresses
+    place = 1 + (2 if is_above_talk and last.cues else max(-1, voice(last, below, request)))
+    return is_talk and last.evidence + place >= ENOUGH
 
 
-def _end_of_talk(line: Line, following: Line | None, request: Request, after_talk: bool) -> int:
-    text, sentences = line.text, line.sentences()
-    stands_apart = following is not None and not continues(line, following)
-    if (
-        following
-        and not request.one_sentence
-        and _TAKES_UP.match(following.text)
-        and "work" not in talk_in(text, request).cues
-    ):
-        return 0
-    if following and stands_apart and _leads_in(line, following, request):
-        return len(text)
-    cut = skipped = 0
-    for start, end in sentences:
+def _end_of_talk(line: Line, below: list[Line], request: Request, after_talk: bool) -> int:
+    """How much of a line is talk: its first sentences, or what a colon hands over from."""
+    text, cut, skipped = line.text, 0, 0
+    for start, end in line.sentences():
         for handover in _HANDOVER.finditer(text, start, min(end - 1, start + 400)):
-            lead = talk_in(text[start : handover.start()], request)
-            if _hands_over(lead) and (not skipped or "presents" in lead.cues):
-                cut = start = handover.end()
-                skipped = 0
-        sentence, is_last = text[start:end].strip(), end == len(text)
-        if request.one_sentence and share_used(sentence, request) > 0.5:
+            lead = text[start : handover.start()]
+            is_label = not start and handover[0] == ":" and _is_label(lead, below, request)
+            if is_label or _hands_over(talk_in(lead, request), needs_presenting=skipped > 0):
+                cut, start, skipped = handover.end(), handover.end(), 0
+        sentence = text[start:end].strip()
+        if request.one_sentence and (
+            share_used(sentence, request) > 0.5 or _is_a_list(sentence, request)
+        ):
             break
         talk = talk_in(sentence, request)
-        place = int(is_last and (stands_apart or after_talk))
-        if is_last and stands_apart and after_talk:
-            place += talk.addresses or (talk.is_small and bool(talk.cues))
-        elif request.one_sentence and request.keywords and talk.is_small and not is_last:
-            place += 1
-        if is_last and following is None:
-            if after_talk and not share_used(sentence, request) and _is_cut_talk(sentence, talk):
-                return end
-            # It takes more to leave no answer at all: "Let me know if you need it." may be one.
-            if sentence.endswith(":") and (talk.is_small or talk.evidence > 1):
-                return end
-            is_assent = talk.is_small and "assents" in talk.cues
-            if not (after_talk or is_assent or (talk.names_the_task and talk.evidence > ENOUGH)):
-                break
-        if masked(sentence, request).strip('".!') == "keywords":
-            break  # an echo, which has its own flag
-        if talk.evidence + place >= ENOUGH and not skipped:
+        if end < len(text):
+            is_talk = talk.evidence + (talk.is_small and request.one_sentence) >= ENOUGH
+        elif below:
+            is_talk = after_talk and talk.evidence + 1 + (talk.addresses or talk.is_small) >= ENOUGH
+        else:
+            is_talk = _leaves_nothing(sentence, talk, after_talk)
+        if is_talk and not skipped:
             cut, after_talk = end, True
-        elif (skipped := skipped + 1) == _LONGEST_LEAD_IN - 1 or "narrates" in talk.cues:
+        elif (skipped := skipped + 1) == ENOUGH or talk.narrates:
             break
     return cut
 
 
-def _hands_over(lead: Talk) -> bool:
-    is_told = "narrates" in lead.cues and not lead.addresses
-    return not is_told and (lead.evidence + 1 >= ENOUGH or (lead.is_small and "work" in lead.cues))
+def _is_a_list(text: str, request: Request) -> bool:
+    """The keywords alone are no talk: they are an echo, or a terse sentence."""
+    return masked(text, request).strip('".!') == "keywords"
 
 
-def _is_cut_talk(sentence: str, talk: Talk) -> bool:
-    """The token limit leaves a stub of the last round of a loop: "The", "The fifth sent"."""
-    return not is_finished(sentence) and (talk.is_small or " " not in sentence or bool(talk.cues))
+def _is_label(lead: str, below: list[Line], request: Request) -> bool:
+    """A label that names what was asked for, as "Tweet:" may, and is no speaker's name."""
+    is_asked_for = lead == "A" or (lead.isalpha() and lead.lower() in atoms(request.prompt))
+    is_script = not request.one_sentence and any(SPEAKER.match(line.text) for line in below)
+    return is_asked_for and not is_script and not share_used(lead, request)
 
 
-def _leads_in(line: Line, following: Line, request: Request) -> bool:
-    """Whether a whole line only leads up to what follows."""
-    text, sentences = line.text, line.sentences()
-    if len(sentences) > _LONGEST_LEAD_IN or (SPEAKER.match(text) and SPEAKER.match(following.text)):
-        return request.one_sentence and text.startswith("Q: ")
-    talk = talk_in(text, request)
-    if text.endswith(":"):
-        if request.one_sentence:
-            return share_used(text, request) <= 0.5 or share_used(following.text, request) > 0.5
-        is_short = len(text) <= _LONGEST_UNMARKED
-        is_set_off = following.opens_paragraph and not following.is_item and len(sentences) == 1
-        if is_short and is_set_off and "narrates" not in talk.cues:
-            return not text.startswith(("Dear ", "To "))
-        return talk.evidence + 2 * is_short >= ENOUGH
-    if request.one_sentence and request.keywords and not line.is_item:
-        used, used_next = (share_used(each.text, request) for each in (line, following))
-        if used >= 0.5:
-            announces = "task" in talk.cues or (talk.addresses and talk.names_the_task)
-            return used_next > 0.5 and bool(announces or _LAYS_OUT.match(text))
-        # A greeting may hold a keyword by chance: "Let me throw something together!"
-        if used_next >= 0.5 and (not used or (talk.evidence and used_next > 0.5)):
-            return True
-    if talk.is_small and talk.evidence + 1 >= ENOUGH and not is_echo(text, request):
-        return True
-    if _GREETS.fullmatch(text) and changes_voice("you", [following]):
-        return True
-    last = talk_in(text[sentences[-1][0] :], request)
-    evidence = last.evidence + 1 + (len(text) < 80 and changes_voice(text, [following]))
-    return last.addresses and evidence >= ENOUGH and "narrates" not in talk.cues
+def _hands_over(lead: Talk, needs_presenting: bool) -> bool:
+    is_enough = lead.evidence + 1 >= ENOUGH or (lead.is_small and "work" in lead.cues)
+    return is_enough and ("presents" in lead.cues or not (needs_presenting or lead.narrates))
 
 
-def _without_label(line: Line, lines: list[Line], request: Request) -> Line:
-    """A label that names what was asked for, as "Tweet:" does, where no script has speakers."""
-    label = _LABEL.match(line.text)
-    if label is None or (
-        not request.one_sentence and sum(bool(SPEAKER.match(each.text)) for each in lines) > 1
-    ):
-        return line
-    is_asked_for = label[1] == "A" or set(atoms(label[1])) <= set(atoms(request.prompt))
-    return line.part(label.end()) if is_asked_for and not share_used(label[1], request) else line
+def _leaves_nothing(sentence: str, talk: Talk, after_talk: bool) -> bool:
+    """It takes more to leave no answer at all: "Let me know if you need it." may be one."""
+    if not is_finished(sentence) and (after_talk or sentence.endswith(":")):
+        # The token limit leaves a stub of a loop's last round: "The", "The fifth sent".
+        return talk.is_small or talk.evidence > (not after_talk)
+    is_plain = talk.names_the_task or (talk.is_small and "assents" in talk.cues)
+    return talk.evidence + after_talk >= ENOUGH + talk.names_the_task * (not after_talk) and (
+        is_plain or after_talk
+    )
 
 
 def quoted_answer(lines: list[Line], request: Request) -> list[Line]:
@@ -162,14 +132,8 @@ def quoted_answer(lines: list[Line], request: Request) -> list[Line]:
     if found is None or runs(found[0], request.keywords):
         return lines
     around = f"{text[: found.start()]} it {text[found.end() :]}"
-    is_whole = found[0][-2] in ".!?" or len(lines) == 1 or share_used(found[0], request) > 0.5
-    talk = talk_in(around, request)
-    evidence = talk.evidence + (found.end() == len(text))
-    if (
-        is_whole
-        and talk.names_the_task
-        and evidence >= ENOUGH
-        and share_used(around, request) < 0.5
-    ):
-        return [lines[0].part(*found.span())]
-    return lines
+    talk, used = talk_in(around, request), share_used(found[0], request)
+    is_whole = found[0][-2] in ".!?" or len(lines) == 1 or used > 0.5
+    is_talk = talk.names_the_task and talk.evidence + (found.end() == len(text)) >= ENOUGH
+    is_answer = is_whole and is_talk and share_used(around, request) < 0.5
+    return [lines[0].part(*found.span())] if is_answer else lines

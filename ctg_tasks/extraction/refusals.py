@@ -4,16 +4,14 @@ A story in the first person can open the same way, so a refusal must name what i
 """
 
 import re
-from collections.abc import Iterator
 from itertools import islice
 
 from ctg_tasks.extraction.lines import Line, Request
-from ctg_tasks.extraction.mentions import masked, runs, share_used
-from ctg_tasks.extraction.talk import ENOUGH, talk_in
+from ctg_tasks.extraction.mentions import masked, share_used
+from ctg_tasks.extraction.talk import ENOUGH, Talk, talk_in
 from ctg_tasks.text.patterns import any_of
 
 _SENTENCES_READ = 6
-_MOST_OTHER_WORDS = 4
 
 _COMPLAINT = re.compile(
     r"\b(?:unable|impossible|unsure|unclear|unrelated|clarify|rephrase|confus|nonsens|meaningless"
@@ -47,9 +45,7 @@ _OBJECTS = re.compile(
 )
 _REBUKES = re.compile(rf"\bit(?:'s| is| would) (?:not|never)(?: be)? {_IMPROPER}")
 _LECTURES = re.compile(r"\bit(?:'s| is) (?:\w+ )?(?:important|essential|crucial) to|instead,")
-_ON_THE_TASK = re.compile(r"\b(?:you|your|these|those|this|that|sentence)\b")
-_SPEAKS = re.compile(r"\b(?:i|your?|not?|cannot|unable|impossible|keywords|constraints?)\b|n't")
-_ASKED_FOR = re.compile(r"\b(?:sentence|story|paragraph)")
+_POINTS = re.compile(r"\b(?:you|your|these|those|this|that|sentence)\b")
 _CANNOT_COMPOSE = re.compile(
     r"(?:can ?not|n't|able to|can be|possible to) (?:generat|creat|form|come up)"
 )
@@ -59,81 +55,68 @@ _BAFFLED = re.compile(
     r"|i (?:\w+ )?can(?:'t|not)(?: do| help| answer| think|\W*$)|i'm lost|i follow|i lack"
 )
 _TRIES_ANYWAY = re.compile(r"\b(?:but|however,?|still,?) (?:i'll|i will|i can |let|here)")
-_HANDOVER = re.compile(r":(?: |$)")
 
 
 def after_refusal(lines: list[Line], request: Request) -> list[Line]:
     """The attempt that follows a refusal, and nothing if the refusal stands."""
-    opening = " ".join([line.text[:600] for line in lines[:2]])
-    if not _OBSTACLE.search(opening.lower()):
+    opening = " ".join([line.text[:600] for line in lines[:2]]).lower()
+    found = ((at, *span) for at, line in enumerate(lines) for span in line.sentences())
+    places = list(islice(found, _SENTENCES_READ)) if _OBSTACLE.search(opening) else []
+    sentences = [lines[at].text[start:end] for at, start, end in places]
+    if not _refuses(sentences, request):
         return lines
-    sentences = list(islice(_sentences(lines), _SENTENCES_READ))
-    if not _refuses([sentence.text for _, sentence in sentences], request):
-        return lines
-    for index, sentence in sentences:
-        line, talk = lines[index], talk_in(sentence.text, request)
-        start = line.origins.index(sentence.origins[0])
-        is_quoted = index and line.text[0] == line.text[-1] == '"'
-        is_bare = not talk.cues - {"narrates"} and not _DECLINES.search(opening.lower())
-        if is_quoted or (
-            is_bare and request.one_sentence and share_used(sentence.text, request) > 0.5
+    for (at, start, end), sentence in zip(places, sentences, strict=True):
+        lead, colon, _ = f"{sentence} ".partition(": ")
+        talk, line = talk_in(lead, request), lines[at]
+        is_used = request.one_sentence and share_used(sentence, request) > 0.5 and not talk.cues
+        if (at and line.text[0] == line.text[-1] == '"') or (
+            is_used and not _DECLINES.search(opening)
         ):
-            return [line.part(start), *lines[index + 1 :]]
-        colon = _HANDOVER.search(sentence.text)
-        lead = talk_in(sentence.text[: colon.start()], request) if colon else talk
-        hands_over = colon or (_TRIES_ANYWAY.search(sentence.text.lower()) and index == 0)
-        offers = "presents" in lead.cues or (
-            hands_over and ("serves" in lead.cues or lead.is_small)
+            return [line.part(start), *lines[at + 1 :]]
+        hands_over = colon or (not at and _TRIES_ANYWAY.search(lead.lower()))
+        offers = "presents" in talk.cues or (
+            hands_over and ("serves" in talk.cues or talk.is_small)
         )
-        if offers and ("work" in lead.cues or re.search(r"\b(?:try|one|go)\b", sentence.text)):
-            rest = line.part(start + (colon.end() if colon else len(sentence.text)))
-            return [each for each in [rest, *lines[index + 1 :]] if each.text]
+        if offers and ("work" in talk.cues or re.search(r"\b(?:try|one|go)\b", lead)):
+            rest = line.part(min(end, start + len(lead) + 1))
+            return [rest] * bool(rest.text) + lines[at + 1 :]
     return []
-
-
-def _sentences(lines: list[Line]) -> Iterator[tuple[int, Line]]:
-    for index, line in enumerate(lines):
-        yield from ((index, line.part(*span)) for span in line.sentences())
 
 
 def _refuses(sentences: list[str], request: Request) -> bool:
     in_doubt = False
     for number, sentence in enumerate(sentences):
         lowered, talk = masked(sentence[:400], request), talk_in(sentence, request)
-        apologises = _APOLOGISES.search(lowered) is not None
-        if "narrates" in talk.cues and (lowered[0] == '"' or re.search(r"\bsaid\b", lowered)):
+        apologises = bool(_APOLOGISES.search(lowered))
+        if talk.narrates and (lowered[0] == '"' or " said" in lowered):
             return False
-        if _OBJECTS.search(lowered):
+        declines = _DECLINES.search(lowered) and (apologises or _SERVICE.search(lowered))
+        lectures = apologises or _LECTURES.search(" ".join(sentences[number:]).lower())
+        if declines or _OBJECTS.search(lowered) or (_REBUKES.search(lowered) and lectures):
             return True
-        if _DECLINES.search(lowered) and (apologises or _SERVICE.search(lowered)):
-            return True
-        if _REBUKES.search(lowered):
-            return apologises or any(_LECTURES.search(each.lower()) for each in sentences[number:])
-        is_obstacle = _OBSTACLE.search(lowered) and not _TRIES_ANYWAY.search(lowered)
-        if is_obstacle and not talk.cues & {"presents", "instructs", "narrates"}:
+        balks = _OBSTACLE.search(lowered) and not (_TRIES_ANYWAY.search(lowered) or talk.narrates)
+        if balks and not talk.cues & {"presents", "instructs"}:
             if request.one_sentence and share_used(sentence, request) >= 0.5:
                 return False
-            evidence = talk.evidence + apologises + bool(_COMPLAINT.search(lowered))
-            evidence += "task" in talk.cues or bool(_ON_THE_TASK.search(lowered))
-            evidence += (cannot_compose := bool(_CANNOT_COMPOSE.search(lowered)))
-            names_it = "task" in talk.cues or _ASKED_FOR.search(lowered)
-            names_it = names_it or ("hint" in talk.cues and (request.one_sentence or apologises))
-            is_plain = talk.unusual <= _MOST_OTHER_WORDS or apologises or cannot_compose
-            is_plain = is_plain or ("work" in talk.cues and bool(runs(sentence, request.keywords)))
-            is_plain = is_plain and (request.one_sentence or bool(_SPEAKS.search(lowered)))
-            if names_it and is_plain and evidence >= ENOUGH:
+            if _is_about_the_task(lowered, talk, apologises, request):
                 return True
-            if "disclaims" in talk.cues or (
-                talk.unusual <= len(talk.cues) + apologises and _BAFFLED.search(lowered)
-            ):
+            is_baffled = talk.unusual <= len(talk.cues) + apologises and _BAFFLED.search(lowered)
+            if is_baffled or "disclaims" in talk.cues:  # a refusal only if no story follows
                 in_doubt = True
                 continue
-        if not (
-            apologises
-            or talk.addresses
-            or talk.is_small
-            or "task" in talk.cues
-            or " " not in sentence
-        ):
+        if not (apologises or talk.addresses or talk.is_small or "task" in talk.cues):
             return False
     return in_doubt
+
+
+def _is_about_the_task(lowered: str, talk: Talk, apologises: bool, request: Request) -> bool:
+    cannot_compose = bool(_CANNOT_COMPOSE.search(lowered))
+    points_at_it = "task" in talk.cues or bool(_POINTS.search(lowered))
+    evidence = talk.evidence + apologises + cannot_compose + points_at_it
+    hints = "hint" in talk.cues and (request.one_sentence or apologises)
+    names_it = hints or "task" in talk.cues or re.search("sentence|story|paragraph", lowered)
+    is_plain = talk.unusual <= 4 or apologises or cannot_compose or talk.cues >= {"task", "work"}
+    is_plain = is_plain and (
+        request.one_sentence or talk.speaks or cannot_compose or "task" in talk.cues
+    )
+    return bool(names_it) and is_plain and evidence + bool(_COMPLAINT.search(lowered)) >= ENOUGH

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from ctg_tasks.extraction.lines import Line, Request
 from ctg_tasks.extraction.mentions import ATOM, atoms, is_echo, is_gloss, runs, share_used
@@ -17,7 +17,7 @@ _PIECE_BREAK = re.compile(r"(?<=:) |(?=[(\[][^()\[\]]{9})|(?<=[)\]]) (?=[A-Z])|(
 _GAP_BEFORE_A_CAPITAL = re.compile(r'\W{0,4} (?="?[A-Z])')
 # A repeat that the token limit cut this short could be the start of anything.
 _TELLING_LENGTH = 5
-_LINES_READ = 20
+_PIECES_READ = 20
 
 
 def without_prompt(lines: list[Line], request: Request) -> list[Line]:
@@ -63,62 +63,44 @@ def unless_only_mentioned(lines: list[Line], request: Request) -> list[Line]:
 
 def without_restatements(lines: list[Line], request: Request) -> list[Line]:
     """The lines less lists and glosses of the keywords that stand beside a real sentence."""
-    if not (request.keywords and request.may_echo):
-        return lines
-    head = lines[:_LINES_READ]
-    pieces = [
-        [line.part(*span) for span in islice(_pieces(line, request), _LINES_READ)] for line in head
-    ]
-    if len(lines) == 1 == len(pieces[0]):
-        return lines
-    uses = max(share_used(piece.text, request) for line in pieces for piece in line)
-    if request.one_sentence and not uses and is_echo(lines[0].text, request):
+    head = lines[:_PIECES_READ] if request.keywords and request.may_echo else []
+    pieces = [list(islice(_pieces(line, request), _PIECES_READ)) for line in head]
+    texts = [line.text[a:b] for line, own in zip(head, pieces, strict=True) for a, b in own]
+    uses = max([share_used(text, request) for text in texts], default=0) if len(texts) > 1 else None
+    if uses is None or (request.one_sentence and not uses and is_echo(lines[0].text, request)):
         return lines  # with no attempt, the list is the answer
-    glosses = [is_gloss(line.text, request.keywords) for line in head]
-    are_glosses = request.one_sentence and sum(glosses) > 1
+    has_glosses = request.one_sentence and sum(is_gloss(each.text, request) for each in head) > 1
     kept = []
-    for line, own, gloss in zip(head, pieces, glosses, strict=True):
-        listed = [each for each in own if _restates(each, request, beside_attempt=uses >= 0.5)]
-        is_alternative = line.is_item and is_finished(line.text) and len(own) == 1
-        if (gloss and are_glosses) or (is_echo(line.text, request) and not is_finished(line.text)):
+    for line, own in zip(head, pieces, strict=True):
+        is_bare = is_echo(line.text, request) and not is_finished(line.text)
+        if is_bare or (has_glosses and is_gloss(line.text, request)):
             continue
-        if listed and not is_alternative:
-            line = _beside(line, own, listed, request)
-        if has_word(line.text):
-            kept.append(line)
-    return kept + lines[_LINES_READ:] or lines
+        if not (line.is_item and is_finished(line.text) and len(own) == 1):  # one of the options
+            line = line.without(
+                span for span in own if _restates(line.part(*span).text, request, uses)
+            )
+        kept += [line] if has_word(line.text) else []
+    return kept + lines[_PIECES_READ:] or lines
 
 
 def _pieces(line: Line, request: Request) -> Iterator[Span]:
-    """Sentences, parted again at colons, dashes and brackets, and where a run meets a capital."""
+    """Sentences, parted again at colons, dashes and brackets, and at a capital after a run."""
     for start, end in line.sentences():
         cuts = {found.end() for found in _PIECE_BREAK.finditer(line.text, start, end)}
-        for _, stop in runs(line.text[start:end], request.keywords):
-            if gap := _GAP_BEFORE_A_CAPITAL.match(line.text, start + stop, end):
+        for first, last in runs(line.text[start:end], request.keywords):
+            cuts -= {start + first, start + first - 1}  # a list keeps its label
+            if gap := _GAP_BEFORE_A_CAPITAL.match(line.text, start + last, end):
                 cuts.add(gap.end())
-        for cut in sorted({*cuts, end}):
-            if has_word(line.text[start:cut]):
-                yield start, cut
-                start = cut
+        yield from pairwise(sorted({start, *cuts, end}))
 
 
-def _restates(piece: Line, request: Request, beside_attempt: bool) -> bool:
-    if not runs(piece.text, request.keywords) or share_used(piece.text, request):
+def _restates(piece: str, request: Request, uses: float) -> bool:
+    if not runs(piece, request.keywords) or share_used(piece, request):
         return False
-    talk = talk_in(piece.text, request)
-    is_told = "narrates" in talk.cues or not request.one_sentence
-    return (beside_attempt and not is_told) or (talk.evidence > ENOUGH and len(talk.cues) > 1)
-
-
-def _beside(line: Line, pieces: list[Line], listed: list[Line], request: Request) -> Line:
-    """The line's real sentence, with all around it as far as a restatement on either side."""
-    real = [at for at, piece in enumerate(pieces) if share_used(piece.text, request)]
-    real += [at for at, each in enumerate(pieces) if each not in listed and is_finished(each.text)]
-    if not real:
-        return line.part(0, 0)
-    stops = [-1, *(at for at, piece in enumerate(pieces) if piece in listed), len(pieces)]
-    first = max(at for at in stops if at < real[0]) + 1
-    last = min(at for at in stops if at > real[0]) - 1
-    while last > real[0] and pieces[last].text.endswith(":"):  # the label of the list that follows
-        last -= 1
-    return line.between(pieces[first], line if last + 1 == len(pieces) else pieces[last])
+    talk = talk_in(piece, request)
+    is_beside_an_attempt = uses >= 0.5 and request.one_sentence and not talk.narrates
+    return (
+        is_beside_an_attempt
+        or is_echo(piece, request)
+        or (talk.evidence > ENOUGH and len(talk.cues) > 1)
+    )

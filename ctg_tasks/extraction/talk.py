@@ -25,7 +25,7 @@ WORK = any_of(
 _COMPOSE = any_of(
     "writ(?:e|ten|ing)|wrote|(?:generat|creat|compos|produc|provid|includ|incorporat|revis)e?d?",
     "craft(?:ed)?|construct|c[oa]me up with|use[d]?|try|tried|adjust|elaborate|ensured?|placed?",
-    "make it|kept it|spin|went (?:for|with)",
+    "make it|kept it|start with|spin|went (?:for|with)",
 )
 _QUOTED = r"""(?<!\w)["'][\w-]{1,30}[,.]?["'](?!\w)"""
 # Each kind of cue counts once, and `task` and `disclaims` twice.
@@ -41,6 +41,7 @@ _ADDRESSES = {
         r"would you (?:like|prefer)|(?:^|you )(?:want|need) (?:me|an?|another|it|more)\b",
         r"(?:if you|you'd|you would) (?:want|like|need|prefer)\b(?! to [^sh])|you (?:wanted|set)\b",
         r"anything else|(?:shall|should) i\b|(?:happy|glad) to|ready to help",
+        r"^how(?:'s| was) that|^how did i do|what do you think",
         r"^enjoy\b|happy reading|there you go|thanks for (?:reading|the (?:\w+ )?(?=prompt))",
     ),
     "disclaims": r"as an ai\b|language model",
@@ -61,6 +62,7 @@ _TOPICS = {
     "work": rf"{WORK}\b",
     "complies": r"(?:uses|using|contains?|containing|includes|incorporates|meets|satisfie[sd]"
     r"|fulfill?s|appears?|occurs?|(?:is|are|been) (?:\w+ )?(?:used|included|met)|met(?=\W*$)"
+    r"|explores|highlights|captures|illustrates|conveys|in this(?= \w+,)"
     r"|exactly|comes? (?:before|after)|in (?:\w+ ){0,2}order(?! to))\b",
 }
 _CUE = re.compile(
@@ -78,11 +80,9 @@ _CONVERSES = re.compile(
     r"[!?]|\b(?:your?|let's|let me|i'll|here|enjoy|(?<= )this|sounds|right (?:up|away)|below"
     r"|can do|absolutely|certainly|gotcha|accepted|pleasure)\b"
 )
-_PERSONAL = re.compile(r"\b(?:I|[Mm]e|[Mm]y|[Ww]e|[Yy]our?)\b")
-_OFFERS = re.compile(_ADDRESSES["offers"])
+_PERSONAL = re.compile(r"\b(?:i|me|my|we|your?)\b")
 _SPEECH = re.compile(r'"[^"]*(?:"|$)')
 _WORD = re.compile(r"\b[^\W\d_]+(?:'[a-z]+)?")
-_QUOTED_WORD = re.compile(_QUOTED)
 _LONG_QUOTATION = re.compile(r'"[^" ]+(?: [^" ]+){3,}"')
 # The words of small talk about a writing task. Stories soon need others.
 _SMALL_TALK = word_set(
@@ -105,7 +105,7 @@ _SMALL_TALK = word_set(
     else something sense details context information hard difficult impossible unclear way them
     confusion combine loss catch confused confusing trouble having understanding random related
     unrelated seem say final complete correct how's were had dive find
-    changed hey little started time think was needed"""
+    changed changes hear hi hello hey little started time think was needed"""
 )
 
 
@@ -115,56 +115,49 @@ class Talk(NamedTuple):
     evidence: int
     cues: frozenset[str]
     unusual: int
+    addresses: bool = False
+    names_the_task: bool = False
+    narrates: bool = True
+    speaks: bool = False  # as "I", to "you", or with a question or an offer
 
     @property
     def is_small(self) -> bool:
         return not self.unusual
-
-    @property
-    def addresses(self) -> bool:
-        return not self.cues.isdisjoint(_ADDRESSES)
-
-    @property
-    def names_the_task(self) -> bool:
-        return not self.cues.isdisjoint(("task", "hint", "work"))
 
 
 @lru_cache(maxsize=512)
 def talk_in(text: str, request: Request) -> Talk:
     """Weigh the cues in a line, a sentence or a part of one."""
     lowered = masked(text[:_CHARACTERS_READ], request).strip(" ([")
-    cues = {match.lastgroup or "" for match in _CUE.finditer(lowered)}
-    if cues == {"complies"}:
-        cues.clear()
+    cues = frozenset(match.lastgroup or "" for match in _CUE.finditer(lowered))
+    cues = cues if cues != {"complies"} else frozenset()
     words = _WORD.findall(NUMBER.sub("", _CUE.sub(" ", lowered)))
     unusual = sum(word not in _SMALL_TALK for word in words)
-    subject = _SOMEONE_ACTS.match(lowered)
-    is_speech = lowered[:1] == '"' and not _QUOTED_WORD.match(lowered)
-    if is_speech or (subject and subject[1] not in _SMALL_TALK and not _CUE.match(subject[1])):
-        return Talk(0, frozenset({"narrates"}), len(words))
-    evidence = len(cues) + len(cues & {"task", "disclaims"})
+    subject, narrates = _SOMEONE_ACTS.match(lowered), bool(_NARRATES.search(lowered))
+    is_speech = lowered[:1] == '"' and not re.match(_QUOTED, lowered)
+    is_deed = subject and subject[1] not in _SMALL_TALK and not _CUE.match(subject[1])
+    if is_speech or is_deed or (narrates and cues <= {"hint"}):
+        return Talk(0, frozenset(), unusual or len(words))
+    evidence = len(cues) + len(cues & {"task", "disclaims"}) - narrates
     if not unusual and (cues - {"work"} or _CONVERSES.search(lowered)):
         evidence += 2
     elif cues - {"work"} and _rewords(lowered, request.prompt):
         evidence += 3
     elif (cues - {"work", "assents", "offers"} or len(cues) > 1) and unusual <= (len(words) > 2):
         evidence += 1
-    if _NARRATES.search(lowered):
-        evidence = evidence - 1 if cues - {"hint"} else 0
-        cues.add("narrates")
-    return Talk(evidence, frozenset(cues), unusual)
+    kinds = (not cues.isdisjoint(names) for names in (_ADDRESSES, ("task", "hint", "work")))
+    speaks = bool(_PERSONAL.search(lowered)) or lowered.endswith("?") or "offers" in cues
+    return Talk(evidence, cues, unusual, next(kinds), next(kinds), narrates, speaks)
 
 
-def changes_voice(piece: str, body: list[Line]) -> bool:
-    """Whether a piece says "I" or "you", asks or offers, beside a story in the third person."""
-    told, piece = narration(body), piece[:_CHARACTERS_READ]
-    speaks = _PERSONAL.search(piece) or piece.endswith("?") or _OFFERS.search(piece.lower())
-    return bool(speaks) and ". " in told + " " and not _PERSONAL.search(told)
-
-
-def narration(body: list[Line]) -> str:
-    """The opening of a text, without what its characters say."""
-    return _SPEECH.sub("", " ".join([line.text[:2000] for line in body[:10]]))
+def voice(talk: Talk, story: list[Line], request: Request) -> int:
+    """Evidence from who speaks: "I" stands out beside a story of others, and not in a letter."""
+    told = [line.text[:2000] for line in story[:6] if talk_in(line.text, request).evidence < 2]
+    persons = {found[0] for found in _PERSONAL.findall(_SPEECH.sub("", " ".join(told)).lower())}
+    if not persons:
+        return int(talk.speaks and (talk.addresses or talk.is_small or not talk.cues))
+    is_plain = request.one_sentence or talk.cues & {"task", "assents"} or len(talk.cues) > 1
+    return 0 if is_plain else -1 - ("y" in persons)
 
 
 def _rewords(lowered: str, prompt: str) -> bool:

@@ -2,9 +2,12 @@
 
 import json
 import re
+from itertools import pairwise
 
 from ctg_tasks.extraction import delimiters
 from ctg_tasks.extraction.lines import Line, Request
+from ctg_tasks.extraction.talk import ENOUGH, talk_in
+from ctg_tasks.text.characters import Normalised
 from ctg_tasks.text.matching import Span
 from ctg_tasks.text.patterns import any_of
 from ctg_tasks.text.words import has_word
@@ -21,14 +24,11 @@ _MARKER = re.compile(
     rf"|(?:^|(?<=[.!?\"])){_ROLE}$",
     re.M,
 )
-_MAY_HAVE_A_MARKER = re.compile(rf"[<\[:]|{_ROLE}")
 _USERS_TURN = re.compile(any_of(*delimiters.USER_ROLES, r"\[inst", "<sys"), re.I)
 _MODELS_TURN = re.compile(any_of(*delimiters.MODEL_ROLES, r"\[/inst", "<answer"), re.I)
 _WITHIN_A_TURN = re.compile(any_of(*delimiters.WITHIN_A_TURN), re.I)
-_QUESTION, _ANSWER = (
-    re.compile(rf"^(?:#{{1,3}} )?{any_of(*labels)}(?: \d{{1,3}})?:", re.M)
-    for labels in (delimiters.QUESTION_LABELS, delimiters.ANSWER_LABELS)
-)
+_QUESTION = re.compile(rf"^(?:#+ )?{any_of(*delimiters.QUESTION_LABELS)}(?: \d+)?:", re.M)
+_ANSWER = re.compile(rf"^(?:#+ )?{any_of(*delimiters.ANSWER_LABELS)}(?: \d+)?:", re.M)
 
 _JSON_START = re.compile(r'(?:[^\n{]{0,200}:\s+)?(?:```\w{0,5}\s+)?\[?\s*\{\s*(?="[\w -]+" ?:)')
 _FIELD = re.compile(r'"([\w -]{1,40})" ?:\s*\[?\s*"')
@@ -59,8 +59,6 @@ def outside_reasoning(raw: str, starts_inside: bool) -> tuple[list[Span], bool]:
 def own_turn(lines: list[Line], request: Request) -> list[Line]:
     """The model's first turn, without the markers in it."""
     (whole,), text = lines, lines[0].text
-    if not _MAY_HAVE_A_MARKER.search(text):
-        return lines
     markers = list(_MARKER.finditer(text))
     if _is_a_script(text, markers):
         return lines
@@ -78,7 +76,7 @@ def own_turn(lines: list[Line], request: Request) -> list[Line]:
         dropped.append((done if in_users_turn else marker.start(), marker.end()))
         in_users_turn = opens_users_turn or (in_users_turn and not _MODELS_TURN.search(marker[0]))
         done = marker.end()
-    return [_before_next_question(whole.without(dropped))]
+    return [_before_next_question(whole.without(dropped), request)]
 
 
 def _is_a_script(text: str, markers: list[re.Match[str]]) -> bool:
@@ -86,15 +84,18 @@ def _is_a_script(text: str, markers: list[re.Match[str]]) -> bool:
     roles = {marker["speaker"] for marker in markers}
     if len(roles) != 1 or None in roles:
         return False
-    speakers = {found[0] for line in text.split("\n") if (found := SPEAKER.match(line))}
     role = f"{roles.pop()}: "
-    return any(not name.endswith(role) for name in speakers) and not _ANSWER.search(text)
+    names = [found and found[0] for found in map(SPEAKER.match, filter(None, text.split("\n")))]
+    talks = any(all(pair) and pair.count(role) == 1 for pair in pairwise(names))
+    return talks and not _ANSWER.search(text)
 
 
-def _before_next_question(whole: Line) -> Line:
+def _before_next_question(whole: Line, request: Request) -> Line:
     question = _QUESTION.search(whole.text)
-    if question is None or "." not in whole.text[: question.start()]:
-        return whole  # a text that opens with a question may be an interview
+    before = whole.text[: question.start()] if question else ""
+    # With no answer above it, a question may open an interview, or restate the task.
+    if not (question and re.search("[.!?]", before)) or talk_in(before, request).evidence >= ENOUGH:
+        return whole
     is_last_line = "\n" not in whole.text[question.end() :].strip()
     is_exercise = is_last_line or _ANSWER.search(whole.text, question.end())
     return whole.part(0, question.start()) if is_exercise else whole
@@ -105,7 +106,7 @@ def text_field(lines: list[Line], request: Request) -> list[Line]:
     (whole,) = lines
     if "{" not in whole.text or not (start := _JSON_START.match(whole.text)):
         return lines
-    values: list[tuple[int, Line]] = []
+    values = [(-2, whole)]
     position = start.end()
     while (field := _FIELD.search(whole.text, position)) and (
         end := _END_OF_VALUE.search(whole.text, field.end())
@@ -113,11 +114,11 @@ def text_field(lines: list[Line], request: Request) -> list[Line]:
         rank = -1 if _OTHER_FIELD.search(field[1]) else bool(_TEXT_FIELD.search(field[1]))
         values.append((rank, whole.part(field.end(), end.start())))
         position = end.end()
-    if not values:
-        return lines
     rank, value = max(values, key=lambda each: (each[0], each[0] < 1 and len(each[1].text)))
-    return [value.replaced(_ESCAPE, _unescaped)] if rank >= 0 else []
+    escapes = ((*found.span(), _unescaped(found[0])) for found in _ESCAPE.finditer(value.text))
+    return [value.replaced(escapes)] if rank != -1 else []
 
 
 def _unescaped(escape: str) -> str:
-    return "\n" if escape[0] == '"' else str(json.loads(f'"{escape}"'))
+    text = "|\n|" if escape[0] == '"' else json.loads(f'"|{escape}|"')  # bars keep white space
+    return Normalised(text, [(0, len(text))], len(escape) + 2).text[1:].removesuffix("|")

@@ -10,7 +10,6 @@ from typing import Any
 import datasets
 from lm_eval.api.task import ConfigurableTask
 
-from ctg_tasks.extraction.generation import as_sent
 from ctg_tasks.files.yaml_file import YamlFile, read_yaml
 from ctg_tasks.harness.greedy import decode_greedily, model_arguments
 from ctg_tasks.harness.payloads import Payloads
@@ -20,6 +19,7 @@ from ctg_tasks.scoring.benchmark import prepare
 from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.scoring.diagnosis import diagnose, diagnose_spacing
 from ctg_tasks.scoring.judging import score_responses
+from ctg_tasks.scoring.responses import as_sent
 from ctg_tasks.scoring.summary import Summary, summarise, task_metadata
 from ctg_tasks.suites.definition import TASK_CLASS, TOP_KEYS, Definition, parse_definition
 from ctg_tasks.suites.generation import effective

@@ -8,12 +8,12 @@ from typing import Any
 
 from ctg_tasks.constraints.wording import listed_words
 from ctg_tasks.errors import CTGError
-from ctg_tasks.extraction.generation import as_sent
 from ctg_tasks.files.records import Record, read_records
 from ctg_tasks.results.runs import Figure, PathLike, Paths, as_paths
 from ctg_tasks.results.writer import ScoredTask, score_task, write_run
 from ctg_tasks.scoring.benchmark import Benchmark, prepare
 from ctg_tasks.scoring.diagnosis import diagnose, diagnose_spacing
+from ctg_tasks.scoring.responses import as_sent
 from ctg_tasks.scoring.summary import task_metadata
 from ctg_tasks.suites.catalog import Catalog, is_shipped, shipped_files
 from ctg_tasks.suites.rows import response_of, text_of

@@ -11,12 +11,13 @@ from pydantic_core import from_json
 
 from ctg_tasks.constraints import Verdict
 from ctg_tasks.errors import CTGError
-from ctg_tasks.extraction.generation import Facts, as_sent, with_facts
+from ctg_tasks.extraction.generation import Facts, with_facts
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.estimate import Estimate, Scale, undefined
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.results.runs import TaskRun
 from ctg_tasks.scoring.collector import collector_paused
+from ctg_tasks.scoring.responses import as_sent
 from ctg_tasks.suites.item import short_hash
 
 

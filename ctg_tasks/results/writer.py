@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ctg_tasks.extraction.generation import as_sent
 from ctg_tasks.harness.payloads import Payloads
 from ctg_tasks.harness.run_files import write_run_files
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.results.runs import Figure
 from ctg_tasks.scoring.judging import score_responses
+from ctg_tasks.scoring.responses import as_sent
 from ctg_tasks.scoring.summary import RUN_FORMAT, Summary, or_null, summarise
 from ctg_tasks.suites.catalog import Catalog
 from ctg_tasks.suites.item import Item, docs_of

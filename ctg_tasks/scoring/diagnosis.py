@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from ctg_tasks.extraction.degeneracy import LOOP
+from ctg_tasks.constraints.degeneracy import LOOP
 from ctg_tasks.metrics.outcomes import Outcome
 
 _FAULTS = {

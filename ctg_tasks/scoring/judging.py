@@ -8,13 +8,14 @@ from tqdm import tqdm
 
 from ctg_tasks.constraints import Verdict
 from ctg_tasks.constraints.checking import judge
+from ctg_tasks.constraints.degeneracy import degeneracy_of
 from ctg_tasks.errors import CTGError
-from ctg_tasks.extraction.degeneracy import degeneracy_of
-from ctg_tasks.extraction.generation import facts_of, looks_cut_off
+from ctg_tasks.extraction.generation import facts_of
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.suites.item import Item, constraints_as_json
 from ctg_tasks.suites.settings import Settings
+from ctg_tasks.text.endings import looks_cut_off
 
 logger = logging.getLogger(__name__)
 

@@ -1,6 +1,6 @@
 """The accuracy targets, on the public data."""
 
-from benchmarks import keywords, refusals, sentences, stories
+from benchmarks import extraction, keywords, refusals, sentences, stories
 from benchmarks.validation import records
 from ctg_tasks.text import read
 from ctg_tasks.text.matching import TokenIndex
@@ -51,6 +51,18 @@ def test_no_story_is_taken_for_a_refusal(validation):
 def test_stories_are_extracted_as_they_were_when_labelled(validation):
     tallies = stories.tally(validation)
     assert [now["unread"] for _, now in tallies.values()] == [0, 0]
+
+
+def test_labelled_answers_start_and_end_at_the_right_word(validation):
+    result = extraction.labelled(validation)
+    assert result["right"] >= 0.98 * result.total()
+    assert (result["loses text"], result.total()) == (0, 150)
+
+
+def test_real_text_is_hardly_ever_degenerate(validation):
+    assert all(
+        flagged <= 0.005 * size for flagged, size in extraction.degenerate(validation).values()
+    )
 
 
 def test_the_short_cut_agrees_with_a_full_reading_on_real_sentences(validation):

@@ -75,6 +75,18 @@ AROUND_A_SENTENCE = {
     "channels": "analysisWe need a goat.assistantfinal@",
     "final answer": "A goat is an animal.\n\nIt can climb.\n\n**Final answer:** @",
     "one thought": "We need to write a sentence with the given words.\n\n@",
+    "greeting": "Ooh, tricky one!\n\n@",
+    "greeting that holds a keyword": "Let me climb to this challenge!\n\n@",
+    "order above": "**Sequence:** goat > climb > fence > eat\n@",
+    "order as a sum": "goat + climb + fence + eat = @",
+    "order in a table": "| Word | Place |\n|---|---|\n| goat | 1 |\n| climb | 2 |\n\n@",
+    "order as ticks": "@ goat ✔ climb ✔ fence ✔ eat ✔",
+    "plan with a list": "Plan:\n- Open with the goat\n- End with eat\n\n@",
+    "restated question": "Sure!\nQuestion: one sentence, please\nAnswer: @",
+    "glued role name": "@user\nNow a cow.",
+    "unknown special token": "@<|reserved_17|>A goat ate.",
+    "json": '{"keywords": ["goat", "climb"], "reason": "Goats do.", "output": "@"}',
+    "json after a lead-in": 'Here it is:\n```json\n{"title": "Goat", "line": "@"}\n```',
     "refusal, then an attempt": "I can't make a sentence with these words. But here is a try: @",
 }
 
@@ -106,6 +118,12 @@ AROUND_A_STORY = {
     "note with a list": "@\n\n**Note:** a few things.\n- The crow is second.",
     "offer": "@\n\nI hope you enjoyed the story! Would you like me to continue?",
     "another version": "@\n\nHere is another version:\n\nA crow lost its key.",
+    "greeting": "Challenge accepted!\n\n@",
+    "greeting beside an offer": "Certainly.\n\n@\n\nFeel free to ask for another one.",
+    "remark beyond a rule": "@\n\n---\n\nI left the bird unnamed on purpose.",
+    "checklist": "@\n\n| Requirement | Met |\n|---|---|\n| crow in sentence 2 | yes |",
+    "invented exercise": "@\n\nProblem 2: Add 3 and 4.\nSolution: 7.",
+    "json that was cut off": '{"title": "Keys", "story": "@',
     "unclosed reasoning after it": "@\n<think>Was the crow second",
 }
 
@@ -162,6 +180,16 @@ KEPT_WHOLE = [
     "Mia: Where is my key?\nJo: Is there anything else you lost?",
     "Human: Who are you?\nRobot: A friend.\nHuman: Good.",
     "Would you like me to climb the fence?",
+    "Absolutely not.\n\nThat was Jo's reply to every plan.",
+    "Here we go again.\n\nI had lost my key, and we all knew it.",
+    "To whom it may concern:\n\nYour crow has my key.",
+    "There was one requirement: no crows. Mia agreed.",
+    "The crow flew off.\n\nBut that is a story for another time.",
+    "The crow flew off.\n\nYou did it!",
+    "I left you the key.\n\nLet me know if you need anything else.",
+    "The ice broke.\n\nNote to self: bring a rope.",
+    "Jo smiled.\n\nShe gave her final answer:\n\nNever.",
+    "Jo read it.\n\nQuestion: why had he come?\n\nShe never knew.",
 ]
 
 
@@ -253,3 +281,25 @@ def test_without_cleanup_the_answer_is_raw_and_the_flags_stay():
     text = read(response, cleanup=False)
     assert text.answer == "<think>Hm.</think>\nI don't understand the question."
     assert text.flags == {"refusal"}
+
+
+def test_each_removal_has_its_step_and_its_place():
+    response = f"<think>Hm.</think>Sure!\r\n\r\n# Keys\n\n{STORY}\n\nWord count: 8<|im_end|>More."
+    removed = read(response).removed
+    assert [(each.step, each.text) for each in removed] == [
+        ("reasoning", "<think>Hm.</think>"),
+        ("lead-in", "Sure!"),
+        ("markup", "#"),
+        ("title", "Keys"),
+        ("markup", "Word count: 8"),
+        ("turn", "<|im_end|>More."),
+    ]
+    assert all(response[each.start : each.end] == each.text and each.reason for each in removed)
+    assert read(response, cleanup=False).removed == read(STORY).removed == []
+
+
+def test_json_escapes_are_read_and_lead_back_to_the_response():
+    response = r'{"sentences": ["A \"caf\u00e9\" shut.\n\nIt\u2019s sad.", "We left."]}'
+    text = read(response)
+    assert text.answer == 'A "café" shut.\n\nIt\'s sad.\nWe left.'
+    assert response[slice(*text.raw_span(*text.find("sad")[0]))] == "sad"

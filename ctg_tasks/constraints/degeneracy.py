@@ -4,9 +4,9 @@ import re
 from fractions import Fraction
 from itertools import pairwise
 
-from ctg_tasks.extraction.generation import ends_in_a_loop
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.text import lexicon
+from ctg_tasks.text.endings import ends_in_a_loop
 from ctg_tasks.text.patterns import NUMBER, word_set
 from ctg_tasks.text.sentence_cues import SENTENCE_STARTERS
 from ctg_tasks.text.words import answer_words
