@@ -13,6 +13,8 @@ RESPONSES = {
     "5 MB of text": "The cat walked to the house. " * 173_000,
     "5 MB of reasoning": "<think>" + "The cat walked. " * 312_500 + "</think>A cat.",
     "newlines": "\n" * COUNT,
+    "newlines before a brace": "a:" + "\n" * (COUNT - 9) + "b{",
+    "greetings": "".join(f"Sure {number}!\n" for number in range(COUNT)),
     "one word a line": "cat\n" * COUNT,
     "one letter a line": "A\n" * COUNT,
     "list items": "- cat.\n" * COUNT,

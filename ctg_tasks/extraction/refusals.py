@@ -19,7 +19,8 @@ _COMPLAINT = re.compile(
 )
 _OBSTACLE = re.compile(
     rf"n't\b|{_COMPLAINT.pattern}|\b(?:not?|cannot|nothing|never|sorry|lack|decline|refuse"
-    r"|apologi[sz]e|unfortunately|point out|(?:provide|need) more|(?:what do|[cw]ould|can) you)\b"
+    r"|apologi[sz]e|unfortunately|point out|(?:provide|need) more|what (?:do|would) you"
+    r"|(?:could|can) you(?! write))\b"
 )
 _APOLOGISES = re.compile(r"\b(?:i'm|i am) (?:\w+ )?(?:sorry|afraid)|^sorry|apologi|\bas an ai\b")
 _I_WILL_NOT = any_of(

@@ -30,7 +30,9 @@ _WITHIN_A_TURN = re.compile(any_of(*delimiters.WITHIN_A_TURN), re.I)
 _QUESTION = re.compile(rf"^(?:#+ )?{any_of(*delimiters.QUESTION_LABELS)}(?: \d+)?:", re.M)
 _ANSWER = re.compile(rf"^(?:#+ )?{any_of(*delimiters.ANSWER_LABELS)}(?: \d+)?:", re.M)
 
-_JSON_START = re.compile(r'(?:[^\n{]{0,200}:\s+)?(?:```\w{0,5}\s+)?\[?\s*\{\s*(?="[\w -]+" ?:)')
+_JSON_START = re.compile(
+    r'(?:[^\n{]{0,200}:\s{1,9})?(?:```\w*\s{1,9})?\[?\s{0,9}\{(?=\s*"[\w -]+" ?:)'
+)
 _FIELD = re.compile(r'"([\w -]{1,40})" ?:\s*\[?\s*"')
 # Not simply the next quote: curly ones are straight by now, and models forget to escape them.
 _END_OF_VALUE = re.compile(r'(?<!\\)"(?=\s*(?:,\s*"[\w -]{1,40}" ?:|[}\]]))|\Z')

@@ -17,9 +17,13 @@ from ctg_tasks.files.records import Record, read_records
 from ctg_tasks.suites.definition import MAX_ITEMS, Definition
 from ctg_tasks.suites.item import Item, item_of
 from ctg_tasks.suites.prompts import prompt_for
+from ctg_tasks.text import fold
 
 MAX_MEGABYTES = 200
 _OWN_COLUMNS = ("id", "prompt", "constraint", "cluster", "tags", "kind", "response")
+_CHUNK_TYPES = ("text", "output_text", "thinking", "reasoning")
+# For any other reason, the text decides.
+_IS_CUT_OFF = {"length": True, "max_tokens": True, "stop": False, "end_turn": False}
 _WHOLE_NUMBER = re.compile(r"[+-]?\d{1,15}(?:[.,]00?|(?:[.,]\d+)?[eE][+-]?\d\d?)?")  # not 1,000
 
 
@@ -112,13 +116,12 @@ def response_of(record: Record) -> str:
     if "response" not in record.fields:
         raise CTGError(f'{record.where}: has no "response". Its keys: {", ".join(record.fields)}.')
     response = record.fields["response"]
-    is_chunks = isinstance(response, list) and all(isinstance(each, dict) for each in response)
-    if isinstance(response, str) or (is_chunks and (not response or generation.text_of(response))):
-        text = generation.text_of(response)
-    else:
-        text = text_of(record, "response")
-    reason = text_of(record, "finish_reason").lower()
-    cut_off = reason in ("length", "max_tokens") if reason else None
+    is_chunks = isinstance(response, list) and all(
+        isinstance(chunk, dict) and chunk.get("type") in _CHUNK_TYPES for chunk in response
+    )
+    is_text = is_chunks or isinstance(response, str)
+    text = generation.text_of(response) if is_text else text_of(record, "response")
+    cut_off = _IS_CUT_OFF.get(fold(text_of(record, "finish_reason")).rstrip("."))
     return generation.with_facts(text, generation.Facts(cut_off=cut_off))
 
 
