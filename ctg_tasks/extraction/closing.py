@@ -101,7 +101,7 @@ def _is_note(line: Line, above: list[Line], request: Request) -> bool:
 def _is_remark(text: str, place: int, above: list[Line], request: Request) -> bool:
     """Small talk is not enough here: a story may end with "You did it!", or speak of itself."""
     talk = talk_in(text, request)
-    shift = voice(talk, above, request)
+    shift = voice(talk, above, request) if talk.evidence + place + 1 >= ENOUGH else 0
     is_about_the_answer = talk.names_the_task and bool(
         talk.cues & {"task", "complies"} or talk.addresses
     )
