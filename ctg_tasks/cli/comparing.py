@@ -3,7 +3,7 @@
 import json
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -15,41 +15,97 @@ from ctg_tasks.errors import CTGError
 from ctg_tasks.files.display import interval, number, printable
 from ctg_tasks.metrics.estimate import ALPHA
 from ctg_tasks.results.comparison import Comparison, Flip, MetricChange
+from ctg_tasks.results.steps import Steps
+from ctg_tasks.results.tables import TABLE_FORMAT
+from ctg_tasks.scoring.summary import or_null
 
 _LEGEND = (
-    "p is paired, clustered and corrected for the number of metrics; * is below 0.05, and ! is a "
-    "regression. Detectable is the true difference that would be found four times in five."
+    "! is a regression. p is paired, clustered and corrected for the number of metrics, and * is "
+    "below 0.05. Detectable is the true difference that p would find four times in five."
 )
 
 
 def compare(
-    a: Annotated[Path, typer.Argument(help="The baseline's output folder or results file.")],
-    b: Annotated[Path, typer.Argument(help="The other model's.")],
+    a: Annotated[
+        Path,
+        typer.Argument(help="The baseline's folder or results file; or, alone, a training run's."),
+    ],
+    b: Annotated[Path | None, typer.Argument(help="The other model's.")] = None,
     format: Format = TableOrJson.table,
     flips: Annotated[int, typer.Option(min=0, help="Flips to show each way, for each task.")] = 2,
     fail_on_regression: Annotated[
         bool,
-        typer.Option("--fail-on-regression", help="Exit with 1 if a headline metric is worse."),
+        typer.Option(
+            "--fail-on-regression", help="Exit with 1 if the overall score or a headline is worse."
+        ),
     ] = False,
+    tolerance: Annotated[float, typer.Option(help="A drop that is accepted, such as 0.02.")] = 0.0,
 ) -> None:
-    """Test whether B really differs from A, and show the prompts that flipped."""
-    comparison = results.compare(a, b)
-    for note in comparison.notes + comparison.refused:
+    """Test whether B really differs from A, or find the best step of one training run."""
+    comparison: Comparison | None
+    if b is None:
+        steps = results.compare_steps(a, tolerance=tolerance)
+        comparison, notes, data = steps.last, steps.notes, _steps_as_json(steps)
+    else:
+        comparison = results.compare(a, b, tolerance=tolerance)
+        notes, data = comparison.notes, comparison.to_list()
+    for note in notes + (comparison.refused if comparison else []):
         say(f"Note: {printable(note)}")
     if format is TableOrJson.json:
-        emit(json.dumps(comparison.to_list(), indent=2, allow_nan=False) + "\n", None)
-    else:
+        emit(json.dumps(data, indent=2, allow_nan=False) + "\n", None)
+    elif b is None:
+        _show_steps(steps)
+    elif comparison:
         _show(comparison, flips)
-    if fail_on_regression and comparison.regressed:
-        worse = [f"{each.task}/{each.metric}" for each in comparison.changes if each.regression]
-        say(f"Regression in {', '.join(worse)}")
+    if fail_on_regression and comparison:
+        _gate(comparison)
+
+
+def _gate(comparison: Comparison) -> None:
+    if comparison.regressed and not comparison.is_stale:
+        changes = [comparison.overall] * (len(comparison.headline_pairs) > 1) + comparison.changes
+        say(f"Regression in {', '.join(f'{c.task}/{c.metric}' for c in changes if c.regression)}")
         raise typer.Exit(1)
-    if fail_on_regression and comparison.refused:
+    if comparison.refused:
         raise CTGError("A regression cannot be ruled out, since not every task could be compared.")
 
 
-def _show(comparison: Comparison, most_flips: int) -> None:
+def _steps_as_json(steps: Steps) -> list[dict[str, Any]]:
+    return [
+        {
+            "step": step,
+            "score": or_null(score),
+            "best": step == steps.best,
+            "tied_with_best": step in steps.tied,
+            "fallen_tasks": [task for task, fallen in steps.falls.items() if step in fallen],
+            "format_version": TABLE_FORMAT,
+        }
+        for step, score in steps.scores.items()
+    ]
+
+
+def _show_steps(steps: Steps) -> None:
+    def named(numbers: list[int]) -> str:
+        return f"step{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+
+    lines = [f"The best is step {steps.best}, with a score of {number(steps.scores[steps.best])}."]
+    tied = f"It cannot be told from {named(steps.tied)}." if steps.tied else "It beats every other."
+    falls = [f"{task} fell after it, at {named(each)}." for task, each in steps.falls.items()]
+    if steps.last is not None:
+        falls = falls or ["No task fell significantly after it."]
     out = console()
+    out.print(plain(printable("\n".join([*lines, tied, *falls]), "\n")))
+    out.print(table(["step", "score"], ([str(n), number(s)] for n, s in steps.scores.items())))
+
+
+def _show(comparison: Comparison, most_flips: int) -> None:
+    out, overall = console(), comparison.overall
+    out.print(plain(comparison.summary, "bold"))
+    gap = f"{number(overall.difference, signed=True)} {interval(overall.low, overall.high)}"
+    mark = " !" * overall.regression
+    out.print(
+        plain(f"Overall score: A {number(overall.a)}, B {number(overall.b)}, B - A {gap}{mark}")
+    )
     out.print(plain(f"A: {printable(comparison.a.label)}\nB: {printable(comparison.b.label)}"))
     for task, changes in groupby(comparison.changes, lambda change: change.task):
         out.print("", plain(f"\n{task}", "bold"), sep="")

@@ -79,6 +79,12 @@ def difference(before: Estimate, after: Estimate) -> Difference:
     return Difference(change, _p_value(change))
 
 
+def one_sided_p(change: Estimate) -> float:
+    """The p-value of a difference below 0."""
+    half = _p_value(change) / 2
+    return half if change.value < 0 else 1 - half
+
+
 def _p_value(estimate: Estimate) -> float:
     """Two-sided."""
     from scipy.special import stdtr

@@ -6,11 +6,13 @@ from ctg_tasks.results.exchange import export, score
 from ctg_tasks.results.html_report import report
 from ctg_tasks.results.ranking import leaderboard
 from ctg_tasks.results.rescoring import rescore
+from ctg_tasks.results.steps import compare_steps
 from ctg_tasks.results.tables import format_leaderboard
 
 __all__ = [
     "append_to_board",
     "compare",
+    "compare_steps",
     "export",
     "format_leaderboard",
     "leaderboard",

@@ -1,15 +1,17 @@
 """Whether two models really differ."""
 
 import math
+import re
 from dataclasses import asdict, dataclass, field
 from itertools import product
 from typing import Any
 
 from ctg_tasks.errors import CTGError
-from ctg_tasks.metrics.catalog import METRICS, NEURAL, is_control
-from ctg_tasks.metrics.estimate import ALPHA, Estimate
+from ctg_tasks.metrics.catalog import METRICS, NEURAL, is_control, score_columns
+from ctg_tasks.metrics.estimate import Estimate
 from ctg_tasks.metrics.outcomes import Outcomes
-from ctg_tasks.metrics.paired import difference, holm
+from ctg_tasks.metrics.paired import average, difference, holm
+from ctg_tasks.results.gate import OVERALL_ALPHA, Pair, check_tolerance, fallen_tasks, overall_fell
 from ctg_tasks.results.identity import Identity
 from ctg_tasks.results.rows import preference
 from ctg_tasks.results.runs import PathLike, TaskRun, load_runs
@@ -18,13 +20,16 @@ from ctg_tasks.results.tables import TABLE_FORMAT
 from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.scoring.summary import or_null
 
+OVERALL = "overall"
+_STAMP = re.compile(r"_(\d{4}-\d\d-\d\dT[\d.-]*\d)\.jsonl?\b")
+
 
 @dataclass(frozen=True)
 class MetricChange:
     """B minus A. `p_value` is corrected for the number of metrics, and the 95% interval is not.
 
     `detectable` is the true difference that this test would find four times in five.
-    `regression` means that a headline metric is significantly worse.
+    `regression` means that the gate fires on this figure: the overall score, or a headline.
     """
 
     task: str
@@ -54,7 +59,13 @@ class Flip:
 
 @dataclass
 class Comparison:
-    """`refused` lists the tasks in which a regression could be hiding, with the reasons."""
+    """`refused` lists where a regression could be hiding, with the reasons.
+
+    Attributes:
+        overall: The change in the mean of the tasks' headline metrics.
+        verdict: "better", "worse" or "same": what the test of that mean alone finds.
+        is_stale: B's newest run could not be read, so this is about an older one.
+    """
 
     a: Identity
     b: Identity
@@ -62,15 +73,33 @@ class Comparison:
     flips: list[Flip] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
+    overall: MetricChange = field(init=False)
+    verdict: str = "same"
+    is_stale: bool = False
+    overall_pair: Pair = field(init=False, repr=False, compare=False)
+    headline_pairs: dict[str, Pair] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def regressed(self) -> bool:
-        return any(change.regression for change in self.changes)
+        return any(change.regression for change in [self.overall, *self.changes])
+
+    @property
+    def summary(self) -> str:
+        """The verdict on the overall score, as one sentence."""
+        overall = self.overall
+        if math.isnan(overall.low):
+            return "The overall scores cannot be compared."
+        if self.verdict == "same":
+            return f"There is no difference larger than {max(-overall.low, overall.high):.3f}."
+        return f"B is {self.verdict} than A, by {abs(overall.difference):.3f}."
 
     def to_list(self) -> list[dict[str, Any]]:
-        """The changes as JSON values. A task's flips go with its first metric."""
+        """The changes as JSON values. A task's flips go with its first metric.
+
+        With several tasks, the overall score comes last.
+        """
         entries, flips = [], self.flips
-        for change in self.changes:
+        for change in self.changes + [self.overall] * (len(self.headline_pairs) > 1):
             entry = {
                 k: or_null(v) if isinstance(v, float) else v for k, v in asdict(change).items()
             }
@@ -80,10 +109,27 @@ class Comparison:
         return entries
 
 
-def compare(a: PathLike, b: PathLike) -> Comparison:
-    """Compare two models, each given as its output folder or one results file."""
+def compare(a: PathLike, b: PathLike, *, tolerance: float = 0.0) -> Comparison:
+    """Compare two models, each given as its output folder or one results file.
+
+    A drop counts as a regression only if it is significantly larger than `tolerance`.
+    """
+    check_tolerance(tolerance)
     (runs_a, skipped_a), (runs_b, skipped_b) = _one_model(a), _one_model(b)
+    return compare_runs(runs_a, runs_b, skipped_a, skipped_b, tolerance)
+
+
+def compare_runs(
+    runs_a: list[TaskRun],
+    runs_b: list[TaskRun],
+    skipped_a: list[str],
+    skipped_b: list[str],
+    tolerance: float,
+) -> Comparison:
     result = Comparison(runs_a[0].identity, runs_b[0].identity, notes=skipped_a + skipped_b)
+    newest = max(run.stamp for run in runs_b)
+    if any((stamp := _STAMP.search(problem)) and stamp[1] >= newest for problem in skipped_b):
+        _refuse_as_stale(result)
     measured: list[tuple[TaskRun, str, Estimate, Estimate]] = []
     for task in sorted({run.task for run in runs_a + runs_b}):
         pairs = list(product(*([r for r in runs if r.task == task] for runs in (runs_a, runs_b))))
@@ -103,21 +149,58 @@ def compare(a: PathLike, b: PathLike) -> Comparison:
             measured += [(one, *entry) for entry in _measure(one, other, result)]
     if not measured:
         raise CTGError("\n".join(["No task can be compared.", *result.refused, *result.notes]))
-    tests = [difference(before, after) for _, _, before, after in measured]
-    corrected = holm([test.p_value for test in tests])
-    made = max(1, sum(or_null(p_value) is not None for p_value in corrected))
-    for (run, metric, before, after), test, p_value in zip(measured, tests, corrected, strict=True):
-        gap = test.estimate.value
-        worse = {True: gap < 0, False: gap > 0, None: False}[METRICS[metric].higher_is_better]
-        decides = metric == run.headline and not run.is_control
-        if decides and math.isnan(p_value):
-            problem = "is undefined in one of the runs, or rests on one cluster"
-            result.refused.append(f"{run.task}: not tested, since {metric} {problem}.")
-        regression = decides and worse and p_value < ALPHA
-        figures = (before.value, after.value, gap, *test.estimate.interval, p_value, test.p_value)
-        change_ = MetricChange(run.task, metric, *figures, test.detectable(made), regression)
-        result.changes.append(change_)
+    _decide(result, measured, tolerance)
     return result
+
+
+def _decide(
+    result: Comparison, measured: list[tuple[TaskRun, str, Estimate, Estimate]], tolerance: float
+) -> None:
+    pairs = {
+        (run.task, metric): Pair(
+            before, after, -1 if METRICS[metric].higher_is_better is False else 1
+        )
+        for run, metric, before, after in measured
+    }
+    runs = {run.task: run for run, *_ in measured}
+    result.headline_pairs = headlines = {
+        task: pairs[task, run.headline]
+        for task, run in runs.items()
+        if not run.is_control and METRICS[run.headline].higher_is_better is not None
+    }
+    for task, pair in headlines.items():
+        if math.isnan(pair.p_of_fall()):
+            problem = "is undefined in one of the runs, or rests on one cluster"
+            result.refused.append(f"{task}: not tested, since {runs[task].headline} {problem}.")
+    fallen = {(task, runs[task].headline) for task in fallen_tasks(headlines, tolerance)}
+    p_values = holm([difference(pair.before, pair.after).p_value for pair in pairs.values()])
+    made = max(1, sum(or_null(p_value) is not None for p_value in p_values))
+    for (column, pair), p_value in zip(pairs.items(), p_values, strict=True):
+        result.changes.append(_change(column, pair, column in fallen, p_value, made))
+    scored = [pairs[each] for each in score_columns({t: run.figures for t, run in runs.items()})]
+    means = (average([getattr(pair, side) for pair in scored]) for side in ("before", "after"))
+    result.overall_pair = overall = Pair(next(means), next(means), scored[0].sign)
+    fell = bool(headlines) and overall_fell(overall, tolerance)
+    result.overall = _change((OVERALL, "score"), overall, fell)
+    if min(overall.p_of_fall(), overall.p_of_rise()) < OVERALL_ALPHA:
+        result.verdict = "better" if overall.p_of_rise() < OVERALL_ALPHA else "worse"
+
+
+def _change(
+    column: tuple[str, str], pair: Pair, fell: bool, corrected: float | None = None, tests: int = 1
+) -> MetricChange:
+    test = difference(pair.before, pair.after)
+    p_values = test.p_value if corrected is None else corrected, test.p_value
+    figures = pair.before.value, pair.after.value, test.estimate.value, *test.estimate.interval
+    return MetricChange(*column, *figures, *p_values, test.detectable(tests), fell)
+
+
+def _refuse_as_stale(result: Comparison) -> None:
+    if not result.is_stale:
+        result.refused.append(
+            "B's newest run is damaged or unfinished. Run it again, or remove it."
+        )
+    result.is_stale = True
 
 
 def _one_model(path: PathLike) -> tuple[list[TaskRun], list[str]]:
@@ -160,6 +243,8 @@ def _measure(a: TaskRun, b: TaskRun, result: Comparison) -> list[tuple[str, Esti
     if a.cache and a.cache == b.cache and a.identity != b.identity:
         result.notes.append(f"{task}: both used one --use_cache path, so may share answers.")
     samples_a, samples_b = _samples(a, result.notes), _samples(b, result.notes)
+    if samples_b is None and b.samples_path.exists():
+        _refuse_as_stale(result)
     outcomes: list[Outcomes | None] = [None, None]
     shared: list[str] = []
     if samples_a is not None and samples_b is not None:

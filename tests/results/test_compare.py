@@ -3,7 +3,8 @@ import json
 import pytest
 from scipy import stats
 
-from ctg_tasks.results import compare
+from benchmarks import gate
+from ctg_tasks.results import compare, compare_steps, leaderboard
 from tests.scripted import obeys, obeys_sometimes, save_run
 
 TASK = "ctg_order"
@@ -101,3 +102,68 @@ def test_a_folder_of_two_models_lists_each_file_with_its_tasks(ctg, tmp_path):
     said = ctg("compare", tmp_path / "a", tmp_path / "a").err
     assert all(str(path) in said for path in tmp_path.rglob("results_*"))
     assert "a (4bit): ctg_quick_order" in said
+
+
+def test_the_overall_score_leads_and_catches_a_drop_that_no_task_shows(ctg, tmp_path):
+    a, b = tmp_path / "a", tmp_path / "b"
+    save_run(tmp_path, obeys_sometimes(0.5, "a"), "ctg_quick", "a")
+    save_run(tmp_path, obeys_sometimes(0.4, "b"), "ctg_quick", "b")
+    result, ranked = compare(a, b), leaderboard(tmp_path).rows
+    assert [result.overall.a, result.overall.b] == pytest.approx([r.score.value for r in ranked])
+    assert result.regressed
+    assert not any(change.regression for change in result.changes)
+    done = ctg("compare", a, b, "--fail-on-regression")
+    assert (done.status, "Regression in overall/score" in done.err) == (1, True)
+    assert done.out.startswith(f"B is worse than A, by {-result.overall.difference:.3f}.")
+    assert json.loads(ctg("compare", a, b, "--format", "json").out)[-1]["regression"]
+    assert compare(b, a).summary.startswith("B is better than A")
+    assert compare(a, a).summary.startswith("There is no difference larger than 0.0")
+    accepted = ctg("compare", a, b, "--fail-on-regression", "--tolerance", 0.1)
+    assert (accepted.status, accepted.out.startswith("B is worse")) == (0, True)
+    assert "such as 0.02" in ctg("compare", a, b, "--tolerance", 5).err
+
+
+def test_the_gate_meets_its_targets_in_simulation():
+    assert gate.share_fired(0.5, 0.4, trials=1000) >= 0.85
+    assert gate.share_fired(0.5, 0.5, trials=1000) <= 0.05
+
+
+@pytest.mark.parametrize("damage", ["results cut short", "results missing", "samples cut short"])
+@pytest.mark.parametrize("share", [0.9, 0.1])
+def test_a_damaged_newest_run_is_never_answered_with_an_older_one(ctg, tmp_path, damage, share):
+    save_run(tmp_path, obeys_sometimes(0.9), "ctg_quick_order", "a")
+    for _ in range(2):
+        save_run(tmp_path, obeys_sometimes(share), "ctg_quick_order", "b")
+    older, newest = sorted((tmp_path / "b").glob(f"{damage.split()[0]}_*"))
+    whole = newest.read_bytes()
+    newest.unlink() if "missing" in damage else newest.write_bytes(whole[:500])
+    command = ("compare", tmp_path / "a", tmp_path / "b", "--fail-on-regression")
+    done = ctg(*command)
+    assert (done.status, "newest run is damaged" in done.err) == (2, True)
+    newest.write_bytes(whole)
+    older.write_bytes(b"{")
+    assert ctg(*command).status == (share < 0.9)
+
+
+def test_one_training_folder_names_the_best_step_and_what_fell(ctg, tmp_path):
+    def forgets_lengths(rule, doc):
+        return "" if rule["kind"] == "sentence_length" else obeys_sometimes(0.8)(rule, doc)
+
+    scripts = [obeys_sometimes(0.1), obeys_sometimes(0.76, "b"), obeys_sometimes(0.8)]
+    scripts.append(forgets_lengths)
+    for step, script in zip((0, 100, 200, 300), scripts, strict=True):
+        save_run(tmp_path, script, "ctg_quick", f"out/checkpoint-{step}")
+    save_run(tmp_path, obeys, "ctg_quick", "out/checkpoint-50", limit=4)
+    steps = compare_steps(tmp_path)
+    assert (steps.best, steps.tied, steps.falls) == (200, [100], {"ctg_quick_len": [300]})
+    assert "Step 50 is left out" in steps.notes[0]
+    done = ctg("compare", tmp_path, "--fail-on-regression")
+    assert done.status == 1
+    assert done.out.splitlines()[1:3] == [
+        "It cannot be told from step 100.",
+        "ctg_quick_len fell after it, at step 300.",
+    ]
+    entries = json.loads(ctg("compare", tmp_path, "--format", "json").out)
+    assert [entry["step"] for entry in entries if entry["best"]] == [200]
+    save_run(tmp_path, obeys, "ctg_quick_order", "other/checkpoint-1")
+    assert "one training run's folder" in ctg("compare", tmp_path).err
