@@ -18,6 +18,10 @@ Metadata = Annotated[
     typer.Option(help="Settings, as JSON or as key=value: `ctg_cleanup=false`."),
 ]
 Limit = Annotated[int | None, typer.Option(min=1, help="Only the first prompts of each task.")]
+Shots = Annotated[
+    int | None,
+    typer.Option("--num-fewshot", "--num_fewshot", min=0, help="Examples before each prompt."),
+]
 Folders = Annotated[list[Path], typer.Argument(help="Output folders or results files of lm-eval.")]
 Sort = Annotated[
     str | None,
@@ -34,6 +38,11 @@ class TableOrJson(str, Enum):
 
 
 Format = Annotated[TableOrJson, typer.Option(help="How to print the result.")]
+
+
+def settings_of(metadata: list[str] | None, shots: int | None) -> dict[str, Any]:
+    given = key_values(metadata, "--metadata")
+    return given if shots is None else {**given, "ctg_num_fewshot": shots}
 
 
 def key_values(entries: list[str] | None, option: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import typer
 
 from ctg_tasks import results
 from ctg_tasks.checkpoints.runner import Runner, default_device
-from ctg_tasks.cli.options import IncludePaths, Limit, Metadata, key_values
+from ctg_tasks.cli.options import IncludePaths, Limit, Metadata, Shots, key_values, settings_of
 from ctg_tasks.cli.output import say, say_skipped
 from ctg_tasks.cli.ranking import show
 from ctg_tasks.errors import CTGError
@@ -32,6 +32,7 @@ def run(
         Path, typer.Option("--output", "-o", "--output_path", help="The folder of runs.")
     ] = Path("runs"),
     limit: Limit = None,
+    num_fewshot: Shots = None,
     four_bit: Annotated[bool, typer.Option("--4bit", help="Load in 4-bit NF4.")] = False,
     batch_size: Annotated[int, typer.Option("--batch-size", "--batch_size", min=1)] = 16,
     device: Annotated[str | None, typer.Option(help="By default, a GPU if there is one.")] = None,
@@ -55,7 +56,7 @@ def run(
     names = catalog.names(tasks)
     if len(folders := catalog.folders_for_lm_eval()) > 1:
         raise CTGError("lm-eval takes one --include_path. Put your suites under one folder.")
-    settings = Settings.from_metadata(key_values(metadata, "--metadata"), only_ours=True)
+    settings = Settings.from_metadata(settings_of(metadata, num_fewshot), only_ours=True)
     # Start-up is mostly imports, whose objects all last: sweeping them only costs time.
     with collector_paused():
         job = Job(

@@ -12,9 +12,11 @@ from ctg_tasks.cli.options import (
     IncludePaths,
     Limit,
     Metadata,
+    Shots,
     TableOrJson,
     Tasks,
     key_values,
+    settings_of,
 )
 from ctg_tasks.cli.output import console, emit, say, table
 from ctg_tasks.errors import CTGError
@@ -43,11 +45,12 @@ def export(
     tasks: Tasks,
     output: Output = None,
     limit: Limit = None,
+    num_fewshot: Shots = None,
     metadata: Metadata = None,
     include_path: IncludePaths = None,
 ) -> None:
     """Write the prompts as JSON Lines, to generate from elsewhere."""
-    settings = key_values(metadata, "--metadata")
+    settings = settings_of(metadata, num_fewshot)
     if output is not None and output.suffix.lower() in (".csv", ".tsv", *WORKBOOK_SUFFIXES):
         raise CTGError(f"{output}: an export is JSON Lines. Name it {output.stem}.jsonl.")
     rows = results.export(tasks, limit=limit, settings=settings, include_path=include_path or ())
@@ -76,6 +79,7 @@ def score(
     model: Annotated[str | None, typer.Option(help="Its name; else the file's path.")] = None,
     partial: Annotated[bool, typer.Option("--partial", help="Accept missing ids.")] = False,
     format: Format = TableOrJson.table,
+    num_fewshot: Shots = None,
     metadata: Metadata = None,
     include_path: IncludePaths = None,
 ) -> None:
@@ -86,7 +90,7 @@ def score(
         output,
         model=model,
         partial=partial,
-        settings=key_values(metadata, "--metadata"),
+        settings=settings_of(metadata, num_fewshot),
         include_path=include_path or (),
     )
     rows = [(task, *entry) for task, figures in scores.items() for entry in figures.items()]

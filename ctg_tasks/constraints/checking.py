@@ -101,10 +101,16 @@ def _parse(texts: list[Text], parser: str) -> None:
 def _verdict(rule: Constraint, text: Text, cleanup: bool, strictly: bool) -> Verdict:
     if cleanup and not UNUSABLE_FLAGS.isdisjoint(text.flags):
         reason = next(why for flag, why in _WHY_UNUSABLE.items() if flag in text.flags)
-        # Checking an empty answer gives the measurements of "nothing was written".
-        return _zeroed(rule.check(read("", parser=text.parser)), reason, text.flags)
+        return unusable(rule, text, reason)
     verdict = rule.check_strictly(text) if strictly else rule.check(text)
     return replace(verdict, flags=verdict.flags | text.flags) if text.flags else verdict
+
+
+def unusable(rule: Constraint, text: Text, reason: str) -> Verdict:
+    """The verdict on no answer. It is an `echo` unless the text has another such flag."""
+    flags = text.flags | {"echo"} if UNUSABLE_FLAGS.isdisjoint(text.flags) else text.flags
+    # Checking an empty answer gives the measurements of "nothing was written".
+    return _zeroed(rule.check(read("", parser=text.parser)), reason, flags)
 
 
 def _zeroed(verdict: Verdict, reason: str, flags: frozenset[str]) -> Verdict:

@@ -10,8 +10,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import wraps
+from heapq import nlargest
 from typing import Any
 
+from ctg_tasks.errors import CTGError
 from ctg_tasks.extraction.delimiters import closes_reasoning
 
 logger = logging.getLogger(__name__)
@@ -54,6 +56,21 @@ def special_tokens(tokenizer: Any) -> dict[int, str]:
     return {number: token.content for number, token in added.items() if token.special}
 
 
+def _check_room(model: Any, requests: list[Any]) -> None:
+    """lm-eval would silently cut a prompt's start off. The longest few stand for them all."""
+    by_task: dict[str, list[Any]] = {}
+    for request in requests:
+        by_task.setdefault(request.task_name, []).append(request.args)
+    for task, arguments in by_task.items():
+        for prompt, settings in nlargest(20, arguments, key=lambda each: len(each[0])):
+            new = settings.get("max_gen_toks", 0) if model.backend == "causal" else 0
+            if (size := len(model.tok_encode(prompt))) + new > model.max_length:
+                raise CTGError(
+                    f"{task}: a prompt of {size} tokens and {new} new ones do not fit the model's "
+                    f"context of {model.max_length}. Lower --num_fewshot or max_gen_toks."
+                )
+
+
 def _warn_of_lost_delimiters(model: Any) -> None:
     for number, token in special_tokens(model.tokenizer).items():
         if closes_reasoning(token) and not isinstance(model.think_end_token, int):
@@ -83,6 +100,7 @@ def wrap(model_class: Any) -> None:
         def generate(part: list[Any]) -> list[str]:
             return list(stock(self, part, *args, **kwargs))
 
+        _check_room(self, ours)
         with _neutral_config(self.model):
             if hasattr(self, "record"):
                 our_answers = iter(self.record(generate, ours))

@@ -57,7 +57,7 @@ class LiveTasks:
             if group.aggregate_metric_list
         }
         self._trials = {
-            name: (task.test_docs()[0]["prompt"], task.config.generation_kwargs | self.gen_kwargs)
+            name: (task.longest_prompt(), task.config.generation_kwargs | self.gen_kwargs)
             for name, task in tasks.items()
         }
 
@@ -68,10 +68,12 @@ class LiveTasks:
             lm = self._back_end(model, tokenizer, Processes())
             uses_chat = self._uses_chat_template(lm)
             for name, (prompt, generation) in self._trials.items():
-                if lm.backend == "causal" and generation["max_gen_toks"] >= lm.max_length:
+                size = len(lm.tok_encode(prompt))
+                if lm.backend == "causal" and size + generation["max_gen_toks"] > lm.max_length:
                     raise CTGError(
                         f"{name} allows {generation['max_gen_toks']} new tokens, but the model's "
-                        f'context holds {lm.max_length}. Lower gen_kwargs={{"max_gen_toks": N}}.'
+                        f"context holds {lm.max_length}, and a prompt takes {size}. Lower "
+                        'gen_kwargs={"max_gen_toks": N} or num_fewshot.'
                     )
                 try:
                     if uses_chat:

@@ -10,6 +10,8 @@ from typing import Any
 import datasets
 from lm_eval.api.task import ConfigurableTask
 
+from ctg_tasks.errors import whole_number
+from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.files.yaml_file import YamlFile, read_yaml
 from ctg_tasks.harness.greedy import decode_greedily, model_arguments
 from ctg_tasks.harness.payloads import Payloads
@@ -23,6 +25,14 @@ from ctg_tasks.scoring.responses import as_sent
 from ctg_tasks.scoring.summary import Summary, summarise, task_metadata
 from ctg_tasks.suites.definition import TASK_CLASS, TOP_KEYS, Definition, parse_definition
 from ctg_tasks.suites.generation import effective
+from ctg_tasks.suites.item import JUDGED
+from ctg_tasks.suites.layout import (
+    EARLY_STOP,
+    as_completion,
+    as_messages,
+    completion_stops,
+    token_limit,
+)
 from ctg_tasks.suites.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -33,18 +43,16 @@ _MODEL_ARGUMENTS = (*_MODEL_NAMES, "think_end_token")
 
 class SuiteTask(ConfigurableTask):  # type: ignore[misc]
     def __init__(self, config: dict[str, Any]) -> None:
-        definition = _definition_of(config)
-        self._settings = Settings.from_metadata(config.get("metadata") or {})
-        benchmark = prepare(definition, self._settings)
-        self._suite = suite = benchmark.suite
-        self._items = {item.id: item for item in suite.items}
-        self._payloads = Payloads(suite.metrics)
-        self._scored: dict[str, Outcome] = {}
-        self._summary: tuple[list[Outcome], Summary] | None = None
-        self._chat_template = False
+        self._definition = _definition_of(config)
         given = config.get("metadata") or {}  # lm-eval copies model_args here
         self._given_arguments = {name: given[name] for name in _MODEL_ARGUMENTS if name in given}
-        generation = suite.generation
+        self._settings = Settings.from_metadata(given)
+        metadata = self._load(config.get("num_fewshot") or self._settings.num_fewshot)
+        self._payloads = Payloads(self._suite.metrics)
+        self._scored: dict[str, Outcome] = {}
+        self._summary: tuple[list[Outcome], Summary] | None = None
+        self._chat_template, self._multiturn = False, True
+        changes = effective(config.get("generation_kwargs", {}))
         super().__init__(
             config={
                 **{key: value for key, value in config.items() if key not in ("class", "suite")},
@@ -52,28 +60,64 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
                 "test_split": "test",
                 "doc_to_text": "prompt",
                 "doc_to_target": "constraint",
-                "num_fewshot": 0,
-                "generation_kwargs": generation | effective(config.get("generation_kwargs", {})),
+                "num_fewshot": self._settings.num_fewshot or None,  # 0 would forbid any other
+                "generation_kwargs": self._suite.generation | changes,
                 "metric_list": [],
                 # Made anew: the one given holds all of model_args, perhaps with an API key.
-                "metadata": task_metadata(
-                    definition.version,
-                    benchmark.signature,
-                    suite.metrics,
-                    self._settings,
-                    generation,
-                ),
+                "metadata": metadata,
             }
         )
 
+    def _load(self, shots: int) -> dict[str, Any]:
+        """Loads the items with so many examples, and returns the task's metadata."""
+        shots = whole_number("num_fewshot", shots, 0)
+        self._settings = settings = self._settings.model_copy(update={"num_fewshot": shots})
+        benchmark = prepare(self._definition, settings)
+        self._suite = suite = benchmark.suite
+        self._items = {item.id: item for item in suite.items}
+        version, signature = self._definition.version, benchmark.signature
+        return task_metadata(
+            version, signature, suite.metrics, settings, suite.generation, suite.items
+        )
+
     def set_config(self, key: str, value: Any, update: bool = False) -> None:
+        if key == "num_fewshot" and value != self._settings.num_fewshot:
+            super().set_config("metadata", self._load(value))
         super().set_config(key, effective(value) if key == "generation_kwargs" else value, update)
+
+    def fewshot_context(self, doc: dict[str, Any], num_fewshot: int, **options: Any) -> Any:
+        item = self._items[doc["id"]]
+        if not item.examples:
+            return super().fewshot_context(doc, 0, **options)
+        system = options.get("system_instruction")
+        if not options.get("apply_chat_template"):
+            return "\n\n".join(filter(None, [system, as_completion(item)]))
+        opening = [{"role": "system", "content": system}] if system else []
+        return options["chat_template"](opening + as_messages(item, self._multiturn))
+
+    def construct_requests(self, doc: dict[str, Any], ctx: Any, **kwargs: Any) -> Any:
+        request, item = super().construct_requests(doc, ctx, **kwargs), self._items[doc["id"]]
+        settings = request.args[1]
+        stops = [] if self._chat_template else completion_stops(item)
+        if JUDGED in item.tags:
+            stops.append(EARLY_STOP)
+            # A limit that the user chose stands, and reasoning needs all the room that there is.
+            is_default = settings["max_gen_toks"] == self._suite.generation["max_gen_toks"]
+            if is_default and not (isinstance(ctx, str) and opens_reasoning(ctx)):
+                settings["max_gen_toks"] = token_limit(item, settings["max_gen_toks"])
+        if stops:
+            until = settings.get("until") or []
+            settings["until"] = [*([until] if isinstance(until, str) else until), *stops]
+        return request
+
+    def longest_prompt(self) -> str:
+        return as_completion(max(self._suite.items, key=lambda item: len(as_completion(item))))
 
     def download(self, *args: Any, **kwargs: Any) -> None:
         self.dataset = {"test": datasets.Dataset.from_list(self._suite.docs)}
 
     def fewshot_docs(self) -> None:
-        """None: every task is zero-shot, and lm-eval would otherwise copy the test prompts."""
+        """None: items have their own examples, and lm-eval would copy the test prompts."""
 
     def doc_iterator(self, **kwargs: Any) -> Any:
         """lm-eval's own selection, over plain dicts: Arrow takes seconds to yield the rows."""
@@ -83,6 +127,9 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
     @collector_paused()
     def build_all_requests(self, **kwargs: Any) -> None:
         self._chat_template = bool(kwargs.get("apply_chat_template"))
+        self._multiturn = bool(kwargs.get("fewshot_as_multiturn"))
+        if self._settings.num_fewshot and self._chat_template and not self._multiturn:
+            self.config.metadata["ctg"]["examples_in_one_turn"] = True
         # The request cache is keyed on the task's name alone, and would send stale prompts.
         super().build_all_requests(**{**kwargs, "cache_requests": False})
         decode_greedily(self.task_name)

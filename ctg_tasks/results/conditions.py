@@ -59,6 +59,9 @@ def conditions_of(results: Mapping[str, Any], task: str) -> Conditions:
     if instruction := results.get("system_instruction"):
         generation["system_instruction"] = short_hash([instruction])
         departures.append(f"system instruction {generation['system_instruction'][:6]}")
+    if record.get("examples_in_one_turn"):
+        generation["fewshot_as_multiturn"] = False
+        departures.append("examples in one turn")
     api_model = str(args.get("model") or args.get("pretrained") or "")
     if run.get("model") in _FORCING_BACKENDS and any(part in api_model for part in _FORCED_NAMES):
         generation["forced_temperature"] = 1

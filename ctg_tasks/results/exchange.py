@@ -16,6 +16,8 @@ from ctg_tasks.scoring.diagnosis import diagnose, diagnose_spacing
 from ctg_tasks.scoring.responses import as_sent
 from ctg_tasks.scoring.summary import task_metadata
 from ctg_tasks.suites.catalog import Catalog, is_shipped, shipped_files
+from ctg_tasks.suites.item import Item
+from ctg_tasks.suites.layout import as_completion, as_messages, completion_stops, token_limit
 from ctg_tasks.suites.rows import response_of, text_of
 from ctg_tasks.suites.settings import Settings
 from ctg_tasks.suites.suite import Suite, load_suite
@@ -34,14 +36,18 @@ def export(
 ) -> list[dict[str, Any]]:
     """The prompts of tasks or groups, as JSON values. `limit` keeps the first of each task."""
     given = Settings.from_metadata(settings or {}, only_ours=True)
-    rows = []
+    rows: list[dict[str, Any]] = []
     for definition in Catalog(as_paths(include_path)).definitions(tasks):
         # A mistake in a team's suite must show before anyone generates. Ours need no parser yet.
         own = not is_shipped(definition)
         suite = prepare(definition, given).suite if own else load_suite(definition, given)
-        tokens = suite.generation["max_gen_toks"]
-        shared = {"max_new_tokens": tokens, "format_version": EXPORT_FORMAT}
-        rows += [{"task": suite.name, **doc, **shared} for doc in suite.docs[:limit]]
+        for item, doc in zip(suite.items, suite.docs[:limit], strict=False):
+            tokens = token_limit(item, suite.generation["max_gen_toks"])
+            row: dict[str, Any] = {"task": suite.name, **doc, "max_new_tokens": tokens}
+            if item.examples:
+                row["prompt"], row["stop"] = as_completion(item), completion_stops(item)
+                row["messages"] = as_messages(item)
+            rows.append({**row, "format_version": EXPORT_FORMAT})
     return rows
 
 
@@ -93,7 +99,7 @@ def _matched(
     records: list[Record], suites: list[Suite], path: Path, partial: bool
 ) -> dict[str, dict[str, str]]:
     """Each task's responses by id."""
-    prompts = {suite.name: {item.id: item.prompt for item in suite.items} for suite in suites}
+    prompts = {suite.name: {item.id: item for item in suite.items} for suite in suites}
     responses: dict[str, dict[str, str]] = {name: {} for name in prompts}
     faults: dict[str, list[str]] = {}
     for record in records:
@@ -136,9 +142,13 @@ def _matched(
     return responses
 
 
-def _holds(sent: str, prompt: str) -> bool:
-    """What was sent may have a chat template around our prompt."""
-    return " ".join(prompt.split()) in " ".join(sent.split())
+def _holds(sent: str, item: Item) -> bool:
+    """What was sent may have a chat template around our prompt, but no other examples."""
+    sent = " ".join(sent.split())
+    parts = [item.prompt, *(each.answer for each in item.examples)]
+    ours = " ".join(as_completion(item).split())
+    has_others = sent.startswith("Task: ") and sent.count(" Answer: ") > ours.count(" Answer: ")
+    return all(" ".join(part.split()) in sent for part in parts) and not has_others
 
 
 def _describe(fault: str, ids: list[str]) -> str:
@@ -153,6 +163,7 @@ def _scored(benchmark: Benchmark, responses: dict[str, str]) -> ScoredTask:
         suite.metrics,
         suite.settings,
         suite.generation,
+        suite.items,
     )
     metadata["ctg"]["generated_elsewhere"] = True
     config = {"task": suite.name, "generation_kwargs": suite.generation, "metadata": metadata}

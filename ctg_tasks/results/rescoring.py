@@ -16,14 +16,14 @@ from ctg_tasks.results.writer import ScoredTask, score_task, write_run
 from ctg_tasks.scoring.signature import sign, split_signature
 from ctg_tasks.scoring.summary import task_metadata
 from ctg_tasks.suites.catalog import Catalog
-from ctg_tasks.suites.item import Item
+from ctg_tasks.suites.item import Example, Item
 from ctg_tasks.suites.plugins import load_plugins
 from ctg_tasks.suites.settings import Settings
 from ctg_tasks.suites.suite import EVERY_TASKS_METRICS
 
 logger = logging.getLogger(__name__)
 
-_PROMPT_SETTINGS = ("ctg_seed", "ctg_templates")
+_PROMPT_SETTINGS = ("ctg_seed", "ctg_templates", "ctg_num_fewshot")
 _KEPT_FIELDS = ("date", "model_source", "system_instruction", "chat_template_sha")
 _KEPT_CONFIG = ("model", "model_dtype", "model_quantization", "model_sha", "limit", "use_cache")
 
@@ -117,9 +117,11 @@ def _rescored(
     metrics += [*EVERY_TASKS_METRICS, *(NEURAL if neural and "pbleu" in metrics else ())]
     metrics = list(dict.fromkeys(metrics))
     digests, rule_of = _plugins(run, catalog), cache(as_constraint)
+    shown = tuple(Example("", answer) for answer in run.record.get("examples", ()))
     items = [
-        Item(s.outcome.id, s.prompt, rule_of(s.constraint), s.outcome.cluster, s.outcome.tags)
+        Item(row.id, s.prompt, rule_of(s.constraint), row.cluster, row.tags, shown)
         for s in samples
+        for row in [s.outcome]
     ]
     fields = split_signature(run.signature)
     signature = sign(version, fields["items"], "parser" in fields, metrics, settings, digests)

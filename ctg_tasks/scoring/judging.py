@@ -7,14 +7,17 @@ from collections.abc import Iterator, Sequence
 from tqdm import tqdm
 
 from ctg_tasks.constraints import Verdict
-from ctg_tasks.constraints.checking import judge
+from ctg_tasks.constraints.checking import judge, unusable
 from ctg_tasks.constraints.degeneracy import degeneracy_of
 from ctg_tasks.errors import CTGError
+from ctg_tasks.extraction import Text
 from ctg_tasks.extraction.generation import facts_of
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.scoring.collector import collector_paused
+from ctg_tasks.scoring.early import judged_sentences, opening_of
 from ctg_tasks.suites.item import Item, constraints_as_json
 from ctg_tasks.suites.settings import Settings
+from ctg_tasks.text import answer_words
 from ctg_tasks.text.endings import looks_cut_off
 
 logger = logging.getLogger(__name__)
@@ -48,17 +51,35 @@ def _outcomes(
     items: Sequence[Item], responses: Sequence[object], settings: Settings
 ) -> Iterator[Outcome]:
     rules, prompts = [item.constraint for item in items], [item.prompt for item in items]
+    responses = list(map(_judged_part, items, responses))
     judged = judge(rules, responses, prompts, settings.cleanup, settings.parser)
     constraints = constraints_as_json(items)
     for item, response, (text, verdict) in zip(items, responses, judged, strict=True):
         if not isinstance(verdict, Verdict):
             raise CTGError(f"check() returned {type(verdict).__name__}, not a Verdict")
+        if item.examples and settings.cleanup and _copies_an_example(text, item):
+            verdict = unusable(item.constraint, text, "the response copies an example")
         facts = facts_of(response)
         cut_off = facts.cut_off
         if cut_off is None:
             cut_off = "unfinished_reasoning" in text.flags or looks_cut_off(text.raw, facts.limit)
         about = constraints[id(item.constraint)], facts, cut_off, degeneracy_of(text)
         yield Outcome(item.id, item.cluster, item.tags, verdict, text.answer, *about)
+
+
+def _judged_part(item: Item, response: object) -> object:
+    sentences = judged_sentences(item.tags)
+    if sentences is None or not isinstance(response, str):
+        return response
+    return opening_of(response, item.constraint._request(item.prompt), sentences) or response
+
+
+def _copies_an_example(text: Text, item: Item) -> bool:
+    """Whether half the answer's words are in sentences that an example has too."""
+    shown = [f" {' '.join(answer_words(each.answer))} " for each in item.examples]
+    sentences = [answer_words(text.answer[start:end]) for start, end in text.sentences]
+    copied = [words for words in sentences if any(f" {' '.join(words)} " in each for each in shown)]
+    return 2 * sum(map(len, copied)) >= sum(map(len, sentences)) > 0
 
 
 def _alone(item: Item, response: object, settings: Settings) -> Outcome:

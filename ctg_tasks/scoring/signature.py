@@ -30,6 +30,8 @@ def sign(
         "checkers": CHECKERS_VERSION,
         **reader_versions(),
     }
+    if settings.num_fewshot:
+        fields["shots"] = settings.num_fewshot
     if plugin_digests:
         fields["plugins"] = "+".join(plugin_digests)
     if uses_parser:

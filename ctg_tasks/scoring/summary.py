@@ -11,7 +11,7 @@ from ctg_tasks.metrics.estimate import Estimate, Scale, undefined
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.scoring.judging import CHECKER_ERROR
-from ctg_tasks.suites.item import short_hash
+from ctg_tasks.suites.item import Item, short_hash
 from ctg_tasks.suites.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -31,8 +31,10 @@ class Summary:
 
     def record(self) -> dict[str, Any]:
         """What a leaderboard needs when the samples are gone."""
+        counts = [row.facts.tokens for row in self.outcomes.rows]
         return {
             "prompts": short_hash(row.id for row in self.outcomes.rows),
+            "tokens": None if None in counts else sum(filter(None, counts)),
             "intervals": {
                 name: [or_null(bound) for bound in each.interval]
                 for name, each in self.estimates.items()
@@ -53,14 +55,17 @@ def task_metadata(
     metrics: Sequence[str],
     settings: Settings,
     generation: Mapping[str, Any],
+    items: Sequence[Item] = (),
 ) -> dict[str, Any]:
     """The task's `metadata` in the results file. `Summary.record` completes its `ctg` entry."""
-    record = {
+    record: dict[str, Any] = {
         "format": RUN_FORMAT,
         "metrics": list(metrics),
         "settings": settings.to_metadata(),
         "default_generation": dict(generation),
     }
+    if answers := list(dict.fromkeys(each.answer for item in items for each in item.examples)):
+        record["examples"] = answers  # re-scoring must still know a copy
     return {"version": version, "signature": signature, "ctg": record}
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
 
 from ctg_tasks.constraints.base import Ordinal, first_problem
 from ctg_tasks.errors import CTGError, suggest
@@ -20,6 +20,14 @@ TASK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]{0,99}")
 
 TOP_KEYS = ("task", "class", "suite", "metadata", "tag", "task_alias", "generation_kwargs")
 _ITEM_SOURCES = ("constraint", "file", "source", "based_on")
+
+
+class OwnExample(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    constraint: dict[str, Any]
+    response: str
+    prompt: str | None = None
 
 
 class SuiteSection(BaseModel):
@@ -38,6 +46,8 @@ class SuiteSection(BaseModel):
     based_on: str | None = None
     first: Ordinal | None = None
     prompt: str | None = None
+    examples: tuple[OwnExample, ...] | None = None
+    stop_early: StrictBool | Ordinal = False
     max_new_tokens: Ordinal | None = None
     metrics: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
 
@@ -103,7 +113,6 @@ def _check_source(definition: Definition) -> None:
     if len(sources) != 1:
         problem = "give the items in exactly one way: `constraint`, `file` or `based_on`."
         raise definition.error(tuple(sources[1:2]), problem)
-    for key in ("draws", "both_ways", "prompt"):
-        allowed = ("constraint", "file") if key == "prompt" else ("constraint",)
-        if getattr(suite, key) is not None and sources[0] not in allowed:
+    for key in ("draws", "both_ways"):
+        if getattr(suite, key) is not None and sources[0] != "constraint":
             raise definition.error((key,), f"has no effect with `{sources[0]}`. Remove it.")

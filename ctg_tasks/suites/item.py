@@ -5,9 +5,18 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from ctg_tasks.constraints import Constraint
+
+# The tag of an item whose verdict rests on so many sentences alone.
+JUDGED = "judged_sentences"
+
+
+class Example(NamedTuple):
+    prompt: str
+    answer: str
+    constraint: Constraint | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +32,7 @@ class Item:
     constraint: Constraint
     cluster: str
     tags: Mapping[str, str | int] = field(default_factory=dict)
+    examples: tuple[Example, ...] = ()
 
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode

@@ -22,6 +22,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     seed: int = 0
+    num_fewshot: Annotated[int, Field(ge=0)] = 0
     templates: Path | None = None
     cleanup: bool = True
     parser: Name = DEFAULT_PARSER

@@ -1,19 +1,22 @@
 """A task's definition, turned into its items."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from ctg_tasks.constraints import SentenceLength, WordInSentence
 from ctg_tasks.errors import suggest
-from ctg_tasks.suites import concepts, downloads, relations
+from ctg_tasks.suites import checkpoint, concepts, downloads, relations
 from ctg_tasks.suites.catalog import shipped_files
 from ctg_tasks.suites.commongen import lexical_items, long_items, ordered_items
 from ctg_tasks.suites.composed import composed_items
 from ctg_tasks.suites.definition import Definition, parse_definition
+from ctg_tasks.suites.examples import with_examples
 from ctg_tasks.suites.generation import effective
-from ctg_tasks.suites.item import Item, docs_of, short_hash
+from ctg_tasks.suites.item import JUDGED, Item, docs_of, short_hash
 from ctg_tasks.suites.plugins import load_plugins
+from ctg_tasks.suites.prompts import prompt_for
 from ctg_tasks.suites.rows import file_items
 from ctg_tasks.suites.sampler import sampled_items
 from ctg_tasks.suites.settings import Settings
@@ -44,6 +47,11 @@ SOURCES: dict[str, Source] = {
     "relations": lambda given: relations.ewt_items(downloads.fetch(downloads.EWT_TEST), given.seed),
     "relations_builtin": lambda _: relations.builtin_items(),
     "composed": lambda given: composed_items(given.seed),
+    "checkpoint_insen": lambda given: checkpoint.word_in_sentence_items(given.seed),
+    "checkpoint_order": lambda given: checkpoint.word_order_items(given.seed),
+    "checkpoint_ordered": lambda given: checkpoint.ordered_items(
+        load_templates(given.templates, False), given.seed
+    ),
 }
 
 # What can be said of a source without its download: its size, and a built-in one like it.
@@ -89,17 +97,47 @@ class Suite:
 
     @cached_property
     def items_hash(self) -> str:
-        return short_hash(self.docs)
+        examples = dict.fromkeys(each[:2] for item in self.items for each in item.examples)
+        return short_hash([*self.docs, *examples])
 
 
 def load_suite(definition: Definition, settings: Settings) -> Suite:
     digests = load_plugins(definition)
     section, base = definition.suite, base_of(definition)
-    items = _items(base, settings)[: base.suite.first][: section.first]
+    items = _items(base, settings)[: base.suite.first]
+    worded = definition if section.prompt else base
+    if worded.suite.prompt and (worded is not base or base.suite.source):
+        items = _reworded(items, worded)
+    items = items[: section.first]
+    if early := section.stop_early or base.suite.stop_early:
+        items = [replace(i, tags={**i.tags, JUDGED: _judged(i, early, definition)}) for i in items]
+    if settings.num_fewshot:
+        items = with_examples(items, settings.num_fewshot, definition, base)
     if len({item.id for item in items}) < len(items):
         raise definition.error(("constraint",), "makes the same prompt twice. Remove the overlap.")
     metrics = (*(section.metrics or base.suite.metrics or DEFAULT_METRICS), *EVERY_TASKS_METRICS)
     return Suite(definition, settings, items, tuple(dict.fromkeys(metrics)), digests)
+
+
+def _reworded(items: list[Item], definition: Definition) -> list[Item]:
+    """Items that differed only in their wording become one."""
+    reworded: dict[str, Item] = {}
+    for item in items:
+        prompt = prompt_for(item.constraint, definition)
+        reworded.setdefault(f"{prompt}\0{item.constraint!r}", replace(item, prompt=prompt))
+    return list(reworded.values())
+
+
+def _judged(item: Item, stop_early: bool | int, definition: Definition) -> int:
+    rule = item.constraint
+    needed = rule.sentence if isinstance(rule, WordInSentence | SentenceLength) else None
+    if rule.one_sentence:
+        return 1
+    judged = needed if stop_early is True else int(stop_early)
+    if judged is None or judged < (needed or 1):
+        problem = f"does not tell how many sentences decide {rule.kind}. Give a number that does."
+        raise definition.error(("stop_early",), problem)
+    return judged
 
 
 def preview(definition: Definition) -> Preview:

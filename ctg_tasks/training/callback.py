@@ -53,6 +53,7 @@ class CTGCallback(TrainerCallback):
         output_dir: PathLike | None = None,
         *,
         limit: int | None = None,
+        num_fewshot: int = 0,
         batch_size: int = DEFAULT_BATCH_SIZE,
         gen_kwargs: Mapping[str, Any] | None = None,
         settings: Mapping[str, Any] | None = None,
@@ -67,6 +68,7 @@ class CTGCallback(TrainerCallback):
         self._evaluation = Evaluation(
             tasks,
             limit=limit,
+            num_fewshot=num_fewshot,
             batch_size=batch_size,
             gen_kwargs=gen_kwargs,
             settings=settings,

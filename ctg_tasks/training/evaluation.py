@@ -33,6 +33,7 @@ def evaluate_model(
     output_dir: PathLike | None = None,
     name: str | None = None,
     limit: int | None = None,
+    num_fewshot: int = 0,
     batch_size: int = DEFAULT_BATCH_SIZE,
     gen_kwargs: Mapping[str, Any] | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -51,6 +52,7 @@ def evaluate_model(
         output_dir: Where to save the run. Without it, nothing is saved.
         name: The model's name on a leaderboard. By default, `output_dir`.
         limit: Use only the first so many prompts of each task.
+        num_fewshot: How many examples come before each prompt.
         batch_size: Prompts generated at once, in each process.
         gen_kwargs: Changes to the tasks' generation settings, such as `{"max_gen_toks": 256}`.
         settings: The `ctg_` settings, such as `{"ctg_seed": 1}`.
@@ -67,6 +69,7 @@ def evaluate_model(
     evaluation = Evaluation(
         tasks,
         limit=limit,
+        num_fewshot=num_fewshot,
         batch_size=batch_size,
         gen_kwargs=gen_kwargs,
         settings=settings,
@@ -88,6 +91,7 @@ class Evaluation:
         tasks: Tasks,
         *,
         limit: int | None,
+        num_fewshot: int,
         batch_size: int,
         gen_kwargs: Mapping[str, Any] | None,
         settings: Mapping[str, Any] | None,
@@ -101,10 +105,11 @@ class Evaluation:
         catalog.definitions(names)  # for its errors, which name the file and the line
         if not isinstance(chat_template, bool | None):
             raise CTGError("chat_template is True, False or None. Set a template on the tokenizer.")
+        shots = {"ctg_num_fewshot": whole_number("num_fewshot", num_fewshot, 0)}
         self._tasks = LiveTasks(
             names,
             catalog.folders_for_lm_eval(),
-            Settings.from_metadata(_mapping("settings", settings), only_ours=True),
+            Settings.from_metadata(shots | _mapping("settings", settings), only_ours=True),
             None if limit is None else whole_number("limit", limit, 1),
             whole_number("batch_size", batch_size, 1),
             effective(_mapping("gen_kwargs", gen_kwargs)),

@@ -149,7 +149,7 @@ def test_one_training_folder_names_the_best_step_and_what_fell(ctg, tmp_path):
     def forgets_lengths(rule, doc):
         return "" if rule["kind"] == "sentence_length" else obeys_sometimes(0.8)(rule, doc)
 
-    scripts = [obeys_sometimes(0.1), obeys_sometimes(0.76, "b"), obeys_sometimes(0.8)]
+    scripts = [obeys_sometimes(0.1), obeys_sometimes(0.798), obeys_sometimes(0.8)]
     scripts.append(forgets_lengths)
     for step, script in zip((0, 100, 200, 300), scripts, strict=True):
         save_run(tmp_path, script, "ctg_quick", f"out/checkpoint-{step}")

@@ -1,0 +1,9 @@
+task: ctg_checkpoint_lexical
+class: !function ctg_tasks.harness.SuiteTask
+metadata:
+  version: 1
+suite:
+  description: Use four words in a sentence
+  based_on: ctg_lexical_builtin
+  stop_early: true
+  metrics: [coverage, all_covered]

@@ -1,0 +1,72 @@
+"""Rows that leave their batch, and generation that ends once the verdict is fixed."""
+
+import pytest
+from lm_eval.models.huggingface import HFLM
+
+from benchmarks.early_stop import public_cases, replay
+from ctg_tasks.harness.hf_backend import CtgHFLM
+from ctg_tasks.suites.catalog import Catalog
+from ctg_tasks.suites.settings import Settings
+from ctg_tasks.suites.suite import load_suite
+from tests.harness.test_generation_facts import saying
+from tests.models import SMOL
+from tests.scripted import ScriptedLM, evaluate, obeys, scores
+
+TASK = "ctg_checkpoint_len"
+STORY = (
+    "Ann woke before the sun had cleared the ridge. She walked the goats down to the river. "
+    "A heron was already fishing there. Neither of them moved for a long while that morning. "
+    "Then the village bell began to ring. She gathered the goats and turned for home."
+)
+
+
+def first_sample(lm, **options):
+    run = evaluate(lm, TASK, limit=1, apply_chat_template=True, **options)
+    return run["samples"][TASK][0]
+
+
+def test_stopping_changes_no_verdict_on_real_stories(validation):
+    counts, changed = replay(public_cases(validation, step=4))
+    assert not changed
+    assert counts["stopped"] > 0.8 * counts["responses"] > 60
+
+
+def test_an_early_stop_is_no_cut_off_and_gives_the_verdict_of_running_on(tiny_model):
+    ours, stock = (first_sample(saying(each, tiny_model, STORY)) for each in (CtgHFLM, HFLM))
+    assert STORY.startswith(ours["resps"][0][0])
+    assert len(ours["resps"][0][0]) < len(STORY) / 2 < len(stock["resps"][0][0])
+    assert ours["csr"]["measured"] == stock["csr"]["measured"]
+    assert not ours["csr"]["generation"]["cut_off"]
+
+
+@pytest.mark.parametrize(("opening", "start"), [("", "[THINK]"), ("[THINK]", "")])
+def test_it_never_stops_inside_reasoning(tiny_model, opening, start):
+    lm = saying(CtgHFLM, tiny_model, f"{start}{STORY}[/THINK]{STORY}", opening)
+    sample = first_sample(lm, gen_kwargs={"max_gen_toks": 200})
+    assert sample["filtered_resps"] == ["Ann woke before the sun had cleared the ridge."]
+    assert not sample["resps"][0][0].endswith("home.")
+
+
+def test_other_back_ends_get_a_limit_for_each_item():
+    lm = ScriptedLM(obeys)
+    run = evaluate(lm, "ctg_checkpoint")
+    assert {each.args[1]["max_gen_toks"] for each in lm.requests} == {96, 144, 192}
+    assert scores(run, TASK)["csr"] == 1
+
+
+def test_no_word_or_set_is_asked_for_twice_in_a_task():
+    for definition in Catalog().definitions("ctg_checkpoint"):
+        items = load_suite(definition, Settings()).items
+        assert len({item.cluster for item in items}) == len(items) >= 49
+
+
+def test_rows_that_leave_their_batch_change_no_answer():
+    task, answers, widths = "ctg_lexical_builtin", [], []
+    for backend in (HFLM, CtgHFLM):
+        lm, seen = backend(SMOL, dtype="float32", device="cpu", batch_size=6), set()
+        lm.model.lm_head.register_forward_hook(lambda _, x, y, seen=seen: seen.add(len(y)))
+        run = evaluate(lm, task, limit=6, apply_chat_template=True, gen_kwargs="max_gen_toks=22")
+        answers.append([each["resps"] for each in run["samples"][task]])
+        widths.append(seen)
+    assert answers[0] == answers[1]
+    assert widths[0] == {6} < widths[1]
