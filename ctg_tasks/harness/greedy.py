@@ -9,7 +9,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import wraps
+from functools import partial, wraps
 from heapq import nlargest
 from typing import Any
 
@@ -88,26 +88,24 @@ def wrap(model_class: Any) -> None:
         return
 
     @wraps(stock)
-    def generate_until(self: Any, requests: list[Any], *args: Any, **kwargs: Any) -> list[str]:
+    def generate_until(self: Any, requests: list[Any], disable_tqdm: bool = False) -> list[str]:
         ours = [request for request in requests if request.task_name in _our_tasks]
         if not ours:
-            return list(stock(self, requests, *args, **kwargs))
+            return list(stock(self, requests, disable_tqdm))
         others = [request for request in requests if request.task_name not in _our_tasks]
         for name in {request.task_name for request in ours}:
             tokenizer = self.tokenizer.name_or_path
             _our_tasks[name] = {"tokenizer": tokenizer, "think_end_token": self.think_end_token}
 
-        def generate(part: list[Any]) -> list[str]:
-            return list(stock(self, part, *args, **kwargs))
-
         _check_room(self, ours)
         with _neutral_config(self.model):
             if hasattr(self, "record"):
-                our_answers = iter(self.record(generate, ours))
+                quietly = partial(stock, self, disable_tqdm=True)
+                our_answers = iter(self.record(quietly, ours, disable_tqdm))
             else:
                 _warn_of_lost_delimiters(self)
-                our_answers = iter(generate(ours))
-        other_answers = iter(generate(others) if others else [])
+                our_answers = iter(stock(self, ours, disable_tqdm))
+        other_answers = iter(stock(self, others, disable_tqdm) if others else [])
         return [
             next(our_answers if request.task_name in _our_tasks else other_answers)
             for request in requests
