@@ -22,7 +22,7 @@ from ctg_tasks.harness.hf_backend import CtgHFLM
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.metrics.paired import difference
-from ctg_tasks.results.samples import read_samples
+from ctg_tasks.runs.samples import read_samples
 from tests.scripted import save_run
 
 BASE, INSTRUCT = "HuggingFaceTB/SmolLM2-135M", "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -14,8 +14,8 @@ from benchmarks.stories import stories
 from benchmarks.validation import default_folder
 from ctg_tasks import SentenceLength, read
 from ctg_tasks.constraints import as_constraint
-from ctg_tasks.results.runs import load_runs
-from ctg_tasks.results.samples import read_samples
+from ctg_tasks.runs.samples import read_samples
+from ctg_tasks.runs.store import load_runs
 from ctg_tasks.scoring.early import opening_of
 from ctg_tasks.scoring.judging import score_responses
 from ctg_tasks.suites.item import JUDGED, Item, item_of

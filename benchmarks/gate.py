@@ -4,9 +4,9 @@ import sys
 
 import numpy as np
 
+from ctg_tasks.leaderboard.gate import Pair, fallen_tasks, overall_fell
 from ctg_tasks.metrics.estimate import Scale, mean_of
 from ctg_tasks.metrics.paired import average
-from ctg_tasks.results.gate import Pair, fallen_tasks, overall_fell
 from ctg_tasks.suites.catalog import Catalog
 from ctg_tasks.suites.settings import Settings
 from ctg_tasks.suites.suite import load_suite

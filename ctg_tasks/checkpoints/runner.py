@@ -13,8 +13,8 @@ from ctg_tasks.checkpoints.sources import expand, resolve, weight_files
 from ctg_tasks.errors import CTGError
 from ctg_tasks.files.plain import write_atomically
 from ctg_tasks.harness.running import Job
-from ctg_tasks.results.runs import load_runs
-from ctg_tasks.results.samples import read_samples
+from ctg_tasks.runs.samples import read_samples
+from ctg_tasks.runs.store import load_runs
 from ctg_tasks.suites.item import short_hash
 
 CACHE_FOLDER = ".ctg-cache"

@@ -13,10 +13,10 @@ from ctg_tasks.cli.options import Format, TableOrJson
 from ctg_tasks.cli.output import console, emit, plain, say, table
 from ctg_tasks.errors import CTGError
 from ctg_tasks.files.display import interval, number, printable
+from ctg_tasks.leaderboard.comparison import Comparison, Flip, MetricChange
+from ctg_tasks.leaderboard.steps import Steps
+from ctg_tasks.leaderboard.tables import TABLE_FORMAT
 from ctg_tasks.metrics.estimate import ALPHA
-from ctg_tasks.results.comparison import Comparison, Flip, MetricChange
-from ctg_tasks.results.steps import Steps
-from ctg_tasks.results.tables import TABLE_FORMAT
 from ctg_tasks.scoring.summary import or_null
 
 _LEGEND = (

@@ -10,8 +10,8 @@ from ctg_tasks import results
 from ctg_tasks.cli.options import Folders, Sort
 from ctg_tasks.cli.output import console, emit, plain, say, say_skipped, table
 from ctg_tasks.files.display import printable
-from ctg_tasks.results.ranking import Leaderboard
-from ctg_tasks.results.tables import RANK_LEGEND, cell, grids
+from ctg_tasks.leaderboard.ranking import Leaderboard
+from ctg_tasks.leaderboard.tables import RANK_LEGEND, cell, grids
 
 _MODEL_WIDTH = 28
 _FIGURE_WIDTH = len("[-0.000, -0.000]")

@@ -21,7 +21,7 @@ from ctg_tasks.cli.options import (
 from ctg_tasks.cli.output import console, emit, say, table
 from ctg_tasks.errors import CTGError
 from ctg_tasks.files.plain import WORKBOOK_SUFFIXES
-from ctg_tasks.results.tables import TABLE_FORMAT, cell, figure_fields
+from ctg_tasks.leaderboard.tables import TABLE_FORMAT, cell, figure_fields
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write it.")]
 

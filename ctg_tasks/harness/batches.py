@@ -6,7 +6,7 @@ The prompts' common start is read once, and a row that has finished leaves the b
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 import torch
@@ -62,7 +62,8 @@ def advance(model: Any, rows: list[Row], limit: int, pad: int, left: int, device
         return result.sequences, {k: v for k, v in result.items() if type(v) is DynamicCache}
 
     texts = [row.prompt + row.new for row in rows]
-    start: list[int] = commonprefix([text[:-1] for text in texts])  # type: ignore[assignment]
+    columns = zip(*(text[:-1] for text in texts), strict=False)
+    start = [each[0] for each in takewhile(lambda column: len(set(column)) == 1, columns)]
     caches: dict[str, Any] = {}
     if len(rows) > 1 and len(start) >= _SHORTEST_SHARED_START and _skips_gaps(model):
         tokens = torch.tensor([start], device=device)

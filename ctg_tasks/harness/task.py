@@ -14,9 +14,9 @@ from ctg_tasks.errors import whole_number
 from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.files.yaml_file import YamlFile, read_yaml
 from ctg_tasks.harness.greedy import decode_greedily, model_arguments
-from ctg_tasks.harness.payloads import Payloads
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcome
+from ctg_tasks.runs.payloads import Payloads
 from ctg_tasks.scoring.benchmark import prepare
 from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.scoring.diagnosis import diagnose, diagnose_spacing

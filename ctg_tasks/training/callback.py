@@ -11,8 +11,8 @@ from typing import Any
 from transformers import Trainer, TrainerCallback
 
 from ctg_tasks.errors import CTGError, whole_number
-from ctg_tasks.harness.live_processes import Processes
-from ctg_tasks.results.runs import PathLike, Paths
+from ctg_tasks.harness.live.processes import Processes
+from ctg_tasks.runs.store import PathLike, Paths
 from ctg_tasks.training import selection
 from ctg_tasks.training.evaluation import DEFAULT_BATCH_SIZE, DEFAULT_TASKS, Evaluation, Tasks
 from ctg_tasks.training.selection import PREFIX

@@ -9,11 +9,11 @@ from statistics import fmean
 from typing import Any
 
 from ctg_tasks.errors import CTGError, whole_number
-from ctg_tasks.harness.live import LiveTasks
-from ctg_tasks.harness.live_processes import Processes
-from ctg_tasks.harness.live_saving import save_run
+from ctg_tasks.harness.live.processes import Processes
+from ctg_tasks.harness.live.saving import save_run
+from ctg_tasks.harness.live.tasks import LiveTasks
 from ctg_tasks.metrics.catalog import METRICS, score_columns
-from ctg_tasks.results.runs import PathLike, Paths, as_paths
+from ctg_tasks.runs.store import PathLike, Paths, as_paths
 from ctg_tasks.suites.catalog import Catalog
 from ctg_tasks.suites.generation import effective
 from ctg_tasks.suites.settings import Settings

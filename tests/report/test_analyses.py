@@ -5,8 +5,8 @@ import json
 import pytest
 
 from ctg_tasks import check
-from ctg_tasks.results.html_report import sections
-from ctg_tasks.results.html_report.charts import COLOURS
+from ctg_tasks.report import sections
+from ctg_tasks.report.charts import COLOURS
 from ctg_tasks.suites.relations import RELATIONS, TRUSTED_CEILING, builtin_triplets
 from tests.report.models import save_suite
 from tests.report.pages import DASH, choose, plotted, rows, values

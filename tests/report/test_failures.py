@@ -5,8 +5,8 @@ import json
 import pytest
 
 from ctg_tasks.constraints.base import KINDS
+from ctg_tasks.report import failures
 from ctg_tasks.results import report
-from ctg_tasks.results.html_report import failures
 from tests.report.models import save_suite
 from tests.scripted import FILLER, save_run
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ctg_tasks.results.html_report.charts import COLOURS
+from ctg_tasks.report.charts import COLOURS
 from tests.report.models import copy_as
 from tests.report.pages import DASH, choose, plotted, rows, values
 from tests.scripted import FILLER, obeying, save_run, sentence_with

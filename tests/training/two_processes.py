@@ -11,7 +11,7 @@ from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import fully_shard
 
 from ctg_tasks import CTGError
-from ctg_tasks.harness import live_model
+from ctg_tasks.harness.live import model as live_model
 from ctg_tasks.training import evaluate_model
 from tests.training import tiny
 

@@ -1,0 +1,172 @@
+"""Prompts out and responses in, for generation that happens elsewhere."""
+
+import logging
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ctg_tasks.constraints.wording import listed_words
+from ctg_tasks.errors import CTGError
+from ctg_tasks.files.records import Record, read_records
+from ctg_tasks.runs.store import Figure, PathLike, Paths, as_paths
+from ctg_tasks.runs.writer import ScoredTask, score_task, write_run
+from ctg_tasks.scoring.benchmark import Benchmark, prepare
+from ctg_tasks.scoring.diagnosis import diagnose, diagnose_spacing
+from ctg_tasks.scoring.responses import as_sent
+from ctg_tasks.scoring.summary import task_metadata
+from ctg_tasks.suites.catalog import Catalog, is_shipped, shipped_files
+from ctg_tasks.suites.item import Item
+from ctg_tasks.suites.layout import as_completion, as_messages, completion_stops, token_limit
+from ctg_tasks.suites.rows import response_of, text_of
+from ctg_tasks.suites.settings import Settings
+from ctg_tasks.suites.suite import Suite, load_suite
+
+logger = logging.getLogger(__name__)
+
+EXPORT_FORMAT = 1
+
+
+def export(
+    tasks: str | Iterable[str],
+    *,
+    limit: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    include_path: Paths = (),
+) -> list[dict[str, Any]]:
+    """The prompts of tasks or groups, as JSON values. `limit` keeps the first of each task."""
+    given = Settings.from_metadata(settings or {}, only_ours=True)
+    rows: list[dict[str, Any]] = []
+    for definition in Catalog(as_paths(include_path)).definitions(tasks):
+        # A mistake in a team's suite must show before anyone generates. Ours need no parser yet.
+        own = not is_shipped(definition)
+        suite = prepare(definition, given).suite if own else load_suite(definition, given)
+        for item, doc in zip(suite.items, suite.docs[:limit], strict=False):
+            tokens = token_limit(item, suite.generation["max_gen_toks"])
+            row: dict[str, Any] = {"task": suite.name, **doc, "max_new_tokens": tokens}
+            if item.examples:
+                row["prompt"], row["stop"] = as_completion(item), completion_stops(item)
+                row["messages"] = as_messages(item)
+            rows.append({**row, "format_version": EXPORT_FORMAT})
+    return rows
+
+
+def score(
+    tasks: str | Iterable[str],
+    file: PathLike,
+    output: PathLike | None = None,
+    *,
+    model: str | None = None,
+    partial: bool = False,
+    settings: Mapping[str, Any] | None = None,
+    include_path: Paths = (),
+) -> dict[str, dict[str, Figure]]:
+    """Score `id` and `response` rows, and return the figures by task and metric.
+
+    Args:
+        tasks: What was exported.
+        file: JSON Lines or CSV. Missing, repeated or unknown ids raise an error that lists them.
+        output: A folder to save the run in, for the leaderboard.
+        model: The run's name. By default, the file's path without its suffix.
+        partial: Accept missing ids. The run then counts as a trial, like one with `--limit`.
+        settings: The `ctg_` settings of the export.
+        include_path: Suites of your own.
+    """
+    given, path = Settings.from_metadata(settings or {}, only_ours=True), Path(file)
+    definitions = Catalog(as_paths(include_path)).definitions(tasks)
+    benchmarks = [prepare(definition, given) for definition in definitions]
+    records = read_records(
+        path, lambda columns: {"id", "response"} <= set(columns), 'the columns "id" and "response"'
+    )
+    responses = _matched(records, [benchmark.suite for benchmark in benchmarks], path, partial)
+    scored = [
+        _scored(each, responses[each.suite.name])
+        for each in benchmarks
+        if responses[each.suite.name]
+    ]
+    for task in scored:
+        spacing = diagnose_spacing(task.name, task.outcomes, model or "the model")
+        if warning := spacing or diagnose(task.name, task.outcomes, None, None):
+            logger.warning(warning)
+    if output is not None:
+        name = model or str(path.with_suffix(""))
+        config = {"model": "external", "model_args": {"model": name}}
+        write_run(Path(output), {"model_name": name, "date": time.time(), "config": config}, scored)
+    return {task.name: task.figures for task in scored}
+
+
+def _matched(
+    records: list[Record], suites: list[Suite], path: Path, partial: bool
+) -> dict[str, dict[str, str]]:
+    """Each task's responses by id."""
+    prompts = {suite.name: {item.id: item for item in suite.items} for suite in suites}
+    responses: dict[str, dict[str, str]] = {name: {} for name in prompts}
+    faults: dict[str, list[str]] = {}
+    for record in records:
+        name, task, prompt = (text_of(record, column) for column in ("id", "task", "prompt"))
+        if not name:
+            raise CTGError(f'{record.where}: has no "id". Keep the one that `ctg export` gave.')
+        response = as_sent(response_of(record), prompt, None, False)
+        owners = [owner for owner, known in prompts.items() if name in known]
+        if len(owners) > 1:
+            owners = [owner for owner in owners if owner == task] or owners
+        if not owners:
+            fault = "unknown"
+        elif len(owners) > 1:
+            fault = 'in several tasks, with no "task" column to tell which'
+        elif task != owners[0] and task in shipped_files():
+            fault = f"from the task {task}"
+        elif prompt and not _holds(prompt, prompts[owners[0]][name]):
+            fault = "given with another prompt, so from another task or other settings"
+        elif name in responses[owners[0]]:
+            fault = "repeated"
+        else:
+            responses[owners[0]][name] = response
+            continue
+        faults.setdefault(fault, []).append(name)
+    missing = [
+        name for task, known in prompts.items() for name in known if name not in responses[task]
+    ]
+    if missing and partial and not faults:
+        logger.warning("%s: %s", path, _describe("missing, and are left out", missing))
+    elif missing or faults:
+        problems = [
+            _describe(*entry) for entry in {**faults, "missing": missing}.items() if entry[1]
+        ]
+        remedy = (
+            "Name the tasks and settings of the export, and give each of its ids once."
+            if faults
+            else "Add them, or use --partial to score without them."
+        )
+        raise CTGError("\n".join([f"{path} was not scored.", *problems, remedy]))
+    return responses
+
+
+def _holds(sent: str, item: Item) -> bool:
+    """What was sent may have a chat template around our prompt, but no other examples."""
+    sent = " ".join(sent.split())
+    parts = [item.prompt, *(each.answer for each in item.examples)]
+    ours = " ".join(as_completion(item).split())
+    has_others = sent.startswith("Task: ") and sent.count(" Answer: ") > ours.count(" Answer: ")
+    return all(" ".join(part.split()) in sent for part in parts) and not has_others
+
+
+def _describe(fault: str, ids: list[str]) -> str:
+    return f"{len(ids)} {'id is' if len(ids) == 1 else 'ids are'} {fault}: {listed_words(ids)}"
+
+
+def _scored(benchmark: Benchmark, responses: dict[str, str]) -> ScoredTask:
+    suite = benchmark.suite
+    metadata = task_metadata(
+        suite.definition.version,
+        benchmark.signature,
+        suite.metrics,
+        suite.settings,
+        suite.generation,
+        suite.items,
+    )
+    metadata["ctg"]["generated_elsewhere"] = True
+    config = {"task": suite.name, "generation_kwargs": suite.generation, "metadata": metadata}
+    items = [item for item in suite.items if item.id in responses]
+    texts = [responses[item.id] for item in items]
+    return score_task(suite.name, config, len(suite.items), items, texts, suite.settings)

@@ -1,0 +1,150 @@
+"""Scoring saved generations again, with no model."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ctg_tasks.constraints import as_constraint
+from ctg_tasks.errors import CTGError
+from ctg_tasks.metrics.catalog import NEURAL
+from ctg_tasks.runs.identity import known_model_args, public_settings, without_secrets
+from ctg_tasks.runs.samples import Sample, read_samples
+from ctg_tasks.runs.store import PathLike, Paths, TaskRun, as_paths, load_runs, read_results
+from ctg_tasks.runs.writer import ScoredTask, score_task, write_run
+from ctg_tasks.scoring.signature import sign, split_signature
+from ctg_tasks.scoring.summary import task_metadata
+from ctg_tasks.suites.catalog import Catalog
+from ctg_tasks.suites.item import Example, Item
+from ctg_tasks.suites.plugins import load_plugins
+from ctg_tasks.suites.settings import Settings
+from ctg_tasks.suites.suite import EVERY_TASKS_METRICS
+
+logger = logging.getLogger(__name__)
+
+_PROMPT_SETTINGS = ("ctg_seed", "ctg_templates", "ctg_num_fewshot")
+_KEPT_FIELDS = ("date", "model_source", "system_instruction", "chat_template_sha")
+_KEPT_CONFIG = ("model", "model_dtype", "model_quantization", "model_sha", "limit", "use_cache")
+
+
+def rescore(
+    run: PathLike,
+    output: PathLike | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    neural: bool = False,
+    include_path: Paths = (),
+) -> Path:
+    """Score a run's responses again with today's checkers, and return the new folder.
+
+    Args:
+        run: An output folder or one results file. It is not changed.
+        output: A new or empty folder. By default, one named after `run` and beside it.
+        settings: `ctg_` settings that replace the run's own.
+        neural: Add `pbleurt` and `perplexity` to the tasks that have `pbleu`.
+        include_path: Suites of your own, if they define constraint classes.
+    """
+    store, changes = load_runs(run), dict(settings or {})
+    Settings.from_metadata(changes, only_ours=True)
+    target = _target(Path(run), output)
+    if neural and not any("pbleu" in each.figures for each in store.runs):
+        raise CTGError(f"--neural applies to the ordered_commongen tasks, and {run} has none.")
+    catalog = Catalog(as_paths(include_path))
+    by_file: dict[Path, list[TaskRun]] = {}
+    for each in store.runs:
+        _settings(each, changes)  # fail before anything is written
+        _plugins(each, catalog)
+        by_file.setdefault(each.path, []).append(each)
+    written = []
+    for path, runs in by_file.items():
+        results, tasks = read_results(path), []
+        for each in runs:
+            try:
+                samples = read_samples(each)
+            except CTGError as error:
+                store.skipped.append(str(error))
+                continue
+            tasks.append(_rescored(each, samples, results, changes, neural, catalog))
+        if tasks:
+            written.append(write_run(target, _header(results, runs[0]), tasks))
+    if not written:
+        raise CTGError("\n".join([f"{run} has no samples to score again.", *store.skipped]))
+    for problem in store.skipped:
+        logger.warning("Skipped %s", problem)
+    return target
+
+
+def _target(run: Path, output: PathLike | None) -> Path:
+    source = run.resolve() if run.is_dir() else run.resolve().parent
+    target = Path(output) if output else source.with_name(f"{source.name}-rescored")
+    if target.exists() and (target.is_file() or any(target.iterdir())):
+        raise CTGError(f"{target} exists and is not empty. Give a new folder with --output.")
+    return target
+
+
+def _settings(run: TaskRun, changes: Mapping[str, Any]) -> Settings:
+    before = Settings.from_metadata(run.record["settings"]).to_metadata()
+    settings = Settings.from_metadata(before | dict(changes))
+    for name in _PROMPT_SETTINGS:
+        if settings.to_metadata().get(name) != before.get(name):
+            raise CTGError(f"{name} changes the prompts, so it needs a new run of the model.")
+    return settings
+
+
+def _plugins(run: TaskRun, catalog: Catalog) -> list[str]:
+    """Code is loaded only from suites that the user names, never from a path in a results file."""
+    if run.task in catalog.files:
+        return load_plugins(catalog.definitions(run.task)[0])
+    if "plugins" in split_signature(run.signature):
+        raise CTGError(f"{run.task} has constraint classes of its own. Add --include-path FOLDER.")
+    return []
+
+
+def _rescored(
+    run: TaskRun,
+    samples: Sequence[Sample],
+    results: Mapping[str, Any],
+    changes: Mapping[str, Any],
+    neural: bool,
+    catalog: Catalog,
+) -> ScoredTask:
+    settings, old = _settings(run, changes), results["configs"][run.task]
+    version, metrics = old["metadata"]["version"], list(run.figures)
+    if run.task in catalog.files:
+        definition = catalog.definitions(run.task)[0]
+        version, metrics = definition.version, metrics + list(definition.suite.metrics or ())
+    metrics += [*EVERY_TASKS_METRICS, *(NEURAL if neural and "pbleu" in metrics else ())]
+    metrics = list(dict.fromkeys(metrics))
+    digests, rule_of = _plugins(run, catalog), cache(as_constraint)
+    shown = tuple(Example("", answer) for answer in run.record.get("examples", ()))
+    items = [
+        Item(row.id, s.prompt, rule_of(s.constraint), row.cluster, row.tags, shown)
+        for s in samples
+        for row in [s.outcome]
+    ]
+    fields = split_signature(run.signature)
+    signature = sign(version, fields["items"], "parser" in fields, metrics, settings, digests)
+    generation = public_settings(run.record["default_generation"])
+    metadata = task_metadata(version, signature, metrics, settings, generation)
+    metadata["ctg"] = {**run.record, **metadata["ctg"]}
+    config = {
+        "task": run.task,
+        "generation_kwargs": public_settings(old["generation_kwargs"]),
+        "metadata": metadata,
+    }
+    total = results["n-samples"][run.task]["original"]
+    return score_task(run.task, config, total, items, [s.response for s in samples], settings)
+
+
+def _header(results: Mapping[str, Any], run: TaskRun) -> dict[str, Any]:
+    """Only what names the model and its conditions: the original may hold an API key."""
+    config = results.get("config") or {}
+    return {
+        **{name: results.get(name) for name in _KEPT_FIELDS},
+        "model_name": without_secrets(str(results.get("model_name") or run.identity.model)),
+        "config": {
+            **{name: config[name] for name in _KEPT_CONFIG if name in config},
+            "model_args": known_model_args(config),
+        },
+    }

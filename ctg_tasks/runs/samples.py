@@ -1,0 +1,107 @@
+"""Reading a run's samples file."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from pydantic_core import from_json
+
+from ctg_tasks.constraints import Verdict
+from ctg_tasks.errors import CTGError
+from ctg_tasks.extraction.generation import Facts, with_facts
+from ctg_tasks.metrics.catalog import METRICS, NEURAL
+from ctg_tasks.metrics.estimate import Estimate, Scale, undefined
+from ctg_tasks.metrics.outcomes import Outcome, Outcomes
+from ctg_tasks.runs.store import TaskRun
+from ctg_tasks.scoring.collector import collector_paused
+from ctg_tasks.scoring.responses import as_sent
+from ctg_tasks.suites.item import short_hash
+
+
+@dataclass(slots=True)
+class Sample:
+    """`constraint` is its JSON, so that reading needs none of a team's own classes."""
+
+    prompt: str
+    constraint: str
+    response: str
+    outcome: Outcome
+
+
+@collector_paused()
+def read_samples(run: TaskRun) -> list[Sample]:
+    """All the samples, or an error that names the file: part of one would give wrong figures."""
+    samples = list(_samples(run))
+    ids = sorted({sample.outcome.id for sample in samples})
+    if short_hash(ids) != run.conditions.prompts:
+        problem = f"is truncated or from another run ({len(ids)} of {run.prompts} prompts)"
+        raise CTGError(f"{run.samples_path}: {problem}.")
+    return samples
+
+
+def _samples(run: TaskRun) -> Iterator[Sample]:
+    path, headline, number = run.samples_path, run.headline, 0
+    settings = json.loads(run.conditions.generation)
+    decoding = settings.get("max_gen_toks"), settings.get("think_end_token") is not None
+    try:
+        # As bytes: text mode and splitlines() also break at characters inside a response.
+        with path.open("rb") as file:
+            for number, line in enumerate(file, 1):  # noqa: B007  (the error below names it)
+                if not line.isspace():
+                    yield _sample(_parsed(line), headline, decoding)
+    except FileNotFoundError:
+        raise CTGError(f"{path}: is missing. Run lm_eval with --log_samples.") from None
+    except OSError as error:
+        raise CTGError(f"{path}: cannot be read ({error.strerror}).") from None
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise CTGError(f"{path}, line {number}: is truncated or damaged.") from None
+
+
+def _parsed(line: bytes) -> Any:
+    try:
+        return from_json(line)  # twice as fast as json.loads
+    except ValueError:
+        return json.loads(line)  # which alone takes an escaped lone surrogate
+
+
+_tags = lru_cache(maxsize=4096)(json.loads)
+
+
+def _sample(row: dict[str, Any], headline: str, decoding: tuple[int | None, bool]) -> Sample:
+    doc, verdict = row["doc"], Verdict.from_dict(row[headline])
+    saved = row[headline].get("generation", {})
+    cut_off = saved.get("cut_off", False)
+    exact = None if saved.get("estimated", True) else cut_off
+    facts = Facts(saved.get("in_reasoning"), exact, saved.get("tokens"))
+    # Runs from before these facts were saved have the prompt as it was sent.
+    sent = row.get("arguments", {}).get("gen_args_0", {}).get("arg_0")
+    response = as_sent(with_facts(row["resps"][0][0], facts), sent, *decoding)
+    about = doc["constraint"], response.facts, cut_off, saved.get("degenerate")
+    answer = row["filtered_resps"][0]
+    outcome = Outcome(doc["id"], doc["cluster"], _tags(doc["tags"]), verdict, answer, *about)
+    return Sample(doc["prompt"], doc["constraint"], response, outcome)
+
+
+def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimate:
+    """The figure with each cluster's part in its error, which a paired test needs.
+
+    Without samples, the error is spread over clusters that no other run shares, so tests
+    against it are unpaired.
+    """
+    figure, count = run.figures[metric], run.record["clusters"][metric]
+    if not count:
+        return undefined(Scale.ANY)
+    if influence := run.record.get("influence", {}).get(metric):
+        parts = np.array(list(influence.values()))
+        return Estimate(figure.value, list(influence), parts, Scale.ANY, run.prompts)
+    if outcomes is not None and metric not in NEURAL:
+        return METRICS[metric].compute(outcomes)
+    clusters = [f"{id(run)}#{number}" for number in range(count)]
+    is_rate = 0 <= figure.low <= figure.high <= 1
+    parts = np.full(count, figure.stderr / count**0.5)
+    return Estimate(
+        figure.value, clusters, parts, Scale.RATE if is_rate else Scale.ANY, run.prompts
+    )
