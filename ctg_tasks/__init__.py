@@ -22,6 +22,7 @@ from ctg_tasks.constraints import (
 )
 from ctg_tasks.errors import CTGError
 from ctg_tasks.extraction import Removal, Text, read
+from ctg_tasks.harness.startup import _ctg_tasks_hook
 
 __version__ = "0.1.0"
 
@@ -49,3 +50,5 @@ __all__ = [
     "check_many",
     "read",
 ]
+
+_ctg_tasks_hook.start()

@@ -25,14 +25,15 @@ _SETTINGS_FILES = (
 _SETTLED_SECONDS = 3
 
 
-def fingerprint(source: Source, memory: Path) -> str:
+def fingerprint(source: Source, memory: Path, remember: bool = True) -> str:
     """Digests are remembered in `memory`, so that skipping a large checkpoint is quick."""
     parts = []
-    for folder in source.folders:
+    for folder in source.paths:
         if folder.parent.name == "snapshots" and folder.parent.parent.name.startswith("models--"):
             parts.append(folder.name)  # a commit on the hub, whose files may not be here yet
         else:
-            parts += [f"{path.name}:{file_digest(path, memory)}" for path in _files(folder)]
+            files = _files(folder) if folder.is_dir() else [folder]
+            parts += [f"{path.name}:{file_digest(path, memory, remember)}" for path in files]
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:24]
 
 
@@ -41,7 +42,7 @@ def _files(folder: Path) -> list[Path]:
     return weight_files(folder) + sorted(path for path in settings if path.is_file())
 
 
-def file_digest(path: Path, memory: Path) -> str:
+def file_digest(path: Path, memory: Path, remember: bool = True) -> str:
     status = path.stat()
     # Unlike the modification time, the change time cannot be preserved by a copy.
     state = [str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns]
@@ -55,6 +56,6 @@ def file_digest(path: Path, memory: Path) -> str:
         while block := file.read(1 << 22):
             digest.update(block)
             progress.update(len(block))
-    if settled:
+    if settled and remember:
         write_atomically(note, digest.hexdigest().encode())
     return digest.hexdigest()

@@ -2,25 +2,35 @@
 
 import json
 import re
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ctg_tasks.checkpoints.shards import shards_in
 from ctg_tasks.errors import CTGError
+from ctg_tasks.runs.identity import STEP_FOLDER
 
-_CHECKPOINT = re.compile(r"checkpoint-(\d+)")
 _HUB_NAME = re.compile(r"(\w[\w.-]*(?:/[\w.-]+)?)(?:@([\w./-]+))?")
 _TOKENIZER_FILES = ("tokenizer.json", "tokenizer.model", "vocab.json", "vocab.txt", "spiece.model")
 _CONFIGS = ("adapter_config.json", "config.json")
 _WEIGHTS = ("*.safetensors", "pytorch_model*.bin", "adapter_model.bin")
+_DEEPSPEED = "*model_states.pt"
 
 
 @dataclass(frozen=True)
 class Source:
-    """`folders` has the local folder, or the hub's snapshot, of the model, base and tokenizer."""
+    """A model's arguments, by the names that `ctg-hf` has for them.
+
+    Attributes:
+        paths: The local files and folders, or the hub's snapshots, that decide its answers.
+        shards: Where its weights are, if they must first be merged for the model `base`.
+    """
 
     model_args: dict[str, Any]
-    folders: list[Path]
+    paths: list[Path]
+    shards: Path | None = None
+    base: str = ""
 
 
 def expand(name: str) -> list[str]:
@@ -32,52 +42,82 @@ def expand(name: str) -> list[str]:
     steps = {
         child: int(found[1])
         for child in folder.iterdir()
-        if child.is_dir() and (found := _CHECKPOINT.fullmatch(child.name))
+        if child.is_dir() and (found := STEP_FOLDER.fullmatch(child.name))
+        if not any(child.glob(_DEEPSPEED))
     }
-    own = [folder] if weight_files(folder) or not steps else []
+    own = [folder] if _whole_weights(folder) or not steps else []
     return [str(path) for path in [*sorted(steps, key=lambda child: steps[child]), *own]]
 
 
-def weight_files(folder: Path) -> list[Path]:
+def _whole_weights(folder: Path) -> list[Path]:
     return sorted(path for pattern in _WEIGHTS for path in folder.glob(pattern))
 
 
-def resolve(name: str, tokenizer: str | None) -> Source:
+def weight_files(folder: Path) -> list[Path]:
+    if not (whole := _whole_weights(folder)) and (shards := shards_in(folder)):
+        return sorted([*shards.glob("*.distcp"), *shards.glob(".metadata")])
+    return whole
+
+
+def resolve(name: str, tokenizer: str | None, base: str | None) -> Source:
+    if not _whole_weights(Path(name)) and (shards := shards_in(Path(name))):
+        return _sharded(name, shards, tokenizer, base)
     name, revision, folder = _locate(name)
-    args: dict[str, Any] = {"pretrained": name}
-    folders = [folder]
+    args: dict[str, Any] = {"pretrained": name, "revision": revision}
+    paths = [folder]
     if (folder / "adapter_config.json").exists():
-        base = _base_of(folder)
-        args = {"pretrained": base, "peft": name}
-        folders.append(_locate(base)[2])
-    if revision:
-        args["revision"] = revision
+        base, base_revision, base_folder = _locate(base or _base_of(folder))
+        args = {"pretrained": base, "revision": base_revision, "peft": name}
+        args["peft_revision"] = revision or (base_revision and "main")
+        paths.append(base_folder)
     if tokenizer is not None:
         args["tokenizer"] = tokenizer
-        folders.append(_locate(tokenizer, ("tokenizer_config.json",))[2])
+        paths.append(_locate(tokenizer, ("tokenizer_config.json",))[2])
     elif Path(name).is_dir():
         # Asked for a tokenizer that is not there, transformers may make up an empty one.
-        homes = [folder, folder.parent] if _CHECKPOINT.fullmatch(folder.name) else [folder]
-        home = next((home for home in homes if _has_tokenizer(home)), None)
+        home = _home(folder, _TOKENIZER_FILES)
         if home is None and "peft" not in args:
             raise CTGError("it has no tokenizer files yet. Wait, or name one with --tokenizer.")
         if home is not None and str(home) != args["pretrained"]:
             args["tokenizer"] = str(home)
-            folders.append(home)
-    return Source(args, folders)
+            paths.append(home)
+    return Source({key: value for key, value in args.items() if value}, paths)
 
 
-def _has_tokenizer(folder: Path) -> bool:
-    return any((folder / name).exists() for name in _TOKENIZER_FILES)
+def _sharded(name: str, shards: Path, tokenizer: str | None, base: str | None) -> Source:
+    if not (shards / ".metadata").exists():
+        raise CTGError(f"{shards} has no .metadata: it is broken, or is still being written.")
+    folder = Path(name)
+    tokenizer = tokenizer or str(_home(folder, _TOKENIZER_FILES) or base or "")
+    base = base or str(_home(folder, ("config.json",)) or tokenizer)
+    if not (base and tokenizer):
+        raise CTGError(
+            "its shards have no config or tokenizer. Name their model with --base MODEL."
+        )
+    homes = [_locate(base, ("config.json",))[2], _locate(tokenizer, ("tokenizer_config.json",))[2]]
+    return Source({"pretrained": name, "tokenizer": tokenizer}, [folder, *homes], shards, base)
+
+
+def _home(folder: Path, files: tuple[str, ...]) -> Path | None:
+    """The checkpoint, or else its training folder, if it has one of the files."""
+    homes = [folder, folder.parent] if STEP_FOLDER.fullmatch(folder.name) else [folder]
+    return next((home for home in homes if any((home / name).exists() for name in files)), None)
 
 
 def _locate(name: str, configs: tuple[str, ...] = _CONFIGS) -> tuple[str, str | None, Path]:
     if (folder := Path(name)).is_dir():
+        lacks_weights = configs == _CONFIGS and not weight_files(folder)
+        if lacks_weights and any(folder.rglob(_DEEPSPEED)):
+            where = shlex.quote(name)
+            raise CTGError(
+                "it has only DeepSpeed's shards. Convert them with the script that DeepSpeed saves "
+                f"beside them: python {where}/zero_to_fp32.py {where} {where} --safe_serialization"
+            )
         if not any((folder / config).exists() for config in configs):
             raise CTGError(
                 f"{name} has no {configs[-1]}: it is no model, or is still being written."
             )
-        if configs == _CONFIGS and not weight_files(folder):
+        if lacks_weights:
             raise CTGError(f"{name} has no weights: it is broken, or is still being written.")
         return name, None, folder
     hub = _HUB_NAME.fullmatch(name)
@@ -95,9 +135,10 @@ def _locate(name: str, configs: tuple[str, ...] = _CONFIGS) -> tuple[str, str | 
 
 def _base_of(adapter: Path) -> str:
     try:
-        base = json.loads((adapter / "adapter_config.json").read_bytes())["base_model_name_or_path"]
+        config = json.loads((adapter / "adapter_config.json").read_bytes())
+        base, revision = config["base_model_name_or_path"], config.get("revision")
     except (ValueError, KeyError):
         base = None
     if not base:
         raise CTGError("its adapter_config.json is damaged, or names no base_model_name_or_path.")
-    return str(base)
+    return f"{base}@{revision}" if revision and not Path(base).exists() else str(base)

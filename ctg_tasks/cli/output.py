@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ctg_tasks.errors import CTGError
 from ctg_tasks.files.display import printable
 from ctg_tasks.files.plain import write_atomically
 
@@ -46,9 +47,18 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
 
 def emit(text: str, output: Path | None) -> None:
     if output is None:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode())
-        sys.stdout.buffer.flush()
+        left = memoryview(text.encode())
+        try:
+            sys.stdout.flush()
+            while left:  # an unbuffered stream may take only a part, and raise nothing
+                left = left[sys.stdout.buffer.write(left) :]
+            sys.stdout.buffer.flush()
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise CTGError(
+                f"The output is incomplete ({error.strerror}). Check the disk."
+            ) from None
     else:
         write_atomically(output, text.encode())
         say(f"Wrote {output}")

@@ -2,83 +2,162 @@
 
 import gc
 import os
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ctg_tasks import results
-from ctg_tasks.checkpoints.runner import Runner, default_device
-from ctg_tasks.cli.options import IncludePaths, Limit, Metadata, Shots, key_values, settings_of
-from ctg_tasks.cli.output import say, say_skipped
+from ctg_tasks.cli.options import IncludePaths, Limit, Metadata, Shots, key_values
+from ctg_tasks.cli.output import console, plain, say, say_skipped, table
 from ctg_tasks.cli.ranking import show
 from ctg_tasks.errors import CTGError
-from ctg_tasks.harness.running import Job
+from ctg_tasks.harness.discovery import CHAT, LOCAL
+from ctg_tasks.harness.options import Options
+from ctg_tasks.runs.identity import BASE_ARGS
 from ctg_tasks.scoring.collector import collector_paused
-from ctg_tasks.suites.catalog import Catalog
-from ctg_tasks.suites.generation import effective
-from ctg_tasks.suites.settings import Settings
+from ctg_tasks.scoring.cost import DETECTS_LEGEND, Cost, cost_of
+
+if TYPE_CHECKING:
+    from ctg_tasks.checkpoints.runner import Runner
+
+
+def _flag(text: str, *names: str) -> Any:
+    return typer.Option(*names, help=text)
 
 
 def run(
     models: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(
-            help="Hub names (NAME or NAME@REVISION), model folders or training folders."
+            help="Hub names (NAME@REVISION too), model or training folders, API models."
         ),
-    ],
-    tasks: Annotated[str, typer.Option(help="Tasks, groups or a suite's file.")] = "ctg_quick",
-    output: Annotated[
-        Path, typer.Option("--output", "-o", "--output_path", help="The folder of runs.")
-    ] = Path("runs"),
+    ] = None,
+    tasks: Annotated[str, _flag("Tasks, groups or a suite's file.")] = "ctg_quick",
+    output: Annotated[Path, _flag("The runs.", "--output", "-o", "--output_path")] = Path("runs"),
     limit: Limit = None,
     num_fewshot: Shots = None,
-    four_bit: Annotated[bool, typer.Option("--4bit", help="Load in 4-bit NF4.")] = False,
-    batch_size: Annotated[int, typer.Option("--batch-size", "--batch_size", min=1)] = 16,
-    device: Annotated[str | None, typer.Option(help="By default, a GPU if there is one.")] = None,
-    dtype: Annotated[
-        str | None, typer.Option(help="By default float32 on a CPU, else the model's own.")
+    dry_run: Annotated[bool, _flag("Only show the cost and what is cached.", "--dry-run")] = False,
+    watch: Annotated[bool, _flag("Score checkpoints as they appear.", "--watch")] = False,
+    idle: Annotated[float | None, _flag("End --watch after so many quiet seconds.")] = None,
+    refresh: Annotated[bool, _flag("Use no cached answer.", "--refresh")] = False,
+    base_url: Annotated[
+        str | None, _flag("An OpenAI-compatible server.", "--base-url", "--base_url")
     ] = None,
-    tokenizer: Annotated[str | None, typer.Option(help="For checkpoints that have none.")] = None,
-    chat_template: Annotated[
-        bool | None, typer.Option(help="By default, used if the model has one.")
+    backend: Annotated[str | None, _flag("Any back end of lm-eval, such as vllm.")] = None,
+    model_args: Annotated[
+        list[str] | None, _flag("For the back end.", "--model-args", "--model_args")
     ] = None,
-    system_instruction: Annotated[str | None, typer.Option(help="A system prompt.")] = None,
+    four_bit: Annotated[bool, _flag("Load in 4-bit NF4.", "--4bit")] = False,
+    batch_size: Annotated[
+        int | None, _flag("Prompts at a time. By default 16.", "--batch-size", "--batch_size")
+    ] = None,
+    device: Annotated[str | None, _flag("By default, a GPU if there is one.")] = None,
+    dtype: Annotated[str | None, _flag("By default float32 on a CPU, else the model's.")] = None,
+    tokenizer: Annotated[str | None, _flag("For checkpoints that have none.")] = None,
+    base: Annotated[str | None, _flag("The model that shards or an adapter belong to.")] = None,
+    chat_template: Annotated[bool | None, _flag("By default, used if the model has one.")] = None,
+    system_instruction: Annotated[str | None, _flag("A system prompt.")] = None,
     gen_kwargs: Annotated[
-        list[str] | None,
-        typer.Option("--gen-kwargs", "--gen_kwargs", help="Such as `max_gen_toks=2048`."),
+        list[str] | None, _flag("Such as `max_gen_toks=2048`.", "--gen-kwargs", "--gen_kwargs")
     ] = None,
     metadata: Metadata = None,
     include_path: IncludePaths = None,
 ) -> None:
     """Evaluate models or checkpoints, and print the leaderboard. Exits with 1 if any fails."""
-    catalog = Catalog(include_path or ())
-    names = catalog.names(tasks)
-    if len(folders := catalog.folders_for_lm_eval()) > 1:
+    given = key_values(model_args, "--model-args") | ({"base_url": base_url} if base_url else {})
+    # As with lm_eval, settings may also stand among the model's arguments.
+    settings = {key: given.pop(key) for key in list(given) if key.startswith("ctg_")}
+    options = Options.checked(
+        tasks,
+        include_path=include_path or (),
+        settings=settings | key_values(metadata, "--metadata"),
+        num_fewshot=num_fewshot,
+        limit=limit,
+        batch_size=batch_size,
+        gen_kwargs=key_values(gen_kwargs, "--gen-kwargs"),
+        chat_template=chat_template,
+        system_instruction=system_instruction,
+    )
+    if len(options.include_paths) > 1:
         raise CTGError("lm-eval takes one --include_path. Put your suites under one folder.")
-    settings = Settings.from_metadata(settings_of(metadata, num_fewshot), only_ours=True)
+    backend = backend or (CHAT if "base_url" in given else LOCAL)
     # Start-up is mostly imports, whose objects all last: sweeping them only costs time.
     with collector_paused():
-        job = Job(
-            names,
-            output,
-            device or default_device(),
-            batch_size,
-            limit,
-            settings.to_metadata(),
-            effective(key_values(gen_kwargs, "--gen-kwargs")),
-            system_instruction,
-            folders[0] if folders else None,
-        )
-        runner = Runner(job, say, four_bit, dtype, tokenizer, chat_template)
-        job.import_backend()
+        from ctg_tasks.checkpoints import watching
+        from ctg_tasks.checkpoints.engine import Engine
+        from ctg_tasks.checkpoints.runner import Runner
+        from ctg_tasks.harness.backends import Backend
+
+        kind = Backend(backend)
+        names = _names(models or [], given, kind.takes(kind.name_argument))
+        engine = Engine(kind, given, batch_size, device, dtype, four_bit, tokenizer, base)
+        runner = Runner(options, engine, output, say, refresh)
         gc.freeze()
-    runner.run_all(models)
-    if runner.results and os.environ.get("RANK", "0") == "0":
-        board = results.leaderboard(runner.results, sort="step")
-        say_skipped(board.skipped)
-        show(board)
+    if watch and not engine.loads_weights:
+        raise CTGError(f"--watch reads a training folder, and {backend} loads no checkpoints.")
+    if dry_run:
+        _show_plan(runner, names)
+    elif watch:
+        say(f"Watching {', '.join(names)}. Ctrl-C ends it.")
+        with suppress(KeyboardInterrupt):
+            folders = [str(Path(name).expanduser()) for name in names]
+            watching.watch(runner, folders, idle, partial(_show_results, runner))
+    else:
+        runner.run_all(names)
+        _show_results(runner)
     for model, cause in runner.failures.items():
         say(f"Not evaluated: {model}: {cause}")
     if runner.failures:
         raise typer.Exit(1)
+
+
+def _names(models: list[str], model_args: dict[str, Any], needs_one: bool) -> list[str]:
+    """The models to run. One that is named in `model_args` is taken out of them."""
+    named = [str(model_args.pop(key)) for key in BASE_ARGS if key in model_args][:1]
+    if named and models:
+        raise CTGError("A model is named both before and in --model-args. Keep one of them.")
+    if needs_one and not (models or named):
+        raise CTGError("Name a model: ctg run MODEL")
+    return models or named or [""]
+
+
+def _show_results(runner: "Runner") -> None:
+    if runner.results and os.environ.get("RANK", "0") == "0":
+        board = results.leaderboard(runner.results.values(), sort="step")
+        say_skipped(board.skipped)
+        show(board)
+        for row in board.rows:
+            spent = [
+                (r.record.get("tokens"), r.record.get("prompt_tokens")) for r in row.runs.values()
+            ]
+            generated, sent = (
+                None if None in each else sum(each) for each in zip(*spent, strict=True)
+            )
+            if generated is not None:
+                asked = "" if sent is None else f", for prompts of {sent:,}"
+                say(f"{row.identity.label} generated {generated:,} tokens{asked}.")
+
+
+def _show_plan(runner: "Runner", names: list[str]) -> None:
+    limit, out = runner.options.limit, console()
+    costs = {
+        name: cost_of(task.items[:limit], task.limit_of) for name, task in runner.tasks.items()
+    }
+    for model in runner.models(names):
+        try:
+            cached = runner.cached(model)
+        except CTGError as error:
+            runner.failures[model] = str(error)
+            continue
+        counts = [cached.get(name, 0) for name in costs]
+        rows = zip([*costs, "all"], [*costs.values(), Cost.of_all(costs.values())], strict=True)
+        cells = (
+            [name, f"{cost.prompts:,}", f"{count:,}", f"{cost.tokens:,}", cost.detects]
+            for (name, cost), count in zip(rows, [*counts, sum(counts)], strict=True)
+        )
+        out.print(plain(model, "bold"))
+        out.print(table(["task", "prompts", "cached", "tokens at most", "detects"], cells), "")
+    out.print(plain(DETECTS_LEGEND, "dim"))

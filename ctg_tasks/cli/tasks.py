@@ -9,14 +9,17 @@ from typing import Annotated
 
 import typer
 from rich.padding import Padding
+from rich.text import Text
 
 from ctg_tasks.cli.options import IncludePaths, Metadata, key_values
 from ctg_tasks.cli.output import console, plain, say
 from ctg_tasks.errors import CTGError
 from ctg_tasks.parsing.parser_install import install_parser
 from ctg_tasks.scoring.benchmark import prepare
+from ctg_tasks.scoring.cost import DETECTS_LEGEND, Cost, cost_of
 from ctg_tasks.suites import downloads
 from ctg_tasks.suites.catalog import Catalog, is_shipped
+from ctg_tasks.suites.layout import token_limit
 from ctg_tasks.suites.settings import Settings
 from ctg_tasks.suites.starter import write_starter
 from ctg_tasks.suites.suite import preview
@@ -28,24 +31,33 @@ def tasks(
     ] = None,
     include_path: IncludePaths = None,
 ) -> None:
-    """List the tasks, with their sizes and an example prompt."""
+    """List the tasks, with their sizes, costs and an example prompt."""
     catalog, out = Catalog(include_path or ()), console()
     chosen = catalog.names(names) if names else sorted(catalog.files)
-    previews = {}
+    costs = {}
     for definition in sorted(catalog.definitions(chosen), key=lambda each: each.name):
         if not is_shipped(definition):
             prepare(definition, Settings())  # listing a team's own suite also checks it
-        shown = previews[definition.name] = preview(definition)
-        needs = ", needs a download" if shown.needs_download else ""
-        out.print(plain(definition.name, "bold") + plain(f"  {shown.size:,} prompts{needs}"))
-        if definition.suite.description:
-            out.print(Padding.indent(plain(definition.suite.description), 2))
-        out.print(Padding.indent(plain(shown.example.replace("\n", "\\n"), "dim"), 4))
+        suite, needs_download = preview(definition)
+        limit_of = partial(token_limit, limit=suite.generation["max_gen_toks"])
+        costs[suite.name] = cost_of(suite.items, limit_of)
+        out.print(_heading(suite.name, costs[suite.name]))
+        needs = "Needs a download" * needs_download
+        if about := ". ".join(filter(None, [definition.suite.description, needs])):
+            out.print(Padding.indent(plain(about), 2))
+        out.print(Padding.indent(plain(suite.items[0].prompt.replace("\n", "\\n"), "dim"), 4))
     for name in chosen:
         if (members := catalog.members(name)) is not None:
-            size = sum(previews[each.name].size for each in catalog.definitions(name))
-            out.print(plain(name, "bold") + plain(f"  {size:,} prompts"))
+            out.print(
+                _heading(name, Cost.of_all([costs[d.name] for d in catalog.definitions(name)]))
+            )
             out.print(Padding.indent(plain(f"Group of {', '.join(members)}"), 2))
+    out.print(plain(f"\n{DETECTS_LEGEND}", "dim"))
+
+
+def _heading(name: str, cost: Cost) -> Text:
+    size = f"{cost.prompts:,} prompts, up to {cost.tokens:,} tokens, detects {cost.detects}"
+    return plain(name, "bold") + plain(f"  {size}")
 
 
 def setup(

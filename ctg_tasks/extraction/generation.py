@@ -1,7 +1,22 @@
 """A response together with what is known of how it was generated."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+
+class Reply(NamedTuple):
+    """What a server said beside the text.
+
+    `sent` has the request's settings, and `rejected` names those that it had to go without.
+    """
+
+    finish_reason: str | None
+    refused: bool
+    prompt_tokens: int | None
+    reasoning_tokens: int | None
+    reasoning: str | None
+    sent: Mapping[str, Any]
+    rejected: Sequence[str]
 
 
 class Facts(NamedTuple):
@@ -11,6 +26,7 @@ class Facts(NamedTuple):
     cut_off: bool | None = None
     tokens: int | None = None
     limit: int | None = None
+    reply: Reply | None = None
 
 
 class Generation(str):

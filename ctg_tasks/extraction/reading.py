@@ -47,16 +47,17 @@ def read(
 
 
 def read_for(response: object, request: Request, cleanup: bool, parser: str) -> Text:
-    raw = text_of(response)
-    starts_inside = facts_of(response).in_reasoning or opens_reasoning(request.prompt)
-    if not starts_inside and (plain := _plain_attempt(raw, request)):
+    raw, facts = text_of(response), facts_of(response)
+    starts_inside = facts.in_reasoning or opens_reasoning(request.prompt)
+    is_refused = facts.reply is not None and facts.reply.refused
+    if not (starts_inside or is_refused) and (plain := _plain_attempt(raw, request)):
         text = Text(raw, plain[1], parser, plain.start(1))
         text._reading = Reading(request, text.answer)
         return text
     spans, still_reasoning = outside_reasoning(raw, starts_inside)
     said = Normalised(raw, spans, MAX_CHARACTERS)
     trail, lines, fault = _follow_steps(said.text, request)
-    answer = join_lines(lines)
+    answer, fault = join_lines(lines), "refusal" if is_refused else fault
     text = Text(raw, answer.text, parser, said, answer.origins)
     flags = {"too_long"} if said.is_cut else set()
     if fault:

@@ -1,6 +1,7 @@
 """Text files: their encodings, and safe replacement."""
 
 import codecs
+import glob
 import os
 import re
 import shutil
@@ -69,6 +70,12 @@ def encodable(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
+def remove_drafts(path: Path) -> None:
+    """What killed writers left. Only for a caller that holds the file's lock."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.tmp"):
+        draft.unlink()
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Replace the file in one step, so that a killed process leaves the old one whole."""
     path = path.resolve()
@@ -83,7 +90,7 @@ def write_atomically(path: Path, data: bytes) -> None:
             shutil.copymode(path, draft)
         draft.replace(path)
     except OSError as error:
-        remedy = "Check the path, its permissions, and that no other program holds it open."
+        remedy = "Check its path, its permissions, the free space, and that no program has it open."
         raise CTGError(f"{path}: cannot be written ({error.strerror}). {remedy}") from None
     finally:
         if draft.exists():

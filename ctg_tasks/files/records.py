@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,18 @@ def read_records(
         records = list(_sheet_records(text, path, is_header, expected))
     if not records:
         raise CTGError(f"{path}: has no rows. It needs {expected}.")
+    return records
+
+
+def records_of(rows: Iterable[Any]) -> list[Record]:
+    """Rows that are already in memory."""
+    records = []
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, Mapping):
+            raise CTGError(f"Row {number} is {row!r:.60}, and not a dict. Give a list of dicts.")
+        records.append(Record(f"Row {number}", {column_key(str(k)): v for k, v in row.items()}))
+    if not records:
+        raise CTGError("The list of rows is empty.")
     return records
 
 

@@ -1,8 +1,7 @@
-"""Adds our tasks and our model back end to lm-eval."""
+"""Adds our tasks and our model back ends to lm-eval."""
 
 import inspect
 import logging
-from collections.abc import Iterable, Mapping
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -14,29 +13,28 @@ from ctg_tasks.suites.definition import parse_definition
 
 logger = logging.getLogger(__name__)
 
-BACKEND = "ctg-hf"
+LOCAL, CHAT = "ctg-hf", "ctg-chat"
+BACKENDS = {
+    LOCAL: "ctg_tasks.harness.hf_backend:CtgHFLM",
+    CHAT: "ctg_tasks.harness.chat_backend:CtgChatLM",
+}
 _PROBE_TASK = "ctg_insen"
 
 
-def register_backend() -> None:
+def register_backends() -> None:
     import lm_eval.models  # noqa: F401  (lm-eval lists its own only while the registry is empty)
     from lm_eval.api.registry import model_registry
 
-    if BACKEND not in model_registry:
-        model_registry.register(BACKEND, target="ctg_tasks.harness.hf_backend:CtgHFLM")
-
-
-def own_task_manager(include_paths: Iterable[Path], metadata: Mapping[str, Any]) -> Any:
-    """Knows our tasks and the given folders, and not lm-eval's own, which are slow to index."""
-    from lm_eval.tasks import TaskManager
-
-    paths = [TASK_CONFIGS, *include_paths]
-    return TaskManager(include_path=paths, include_defaults=False, metadata=dict(metadata))
+    for name, target in BACKENDS.items():
+        if name not in model_registry:
+            model_registry.register(name, target=target)
 
 
 def install(manager_class: Any) -> None:
     """Make every `TaskManager` index our folder, unless it finds the tasks by itself."""
     stock_init = manager_class.__init__
+    if hasattr(stock_init, "is_ours"):
+        return
     parameters = inspect.signature(stock_init)
 
     @wraps(stock_init)
@@ -57,8 +55,8 @@ def install(manager_class: Any) -> None:
             logger.warning("ctg-tasks could not add its tasks to lm-eval: %r", error)
         stock_init(self, *args, **kwargs)
 
-    manager_class.__init__ = init
-    register_backend()
+    manager_class.__init__, init.is_ours = init, True  # type: ignore[attr-defined]
+    register_backends()
 
 
 def _report_skipped_suites(folder: Path, index: dict[str, Any]) -> None:

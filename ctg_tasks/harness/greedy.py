@@ -1,8 +1,8 @@
-"""Keeps a model's own generation config out of our tasks' decoding.
+"""Keeps lm-eval's own back ends from changing what our tasks ask. Other tasks are left alone.
 
-`generate` fills every unset option from that config, so a repetition penalty, beams or a length
-limit would change the scores. The options cannot be set in the task, because lm-eval forwards
-them to APIs that reject them. So `HFLM` is wrapped, and for our requests only.
+Several cut a prompt short in silence. And `generate` fills every unset option from the model's
+config, so a repetition penalty, beams or a length limit would change the scores. The options
+cannot be set in the task, because lm-eval forwards them to APIs that reject them.
 """
 
 import logging
@@ -21,6 +21,14 @@ logger = logging.getLogger(__name__)
 # What the model that answered each of our tasks showed of itself, by the names of its arguments.
 _our_tasks: dict[str, dict[str, Any]] = {}
 
+# The back ends that cut a prompt's start off to make room for the answer, by their modules.
+_CUTTING_PROMPTS = {
+    "huggingface": "HFLM",
+    "api_models": "TemplateAPI",
+    "vllm_causallms": "VLLM",
+    "sglang_causallms": "SGLangLM",
+}
+
 # What a model needs in order to start, stop and run at all.
 _KEPT = (
     "bos_token_id",
@@ -33,12 +41,14 @@ _KEPT = (
 )
 
 
-def decode_greedily(task_name: str) -> None:
+def watch_back_ends(task_name: str) -> None:
+    """lm-eval loads the model before the tasks, so only its back end's module is imported."""
     _our_tasks[task_name] = {}
-    # lm-eval loads the model before the tasks. Other back ends should not pay for importing torch.
-    module = sys.modules.get("lm_eval.models.huggingface")
-    if module is not None:
-        wrap(module.HFLM)
+    for module, name in _CUTTING_PROMPTS.items():
+        found = getattr(sys.modules.get(f"lm_eval.models.{module}"), name, None)
+        if found and not hasattr(found.generate_until, "is_ours"):
+            wrapped: Any = (_greedily if name == "HFLM" else _with_room)(found.generate_until)
+            found.generate_until, wrapped.is_ours = wrapped, True
 
 
 def model_arguments(task_name: str) -> dict[str, Any]:
@@ -56,19 +66,36 @@ def special_tokens(tokenizer: Any) -> dict[int, str]:
     return {number: token.content for number, token in added.items() if token.special}
 
 
-def _check_room(model: Any, requests: list[Any]) -> None:
+def check_room(model: Any, requests: list[Any]) -> None:
     """lm-eval would silently cut a prompt's start off. The longest few stand for them all."""
     by_task: dict[str, list[Any]] = {}
     for request in requests:
         by_task.setdefault(request.task_name, []).append(request.args)
+    is_server = hasattr(model, "base_url")
+    other = (
+        "Give the server's own as max_length=N in --model_args, or lower" if is_server else "Lower"
+    )
     for task, arguments in by_task.items():
         for prompt, settings in nlargest(20, arguments, key=lambda each: len(each[0])):
-            new = settings.get("max_gen_toks", 0) if model.backend == "causal" else 0
+            shares_context = getattr(model, "backend", "causal") == "causal"
+            new = settings.get("max_gen_toks", 0) if shares_context else 0
             if (size := len(model.tok_encode(prompt))) + new > model.max_length:
                 raise CTGError(
                     f"{task}: a prompt of {size} tokens and {new} new ones do not fit the model's "
-                    f"context of {model.max_length}. Lower --num_fewshot or max_gen_toks."
+                    f"context of {model.max_length}. {other} --num_fewshot, max_gen_toks or "
+                    "ctg_reasoning_tokens."
                 )
+
+
+def _with_room(stock: Any) -> Any:
+    @wraps(stock)
+    def generate_until(self: Any, requests: list[Any], *args: Any, **kwargs: Any) -> Any:
+        if getattr(self, "tokenized_requests", True):
+            texts = [each for each in requests if isinstance(each.args[0], str)]
+            check_room(self, [each for each in texts if each.task_name in _our_tasks])
+        return stock(self, requests, *args, **kwargs)
+
+    return generate_until
 
 
 def _warn_of_lost_delimiters(model: Any) -> None:
@@ -82,11 +109,7 @@ def _warn_of_lost_delimiters(model: Any) -> None:
             )
 
 
-def wrap(model_class: Any) -> None:
-    stock = model_class.generate_until
-    if getattr(stock, "ctg_greedy", False):
-        return
-
+def _greedily(stock: Any) -> Any:
     @wraps(stock)
     def generate_until(self: Any, requests: list[Any], disable_tqdm: bool = False) -> list[str]:
         ours = [request for request in requests if request.task_name in _our_tasks]
@@ -97,7 +120,7 @@ def wrap(model_class: Any) -> None:
             tokenizer = self.tokenizer.name_or_path
             _our_tasks[name] = {"tokenizer": tokenizer, "think_end_token": self.think_end_token}
 
-        _check_room(self, ours)
+        check_room(self, ours)
         with _neutral_config(self.model):
             if hasattr(self, "record"):
                 quietly = partial(stock, self, disable_tqdm=True)
@@ -111,8 +134,7 @@ def wrap(model_class: Any) -> None:
             for request in requests
         ]
 
-    generate_until.ctg_greedy = True  # type: ignore[attr-defined]
-    model_class.generate_until = generate_until
+    return generate_until
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """`--model ctg-hf`: lm-eval's Hugging Face back end, with working 4-bit loading and sharding."""
 
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -7,6 +8,7 @@ from lm_eval.models.utils_hf import get_dtype
 from transformers import BitsAndBytesConfig
 
 from ctg_tasks.errors import CTGError, suggest
+from ctg_tasks.harness.answers import reusing_whole_answers
 from ctg_tasks.harness.recording import RecordingHFLM
 
 _OPTIONS = (
@@ -34,7 +36,15 @@ class _WholeModels:
 
 
 class CtgHFLM(RecordingHFLM):
-    def __init__(self, pretrained: Any, load_in_4bit: bool = False, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        pretrained: Any,
+        load_in_4bit: bool = False,
+        peft_revision: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        """`revision` is also the adapter's, as in `hf`, unless `peft_revision` is given."""
+        self._peft_revision = peft_revision or kwargs.get("revision")
         options = {name: kwargs.pop(name) for name in list(kwargs) if name.startswith("bnb_")}
         for name in options.keys() - _OPTIONS:
             raise CTGError(f'"{name}" is not a 4-bit option. {suggest(name, _OPTIONS)}')
@@ -57,15 +67,35 @@ class CtgHFLM(RecordingHFLM):
             defaults = {"bnb_4bit_quant_type": "nf4", "bnb_4bit_compute_dtype": dtype}
             options = defaults | self._four_bit_options
             quantization_config = BitsAndBytesConfig(load_in_4bit=True, **options)
+        adapter = None if kwargs.get("delta") else kwargs.pop("peft", None)
         auto_class = self.AUTO_MODEL_CLASS  # type: ignore[has-type]
         self.AUTO_MODEL_CLASS = _WholeModels(auto_class)
         try:
             super()._create_model(*args, quantization_config=quantization_config, **kwargs)
         finally:
             self.AUTO_MODEL_CLASS = auto_class
+        if adapter:
+            self._model = _adapted(self.model, adapter, self._peft_revision, len(self.tokenizer))
+
+    def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[str]:
+        generate = partial(super().generate_until, disable_tqdm=disable_tqdm)
+        return reusing_whole_answers(self, generate, requests)
 
     def get_model_info(self) -> dict[str, Any]:
         return {**super().get_model_info(), "model_quantization": quantization_of(self.model)}
+
+
+def _adapted(model: Any, adapter: str, revision: str | None, tokens: int) -> Any:
+    """`hf` always resizes the vocabulary to the tokenizer's. An adapter may hold a padded one."""
+    from peft import PeftModel, load_peft_weights
+
+    layers = model.get_input_embeddings(), model.get_output_embeddings()
+    names = [f".{name}." for name, module in model.named_modules() if module in layers]
+    saved = load_peft_weights(adapter, device="cpu", revision=revision).items()
+    sizes = [max(weights.shape) for key, weights in saved if any(name in key for name in names)]
+    if (size := max(sizes or [tokens, layers[0].num_embeddings])) != layers[0].num_embeddings:
+        model.resize_token_embeddings(size)
+    return PeftModel.from_pretrained(model, adapter, revision=revision)
 
 
 def quantization_of(model: Any) -> str | None:

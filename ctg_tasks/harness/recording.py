@@ -12,6 +12,8 @@ from typing import Any
 import torch
 from lm_eval.models.huggingface import HFLM
 from tqdm import tqdm
+from transformers.integrations.deepspeed import is_deepspeed_zero3_enabled
+from transformers.integrations.fsdp import is_fsdp_managed_module
 
 from ctg_tasks.constraints import as_constraint
 from ctg_tasks.extraction.delimiters import delimits_reasoning, opens_reasoning
@@ -65,6 +67,7 @@ class _Recorder:
 
 class RecordingHFLM(HFLM):  # type: ignore[misc]
     cache_hook: Any
+    keeps_processes_in_step = False
     _recorder: _Recorder | None = None
 
     def record(
@@ -102,7 +105,8 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
         if recorder is None:
             return super()._model_generate(context, max_length, stop, **kwargs)
         if not self._is_plain(kwargs):
-            whole = super()._model_generate(context, max_length, stop, synced_gpus=False, **kwargs)
+            kwargs |= {"synced_gpus": False} if self.keeps_processes_in_step else {}
+            whole = super()._model_generate(context, max_length, stop, **kwargs)
             # A decoder of its own starts with one token that it did not generate.
             new = whole[:, start if self.backend == "causal" else 1 :].tolist()
             recorder.facts += (self._facts(row, stop, None) for row in new)
@@ -129,7 +133,9 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
         adapter = getattr(self.model, "active_peft_config", None)
         adds_tokens = getattr(adapter, "is_prompt_learning", False)
         is_greedy = settings.keys() <= _PLAIN_SETTINGS and not samples
-        return is_greedy and self.backend == "causal" and not adds_tokens
+        is_sharded = is_fsdp_managed_module(self.model) or is_deepspeed_zero3_enabled()
+        may_run_alone = self.keeps_processes_in_step or not is_sharded
+        return is_greedy and self.backend == "causal" and may_run_alone and not adds_tokens
 
     def _is_done(self, prompt: str, doc: Any, stop: list[str], limit: int, new: list[int]) -> bool:
         ending = self.tokenizer.decode(new[-max(map(len, stop), default=1) :])

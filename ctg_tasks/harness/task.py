@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,9 +14,11 @@ from lm_eval.api.task import ConfigurableTask
 from ctg_tasks.errors import whole_number
 from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.files.yaml_file import YamlFile, read_yaml
-from ctg_tasks.harness.greedy import decode_greedily, model_arguments
-from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.harness.greedy import model_arguments, watch_back_ends
+from ctg_tasks.harness.rescue import responses_kept
+from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.outcomes import Outcome
+from ctg_tasks.runs.identity import location_of, weights_name
 from ctg_tasks.runs.payloads import Payloads
 from ctg_tasks.scoring.benchmark import prepare
 from ctg_tasks.scoring.collector import collector_paused
@@ -25,7 +28,7 @@ from ctg_tasks.scoring.responses import as_sent
 from ctg_tasks.scoring.summary import Summary, summarise, task_metadata
 from ctg_tasks.suites.definition import TASK_CLASS, TOP_KEYS, Definition, parse_definition
 from ctg_tasks.suites.generation import effective
-from ctg_tasks.suites.item import JUDGED
+from ctg_tasks.suites.item import JUDGED, Item
 from ctg_tasks.suites.layout import (
     EARLY_STOP,
     as_completion,
@@ -39,6 +42,10 @@ logger = logging.getLogger(__name__)
 
 _MODEL_NAMES = ("tokenizer", "pretrained", "model")
 _MODEL_ARGUMENTS = (*_MODEL_NAMES, "think_end_token")
+_BUILDING = (
+    ("rank", "world_size", "limit", "samples"),
+    ("system_instruction", "apply_chat_template", "fewshot_as_multiturn", "chat_template"),
+)
 
 
 class SuiteTask(ConfigurableTask):  # type: ignore[misc]
@@ -46,10 +53,11 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         self._definition = _definition_of(config)
         given = config.get("metadata") or {}  # lm-eval copies model_args here
         self._given_arguments = {name: given[name] for name in _MODEL_ARGUMENTS if name in given}
+        self._location = location_of(weights_name(given)) if weights_name(given) else None
         self._settings = Settings.from_metadata(given)
         metadata = self._load(config.get("num_fewshot") or self._settings.num_fewshot)
         self._payloads = Payloads(self._suite.metrics)
-        self._scored: dict[str, Outcome] = {}
+        self._scored: dict[str, tuple[Outcome, str]] = {}
         self._summary: tuple[list[Outcome], Summary] | None = None
         self._chat_template, self._multiturn = False, True
         changes = effective(config.get("generation_kwargs", {}))
@@ -68,11 +76,11 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
             }
         )
 
-    def _load(self, shots: int) -> dict[str, Any]:
+    def _load(self, shots: int, neural: bool = False) -> dict[str, Any]:
         """Loads the items with so many examples, and returns the task's metadata."""
         shots = whole_number("num_fewshot", shots, 0)
         self._settings = settings = self._settings.model_copy(update={"num_fewshot": shots})
-        benchmark = prepare(self._definition, settings)
+        benchmark = prepare(self._definition, settings, neural)
         self._suite = suite = benchmark.suite
         self._items = {item.id: item for item in suite.items}
         version, signature = self._definition.version, benchmark.signature
@@ -96,22 +104,34 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         return options["chat_template"](opening + as_messages(item, self._multiturn))
 
     def construct_requests(self, doc: dict[str, Any], ctx: Any, **kwargs: Any) -> Any:
-        request, item = super().construct_requests(doc, ctx, **kwargs), self._items[doc["id"]]
-        settings = request.args[1]
+        request = super().construct_requests(doc, ctx, **kwargs)
+        item, settings = self._items[doc["id"]], request.args[1]
         stops = [] if self._chat_template else completion_stops(item)
-        if JUDGED in item.tags:
-            stops.append(EARLY_STOP)
-            # A limit that the user chose stands, and reasoning needs all the room that there is.
-            is_default = settings["max_gen_toks"] == self._suite.generation["max_gen_toks"]
-            if is_default and not (isinstance(ctx, str) and opens_reasoning(ctx)):
-                settings["max_gen_toks"] = token_limit(item, settings["max_gen_toks"])
-        if stops:
+        if stops := stops + [EARLY_STOP] * (JUDGED in item.tags):
             until = settings.get("until") or []
             settings["until"] = [*([until] if isinstance(until, str) else until), *stops]
+        settings["max_gen_toks"] = self.limit_of(
+            item, isinstance(ctx, str) and opens_reasoning(ctx)
+        )
         return request
 
-    def longest_prompt(self) -> str:
-        return as_completion(max(self._suite.items, key=lambda item: len(as_completion(item))))
+    def limit_of(self, item: Item, is_reasoning: bool = False) -> int:
+        """A limit that the user chose stands, and reasoning with no budget needs all the room."""
+        limit, budget = (
+            self.config.generation_kwargs["max_gen_toks"],
+            self._settings.reasoning_tokens,
+        )
+        if limit == self._suite.generation["max_gen_toks"] and (budget or not is_reasoning):
+            limit = token_limit(item, limit)
+        return int(limit + budget)
+
+    @property
+    def items(self) -> list[Item]:
+        return self._suite.items
+
+    def dump_config(self) -> dict[str, Any]:
+        """Loggers give their sample tables a column for each listed metric: here, the verdict."""
+        return {**super().dump_config(), "metric_list": [{"metric": self._payloads.headline}]}
 
     def download(self, *args: Any, **kwargs: Any) -> None:
         self.dataset = {"test": datasets.Dataset.from_list(self._suite.docs)}
@@ -120,19 +140,35 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         """None: items have their own examples, and lm-eval would copy the test prompts."""
 
     def doc_iterator(self, **kwargs: Any) -> Any:
-        """lm-eval's own selection, over plain dicts: Arrow takes seconds to yield the rows."""
+        """lm-eval's own selection, over plain dicts: Arrow takes seconds to yield the rows.
+
+        It fails on a process with no prompt, so that repeats the first, which counts once.
+        """
         plain = SimpleNamespace(eval_docs=self._suite.docs, config=self.config)
-        return ConfigurableTask.doc_iterator(plain, **kwargs)
+        own = list(ConfigurableTask.doc_iterator(plain, **kwargs))
+        return own or list(ConfigurableTask.doc_iterator(plain, **kwargs | {"rank": 0}))[:1]
 
     @collector_paused()
     def build_all_requests(self, **kwargs: Any) -> None:
+        """As lm-eval's, without its cache, which is keyed on the task's name and goes stale."""
+        will_score = kwargs.get("will_score", not kwargs.get("rank"))
+        if will_score and set(NEURAL) & set(self._suite.metrics):
+            # Only the first process computes figures, so only it loads their models.
+            self.config.metadata = self._load(self._settings.num_fewshot, neural=True)
         self._chat_template = bool(kwargs.get("apply_chat_template"))
         self._multiturn = bool(kwargs.get("fewshot_as_multiturn"))
         if self._settings.num_fewshot and self._chat_template and not self._multiturn:
             self.config.metadata["ctg"]["examples_in_one_turn"] = True
-        # The request cache is keyed on the task's name alone, and would send stale prompts.
-        super().build_all_requests(**{**kwargs, "cache_requests": False})
-        decode_greedily(self.task_name)
+        selection, layout = ({k: kwargs[k] for k in names if k in kwargs} for names in _BUILDING)
+        self._instances = [
+            self.construct_requests(
+                doc,
+                self.fewshot_context(doc, 0, **layout),
+                metadata=(self.task_name, number, self.config.repeats),
+            )
+            for number, doc in self.doc_iterator(**selection)
+        ]
+        watch_back_ends(self.task_name)
 
     def apply_filters(self) -> None:
         """Scores this process's responses together, which lets a parser work in batches."""
@@ -147,13 +183,15 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         outcomes = score_responses(items, responses, self._settings)
         for request, outcome in zip(self.instances, outcomes, strict=True):
             request.filtered_resps["none"] = outcome.answer
-        self._scored = {outcome.id: outcome for outcome in outcomes}
+        self._scored = {
+            each.id: (each, text) for each, text in zip(outcomes, responses, strict=True)
+        }
 
     def process_results(self, doc: dict[str, Any], results: Sequence[Any]) -> dict[str, Any]:
-        outcome = self._scored.get(doc["id"])
+        outcome, response = self._scored.get(doc["id"], (None, results[0]))
         if outcome is None or outcome.answer is not results[0]:
             outcome = score_responses([self._items[doc["id"]]], results[:1], self._settings)[0]
-        return self._payloads.of(outcome)
+        return self._payloads.of(outcome, response)
 
     def aggregation(self) -> dict[str, Callable[[Sequence[Any]], float]]:
         return {key: partial(self._aggregate, key) for key in self._payloads.keys}
@@ -167,18 +205,24 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
     def _aggregate(self, key: str, payloads: Sequence[Any]) -> float:
         outcomes = [payload.outcome for payload in payloads]
         if self._summary is None or self._summary[0] != outcomes:
-            self._summary = outcomes, self._summarise(outcomes)
+            is_slow = not set(NEURAL).isdisjoint(self._suite.metrics)
+            with responses_kept(self.task_name, payloads) if is_slow else nullcontext():
+                self._summary = outcomes, self._summarise(outcomes)
         estimate = self._summary[1].estimates[key.removesuffix("_stderr")]
         return estimate.stderr if key.endswith("_stderr") else estimate.value
 
     def _summarise(self, outcomes: list[Outcome]) -> Summary:
         summary = summarise(self.task_name, outcomes, self._suite.metrics, self._settings)
-        self.config.metadata["ctg"].update(summary.record(), chat_template=self._chat_template)
-        limit = self.config.generation_kwargs.get("max_gen_toks")
+        record = summary.record()
+        record["chat_template"] = chat = self._chat_template or "sent" in record
+        if self._location is not None:
+            record["location"] = self._location
+        self.config.metadata["ctg"].update(record)
+        limit = self.config.generation_kwargs["max_gen_toks"] + self._settings.reasoning_tokens
         rows, arguments = summary.outcomes.rows, self._model_arguments()
         name = next(filter(None, map(arguments.get, _MODEL_NAMES)), "the model")
         spacing = diagnose_spacing(self.task_name, rows, str(name))
-        if warning := spacing or diagnose(self.task_name, rows, self._chat_template, limit):
+        if warning := spacing or diagnose(self.task_name, rows, chat, limit):
             logger.warning(warning)
         return summary
 

@@ -7,12 +7,13 @@ from filelock import FileLock, Timeout
 
 from ctg_tasks.errors import CTGError
 from ctg_tasks.files.display import for_spreadsheet
-from ctg_tasks.files.plain import WORKBOOK_SUFFIXES, write_atomically
+from ctg_tasks.files.plain import WORKBOOK_SUFFIXES, remove_drafts, write_atomically
 from ctg_tasks.leaderboard.board_file import BoardFile, BoardRow
 from ctg_tasks.leaderboard.ranking import CONTROLS, Leaderboard
 from ctg_tasks.leaderboard.tables import interval_cells
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
-from ctg_tasks.runs.store import PathLike, TaskRun
+from ctg_tasks.runs.store import PathLike
+from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.scoring.summary import or_null
 
@@ -31,6 +32,7 @@ def append_to_board(board: Leaderboard, file: PathLike) -> bool:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.name}.lock"), timeout=LOCK_SECONDS, mode=0o666):
+            remove_drafts(path)
             sheet = BoardFile.open(path)
             _check_format(sheet)
             before = [list(row.cells) for row in (sheet.header, *sheet.rows)]

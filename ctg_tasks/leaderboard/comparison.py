@@ -22,7 +22,8 @@ from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.metrics.paired import average, difference, holm
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.runs.samples import Sample, estimate_of, read_samples
-from ctg_tasks.runs.store import PathLike, TaskRun, load_runs
+from ctg_tasks.runs.store import PathLike, load_runs
+from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.scoring.summary import or_null
 

@@ -14,7 +14,8 @@ from ctg_tasks.metrics.estimate import ALPHA, Estimate
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.metrics.paired import average, difference, holm
 from ctg_tasks.runs.samples import estimate_of, read_samples
-from ctg_tasks.runs.store import Figure, Paths, TaskRun, load_runs
+from ctg_tasks.runs.store import Paths, load_runs
+from ctg_tasks.runs.task_run import Figure, TaskRun
 from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.suites.catalog import Catalog
 
@@ -173,7 +174,7 @@ def _same_but_for_wording(run: TaskRun, control: TaskRun) -> bool:
         (
             dict(each.conditions.scoring) | {"items": each.record["settings"].get("ctg_templates")},
             each.conditions.prompts,
-            each.conditions.generation,
+            each.conditions.basis,
         )
         for each in (run, control)
     )

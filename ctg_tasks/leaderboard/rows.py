@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ctg_tasks.runs.conditions import Conditions
 from ctg_tasks.runs.identity import Identity
-from ctg_tasks.runs.store import Figure, TaskRun
+from ctg_tasks.runs.task_run import Figure, TaskRun
 
 
 @dataclass(eq=False)
@@ -44,7 +44,7 @@ def current_runs(runs: Iterable[TaskRun]) -> list[TaskRun]:
     newest = {_slot(run): run for run in by_age}.values()
 
     def but_for_prompts(run: TaskRun) -> tuple[object, ...]:
-        return run.identity, run.task, run.conditions.scoring, run.conditions.generation
+        return run.identity, run.task, run.conditions.scoring, run.conditions.basis
 
     finished = {but_for_prompts(run) for run in newest if run.complete}
     # A superseded trial stays while another model has only that trial to be compared by.

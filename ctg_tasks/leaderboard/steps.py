@@ -10,7 +10,8 @@ from ctg_tasks.leaderboard.rows import preference
 from ctg_tasks.metrics.catalog import score_columns
 from ctg_tasks.metrics.estimate import ALPHA
 from ctg_tasks.metrics.paired import holm
-from ctg_tasks.runs.store import PathLike, TaskRun, load_runs
+from ctg_tasks.runs.store import PathLike, load_runs
+from ctg_tasks.runs.task_run import TaskRun
 
 
 @dataclass

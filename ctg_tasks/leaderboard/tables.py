@@ -13,7 +13,7 @@ from ctg_tasks.errors import CTGError, suggest
 from ctg_tasks.files import display
 from ctg_tasks.leaderboard.ranking import Group, Leaderboard
 from ctg_tasks.leaderboard.rows import Row
-from ctg_tasks.runs.store import Figure
+from ctg_tasks.runs.task_run import Figure
 from ctg_tasks.scoring.summary import or_null
 
 TABLE_FORMAT = 1

@@ -38,6 +38,7 @@ class Outcome:
             "estimated": self.facts.cut_off is None,
             "in_reasoning": bool(self.facts.in_reasoning),
             "degenerate": self.degenerate,
+            **({"server": self.facts.reply._asdict()} if self.facts.reply else {}),
         }
 
 

@@ -3,7 +3,7 @@
 import math
 
 from ctg_tasks.files import display
-from ctg_tasks.runs.store import Figure
+from ctg_tasks.runs.task_run import Figure
 
 DASH = "–"
 SHADES = 10

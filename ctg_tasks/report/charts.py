@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ctg_tasks.report.lengths import Lengths
-from ctg_tasks.runs.store import Figure
+from ctg_tasks.runs.task_run import Figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,7 +8,7 @@ from ctg_tasks.metrics.diversity import groups_with_pairs
 from ctg_tasks.metrics.estimate import Scale, mean_of
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.report.slices import Case
-from ctg_tasks.runs.store import Figure
+from ctg_tasks.runs.task_run import Figure
 
 
 @dataclass(frozen=True)

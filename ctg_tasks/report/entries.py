@@ -17,7 +17,7 @@ from ctg_tasks.report.failures import Failures, quota_for, sample_failures
 from ctg_tasks.report.lengths import Lengths, lengths_of
 from ctg_tasks.report.slices import ANALYSES, Case, Slices
 from ctg_tasks.runs.samples import read_samples
-from ctg_tasks.runs.store import TaskRun
+from ctg_tasks.runs.task_run import TaskRun
 
 
 @dataclass

@@ -10,7 +10,7 @@ from ctg_tasks.files.plain import MEGABYTE
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.report.marking import LAYOUT, marked_response, sentence_spans
 from ctg_tasks.runs.samples import Sample
-from ctg_tasks.runs.store import TaskRun
+from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.suites.item import short_hash
 
 SEED = 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.report.slices import Case, figures_of
-from ctg_tasks.runs.store import Figure
+from ctg_tasks.runs.task_run import Figure
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
-from ctg_tasks.runs.store import Figure
+from ctg_tasks.runs.task_run import Figure
 
 Key = str | int
 

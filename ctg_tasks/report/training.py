@@ -10,7 +10,7 @@ from ctg_tasks.report.charts import Chart, Line, line_charts
 from ctg_tasks.report.entries import Block
 from ctg_tasks.report.slices import UNDEFINED
 from ctg_tasks.runs.identity import Identity
-from ctg_tasks.runs.store import Figure
+from ctg_tasks.runs.task_run import Figure
 
 # "stage1-step1000-tokens5B" is a checkpoint of "stage1".
 _PROGRESS = re.compile(r"[-_/]?(?:(?:global_)?step[-_]?\d+|tokens[-_]?[\d.]+[KMBT]?)")

@@ -1,6 +1,7 @@
 """Prompts out and responses in, for generation that happens elsewhere."""
 
 import logging
+import os
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,9 +9,10 @@ from typing import Any
 
 from ctg_tasks.constraints.wording import listed_words
 from ctg_tasks.errors import CTGError
-from ctg_tasks.files.records import Record, read_records
-from ctg_tasks.runs.store import Figure, PathLike, Paths, as_paths
-from ctg_tasks.runs.writer import ScoredTask, score_task, write_run
+from ctg_tasks.files.records import Record, read_records, records_of
+from ctg_tasks.runs.offline import ScoredTask, save_scored, score_task
+from ctg_tasks.runs.store import PathLike, Paths, as_paths
+from ctg_tasks.runs.task_run import Figure
 from ctg_tasks.scoring.benchmark import Benchmark, prepare
 from ctg_tasks.scoring.diagnosis import diagnose, diagnose_spacing
 from ctg_tasks.scoring.responses import as_sent
@@ -42,7 +44,7 @@ def export(
         own = not is_shipped(definition)
         suite = prepare(definition, given).suite if own else load_suite(definition, given)
         for item, doc in zip(suite.items, suite.docs[:limit], strict=False):
-            tokens = token_limit(item, suite.generation["max_gen_toks"])
+            tokens = token_limit(item, suite.generation["max_gen_toks"]) + given.reasoning_tokens
             row: dict[str, Any] = {"task": suite.name, **doc, "max_new_tokens": tokens}
             if item.examples:
                 row["prompt"], row["stop"] = as_completion(item), completion_stops(item)
@@ -53,7 +55,7 @@ def export(
 
 def score(
     tasks: str | Iterable[str],
-    file: PathLike,
+    file: PathLike | Iterable[Mapping[str, Any]],
     output: PathLike | None = None,
     *,
     model: str | None = None,
@@ -65,20 +67,27 @@ def score(
 
     Args:
         tasks: What was exported.
-        file: JSON Lines or CSV. Missing, repeated or unknown ids raise an error that lists them.
+        file: A file of rows, or the rows as dicts. Missing, repeated or unknown ids raise an
+            error that lists them.
         output: A folder to save the run in, for the leaderboard.
-        model: The run's name. By default, the file's path without its suffix.
+        model: The run's name. By default, the file's path without its suffix. Rows in memory
+            need one in order to be saved.
         partial: Accept missing ids. The run then counts as a trial, like one with `--limit`.
         settings: The `ctg_` settings of the export.
         include_path: Suites of your own.
     """
-    given, path = Settings.from_metadata(settings or {}, only_ours=True), Path(file)
+    given = Settings.from_metadata(settings or {}, only_ours=True)
     definitions = Catalog(as_paths(include_path)).definitions(tasks)
     benchmarks = [prepare(definition, given) for definition in definitions]
-    records = read_records(
-        path, lambda columns: {"id", "response"} <= set(columns), 'the columns "id" and "response"'
-    )
-    responses = _matched(records, [benchmark.suite for benchmark in benchmarks], path, partial)
+    if isinstance(file, str | os.PathLike):
+        source, name = str(file), model or str(Path(file).with_suffix(""))
+        expected = 'the columns "id" and "response"'
+        records = read_records(Path(file), {"id", "response"}.issubset, expected)
+    elif model or output is None:
+        source, name, records = "The list of rows", model or "", records_of(file)
+    else:
+        raise CTGError("A saved run needs a name. Add model=NAME.")
+    responses = _matched(records, [benchmark.suite for benchmark in benchmarks], source, partial)
     scored = [
         _scored(each, responses[each.suite.name])
         for each in benchmarks
@@ -89,14 +98,15 @@ def score(
         if warning := spacing or diagnose(task.name, task.outcomes, None, None):
             logger.warning(warning)
     if output is not None:
-        name = model or str(path.with_suffix(""))
         config = {"model": "external", "model_args": {"model": name}}
-        write_run(Path(output), {"model_name": name, "date": time.time(), "config": config}, scored)
+        save_scored(
+            Path(output), {"model_name": name, "date": time.time(), "config": config}, scored
+        )
     return {task.name: task.figures for task in scored}
 
 
 def _matched(
-    records: list[Record], suites: list[Suite], path: Path, partial: bool
+    records: list[Record], suites: list[Suite], path: str, partial: bool
 ) -> dict[str, dict[str, str]]:
     """Each task's responses by id."""
     prompts = {suite.name: {item.id: item for item in suite.items} for suite in suites}
@@ -165,7 +175,7 @@ def _scored(benchmark: Benchmark, responses: dict[str, str]) -> ScoredTask:
         suite.generation,
         suite.items,
     )
-    metadata["ctg"]["generated_elsewhere"] = True
+    metadata["ctg"] |= {"generated_elsewhere": True, "location": ""}
     config = {"task": suite.name, "generation_kwargs": suite.generation, "metadata": metadata}
     items = [item for item in suite.items if item.id in responses]
     texts = [responses[item.id] for item in items]

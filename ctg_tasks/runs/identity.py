@@ -1,18 +1,22 @@
 """Which model a run is of."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from ctg_tasks.runs.secrets import public_settings, without_secrets
 from ctg_tasks.suites.item import short_hash
 
-_CHECKPOINT = re.compile(r"(?:(.+?)[/\\]+)?(?:checkpoint|global_step|step)[-_]?(\d{1,15})")
+STEP_FOLDER = re.compile(r"(?:checkpoint|global_step|step|iter|ckpt)[-_]?(\d{1,15})")
+_CHECKPOINT = re.compile(rf"(?:(.+?)[/\\]+)?{STEP_FOLDER.pattern}")
 _STEP_REVISION = re.compile(r"step[-_]?(\d{1,15})")
-_URL_SECRETS = re.compile(r"(?<=://)[^/@]*@|\?.*=.*")
 
-_SECRET_KEY = re.compile(r"key|(^|[_-])token$|secret|password|auth|header", re.IGNORECASE)
-
+# The arguments of lm-eval's back ends that name weights. The first that a run has counts.
+BASE_ARGS = ("model", "pretrained", "path", "load", "engine", "model_id", "deployment_id")
+ADAPTER_ARGS = ("peft", "delta", "lora_local_path", "lora_path", "lora_paths", "steer_path")
 GENERATION_ARGS = (
     "enable_thinking",
     "chat_template_args",
@@ -20,23 +24,20 @@ GENERATION_ARGS = (
     "max_length",
     "add_bos_token",
 )
+_QUANTIZATIONS = {
+    "load_in_4bit": "4bit",
+    "load_in_8bit": "8bit",
+    "autogptq": "gptq",
+    "gptqmodel": "gptq",
+}
 # All of model_args that is ever read or copied. The rest may hold keys and tokens.
 _KNOWN_ARGS = (
-    "pretrained",
-    "model",
-    "peft",
-    "delta",
-    "revision",
-    "subfolder",
-    "dtype",
-    "load_in_4bit",
-    "load_in_8bit",
-    "quantization",
-    "gguf_file",
-    "autogptq",
-    "gptqmodel",
-    "step",
+    *BASE_ARGS,
+    *ADAPTER_ARGS,
     *GENERATION_ARGS,
+    *_QUANTIZATIONS,
+    *("revision", "peft_revision", "subfolder", "variant", "step", "ckpt_step"),
+    *("dtype", "quantization", "gguf_file", "base_url"),
 )
 
 
@@ -63,55 +64,54 @@ class Identity:
         return self.model, step, self.revision, self.quantization, self.chat_template
 
 
-def without_secrets(name: str) -> str:
-    return _URL_SECRETS.sub("", name) if "://" in name else name
-
-
-def public_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Extra settings are forwarded to APIs and templates, and so may hold credentials."""
-    return {
-        key: public_settings(value) if isinstance(value, Mapping) else value
-        for key, value in settings.items()
-        if not _SECRET_KEY.search(key)
-    }
-
-
-def _model_args(config: Mapping[str, Any]) -> Mapping[str, Any]:
+def known_model_args(config: Mapping[str, Any]) -> dict[str, Any]:
     args = config.get("model_args") or {}
     if isinstance(args, str):
-        pairs = (entry.partition("=") for entry in args.split(","))
-        return {key.strip(): value for key, _, value in pairs}
-    return dict(args)
-
-
-def known_model_args(config: Mapping[str, Any]) -> dict[str, Any]:
+        args = {key.strip(): value for key, _, value in (e.partition("=") for e in args.split(","))}
     known = {}
-    for key, value in _model_args(config).items():
+    for key, value in args.items():
         if key in _KNOWN_ARGS and value not in (None, ""):
             value = public_settings(value) if isinstance(value, Mapping) else value
             known[key] = without_secrets(value) if isinstance(value, str) else value
     return known
 
 
+def first_of(args: Mapping[str, Any], names: tuple[str, ...]) -> str:
+    return str(next(filter(None, map(args.get, names)), ""))
+
+
+def weights_name(args: Mapping[str, Any]) -> str:
+    return first_of(args, (*ADAPTER_ARGS, *BASE_ARGS))
+
+
+def split_step(name: str) -> tuple[str, int | None]:
+    name = name.removeprefix("./").rstrip("/\\") or name
+    found = _CHECKPOINT.fullmatch(name)
+    return (found[1] or ".", int(found[2])) if found else (name, None)
+
+
+def location_of(name: str) -> str:
+    """The real path of a local model, or of a checkpoint's training folder. Otherwise empty."""
+    folder = Path(os.path.expanduser(split_step(name)[0]))  # noqa: PTH111  (which never raises)
+    return os.path.realpath(folder) if name and os.path.exists(folder) else ""  # noqa: PTH110
+
+
 def origin_of(results: Mapping[str, Any]) -> str:
     """A digest of the server or hub commit that answered, if known: names are reused."""
     config = results.get("config") or {}
-    known = _model_args(config).get("base_url") or config.get("model_sha")
-    return short_hash([without_secrets(str(known))]) if known else ""
+    known = known_model_args(config).get("base_url") or config.get("model_sha")
+    return short_hash([str(known)]) if known else ""
 
 
 def identity_of(results: Mapping[str, Any], chat_template: bool) -> Identity:
     config = results.get("config") or {}
     args = known_model_args(config)
-    named = args.get("peft") or args.get("pretrained") or args.get("model") or config.get("model")
-    model = without_secrets(str(results.get("model_name") or named or "unnamed"))
-    if "subfolder" in args:
-        model = f"{model}/{args['subfolder']}"
-    model = model.removeprefix("./").rstrip("/\\") or model
-    revision = str(args.get("revision", "main"))
-    step = int(args["step"]) if str(args.get("step")).isdigit() else None
-    if checkpoint := _CHECKPOINT.fullmatch(model):
-        model, step = checkpoint[1] or ".", int(checkpoint[2])
+    named = weights_name(args) or results.get("model_name") or config.get("model") or "unnamed"
+    folders = [without_secrets(str(named)), args.get("subfolder"), args.get("variant")]
+    model, step = split_step("/".join(map(str, filter(None, folders))))
+    revision = str(args.get("peft_revision") or args.get("revision", "main"))
+    if step is None and (given := first_of(args, ("step", "ckpt_step"))).isdigit():
+        step = int(given)
     elif step is None and (named_step := _STEP_REVISION.search(revision)):
         step = int(named_step[1])
     digest = str(results.get("chat_template_sha") or "")[:8]
@@ -125,13 +125,7 @@ def identity_of(results: Mapping[str, Any], chat_template: bool) -> Identity:
 
 
 def _requested_quantization(args: Mapping[str, Any]) -> str:
-    names = {
-        "load_in_4bit": "4bit",
-        "load_in_8bit": "8bit",
-        "autogptq": "gptq",
-        "gptqmodel": "gptq",
-    }
-    for key, name in names.items():
-        if str(args.get(key, False)).lower() != "false":
-            return name
-    return str(args.get("quantization") or args.get("gguf_file") or "")
+    for key, name in _QUANTIZATIONS.items():
+        if (value := str(args.get(key, False))).lower() != "false":
+            return name if value.lower() in ("true", "1") else f"{name} {value}"
+    return first_of(args, ("quantization", "gguf_file"))

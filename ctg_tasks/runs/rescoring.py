@@ -1,6 +1,7 @@
 """Scoring saved generations again, with no model."""
 
 import logging
+import shutil
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -9,10 +10,12 @@ from typing import Any
 from ctg_tasks.constraints import as_constraint
 from ctg_tasks.errors import CTGError
 from ctg_tasks.metrics.catalog import NEURAL
-from ctg_tasks.runs.identity import known_model_args, public_settings, without_secrets
+from ctg_tasks.runs.identity import known_model_args
+from ctg_tasks.runs.offline import ScoredTask, save_scored, score_task
 from ctg_tasks.runs.samples import Sample, read_samples
-from ctg_tasks.runs.store import PathLike, Paths, TaskRun, as_paths, load_runs, read_results
-from ctg_tasks.runs.writer import ScoredTask, score_task, write_run
+from ctg_tasks.runs.secrets import without_secrets
+from ctg_tasks.runs.store import PathLike, Paths, as_paths, load_runs, read_results
+from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.signature import sign, split_signature
 from ctg_tasks.scoring.summary import task_metadata
 from ctg_tasks.suites.catalog import Catalog
@@ -23,7 +26,8 @@ from ctg_tasks.suites.suite import EVERY_TASKS_METRICS
 
 logger = logging.getLogger(__name__)
 
-_PROMPT_SETTINGS = ("ctg_seed", "ctg_templates", "ctg_num_fewshot")
+_DRAFT = ".unfinished"
+_PROMPT_SETTINGS = ("ctg_seed", "ctg_templates", "ctg_num_fewshot", "ctg_reasoning_tokens")
 _KEPT_FIELDS = ("date", "model_source", "system_instruction", "chat_template_sha")
 _KEPT_CONFIG = ("model", "model_dtype", "model_quantization", "model_sha", "limit", "use_cache")
 
@@ -56,7 +60,9 @@ def rescore(
         _settings(each, changes)  # fail before anything is written
         _plugins(each, catalog)
         by_file.setdefault(each.path, []).append(each)
-    written = []
+    # Readers skip a hidden folder, so a killed job leaves nothing that looks complete.
+    draft = target / _DRAFT
+    shutil.rmtree(draft, ignore_errors=True)
     for path, runs in by_file.items():
         results, tasks = read_results(path), []
         for each in runs:
@@ -67,9 +73,12 @@ def rescore(
                 continue
             tasks.append(_rescored(each, samples, results, changes, neural, catalog))
         if tasks:
-            written.append(write_run(target, _header(results, runs[0]), tasks))
-    if not written:
+            save_scored(draft, _header(results, runs[0]), tasks)
+    if not draft.exists():
         raise CTGError("\n".join([f"{run} has no samples to score again.", *store.skipped]))
+    for folder in list(draft.iterdir()):
+        folder.rename(target / folder.name)
+    draft.rmdir()
     for problem in store.skipped:
         logger.warning("Skipped %s", problem)
     return target
@@ -78,7 +87,7 @@ def rescore(
 def _target(run: Path, output: PathLike | None) -> Path:
     source = run.resolve() if run.is_dir() else run.resolve().parent
     target = Path(output) if output else source.with_name(f"{source.name}-rescored")
-    if target.exists() and (target.is_file() or any(target.iterdir())):
+    if target.exists() and (target.is_file() or any(p.name != _DRAFT for p in target.iterdir())):
         raise CTGError(f"{target} exists and is not empty. Give a new folder with --output.")
     return target
 
@@ -88,7 +97,7 @@ def _settings(run: TaskRun, changes: Mapping[str, Any]) -> Settings:
     settings = Settings.from_metadata(before | dict(changes))
     for name in _PROMPT_SETTINGS:
         if settings.to_metadata().get(name) != before.get(name):
-            raise CTGError(f"{name} changes the prompts, so it needs a new run of the model.")
+            raise CTGError(f"{name} changes what is asked, so it needs a new run of the model.")
     return settings
 
 
@@ -125,12 +134,13 @@ def _rescored(
     ]
     fields = split_signature(run.signature)
     signature = sign(version, fields["items"], "parser" in fields, metrics, settings, digests)
-    generation = public_settings(run.record["default_generation"])
-    metadata = task_metadata(version, signature, metrics, settings, generation)
+    metadata = task_metadata(
+        version, signature, metrics, settings, run.record["default_generation"]
+    )
     metadata["ctg"] = {**run.record, **metadata["ctg"]}
     config = {
         "task": run.task,
-        "generation_kwargs": public_settings(old["generation_kwargs"]),
+        "generation_kwargs": old["generation_kwargs"],
         "metadata": metadata,
     }
     total = results["n-samples"][run.task]["original"]

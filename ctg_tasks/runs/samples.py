@@ -11,11 +11,11 @@ from pydantic_core import from_json
 
 from ctg_tasks.constraints import Verdict
 from ctg_tasks.errors import CTGError
-from ctg_tasks.extraction.generation import Facts, with_facts
+from ctg_tasks.extraction.generation import Facts, Reply, with_facts
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.estimate import Estimate, Scale, undefined
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
-from ctg_tasks.runs.store import TaskRun
+from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.scoring.responses import as_sent
 from ctg_tasks.suites.item import short_hash
@@ -34,12 +34,12 @@ class Sample:
 @collector_paused()
 def read_samples(run: TaskRun) -> list[Sample]:
     """All the samples, or an error that names the file: part of one would give wrong figures."""
-    samples = list(_samples(run))
-    ids = sorted({sample.outcome.id for sample in samples})
+    samples = {sample.outcome.id: sample for sample in _samples(run)}
+    ids = sorted(samples)
     if short_hash(ids) != run.conditions.prompts:
         problem = f"is truncated or from another run ({len(ids)} of {run.prompts} prompts)"
         raise CTGError(f"{run.samples_path}: {problem}.")
-    return samples
+    return list(samples.values())
 
 
 def _samples(run: TaskRun) -> Iterator[Sample]:
@@ -75,7 +75,8 @@ def _sample(row: dict[str, Any], headline: str, decoding: tuple[int | None, bool
     saved = row[headline].get("generation", {})
     cut_off = saved.get("cut_off", False)
     exact = None if saved.get("estimated", True) else cut_off
-    facts = Facts(saved.get("in_reasoning"), exact, saved.get("tokens"))
+    reply = Reply(**saved["server"]) if "server" in saved else None
+    facts = Facts(saved.get("in_reasoning"), exact, saved.get("tokens"), reply=reply)
     # Runs from before these facts were saved have the prompt as it was sent.
     sent = row.get("arguments", {}).get("gen_args_0", {}).get("arg_0")
     response = as_sent(with_facts(row["resps"][0][0], facts), sent, *decoding)

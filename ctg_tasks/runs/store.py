@@ -4,79 +4,30 @@ import json
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ctg_tasks.errors import CTGError
 from ctg_tasks.files.plain import read_text
-from ctg_tasks.metrics.catalog import METRICS, headline_of, is_control
-from ctg_tasks.metrics.estimate import Estimate
-from ctg_tasks.runs.conditions import Conditions, conditions_of
-from ctg_tasks.runs.identity import Identity, identity_of, origin_of
+from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.runs.conditions import conditions_of, sizes_of
+from ctg_tasks.runs.identity import (
+    ADAPTER_ARGS,
+    BASE_ARGS,
+    first_of,
+    identity_of,
+    known_model_args,
+    origin_of,
+)
+from ctg_tasks.runs.matching import matched
+from ctg_tasks.runs.task_run import Figure, TaskRun
 from ctg_tasks.scoring.summary import RUN_FORMAT
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 
 MAX_RESULTS_MEGABYTES = 200
-
-
-@dataclass(frozen=True)
-class Figure:
-    """A value with its 95% interval and standard error. NaN means undefined."""
-
-    value: float
-    low: float = math.nan
-    high: float = math.nan
-    stderr: float = math.nan
-
-    @classmethod
-    def of(cls, estimate: Estimate) -> "Figure":
-        return cls(estimate.value, *estimate.interval, estimate.stderr)
-
-
-@dataclass(frozen=True, eq=False)
-class TaskRun:
-    """One task of one results file."""
-
-    task: str
-    identity: Identity
-    conditions: Conditions
-    signature: str
-    figures: Mapping[str, Figure]
-    prompts: int
-    complete: bool
-    date: float
-    path: Path
-    record: Mapping[str, Any] = field(repr=False)
-    cache: str
-    origin: str
-
-    @property
-    def headline(self) -> str:
-        return headline_of(self.figures)
-
-    @property
-    def value(self) -> float:
-        return self.figures[self.headline].value
-
-    @property
-    def is_control(self) -> bool:
-        return is_control(self.task)
-
-    @property
-    def stamp(self) -> str:
-        return self.path.stem.rpartition("_")[2]
-
-    @property
-    def recency(self) -> tuple[float, str]:
-        """A re-scored copy keeps the date of its generations, and has a later stamp."""
-        return self.date, self.stamp
-
-    @property
-    def samples_path(self) -> Path:
-        return self.path.with_name(f"samples_{self.task}_{self.stamp}.jsonl")
 
 
 @dataclass
@@ -111,7 +62,7 @@ def load_runs(paths: Paths) -> Store:
         where = ", ".join(map(str, roots))
         remedy = "Give the folder of `lm_eval --output_path FOLDER --log_samples`."
         raise CTGError("\n".join([f"No ctg results are in {where}. {remedy}", *store.skipped[:20]]))
-    return store
+    return Store(matched(store.runs), store.skipped)
 
 
 def _files(root: Path) -> Iterator[Path]:
@@ -162,7 +113,8 @@ def _task_runs(path: Path, skipped: list[str]) -> list[TaskRun]:
 
 def _task_run(results: Mapping[str, Any], task: str, path: Path) -> TaskRun:
     metadata = results["configs"][task]["metadata"]
-    record, scores, sizes = metadata["ctg"], results["results"][task], results["n-samples"][task]
+    record, scores = metadata["ctg"], results["results"][task]
+    (size, whole), args = sizes_of(results, task), known_model_args(results.get("config") or {})
     if record["format"] > RUN_FORMAT or not set(record["metrics"]) <= set(METRICS):
         raise CTGError(f"{path}: {task} was written by a newer ctg-tasks. Upgrade to read it.")
     figures = {
@@ -179,13 +131,14 @@ def _task_run(results: Mapping[str, Any], task: str, path: Path) -> TaskRun:
         conditions_of(results, task),
         metadata["signature"],
         figures,
-        sizes["effective"],
-        sizes["effective"] >= sizes["original"],
+        size,
+        size >= whole,
         float(results.get("date") or 0),
         path,
         record,
         str((results.get("config") or {}).get("use_cache") or ""),
         origin_of(results),
+        first_of(args, BASE_ARGS) if first_of(args, ADAPTER_ARGS) else "",
     )
 
 

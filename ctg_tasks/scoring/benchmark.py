@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ctg_tasks.constraints import Constraint, Verdict
 from ctg_tasks.errors import CTGError, suggest
 from ctg_tasks.extraction import read
-from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.scoring.signature import sign
 from ctg_tasks.suites.definition import Definition
@@ -21,8 +21,11 @@ class Benchmark:
 
 
 @collector_paused()
-def prepare(definition: Definition, settings: Settings) -> Benchmark:
-    """Raises, before any generation, for whatever would make scoring fail after it."""
+def prepare(definition: Definition, settings: Settings, neural: bool = True) -> Benchmark:
+    """Raises, before any generation, for whatever would make scoring fail after it.
+
+    Without `neural`, those metrics' models are neither loaded nor in the signature.
+    """
     suite = load_suite(definition, settings)
     for index, name in enumerate(suite.metrics):
         if name not in METRICS:
@@ -32,7 +35,7 @@ def prepare(definition: Definition, settings: Settings) -> Benchmark:
         definition.version,
         suite.items_hash,
         any(item.constraint.needs_parser for item in suite.items),
-        suite.metrics,
+        [name for name in suite.metrics if neural or name not in NEURAL],
         settings,
         suite.plugin_digests,
     )

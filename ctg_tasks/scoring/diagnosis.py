@@ -16,6 +16,7 @@ _FAULTS = {
 _UNTEMPLATED = (
     "a base model, or a chat model without its template (add --apply_chat_template, if it has one)"
 )
+MORE_TOKENS = "--metadata '{\"ctg_reasoning_tokens\": N}'"
 _BROKEN_SPACING = re.compile(r"[ĠĊ▁].*[ĠĊ▁]|\A[A-Za-z,.'\"]{24,}\Z")
 
 
@@ -46,7 +47,7 @@ def _fault(row: Outcome) -> str | None:
 
 
 def _cause(fault: str, chat_template: bool | None, max_tokens: object) -> str:
-    more_tokens = f"raise max_gen_toks, now {max_tokens}, with --gen_kwargs max_gen_toks=N"
+    more_tokens = f"add to the {max_tokens} tokens with {MORE_TOKENS}"
     if fault == "looping":
         cause = "a model that repeats itself, which no token limit cures"
         return f"{cause}: {_UNTEMPLATED}" if chat_template is False else cause

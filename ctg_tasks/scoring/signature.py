@@ -38,16 +38,19 @@ def sign(
         fields.update(parser_versions(settings.parser))
     if "pbleu" in metrics:
         fields["sacrebleu"] = installed_version("sacrebleu")
+    return join_signature(fields | neural_fields(metrics, settings))
+
+
+def neural_fields(metrics: Sequence[str], settings: Settings) -> dict[str, str]:
+    fields = {}
     if "perplexity" in metrics or "pbleurt" in metrics:
-        from ctg_tasks.metrics import neural_models  # late: it imports torch
+        from ctg_tasks.metrics.neural_models import load_language_model, load_pair_scorer  # torch
 
         if "perplexity" in metrics:
-            fields["perplexity"] = neural_models.load_language_model(
-                settings.perplexity_model
-            ).identity
+            fields["perplexity"] = load_language_model(settings.perplexity_model).identity
         if "pbleurt" in metrics:
-            fields["pbleurt"] = neural_models.load_pair_scorer(settings.bleurt_model).identity
-    return join_signature(fields)
+            fields["pbleurt"] = load_pair_scorer(settings.bleurt_model).identity
+    return fields
 
 
 def join_signature(fields: Mapping[str, object]) -> str:

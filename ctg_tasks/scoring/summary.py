@@ -24,6 +24,10 @@ def or_null(value: float | None) -> float | None:
     return value if value is not None and math.isfinite(value) else None
 
 
+def _total(counts: list[int | None]) -> int | None:
+    return None if None in counts else sum(filter(None, counts))
+
+
 @dataclass(frozen=True)
 class Summary:
     outcomes: Outcomes
@@ -31,10 +35,20 @@ class Summary:
 
     def record(self) -> dict[str, Any]:
         """What a leaderboard needs when the samples are gone."""
-        counts = [row.facts.tokens for row in self.outcomes.rows]
+        rows = self.outcomes.rows
+        replies = [row.facts.reply for row in rows if row.facts.reply]
+        sent = {repr(reply.sent): reply.sent for reply in replies}
+        from_server = {
+            "prompt_tokens": _total([reply.prompt_tokens for reply in replies]),
+            "reasoning_tokens": _total([reply.reasoning_tokens for reply in replies]),
+            "sent": list(sent.values()),
+            "rejected": sorted({name for reply in replies for name in reply.rejected}),
+        }
         return {
-            "prompts": short_hash(row.id for row in self.outcomes.rows),
-            "tokens": None if None in counts else sum(filter(None, counts)),
+            "prompts": short_hash(row.id for row in rows),
+            "size": len(rows),
+            "tokens": _total([row.facts.tokens for row in rows]),
+            **(from_server if replies else {}),
             "intervals": {
                 name: [or_null(bound) for bound in each.interval]
                 for name, each in self.estimates.items()

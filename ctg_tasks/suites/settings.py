@@ -23,6 +23,7 @@ class Settings(BaseModel):
 
     seed: int = 0
     num_fewshot: Annotated[int, Field(ge=0)] = 0
+    reasoning_tokens: Annotated[int, Field(ge=0)] = 0
     templates: Path | None = None
     cleanup: bool = True
     parser: Name = DEFAULT_PARSER

@@ -54,20 +54,14 @@ SOURCES: dict[str, Source] = {
     ),
 }
 
-# What can be said of a source without its download: its size, and a built-in one like it.
+# What can be said of a source without its download: its clusters, the prompts in each, and a
+# built-in source like it.
 _DOWNLOADED = {
-    "commongen": (1_497, "commongen_builtin"),
-    "ordered": (27_648, "ordered_builtin"),
-    "ordered_control": (27_648, "ordered_control_builtin"),
-    "relations": (5_800, "relations_builtin"),
+    "commongen": (1_497, 1, "commongen_builtin"),
+    "ordered": (192, 144, "ordered_builtin"),
+    "ordered_control": (192, 144, "ordered_control_builtin"),
+    "relations": (2_900, 2, "relations_builtin"),
 }
-
-
-@dataclass(frozen=True)
-class Preview:
-    size: int
-    example: str
-    needs_download: bool
 
 
 @dataclass(frozen=True)
@@ -140,14 +134,14 @@ def _judged(item: Item, stop_early: bool | int, definition: Definition) -> int:
     return judged
 
 
-def preview(definition: Definition) -> Preview:
-    """Needs no network: a task that downloads takes its example from the built-in data."""
-    if (source := base_of(definition).suite.source) in _DOWNLOADED:
-        size, stand_in = _DOWNLOADED[source]
-        size = min(size, definition.suite.first or size)
-        return Preview(size, SOURCES[stand_in](Settings())[0].prompt, True)
-    items = load_suite(definition, Settings()).items
-    return Preview(len(items), items[0].prompt, False)
+def preview(definition: Definition) -> tuple[Suite, bool]:
+    """The suite, and whether it needs a download. It then has stand-ins, in the right numbers."""
+    if (source := base_of(definition).suite.source) not in _DOWNLOADED:
+        return load_suite(definition, Settings()), False
+    clusters, size, stand_in = _DOWNLOADED[source]
+    like = SOURCES[stand_in](Settings())[:size]
+    items = [replace(item, cluster=str(number)) for item in like for number in range(clusters)]
+    return Suite(definition, Settings(), items[: definition.suite.first], (), []), True
 
 
 def base_of(definition: Definition) -> Definition:

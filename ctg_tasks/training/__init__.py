@@ -3,13 +3,20 @@
 from typing import TYPE_CHECKING, Any
 
 from ctg_tasks.training.prompts import training_prompts
-from ctg_tasks.training.rewards import reward
+from ctg_tasks.training.rewards import compute_score, reward
 
 if TYPE_CHECKING:
     from ctg_tasks.training.callback import CTGCallback
-    from ctg_tasks.training.evaluation import evaluate_model
+    from ctg_tasks.training.evaluation import evaluate_function, evaluate_model
 
-__all__ = ["CTGCallback", "evaluate_model", "reward", "training_prompts"]
+__all__ = [
+    "CTGCallback",
+    "compute_score",
+    "evaluate_function",
+    "evaluate_model",
+    "reward",
+    "training_prompts",
+]
 
 
 def __getattr__(name: str) -> Any:
@@ -18,8 +25,8 @@ def __getattr__(name: str) -> Any:
         from ctg_tasks.training.callback import CTGCallback
 
         return CTGCallback
-    if name == "evaluate_model":
-        from ctg_tasks.training.evaluation import evaluate_model
+    if name in ("evaluate_function", "evaluate_model"):
+        from ctg_tasks.training import evaluation
 
-        return evaluate_model
+        return getattr(evaluation, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -12,9 +12,10 @@ from transformers import Trainer, TrainerCallback
 
 from ctg_tasks.errors import CTGError, whole_number
 from ctg_tasks.harness.live.processes import Processes
+from ctg_tasks.harness.options import Options, Tasks
 from ctg_tasks.runs.store import PathLike, Paths
 from ctg_tasks.training import selection
-from ctg_tasks.training.evaluation import DEFAULT_BATCH_SIZE, DEFAULT_TASKS, Evaluation, Tasks
+from ctg_tasks.training.evaluation import DEFAULT_BATCH_SIZE, DEFAULT_TASKS, Evaluation, Target
 from ctg_tasks.training.selection import PREFIX
 
 logger = logging.getLogger(__name__)
@@ -65,7 +66,7 @@ class CTGCallback(TrainerCallback):
             every_n_steps = whole_number("every_n_steps", every_n_steps, 1)
         self._every_n_steps = every_n_steps
         self._output_dir = output_dir
-        self._evaluation = Evaluation(
+        options = Options.checked(
             tasks,
             limit=limit,
             num_fewshot=num_fewshot,
@@ -76,7 +77,16 @@ class CTGCallback(TrainerCallback):
             chat_template=chat_template,
             chat_template_args=chat_template_args,
         )
+        self._evaluation = Evaluation(options)
         self._training: _Training | None = None
+        self._attached: Trainer | None = None
+
+    def attach(self, trainer: Trainer) -> "CTGCallback":
+        """Add this callback to a trainer. Returns itself."""
+        self._attached = trainer
+        if self not in trainer.callback_handler.callbacks:
+            trainer.add_callback(self)
+        return self
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         trainer = self._trainer()
@@ -138,11 +148,9 @@ class CTGCallback(TrainerCallback):
         trainer = self._trainer()
         try:
             figures = self._evaluation.run(
-                trainer.model,
+                trainer.model_wrapped,
                 trainer.processing_class,
-                str(args.output_dir),
-                step,
-                training.folder,
+                Target.of(str(args.output_dir), step, training.folder),
                 Processes.of_group(),
             )
         except Exception:
@@ -155,13 +163,17 @@ class CTGCallback(TrainerCallback):
             selection.keep_if_best(figures.get(training.selecting, math.nan), args, state, control)
 
     def _trainer(self) -> Trainer:
-        """The Trainer that is calling. It gives callbacks no way to log, and not itself either."""
+        """A Trainer gives callbacks no way to log, so unless attached, it is the caller."""
+        if self._attached is not None:
+            return self._attached
         frame = inspect.currentframe()
         while frame := frame and frame.f_back:
             caller = frame.f_locals.get("self")
             if isinstance(caller, Trainer) and self in caller.callback_handler.callbacks:
                 return caller
-        raise CTGError("CTGCallback works only in a Trainer. In other loops, call evaluate_model.")
+        raise CTGError(
+            "No Trainer is calling. Use attach(trainer), or evaluate_model in other loops."
+        )
 
 
 def _log(trainer: Trainer, figures: Mapping[str, float]) -> None:

@@ -1,27 +1,25 @@
 """Scoring a live model, for any training loop."""
 
 import math
-import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from ctg_tasks.errors import CTGError, whole_number
 from ctg_tasks.harness.live.processes import Processes
-from ctg_tasks.harness.live.saving import save_run
 from ctg_tasks.harness.live.tasks import LiveTasks
+from ctg_tasks.harness.options import Options, Tasks
 from ctg_tasks.metrics.catalog import METRICS, score_columns
-from ctg_tasks.runs.store import PathLike, Paths, as_paths
-from ctg_tasks.suites.catalog import Catalog
-from ctg_tasks.suites.generation import effective
-from ctg_tasks.suites.settings import Settings
+from ctg_tasks.runs.files import write_run
+from ctg_tasks.runs.store import PathLike, Paths
 
 SCORE = "ctg_score"
 DEFAULT_TASKS = "ctg_quick"
 DEFAULT_BATCH_SIZE = 16
-Tasks = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 def evaluate_model(
@@ -45,7 +43,7 @@ def evaluate_model(
     """Score a model in memory, and leave it, its tokenizer and all random state as they were.
 
     Args:
-        model: A transformers model that can generate, with or without PEFT or DDP around it.
+        model: A transformers model that can generate, with or without PEFT, DDP or FSDP.
         tokenizer: Its tokenizer or processor.
         tasks: Names of tasks or groups, or paths to suites, as a list or joined by commas.
         step: The training step. The run is then saved in `output_dir/step-N`.
@@ -60,13 +58,13 @@ def evaluate_model(
         chat_template: Whether to use the tokenizer's. By default, if it has one.
         chat_template_args: Passed to the template, such as `{"enable_thinking": False}`.
         distributed: Every process of the group makes this call, and they share the prompts.
+            A model under FSDP needs this.
 
     Returns:
         Each `task/metric`, and `ctg_score`, the mean of the tasks' headline metrics.
         An undefined figure is NaN.
     """
-    step = None if step is None else whole_number("step", step, 0)
-    evaluation = Evaluation(
+    options = Options.checked(
         tasks,
         limit=limit,
         num_fewshot=num_fewshot,
@@ -77,45 +75,66 @@ def evaluate_model(
         chat_template=chat_template,
         chat_template_args=chat_template_args,
     )
-    processes = Processes.of_group() if distributed else Processes()
-    folder = None if output_dir is None else Path(output_dir).expanduser()
-    evaluation.check(model, tokenizer, folder, processes)
-    return evaluation.run(model, tokenizer, name or str(folder), step, folder, processes)
+    evaluation, processes = (
+        Evaluation(options),
+        Processes.of_group() if distributed else Processes(),
+    )
+    target = Target.of(name, step, output_dir)
+    evaluation.check(model, tokenizer, target.folder, processes)
+    return evaluation.run(model, tokenizer, target, processes)
+
+
+def evaluate_function(
+    generate: Callable[..., list[str]],
+    tasks: Tasks = DEFAULT_TASKS,
+    *,
+    name: str | None = None,
+    step: int | None = None,
+    output_dir: PathLike | None = None,
+    tokenizer: Any = None,
+    **options: Any,
+) -> dict[str, float]:
+    """Score any engine. It returns and saves what `evaluate_model` does, and takes its options.
+
+    Args:
+        generate: Called as `generate(prompts, max_new_tokens=N, temperature=0.0, stop=[...])`,
+            with any `gen_kwargs` too. It returns one string for each prompt, without the prompt.
+        tokenizer: If given, the prompts come in its chat template. Otherwise they are plain.
+        options: Without `batch_size`, all prompts of equal settings come in one call.
+    """
+    if not callable(generate):
+        raise CTGError(f"generate must be a function of a list of prompts, not {generate!r:.80}.")
+    evaluation, target = (
+        Evaluation(Options.checked(tasks, **options)),
+        Target.of(name, step, output_dir),
+    )
+    evaluation.check_saving(target.folder)
+    return evaluation.run_function(generate, tokenizer, target)
+
+
+@dataclass(frozen=True)
+class Target:
+    """A run's name on the leaderboard, and where it is saved."""
+
+    name: str
+    folder: Path | None
+
+    @classmethod
+    def of(cls, name: str | None, step: int | None, output_dir: PathLike | None) -> "Target":
+        folder = None if output_dir is None else Path(output_dir).expanduser()
+        name = name or str(folder)
+        if step is None:
+            return cls(name, folder)
+        step = whole_number("step", step, 0)
+        # The name of a Trainer's checkpoint, so that `ctg run` on it gives the same row.
+        return cls(f"{name.rstrip('/')}/checkpoint-{step}", folder and folder / f"step-{step}")
 
 
 class Evaluation:
-    """Checked options, which can then score a model any number of times."""
+    """Loaded tasks, which can then score a model any number of times."""
 
-    def __init__(
-        self,
-        tasks: Tasks,
-        *,
-        limit: int | None,
-        num_fewshot: int,
-        batch_size: int,
-        gen_kwargs: Mapping[str, Any] | None,
-        settings: Mapping[str, Any] | None,
-        include_path: Paths,
-        chat_template: bool | None,
-        chat_template_args: Mapping[str, Any] | None,
-    ) -> None:
-        catalog = Catalog(as_paths(include_path or ()))
-        listed = [tasks] if isinstance(tasks, str | os.PathLike) else tasks
-        names = catalog.names(map(str, listed))
-        catalog.definitions(names)  # for its errors, which name the file and the line
-        if not isinstance(chat_template, bool | None):
-            raise CTGError("chat_template is True, False or None. Set a template on the tokenizer.")
-        shots = {"ctg_num_fewshot": whole_number("num_fewshot", num_fewshot, 0)}
-        self._tasks = LiveTasks(
-            names,
-            catalog.folders_for_lm_eval(),
-            Settings.from_metadata(shots | _mapping("settings", settings), only_ours=True),
-            None if limit is None else whole_number("limit", limit, 1),
-            whole_number("batch_size", batch_size, 1),
-            effective(_mapping("gen_kwargs", gen_kwargs)),
-            chat_template,
-            _mapping("chat_template_args", chat_template_args),
-        )
+    def __init__(self, options: Options) -> None:
+        self._tasks = LiveTasks(options)
 
     @property
     def higher_is_better(self) -> dict[str, bool | None]:
@@ -128,33 +147,34 @@ class Evaluation:
 
     def check(self, model: Any, tokenizer: Any, folder: Path | None, processes: Processes) -> None:
         """Raises for whatever would make every `run` fail."""
-        self._tasks.rehearse(model, tokenizer)
+        self._tasks.rehearse(model, tokenizer, processes)
+        # Only the first process scores and writes, and the others must hear of its error.
+        processes.run(lambda: self.check_saving(folder), generate=list)
+
+    def check_saving(self, folder: Path | None) -> None:
+        self._tasks.check_scoring()
         if folder is not None:
-            # Only the first process writes, and the others must hear of its error.
-            processes.run(lambda: _check_writable(folder), generate=list)
+            _check_writable(folder)
 
     def run(
-        self,
-        model: Any,
-        tokenizer: Any,
-        name: str,
-        step: int | None,
-        folder: Path | None,
-        processes: Processes,
+        self, model: Any, tokenizer: Any, target: Target, processes: Processes
     ) -> dict[str, float]:
-        def finish(results: dict[str, Any]) -> dict[str, float]:
-            if folder is not None:
-                # Not checkpoint-N: a Trainer would resume from such a folder, or delete it.
-                save_run(folder if step is None else folder / f"step-{step}", results)
-            figures = {
-                f"{task}/{metric}": float(results["results"][task].get(f"{metric},none", math.nan))
-                for task, metric in self._columns
-            }
-            return {SCORE: fmean(figures[each] for each in self._headlines), **figures}
+        return self._tasks.run(model, tokenizer, target.name, processes, partial(self._end, target))
 
-        # The name of a Trainer's checkpoint, so that `ctg run` on it gives the same row.
-        model_name = name if step is None else f"{name.rstrip('/')}/checkpoint-{step}"
-        return self._tasks.run(model, tokenizer, model_name, processes, finish)
+    def run_function(self, generate: Any, tokenizer: Any, target: Target) -> dict[str, float]:
+        return self._tasks.run_function(
+            generate, tokenizer, target.name, partial(self._end, target)
+        )
+
+    def _end(self, target: Target, results: dict[str, Any]) -> dict[str, float]:
+        samples = results.pop("samples")
+        if target.folder is not None:
+            write_run(target.folder, results, samples)
+        figures = {
+            f"{task}/{metric}": float(results["results"][task].get(f"{metric},none", math.nan))
+            for task, metric in self._columns
+        }
+        return {SCORE: fmean(figures[each] for each in self._headlines), **figures}
 
     @property
     def _columns(self) -> list[tuple[str, str]]:
@@ -164,12 +184,6 @@ class Evaluation:
     @property
     def _headlines(self) -> list[str]:
         return ["/".join(column) for column in score_columns(self._tasks.metrics)]
-
-
-def _mapping(name: str, value: object) -> dict[str, Any]:
-    if not isinstance(value, Mapping | None):
-        raise CTGError(f"{name} must be a dict, not {value!r:.80}.")
-    return dict(value or {})
 
 
 def _check_writable(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""The reward function, in the form that TRL's GRPO trainer calls."""
+"""The reward function, in the forms that TRL and verl call."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -57,6 +57,24 @@ def reward(
     return list(map(dict(zip(rows, scores, strict=True)).get, range(size)))
 
 
+def compute_score(
+    data_source: object,
+    solution_str: str,
+    ground_truth: ConstraintLike,
+    extra_info: Mapping[str, Any] | None = None,
+    *,
+    starts_in_reasoning: bool = False,
+    **kwargs: Any,
+) -> float:
+    """`reward` for one response. `ground_truth` is its constraint, and `extra_info` may have
+    its `prompt`."""
+    if ground_truth is None:
+        raise CTGError("ground_truth must be the row's constraint, as JSON or as a dict.")
+    prompt = _without_nulls((extra_info or {}).get("prompt"))
+    options: dict[str, Any] = {"prompts": [prompt], "starts_in_reasoning": starts_in_reasoning}
+    return reward([solution_str], [ground_truth], **options)[0] or 0.0
+
+
 def _scores(rules: list[Constraint], responses: list[str], prompts: list[str]) -> list[float]:
     scores, shortened = [], {}
     for row, (text, verdict) in enumerate(judge(rules, responses, prompts, strictly=True)):
@@ -98,12 +116,12 @@ def _begins_one_of(words: tuple[str, ...], sentences: set[tuple[str, ...]]) -> b
 
 def _without_nulls(value: Any, depth: int = 0) -> Any:
     """Arrow gives each dict of a column the keys of all the others, filled with None."""
-    if not isinstance(value, Mapping) or depth > MAX_DEPTH:
+    value = value.tolist() if hasattr(value, "tolist") else value  # pandas reads lists as arrays
+    if depth > 2 * MAX_DEPTH or not isinstance(value, Mapping | list):
         return value
-    fields = {key: each for key, each in value.items() if each is not None}
-    if isinstance(fields.get("parts"), list):
-        fields["parts"] = [_without_nulls(part, depth + 1) for part in fields["parts"]]
-    return fields
+    if isinstance(value, list):
+        return [_without_nulls(each, depth + 1) for each in value]
+    return {key: _without_nulls(each, depth + 1) for key, each in value.items() if each is not None}
 
 
 def _completion(turns: Turns, starts_in_reasoning: bool) -> str:

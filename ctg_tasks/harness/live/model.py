@@ -1,7 +1,7 @@
 """lm-eval's Hugging Face back end, for a model that is still being trained."""
 
 import copy
-from collections.abc import Mapping
+import logging
 from types import SimpleNamespace
 from typing import Any
 
@@ -9,31 +9,33 @@ from lm_eval.api.instance import Instance
 from transformers import PreTrainedTokenizerBase
 
 from ctg_tasks.errors import CTGError
-from ctg_tasks.harness.greedy import decode_greedily
+from ctg_tasks.harness.greedy import watch_back_ends
 from ctg_tasks.harness.hf_backend import quantization_of
 from ctg_tasks.harness.live.processes import Processes
-from ctg_tasks.harness.live.quiet import logging_only_errors
+from ctg_tasks.harness.live.quiet import logging_at_least
+from ctg_tasks.harness.live.sharding import in_step
+from ctg_tasks.harness.live.state import autocast_dtype
+from ctg_tasks.harness.options import Options
 from ctg_tasks.harness.recording import RecordingHFLM
 
 
 class LiveLM(RecordingHFLM):
+    keeps_processes_in_step = True
+
     def __init__(
-        self,
-        model: Any,
-        tokenizer: Any,
-        batch_size: int,
-        chat_template_args: Mapping[str, Any],
-        processes: Processes,
+        self, model: Any, wrapped: Any, tokenizer: Any, options: Options, processes: Processes
     ) -> None:
         # HFLM would call tie_weights() on a real model, which can overwrite its output layer.
         stand_in = SimpleNamespace(device=model.device, config=model.config)
-        with logging_only_errors("lm_eval.models.huggingface"):
+        with logging_at_least("lm_eval.models.huggingface", logging.ERROR):
             super().__init__(
                 stand_in,
                 tokenizer=_own_copy(tokenizer),
-                batch_size=batch_size,
-                chat_template_args=dict(chat_template_args),
+                batch_size=options.batch_size,
+                chat_template_args=dict(options.chat_template_args),
+                mixed_precision_dtype=autocast_dtype(model),
             )
+        self._wrapped = wrapped
         self._model = model
         self._processes = processes
 
@@ -43,8 +45,9 @@ class LiveLM(RecordingHFLM):
     def generate_here(self, requests: list[Instance]) -> list[str]:
         # Only the first process loads the tasks, which is what otherwise asks for this.
         for task_name in {request.task_name for request in requests}:
-            decode_greedily(task_name)
-        return list(super().generate_until(requests, disable_tqdm=True))
+            watch_back_ends(task_name)
+        with in_step(self.model, self._wrapped):
+            return list(super().generate_until(requests, disable_tqdm=True)) if requests else []
 
     def get_model_info(self) -> dict[str, Any]:
         """As HFLM's, which would also look the model up on the hub."""

@@ -73,7 +73,7 @@ class Processes:
         own = requests[self.rank :: self.count]
         part: list[str] | _Failure
         try:
-            part = generate(own) if own else []
+            part = generate(own)
         except Exception as error:
             part = self._failure(error)
         parts: list[Any] = [None] * self.count

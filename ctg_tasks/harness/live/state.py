@@ -4,30 +4,28 @@ import random
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import torch
 from accelerate.utils import extract_model_from_parallel
 
 from ctg_tasks.errors import CTGError
-
-# Known by name, since importing them needs packages or builds that may be absent.
-_SHARDING_CLASSES = {
-    "DTensor",
-    "FSDPModule",
-    "FullyShardedDataParallel",
-    "XlaFullyShardedDataParallel",
-}
+from ctg_tasks.harness.live.processes import Processes
+from ctg_tasks.harness.live.sharding import is_fsdp, is_sharded_otherwise
 
 
-def generating_model(model: Any) -> Any:
+def generating_model(model: Any, processes: Processes) -> Any:
     """The model inside any wrappers for data parallelism or compiling."""
     if isinstance(model, torch.nn.Module):
-        if _is_sharded(model):
+        has_encoder = getattr(getattr(model, "config", None), "is_encoder_decoder", False)
+        if is_sharded_otherwise(model) or (is_fsdp(model) and has_encoder):
             raise CTGError(
-                "The model's weights are sharded over processes (FSDP, ZeRO-3 or tensor "
-                "parallelism), so it cannot be scored live. Use `ctg run` on its checkpoints."
+                "Of sharded models, only decoders under FSDP can be scored live, and not those "
+                "under ZeRO-3 or tensor parallelism. Use `ctg run --watch` on the checkpoints."
+            )
+        if is_fsdp(model) and processes != Processes.of_group():
+            raise CTGError(
+                "The model is sharded. Call this in every process, with distributed=True."
             )
         model = extract_model_from_parallel(model, keep_torch_compile=False)
     if not hasattr(model, "generate"):
@@ -38,15 +36,6 @@ def generating_model(model: Any) -> Any:
     return model
 
 
-def _is_sharded(model: torch.nn.Module) -> bool:
-    parts = [*model.modules(), *model.parameters()]
-    classes = {base.__name__ for kind in set(map(type, parts)) for base in kind.__mro__}
-    marks = ("ds_id", "_is_fsdp_managed_module")
-    return bool(classes & _SHARDING_CLASSES) or any(
-        mark in vars(part) for part in parts for mark in marks
-    )
-
-
 @contextmanager
 def borrowed(model: Any) -> Iterator[None]:
     """Evaluation mode for a while. Afterwards each module has its own mode again."""
@@ -54,12 +43,14 @@ def borrowed(model: Any) -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(random_state_kept({each.device for each in model.parameters()}))
         # accelerate wraps `forward` in autocast. A saved checkpoint is scored without it.
-        if "_original_forward" in vars(model) and not _needs_autocast(model):
-            stack.enter_context(patch.object(model, "forward", model._original_forward))
+        if "_original_forward" in vars(model):
+            stack.callback(setattr, model, "forward", model.forward)
+            model.forward = model._original_forward
         # In evaluation mode on some CPUs, bitsandbytes repacks 4-bit weights for good.
         for module, _ in modes:
             if vars(module).get("support_avx512bf16_for_cpu"):
-                stack.enter_context(patch.object(module, "support_avx512bf16_for_cpu", False))
+                stack.callback(setattr, module, "support_avx512bf16_for_cpu", True)
+                module.support_avx512bf16_for_cpu = False
         try:
             model.eval()
             yield
@@ -70,25 +61,23 @@ def borrowed(model: Any) -> Iterator[None]:
                 module.training = training
 
 
-def _needs_autocast(model: Any) -> bool:
+def autocast_dtype(model: Any) -> torch.dtype | None:
+    """None unless the model needs autocast: for weights of several dtypes, or flash attention."""
     dtypes = {each.dtype for each in model.parameters() if each.is_floating_point()}
-    return len(dtypes) > 1 or "flash" in str(getattr(model.config, "_attn_implementation", ""))
+    is_flash = "flash" in str(getattr(model.config, "_attn_implementation", ""))
+    if len(dtypes) < 2 and not is_flash:
+        return None
+    return torch.float16 if torch.float16 in dtypes else torch.bfloat16
 
 
 @contextmanager
 def random_state_kept(devices: set[torch.device] | None = None) -> Iterator[None]:
     """Python's, NumPy's and torch's generators, on the CPU and the devices, are put back."""
-    python, numpy, cpu = random.getstate(), np.random.get_state(), torch.get_rng_state()
-    others = {
-        device: torch.get_device_module(device).get_rng_state(device)
-        for device in devices or ()
-        if device.type not in ("cpu", "meta")
-    }
+    python, numpy = random.getstate(), np.random.get_state()
+    others = [each for each in devices or () if each.type not in ("cpu", "meta")]
     try:
-        yield
+        with torch.random.fork_rng(others, device_type=others[0].type if others else "cuda"):
+            yield
     finally:
         random.setstate(python)
         np.random.set_state(numpy)
-        torch.set_rng_state(cpu)
-        for device, state in others.items():
-            torch.get_device_module(device).set_rng_state(state, device)

@@ -30,17 +30,30 @@ class _AfterTaskManagerImport:
 
         def execute_then_install(module: "ModuleType") -> None:
             execute(module)
-            try:
-                from ctg_tasks.harness.discovery import install
-
-                install(module.TaskManager)
-            except Exception as error:
-                print(f"ctg-tasks could not add its tasks to lm-eval: {error!r}", file=sys.stderr)
+            _install(module)
 
         # The loader was made for this one module, so nothing else is affected.
         spec.loader.exec_module = execute_then_install  # type: ignore[method-assign]
         return spec
 
 
-if os.environ.get("CTG_NO_HOOK", "") in ("", "0"):
+def _install(module: "ModuleType") -> None:
+    try:
+        from ctg_tasks.harness.discovery import install
+
+        install(module.TaskManager)
+    except Exception as error:
+        print(f"ctg-tasks could not add its tasks to lm-eval: {error!r}", file=sys.stderr)
+
+
+def start() -> None:
+    """Importing ctg_tasks calls this too, for where the .pth file has not run."""
+    if any(type(each).__name__ == _AfterTaskManagerImport.__name__ for each in sys.meta_path):
+        return
     sys.meta_path.insert(0, _AfterTaskManagerImport())
+    if hasattr(module := sys.modules.get("lm_eval.tasks.manager"), "TaskManager") and module:
+        _install(module)
+
+
+if __name__ == "_ctg_tasks_hook" and os.environ.get("CTG_NO_HOOK", "") in ("", "0"):
+    start()

@@ -1,18 +1,16 @@
-"""Writing a run in lm-eval's own layout, so that one reader serves for both."""
+"""Responses that are scored outside lm-eval, made into a run as it would make one."""
 
-import json
 import math
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcome
-from ctg_tasks.runs.files import write_run_files
+from ctg_tasks.runs.files import folder_name, write_run
 from ctg_tasks.runs.payloads import Payloads
-from ctg_tasks.runs.store import Figure
+from ctg_tasks.runs.task_run import Figure
 from ctg_tasks.scoring.judging import score_responses
 from ctg_tasks.scoring.responses import as_sent
 from ctg_tasks.scoring.summary import RUN_FORMAT, Summary, or_null, summarise
@@ -47,7 +45,7 @@ def score_task(
     settings: Settings,
 ) -> ScoredTask:
     record = config["metadata"]["ctg"]
-    limit = config["generation_kwargs"].get("max_gen_toks")
+    limit = config["generation_kwargs"]["max_gen_toks"] + settings.reasoning_tokens
     responses = [as_sent(response, None, limit, False) for response in responses]
     outcomes = score_responses(items, responses, settings)
     summary = summarise(name, outcomes, record["metrics"], settings)
@@ -55,9 +53,8 @@ def score_task(
     return ScoredTask(name, config, total, items, responses, outcomes, summary)
 
 
-def write_run(output: Path, header: Mapping[str, Any], tasks: Sequence[ScoredTask]) -> Path:
+def save_scored(output: Path, header: Mapping[str, Any], tasks: Sequence[ScoredTask]) -> Path:
     """Returns the results file."""
-    folder = output / (re.sub(r"[^\w.-]+", "__", header["model_name"]).strip(".")[-150:] or "model")
     scores = {task.name: _scores(task.name, task.figures) for task in tasks}
     results = {
         "ctg_format_version": RUN_FORMAT,
@@ -73,7 +70,8 @@ def write_run(output: Path, header: Mapping[str, Any], tasks: Sequence[ScoredTas
         },
         **header,
     }
-    return write_run_files(folder, results, ((task.name, _samples(task)) for task in tasks))
+    samples = {task.name: _samples(task) for task in tasks}
+    return write_run(output / folder_name(header["model_name"]), results, samples)
 
 
 def _scores(name: str, figures: Mapping[str, Figure]) -> dict[str, Any]:
@@ -88,8 +86,9 @@ def _group_scores(figures: Mapping[str, Mapping[str, Figure]]) -> dict[str, Any]
     """The unweighted means of the shipped groups whose tasks are all here, as lm-eval has them."""
     catalog, groups = Catalog(), {}
     for name, file in catalog.files.items():
-        members = catalog.members(name) or []
-        if "aggregate_metric_list" in file.data and figures.keys() >= set(members):
+        if "aggregate_metric_list" not in file.data:
+            continue
+        if figures.keys() >= set(members := [each.name for each in catalog.definitions(name)]):
             means = {}
             for metric in (entry["metric"] for entry in file.data["aggregate_metric_list"]):
                 parts = [figures[member][metric] for member in members]
@@ -99,9 +98,9 @@ def _group_scores(figures: Mapping[str, Mapping[str, Figure]]) -> dict[str, Any]
     return groups
 
 
-def _samples(task: ScoredTask) -> bytes:
+def _samples(task: ScoredTask) -> Iterator[dict[str, Any]]:
     payloads = Payloads(list(task.summary.estimates))
-    rows = (
+    return (
         {
             "doc_id": number,
             "doc": doc,
@@ -109,10 +108,9 @@ def _samples(task: ScoredTask) -> bytes:
             "filtered_resps": [outcome.answer],
             "filter": "none",
             "metrics": payloads.keys,
-            **payloads.of(outcome),
+            **payloads.of(outcome, response),
         }
         for number, (doc, response, outcome) in enumerate(
             zip(docs_of(task.items), task.responses, task.outcomes, strict=True)
         )
     )
-    return "".join([json.dumps(row) + "\n" for row in rows]).encode()

@@ -1,0 +1,76 @@
+"""What is asked of a model, whoever asks: `ctg run`, the callback or a team's own loop."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ctg_tasks.errors import CTGError, whole_number
+from ctg_tasks.runs.store import Paths, as_paths
+from ctg_tasks.suites.catalog import Catalog
+from ctg_tasks.suites.generation import effective
+from ctg_tasks.suites.settings import Settings
+
+Tasks = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+@dataclass(frozen=True)
+class Options:
+    """`chat_template` of None means: use the model's, if it has one."""
+
+    tasks: list[str]
+    include_paths: list[Path]
+    settings: Settings
+    limit: int | None
+    batch_size: int | None
+    gen_kwargs: dict[str, Any]
+    chat_template: bool | None
+    chat_template_args: dict[str, Any]
+    system_instruction: str | None
+
+    @classmethod
+    def checked(
+        cls,
+        tasks: Tasks,
+        *,
+        include_path: Paths = (),
+        settings: Mapping[str, Any] | None = None,
+        num_fewshot: int | None = 0,
+        limit: int | None = None,
+        batch_size: int | None = None,
+        gen_kwargs: Mapping[str, Any] | None = None,
+        chat_template: bool | None = None,
+        chat_template_args: Mapping[str, Any] | None = None,
+        system_instruction: str | None = None,
+    ) -> "Options":
+        catalog = Catalog(as_paths(include_path or ()))
+        names = catalog.names(map(str, [tasks] if isinstance(tasks, str | os.PathLike) else tasks))
+        catalog.definitions(names)  # for its errors, which name the file and the line
+        if not isinstance(chat_template, bool | None):
+            raise CTGError("chat_template is True, False or None. Set a template on the tokenizer.")
+        given = _mapping("settings", settings)
+        if num_fewshot:
+            given["ctg_num_fewshot"] = whole_number("num_fewshot", num_fewshot, 0)
+        return cls(
+            names,
+            catalog.folders_for_lm_eval(),
+            Settings.from_metadata(given, only_ours=True),
+            None if limit is None else whole_number("limit", limit, 1),
+            None if batch_size is None else whole_number("batch_size", batch_size, 1),
+            effective(_mapping("gen_kwargs", gen_kwargs)),
+            chat_template,
+            _mapping("chat_template_args", chat_template_args),
+            system_instruction,
+        )
+
+    def uses_chat_template(self, has_one: bool) -> bool:
+        if self.chat_template and not has_one:
+            raise CTGError("A chat template was asked for, but the model has none. Leave that out.")
+        return has_one if self.chat_template is None else self.chat_template
+
+
+def _mapping(name: str, value: object) -> dict[str, Any]:
+    if not isinstance(value, Mapping | None):
+        raise CTGError(f"{name} must be a dict, not {value!r:.80}.")
+    return dict(value or {})

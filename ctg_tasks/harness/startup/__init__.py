@@ -1,0 +1,1 @@
+"""What a wheel also installs at the top of site-packages."""
