@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -35,6 +36,22 @@ def save_tiny_model(folder, seed, tokenizer=True, **generation):
     return folder
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def two_processes(*arguments):
+    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    return [
+        *launch,
+        "--master-addr=127.0.0.1",
+        f"--master-port={free_port()}",
+        *map(str, arguments),
+    ]
+
+
 def lm_eval_command(*arguments):
     return [str(Path(sys.executable).with_name("lm_eval")), *map(str, arguments)]
 
@@ -51,10 +68,11 @@ def saved_results(folder):
     return json.loads(path.read_text())
 
 
+def saved_samples(folder):
+    paths = sorted(Path(folder).rglob("samples_*.jsonl"))
+    rows = [json.loads(line) for path in paths for line in path.read_bytes().splitlines()]
+    return {row["doc"]["id"]: row for row in rows}
+
+
 def saved_responses(folder):
-    rows = [
-        json.loads(line)
-        for path in Path(folder).rglob("samples_*.jsonl")
-        for line in path.read_bytes().splitlines()
-    ]
-    return {row["doc"]["id"]: row["resps"][0][0] for row in rows}
+    return {name: row["resps"][0][0] for name, row in saved_samples(folder).items()}

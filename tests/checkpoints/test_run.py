@@ -1,43 +1,28 @@
 import os
 import shlex
 import shutil
+import sys
+from pathlib import Path
 
-import pytest
 from safetensors.torch import load_file, save_file
 
 from ctg_tasks import results
 from ctg_tasks.harness.hf_backend import CtgHFLM
-from tests.models import lm_eval_command, run, save_tiny_model, saved_responses, saved_results
+from tests.models import (
+    SMOL,
+    lm_eval_command,
+    run,
+    save_tiny_model,
+    saved_responses,
+    saved_results,
+    saved_samples,
+)
 
 OPTIONS = ("--tasks", "ctg_lexical_builtin", "--limit", 6, "--batch-size", 2)
 SHORT = (*OPTIONS, "--gen-kwargs", "max_gen_toks=6")
 
 
-@pytest.fixture(autouse=True)
-def _in_a_new_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def batches(monkeypatch):
-    """Counts the real batches; one more than `batches.allowed` interrupts the run."""
-
-    class Batches(list):
-        allowed = 10**9
-
-    seen, generate = Batches(), CtgHFLM._model_generate
-
-    def counting(self, *args, **kwargs):
-        if len(seen) >= seen.allowed:
-            raise KeyboardInterrupt
-        seen.append(self.pretrained)
-        return generate(self, *args, **kwargs)
-
-    monkeypatch.setattr(CtgHFLM, "_model_generate", counting)
-    return seen
-
-
-def test_a_training_folder_with_broken_checkpoints(ctg, tmp_path, tiny_model, batches):
+def test_a_training_folder_with_broken_checkpoints(ctg, tmp_path, tiny_model, generated):
     from peft import LoraConfig, get_peft_model
     from transformers import AutoModelForCausalLM
 
@@ -69,29 +54,29 @@ def test_a_training_folder_with_broken_checkpoints(ctg, tmp_path, tiny_model, ba
     answers = [saved_responses(folder) for folder in tmp_path.glob("runs/out*")]
     assert len({tuple(each.values()) for each in answers}) == 3
 
-    batches.clear()
+    generated.clear()
     assert ctg("run", "out", *SHORT).err.count("Skipped: these weights have finished") == 3
-    assert not batches
+    assert not generated
 
 
-def test_an_interrupted_run_resumes_and_new_weights_get_new_answers(ctg, tmp_path, batches):
+def test_an_interrupted_run_resumes_and_new_weights_get_new_answers(ctg, tmp_path, generated):
     weights = save_tiny_model(tmp_path / "m", seed=0) / "model.safetensors"
-    batches.allowed = 2
+    generated.allowed = 4
     assert ctg("run", "m", *SHORT).status == 130
-    batches.allowed = 99
+    generated.allowed = 99
     assert ctg("run", "m", *SHORT).status == 0
-    assert len(batches) == 3
+    assert len(generated) == 6
     old, status = saved_responses(tmp_path), weights.stat()
 
     shutil.rmtree(tmp_path / "runs" / "m")
     save_tiny_model(tmp_path / "m", seed=1)
     os.utime(weights, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert ctg("run", "m", *SHORT).status == 0
-    assert len(batches) == 6
+    assert len(generated) == 12
     assert saved_responses(tmp_path) != old
 
     assert ctg("run", "m", *SHORT, "--4bit").status == 0
-    assert len(batches) == 9
+    assert len(generated) == 18
     rows = results.leaderboard("runs").rows
     assert {row.identity.quantization for row in rows} == {"", "4bit-nf4"}
 
@@ -126,3 +111,74 @@ def test_mistakes_are_found_before_any_model_is_loaded(ctg):
     assert 'Did you mean "ctg_quick"' in ctg("run", "./nowhere", "--tasks", "ctg_quik").err
     assert "Duplicate task" in ctg("run", "./nowhere", "--tasks", "ctg_len,ctg_structural").err
     assert "neither a model's folder nor a hub name" in ctg("run", "./nowhere", *SHORT).err
+
+
+def test_a_dry_run_shows_the_cost_and_what_is_cached_and_loads_nothing(ctg, tiny_model, generated):
+    def plan(*more):
+        lines = ctg("run", tiny_model, *SHORT, "--dry-run", *more).out.splitlines()
+        return next(line for line in lines if "ctg_lexical_builtin" in line).split()[1:4]
+
+    assert plan() == ["6", "0", "36"]
+    assert not list(Path().iterdir())
+    ctg("run", tiny_model, *SHORT, "--limit", 4)
+    assert plan() == ["6", "4", "36"]
+    assert plan("--num-fewshot", 1)[1] == plan("--dtype", "bfloat16")[1] == "0"
+    assert len(generated) == 4
+
+
+def test_a_higher_limit_asks_again_only_for_answers_that_were_cut_off(ctg, generated):
+    def answers(limit, *more):
+        options = "--gen-kwargs", f"max_gen_toks={limit}", "-o", "runs", *more
+        assert ctg("run", SMOL, *OPTIONS, *options).status == 0
+        return [row["coverage"]["generation"]["cut_off"] for row in saved_samples("runs").values()]
+
+    cut = sum(answers(20))
+    assert 0 < cut < 6
+    answers(24)
+    assert len(generated) == 6 + cut
+
+
+def test_an_adapter_may_save_an_output_layer_over_a_padded_vocabulary(ctg, tiny_model):
+    import torch
+    from peft import LoraConfig, get_peft_model
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    from ctg_tasks.training import evaluate_model
+
+    shutil.copytree(tiny_model, "base")
+    base = AutoModelForCausalLM.from_pretrained("base", tie_word_embeddings=True)
+    base.resize_token_embeddings(base.config.vocab_size + 128, mean_resizing=False)
+    base.save_pretrained("base")
+    config = LoraConfig(target_modules=["q_proj"], modules_to_save=["lm_head"])
+    adapted = get_peft_model(base, config)
+    torch.nn.init.normal_(adapted.lm_head.modules_to_save["default"].weight[:-128])
+    adapted.save_pretrained("adapter")
+    done = ctg("run", "adapter", *SHORT)
+    assert done.status == 0, done.err
+    options = {"limit": 6, "gen_kwargs": {"max_gen_toks": 6}, "output_dir": "live"}
+    evaluate_model(adapted, AutoTokenizer.from_pretrained("base"), OPTIONS[1], **options)
+    assert saved_responses("runs") == saved_responses("live")
+
+
+def test_an_adapters_revision_is_not_given_to_its_base(ctg, tiny_model, tmp_path):
+    from peft import LoraConfig, get_peft_model
+    from transformers import AutoModelForCausalLM
+
+    def on_the_hub(name, revision, commit):
+        home = tmp_path / "hub" / f"models--team--{name}"
+        (home / "refs").mkdir(parents=True, exist_ok=True)
+        (home / "refs" / revision).write_text(commit * 40)
+        return home / "snapshots" / (commit * 40)
+
+    shutil.copytree(tiny_model, on_the_hub("base", "main", "a"))
+    config = LoraConfig(target_modules=["q_proj", "up_proj"], init_lora_weights=False)
+    adapted = get_peft_model(AutoModelForCausalLM.from_pretrained(tiny_model), config)
+    adapted.save_pretrained("local")
+    adapted.peft_config["default"].base_model_name_or_path = "team/base"
+    adapted.save_pretrained(on_the_hub("adapter", "v2", "b"), save_embedding_layers=False)
+    offline = {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"}
+    command = [sys.executable, "-m", "ctg_tasks", "run", "team/adapter@v2", *map(str, SHORT)]
+    assert "fatal:" not in run(command, tmp_path, **offline).stderr  # this is no git repository
+    assert results.leaderboard("runs").rows[0].identity.label == "team/adapter (v2, chat)"
+    ctg("run", "local", *SHORT, "-o", "again")
+    assert saved_responses("runs") == saved_responses("again")

@@ -10,10 +10,10 @@ RULE = '{"kind": "word_in_sentence", "word": "cat", "sentence": 2}'
 def test_tasks_lists_everything_with_no_download(ctg, monkeypatch, tmp_path):
     monkeypatch.setenv("CTG_DATA_DIR", str(tmp_path))
     done = ctg("tasks")
-    assert {line.split()[0] for line in done.out.splitlines() if line[0] != " "} == set(
-        Catalog().files
-    )
-    assert "ordered_commongen  27,648 prompts, needs a download" in done.out
+    headings = [line for line in done.out.splitlines() if " prompts, up to " in line]
+    assert {line.split()[0] for line in headings} == set(Catalog().files)
+    assert f"ordered_commongen  27,648 prompts, up to {27_648 * 128:,} tokens, detects" in done.out
+    assert "Needs a download" in done.out
     assert "ctg_structural  1,210 prompts" in done.out
     assert "Generate a sentence with keywords" in done.out
 

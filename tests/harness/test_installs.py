@@ -5,11 +5,12 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
 
-from ctg_tasks.harness.discovery import install
+from ctg_tasks.harness.discovery import BACKENDS, install
 from ctg_tasks.suites.catalog import TASK_CONFIGS
 from tests.models import run
 
@@ -69,6 +70,18 @@ def test_the_hook_can_be_turned_off_and_costs_other_programs_nothing(tmp_path):
     assert run([sys.executable, "-c", FIND], tmp_path, CTG_NO_HOOK="1").stdout == "not found\n"
     code = "import sys; print([name for name in sys.modules if 'ctg' in name or 'lm_eval' in name])"
     assert run([sys.executable, "-c", code], tmp_path).stdout == "['_ctg_tasks_hook']\n"
+
+
+@pytest.mark.parametrize("order", ["ctg_tasks, lm_eval.tasks", "lm_eval.tasks.manager, ctg_tasks"])
+def test_importing_the_package_does_the_hooks_work_where_it_has_not_run(order, python, tmp_path):
+    code = f"import sys; assert '_ctg_tasks_hook' not in sys.modules; import {order}\n{FIND}"
+    code += "from lm_eval.api.registry import model_registry; assert 'ctg-chat' in model_registry"
+    assert run([python, "-c", code], tmp_path, PYTHONPATH=str(ROOT)).stdout.startswith(str(ROOT))
+
+
+def test_both_back_ends_are_declared_as_entry_points():
+    declared = {each.name: each.value for each in entry_points(group="lm_eval.models")}
+    assert declared.items() >= BACKENDS.items()
 
 
 def test_a_broken_install_does_not_break_lm_eval(tmp_path):

@@ -1,6 +1,3 @@
-import socket
-import sys
-
 import pytest
 from lm_eval import simple_evaluate
 from lm_eval.api.instance import Instance
@@ -8,8 +5,9 @@ from lm_eval.models.huggingface import HFLM
 from lm_eval.tasks import TaskManager
 
 from ctg_tasks.harness.hf_backend import CtgHFLM
-from tests.models import run, save_tiny_model, saved_responses, saved_results
-from tests.scripted import evaluate
+from ctg_tasks.results import leaderboard
+from tests.models import run, save_tiny_model, saved_responses, saved_results, two_processes
+from tests.scripted import evaluate, scores
 
 TASK = "ctg_lexical_builtin"
 SHORT = {"limit": 3, "gen_kwargs": {"max_gen_toks": 12}}
@@ -66,27 +64,27 @@ def test_4bit_layers_are_quantised_and_the_results_say_so(tiny_model, monkeypatc
     assert CtgHFLM(str(tiny_model), device="cpu").get_model_info()["model_quantization"] is None
 
 
-def test_two_processes_give_the_scores_and_errors_of_one(tiny_model, tmp_path):
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    tasks, arguments = "ctg_quick_ordered,ctg_len", f"pretrained={tiny_model}"
-    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc_per_node", "2"]
-    address = ["--master_addr", "127.0.0.1", "--master_port", str(port)]
+def test_two_processes_give_the_scores_of_one_even_where_one_has_no_prompt(tiny_model, tmp_path):
+    head = "task: single\nclass: !function ctg_tasks.harness.SuiteTask\n"
+    (tmp_path / "single.yaml").write_text(head + "suite: {based_on: ctg_order, first: 1}")
+    tasks = "ctg_quick_ordered,ctg_len,single"
     command = f"-m lm_eval --model ctg-hf --tasks {tasks} --limit 51 --gen_kwargs max_gen_toks=8"
-    output = ["--model_args", arguments, "--output_path", "out", "--log_samples"]
-    done = run(
-        [*launcher, *address, *command.split(), *output],
+    command += " --include_path . --output_path out --log_samples"
+    run(
+        two_processes(*command.split(), "--model_args", f"pretrained={tiny_model}"),
         tmp_path,
         ACCELERATE_USE_CPU="true",
         GLOO_SOCKET_IFNAME="lo",
     )
-    assert "on rank 1" in done.stderr
-    alone = evaluate(
-        CtgHFLM(str(tiny_model), device="cpu"), tasks, limit=51, gen_kwargs="max_gen_toks=8"
-    )
+    model = CtgHFLM(str(tiny_model), device="cpu")
+    alone = evaluate(model, tasks, None, str(tmp_path), limit=51, gen_kwargs="max_gen_toks=8")
     together = saved_results(tmp_path)
-    assert len(saved_responses(tmp_path)) == 102
+    assert len(saved_responses(tmp_path)) == 103
     assert together["results"]["ctg_quick_ordered"]["distinct_2_stderr,none"] > 0
     for task in tasks.split(","):
-        assert repr(together["results"][task]) == repr(alone["results"][task])
+        ours, theirs = (scores(each, task) for each in (together, alone))
+        assert repr(ours) == repr(theirs)
+    # lm-eval counts the idle process's repeat, which shows that there were two.
+    assert together["results"]["single"]["sample_len"] == 2
+    (row,) = leaderboard(tmp_path / "out").rows
+    assert row.runs["single"].prompts == 1

@@ -5,6 +5,7 @@ from statistics import fmean
 
 import pytest
 import torch
+from lm_eval.tasks import TaskManager
 from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
 
 from ctg_tasks import results
@@ -47,6 +48,30 @@ def test_batched_scores_equal_unbatched_ones_and_each_input_is_run_once(upstream
     encode = AutoTokenizer.from_pretrained(PAIRS)
     pairs = [model(**encode(a, b, return_tensors="pt")).logits for a, b in permutations(ANSWERS, 2)]
     assert ours["pbleurt"] == pytest.approx(fmean(pairs), abs=1e-4)
+
+
+def test_only_the_first_process_loads_the_models(upstream):
+    name, absent = "ordered_commongen_full", MODELS | {"ctg_perplexity_model": "/no/such/model"}
+    task = TaskManager(include_defaults=False, metadata=absent).load([name])["tasks"][name]
+    task.build_all_requests(limit=2, rank=1, world_size=2)
+    with pytest.raises(ValueError, match="cannot be used"):
+        task.build_all_requests(limit=2, rank=0, world_size=2)
+
+
+def test_responses_are_on_disk_before_the_models_run(upstream, monkeypatch, tmp_path):
+    def interrupt(*args):
+        raise KeyboardInterrupt
+
+    task = "ordered_commongen_full"
+    monkeypatch.setenv("CTG_CACHE_DIR", str(tmp_path))
+    whole = scores(evaluate(scripted(), task, MODELS, limit=5), task)
+    assert not list(tmp_path.rglob("*.jsonl"))
+    monkeypatch.setattr(type(neural_models.load_language_model(GPT)), "score", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(scripted(), task, MODELS, limit=5)
+    (kept,) = tmp_path.rglob("*.jsonl")
+    rescued = results.score("ordered_commongen", kept, partial=True)["ordered_commongen"]
+    assert rescued["pbleu"].value == whole["pbleu"] > 0
 
 
 def test_an_answer_longer_than_the_context_is_cut():

@@ -75,7 +75,7 @@ def test_each_revision_step_quantisation_and_template_is_a_row(tmp_path):
         ({"samples_of": {"ctg_quick_order": [5, 1]}}, "2 of 60 prompts"),
         ({"metadata": {"ctg_seed": 1}}, "ctg_seed=1"),
         ({"metadata": {"ctg_cleanup": False}}, "another signature (cleanup false, not true)"),
-        ({"gen_kwargs": "max_gen_toks=64"}, "max_gen_toks=64"),
+        ({"gen_kwargs": "top_k=5"}, "top_k=5"),
         ({"system_instruction": "Be brief."}, "system instruction"),
         ({"model_args": {"enable_thinking": True}}, "enable_thinking=True"),
         ({"model_args": {"model": "gpt-3.5-turbo"}}, "temperature forced to 1"),
@@ -145,8 +145,9 @@ def test_names_stay_text_and_secrets_stay_out(ctg, tmp_path):
         "token": "SECRET",
         "base_url": "http://u:SECRET@localhost/v1",
     }
-    runs = tmp_path / "runs"
-    save_run(runs, obeys, "ctg_quick_len", name, secrets, gen_kwargs={"api_key": "SECRET"})
+    nested = {"accessToken": "SECRET", "credentials": {"user": "SECRET"}, "odd": ["SECRET"]}
+    settings, runs = {"api_key": "SECRET", "extra_body": nested}, tmp_path / "runs"
+    save_run(runs, obeys, "ctg_quick_len", name, secrets, gen_kwargs=settings)
     out = {
         form: ctg("leaderboard", runs, "--format", form, "--append", tmp_path / "b.csv").out
         for form in ("table", "json", "csv", "md", "latex")
@@ -158,6 +159,8 @@ def test_names_stay_text_and_secrets_stay_out(ctg, tmp_path):
     assert r"\_\textbackslash{}input\{a\}\$\%" in out["latex"]
     assert all("format_version" in out[form] for form in ("json", "csv", "md", "latex"))
     assert ctg("rescore", runs).status == 0
+    assert ctg("report", runs, "-o", tmp_path / "r.html").status == 0
+    assert "SECRET" not in (tmp_path / "r.html").read_text()
     written = [tmp_path / "b.csv", *(tmp_path / "runs-rescored").rglob("*.json*")]
     for text in [*out.values(), *(path.read_text() for path in written)]:
         assert "SECRET" not in text

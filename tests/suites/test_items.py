@@ -34,7 +34,9 @@ def suite(task, **settings):
 )
 def test_sizes(upstream, task, size, clusters, tokens):
     loaded = suite(task)
-    assert len({item.id for item in loaded.items}) == size == preview(loaded.definition).size
+    assert len({item.id for item in loaded.items}) == size
+    planned, _ = preview(loaded.definition)
+    assert (len(planned.items), len({item.cluster for item in planned.items})) == (size, clusters)
     assert len({item.cluster for item in loaded.items}) == clusters
     assert loaded.generation["max_gen_toks"] == tokens
 

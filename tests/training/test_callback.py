@@ -5,7 +5,14 @@ import torch
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from transformers import EarlyStoppingCallback, Trainer, TrainerCallback
+from transformers import (
+    EarlyStoppingCallback,
+    LlamaConfig,
+    LlamaForCausalLM,
+    Trainer,
+    TrainerCallback,
+    set_seed,
+)
 
 from ctg_tasks import CTGError
 from ctg_tasks.results import compare, leaderboard
@@ -30,14 +37,25 @@ def with_lora():
     return get_peft_model(new_model(), config)
 
 
+def with_lora_over_bf16_and_fp32_norms():
+    config = LlamaConfig(50257, 16, 16, 1, 2, max_position_embeddings=128)
+    set_seed(0)
+    model = LlamaForCausalLM(config).bfloat16()
+    for name, module in model.named_modules():
+        if name.endswith("norm"):
+            module.float()
+    return get_peft_model(model, LoraConfig(task_type="CAUSAL_LM", lora_dropout=0.3))
+
+
 @pytest.mark.parametrize(
     ("make_model", "arguments"),
     [
         (new_model, {"gradient_accumulation_steps": 2, "logging_steps": 2}),
         (new_model, {"bf16": True, "gradient_checkpointing": True}),
         (with_lora, {"gradient_checkpointing": True}),
+        (with_lora_over_bf16_and_fp32_norms, {"bf16": True}),
     ],
-    ids=["accumulation", "mixed precision", "lora"],
+    ids=["accumulation", "mixed precision", "lora", "mixed dtypes"],
 )
 def test_training_is_the_same_with_and_without_it(tmp_path, make_model, arguments):
     # Sampling draws random numbers, so a leak would change the dropout that follows.
@@ -106,6 +124,20 @@ def test_a_run_that_another_callback_stops_is_scored_at_its_end(tmp_path, script
     assert logged(trainer, "eval_ctg_score") == {0: 0, 3: 1}
 
 
+def test_an_attached_callback_needs_no_trainer_on_the_call_stack(tmp_path, script):
+    trainer, lost = new_trainer(tmp_path), new_callback()
+    state = trainer.args, trainer.state, trainer.control
+    with pytest.raises(CTGError, match=r"attach\(trainer\)"):
+        lost.on_train_begin(*state)
+    script(1, 0, 4)
+    callback = new_callback().attach(trainer).attach(trainer)
+    callback.on_train_begin(*state)
+    callback.on_epoch_begin(*state)
+    assert logged(trainer, "eval_ctg_score") == {0: 0.25}
+    trainer.train()
+    assert logged(trainer, "eval_ctg_score") == {0: 0, 4: 1}
+
+
 def test_a_subclass_keeps_its_running_averages(tmp_path, script):
     class Averaging(Trainer):
         def log(self, logs, start_time=None):
@@ -168,8 +200,8 @@ def test_early_stopping_counts_each_score_once_and_no_failure(tmp_path, script):
     [
         ({"output_dir": f"{__file__}/runs"}, {}, "cannot be written"),
         ({"gen_kwargs": {"max_gen_toks": 4, "top_q": 1}}, {}, "top_q"),
-        ({"gen_kwargs": None}, {}, "context holds 128"),
-        ({"chat_template": True}, {}, "tokenizer has none"),
+        ({"gen_kwargs": None}, {}, "context of 128"),
+        ({"chat_template": True}, {}, "model has none"),
         ({}, {"metric_for_best_model": "ctg_scor"}, 'Did you mean "ctg_score"'),
         ({}, {"metric_for_best_model": f"{TASK}/invalid_rate"}, "greater_is_better=False"),
         ({}, {"metric_for_best_model": "ctg_score", "save_strategy": "best"}, "every_n_steps"),

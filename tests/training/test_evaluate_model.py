@@ -160,10 +160,10 @@ def test_it_starts_no_program_opens_no_connection_and_says_little(monkeypatch, c
     assert capfd.readouterr() == ("", "")
 
 
-def test_a_truncated_prompt_is_still_reported(caplog):
+def test_a_prompt_that_would_be_truncated_is_refused():
     options = SMALL | {"limit": 1, "gen_kwargs": {"max_gen_toks": 120}}
-    evaluate_model(new_model(), shared_tokenizer(), **options)
-    assert "Left truncation" in caplog.text
+    with pytest.raises(CTGError, match="do not fit the model's context of 128"):
+        evaluate_model(new_model(), shared_tokenizer(), **options)
 
 
 def test_a_name_in_place_of_a_model_is_refused():

@@ -7,13 +7,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 import torch.distributed as dist
-from torch.distributed.device_mesh import init_device_mesh
-from torch.distributed.fsdp import fully_shard
 
 from ctg_tasks import CTGError
 from ctg_tasks.harness.live import model as live_model
 from ctg_tasks.training import evaluate_model
-from tests.training import tiny
+from tests.training import sharded, tiny
 
 folder, rank = Path(sys.argv[1]), int(os.environ["RANK"])
 
@@ -62,9 +60,7 @@ if rank == 1:
 seen["unwritable"] = error_of(
     watched.model, tokenizer, output_dir=Path(__file__, "x"), distributed=True
 )
-sharded = tiny.new_model()
-fully_shard(sharded, mesh=init_device_mesh("cpu", (2,)))
-seen["sharded"] = error_of(sharded, tokenizer, distributed=True)
+seen["sharded"] = {kind: sharded.outcome(kind, folder / kind) for kind in sharded.KINDS}
 (folder / f"process-{rank}.json").write_text(json.dumps(seen))
 dist.barrier()
 dist.destroy_process_group()
