@@ -19,7 +19,7 @@ from ctg_tasks.constraints import Verdict, as_constraint
 from ctg_tasks.constraints.checking import judge
 from ctg_tasks.constraints.degeneracy import degeneracy_of
 from ctg_tasks.errors import CTGError
-from ctg_tasks.files.plain import decode
+from ctg_tasks.files.plain import text_of_file
 from ctg_tasks.suites.catalog import Catalog
 from ctg_tasks.suites.plugins import load_plugins
 from ctg_tasks.suites.rows import constraint_of, read_constraint_rows, response_of, text_of
@@ -52,7 +52,7 @@ def check(
     if response is not None:
         if os.path.isfile(response):  # noqa: PTH113  (Path raises on a long response)
             say(f"Note: the name is checked, not the file. For its content: - < {response}")
-        text = decode(sys.stdin.buffer.read(), "the input")[0] if response == "-" else response
+        text = text_of_file(sys.stdin.buffer.read(), "the input") if response == "-" else response
         places, rules, responses, prompts = [""], [as_constraint(constraint)], [text], [prompt]
     elif constraint.lstrip().startswith("{"):
         raise CTGError("Give the response after the constraint, or - to read it from stdin.")

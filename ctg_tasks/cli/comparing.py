@@ -52,6 +52,8 @@ def compare(
     for note in notes + (comparison.refused if comparison else []):
         say(f"Note: {printable(note)}")
     if format is TableOrJson.json:
+        for warning in comparison.warnings if comparison and b else ():
+            say(f"Warning: {printable(warning)}")
         emit(json.dumps(data, indent=2, allow_nan=False) + "\n", None)
     elif b is None:
         _show_steps(steps)
@@ -78,6 +80,7 @@ def _steps_as_json(steps: Steps) -> list[dict[str, Any]]:
             "best": step == steps.best,
             "tied_with_best": step in steps.tied,
             "fallen_tasks": [task for task, fallen in steps.falls.items() if step in fallen],
+            "warnings": list(map(str, steps.doubts[step])),
             "format_version": TABLE_FORMAT,
         }
         for step, score in steps.scores.items()
@@ -95,7 +98,15 @@ def _show_steps(steps: Steps) -> None:
         falls = falls or ["No task fell significantly after it."]
     out = console()
     out.print(plain(printable("\n".join([*lines, tied, *falls]), "\n")))
-    out.print(table(["step", "score"], ([str(n), number(s)] for n, s in steps.scores.items())))
+    rows = (
+        [str(step), number(score), ", ".join(f"{d.share:.0%} {d.kind}" for d in steps.doubts[step])]
+        for step, score in steps.scores.items()
+    )
+    doubts = [each for own in steps.doubts.values() for each in own]
+    headers = ["step", "score", "answers, in the worst task"][: 2 + bool(doubts)]
+    out.print(table(headers, (row[: len(headers)] for row in rows)))
+    for kind, remedy in dict.fromkeys((each.kind, each.remedy) for each in doubts):
+        out.print(plain(f"! Do not trust a score with many {kind} answers. {remedy}", "yellow"))
 
 
 def _show(comparison: Comparison, most_flips: int) -> None:
@@ -107,6 +118,8 @@ def _show(comparison: Comparison, most_flips: int) -> None:
         plain(f"Overall score: A {number(overall.a)}, B {number(overall.b)}, B - A {gap}{mark}")
     )
     out.print(plain(f"A: {printable(comparison.a.label)}\nB: {printable(comparison.b.label)}"))
+    for warning in comparison.warnings:
+        out.print(plain(f"! {printable(warning)}", "yellow"))
     for task, changes in groupby(comparison.changes, lambda change: change.task):
         out.print("", plain(f"\n{task}", "bold"), sep="")
         headers = ["metric", "A", "B", "B - A\n95% interval", "p", "detectable"]

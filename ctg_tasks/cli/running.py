@@ -12,7 +12,7 @@ import typer
 from ctg_tasks import results
 from ctg_tasks.cli.options import IncludePaths, Limit, Metadata, Shots, key_values
 from ctg_tasks.cli.output import console, plain, say, say_skipped, table
-from ctg_tasks.cli.ranking import show
+from ctg_tasks.cli.overview import show
 from ctg_tasks.errors import CTGError
 from ctg_tasks.harness.discovery import CHAT, LOCAL
 from ctg_tasks.harness.options import Options
@@ -128,7 +128,6 @@ def _show_results(runner: "Runner") -> None:
     if runner.results and os.environ.get("RANK", "0") == "0":
         board = results.leaderboard(runner.results.values(), sort="step")
         say_skipped(board.skipped)
-        show(board)
         for row in board.rows:
             spent = [
                 (r.record.get("tokens"), r.record.get("prompt_tokens")) for r in row.runs.values()
@@ -139,6 +138,7 @@ def _show_results(runner: "Runner") -> None:
             if generated is not None:
                 asked = "" if sent is None else f", for prompts of {sent:,}"
                 say(f"{row.identity.label} generated {generated:,} tokens{asked}.")
+        show(board)
 
 
 def _show_plan(runner: "Runner", names: list[str]) -> None:

@@ -1,6 +1,5 @@
 """Text files: their encodings, and safe replacement."""
 
-import codecs
 import glob
 import os
 import re
@@ -9,18 +8,12 @@ import unicodedata
 import uuid
 from pathlib import Path
 
+from charset_normalizer import CharsetMatch, from_bytes
+
 from ctg_tasks.errors import CTGError
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_ENCODINGS = ["utf_8", "cp1252", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_UTF8_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 MEGABYTE = 1_000_000
 WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
 
@@ -37,30 +30,33 @@ def read_bytes(path: Path, max_megabytes: int) -> bytes:
     return data
 
 
-def decode(data: bytes, name: object) -> tuple[str, str, bytes]:
-    """The text, its encoding and its byte-order mark."""
+def decode(data: bytes, name: object) -> tuple[str, str]:
+    """The text, which begins with any byte-order mark, and its encoding."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
-        raise CTGError(f"{name}: is a workbook or an archive, not text. Save it as CSV (UTF-8).")
-    mark, encoding = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
-    if not mark and len(data) >= 4 and b"\0\0" in (data[1:4:2], data[0:4:2]):
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    try:
-        return data[len(mark) :].decode(encoding), encoding, mark
-    except UnicodeDecodeError as error:
-        problem = error
-    # Damaged UTF-8 must not be taken for Windows-1252, which would garble its sound characters.
-    if not mark and not _UTF8_CHARACTER.search(data):
-        try:
-            return data.decode("cp1252"), "cp1252", b""
-        except UnicodeDecodeError as error:
-            problem = error
-    line = data.count(b"\n", 0, problem.start) + 1
-    raise CTGError(f"{name}, line {line}: is not valid {encoding} text. Save the file as UTF-8.")
+        raise CTGError(f"{name}: is a workbook or an archive. Save it as CSV (UTF-8) or *.xlsx.")
+    # No threshold: a model's output may be as messy as any wrong decoding.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=99, preemptive_behaviour=False)
+    if (best := min(readings, key=_unlikeliness, default=None)) is None:
+        raise CTGError(f"{name}: is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
+    encoding = min(best.could_be_from_charset, key=_ENCODINGS.index)
+    return "\ufeff" * best.bom + str(best), encoding
+
+
+def _unlikeliness(reading: CharsetMatch) -> tuple[bool, ...]:
+    """The library's own favourite is sometimes Windows-1252 for sound UTF-8."""
+    start, encodings = str(reading)[:400], reading.could_be_from_charset
+    is_marked = reading.bom or start.startswith("\ufeff")
+    is_wider = start.count("\0") > len(start) / 4
+    return is_wider, not is_marked, "utf_8" not in encodings, "cp1252" not in encodings
+
+
+def text_of_file(data: bytes, name: object) -> str:
+    return decode(data, name)[0].removeprefix("\ufeff")
 
 
 def read_text(path: Path, max_megabytes: int) -> str:
     """The file's text, with accents composed and every kind of line end as a line feed."""
-    text, _, _ = decode(read_bytes(path, max_megabytes), path)
+    text = text_of_file(read_bytes(path, max_megabytes), path)
     text = unicodedata.normalize("NFC", text)
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
 

@@ -1,24 +1,28 @@
-"""Rows from JSON Lines, a JSON list or CSV, in one form."""
+"""Rows from JSON Lines, a JSON list, CSV or a workbook, in one form."""
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from ctg_tasks.errors import CTGError
 from ctg_tasks.files.plain import read_text
-from ctg_tasks.files.sheet import column_key, parse_sheet
+from ctg_tasks.files.sheet import IsHeader, check_width, column_key, columns_of, parse_sheet
+from ctg_tasks.files.workbook import is_workbook, read_table
 
 MAX_MEGABYTES = 1000
 _SHEET_SUFFIXES = {".csv", ".tsv", ".tab"}
+# Their text often holds the delimiter, so what follows them without a name has spilt over.
+_FREE_TEXT = {"response", "prompt", "words"}
 _BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]+|(?:#|//)[^\n]*)*")
 
 
 @dataclass(frozen=True)
 class Record:
-    """One row. Keys are in `column_key` form; the values of a CSV row are all strings."""
+    """One row. Keys are in `column_key` form; the values of a table's row are all strings."""
 
     where: str
     fields: dict[str, Any]
@@ -26,21 +30,41 @@ class Record:
 
 def read_records(
     path: Path,
-    is_header: Callable[[list[str]], bool],
+    is_header: IsHeader,
     expected: str,
     max_megabytes: int = MAX_MEGABYTES,
+    most_rows: int | None = None,
 ) -> list[Record]:
     """The rows of a file. `expected` says in words which columns `is_header` looks for."""
-    text = read_text(path, max_megabytes)
-    suffix = path.suffix.lower()
-    is_json = suffix in (".json", ".jsonl", ".ndjson") or text.lstrip().startswith(("{", "["))
-    if is_json and suffix not in _SHEET_SUFFIXES:
-        records = list(_json_records(text, path))
-    else:
-        records = list(_sheet_records(text, path, is_header, expected))
+    rows = _records(path, is_header, expected, max_megabytes)
+    records = list(islice(rows, most_rows))
+    if next(rows, None):
+        raise CTGError(f"{path}: has more rows than the limit of {most_rows:,}. Split it.")
     if not records:
         raise CTGError(f"{path}: has no rows. It needs {expected}.")
     return records
+
+
+def _records(path: Path, is_header: IsHeader, expected: str, megabytes: int) -> Iterator[Record]:
+    suffix = path.suffix.lower()
+    if is_workbook(path):
+        rows = read_table(path, is_header, megabytes)
+    else:
+        text = read_text(path, megabytes)
+        is_json = suffix in (".json", ".jsonl", ".ndjson") or re.match(r"\s*[{[]", text)
+        if is_json and suffix not in _SHEET_SUFFIXES:
+            yield from _json_records(text, path)
+            return
+        rows = _sheet_rows(text, path, is_header)
+    where, header = next(rows, ("", []))
+    if not (columns := columns_of(header, where)):
+        raise CTGError(f"{path}: no header row was found. It needs {expected}.")
+    for where, cells in rows:
+        # Files that were joined end to end repeat their header.
+        is_repeat = all(column_key(a[:200]) == b for a, b in zip(cells, columns, strict=False))
+        if "".join(cells).strip() and not (is_repeat and len(cells) == len(columns)):
+            padded = zip(columns, cells + [""] * len(columns), strict=False)
+            yield Record(where, {column: cell for column, cell in padded if column})
 
 
 def records_of(rows: Iterable[Any]) -> list[Record]:
@@ -86,16 +110,15 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _sheet_records(
-    text: str, path: Path, is_header: Callable[[list[str]], bool], expected: str
-) -> Iterator[Record]:
-    sheet = parse_sheet(text, path, is_header)
-    if sheet is None:
-        raise CTGError(f"{path}: no header row was found. It needs {expected}.")
-    columns = sheet.columns
+def _sheet_rows(text: str, path: Path, is_header: IsHeader) -> Iterator[tuple[str, list[str]]]:
+    """The header, then each row, with its place."""
+    if (sheet := parse_sheet(text, path, is_header)) is None:
+        return
+    header = sheet.header
+    yield f"{path}, line {header.line}", header.cells
+    last = max(index for index, cell in enumerate(header.cells) if cell.strip())
+    may_spill = column_key(header.cells[last]) in _FREE_TEXT
     for row in sheet.rows:
-        # Files that were joined end to end repeat their header.
-        if not row.blank and [column_key(cell[:200]) for cell in row.cells] != columns:
-            cells = row.cells + [""] * (len(columns) - len(row.cells))
-            fields = {column: cell for column, cell in zip(columns, cells, strict=False) if column}
-            yield Record(f"{path}, line {row.line}", fields)
+        if may_spill:
+            check_width(row, last + 1, sheet.delimiter, path)
+        yield f"{path}, line {row.line}", row.cells

@@ -1,15 +1,17 @@
 """Delimited text as spreadsheets save it."""
 
 import csv
-import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from ctg_tasks.errors import CTGError
 
 _DELIMITERS = ",;\t|"
-_HEADER_WITHIN = 50
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+HEADER_WITHIN = 50
+IsHeader = Callable[[list[str]], bool]
 
 
 def column_key(name: str) -> str:
@@ -25,39 +27,60 @@ class SheetRow:
     cells: list[str]
     source: str
 
-    @property
-    def blank(self) -> bool:
-        return not any(cell.strip() for cell in self.cells)
-
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table. `preface` is whatever stands above the header, such as a title."""
+    """A table, whose `rows` are read as they are asked for. `preface` stands above the header."""
 
     delimiter: str
     preface: str
     header: SheetRow
-    rows: list[SheetRow]
-
-    @property
-    def columns(self) -> list[str]:
-        return [column_key(cell) for cell in self.header.cells]
+    rows: Iterator[SheetRow]
 
 
-def parse_sheet(text: str, name: object, is_header: Callable[[list[str]], bool]) -> Sheet | None:
+def find_header(rows: Iterable[list[str]], is_header: IsHeader) -> int | None:
+    """The index of the fullest row with the right column keys, since a title may have one too."""
+    filled = {
+        index: sum(map(bool, keys))
+        for index, cells in enumerate(rows)
+        if is_header(keys := list(map(column_key, cells)))
+    }
+    return max(filled, key=filled.__getitem__, default=None)
+
+
+def columns_of(header: list[str], where: str) -> list[str]:
+    columns = list(map(column_key, header))
+    if twice := sorted({column for column in columns if column and columns.count(column) > 1}):
+        raise CTGError(f'{where}: the column "{twice[0]}" appears twice. Rename or remove one.')
+    return columns
+
+
+def lines_of(text: str) -> Iterator[str]:
+    return (found[0] for found in _LINE.finditer(text))
+
+
+def parse_sheet(text: str, name: object, is_header: IsHeader) -> Sheet | None:
     """Find the delimiter and the header row, or None if no row has the right column keys."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    lines = list(io.StringIO(text, newline=""))
-    for start in range(min(len(lines), _HEADER_WITHIN)):
-        # Widest first: with the wrong delimiter, a header is one long cell.
-        splits = {d: _split_line(lines[start], d) for d in _DELIMITERS}
-        delimiter = max(splits, key=lambda d: (is_header(splits[d]), len(splits[d])))
-        if is_header(splits[delimiter]):
-            header, *rows = _rows(lines, start, delimiter, name)
-            sheet = Sheet(delimiter, "".join(lines[:start]), header, rows)
-            _check_shape(sheet, name)
-            return sheet
-    return None
+    lines = lines_of(text)
+    top = list(islice(lines, HEADER_WITHIN))
+    first = next((at for at, line in enumerate(top) if _as_header(line, is_header)), None)
+    if first is None:
+        return None
+    # Only a title can stand above a better header: later lines may be inside a quoted cell.
+    delimiter, cells = _as_header(top[first], is_header) or ("", [])
+    if sum(map(bool, cells)) <= 2:
+        splits = [_as_header(line, is_header) or ("", []) for line in top]
+        first = find_header((cells for _, cells in splits), is_header) or first
+        delimiter = splits[first][0]
+    rows = _rows(chain(top[first:], lines), first, delimiter, name)
+    return Sheet(delimiter, "".join(top[:first]), next(rows), rows)
+
+
+def _as_header(line: str, is_header: IsHeader) -> tuple[str, list[str]] | None:
+    """The widest split that makes a header: with the wrong delimiter, it is one long cell."""
+    splits = [(delimiter, _split_line(line, delimiter)) for delimiter in _DELIMITERS]
+    return max((s for s in splits if is_header(s[1])), key=lambda s: len(s[1]), default=None)
 
 
 def _split_line(line: str, delimiter: str) -> list[str]:
@@ -68,31 +91,32 @@ def _split_line(line: str, delimiter: str) -> list[str]:
     return [column_key(cell) for cell in cells]
 
 
-def _rows(lines: list[str], start: int, delimiter: str, name: object) -> Iterator[SheetRow]:
-    # Python 3.10's reader rejects NUL, which a response may hold.
-    body = (line.replace("\0", "\ud800") for line in lines[start:])
-    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
-    first = start
+def _rows(lines: Iterator[str], before: int, delimiter: str, name: object) -> Iterator[SheetRow]:
+    source: list[str] = []
+
+    def remembered(line: str) -> str:
+        source.append(line)
+        return line.replace("\0", "\ud800")  # Python 3.10's reader rejects NUL
+
+    reader = csv.reader(
+        map(remembered, lines), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    line, width = before + 1, 0
     try:
         for cells in reader:
-            end = start + reader.line_num
-            cells = [cell.replace("\ud800", "\0") for cell in cells]
-            yield SheetRow(first + 1, cells, "".join(lines[first:end]))
-            first = end
+            row = SheetRow(line, [cell.replace("\ud800", "\0") for cell in cells], "".join(source))
+            check_width(row, width := width or len(cells), delimiter, name)
+            line += len(source)
+            source.clear()
+            yield row
     except csv.Error as error:
         remedy = 'Close the quoted cell, and write a quote inside it as "".'
-        raise CTGError(f"{name}, line {first + 1}: broken quoting ({error}). {remedy}") from None
+        raise CTGError(f"{name}, line {line}: broken quoting ({error}). {remedy}") from None
 
 
-def _check_shape(sheet: Sheet, name: object) -> None:
-    named = [column for column in sheet.columns if column]
-    if twice := sorted({column for column in named if named.count(column) > 1}):
-        where = f"{name}, line {sheet.header.line}"
-        raise CTGError(f'{where}: the column "{twice[0]}" appears twice. Rename or remove one.')
-    width = len(sheet.columns)
-    for row in sheet.rows:
-        if any(cell.strip() for cell in row.cells[width:]):
-            raise CTGError(
-                f"{name}, line {row.line}: has {len(row.cells)} cells, but the header has {width}. "
-                f"Put quotes around a cell that holds {sheet.delimiter!r}, or name the column."
-            )
+def check_width(row: SheetRow, width: int, delimiter: str, name: object) -> None:
+    if any(cell.strip() for cell in row.cells[width:]):
+        raise CTGError(
+            f"{name}, line {row.line}: has {len(row.cells)} cells, but the header names {width}. "
+            f"Put quotes around a cell that holds {delimiter!r}, or name the column."
+        )

@@ -36,6 +36,7 @@ from ctg_tasks.suites.layout import (
     completion_stops,
     token_limit,
 )
+from ctg_tasks.suites.roles import Role
 from ctg_tasks.suites.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -56,7 +57,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         self._location = location_of(weights_name(given)) if weights_name(given) else None
         self._settings = Settings.from_metadata(given)
         metadata = self._load(config.get("num_fewshot") or self._settings.num_fewshot)
-        self._payloads = Payloads(self._suite.metrics)
+        self._payloads = Payloads(self._suite.metrics, self.role.headline)
         self._scored: dict[str, tuple[Outcome, str]] = {}
         self._summary: tuple[list[Outcome], Summary] | None = None
         self._chat_template, self._multiturn = False, True
@@ -85,7 +86,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         self._items = {item.id: item for item in suite.items}
         version, signature = self._definition.version, benchmark.signature
         return task_metadata(
-            version, signature, suite.metrics, settings, suite.generation, suite.items
+            version, signature, suite.role, suite.metrics, settings, suite.generation, suite.items
         )
 
     def set_config(self, key: str, value: Any, update: bool = False) -> None:
@@ -126,12 +127,16 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         return int(limit + budget)
 
     @property
+    def role(self) -> Role:
+        return self._suite.role
+
+    @property
     def items(self) -> list[Item]:
         return self._suite.items
 
     def dump_config(self) -> dict[str, Any]:
         """Loggers give their sample tables a column for each listed metric: here, the verdict."""
-        return {**super().dump_config(), "metric_list": [{"metric": self._payloads.headline}]}
+        return {**super().dump_config(), "metric_list": [{"metric": self.role.headline}]}
 
     def download(self, *args: Any, **kwargs: Any) -> None:
         self.dataset = {"test": datasets.Dataset.from_list(self._suite.docs)}

@@ -14,9 +14,9 @@ from ctg_tasks.leaderboard.gate import (
     fallen_tasks,
     overall_fell,
 )
-from ctg_tasks.leaderboard.rows import preference
+from ctg_tasks.leaderboard.rows import doubts_of, preference
 from ctg_tasks.leaderboard.tables import TABLE_FORMAT
-from ctg_tasks.metrics.catalog import METRICS, NEURAL, is_control, score_columns
+from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.estimate import Estimate
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.metrics.paired import average, difference, holm
@@ -24,6 +24,7 @@ from ctg_tasks.runs.identity import Identity
 from ctg_tasks.runs.samples import Sample, estimate_of, read_samples
 from ctg_tasks.runs.store import PathLike, load_runs
 from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.scoring.score import score_columns
 from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.scoring.summary import or_null
 
@@ -71,6 +72,7 @@ class Comparison:
     Attributes:
         overall: The change in the mean of the tasks' headline metrics.
         verdict: "better", "worse" or "same": what the test of that mean alone finds.
+        warnings: Why a score of A or of B cannot be trusted.
         is_stale: B's newest run could not be read, so this is about an older one.
     """
 
@@ -83,6 +85,7 @@ class Comparison:
     overall: MetricChange = field(init=False)
     verdict: str = "same"
     is_stale: bool = False
+    warnings: list[str] = field(default_factory=list)
     overall_pair: Pair = field(init=False, repr=False, compare=False)
     headline_pairs: dict[str, Pair] = field(default_factory=dict, repr=False, compare=False)
 
@@ -138,6 +141,7 @@ def compare_runs(
     if any((stamp := _STAMP.search(problem)) and stamp[1] >= newest for problem in skipped_b):
         _refuse_as_stale(result)
     measured: list[tuple[TaskRun, str, Estimate, Estimate]] = []
+    compared: list[tuple[TaskRun, TaskRun]] = []
     for task in sorted({run.task for run in runs_a + runs_b}):
         pairs = list(product(*([r for r in runs if r.task == task] for runs in (runs_a, runs_b))))
         if not pairs:
@@ -145,7 +149,8 @@ def compare_runs(
             lost = any("results_" in problem for problem in skipped_a + skipped_b)
             problem = "it may be in a skipped file" if lost else f"{lacking} did not run it"
             # A new task cannot have regressed, but one that B failed to finish may have.
-            unsafe = (lost or lacking == "B") and not is_control(task)
+            is_control = any(run.is_control for run in runs_a + runs_b if run.task == task)
+            unsafe = (lost or lacking == "B") and not is_control
             (result.refused if unsafe else result.notes).append(f"{task}: not compared: {problem}.")
             continue
         one, other = min(pairs, key=_mismatch)
@@ -153,9 +158,12 @@ def compare_runs(
             remedy = "Use the same settings, or `ctg rescore` both."
             result.refused.append(f"{task}: not compared, since B has {change}. {remedy}")
         else:
+            compared.append((one, other))
             measured += [(one, *entry) for entry in _measure(one, other, result)]
     if not measured:
         raise CTGError("\n".join(["No task can be compared.", *result.refused, *result.notes]))
+    for side, runs in zip("AB", zip(*compared, strict=True), strict=True):
+        result.warnings += [f"{side}: {doubt}" for doubt in doubts_of(runs)]
     _decide(result, measured, tolerance)
     return result
 
@@ -184,7 +192,7 @@ def _decide(
     made = max(1, sum(or_null(p_value) is not None for p_value in p_values))
     for (column, pair), p_value in zip(pairs.items(), p_values, strict=True):
         result.changes.append(_change(column, pair, column in fallen, p_value, made))
-    scored = [pairs[each] for each in score_columns({t: run.figures for t, run in runs.items()})]
+    scored = [pairs[each] for each in score_columns({t: run.role for t, run in runs.items()})]
     means = (average([getattr(pair, side) for pair in scored]) for side in ("before", "after"))
     result.overall_pair = overall = Pair(next(means), next(means), scored[0].sign)
     fell = bool(headlines) and overall_fell(overall, tolerance)

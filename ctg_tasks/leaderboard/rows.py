@@ -1,12 +1,21 @@
 """From the runs in a store to the rows of a leaderboard."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.wording import WORDING
 from ctg_tasks.runs.conditions import Conditions
 from ctg_tasks.runs.identity import Identity
+from ctg_tasks.runs.others import Others
 from ctg_tasks.runs.task_run import Figure, TaskRun
+from ctg_tasks.scoring.score import Doubt, doubts_about, score_columns
+
+Column = tuple[str, str]
+"""A task and one of its metrics."""
 
 
 @dataclass(eq=False)
@@ -16,8 +25,10 @@ class Row:
     Attributes:
         score: What it is ranked by, or None if it lacks the figure.
         rank: One more than the number of rows in its group that are significantly better.
-        gains: For each ordered task, `coverage_with_order` minus that of its control.
+        worst_rank: The number of rows in its group, less those that are significantly worse.
+        gains: For each task with a control, its headline minus the control's.
         notes: How its runs depart from the standard, and what they lack.
+        remarks: The same, without the tasks that each is about.
     """
 
     identity: Identity
@@ -26,11 +37,68 @@ class Row:
     rank: int | None = None
     gains: dict[str, Figure] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    worst_rank: int | None = None
+    remarks: list[str] = field(default_factory=list)
 
     def note(self, tasks_by_remark: dict[str, list[str]]) -> None:
-        for remark, tasks in tasks_by_remark.items():
+        for remark, tasks in (each for each in tasks_by_remark.items() if each[1]):
             everywhere = len(tasks) == len(self.runs)
             self.notes.append(remark if everywhere else f"{', '.join(tasks)}: {remark}")
+            short = remark.partition(": ")[0] if remark.startswith("trial") else remark
+            self.remarks += [short] * (short not in self.remarks)
+
+    @property
+    def place(self) -> str:
+        """The places that it could have, such as "2–4"."""
+        return "–".join(str(each) for each in {self.rank: 0, self.worst_rank: 0} if each) or "-"
+
+    @property
+    def headlines(self) -> list[Column]:
+        return score_columns({task: run.role for task, run in self.runs.items()})
+
+    @property
+    def controls(self) -> dict[str, str]:
+        pairs = ((task, run.task) for run in self.runs.values() for task in run.role.control_of)
+        return {task: control for task, control in pairs if task in self.runs}
+
+    @cached_property
+    def others(self) -> Others:
+        """Of the other benchmarks in its runs' jobs, the newest."""
+        by_age = sorted(self.runs.values(), key=lambda run: run.recency)
+        return {column: each for run in by_age for column, each in run.others.items()}
+
+    @property
+    def is_bare(self) -> bool:
+        return all(run.is_bare for run in self.runs.values())
+
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        """Why its score cannot be trusted, if it cannot."""
+        return doubts_of(self.runs.values())
+
+    def figure(self, column: Column) -> Figure | None:
+        task, metric = column
+        if task in self.runs:
+            return self.gains.get(task) if metric == "gain" else self.runs[task].figures.get(metric)
+        if (other := self.others.get(column)) is None:
+            return None
+        error = math.nan if other.stderr is None else other.stderr
+        return Figure(other.value, other.value - 1.96 * error, other.value + 1.96 * error, error)
+
+    def is_rate(self, column: Column) -> bool:
+        if column in self.others:
+            return self.others[column].is_rate
+        return column[1] not in WORDING or WORDING[column[1]].is_rate
+
+    def is_higher_better(self, column: Column) -> bool:
+        if column in self.others:
+            return self.others[column].higher_is_better
+        return METRICS[column[1]].higher_is_better is not False
+
+
+def doubts_of(runs: Collection[TaskRun]) -> list[Doubt]:
+    rates = {run.task: {name: each.value for name, each in run.figures.items()} for run in runs}
+    return doubts_about(rates, all(run.is_bare for run in runs))
 
 
 def preference(run: TaskRun) -> tuple[bool, int, int, float]:
@@ -101,7 +169,7 @@ def build_rows(all_runs: Sequence[TaskRun]) -> list[Row]:
                 remarks.setdefault(remark, []).append(task)
         row.note(remarks)
         if len({run.origin for run in row.runs.values()} - {""}) > 1:
-            row.notes.append("its tasks came from different servers or commits of this name")
+            row.note({"its tasks came from different servers or commits of this name": [*row.runs]})
     return every_row
 
 

@@ -6,12 +6,12 @@ from statistics import fmean
 from ctg_tasks.errors import CTGError
 from ctg_tasks.leaderboard.comparison import Comparison, compare_runs
 from ctg_tasks.leaderboard.gate import check_tolerance
-from ctg_tasks.leaderboard.rows import preference
-from ctg_tasks.metrics.catalog import score_columns
+from ctg_tasks.leaderboard.rows import doubts_of, preference
 from ctg_tasks.metrics.estimate import ALPHA
 from ctg_tasks.metrics.paired import holm
 from ctg_tasks.runs.store import PathLike, load_runs
 from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.scoring.score import Doubt, score_columns
 
 
 @dataclass
@@ -23,6 +23,7 @@ class Steps:
         tied: The other steps that cannot be told from it.
         falls: For each task, the later steps at which it is significantly below the best step.
         last: The best step against the last, unless they are the same.
+        doubts: For each step, why its score cannot be trusted, if it cannot.
     """
 
     scores: dict[int, float]
@@ -31,25 +32,31 @@ class Steps:
     falls: dict[str, list[int]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     last: Comparison | None = None
+    doubts: dict[int, list[Doubt]] = field(default_factory=dict)
 
 
 def compare_steps(folder: PathLike, *, tolerance: float = 0.0) -> Steps:
     """Compare the steps of one training run. A task's fall counts only beyond `tolerance`."""
     check_tolerance(tolerance)
     store = load_runs(folder)
-    by_step, left_out = _by_step(store.runs, folder)
-    columns = score_columns({task: run.figures for task, run in by_step[max(by_step)].items()})
+    return steps_of(store.runs, folder, store.skipped, tolerance)
+
+
+def steps_of(
+    every_run: list[TaskRun], folder: PathLike, skipped: list[str], tolerance: float
+) -> Steps:
+    by_step, left_out = _by_step(every_run, folder)
+    columns = score_columns({task: run.role for task, run in by_step[max(by_step)].items()})
     scores = {
         step: fmean(runs[task].figures[metric].value for task, metric in columns)
         for step, runs in by_step.items()
     }
     # An undefined score is never the best.
     best = max(scores, key=lambda step: (scores[step] == scores[step], scores[step]))
-    result = Steps(scores, best, notes=store.skipped + left_out)
+    result = Steps(scores, best, notes=skipped + left_out)
+    result.doubts = {step: doubts_of(runs.values()) for step, runs in by_step.items()}
     against = {
-        step: compare_runs(
-            [*by_step[best].values()], [*runs.values()], [], store.skipped, tolerance
-        )
+        step: compare_runs([*by_step[best].values()], [*runs.values()], [], skipped, tolerance)
         for step, runs in by_step.items()
         if step != best
     }

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from tabulate import tabulate
 
 from ctg_tasks.errors import CTGError, suggest
 from ctg_tasks.files import display
+from ctg_tasks.leaderboard.overview import columns_of
 from ctg_tasks.leaderboard.ranking import Group, Leaderboard
 from ctg_tasks.leaderboard.rows import Row
 from ctg_tasks.runs.task_run import Figure
@@ -42,7 +44,7 @@ class Grid:
         """Each distinct note once, with the rows that it is about."""
         about: dict[str, list[str]] = {}
         for row, label in zip(self.rows, self.labels, strict=True):
-            for note in row.notes:
+            for note in row.notes + list(map(str, row.doubts)):
                 about.setdefault(note, []).append(label)
         return [
             f"{'All rows' if len(labels) == len(self.rows) > 1 else '; '.join(labels)}: {note}"
@@ -60,22 +62,16 @@ def _grid(group: Group, number: int, groups: int) -> Grid:
     caption = f"Ranked by {'the mean of ' if mean else ''}{names}" if names else "Not ranked"
     if groups > 1:
         caption = f"Group {number} of {groups}, not comparable with the others. {caption}"
-    runs = [run for row in group.rows for run in row.runs.values()]
-    columns = list(dict.fromkeys(group.ranked_by + sorted((r.task, r.headline) for r in runs)))
-    gains = sorted({task for row in group.rows for task in row.gains})
+    columns = columns_of(group)
     headers = ["score"] * mean + [f"{task} {metric}" for task, metric in columns]
-    figures = [
-        [row.score] * mean
-        + [row.runs[task].figures.get(name) if task in row.runs else None for task, name in columns]
-        + [row.gains.get(task) for task in gains]
-        for row in group.rows
-    ]
+    figures = [[row.score] * mean + [*map(row.figure, columns)] for row in group.rows]
     labels = [row.identity.label for row in group.rows]
+    uses = Counter(labels)
     labels = [
-        f"{label} {row.identity.chat_template}".strip() if labels.count(label) > 1 else label
+        f"{label} {row.identity.chat_template}".strip() if uses[label] > 1 else label
         for label, row in zip(labels, group.rows, strict=True)
     ]
-    return Grid(caption, headers + [f"{task} gain" for task in gains], group.rows, labels, figures)
+    return Grid(caption, headers, group.rows, labels, figures)
 
 
 def cell(figure: Figure | None, separator: str = " ") -> str:
@@ -86,7 +82,7 @@ def cell(figure: Figure | None, separator: str = " ") -> str:
 
 
 def figure_fields(figure: Figure | None) -> dict[str, float | None]:
-    return {name: or_null(value) for name, value in asdict(figure or Figure(float("nan"))).items()}
+    return {name: or_null(value) for name, value in vars(figure or Figure(float("nan"))).items()}
 
 
 def _as_json(board: Leaderboard) -> str:
@@ -108,6 +104,8 @@ def _as_json(board: Leaderboard) -> str:
                 for task, run in row.runs.items()
             },
             "notes": row.notes,
+            "worst_rank": row.worst_rank,
+            "warnings": list(map(str, row.doubts)),
         }
         for number, group in enumerate(board.groups, 1)
         for row in group.rows
@@ -126,7 +124,10 @@ def _as_csv(board: Leaderboard) -> str:
         for row in group.rows:
             record: dict[str, Any] = {"group": number, "rank": row.rank, **asdict(row.identity)}
             record |= interval_cells("score", row.score)
-            record |= {"notes": "; ".join(row.notes), "format_version": TABLE_FORMAT}
+            record |= {
+                "notes": "; ".join([*row.notes, *map(str, row.doubts)]),
+                "format_version": TABLE_FORMAT,
+            }
             for task, run in row.runs.items():
                 gain = {"gain": row.gains[task]} if task in row.gains else {}
                 for name, figure in {**run.figures, **gain}.items():

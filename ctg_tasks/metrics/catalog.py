@@ -1,6 +1,6 @@
 """Every metric by name: what it is computed from, and which way is better."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,6 @@ from ctg_tasks.metrics.estimate import NOISE, Estimate, Scale, from_sums, mean_o
 from ctg_tasks.metrics.frames import framed
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 
-HEADLINES = ("coverage", "csr", "lc", "coverage_with_order")
 NEURAL = ("pbleurt", "perplexity")
 
 
@@ -137,24 +136,3 @@ METRICS: dict[str, Metric] = {
     **{f"csr_{count}": _passed_where("constraints", count) for count in (2, 3, 4)},
     **{f"coverage_with_order_{count}": _passed_where("concepts", count) for count in (5, 6, 7, 8)},
 }
-
-
-def headline_of(metrics: Iterable[str]) -> str:
-    """The metric that ranks a task: the first of the usual four, or else the first listed."""
-    names = list(metrics)
-    return next((name for name in names if name in HEADLINES), names[0])
-
-
-def is_control(task: str) -> bool:
-    """Its prompts do not ask for order, so its figures are a baseline and not a score."""
-    return task.startswith("ordered_commongen_control")
-
-
-def score_columns(metrics_by_task: Mapping[str, Iterable[str]]) -> list[tuple[str, str]]:
-    """The tasks and headline metrics whose mean is a model's score.
-
-    Control tasks, and headlines of which more is not better, count only when there is no other.
-    """
-    columns = [(task, headline_of(metrics)) for task, metrics in metrics_by_task.items()]
-    columns = [column for column in columns if not is_control(column[0])] or columns
-    return [column for column in columns if METRICS[column[1]].higher_is_better] or columns[:1]

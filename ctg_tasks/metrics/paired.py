@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ctg_tasks.metrics.estimate import (
     ALPHA,
@@ -102,10 +103,10 @@ def _p_value(estimate: Estimate) -> float:
     return float(2 * stdtr(estimate.freedom, -abs(change / error)))
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
+def holm(p_values: ArrayLike) -> list[float]:
     """Holm's correction for many tests. NaN is no test, and stays NaN."""
-    tested = sorted((p, index) for index, p in enumerate(p_values) if not math.isnan(p))
-    corrected, highest = [math.nan] * len(p_values), 0.0
-    for rank, (p, index) in enumerate(tested):
-        highest = corrected[index] = min(1.0, max(highest, p * (len(tested) - rank)))
-    return corrected
+    corrected = np.array(p_values, dtype=float)
+    order = np.argsort(corrected)[: np.count_nonzero(~np.isnan(corrected))]
+    raised = corrected[order] * np.arange(len(order), 0, -1)
+    corrected[order] = np.minimum(1, np.maximum.accumulate(raised))
+    return list(corrected.tolist())

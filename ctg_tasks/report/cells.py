@@ -3,47 +3,35 @@
 import math
 
 from ctg_tasks.files import display
+from ctg_tasks.metrics.wording import WORDING
 from ctg_tasks.runs.task_run import Figure
 
 DASH = "–"
-SHADES = 10
-_NOT_RATES = ("avg_sentences", "pearson", "pbleu", "pbleurt", "perplexity")
 
 
 def is_defined(figure: Figure | None) -> bool:
     return figure is not None and math.isfinite(figure.value)
 
 
-def is_difference(name: str) -> bool:
-    return name.startswith("delta_") or name.endswith(" gain")
+def is_rate(metric: str) -> bool:
+    return metric not in WORDING or WORDING[metric].is_rate
 
 
-def number(value: float | None, digits: int = 3, signed: bool = False) -> str:
-    return DASH if value is None or math.isnan(value) else display.number(value, digits, signed)
+def is_difference(metric: str) -> bool:
+    return metric.startswith("delta_") or metric == "gain"
 
 
-def interval(figure: Figure, digits: int = 3) -> str:
-    if math.isnan(figure.low):
-        return ""
-    return f"[{number(figure.low, digits)}, {number(figure.high, digits)}]"
+def number(value: float | None, rate: bool = True, signed: bool = False, unit: str = "%") -> str:
+    if value is None or math.isnan(value):
+        return DASH
+    return display.number(100 * value, 1, signed) + unit if rate else display.number(value, 2)
+
+
+def interval(figure: Figure, rate: bool = True) -> str:
+    low, high = (number(each, rate, unit="") for each in (figure.low, figure.high))
+    return "" if math.isnan(figure.low) else f"{low} to {high}"
 
 
 def shade(value: float) -> str:
-    """The CSS class of a rate or a difference of rates."""
-    return f"{'loss' if value < 0 else 'heat'}{round(min(1, abs(value)) * SHADES)}"
-
-
-def bar(figure: Figure | None) -> tuple[str, str, str] | None:
-    """Where the low end, the value and the high end of a rate lie on a bar from 0 to 1."""
-    if figure is None or not 0 <= figure.value <= 1:
-        return None
-    low, value, high = (
-        f"{min(1, max(0, figure.value if math.isnan(each) else each)):.1%}"
-        for each in (figure.low, figure.value, figure.high)
-    )
-    return low, value, high
-
-
-def are_rates(columns: list[tuple[str, str]]) -> bool:
-    """Whether the (task, metric) columns belong on a bar from 0 to 1."""
-    return not any(is_difference(name) or name in _NOT_RATES for _, name in columns)
+    """The CSS classes of a rate or a difference of rates."""
+    return f"{'loss' if value < 0 else 'heat'} depth{round(min(1, abs(value)) * 5)}"

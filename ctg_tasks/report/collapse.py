@@ -30,8 +30,7 @@ class Collapse:
     sets: int
 
 
-def collapse_of(cases: Sequence[Case]) -> Collapse | None:
-    ordered = [case for case in cases if case.rule["kind"] == "ordered_keywords"]
+def collapse_of(ordered: Sequence[Case]) -> Collapse | None:
     if not _are_permutations(ordered):
         return None
     outcomes = Outcomes(case.outcome for case in ordered)

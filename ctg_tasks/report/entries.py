@@ -9,28 +9,56 @@ from functools import cache
 from tqdm import tqdm
 
 from ctg_tasks.errors import CTGError
-from ctg_tasks.leaderboard.ranking import Leaderboard
-from ctg_tasks.leaderboard.rows import Row
-from ctg_tasks.leaderboard.tables import grids
+from ctg_tasks.leaderboard.overview import short_names
+from ctg_tasks.leaderboard.ranking import Leaderboard, ranked
+from ctg_tasks.leaderboard.rows import Row, current_runs
+from ctg_tasks.metrics.estimate import Estimate
+from ctg_tasks.metrics.outcomes import Outcomes
+from ctg_tasks.metrics.wording import WORDING
 from ctg_tasks.report.collapse import Collapse, collapse_of
+from ctg_tasks.report.colours import colours_of
 from ctg_tasks.report.failures import Failures, quota_for, sample_failures
 from ctg_tasks.report.lengths import Lengths, lengths_of
 from ctg_tasks.report.slices import ANALYSES, Case, Slices
-from ctg_tasks.runs.samples import read_samples
+from ctg_tasks.runs.identity import Identity
+from ctg_tasks.runs.samples import Sample, estimate_of, read_samples
+from ctg_tasks.runs.store import Paths, load_runs
 from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.scoring.collector import collector_paused
+
+
+class Models:
+    """The name and the colour that each row has all through the page."""
+
+    def __init__(self, board: Leaderboard) -> None:
+        short = short_names(board.rows)
+        uses = Counter(short.values())
+        # A model has several rows when its runs do not compare, and each needs its own name.
+        self.names = {
+            row: short[row] + f" [group {number}]" * (uses[short[row]] > 1)
+            for number, group in enumerate(board.groups, 1)
+            for row in group.rows
+        }
+        self.colours = colours_of([row.identity for row in board.rows])
+
+    def names_of(self, series: list[Identity]) -> dict[Identity, str]:
+        return {row.identity: name for row, name in short_names([*map(Row, series)]).items()}
 
 
 @dataclass
 class Entry:
-    """One task of the leaderboard's row `number`. Without samples, `failures` is None."""
+    """One task of one row. Without samples, `failures` is None."""
 
-    number: int
-    label: str
     run: TaskRun
+    headline: Estimate
     slices: dict[str, Slices] = field(default_factory=dict)
     lengths: Lengths | None = None
     collapse: Collapse | None = None
     failures: Failures | None = None
+    example: str = ""
+    row: Row = field(init=False)
+    label: str = field(init=False)
+    colour: str = field(init=False)
 
 
 @dataclass
@@ -40,6 +68,7 @@ class Block:
     entries: list[Entry]
     variant: int
     first_variant: TaskRun
+    task_title: str
 
     @property
     def run(self) -> TaskRun:
@@ -48,7 +77,15 @@ class Block:
 
     @property
     def title(self) -> str:
-        return f"{self.run.task}, setup {self.variant}" if self.variant else self.run.task
+        return self.task_title + f", setup {self.variant}" * bool(self.variant)
+
+    @property
+    def key(self) -> str:
+        return self.run.task + f"-{self.variant}" * bool(self.variant)
+
+    @property
+    def headline(self) -> str:
+        return WORDING[self.run.headline].title
 
     @property
     def peculiarities(self) -> list[str]:
@@ -63,45 +100,55 @@ class Block:
         return list(dict.fromkeys(name for each in self.entries for name in each.run.figures))
 
 
-def read_entries(board: Leaderboard) -> list[Entry]:
-    """Reads one samples file at a time, and adds those that are damaged to `board.skipped`."""
-    rows = board.rows
-    entries = [
-        Entry(number, label, run)
-        for number, (row, label) in enumerate(zip(rows, _labels(board), strict=True))
-        for run in row.runs.values()
-    ]
-    quota = quota_for(len(entries))
-    for entry in tqdm(entries, desc="Analysing samples", delay=2, leave=False):
-        if entry.run.samples_path.exists():
+@collector_paused()
+def read_entries(paths: Paths, sort: str | None) -> tuple[Leaderboard, Models, list[Entry]]:
+    """Reads each samples file once, for ranking too. Damaged ones go to `board.skipped`."""
+    store = load_runs(paths)
+    count = len(current_runs(store.runs))
+    analysed: dict[TaskRun, Entry] = {}
+    progress = tqdm(total=count, desc="Analysing samples", delay=2, leave=False)
+
+    def read(run: TaskRun) -> list[Sample]:
+        progress.update()
+        analysed[run] = _analysed(run, samples := read_samples(run), quota_for(count))
+        return samples
+
+    with progress:
+        board, entries = ranked(store, sort, read), []
+        models = Models(board)
+        for row, run in ((row, run) for row in board.rows for run in row.runs.values()):
             try:
-                _analyse(entry, quota)
+                if run not in analysed and run.samples_path.exists():
+                    read(run)
             except CTGError as error:
-                _skip(board, rows[entry.number], entry.run, str(error))
-    return entries
+                _skip(board, row, run, str(error))
+            entry = analysed.get(run) or Entry(run, estimate_of(run, run.headline, None))
+            entry.row, entry.label = row, models.names[row]
+            entry.colour = models.colours[row.identity]
+            entries.append(entry)
+    return board, models, entries
 
 
-def _labels(board: Leaderboard) -> list[str]:
-    """A model has several rows when its runs do not compare, and each needs its own name."""
-    named = [(label, group) for group, grid in enumerate(grids(board), 1) for label in grid.labels]
-    uses = Counter(label for label, _ in named)
-    return [label if uses[label] == 1 else f"{label} [group {group}]" for label, group in named]
-
-
-def _analyse(entry: Entry, quota: int) -> None:
-    run, parsed = entry.run, cache(json.loads)
-    samples = read_samples(run)
+def _analysed(run: TaskRun, samples: list[Sample], quota: int) -> Entry:
+    parsed, kinds = cache(json.loads), dict[str, list[Case]]()
+    # After a checker failed, the run has no figures, and no part of it may have any.
+    scored = not all(math.isnan(figure.value) for figure in run.figures.values())
     try:
-        cases = [Case(parsed(sample.constraint), sample.outcome) for sample in samples]
-        # After a checker failed, the run has no figures, and no part of it may have any.
-        scored = not all(math.isnan(figure.value) for figure in run.figures.values())
-        slices = {each.name: found for each in ANALYSES if (found := each.slices(cases, scored))}
-        lengths, collapse = (lengths_of(cases), collapse_of(cases)) if scored else (None, None)
-        failures = sample_failures(run, samples, quota)
+        for sample in samples:
+            rule = parsed(sample.constraint)
+            kinds.setdefault(rule["kind"], []).append(Case(rule, sample.outcome, sample.prompt))
+        sliced = ((each.name, each.slices(kinds.get(each.kind, ()), scored)) for each in ANALYSES)
+        return Entry(
+            run,
+            estimate_of(run, run.headline, Outcomes(sample.outcome for sample in samples)),
+            {name: slices for name, slices in sliced if slices},
+            lengths_of(kinds.get("sentence_length", ())) if scored else None,
+            collapse_of(kinds.get("ordered_keywords", ())) if scored else None,
+            sample_failures(run, samples, quota),
+            samples[0].prompt[:300],
+        )
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise CTGError(f"{run.samples_path}: is damaged ({error!r:.80}).") from error
-    entry.slices, entry.lengths, entry.collapse = slices, lengths, collapse
-    entry.failures = failures
 
 
 def _skip(board: Leaderboard, row: Row, run: TaskRun, why: str) -> None:
@@ -111,7 +158,7 @@ def _skip(board: Leaderboard, row: Row, run: TaskRun, why: str) -> None:
         row.note({"unreadable samples, so no analyses or failures": [run.task]})
 
 
-def blocks_of(entries: list[Entry]) -> list[Block]:
+def blocks_of(entries: list[Entry], titles: dict[str, str]) -> list[Block]:
     """In order of task, with controls after the tasks that they are a baseline for."""
     tasks: dict[str, dict[object, list[Entry]]] = {}
     for entry in sorted(entries, key=lambda entry: (entry.run.is_control, entry.run.task)):
@@ -119,7 +166,12 @@ def blocks_of(entries: list[Entry]) -> list[Block]:
         setup = entry.run.conditions, entry.run.signature
         tasks.setdefault(entry.run.task, {}).setdefault(setup, []).append(entry)
     return [
-        Block(alike, variant if len(setups) > 1 else 0, next(iter(setups.values()))[0].run)
-        for setups in tasks.values()
+        Block(
+            alike,
+            variant if len(setups) > 1 else 0,
+            next(iter(setups.values()))[0].run,
+            titles[task],
+        )
+        for task, setups in tasks.items()
         for variant, alike in enumerate(setups.values(), 1)
     ]

@@ -2,32 +2,43 @@
 
 import heapq
 import json
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
+from zlib import crc32
 
 from ctg_tasks.files.display import printable
 from ctg_tasks.files.plain import MEGABYTE
 from ctg_tasks.metrics.outcomes import Outcome
-from ctg_tasks.report.marking import LAYOUT, marked_response, sentence_spans
+from ctg_tasks.parsing.parse import DEFAULT_PARSER
+from ctg_tasks.report.causes import cause_of
+from ctg_tasks.report.marking import LAYOUT, marked_response, reading_of
 from ctg_tasks.runs.samples import Sample
 from ctg_tasks.runs.task_run import TaskRun
-from ctg_tasks.suites.item import short_hash
+from ctg_tasks.suites.relations import TRUSTED_CEILING, ceilings
 
-SEED = 0
 MOST_PER_RUN = 100
 # More than fit in the page, and few enough to hold in memory.
 MOST_IN_ALL = 8000
-BYTES_IN_ALL = 5 * MEGABYTE
+BYTES_IN_ALL = 4 * MEGABYTE
 LONGEST_FIELD = 1500
+MOST_REMOVALS = 8
 
 
 @dataclass(frozen=True)
 class Failures:
-    """`total` of the `judged` prompts failed. Any prefix of `drawn`, as JSON, is a fair sample."""
+    """`causes` counts the failures among the `judged` prompts. Any prefix of `drawn` is a fair
+    sample of them, but that each common cause has one near its start."""
 
-    total: int
+    run: TaskRun
+    causes: Counter[str]
     judged: int
-    drawn: list[str]
+    drawn: list[Sample]
+
+
+def parser_of(run: TaskRun) -> str:
+    return str(run.record["settings"].get("ctg_parser", DEFAULT_PARSER))
 
 
 def quota_for(runs: int) -> int:
@@ -35,14 +46,22 @@ def quota_for(runs: int) -> int:
 
 
 def sample_failures(run: TaskRun, samples: Sequence[Sample], quota: int) -> Failures:
-    # By id, as for the metrics: several processes may log a prompt twice. The control arm
-    # names no relation, so cannot fail to give it.
-    judged = {s.outcome.id: s for s in samples if s.outcome.tags.get("arm") != "control"}
-    failed = [name for name, sample in judged.items() if _failed(sample.outcome, run)]
-    # The draw does not depend on the model, so models tend to show the same prompts.
-    drawn = heapq.nsmallest(quota, failed, key=lambda name: short_hash([SEED, name]))
-    cleanup = run.record["settings"].get("ctg_cleanup", True)
-    return Failures(len(failed), len(judged), [_shown(judged[name], cleanup) for name in drawn])
+    # The control arm names no relation, so cannot fail to give it.
+    judged = [each for each in samples if each.outcome.tags.get("arm") != "control"]
+    by_cause: dict[str, list[Sample]] = {}
+    for sample in judged:
+        if _failed(sample.outcome, run):
+            by_cause.setdefault(cause_of(sample.outcome), []).append(sample)
+    causes = Counter({cause: len(each) for cause, each in by_cause.items()})
+    draws = {cause: heapq.nsmallest(quota, each, key=_lot) for cause, each in by_cause.items()}
+    firsts = [draws[cause].pop(0) for cause, _ in causes.most_common(3)]
+    others = sorted((each for drawn in draws.values() for each in drawn), key=_lot)
+    return Failures(run, causes, len(judged), [*firsts, *others][:quota])
+
+
+def _lot(sample: Sample) -> int:
+    """It does not depend on the model, so models tend to show the same prompts."""
+    return crc32(sample.outcome.id.encode(errors="replace")) * 2654435761 % 2**32
 
 
 def _failed(outcome: Outcome, run: TaskRun) -> bool:
@@ -51,20 +70,38 @@ def _failed(outcome: Outcome, run: TaskRun) -> bool:
     return not (verdict.passed or (run.is_control and verdict.measured.get("covered")))
 
 
-def _shown(sample: Sample, cleanup: bool) -> str:
-    verdict = sample.outcome.verdict
-    noted = {"cut_off" if sample.outcome.cut_off else None, sample.outcome.degenerate}
-    sentences = sentence_spans(sample, cleanup)
+def _rules(rule: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    yield rule
+    parts = rule.get("parts")
+    for part in parts if isinstance(parts, list) else ():
+        yield from _rules(part) if isinstance(part, dict) else ()
+
+
+def _shown(sample: Sample, run: TaskRun) -> str:
+    outcome, rules = sample.outcome, list(_rules(json.loads(sample.constraint)))
+    noted = {"cut_off" if outcome.cut_off else None, outcome.degenerate}
+    sentences, removed = reading_of(sample, run.record["settings"].get("ctg_cleanup", True))
+    named = {rule["sentence"] for rule in rules if isinstance(rule.get("sentence"), int)}
+    relations = (rule["relation"] for rule in rules if rule.get("kind") == "relation")
+    ceiling = min((ceilings(parser_of(run)).get(each, 1) for each in relations), default=1)
     return _json(
         {
-            "id": _short(sample.outcome.id),
+            "id": _short(outcome.id),
             "prompt": _short(sample.prompt),
-            "reason": _short(verdict.reason),
-            "flags": sorted(map(_short, {*verdict.flags, *filter(None, noted)})),
+            "reason": _short(outcome.verdict.reason),
+            "cause": printable(cause_of(outcome)),
+            "flags": sorted(map(_short, {*outcome.verdict.flags, *filter(None, noted)})),
             "numbered": sentences is not None,
-            "response": marked_response(sample.response, sentences, verdict.spans),
+            "response": marked_response(sample.response, sentences, outcome.verdict.spans, named),
+            "removed": [(_excerpt(each.text), each.reason) for each in removed[:MOST_REMOVALS]],
+            **({"ceiling": ceiling} if ceiling < TRUSTED_CEILING else {}),
         }
     )
+
+
+def _excerpt(text: str) -> str:
+    words = " ".join(text[:400].split())
+    return printable(words if len(words) <= 80 else f"{words[:79]}…")
 
 
 def _short(text: str) -> str:
@@ -78,25 +115,28 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c")
 
 
-def as_json(runs: Sequence[tuple[int, str, str, Failures | None]]) -> str:
-    """The browser's data, from each run's row number, label, task and failures."""
-    depth = _depth_that_fits([failures.drawn for *_, failures in runs if failures])
-    records = []
-    for row, label, task, failures in runs:
-        counts = {"total": failures.total, "judged": failures.judged} if failures else None
-        about = _json(
-            {"row": row, "model": printable(label), "task": printable(task), "counts": counts}
-        )
-        drawn = ",".join(failures.drawn[:depth] if failures else [])
-        records.append(f'{{"run":{about},"failures":[{drawn}]}}')
-    return f"[{','.join(records)}]"
-
-
-def _depth_that_fits(draws: list[list[str]]) -> int:
-    """Every run shows the same number, so that none with long answers crowds the others out."""
+def as_json(runs: Sequence[tuple[Mapping[str, str], Failures | None]]) -> str:
+    """The browser's data, from what it shows of each run, and the run's failures."""
+    shown: list[list[str]] = [[] for _ in runs]
     size = 0
+    # Every run shows the same number, so that none with long answers crowds the others out.
     for depth in range(MOST_PER_RUN):
-        size += sum(len(drawn[depth].encode()) for drawn in draws if depth < len(drawn))
-        if size > BYTES_IN_ALL:
-            return max(1, depth)
-    return MOST_PER_RUN
+        turn = [
+            [_shown(each, failures.run) for each in failures.drawn[depth : depth + 1]]
+            if failures
+            else []
+            for _, failures in runs
+        ]
+        size += sum(len(card.encode()) for cards in turn for card in cards)
+        if depth and size > BYTES_IN_ALL:
+            break
+        for own, cards in zip(shown, turn, strict=True):
+            own += cards
+    records = []
+    for (about, failures), cards in zip(runs, shown, strict=True):
+        run: dict[str, Any] = {name: printable(text) for name, text in about.items()}
+        if failures:
+            causes = {printable(cause): n for cause, n in failures.causes.most_common(200)}
+            run |= {"total": failures.causes.total(), "judged": failures.judged, "causes": causes}
+        records.append(f'{{"run":{_json(run)},"failures":[{",".join(cards)}]}}')
+    return f"[{','.join(records)}]"

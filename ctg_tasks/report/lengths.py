@@ -20,7 +20,7 @@ class Lengths:
 
 
 def lengths_of(cases: Sequence[Case]) -> Lengths | None:
-    outcomes = Outcomes(case.outcome for case in cases if case.rule["kind"] == "sentence_length")
+    outcomes = Outcomes(case.outcome for case in cases)
     if not outcomes.rows:
         return None
     measured = [row.verdict.measured for row in outcomes.rows]

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from ctg_tasks.constraints import Verdict, as_constraint
 from ctg_tasks.errors import CTGError
+from ctg_tasks.extraction import Removal
 from ctg_tasks.extraction.lines import Request
 from ctg_tasks.extraction.reading import read_for
 from ctg_tasks.files.display import printable
@@ -17,7 +18,8 @@ from ctg_tasks.runs.samples import Sample
 
 Span = tuple[int, int]
 Piece = tuple[str, str]
-"""A role (`text`, `mark`, `aside`, `number` or `gap`) and its text."""
+"""A role (`text`, `mark`, `aside`, `number` or `gap`) and its text. A role ends in "!" inside a
+sentence that the prompt named."""
 
 LAYOUT = "\n\r\t"
 # A story of 768 tokens is shown whole.
@@ -27,8 +29,8 @@ WINDOW = 600
 MOST_WINDOWS = 5
 
 
-def sentence_spans(sample: Sample, cleanup: bool) -> list[Span] | None:
-    """Each scored sentence's place in the response, or None if the run read it otherwise."""
+def reading_of(sample: Sample, cleanup: bool) -> tuple[list[Span] | None, Sequence[Removal]]:
+    """Each scored sentence's place, and what was removed. None if the run read it otherwise."""
     try:
         rule = as_constraint(sample.constraint)
         requests = [rule._request(sample.prompt)]
@@ -40,10 +42,10 @@ def sentence_spans(sample: Sample, cleanup: bool) -> list[Span] | None:
             continue
         verdict = sample.outcome.verdict
         if cleanup and not verdict.usable:
-            return []
+            return [], text.removed
         if set(_sentence_counts(verdict)) <= {len(text.sentences)}:
-            return [text.raw_span(*sentence) for sentence in text.sentences]
-    return None
+            return [text.raw_span(*sentence) for sentence in text.sentences], text.removed
+    return None, ()
 
 
 def _sentence_counts(verdict: Verdict) -> Iterator[int]:
@@ -53,14 +55,17 @@ def _sentence_counts(verdict: Verdict) -> Iterator[int]:
         yield from _sentence_counts(part)
 
 
-def marked_response(raw: str, sentences: list[Span] | None, marks: Sequence[Span]) -> list[Piece]:
+def marked_response(
+    raw: str, sentences: list[Span] | None, marks: Sequence[Span], named: set[int]
+) -> list[Piece]:
     """What lies outside the sentences was not scored, and is an `aside`."""
     marks = [(max(0, start), min(end, len(raw))) for start, end in marks]
+    asked = [span for number, span in enumerate(sentences or [], 1) if number in named]
     pieces: list[Piece] = []
     shown_to = 0
-    for start, end in _excerpts(len(raw), sentences or [], marks):
+    for start, end in _excerpts(len(raw), sentences or [], [*asked[:1], *marks]):
         pieces += _gap(start - shown_to)
-        pieces += _pieces(raw, (start, end), sentences, marks)
+        pieces += _pieces(raw, (start, end), sentences, marks, asked)
         shown_to = end
     return pieces + _gap(len(raw) - shown_to)
 
@@ -85,7 +90,7 @@ def _excerpts(size: int, sentences: list[Span], marks: Sequence[Span]) -> list[S
 
 
 def _pieces(
-    raw: str, excerpt: Span, sentences: list[Span] | None, marks: Sequence[Span]
+    raw: str, excerpt: Span, sentences: list[Span] | None, marks: Sequence[Span], asked: list[Span]
 ) -> list[Piece]:
     first, last = excerpt
     numbered = [
@@ -105,6 +110,7 @@ def _pieces(
             role = "mark"
         else:
             role = "text" if raw[start:end].isspace() or _within(start, scored) else "aside"
+        role += "!" * _within(start, asked)
         text = printable(raw[start:end], LAYOUT)
         if pieces and pieces[-1][0] == role:
             text = pieces.pop()[1] + text

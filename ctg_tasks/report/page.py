@@ -8,12 +8,14 @@ from pathlib import Path
 from ctg_tasks.errors import CTGError
 from ctg_tasks.files import display
 from ctg_tasks.files.plain import write_atomically
-from ctg_tasks.leaderboard.ranking import Leaderboard, leaderboard
-from ctg_tasks.leaderboard.tables import RANK_LEGEND, grids
+from ctg_tasks.leaderboard import overview
+from ctg_tasks.leaderboard.ranking import Leaderboard
 from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.wording import WORDING
 from ctg_tasks.report import cells, charts, failures, sections
-from ctg_tasks.report.entries import Entry, blocks_of, read_entries
-from ctg_tasks.report.training import training_plots
+from ctg_tasks.report.entries import Entry, Models, blocks_of, read_entries
+from ctg_tasks.report.findings import failings_of
+from ctg_tasks.report.training import courses_of, training_plots
 from ctg_tasks.runs.store import PathLike, Paths
 from ctg_tasks.suites.relations import TRUSTED_CEILING
 
@@ -36,12 +38,12 @@ def report(paths: Paths, output: PathLike, *, sort: str | None = None) -> Leader
     if page.is_dir() or is_other_file or page.suffix.lower() in (".json", ".jsonl"):
         problem = "is a folder" if page.is_dir() else "could replace a saved run or a board"
         raise CTGError(f"{page}: {problem}. Name the page to write, such as report.html.")
-    board = leaderboard(paths, sort=sort)
-    write_atomically(page, _render(board, read_entries(board)).encode())
+    board, models, entries = read_entries(paths, sort)
+    write_atomically(page, _render(board, models, entries).encode())
     return board
 
 
-def _render(board: Leaderboard, entries: list[Entry]) -> str:
+def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
     import jinja2  # late: `import ctg_tasks.cli` should be quick
 
     environment = jinja2.Environment(
@@ -52,25 +54,33 @@ def _render(board: Leaderboard, entries: list[Entry]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(
-        cells=cells, markers=charts.MARKER_GLYPHS, metrics=METRICS, trusted_ceiling=TRUSTED_CEILING
-    )
-    style, script = _asset("report.css"), _asset("report.js")
-    blocks = blocks_of(entries)
+    environment.globals.update(cells=cells, charts=charts, overview=overview, visible=_visible)
+    environment.globals.update(metrics=METRICS, wording=WORDING, trusted_ceiling=TRUSTED_CEILING)
+    titles = overview.task_titles(board.rows)
+    blocks, courses = blocks_of(entries, titles), courses_of(board, entries, models)
+    style = _asset("report.css")
+    ours = "".join(_asset(f"{name}.js") for name in ("page", "charts", "failures"))
+    scripts = [charts.library(), ours]
+    about = ({"model": e.label, "colour": e.colour, "task": e.run.task} for e in entries)
+    failed = [
+        (each | {"title": titles[entry.run.task]}, entry.failures)
+        for each, entry in zip(about, entries, strict=True)
+    ]
     return environment.get_template("report.html.jinja").render(
         format_version=REPORT_FORMAT,
-        policy=_security_policy(style, script),
+        policy=_security_policy(style, scripts),
         style=style,
-        script=script,
+        scripts=scripts,
         board=board,
-        grids=grids(board),
-        rank_legend=RANK_LEGEND,
+        models=models,
         blocks=blocks,
+        courses=courses,
+        failings=failings_of(entries),
         breakdowns=sections.breakdowns(blocks),
-        length_plots=sections.length_plots(blocks),
+        measuring=[block for block in blocks if any(each.lengths for each in block.entries)],
         collapsing=[block for block in blocks if any(each.collapse for each in block.entries)],
-        training=training_plots(board, blocks),
-        failures=failures.as_json([(e.number, e.label, e.run.task, e.failures) for e in entries]),
+        training=training_plots(courses, blocks),
+        failures=failures.as_json(failed),
     )
 
 
@@ -84,13 +94,13 @@ def _visible(value: object) -> object:
     return display.printable(value) if is_text else value
 
 
-def _security_policy(style: str, script: str) -> str:
-    """Only the page's own style and script run, and nothing can be fetched."""
-    style_hash, script_hash = (
-        base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
-        for source in (style, script)
+def _security_policy(style: str, scripts: list[str]) -> str:
+    """Only the page's own style and scripts run, and nothing can be fetched."""
+    own_style, *own_scripts = (
+        f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+        for source in (style, *scripts)
     )
     return (
-        f"default-src 'none'; img-src data:; style-src 'sha256-{style_hash}'; "
-        f"script-src 'sha256-{script_hash}'; base-uri 'none'; form-action 'none'"
+        f"default-src 'none'; img-src data:; style-src {own_style}; "
+        f"script-src {' '.join(own_scripts)}; base-uri 'none'; form-action 'none'"
     )

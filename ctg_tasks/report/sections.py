@@ -3,48 +3,48 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ctg_tasks.parsing.parse import DEFAULT_PARSER
-from ctg_tasks.report.charts import Chart, Line, length_chart, line_charts
-from ctg_tasks.report.entries import Block, Entry
+from ctg_tasks.metrics.wording import WORDING
+from ctg_tasks.report.charts import Line, line_chart
+from ctg_tasks.report.entries import Block
+from ctg_tasks.report.failures import parser_of
 from ctg_tasks.report.slices import ANALYSES, Analysis, Slices
 from ctg_tasks.suites.relations import ceilings
 
 # A team's tag may have a value for every prompt. Universal Dependencies has fewer labels.
-MOST_COLUMNS = 70
-_CHARTED = {"position": "sentence position", "concepts": "concepts", "constraints": "constraints"}
+MOST_SLICES = 70
 
 
 @dataclass(frozen=True)
 class Breakdown:
-    """One analysis of one block. Its runs had the same prompts, so share the `columns`."""
+    """One analysis of one block. Its runs had the same prompts, so share the `slices`."""
 
     analysis: Analysis
     block: Block
-    columns: Slices
+    slices: Slices
 
     @property
     def fits(self) -> bool:
-        return len(self.columns) <= MOST_COLUMNS
+        return len(self.slices) <= MOST_SLICES
 
     @property
     def parser(self) -> str:
-        return str(self.block.run.record["settings"].get("ctg_parser", DEFAULT_PARSER))
+        return parser_of(self.block.run)
 
     @property
     def ceilings(self) -> Mapping[str, float]:
         return ceilings(self.parser) if self.analysis.name == "relation" else {}
 
-    @property
-    def charts(self) -> list[Chart]:
-        name, metric = self.analysis.name, self.analysis.metrics[0]
-        if name not in _CHARTED or len(self.columns) < 2:
+    def lines(self, metric: str) -> list[Line]:
+        if not self.analysis.is_numeric or len(self.slices) < 2:
             return []
-        lines = [
-            Line(entry.number, entry.label, {int(k): v.figures[metric] for k, v in slices.items()})
+        return [
+            Line(entry.label, entry.colour, {int(k): v.figures[metric] for k, v in slices.items()})
             for entry in self.block.entries
-            if (slices := entry.slices.get(name))
+            if (slices := entry.slices.get(self.analysis.name))
         ]
-        return line_charts(lines, _CHARTED[name], metric, apart=True)
+
+    def chart(self, metric: str) -> str:
+        return line_chart(self.lines(metric), self.analysis.title, WORDING[metric].title, True)
 
 
 def breakdowns(blocks: list[Block]) -> dict[str, list[Breakdown]]:
@@ -53,17 +53,6 @@ def breakdowns(blocks: list[Block]) -> dict[str, list[Breakdown]]:
     for analysis in ANALYSES:
         for block in blocks:
             sliced = (entry.slices.get(analysis.name) for entry in block.entries)
-            if columns := next(filter(None, sliced), None):
-                found[analysis.name].append(Breakdown(analysis, block, columns))
+            if slices := next(filter(None, sliced), None):
+                found[analysis.name].append(Breakdown(analysis, block, slices))
     return found
-
-
-def length_plots(blocks: list[Block]) -> list[tuple[Block, list[tuple[Entry, Chart | None]]]]:
-    def chart(entry: Entry) -> Chart | None:
-        return length_chart(entry.lengths, entry.number) if entry.lengths else None
-
-    return [
-        (block, [(entry, chart(entry)) for entry in block.entries])
-        for block in blocks
-        if any(entry.lengths for entry in block.entries)
-    ]

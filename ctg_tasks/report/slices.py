@@ -5,12 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ctg_tasks.constraints.wording import counted
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
+from ctg_tasks.parsing.ud.labels import LABEL_NAMES
 from ctg_tasks.runs.task_run import Figure
 
 Key = str | int
 
+_CLASSES = {"N": "noun", "V": "verb"}
 UNDEFINED = Figure(math.nan)
 _ORDER_METRICS = ("coverage_with_order", "coverage_without_order", "ordered_rate")
 
@@ -20,10 +23,14 @@ class Case(NamedTuple):
 
     rule: Mapping[str, Any]
     outcome: Outcome
+    prompt: str
 
 
 @dataclass(frozen=True)
 class Slice:
+    """`meaning` explains its key. `prompts` leaves out a relation's controls."""
+
+    meaning: str
     clusters: int
     prompts: int
     figures: Mapping[str, Figure]
@@ -36,32 +43,42 @@ Slices = dict[Key, Slice]
 class Analysis:
     """Slices the prompts of one `kind` by `key_of`, which gives None for those to leave out.
 
-    `unit` is what the task's clusters are called, or empty if each prompt is its own.
+    `title` says what a key is. `unit` is what the task's clusters are called, or empty if each
+    prompt is its own. Keys that are no numbers have a function to `explain` them.
     """
 
     name: str
+    title: str
     kind: str
     key_of: Callable[[Case], Key | None]
     metrics: tuple[str, ...]
-    unit: str
+    unit: str = ""
+    explain: Callable[[Key, Case], str] | None = None
     fewest_slices: int = 1
 
-    def slices(self, cases: Sequence[Case], scored: bool) -> Slices:
-        parts: dict[Key, list[Outcome]] = {}
-        for case in cases:
-            if case.rule["kind"] == self.kind and (key := self.key_of(case)) is not None:
-                parts.setdefault(key, []).append(case.outcome)
-        if len(parts) < self.fewest_slices:
-            return {}
-        keys = sorted(parts, key=lambda key: (isinstance(key, str), key))
-        return {key: self._measure(Outcomes(parts[key]), scored) for key in keys}
+    @property
+    def is_numeric(self) -> bool:
+        return self.explain is None
 
-    def _measure(self, outcomes: Outcomes, scored: bool) -> Slice:
+    def slices(self, cases: Sequence[Case], scored: bool) -> Slices:
+        """`cases` are all of its kind."""
+        parts: dict[Key | None, list[Case]] = {}
+        for case in cases:
+            parts.setdefault(self.key_of(case), []).append(case)
+        keys = sorted((k for k in parts if k is not None), key=lambda k: (isinstance(k, str), k))
+        if len(keys) < self.fewest_slices:
+            return {}
+        return {key: self._measure(key, parts[key], scored) for key in keys}
+
+    def _measure(self, key: Key, cases: list[Case], scored: bool) -> Slice:
+        outcomes = Outcomes(case.outcome for case in cases)
         if scored:
             figures = figures_of(outcomes, self.metrics)
         else:
             figures = dict.fromkeys(self.metrics, UNDEFINED)
-        return Slice(len(outcomes.clusters), len(outcomes.rows), figures)
+        prompts = sum(row.tags.get("arm") != "control" for row in outcomes.rows)
+        meaning = self.explain(key, cases[0]) if self.explain else ""
+        return Slice(meaning, len(outcomes.clusters), prompts, figures)
 
 
 def figures_of(outcomes: Outcomes, metrics: Sequence[str]) -> dict[str, Figure]:
@@ -76,34 +93,52 @@ def _size_of(name: str) -> Callable[[Case], Key | None]:
     return lambda case: len(case.rule[name])
 
 
-def _by_tag(tag: str, most_words: float = math.inf) -> Analysis:
+def _by_tag(
+    tag: str, title: str, explain: Callable[[Key, Case], str], most_words: float = math.inf
+) -> Analysis:
     def key_of(case: Case) -> Key | None:
         return case.outcome.tags.get(tag) if len(case.rule["words"]) <= most_words else None
 
-    return Analysis(tag, "ordered_keywords", key_of, (*_ORDER_METRICS, "diverse_rate"), "sets")
+    metrics = (*_ORDER_METRICS, "diverse_rate")
+    return Analysis(tag, title, "ordered_keywords", key_of, metrics, "sets", explain)
 
 
+def _in_turn(pattern: Key, _: Case) -> str:
+    return ", ".join(_CLASSES.get(letter, letter) for letter in str(pattern))
+
+
+def _counted(composition: Key, _: Case) -> str:
+    counts = ((str(composition).count(letter), name) for letter, name in _CLASSES.items())
+    return " and ".join(counted(count, name) for count, name in counts if count)
+
+
+def _wording(_: Key, case: Case) -> str:
+    return " ".join(case.prompt.replace(", ".join(case.rule["words"]), "…").split())[:300]
+
+
+_NEAR = ("csr", "csr_pm1", "csr_pm2", "csr_pm3")
+_RELATION_METRICS = ("lc", "delta_lc", "uc", "delta_uc", "wc", "delta_wc")
 ANALYSES = (
     Analysis(
-        "position",
-        "word_in_sentence",
-        _field("sentence"),
-        ("csr", "csr_pm1", "csr_pm2", "csr_pm3", "csr_only"),
-        "words",
+        "position", "Sentence number", "word_in_sentence", _field("sentence"),
+        (*_NEAR, "csr_only"), "words",
+    ),
+    Analysis("requested", "Words asked for", "sentence_length", _field("words"), _NEAR),
+    Analysis(
+        "sentence", "Sentence number", "sentence_length", _field("sentence"),
+        (*_NEAR, "sentence_missing_rate"),
     ),
     Analysis(
-        "relation",
-        "relation",
-        _field("relation"),
-        ("lc", "delta_lc", "uc", "delta_uc", "wc", "delta_wc"),
-        "triplets",
+        "relation", "Relation", "relation", _field("relation"), _RELATION_METRICS,
+        explain=lambda label, _: LABEL_NAMES.get(str(label), ""),
     ),
     # Longer sets have hundreds of patterns, each resting on a set or two.
-    _by_tag("pattern", most_words=4),
-    _by_tag("composition", most_words=4),
-    _by_tag("template"),
+    _by_tag("pattern", "Word classes, as listed", _in_turn, most_words=4),
+    _by_tag("composition", "Word classes", _counted, most_words=4),
+    _by_tag("template", "Template", _wording),
     Analysis(
-        "concepts", "ordered_keywords", _size_of("words"), _ORDER_METRICS, "sets", fewest_slices=2
+        "concepts", "Keywords", "ordered_keywords", _size_of("words"), _ORDER_METRICS, "sets",
+        fewest_slices=2,
     ),
-    Analysis("constraints", "all_of", _size_of("parts"), ("csr", "parts_passed"), ""),
-)
+    Analysis("constraints", "Constraints", "all_of", _size_of("parts"), ("csr", "parts_passed")),
+)  # fmt: skip

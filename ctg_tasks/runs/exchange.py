@@ -170,6 +170,7 @@ def _scored(benchmark: Benchmark, responses: dict[str, str]) -> ScoredTask:
     metadata = task_metadata(
         suite.definition.version,
         benchmark.signature,
+        suite.role,
         suite.metrics,
         suite.settings,
         suite.generation,

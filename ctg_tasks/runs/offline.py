@@ -99,7 +99,8 @@ def _group_scores(figures: Mapping[str, Mapping[str, Figure]]) -> dict[str, Any]
 
 
 def _samples(task: ScoredTask) -> Iterator[dict[str, Any]]:
-    payloads = Payloads(list(task.summary.estimates))
+    headline = task.config["metadata"]["ctg"]["role"]["headline"]
+    payloads = Payloads(list(task.summary.estimates), headline)
     return (
         {
             "doc_id": number,

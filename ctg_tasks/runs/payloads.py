@@ -8,7 +8,6 @@ and only the headline metric's has content: the verdict.
 from collections.abc import Sequence
 from typing import Any
 
-from ctg_tasks.metrics.catalog import headline_of
 from ctg_tasks.metrics.outcomes import Outcome
 
 
@@ -23,10 +22,10 @@ class _Blank(str):
 
 
 class Payloads:
-    def __init__(self, metrics: Sequence[str]) -> None:
+    def __init__(self, metrics: Sequence[str], headline: str) -> None:
         # lm-eval first fills X_stderr with "N/A", so ours must come after X to replace it.
         self.keys = [key for name in metrics for key in (name, f"{name}_stderr")]
-        self.headline = headline_of(metrics)
+        self.headline = headline
 
     def of(self, outcome: Outcome, response: str) -> dict[str, Any]:
         blank, verdict = (

@@ -3,6 +3,7 @@
 import logging
 import shutil
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from ctg_tasks.errors import CTGError
 from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.runs.identity import known_model_args
 from ctg_tasks.runs.offline import ScoredTask, save_scored, score_task
+from ctg_tasks.runs.others import KEPT_BENCHMARKS
 from ctg_tasks.runs.samples import Sample, read_samples
 from ctg_tasks.runs.secrets import without_secrets
 from ctg_tasks.runs.store import PathLike, Paths, as_paths, load_runs, read_results
@@ -21,6 +23,7 @@ from ctg_tasks.scoring.summary import task_metadata
 from ctg_tasks.suites.catalog import Catalog
 from ctg_tasks.suites.item import Example, Item
 from ctg_tasks.suites.plugins import load_plugins
+from ctg_tasks.suites.roles import role_of
 from ctg_tasks.suites.settings import Settings
 from ctg_tasks.suites.suite import EVERY_TASKS_METRICS
 
@@ -120,9 +123,11 @@ def _rescored(
 ) -> ScoredTask:
     settings, old = _settings(run, changes), results["configs"][run.task]
     version, metrics = old["metadata"]["version"], list(run.figures)
+    role = run.role
     if run.task in catalog.files:
         definition = catalog.definitions(run.task)[0]
         version, metrics = definition.version, metrics + list(definition.suite.metrics or ())
+        role = role_of(definition, metrics)
     metrics += [*EVERY_TASKS_METRICS, *(NEURAL if neural and "pbleu" in metrics else ())]
     metrics = list(dict.fromkeys(metrics))
     digests, rule_of = _plugins(run, catalog), cache(as_constraint)
@@ -135,7 +140,7 @@ def _rescored(
     fields = split_signature(run.signature)
     signature = sign(version, fields["items"], "parser" in fields, metrics, settings, digests)
     metadata = task_metadata(
-        version, signature, metrics, settings, run.record["default_generation"]
+        version, signature, role, metrics, settings, run.record["default_generation"]
     )
     metadata["ctg"] = {**run.record, **metadata["ctg"]}
     config = {
@@ -152,6 +157,7 @@ def _header(results: Mapping[str, Any], run: TaskRun) -> dict[str, Any]:
     config = results.get("config") or {}
     return {
         **{name: results.get(name) for name in _KEPT_FIELDS},
+        KEPT_BENCHMARKS: [asdict(each) for each in run.others.values()],
         "model_name": without_secrets(str(results.get("model_name") or run.identity.model)),
         "config": {
             **{name: config[name] for name in _KEPT_CONFIG if name in config},

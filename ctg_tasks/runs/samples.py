@@ -15,7 +15,7 @@ from ctg_tasks.extraction.generation import Facts, Reply, with_facts
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.estimate import Estimate, Scale, undefined
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
-from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.runs.task_run import Figure, TaskRun
 from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.scoring.responses import as_sent
 from ctg_tasks.suites.item import short_hash
@@ -100,9 +100,11 @@ def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimat
         return Estimate(figure.value, list(influence), parts, Scale.ANY, run.prompts)
     if outcomes is not None and metric not in NEURAL:
         return METRICS[metric].compute(outcomes)
-    clusters = [f"{id(run)}#{number}" for number in range(count)]
-    is_rate = 0 <= figure.low <= figure.high <= 1
-    parts = np.full(count, figure.stderr / count**0.5)
-    return Estimate(
-        figure.value, clusters, parts, Scale.RATE if is_rate else Scale.ANY, run.prompts
-    )
+    return unpaired(f"{run.path}{run.task}", figure, count, run.prompts)
+
+
+def unpaired(name: str, figure: Figure, count: int, size: int) -> Estimate:
+    """The figure's error, spread over `count` clusters that only this `name` has."""
+    digest, parts = short_hash([name]), np.full(count, figure.stderr / count**0.5)
+    scale = Scale.RATE if 0 <= figure.low <= figure.high <= 1 else Scale.ANY
+    return Estimate(figure.value, [f"{digest}#{n}" for n in range(count)], parts, scale, size)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ctg_tasks.errors import CTGError
-from ctg_tasks.files.plain import read_text
+from ctg_tasks.files.plain import read_bytes
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.runs.conditions import conditions_of, sizes_of
 from ctg_tasks.runs.identity import (
@@ -19,10 +19,13 @@ from ctg_tasks.runs.identity import (
     identity_of,
     known_model_args,
     origin_of,
+    weights_name,
 )
 from ctg_tasks.runs.matching import matched
+from ctg_tasks.runs.others import Others, other_figures
 from ctg_tasks.runs.task_run import Figure, TaskRun
 from ctg_tasks.scoring.summary import RUN_FORMAT
+from ctg_tasks.suites.roles import saved_role
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
@@ -79,9 +82,9 @@ def _files(root: Path) -> Iterator[Path]:
 
 
 def read_results(path: Path) -> dict[str, Any]:
-    text = read_text(path, MAX_RESULTS_MEGABYTES)
+    data = read_bytes(path, MAX_RESULTS_MEGABYTES)
     try:
-        results = json.loads(text)
+        results = json.loads(data)
     except (ValueError, RecursionError):
         raise CTGError(f"{path}: is truncated, or is not JSON.") from None
     if not isinstance(results, dict) or not isinstance(results.get("configs"), dict):
@@ -100,10 +103,10 @@ def _task_runs(path: Path, skipped: list[str]) -> list[TaskRun]:
     ]
     if not ours:
         raise CTGError(f"{path}: holds no ctg task.")
-    runs = []
+    runs, others = [], other_figures(results, ours)
     for task in ours:
         try:
-            runs.append(_task_run(results, task, path))
+            runs.append(_task_run(results, task, path, others))
         except CTGError as error:
             skipped.append(str(error))
         except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -111,7 +114,7 @@ def _task_runs(path: Path, skipped: list[str]) -> list[TaskRun]:
     return runs
 
 
-def _task_run(results: Mapping[str, Any], task: str, path: Path) -> TaskRun:
+def _task_run(results: Mapping[str, Any], task: str, path: Path, others: Others) -> TaskRun:
     metadata = results["configs"][task]["metadata"]
     record, scores = metadata["ctg"], results["results"][task]
     (size, whole), args = sizes_of(results, task), known_model_args(results.get("config") or {})
@@ -138,7 +141,10 @@ def _task_run(results: Mapping[str, Any], task: str, path: Path) -> TaskRun:
         record,
         str((results.get("config") or {}).get("use_cache") or ""),
         origin_of(results),
+        weights_name(args),
         first_of(args, BASE_ARGS) if first_of(args, ADAPTER_ARGS) else "",
+        saved_role(task, record),
+        others,
     )
 
 

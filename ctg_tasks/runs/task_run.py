@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ctg_tasks.metrics.catalog import headline_of, is_control
 from ctg_tasks.metrics.estimate import Estimate
 from ctg_tasks.runs.conditions import Conditions
 from ctg_tasks.runs.identity import Identity
+from ctg_tasks.runs.others import OtherFigure
+from ctg_tasks.suites.roles import Role
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,13 @@ class Figure:
 
 @dataclass(frozen=True, eq=False)
 class TaskRun:
-    """One task of one results file. `base` is the model under an adapter."""
+    """One task of one results file.
+
+    Attributes:
+        weights: The model's name as it was typed.
+        base: The model under an adapter.
+        others: The figures of the job's other benchmarks, by task and metric.
+    """
 
     task: str
     identity: Identity
@@ -42,11 +49,14 @@ class TaskRun:
     record: Mapping[str, Any] = field(repr=False)
     cache: str
     origin: str
+    weights: str
     base: str
+    role: Role
+    others: Mapping[tuple[str, str], OtherFigure] = field(repr=False)
 
     @property
     def headline(self) -> str:
-        return headline_of(self.figures)
+        return self.role.headline
 
     @property
     def value(self) -> float:
@@ -54,7 +64,19 @@ class TaskRun:
 
     @property
     def is_control(self) -> bool:
-        return is_control(self.task)
+        return bool(self.role.control_of)
+
+    @property
+    def is_bare(self) -> bool:
+        """Its prompts are known to have had no chat template and no examples."""
+        record = self.record
+        return not any(map(record.get, ("chat_template", "examples", "generated_elsewhere")))
+
+    @property
+    def departures(self) -> list[str]:
+        """Without a trial's size, which differs from task to task."""
+        short = [each.partition(": ")[0] for each in self.conditions.departures]
+        return short + ["generated elsewhere"] * bool(self.record.get("generated_elsewhere"))
 
     @property
     def stamp(self) -> str:

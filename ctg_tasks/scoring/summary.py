@@ -12,6 +12,7 @@ from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.scoring.judging import CHECKER_ERROR
 from ctg_tasks.suites.item import Item, short_hash
+from ctg_tasks.suites.roles import Role
 from ctg_tasks.suites.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -66,6 +67,7 @@ class Summary:
 def task_metadata(
     version: object,
     signature: str,
+    role: Role,
     metrics: Sequence[str],
     settings: Settings,
     generation: Mapping[str, Any],
@@ -74,6 +76,7 @@ def task_metadata(
     """The task's `metadata` in the results file. `Summary.record` completes its `ctg` entry."""
     record: dict[str, Any] = {
         "format": RUN_FORMAT,
+        "role": role.to_dict(),
         "metrics": list(metrics),
         "settings": settings.to_metadata(),
         "default_generation": dict(generation),

@@ -36,7 +36,10 @@ class SuiteSection(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     format: Ordinal = SUITE_FORMAT
+    title: str = ""
     description: str = ""
+    headline: str | None = None
+    control_of: tuple[str, ...] = ()
     plugins: tuple[str, ...] = ()
     constraint: dict[str, Any] | None = None
     draws: Ordinal | None = None

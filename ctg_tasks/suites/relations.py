@@ -4,6 +4,7 @@ import gzip
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -91,6 +92,7 @@ def builtin_triplets() -> list[Triplet]:
     return triplets
 
 
+@cache
 def ceilings(parser: str) -> dict[str, float]:
     """Each relation's LC when the response is the gold sentence. Empty if never measured."""
     measured = json.loads((_BUILTIN / "relation_ceilings.json").read_text("utf-8"))

@@ -27,12 +27,13 @@ _IS_CUT_OFF = {"length": True, "max_tokens": True, "stop": False, "end_turn": Fa
 _WHOLE_NUMBER = re.compile(r"[+-]?\d{1,15}(?:[.,]00?|(?:[.,]\d+)?[eE][+-]?\d\d?)?")  # not 1,000
 
 
-def read_constraint_rows(path: Path) -> list[Record]:
+def read_constraint_rows(path: Path, most: int | None = None) -> list[Record]:
     return read_records(
         path,
         lambda columns: "constraint" in columns or "kind" in columns,
         'a "constraint" column, or a "kind" column and one for each field',
         MAX_MEGABYTES,
+        most,
     )
 
 
@@ -131,9 +132,7 @@ def file_items(definition: Definition) -> list[Item]:
         raise definition.error(
             ("file",), f"{path} does not exist. Paths start at the YAML's folder."
         )
-    records = read_constraint_rows(path)
-    if len(records) > MAX_ITEMS:
-        raise CTGError(f"{path}: has {len(records):,} rows; the limit is {MAX_ITEMS:,}. Split it.")
+    records = read_constraint_rows(path, MAX_ITEMS)
     items: dict[str, Item] = {}
     for record in records:
         item = _item(record, definition)

@@ -17,6 +17,7 @@ from ctg_tasks.suites.generation import effective
 from ctg_tasks.suites.item import JUDGED, Item, docs_of, short_hash
 from ctg_tasks.suites.plugins import load_plugins
 from ctg_tasks.suites.prompts import prompt_for
+from ctg_tasks.suites.roles import Role, role_of
 from ctg_tasks.suites.rows import file_items
 from ctg_tasks.suites.sampler import sampled_items
 from ctg_tasks.suites.settings import Settings
@@ -77,6 +78,10 @@ class Suite:
         return self.definition.name
 
     @property
+    def role(self) -> Role:
+        return role_of(self.definition, self.metrics)
+
+    @property
     def generation(self) -> dict[str, Any]:
         """lm-eval's generation settings: greedy, unless the YAML says otherwise."""
         greedy = {"until": [STOP], "do_sample": False, "temperature": 0.0}
@@ -110,6 +115,9 @@ def load_suite(definition: Definition, settings: Settings) -> Suite:
     if len({item.id for item in items}) < len(items):
         raise definition.error(("constraint",), "makes the same prompt twice. Remove the overlap.")
     metrics = (*(section.metrics or base.suite.metrics or DEFAULT_METRICS), *EVERY_TASKS_METRICS)
+    if section.headline not in (None, *metrics):
+        problem = f"is not among the task's metrics. {suggest(str(section.headline), metrics)}"
+        raise definition.error(("headline",), problem)
     return Suite(definition, settings, items, tuple(dict.fromkeys(metrics)), digests)
 
 

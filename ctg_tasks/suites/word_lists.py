@@ -12,6 +12,7 @@ from ctg_tasks.suites.concepts import BUILTIN
 MAX_MEGABYTES = 20
 _COLUMNS = ("word", "words", "keyword", "keywords")
 _SEPARATORS = re.compile(r"[;\t]|,(?!\d)")
+_TOTAL = re.compile(r"(?:(?:grand |sub-?)?totals?|sum)(?: words)?\b[\W\d]*(?:words\W*)?", re.I)
 
 
 @cache
@@ -21,9 +22,14 @@ def ctg_keywords() -> tuple[str, ...]:
 
 def read_word_list(path: Path) -> list[str]:
     """The distinct words or phrases of a text file, or of a table's `word` column."""
-    is_table = path.suffix.lower() in (".csv", ".tsv", ".jsonl", ".ndjson")
+    is_table = path.suffix.lower() in (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx")
+    entries = _column(path) if is_table else _lines(path)
+    where, last = next((each for each in reversed(entries) if each[1].strip()), ("", ""))
+    if _TOTAL.fullmatch(last.strip()) and not re.fullmatch("[a-z]+", last.strip()):
+        remedy = "Remove it. If it is one of the words, move it up or write it in lower case."
+        raise CTGError(f'{where}: "{last.strip()}" looks like a row of totals. {remedy}')
     distinct: dict[str, str] = {}
-    for where, entry in _column(path) if is_table else _lines(path):
+    for where, entry in entries:
         word = " ".join(entry.replace("\u200b", "").replace("\ufeff", "").split()).strip('"“”')
         if word and not any(character.isalnum() for character in word):
             raise CTGError(f"{where}: {word!r:.80} is not a word. Remove it.")

@@ -20,7 +20,7 @@ from ctg_tasks.training.selection import PREFIX
 
 logger = logging.getLogger(__name__)
 
-FAILED = "ctg_failed"
+FAILED, UNTRUSTED = "ctg_failed", "ctg_untrusted"
 
 
 @dataclass
@@ -156,6 +156,12 @@ class CTGCallback(TrainerCallback):
         except Exception:
             logger.exception("The evaluation at step %d failed. Training goes on.", step)
             figures = {FAILED: 1.0}
+        doubts = self._evaluation.doubts(figures, trainer.processing_class)
+        if trainer.is_world_process_zero() and doubts:
+            warning = " ".join(map(str, doubts))
+            logger.warning("The score at step %d cannot be trusted. %s", step, warning)
+        if FAILED not in figures:
+            figures[UNTRUSTED] = float(bool(doubts))
         training.step, training.figures = step, figures
         _log(trainer, figures)
         # Step 0 has no checkpoint, so it cannot be the best.

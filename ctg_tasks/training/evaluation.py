@@ -13,9 +13,10 @@ from ctg_tasks.errors import CTGError, whole_number
 from ctg_tasks.harness.live.processes import Processes
 from ctg_tasks.harness.live.tasks import LiveTasks
 from ctg_tasks.harness.options import Options, Tasks
-from ctg_tasks.metrics.catalog import METRICS, score_columns
+from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.runs.files import write_run
 from ctg_tasks.runs.store import PathLike, Paths
+from ctg_tasks.scoring.score import Doubt, doubts_about, score_columns
 
 SCORE = "ctg_score"
 DEFAULT_TASKS = "ctg_quick"
@@ -134,7 +135,7 @@ class Evaluation:
     """Loaded tasks, which can then score a model any number of times."""
 
     def __init__(self, options: Options) -> None:
-        self._tasks = LiveTasks(options)
+        self._options, self._tasks = options, LiveTasks(options)
 
     @property
     def higher_is_better(self) -> dict[str, bool | None]:
@@ -144,6 +145,15 @@ class Evaluation:
         }
         shared = {directions[name] for name in self._headlines}
         return {SCORE: shared.pop() if len(shared) == 1 else None, **directions}
+
+    def doubts(self, figures: Mapping[str, float], tokenizer: Any) -> list[Doubt]:
+        """Why figures that `run` returned cannot be trusted."""
+        rates = {
+            task: {metric: figures.get(f"{task}/{metric}", 0.0) for metric in metrics}
+            for task, metrics in self._tasks.metrics.items()
+        }
+        chat = self._options.chat_template is not False and getattr(tokenizer, "chat_template", "")
+        return doubts_about(rates, not (chat or self._options.settings.num_fewshot))
 
     def check(self, model: Any, tokenizer: Any, folder: Path | None, processes: Processes) -> None:
         """Raises for whatever would make every `run` fail."""
@@ -183,7 +193,7 @@ class Evaluation:
 
     @property
     def _headlines(self) -> list[str]:
-        return ["/".join(column) for column in score_columns(self._tasks.metrics)]
+        return ["/".join(column) for column in score_columns(self._tasks.roles)]
 
 
 def _check_writable(folder: Path) -> None:

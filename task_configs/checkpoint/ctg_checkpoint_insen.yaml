@@ -3,7 +3,9 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 1
 suite:
+  title: Word in sentence k
   description: Put a word in one of a story's first three sentences
+  headline: csr
   source: checkpoint_insen
   stop_early: true
   metrics: [csr]

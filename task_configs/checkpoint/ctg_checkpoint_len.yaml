@@ -3,7 +3,9 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 1
 suite:
+  title: Sentence length
   description: Give one of a story's first three sentences an exact length
+  headline: csr
   constraint:
     kind: sentence_length
     sentence: {from: 1, to: 3}

@@ -3,7 +3,9 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 1
 suite:
+  title: Keywords in order
   description: Use four words in a sentence, in the given order
+  headline: coverage_with_order
   source: checkpoint_ordered
   stop_early: true
   metrics: [coverage_with_order, partial_credit]

@@ -3,6 +3,8 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 2
 suite:
+  title: Keywords
   description: Use every keyword of a CommonGen test set
+  headline: coverage
   source: commongen
   metrics: [coverage, all_covered, rejection_rate]

@@ -3,7 +3,9 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 2
 suite:
+  title: Keywords in order
   description: Use four concepts in the given order
+  headline: coverage_with_order
   source: ordered
   metrics:
     - coverage_with_order

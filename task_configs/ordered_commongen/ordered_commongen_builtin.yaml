@@ -3,7 +3,9 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 2
 suite:
+  title: Keywords in order (built-in)
   description: ordered_commongen on the built-in concept sets
+  headline: coverage_with_order
   source: ordered_builtin
   metrics:
     - coverage_with_order

@@ -3,7 +3,10 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 2
 suite:
+  title: Order not asked
   description: ordered_commongen without the request for order
+  headline: coverage_with_order
+  control_of: [ordered_commongen, ordered_commongen_full]
   source: ordered_control
   metrics:
     - coverage_with_order

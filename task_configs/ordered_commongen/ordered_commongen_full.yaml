@@ -3,7 +3,9 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 2
 suite:
+  title: Keywords in order (neural)
   description: ordered_commongen with pBLEURT and perplexity
+  headline: coverage_with_order
   based_on: ordered_commongen
   metrics:
     - coverage_with_order

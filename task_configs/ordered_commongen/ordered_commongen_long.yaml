@@ -3,7 +3,9 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 2
 suite:
+  title: 5 to 8 keywords in order
   description: Use five to eight concepts in the given order
+  headline: coverage_with_order
   source: ordered_long
   metrics:
     - coverage_with_order

@@ -3,6 +3,8 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 2
 suite:
+  title: Word in sentence k
   description: The first 100 prompts of ctg_insen
+  headline: csr
   based_on: ctg_insen
   first: 100

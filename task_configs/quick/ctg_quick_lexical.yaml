@@ -3,6 +3,8 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 2
 suite:
+  title: Keywords
   description: The first 100 prompts of ctg_lexical_builtin
+  headline: coverage
   based_on: ctg_lexical_builtin
   first: 100

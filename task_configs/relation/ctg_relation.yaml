@@ -3,6 +3,8 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 2
 suite:
+  title: Word relation
   description: Join two words by a dependency relation from EWT
+  headline: lc
   source: relations
   metrics: [lc, uc, wc, delta_lc, delta_uc, delta_wc]

@@ -3,6 +3,8 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 2
 suite:
+  title: Word relation (built-in)
   description: ctg_relation on the built-in triplets
+  headline: lc
   source: relations_builtin
   metrics: [lc, uc, wc, delta_lc, delta_uc, delta_wc]

@@ -3,7 +3,9 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 2
 suite:
+  title: Word in sentence k
   description: Put a word in sentence k of a story
+  headline: csr
   constraint:
     kind: word_in_sentence
     word: {draw: ctg_keywords}

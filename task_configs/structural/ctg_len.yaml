@@ -3,7 +3,9 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 2
 suite:
+  title: Sentence length
   description: Give sentence k of a story an exact length
+  headline: csr
   constraint:
     kind: sentence_length
     sentence: {from: 1, to: 10}

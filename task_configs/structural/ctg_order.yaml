@@ -3,7 +3,9 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 2
 suite:
+  title: Word order
   description: Use one word before another in a story
+  headline: csr
   constraint:
     kind: word_order
     before: {draw: ctg_keywords}

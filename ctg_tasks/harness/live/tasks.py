@@ -27,6 +27,7 @@ class LiveTasks:
 
     Attributes:
         metrics: The metrics of each task, with groups opened.
+        roles: The role of each of those tasks.
         group_metrics: The metrics of each group.
     """
 
@@ -36,6 +37,7 @@ class LiveTasks:
             loaded = load_tasks(options)
         self._tasks = loaded["tasks"]
         self.metrics = {name: list(task.higher_is_better()) for name, task in self._tasks.items()}
+        self.roles = {name: task.role for name, task in self._tasks.items()}
         self.group_metrics = {
             name: [each.metric for each in group.aggregate_metric_list or ()]
             for name, group in loaded["groups"].items()

@@ -1,0 +1,118 @@
+"""The leaderboard as one table that fits the terminal, with a line for each model."""
+
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from rich.cells import cell_len, set_cell_size
+
+from ctg_tasks.cli.output import console, plain
+from ctg_tasks.files.display import printable
+from ctg_tasks.leaderboard import overview
+from ctg_tasks.leaderboard.columns import WARNINGS, reader_for
+from ctg_tasks.leaderboard.ranking import Leaderboard
+from ctg_tasks.leaderboard.rows import Column, Row
+
+_LEAST_NAME_WIDTH = 22
+_WIDEST_HEADING = 12
+_MOST_NOTES = 3
+
+
+@dataclass
+class _Column:
+    title: str
+    cells: dict[Row, str]
+
+    def __post_init__(self) -> None:
+        self.title = printable(self.title)
+        words = [min(cell_len(word), _WIDEST_HEADING) for word in self.title.split()]
+        self.width = max([*words, *map(cell_len, self.cells.values())])
+
+
+def show(board: Leaderboard, chosen: Mapping[str, str] | None = None) -> None:
+    """`chosen` has headers and figures to show in place of the tasks."""
+    out, rows = console(), board.rows
+    names = overview.short_names(rows)
+    place = _Column("Place", {row: row.place for row in rows})
+    first, *others = _figures(board, chosen or {})
+    first.cells = {row: cell + ("!" if row.doubts else " ") for row, cell in first.cells.items()}
+    first.width = max(first.width, *map(len, first.cells.values()))
+    wanted = max(map(cell_len, ["Model", *names.values()]))
+    room, columns = out.width - place.width - first.width - 2, [first]
+    for column in others:
+        if room - column.width - 1 < min(wanted, _LEAST_NAME_WIDTH):
+            break
+        columns.append(column)
+        room -= column.width + 1
+    model = _Column("Model", _fitted(names, max(8, min(wanted, room))))
+    gap = " " * (1 + (room - model.width >= len(columns) + 1))
+
+    def line(cells: Sequence[str]) -> str:
+        left = map(set_cell_size, cells[:2], (place.width, model.width))
+        right = (" " * (c.width - cell_len(t)) + t for t, c in zip(cells[2:], columns, strict=True))
+        return gap.join([*left, *right]).rstrip()
+
+    every = [place, model, *columns]
+    headings = [textwrap.wrap(each.title, each.width, max_lines=4)[::-1] for each in every]
+    for cells in reversed(list(zip_longest(*headings, fillvalue=""))):
+        out.print(plain(line(cells), "bold"), no_wrap=True)
+    for number, group in enumerate(board.groups):
+        out.print(plain("─" * cell_len(line(["x" * each.width for each in every])), "dim"))
+        remarks = overview.remarks_of(group, names)
+        more = [f"{len(remarks) - _MOST_NOTES} more in --detail"] * (len(remarks) > _MOST_NOTES)
+        note = printable("; ".join(remarks[:_MOST_NOTES] + more))
+        if number:
+            why = note or "other tasks"
+            out.print(plain(f"Not comparable with the rows above: {why}.", "yellow"))
+        for row in group.rows:
+            out.print(plain(line([each.cells[row] for each in every])), no_wrap=True)
+        if note and not number:
+            out.print(plain(f"Note: {note}.", "yellow"))
+    out.print()
+    if hidden := len(others) + 1 - len(columns):
+        out.print(plain(f"{hidden} more columns do not fit. --detail shows them all.", "dim"))
+    for warning in overview.warnings_of(rows, names):
+        out.print(plain(f"! {warning}", "yellow"))
+    out.print(plain(overview.verdict(board, names), "bold"))
+
+
+def _figures(board: Leaderboard, chosen: Mapping[str, str]) -> list[_Column]:
+    rows, ranked_by = board.rows, board.groups[0].ranked_by
+    are_rates = {row: all(map(row.is_rate, g.ranked_by)) for g in board.groups for row in g.rows}
+
+    def column(title: str, cell_of: Callable[[Row], str]) -> _Column:
+        return _Column(title, {row: cell_of(row) for row in rows})
+
+    def of_task(title: str, key: Column) -> _Column:
+        figures = {row: row.figure(key) for row in rows}
+        return column(
+            title, lambda r: overview.shown((f := figures[r]) and f.value, r.is_rate(key))
+        )
+
+    def of_name(title: str, name: str) -> _Column:
+        read = reader_for(name, rows)
+        return column(title, lambda r: overview.shown(*(read(r) or (None, True))[:2]))
+
+    keys = list(dict.fromkeys(key for group in board.groups for key in overview.columns_of(group)))
+    tasks = [of_task(title, key) for key, title in overview.titles_of(keys, rows).items()]
+    tasks = [of_name(*each) for each in chosen.items() if each[1] != WARNINGS] or tasks
+    if len(ranked_by) == 1 and not chosen and all(g.ranked_by == ranked_by for g in board.groups):
+        return tasks
+    score = column(
+        "Score", lambda row: overview.shown(row.score and row.score.value, are_rates[row])
+    )
+    return [score, *tasks]
+
+
+def _fitted(names: Mapping[Row, str], width: int) -> dict[Row, str]:
+    """Long names lose the stretch whose loss keeps the most of them apart."""
+
+    def cut(name: str, head: int) -> str:
+        if cell_len(name) <= width:
+            return name
+        return set_cell_size(f"{name[:head]}…{name[len(name) - (width - head - 1) :]}", width)
+
+    heads = sorted(range(width), key=lambda head: abs(head - width // 3))
+    best = max(heads, key=lambda head: len({cut(name, head) for name in names.values()}))
+    return {row: cut(name, best) for row, name in names.items()}

@@ -1,0 +1,69 @@
+"""Tables in .xlsx workbooks."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ctg_tasks.errors import CTGError
+from ctg_tasks.files.plain import read_bytes
+from ctg_tasks.files.sheet import HEADER_WITHIN, IsHeader, find_header
+
+
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
+
+
+def open_workbook(data: bytes, path: Path, **options: bool) -> Any:
+    from openpyxl import load_workbook
+
+    try:
+        return load_workbook(io.BytesIO(data), **options)
+    except Exception as error:  # from zipfile, an XML parser or openpyxl itself
+        cause = f"{type(error).__name__}: {error}"
+        raise CTGError(f"{path}: is no readable workbook ({cause:.80}). Save it again.") from None
+
+
+def cell_text(value: object) -> str:
+    from openpyxl.utils.escape import unescape
+
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else unescape(str(value))
+
+
+def find_table(book: Any, path: Path, is_header: IsHeader) -> tuple[Any, int] | None:
+    """The sheet with such a header, and that row's number. Of several, the one that was open."""
+    found = {}
+    for sheet in (each for each in book.worksheets if each.sheet_state == "visible"):
+        top = islice(sheet.iter_rows(min_row=1, values_only=True), HEADER_WITHIN)
+        index = find_header((list(map(cell_text, row)) for row in top), is_header)
+        found |= {} if index is None else {sheet.title: (sheet, index + 1)}
+    if len(found) > 1 and book.active.title not in found:
+        remedy = "Open the right one, and save the file."
+        raise CTGError(f"{path}: the sheets {', '.join(found)} all have the columns. {remedy}")
+    return found.get(book.active.title) or next(iter(found.values()), None)
+
+
+def read_table(path: Path, is_header: IsHeader, megabytes: int) -> Iterator[tuple[str, list[str]]]:
+    """The header, then each row, with its place. A formula gives its last saved result."""
+    data = read_bytes(path, megabytes)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about features that saving would lose
+        books = [open_workbook(data, path, read_only=True, data_only=n) for n in (True, False)]
+    for sheet in (sheet for book in books for sheet in book.worksheets):
+        sheet.reset_dimensions()  # some programs save a wrong size
+    if (table := find_table(books[0], path, is_header)) is None:
+        return
+    name, first = table[0].title, table[1]
+    rows = zip(*(book[name].iter_rows(min_row=first) for book in books), strict=True)
+    for number, (results, written) in enumerate(rows, first):
+        where = f'{path}, sheet "{name}", row {number}'
+        for result, cell in zip(results, written, strict=True):
+            has_no_result = result.value is None and result.data_type == "n"
+            if cell.data_type == "f" and (has_no_result or result.data_type == "e"):
+                remedy = "Open and save the file in a spreadsheet, or make the cell text."
+                raise CTGError(f"{where}: the formula {cell.value!r:.60} has no result. {remedy}")
+        yield where, [cell_text(cell.value) for cell in results]

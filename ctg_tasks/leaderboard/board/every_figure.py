@@ -1,0 +1,139 @@
+"""Every figure of every run, under our own headers."""
+
+import time
+from statistics import fmean
+
+from ctg_tasks.errors import CTGError
+from ctg_tasks.leaderboard.board.table import Board, BoardRow, number_in, plain
+from ctg_tasks.leaderboard.ranking import Leaderboard
+from ctg_tasks.leaderboard.rows import Row
+from ctg_tasks.leaderboard.tables import interval_cells
+from ctg_tasks.metrics.catalog import METRICS, NEURAL
+from ctg_tasks.metrics.wording import WORDING
+from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.scoring.score import doubts_about
+from ctg_tasks.scoring.signature import split_signature
+from ctg_tasks.scoring.summary import or_null
+
+BOARD_FORMAT = 1
+_SCORE, _SCORED, _WARNINGS = "ctg_score", "ctg_score_of", "ctg_warnings"
+
+
+def enter_every_figure(board: Leaderboard, sheet: Board, percent: bool) -> None:
+    rates = {"/".join(c) for row in board.rows for c in row.headlines if row.is_rate(c)}
+    unit = sheet.unit_for([_SCORE, *sorted(rates)], percent)
+    for row in board.rows:
+        entered = {task: _enter(sheet, run, unit) for task, run in row.runs.items()}
+        for task, gain in row.gains.items():
+            if (place := entered[task]) and place is entered[row.controls[task]]:
+                _fill(sheet, place, interval_cells(f"{task}/gain", gain), unit)
+        for place in {id(each): each for each in entered.values() if each}.values():
+            _sum_up(sheet, place, row, [task for task in entered if entered[task] is place], unit)
+
+
+def _sum_up(sheet: Board, place: BoardRow, row: Row, tasks: list[str], unit: str) -> None:
+    """From the board's own cells, since its row may also hold tasks of earlier calls."""
+
+    def value(column: str) -> float:
+        found = number_in(sheet.get(place, column))
+        return found[0] / (100 if unit else 1) if found else float("nan")
+
+    ours = ["/".join(c) for c in row.headlines if c[0] in tasks and row.is_rate(c)]
+    is_baseline = all(row.runs[task].is_control for task in tasks)
+    names = sorted({*sheet.get(place, _SCORED).split(), *(() if is_baseline else ours)})
+    score, old = or_null(fmean(map(value, names))) if names else None, value(_SCORE)
+    if score is None or not abs(score - old) < 1.5e-4:
+        sheet.set(place, _SCORE, sheet.number(score, unit))
+    sheet.set(place, _SCORED, " ".join(names))
+    kinds = ("invalid_rate", "degenerate_rate", "cut_off_rate")
+    rates = {
+        task: {kind: or_null(value(f"{task}/{kind}")) or 0.0 for kind in kinds}
+        for task in (name.partition("/")[0] for name in names)
+    }
+    warnings = " ".join(map(str, doubts_about(rates, row.is_bare)))
+    if warnings or sheet.has(_WARNINGS):
+        sheet.set(place, _WARNINGS, warnings)
+
+
+def check_format(sheet: Board) -> None:
+    for row in sheet.rows:
+        version = plain(sheet.get(row, "ctg_format_version"))
+        if version.isdigit() and int(version) > BOARD_FORMAT:
+            raise CTGError(f"{sheet.path}: was written by a newer ctg-tasks. Upgrade to change it.")
+
+
+def _key(sheet: Board, run: TaskRun) -> dict[str, str]:
+    who = run.identity
+    return {
+        sheet.key: who.model,
+        "revision": who.revision,
+        "step": "" if who.step is None else str(who.step),
+        "quantization": who.quantization,
+        "chat_template": who.chat_template,
+        "conditions": "; ".join(run.departures),
+    }
+
+
+def stamp_of(run: TaskRun) -> str:
+    """It starts with a letter, so that a spreadsheet does not take it for a date."""
+    date = time.strftime("d%Y%m%dT%H%M%S", time.gmtime(run.date))
+    return f"{date}.{int(run.date % 1 * 1000):03}-{run.conditions.digest}"
+
+
+def _find(sheet: Board, run: TaskRun, key: dict[str, str]) -> BoardRow | None:
+    """The run's row. One whose figures for the task do not compare with the run is not it."""
+    candidates = []
+    for row in sheet.rows:
+        if plain(sheet.get(row, sheet.key)) != plain(key[sheet.key]):
+            continue
+        differing = [name for name in key if plain(sheet.get(row, name)) != plain(key[name])]
+        # A row that the team wrote stands for the plain model, with or without its template.
+        if not (sheet.get(row, "ctg_format_version") or sheet.get(row, "chat_template")):
+            differing = [name for name in differing if name != "chat_template"]
+        basis = sheet.get(row, f"{run.task}/run").partition("-")[2]
+        typed_in = not basis and sheet.get(row, f"{run.task}/{run.headline}")
+        if not differing and not typed_in:
+            candidates.append((basis, row))
+    wanted = (run.conditions.digest, "")
+    return next((row for each in wanted for basis, row in candidates if basis == each), None)
+
+
+def _enter(sheet: Board, run: TaskRun, unit: str) -> BoardRow | None:
+    """Returns the run's row, or None if that holds a newer run."""
+    key, task, stamp = _key(sheet, run), run.task, stamp_of(run)
+    row = _find(sheet, run, key) or sheet.add_row()
+    entered = sheet.get(row, f"{task}/run")
+    if entered > stamp:
+        return None
+    for column, text in {**key, "ctg_format_version": str(BOARD_FORMAT)}.items():
+        if plain(sheet.get(row, column)) != plain(text) or not text:
+            sheet.set(row, column, text)
+    neural = [name for name in NEURAL if name in run.figures]
+    if entered and entered != stamp:
+        _clear(sheet, row, [f"{task}/{name}" for name in (*METRICS, "gain")])
+        _clear(sheet, row, [f"{each}/gain" for each in run.role.control_of])
+    # Re-scoring keeps a run's stamp, and may use other neural models.
+    before, now = map(split_signature, (sheet.get(row, f"{task}/signature"), run.signature))
+    _clear(sheet, row, [f"{task}/{name}" for name in neural if before.get(name) != now[name]])
+    for name in dict.fromkeys([run.headline, *run.figures]):
+        column, figure = f"{task}/{name}", run.figures[name]
+        cells = interval_cells(column, figure)
+        cells = cells if name == run.headline else {column: cells[column]}
+        _fill(sheet, row, cells, unit if WORDING[name].is_rate else "")
+    if neural or entered != stamp:
+        sheet.set(row, f"{task}/signature", run.signature)
+    sheet.set(row, f"{task}/run", stamp)
+    return row
+
+
+def _clear(sheet: Board, row: BoardRow, figures: list[str]) -> None:
+    for column in (name + end for name in figures for end in ("", "_low", "_high")):
+        if sheet.has(column):
+            sheet.set(row, column, "")
+
+
+def _fill(sheet: Board, row: BoardRow, cells: dict[str, float | None], unit: str) -> None:
+    """A figure that is already there stays as the spreadsheet last formatted it."""
+    for column, value in cells.items():
+        if not sheet.get(row, column):
+            sheet.set(row, column, sheet.number(value, unit))

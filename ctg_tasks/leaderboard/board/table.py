@@ -1,0 +1,128 @@
+"""A team's table in memory, whatever kind of file it is in."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ctg_tasks.errors import CTGError
+from ctg_tasks.files.display import number, printable
+from ctg_tasks.files.sheet import column_key, columns_of
+
+_NUMBER = re.compile(r"([+-]?\d*(?:[.,](\d+))?)\s?(%?)")
+
+
+@dataclass
+class BoardRow:
+    """`source` is how or where the file had the row, and `saved` its cells there."""
+
+    cells: list[str]
+    source: Any = None
+
+    def __post_init__(self) -> None:
+        self.saved = list(self.cells)
+
+    @property
+    def edits(self) -> dict[int, str]:
+        before = self.saved + [""] * len(self.cells)
+        return {at: cell for at, cell in enumerate(self.cells) if cell != before[at]}
+
+
+class Number(str):
+    """A cell that is no user's text. `fraction` is its value before any scaling to percent."""
+
+    fraction: float
+
+
+class Board(ABC):
+    def __init__(self, path: Path, key: str, header: BoardRow, rows: list[BoardRow]) -> None:
+        self.path, self.key, self.header, self.rows = path, key, header, rows
+        self._index = {name: at for at, name in enumerate(columns_of(header.cells, str(path)))}
+        self.decimal_mark = "."
+        if not header.cells:
+            self.set(BoardRow([]), key, "")
+        elif sum(map(bool, header.cells)) == 1 and any("".join(r.cells[1:]) for r in rows[:1]):
+            remedy = "Name the column that has the models with --key."
+            raise CTGError(f'{path}: "{key}" stands alone like a title, above the header. {remedy}')
+
+    @abstractmethod
+    def to_bytes(self) -> bytes: ...
+
+    @property
+    def is_changed(self) -> bool:
+        return any(row.edits for row in (self.header, *self.rows))
+
+    def has(self, column: str) -> bool:
+        return column_key(column) in self._index
+
+    def get(self, row: BoardRow, column: str) -> str:
+        index = self._index.get(column_key(column), len(row.cells))
+        return row.cells[index].strip() if index < len(row.cells) else ""
+
+    def set(self, row: BoardRow, column: str, value: str) -> None:
+        index = self._index.setdefault(column_key(column), len(self.header.cells))
+        if index == len(self.header.cells):
+            self.header.cells.append(printable(column))
+        if self.get(row, column) != value:
+            row.cells += [""] * (index + 1 - len(row.cells))
+            row.cells[index] = value if isinstance(value, Number) else printable(value)
+
+    def add_row(self) -> BoardRow:
+        """A new row after the last one that has content."""
+        filled = (number for number, row in enumerate(self.rows, 1) if "".join(row.cells).strip())
+        self.rows.insert(max(filled, default=0), row := BoardRow([]))
+        return row
+
+    def number(self, value: float | None, unit: str = "") -> str:
+        """`unit` is empty for the value itself, "100" for percent, and "%" for that with a sign."""
+        if value is None:
+            return ""
+        text = number(100 * value, digits=2) if unit else number(value, digits=4)
+        cell = Number(text.replace(".", self.decimal_mark) + "%" * (unit == "%"))
+        cell.fraction = round(value, 4)
+        return cell
+
+    def unit_for(self, columns: Iterable[str], percent: bool) -> str:
+        """How to write rates in these columns. It raises where that would mix two scales."""
+        cells = [(name, self.get(row, name)) for name in columns for row in self.rows]
+        sizes = [(abs(read[0]), name, cell) for name, cell in cells if (read := number_in(cell))]
+        size, name, cell = max(sizes, default=(0, next(iter(columns)), ""))
+        if cell.endswith("%"):
+            return "%"
+        is_named_so = re.search(r"%|percent|pct", name, re.I)
+        if not percent and (size > 1 or is_named_so):
+            sign = f"holds {cell}" if size > 1 else "is in percent"
+            raise CTGError(f'{self.path}: "{name}" {sign}, and rates go up to 1. Add --percent.')
+        if percent and 0 < size <= 1 and not is_named_so:
+            remedy = 'Leave out --percent, or put "%" in the header if these are percentages.'
+            raise CTGError(f'{self.path}: "{name}" holds fractions such as {cell}. {remedy}')
+        return "100" if percent else ""
+
+    def encoded(self, text: str, encoding: str) -> bytes:
+        try:
+            return text.encode(encoding)
+        except UnicodeEncodeError as error:
+            problem = f"its encoding, {encoding}, cannot hold {error.object[error.start]!r}"
+            raise CTGError(f"{self.path}: {problem}. Save it as UTF-8.") from None
+
+
+def number_in(cell: str) -> tuple[float, int] | None:
+    """The number in a cell, and how many decimals it shows."""
+    found = _NUMBER.fullmatch(cell.lstrip("'").partition("±")[0].strip())
+    if not found or not any(map(str.isdigit, found[1])):
+        return None
+    return float(found[1].replace(",", ".")), len(found[2] or "")
+
+
+def no_header(path: Path, key: str) -> CTGError:
+    return CTGError(f'{path}: no header row has a "{key}" column. Name yours with --key HEADER.')
+
+
+def plain(cell: str) -> str:
+    """A cell without what a spreadsheet may add or drop: an apostrophe, or 1,000.00 for 1000."""
+    cell = printable(cell.strip().lstrip("'"))
+    whole = cell[:-3] if cell[-3:] in (".00", ",00") else cell.removesuffix(".0").removesuffix(",0")
+    digits = whole.translate(dict.fromkeys(map(ord, ",.' \u00a0\u202f")))
+    return digits if digits.isdigit() and (digits == whole or len(digits) > 3) else cell

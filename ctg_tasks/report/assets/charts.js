@@ -1,0 +1,103 @@
+
+// Charts. Users' text goes only into the hover box, and never into a Vega expression.
+
+const MOST_LINES_WITH_BARS = 4;
+const SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross"];
+const AXIS = {
+  labelColor: "currentColor", titleColor: "currentColor", labelFontSize: 12, titleFontSize: 12,
+  titleFontWeight: "normal", gridColor: "#888", gridOpacity: 0.2, domain: false, ticks: false, labelPadding: 6,
+};
+const quantity = (field, title, more) => ({ field, title, type: "quantitative", ...more });
+// A larger, unseen mark makes each point easy to hover over.
+const TARGET = { mark: { type: "circle", size: 500, opacity: 0, tooltip: true, name: "target" } };
+
+function lines({ x, y, colours, rate, points }, width) {
+  const xs = [...new Set(points.map((point) => point.x))].sort((a, b) => a - b);
+  const few = colours.length <= MOST_LINES_WITH_BARS;
+  const byLine = (range) => ({
+    field: "line", type: "nominal", legend: null, scale: { domain: colours.map((_, at) => at), range },
+  });
+  // Lines stand a little apart, so that their bars do not hide each other.
+  const apart = few ? (5 * (xs.at(-1) - xs[0])) / width : 0;
+  const values = points.map((each) => ({ ...each, at: each.x + apart * (each.line - (colours.length - 1) / 2) }));
+  const top = Math.max(0.1, ...points.map((each) => (few && each.high) || each.y));
+  const bottom = Math.min(0, ...points.map((each) => each.y));
+  const best = [{ filter: "datum.best" }];
+  const ticks = xs.length <= width / 30 ? { values: xs } : { tickMinStep: 1 };
+  return {
+    data: { values },
+    encoding: {
+      x: quantity("at", x, {
+        scale: { zero: false, nice: false, padding: 22 },
+        axis: { ...ticks, format: xs.at(-1) < 1e5 ? ",d" : "~s", grid: false, labelOverlap: true },
+      }),
+      y: quantity("y", y, { scale: { domain: [bottom, top], nice: true }, axis: { format: rate ? "~%" : "~g", tickCount: 5 } }),
+      color: byLine(colours),
+    },
+    layer: [
+      few && { mark: { type: "rule", opacity: 0.45, strokeWidth: 2 }, encoding: { y: quantity("low", y), y2: { field: "high" } } },
+      { mark: "line" },
+      { mark: { type: "point", filled: true, size: 60, opacity: 1 }, encoding: { shape: byLine(SHAPES) }, name: "values" },
+      { transform: best, mark: { type: "point", size: 380, strokeWidth: 2, opacity: 1 }, name: "best" },
+      { transform: best, mark: { type: "text", text: "best", align: "left", dx: 13, dy: -10, fontSize: 12 }, encoding: { color: { value: "currentColor" } } },
+      TARGET,
+    ].filter(Boolean),
+  };
+}
+
+function lengths({ range: [shortest, longest], colour, points }) {
+  const top = Math.ceil(1.6 * longest);
+  const values = points.map(([x, written, count]) => ({
+    x, y: Math.min(written, top), count, passed: x === written,
+    about: [x === written ? "Passed" : "Failed", `Asked for: ${x}`, `Written: ${written}`, `Answers: ${count}`],
+  }));
+  const ends = [shortest - 1, longest + 1];
+  const size = quantity("count", null, { legend: null, scale: { domain: [1, 8], range: [45, 260], clamp: true } });
+  const marks = (name, filter, style) => ({ name, transform: [{ filter }], mark: { type: "point", ...style }, encoding: { size } });
+  return {
+    data: { values },
+    encoding: {
+      x: quantity("x", "Words asked for", { scale: { domain: ends, nice: false }, axis: { tickMinStep: 1, grid: false } }),
+      y: quantity("y", "Words written", { scale: { domain: [0, top], nice: false }, axis: { tickMinStep: 1, tickCount: 5 } }),
+    },
+    layer: [
+      { data: { values: ends.map((x) => ({ x, y: x })) }, mark: { type: "line", color: "#888", strokeDash: [4, 4], strokeWidth: 1 } },
+      marks("failed", "!datum.passed", { color: "#888", strokeWidth: 1.5 }),
+      marks("passed", "datum.passed", { color: colour, shape: "diamond", filled: true, opacity: 1 }),
+      { mark: { ...TARGET.mark, size: 150 } },
+    ],
+  };
+}
+
+const hover = Object.assign(element("div", "hover"), { hidden: true, role: "tooltip" });
+document.body.append(hover);
+
+function showHover(handler, event, item, value) {
+  hover.hidden = !(value && item.datum?.about);
+  if (hover.hidden) return;
+  hover.replaceChildren(...item.datum.about.map((text) => element("div", "", text)));
+  hover.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - hover.offsetWidth - 18))}px`;
+  hover.style.top = `${Math.max(0, event.clientY - hover.offsetHeight - 10)}px`;
+}
+
+const charts = new Map();
+
+async function drawChart(box) {
+  const [width, height] = [box.clientWidth, box.clientHeight];
+  if (!width || charts.get(box)?.width === width) return;
+  charts.get(box)?.view?.finalize();
+  charts.set(box, { width });
+  const data = JSON.parse(box.dataset.chart);
+  if (!data.points.some((point) => point.y !== null)) return box.replaceChildren("Nothing to draw.");
+  const frame = { width, height, background: null, autosize: { type: "fit", contains: "padding" } };
+  const config = { axis: AXIS, view: { stroke: null }, font: "system-ui, sans-serif", aria: false };
+  // `ast` has expressions interpreted, since the page's policy allows no eval.
+  const options = { renderer: "svg", ast: true, actions: false, defaultStyle: false, tooltip: showHover };
+  const { view } = await vegaEmbed(box, { ...frame, config, ...{ lines, lengths }[data.kind](data, width) }, options);
+  charts.set(box, { width, view });
+}
+
+// A chart is drawn when its tab first shows, and again when its width changes.
+const resized = new ResizeObserver((changes) => changes.forEach(({ target }) => setTimeout(drawChart, 0, target)));
+document.querySelectorAll(".chart").forEach((box) => resized.observe(box));
+addEventListener("scroll", () => (hover.hidden = true), { passive: true });

@@ -1,0 +1,145 @@
+"use strict";
+// Text from runs is only ever added as text nodes, so none of it can become markup.
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+// The address holds every choice, as #section?name=value. Controls change only the address,
+// and `views` draw the page from it, so a link, Back and a reload all show the same.
+
+const views = [];
+let drawn = null;
+
+function address() {
+  const [, section, query] = location.hash.match(/^#?([^?]*)\??(.*)$/);
+  return { section, choices: new URLSearchParams(query) };
+}
+
+function link(section, changes = {}, choices = address().choices) {
+  for (const [name, value] of Object.entries(changes)) {
+    if (value) choices.set(name, value);
+    else choices.delete(name);
+  }
+  return `#${section}${String(choices) && "?"}${choices}`;
+}
+
+function choose(control, changes, replace = false) {
+  const section = control.closest(".part, section").id;
+  history[replace ? "replaceState" : "pushState"](null, "", link(section, changes));
+  draw();
+}
+
+function draw() {
+  if (drawn === location.hash) return;
+  drawn = location.hash;
+  views.forEach((view) => view(address().choices));
+  for (const each of document.querySelectorAll("nav a")) each.href = link(each.hash.slice(1).split("?")[0]);
+}
+
+function goToSection() {
+  draw();
+  document.getElementById(address().section)?.scrollIntoView();
+}
+
+// Back and Forward keep the browser's own scroll position.
+addEventListener("popstate", draw);
+addEventListener("DOMContentLoaded", goToSection);
+addEventListener("hashchange", () => {
+  if (!history.state?.visited) goToSection();
+  history.replaceState({ visited: true }, "");
+});
+addEventListener("click", ({ target }) => {
+  if (target.closest("a")?.hash === location.hash) goToSection();
+});
+
+// Tabs: a few panels get a button each, and many get a list.
+
+const MOST_BUTTONS = 8;
+
+function setUpTabs(tabs) {
+  const panels = [...tabs.children];
+  const { key, name } = tabs.dataset;
+  const pick = (index) => choose(tabs, { [key]: panels[index].dataset.id });
+  const list = element("select", "", ...panels.map((panel) => new Option(panel.dataset.title)));
+  Object.assign(list, { ariaLabel: name, onchange: () => pick(list.selectedIndex) });
+  const buttons = panels.map((panel, index) =>
+    Object.assign(element("button", "", panel.dataset.title), { onclick: () => pick(index) }),
+  );
+  const controls = panels.length > MOST_BUTTONS ? [list] : buttons;
+  const bar = element("div", "tab-bar", element("span", "tab-name", name), ...controls);
+  if (tabs.querySelector(":scope > .panel > .scroll > .wide")) bar.append(intervalSwitch(tabs));
+  tabs.prepend(bar);
+  tabs.classList.add("ready");
+  views.push((choices) => {
+    const chosen = Math.max(0, panels.findIndex((panel) => panel.dataset.id === choices.get(key)));
+    panels.forEach((panel, index) => (panel.hidden = index !== chosen));
+    buttons.forEach((button, index) => (button.ariaPressed = index === chosen));
+    list.selectedIndex = chosen;
+  });
+}
+
+function intervalSwitch(tabs) {
+  const box = Object.assign(element("input"), { type: "checkbox", autocomplete: "off" });
+  box.onchange = () => choose(tabs, { intervals: box.checked && "1" });
+  views.push((choices) => tabs.classList.toggle("with-intervals", (box.checked = choices.has("intervals"))));
+  return element("label", "", box, " intervals");
+}
+
+// Sorting: the first click puts the best first. Undefined figures are always last.
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+function setUpSorting(table) {
+  const key = `${table.closest(".part, section").id}.sort`;
+  const [headings, rows] = [[...table.tHead.rows[0].cells], [...table.tBodies[0].rows]];
+  const nameOf = (heading, rising) => `${heading.textContent} ${rising ? "up" : "down"}`;
+  for (const heading of headings) {
+    heading.append(element("button", "", ...heading.childNodes));
+    heading.onclick = () => {
+      const { ariaSort } = heading;
+      const rising = ariaSort ? ariaSort === "descending" : heading.matches(".name, .lower, .rising");
+      choose(table, { [key]: nameOf(heading, rising) });
+    };
+  }
+  let shown = null;
+  views.push((choices) => {
+    if (shown === choices.get(key)) return;
+    shown = choices.get(key);
+    const rising = shown?.endsWith(" up");
+    const heading = headings.find((each) => nameOf(each, rising) === shown);
+    headings.forEach((each) => (each.ariaSort = each !== heading ? null : rising ? "ascending" : "descending"));
+    table.tBodies[0].append(...(heading ? [...rows].sort(order(heading, rising)) : rows));
+  });
+}
+
+function order(heading, rising) {
+  const byName = heading.classList.contains("name");
+  const keyOf = (cell) => (byName ? cell.textContent : cell?.dataset.value);
+  return (first, second) => {
+    const [a, b] = [first, second].map((row) => keyOf(row.cells[heading.cellIndex]));
+    if (a === undefined || b === undefined) return (a === undefined) - (b === undefined);
+    return (byName ? collator.compare(a, b) : a - b) * (rising ? 1 : -1);
+  };
+}
+
+// Many systems hide scroll bars, so a table that is cut off says so.
+function hintAtOverflow(box) {
+  const hint = element("div", "overflow");
+  box.before(hint);
+  const update = () => {
+    const beyond = { "rows ↓": box.scrollHeight - box.clientHeight, "columns →": box.scrollWidth - box.clientWidth };
+    const more = Object.keys(beyond).filter((way) => beyond[way] > 1);
+    hint.textContent = more.length ? `Scroll the table for more ${more.join(" and ")}` : "";
+    box.tabIndex = more.length ? 0 : -1;
+  };
+  const observer = new ResizeObserver(() => requestAnimationFrame(update));
+  [box, box.firstElementChild].forEach((node) => observer.observe(node));
+}
+
+document.querySelectorAll(".tabs").forEach(setUpTabs);
+document.querySelectorAll("table.sortable").forEach(setUpSorting);
+document.querySelectorAll(".scroll").forEach(hintAtOverflow);
