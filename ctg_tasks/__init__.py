@@ -1,5 +1,8 @@
 """Constrained text generation benchmarks for lm-evaluation-harness."""
 
+from contextlib import suppress
+from importlib import import_module
+
 from ctg_tasks.constraints import (
     AllOf,
     AnyOf,
@@ -22,7 +25,6 @@ from ctg_tasks.constraints import (
 )
 from ctg_tasks.errors import CTGError
 from ctg_tasks.extraction import Removal, Text, read
-from ctg_tasks.harness.startup import _ctg_tasks_hook
 
 __version__ = "0.1.0"
 
@@ -51,4 +53,6 @@ __all__ = [
     "read",
 ]
 
-_ctg_tasks_hook.start()
+# Its .pth file has not run after `%pip install` in a notebook, or `pip install --target`.
+with suppress(ImportError):
+    import_module("_ctg_tasks_hook")

@@ -76,7 +76,7 @@ class Suite:
     def name(self) -> str:
         return self.definition.name
 
-    @property
+    @cached_property
     def generation(self) -> dict[str, Any]:
         """lm-eval's generation settings: greedy, unless the YAML says otherwise."""
         greedy = {"until": [STOP], "do_sample": False, "temperature": 0.0}

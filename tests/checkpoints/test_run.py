@@ -103,7 +103,8 @@ def test_the_printed_command_gives_the_same_scores(ctg, tiny_model, tmp_path):
     (tmp_path / "again").mkdir()
     run(lm_eval_command(*shlex.split(command)[1:]), tmp_path / "again")
     assert saved_responses("runs") == saved_responses("again")
-    assert repr(saved_results("runs")["results"]) == repr(saved_results("again")["results"])
+    ours, theirs = (repr(saved_results(each)["results"]) for each in ("runs", "again"))
+    assert ours == theirs.replace(": nan", ": None")  # we write strict JSON
     assert len(results.leaderboard(["runs", "again"]).rows) == 1
 
 

@@ -70,7 +70,7 @@ def test_ctg_hf_knows_of_a_limit_that_fell_on_a_full_stop_even_from_its_cache(ti
     cached = CachingLM(lm, str(tmp_path / "cache.db"))
     options = {"limit": 1, "gen_kwargs": {"max_gen_toks": limit}}
     assert scores(evaluate(lm, TASK, **options), TASK)["cut_off_rate"] == 1
-    (response,) = cached.dbdict.values()
+    (response,) = [each for each in cached.dbdict.values() if isinstance(each, str)]
     assert (response, response.facts.cut_off, response.facts.tokens) == (ANSWER, True, limit)
     stock = saying(HFLM, tiny_model, f"{ANSWER} Then I left.")
     assert scores(evaluate(stock, TASK, **options), TASK)["cut_off_rate"] == 0

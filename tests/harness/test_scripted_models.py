@@ -125,8 +125,8 @@ def test_a_missing_parser_stops_only_the_relation_tasks():
     ("response", "chat", "cause"),
     [
         ("", False, "add --apply_chat_template"),
-        ("The bell rang. Then the old man went to the", True, "raise max_gen_toks, now 768"),
-        ("<think>Let me see", True, "raise max_gen_toks"),
+        ("The bell rang. Then the old man went to the", True, "add to the 768 tokens"),
+        ("<think>Let me see", True, "ctg_reasoning_tokens"),
         ("The 3rd sentence must have 9 words. " * 80, False, "repeats itself, which no token"),
         ("She ran and she hid and " * 150, True, "repeats itself, which no token limit cures."),
         ("TheĠbellĠrang.", True, "broken spacing"),
@@ -188,9 +188,7 @@ def test_without_cleanup_an_echo_scores_and_is_still_counted():
 def test_the_request_cache_never_sends_stale_prompts(tmp_path, monkeypatch):
     monkeypatch.setattr("lm_eval.caching.cache.PATH", str(tmp_path))
     for seed in (1, 2):
-        results = evaluate(
-            obeys, "ctg_insen", {"ctg_seed": seed}, limit=3, cache_requests=True, num_fewshot=2
-        )
+        results = evaluate(obeys, "ctg_insen", {"ctg_seed": seed}, limit=3, cache_requests=True)
         for sample in results["samples"]["ctg_insen"]:
             assert sample["arguments"][0][0] == sample["doc"]["prompt"]
             assert json.loads(json.dumps(sample))["csr"]["passed"]

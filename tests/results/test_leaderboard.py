@@ -78,7 +78,7 @@ def test_each_revision_step_quantisation_and_template_is_a_row(tmp_path):
         ({"gen_kwargs": "top_k=5"}, "top_k=5"),
         ({"system_instruction": "Be brief."}, "system instruction"),
         ({"model_args": {"enable_thinking": True}}, "enable_thinking=True"),
-        ({"model_args": {"model": "gpt-3.5-turbo"}}, "temperature forced to 1"),
+        ({"model_args": {"model": "o4"}}, "temperature forced to 1"),
     ],
 )
 def test_runs_that_do_not_compare_are_marked_and_ranked_apart(tmp_path, options, reason):
@@ -88,8 +88,8 @@ def test_runs_that_do_not_compare_are_marked_and_ranked_apart(tmp_path, options,
         tmp_path / "odd", lambda run: run["config"].update(model="openai-chat-completions")
     )
     board = leaderboard(tmp_path)
-    assert summary(board) == [[("usual", 1)], [("odd", 1)]]
-    assert board.rows[0].notes == []
+    assert [[row.rank for row in group.rows] for group in board.groups] == [[1], [1]]
+    assert (board.rows[0].identity.model, board.rows[0].notes) == ("usual", [])
     assert reason in " ".join(board.rows[1].notes)
 
 

@@ -54,7 +54,9 @@ def own_loop(kind, live):
 
 def in_a_trainer(folder, live):
     callbacks = [tiny.new_callback(every_n_steps=2, output_dir=live, **OPTIONS)] if live else []
-    trainer = tiny.new_trainer(folder, *callbacks, model=sharded_model("fsdp2"), ddp_backend="gloo")
+    model = sharded_model("fsdp2")
+    model._is_accelerate_prepared = True  # on a CPU, accelerate knows only DDP
+    trainer = tiny.new_trainer(folder, *callbacks, model=model, ddp_backend="gloo")
     trainer.train()
     return trainer.model, None, list(tiny.logged(trainer, "loss").values())
 

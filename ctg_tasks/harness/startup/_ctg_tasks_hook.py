@@ -46,14 +46,7 @@ def _install(module: "ModuleType") -> None:
         print(f"ctg-tasks could not add its tasks to lm-eval: {error!r}", file=sys.stderr)
 
 
-def start() -> None:
-    """Importing ctg_tasks calls this too, for where the .pth file has not run."""
-    if any(type(each).__name__ == _AfterTaskManagerImport.__name__ for each in sys.meta_path):
-        return
+if os.environ.get("CTG_NO_HOOK", "") in ("", "0"):
     sys.meta_path.insert(0, _AfterTaskManagerImport())
-    if hasattr(module := sys.modules.get("lm_eval.tasks.manager"), "TaskManager") and module:
-        _install(module)
-
-
-if __name__ == "_ctg_tasks_hook" and os.environ.get("CTG_NO_HOOK", "") in ("", "0"):
-    start()
+    if hasattr(sys.modules.get("lm_eval.tasks.manager"), "TaskManager"):
+        _install(sys.modules["lm_eval.tasks.manager"])

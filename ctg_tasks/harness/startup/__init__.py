@@ -1,1 +1,0 @@
-"""What a wheel also installs at the top of site-packages."""
