@@ -29,7 +29,7 @@ def test_a_stock_back_end_has_the_same_row_answers_and_cache(ctg, tmp_path, monk
     assert len(asked) == 6
     ctg("run", "m", *SHORT, "-o", "own")
     assert saved_responses("runs") == saved_responses("own")
-    assert len(results.leaderboard(["runs", "own"]).rows) == 1
+    assert len({row.identity for row in results.leaderboard(["runs", "own"]).rows}) == 1
     save_tiny_model(tmp_path / "m", seed=1)
     ctg("run", "m", *SHORT, "--backend", "hf")
     assert len(asked) == 12

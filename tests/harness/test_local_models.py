@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from lm_eval import simple_evaluate
 from lm_eval.api.instance import Instance
@@ -39,6 +41,20 @@ def test_decoding_ignores_the_models_own_generation_config(backend, tiny_model, 
     theirs, ours = wilful.generate_until([ask("other"), ask(TASK)])
     assert theirs != ours == greedy[0]
     assert wilful.model.generation_config.num_beams == 3
+
+
+def test_an_output_layer_of_its_own_survives_a_config_that_calls_it_tied(tiny_model, tmp_path):
+    """As flan-t5's does. When stock `hf` keeps it too, our workaround can go."""
+    import torch
+    from safetensors.torch import load_file, save_file
+
+    path = shutil.copytree(tiny_model, tmp_path / "m") / "model.safetensors"
+    weights = load_file(path)
+    weights["lm_head.weight"] = own = -weights["model.embed_tokens.weight"]
+    save_file(weights, path, {"format": "pt"})
+    ours, stock = (kind(str(path.parent), device="cpu").model for kind in (CtgHFLM, HFLM))
+    assert torch.equal(ours.lm_head.weight, own)
+    assert not torch.equal(stock.lm_head.weight, own)
 
 
 def test_4bit_layers_are_quantised_and_the_results_say_so(tiny_model, monkeypatch):

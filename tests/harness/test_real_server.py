@@ -13,7 +13,7 @@ from ctg_tasks import results
 from tests.models import SMOL, free_port, saved_samples
 
 TASK = "ctg_quick_lexical"
-OPTIONS = ("--tasks", TASK, "--limit", 6, "--gen-kwargs", "max_gen_toks=20")
+OPTIONS = ("--tasks", TASK, "--limit", 6, "--gen-kwargs", "max_gen_toks=22")
 
 
 @pytest.fixture

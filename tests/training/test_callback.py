@@ -38,7 +38,8 @@ def with_lora():
 
 
 def with_lora_over_bf16_and_fp32_norms():
-    config = LlamaConfig(50257, 16, 16, 1, 2, max_position_embeddings=128)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1}
+    config = LlamaConfig(vocab_size=50257, num_attention_heads=2, **sizes)
     set_seed(0)
     model = LlamaForCausalLM(config).bfloat16()
     for name, module in model.named_modules():

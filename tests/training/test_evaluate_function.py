@@ -9,7 +9,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from ctg_tasks import CTGError, results
 from ctg_tasks.training import compute_score, evaluate_function, evaluate_model
 from tests.models import saved_responses
-from tests.scripted import FILLER, obeying
+from tests.scripted import obeying
 from tests.training.tiny import SMALL, TASK
 
 RULE = {"kind": "ordered_keywords", "words": ["dog", "frisbee"]}
@@ -51,7 +51,7 @@ def test_the_function_gets_plain_prompts_and_its_options_in_batches():
 
     def generate(prompts, **options):
         calls.append((len(prompts), options))
-        return [right[prompts[0]][1], *[FILLER] * (len(prompts) - 1)]
+        return [right[prompts[0]][1], *[""] * (len(prompts) - 1)]
 
     figures = evaluate_function(generate, TASK, limit=8, batch_size=4, gen_kwargs={"top_k": 1})
     assert figures["ctg_score"] == 0.25
