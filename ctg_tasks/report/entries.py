@@ -116,7 +116,7 @@ def read_entries(paths: Paths, sort: str | None) -> tuple[Leaderboard, Models, l
     with progress:
         board, entries = ranked(store, sort, read), []
         models = Models(board)
-        for row, run in ((row, run) for row in board.rows for run in row.runs.values()):
+        for row, run in [(each, run) for each in board.rows for run in each.runs.values()]:
             try:
                 if run not in analysed and run.samples_path.exists():
                     read(run)

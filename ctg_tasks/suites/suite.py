@@ -81,7 +81,7 @@ class Suite:
     def role(self) -> Role:
         return role_of(self.definition, self.metrics)
 
-    @property
+    @cached_property
     def generation(self) -> dict[str, Any]:
         """lm-eval's generation settings: greedy, unless the YAML says otherwise."""
         greedy = {"until": [STOP], "do_sample": False, "temperature": 0.0}

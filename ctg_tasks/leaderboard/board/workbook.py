@@ -62,7 +62,7 @@ class WorkbookBoard(Board):
                 self._write(cell, text, is_new=not row.saved)
         self._book.calculation.fullCalcOnLoad = True
         self._book.save(saved := io.BytesIO())
-        if self._data and (lost := self._losses + [*_work(self._data) - _work(saved.getvalue())]):
+        if self._data and (lost := [*self._losses, *_work(self._data) - _work(saved.getvalue())]):
             raise CTGError(
                 f"{self.path}: saving it would lose a part ({lost[0]}). Append to a CSV file or a "
                 "plainer workbook, and link this one to that."
