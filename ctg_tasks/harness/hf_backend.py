@@ -55,7 +55,7 @@ class CtgHFLM(RecordingHFLM):
         self._four_bit_options = options if load_in_4bit else None
         # lm-eval copies model_args into the tasks' metadata, where our settings are read.
         super().__init__(pretrained, **{k: v for k, v in kwargs.items() if k[:4] != "ctg_"})
-        vars(self.model).pop("tie_weights", None)
+        self.model.__dict__.pop("tie_weights", None)
         if (accelerator := getattr(self, "accelerator", None)) is not None:
             # Stock lm-eval shards only over several GPUs, and numbers them for one machine.
             self._rank, self._world_size = accelerator.process_index, accelerator.num_processes
@@ -79,7 +79,7 @@ class CtgHFLM(RecordingHFLM):
             self._model = _adapted(self.model, adapter, self._peft_revision, len(self.tokenizer))
         # Loading has tied what should be. `hf` ties again, which overwrites flan-t5's output
         # layer, and fails on an adapter that has its own.
-        vars(self.model)["tie_weights"] = lambda: None
+        self.model.tie_weights = lambda: None
 
     def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[str]:
         generate = partial(super().generate_until, disable_tqdm=disable_tqdm)
