@@ -106,7 +106,7 @@ def _show_steps(steps: Steps) -> None:
     headers = ["step", "score", "answers, in the worst task"][: 2 + bool(doubts)]
     out.print(table(headers, (row[: len(headers)] for row in rows)))
     for kind, remedy in dict.fromkeys((each.kind, each.remedy) for each in doubts):
-        out.print(plain(f"! Do not trust a score with many {kind} answers. {remedy}", "yellow"))
+        out.print(plain(f"! {kind.capitalize()} answers make a score doubtful. {remedy}", "yellow"))
 
 
 def _show(comparison: Comparison, most_flips: int) -> None:

@@ -13,6 +13,7 @@ from ctg_tasks.leaderboard import overview
 from ctg_tasks.leaderboard.columns import WARNINGS, reader_for
 from ctg_tasks.leaderboard.ranking import Leaderboard
 from ctg_tasks.leaderboard.rows import Column, Row
+from ctg_tasks.runs.task_run import Figure
 
 _LEAST_NAME_WIDTH = 22
 _WIDEST_HEADING = 12
@@ -84,11 +85,11 @@ def _figures(board: Leaderboard, chosen: Mapping[str, str]) -> list[_Column]:
     def column(title: str, cell_of: Callable[[Row], str]) -> _Column:
         return _Column(title, {row: cell_of(row) for row in rows})
 
+    def cell(figure: Figure | None, is_rate: bool) -> str:
+        return overview.shown(figure.value if figure else None, is_rate)
+
     def of_task(title: str, key: Column) -> _Column:
-        figures = {row: row.figure(key) for row in rows}
-        return column(
-            title, lambda r: overview.shown((f := figures[r]) and f.value, r.is_rate(key))
-        )
+        return column(title, lambda row: cell(row.figure(key), row.is_rate(key)))
 
     def of_name(title: str, name: str) -> _Column:
         read = reader_for(name, rows)
@@ -99,10 +100,7 @@ def _figures(board: Leaderboard, chosen: Mapping[str, str]) -> list[_Column]:
     tasks = [of_name(*each) for each in chosen.items() if each[1] != WARNINGS] or tasks
     if len(ranked_by) == 1 and not chosen and all(g.ranked_by == ranked_by for g in board.groups):
         return tasks
-    score = column(
-        "Score", lambda row: overview.shown(row.score and row.score.value, are_rates[row])
-    )
-    return [score, *tasks]
+    return [column("Score", lambda row: cell(row.score, are_rates[row])), *tasks]
 
 
 def _fitted(names: Mapping[Row, str], width: int) -> dict[Row, str]:

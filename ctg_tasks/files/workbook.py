@@ -36,7 +36,7 @@ def cell_text(value: object) -> str:
 
 def find_table(book: Any, path: Path, is_header: IsHeader) -> tuple[Any, int] | None:
     """The sheet with such a header, and that row's number. Of several, the one that was open."""
-    found = {}
+    found: dict[str, tuple[Any, int]] = {}
     for sheet in (each for each in book.worksheets if each.sheet_state == "visible"):
         top = islice(sheet.iter_rows(min_row=1, values_only=True), HEADER_WITHIN)
         index = find_header((list(map(cell_text, row)) for row in top), is_header)

@@ -11,7 +11,7 @@ from ctg_tasks.leaderboard.rows import Column, Row
 from ctg_tasks.metrics.wording import WORDING
 from ctg_tasks.runs.identity import Identity
 
-_MOST_NAMED = 4
+_MOST_NAMED = 3
 
 
 def short_names(rows: Sequence[Row]) -> dict[Row, str]:
@@ -105,9 +105,10 @@ def warnings_of(rows: Sequence[Row], names: Mapping[Row, str]) -> list[str]:
     """Each remedy once, with the rows that need it, the worst first."""
     about: dict[tuple[str, str], list[str]] = {}
     for doubt, row in sorted(((d, r) for r in rows for d in r.doubts), key=lambda e: -e[0].share):
-        about.setdefault((doubt.kind, doubt.remedy), []).append(f"{names[row]} ({doubt.share:.0%})")
+        where = f"{doubt.share:.0%} for {names[row]} in {doubt.title}"
+        about.setdefault((doubt.kind, doubt.remedy), []).append(where)
     return [
-        f"Many answers are {kind} in a task of {listed(who)}. {remedy}"
+        f"{kind.capitalize()} answers: {listed(who)}. {remedy}"
         for (kind, remedy), who in about.items()
     ]
 

@@ -97,7 +97,7 @@ class Row:
 
 
 def doubts_of(runs: Collection[TaskRun]) -> list[Doubt]:
-    rates = {run.task: {name: each.value for name, each in run.figures.items()} for run in runs}
+    rates = [(run.role, {name: each.value for name, each in run.figures.items()}) for run in runs]
     return doubts_about(rates, all(run.is_bare for run in runs))
 
 

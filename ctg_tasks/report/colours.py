@@ -40,7 +40,7 @@ def colours_of(identities: Sequence[Identity]) -> dict[Identity, str]:
         colours[name] = _colour(hue, 0.44 + 0.1 * (number // len(_HUES) % 2))
         for at, each in enumerate(steps if len(steps) > 1 else ()):
             progress = at / (len(steps) - 1) - 0.5
-            colours.setdefault(each, _colour(hue + 0.16 * progress, 0.54 - 0.22 * progress))
+            colours.setdefault(each, _colour(hue + 0.04 + 0.24 * progress, 0.5 - 0.08 * (-1) ** at))
         colours.setdefault(steps[0], colours[name])
     return colours
 

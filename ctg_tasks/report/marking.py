@@ -15,6 +15,7 @@ from ctg_tasks.files.display import printable
 from ctg_tasks.files.plain import encodable
 from ctg_tasks.parsing.parse import DEFAULT_PARSER
 from ctg_tasks.runs.samples import Sample
+from ctg_tasks.scoring.early import judged_sentences, opening_of
 
 Span = tuple[int, int]
 Piece = tuple[str, str]
@@ -37,7 +38,9 @@ def reading_of(sample: Sample, cleanup: bool) -> tuple[list[Span] | None, Sequen
     except CTGError:  # a team's own kind: the saved answer tells how it was read
         requests = [Request(sample.prompt, (), one_sentence) for one_sentence in (False, True)]
     for request in requests:
-        text = read_for(sample.response, request, cleanup, DEFAULT_PARSER)
+        judged = judged_sentences(sample.outcome.tags)
+        opening = opening_of(sample.response, request, judged) if judged else None
+        text = read_for(opening or sample.response, request, cleanup, DEFAULT_PARSER)
         if encodable(text.answer) != encodable(sample.outcome.answer):
             continue
         verdict = sample.outcome.verdict
@@ -62,8 +65,10 @@ def marked_response(
     marks = [(max(0, start), min(end, len(raw))) for start, end in marks]
     asked = [span for number, span in enumerate(sentences or [], 1) if number in named]
     pieces: list[Piece] = []
-    shown_to = 0
+    shown_to = len(raw) - len(raw.lstrip())
     for start, end in _excerpts(len(raw), sentences or [], [*asked[:1], *marks]):
+        if end <= (start := max(start, shown_to)):
+            continue
         pieces += _gap(start - shown_to)
         pieces += _pieces(raw, (start, end), sentences, marks, asked)
         shown_to = end

@@ -1,6 +1,6 @@
 """A model's overall score, and when it cannot be trusted."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ctg_tasks.metrics.catalog import METRICS
@@ -8,7 +8,8 @@ from ctg_tasks.scoring.diagnosis import MORE_TOKENS
 from ctg_tasks.suites.roles import Role
 
 HIGH_SHARE = 0.25
-_KINDS = {"invalid_rate": "unusable", "degenerate_rate": "degenerate", "cut_off_rate": "cut off"}
+RATES = ("invalid_rate", "degenerate_rate", "cut_off_rate")
+_A_SCORE = 0.1
 _UNTEMPLATED = "Add --apply_chat_template, or --num_fewshot 3 for a base model."
 
 
@@ -23,38 +24,45 @@ def score_columns(roles: Mapping[str, Role]) -> list[tuple[str, str]]:
 
 
 class Doubt(NamedTuple):
-    """`share` of the answers to `task` are of this `kind`. No other task has more."""
+    """`share` of the answers to the task of this `title` are of this `kind`. None has more."""
 
     kind: str
     share: float
-    task: str
+    title: str
     remedy: str
 
     def __str__(self) -> str:
-        return f"{self.share:.0%} of the answers to {self.task} are {self.kind}. {self.remedy}"
+        return f"{self.share:.0%} of the answers in {self.title} are {self.kind}. {self.remedy}"
 
 
-def doubts_about(rates: Mapping[str, Mapping[str, float]], is_bare: bool) -> list[Doubt]:
+def doubts_about(tasks: Sequence[tuple[Role, Mapping[str, float]]], is_bare: bool) -> list[Doubt]:
     """From each task's figures. `is_bare`: the prompts had no chat template and no examples."""
+    found = []
+    is_hollow = 2 * sum(figures.get("degenerate_rate", 0) for _, figures in tasks) >= len(tasks)
+    for role, figures in tasks:
+        unusable, degenerate, cut_off = (figures.get(name, 0.0) for name in RATES)
+        is_starved = cut_off > max(unusable / 2, degenerate)
+        # A model may tell one story for every length. That misleads only if it earns a score.
+        matters = is_hollow or cut_off >= HIGH_SHARE or figures.get(role.headline, 0) >= _A_SCORE
+        for kind, share, counted in (
+            ("unusable", unusable, unusable),
+            ("degenerate", degenerate, degenerate * matters),
+            # Loops and unfinished reasoning are cut off too, and each has its own warning.
+            ("cut off", cut_off, cut_off - max(degenerate, unusable)),
+        ):
+            if counted >= HIGH_SHARE:
+                found.append(Doubt(kind, share, role.title, _remedy(kind, is_bare, is_starved)))
     worst: dict[str, Doubt] = {}
-    for task, figures in rates.items():
-        shares = {kind: figures.get(metric, 0.0) for metric, kind in _KINDS.items()}
-        is_starved = shares["cut off"] > max(shares["unusable"], 2 * shares["degenerate"]) / 2
-        # Loops and unfinished reasoning are cut off too, and each has its own warning.
-        shares["cut off"] -= max(shares["degenerate"], shares["unusable"])
-        for kind, share in shares.items():
-            if share >= HIGH_SHARE:
-                share = figures["cut_off_rate"] if kind == "cut off" else share
-                doubt = Doubt(kind, share, task, _remedy(kind, is_bare, is_starved))
-                worst[kind] = max(worst.get(kind, doubt), doubt, key=lambda each: each.share)
-    return sorted(worst.values(), key=lambda doubt: -doubt.share)
+    for doubt in sorted(found, key=lambda doubt: -doubt.share):
+        worst.setdefault(doubt.kind, doubt)
+    return list(worst.values())
 
 
 def _remedy(kind: str, is_bare: bool, is_starved: bool) -> str:
     if kind == "degenerate":
-        read = "Read some in `ctg report`."
+        read = "Read some in the report before you use the score."
         return f"They loop, list words or share one frame. {_UNTEMPLATED if is_bare else read}"
-    if kind == "cut off" or (is_starved and not is_bare):
+    if kind == "cut off" or is_starved:
         return f"Raise the token limit with {MORE_TOKENS}."
-    check = "Check the system instruction and the token limit, and read some in `ctg report`."
+    check = "Check the token limit and the system instruction, and read some in the report."
     return f"They are empty, refusals or echoes. {_UNTEMPLATED if is_bare else check}"

@@ -148,11 +148,12 @@ class Evaluation:
 
     def doubts(self, figures: Mapping[str, float], tokenizer: Any) -> list[Doubt]:
         """Why figures that `run` returned cannot be trusted."""
-        rates = {
-            task: {metric: figures.get(f"{task}/{metric}", 0.0) for metric in metrics}
-            for task, metrics in self._tasks.metrics.items()
-        }
-        chat = self._options.chat_template is not False and getattr(tokenizer, "chat_template", "")
+        rates = [
+            (role, {name: figures.get(f"{task}/{name}", 0.0) for name in self._tasks.metrics[task]})
+            for task, role in self._tasks.roles.items()
+        ]
+        has_template = bool(getattr(tokenizer, "chat_template", None))
+        chat = has_template and self._options.chat_template is not False
         return doubts_about(rates, not (chat or self._options.settings.num_fewshot))
 
     def check(self, model: Any, tokenizer: Any, folder: Path | None, processes: Processes) -> None:

@@ -37,7 +37,7 @@ def watched_tab(browser):
     page.on("pageerror", trouble.append)
 
     def on_request(request):
-        is_the_page = request.is_navigation_request() and request.url.endswith("/report.html")
+        is_the_page = request.is_navigation_request() and "/report.html" in request.url
         if not (is_the_page or request.url.startswith("data:")):
             trouble.append(request.url)
 
@@ -50,10 +50,12 @@ def visit(watched_tab):
     """Opens a page. The test fails if the page logs anything, throws or makes a request."""
     page, trouble = watched_tab
     page.set_viewport_size({"width": 1400, "height": 900})
+    page.emulate_media(color_scheme="light")
     trouble.clear()
 
-    def visit(path):
-        page.goto(path.as_uri())
+    def visit(path, fragment=""):
+        page.goto("about:blank")
+        page.goto(path.as_uri() + fragment)
         return page
 
     yield visit

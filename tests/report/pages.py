@@ -1,13 +1,17 @@
 """Reading the page as a user sees it."""
 
-import base64
-from xml.etree import ElementTree
-
 DASH = "–"
 
 _ROWS = """table => [...table.rows].map(row => [...row.cells]
-    .filter(cell => !cell.matches('.bar, .scale'))
-    .map(cell => cell.innerText.replace(/\\s+/g, ' ').trim()))"""
+    .map(cell => [...(cell.querySelector('button') ?? cell).childNodes]
+        .filter(node => !node.matches?.('small, .badge'))
+        .map(node => node.textContent).join('').trim()))"""
+# Each mark's place in the units of the chart's own axes, worked out from its pixels.
+_MARKS = """(box, name) => {
+    const { view } = charts.get(box), [x, y] = ['x', 'y'].map(axis => view.scale(axis));
+    return [...box.querySelectorAll(`.${name}_marks path`)].map(path => {
+        const { e, f } = path.transform.baseVal.consolidate().matrix;
+        return [x.invert(e), y.invert(f), path.getAttribute('fill')] }) }"""
 
 
 def choose(page, section, *titles):
@@ -16,36 +20,28 @@ def choose(page, section, *titles):
 
 
 def rows(page, section, nth=0):
-    """The text of the cells of a visible table, headings first."""
+    """The cells of a visible table, headings first, without their small print."""
     return page.locator(f"{section} table:visible").nth(nth).evaluate(_ROWS)
 
 
-def values(page, section):
-    """Each row's figures by heading, without their intervals."""
-    (_, *headings), *body = rows(page, section)
-    return {
-        name: dict(zip(headings, (cell.split(" [")[0] for cell in cells), strict=False))
-        for name, *cells in body
-    }
+def values(page, section, transposed=False):
+    """Each row's figures by heading."""
+    table = rows(page, section)
+    (_, *headings), *body = zip(*table, strict=True) if transposed else table
+    return {name: dict(zip(headings, cells, strict=False)) for name, *cells in body}
 
 
-def svg_of(image):
-    return ElementTree.fromstring(base64.b64decode(image.get_attribute("src").partition(",")[2]))
+def chart(page, section):
+    box = page.locator(f"{section} .chart:visible").first
+    box.locator("svg .role-mark").first.wait_for(state="attached")
+    return box
 
 
-def plotted(image, colour):
-    """The (x, y) of the markers of one colour, read off the chart's own axes."""
-    svg = svg_of(image)
+def colour_of(page, model):
+    row = page.locator("#leaderboard tr", has=page.get_by_text(model, exact=True))
+    return row.locator(".swatch circle").get_attribute("fill")
 
-    def reader(axis):
-        ticks = [
-            (float(group.find(".//{*}use").get(axis)), float(group.find(".//{*}text").text))
-            for group in svg.iterfind(".//{*}g")
-            if group.get("id", "").startswith(f"{axis}tick")
-        ]
-        (start, low), (end, high) = ticks[0], ticks[-1]
-        return lambda at: round(low + (float(at) - start) / (end - start) * (high - low), 2)
 
-    x, y = reader("x"), reader("y")
-    markers = [each for each in svg.iterfind(".//{*}use") if colour in each.get("style", "")]
-    return [(x(each.get("x")), y(each.get("y"))) for each in markers]
+def plotted(page, section, name="values", colour=None):
+    marks = chart(page, section).evaluate(_MARKS, name)
+    return [(round(x), round(y, 2)) for x, y, fill in marks if colour in (None, fill)]

@@ -4,13 +4,12 @@ import json
 import subprocess
 import sys
 
-import matplotlib
 import pytest
 
 from ctg_tasks.errors import CTGError
 from ctg_tasks.results import report
 from tests.report.models import copy_as, edit_results, patchy, save_suite
-from tests.report.pages import DASH, rows, values
+from tests.report.pages import DASH, chart, rows, values
 from tests.scripted import save_run
 
 MARKUP = "_$\\frac{$ </script><!--<script><img src=x class=planted>\"'&amp;{{ 7*7 }}"
@@ -34,7 +33,8 @@ def test_names_and_responses_stay_text(show, tmp_path):
     def rename(results):
         for part in ("configs", "results", "n-samples"):
             results[part][task] = results[part].pop("ours")
-        results["configs"][task]["generation_kwargs"]["note"] = AWKWARD
+        results["configs"][task]["generation_kwargs"]["until"] = AWKWARD
+        results["configs"][task]["metadata"]["ctg"]["role"]["title"] = AWKWARD
 
     edit_results(source, rename)
     for step in (1, 2):
@@ -42,17 +42,23 @@ def test_names_and_responses_stay_text(show, tmp_path):
     (tmp_path / "<i class=planted>.json").write_text("{")
     page = show()
     assert page.locator(".planted").count() == 0
-    assert rows(page, "#leaderboard")[0][2] == f"{task} csr"
-    assert rows(page, "#leaderboard")[1][1] == f"{AS_SHOWN} (step 1)"
-    assert f"note={AS_SHOWN}" in page.inner_text(".notes")
-    assert page.inner_text("#training .legend bdi") == AS_SHOWN
-    assert page.locator("#position .legend bdi").first.inner_text() == f"{AS_SHOWN} (step 1)"
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
+    assert rows(page, "#leaderboard")[0][2] == AS_SHOWN
+    assert page.inner_text("#leaderboard .name small") == AS_SHOWN
+    assert f"until={AS_SHOWN}" in page.inner_text(".notes")
+    short = AS_SHOWN.rpartition("/")[2]
+    assert page.inner_text("#training .legend bdi") == short
+    assert page.locator("#position .legend bdi").first.inner_text() == f"{short} (step 1)"
+    mark = chart(page, "#training").locator(".values_marks path").first
+    mark.scroll_into_view_if_needed()
+    page.wait_for_timeout(100)  # scrolling hides the box
+    mark.hover(force=True)
+    assert page.get_by_role("tooltip").inner_text().startswith(short)
+    assert page.locator(".planted").count() == 0
     assert "<i class=planted>.json" in page.inner_text("#skipped")
     page.select_option("#failure-task", task)
-    page.select_option("#failure-model", label=f"{AS_SHOWN} (step 2)")
+    page.select_option("#failure-model", label=f"{short} (step 2)")
     page.fill("#failure-text", "</script>")
-    for part in (".prompt", ".response", ".reason", ".badge"):
+    for part in (".prompt", ".response", ".reason", ".task"):
         assert page.locator(f".failure {part}").text_content() == AS_SHOWN
 
 
@@ -91,18 +97,23 @@ def test_missing_and_truncated_samples_give_dashes(visit, tmp_path):
     assert [why.partition(": is truncated")[0] for why in board.skipped] == list(map(str, damaged))
     page = visit(tmp_path / "report.html")
     assert page.locator("#skipped li").count() == 2
-    assert [row[2][:5] for row in rows(page, "#leaderboard")[1:]] == ["0.300"] * 3
+    assert [row[2] for row in rows(page, "#leaderboard")[1:]] == ["30.0%"] * 3
     table = values(page, "#position")
-    assert table["whole"]["1"] == "1.000"
+    assert table["whole"]["1"] == "100.0%"
     assert table["bare"] == table["cut"] == {"1": f"{DASH} no samples"}
-    assert page.locator("#length img").count() == 1
+    assert page.locator("#produced .chart").count() == 1
     assert page.inner_text("#failure-count").endswith("which are not counted: 4.")
 
 
 def test_a_store_with_no_samples_at_all(show, tmp_path):
     save_run(tmp_path, patchy, "ctg_quick_insen", limit=10, samples=False)
     page = show()
-    assert page.locator("nav a").all_inner_texts() == ["Leaderboard", "All metrics", "Failures"]
+    assert page.locator("nav a").all_inner_texts() == [
+        "Findings",
+        "Leaderboard",
+        "All metrics",
+        "Failures",
+    ]
     assert "--log_samples" in page.inner_text(".notes")
     assert page.inner_text("#failure-count") == "Runs without samples, which are not counted: 1."
 
@@ -125,20 +136,12 @@ def test_the_page_never_replaces_a_saved_run(two_models):
         report(two_models.parent, two_models.parent)
 
 
-def test_the_same_page_whatever_the_callers_chart_style(two_models, tmp_path):
-    with matplotlib.rc_context({"text.usetex": True, "font.size": 30, "axes.facecolor": "black"}):
-        report(two_models.parent, tmp_path / "new" / "again.html")
-        assert matplotlib.rcParams["font.size"] == 30
+def test_the_same_runs_give_the_same_page(two_models, tmp_path):
+    report(two_models.parent, tmp_path / "new" / "again.html")
     assert (tmp_path / "new" / "again.html").read_bytes() == two_models.read_bytes()
 
 
-def test_charting_libraries_load_late_and_pyplot_never(two_models, tmp_path):
-    program = """if True:
-        import sys
-        from ctg_tasks.results import report
-        assert not {"matplotlib", "jinja2"} & set(sys.modules)
-        report(*sys.argv[1:])
-        assert "matplotlib" in sys.modules and "matplotlib.pyplot" not in sys.modules
-    """
-    arguments = [two_models.parent, tmp_path / "report.html"]
-    subprocess.run([sys.executable, "-c", program, *arguments], check=True)
+def test_the_commands_start_without_the_libraries_for_pages_and_workbooks():
+    program = "import sys, ctg_tasks.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"vl_convert", "jinja2", "openpyxl", "torch", "lm_eval"} & set(loaded)

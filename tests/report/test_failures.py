@@ -13,10 +13,12 @@ from tests.scripted import FILLER, save_run
 CAT_IN_1 = {"kind": "word_in_sentence", "word": "cat", "sentence": 1}
 
 _MARKED = """node => [...node.childNodes].map(part =>
-    part.className == 'number' ? `(${part.dataset.number})`
-    : part.className == 'aside' ? `{${part.textContent}}`
-    : part.className == 'gap' ? `<${part.textContent}>`
+    part.matches('.number') ? `(${part.dataset.number})`
+    : part.matches('.aside') ? `{${part.textContent}}`
+    : part.matches('.gap') ? `<${part.textContent}>`
     : part.tagName == 'MARK' ? `[${part.textContent}]` : part.textContent).join('')"""
+
+_IDS = "cards => cards.map(card => card.dataset.id)"
 
 PLUGIN = """
 from ctg_tasks.constraints import Constraint, Verdict
@@ -81,6 +83,25 @@ def marked(page):
 def test_sentences_and_deciding_words(show, tmp_path, rule, response, settings, expected):
     save_suite(tmp_path, [{"constraint": rule, "response": response}], metadata=settings)
     assert marked(show()) == expected
+
+
+def test_a_card_leads_with_the_reason_and_shows_the_deciding_part(show, tmp_path):
+    story = "".join(f"Day {number} was dull.\n\n" for number in range(1, 40))
+    rule = CAT_IN_1 | {"sentence": 30}
+    save_suite(tmp_path, [{"constraint": rule, "response": f"Here is your story:\n\n{story}"}])
+    page = show()
+    assert page.inner_text(".failure").startswith('"cat" is missing')
+    assert page.locator(".failure .asked").all_inner_texts() == ["Day 30 was dull."]
+    box, asked = (page.locator(f".failure .{n}").bounding_box() for n in ("response", "asked"))
+    assert box["y"] < asked["y"] < box["y"] + box["height"] - asked["height"]
+    why = "Here is your story:, as it talks to the user before the answer"
+    assert page.inner_text(".removed") == why
+
+
+def test_text_after_an_early_stop_is_not_scored(show, tmp_path):
+    response = "Rain fell. A cat hid. Then the night came down over the"
+    save_suite(tmp_path, [{"constraint": CAT_IN_1, "response": response}], "stop_early: true")
+    assert marked(show()) == "(1)Rain fell.{ A cat hid. Then the night came down over the}"
 
 
 def test_a_huge_response_keeps_its_deciding_word_and_true_numbers(show, tmp_path):
@@ -148,9 +169,11 @@ def test_filters_and_true_totals(visit, two_models):
     page.select_option("#failure-task", "ctg_quick_insen")
     assert count.inner_text() == "70 of 100 prompts failed. This page holds 70 of them."
     assert cards.count() == 20
+    page.click("#failure-more")
+    assert cards.nth(20).evaluate("card => card === document.activeElement")
     while page.is_visible("#failure-more"):
         page.click("#failure-more")
-    assert len(set(cards.locator(".id").all_inner_texts())) == 70
+    assert len(set(cards.evaluate_all(_IDS))) == 70
     assert set(cards.locator(".model").all_inner_texts()) == {"patchy"}
     page.fill("#failure-text", "Sentence 5, NOT 4")
     assert cards.count() == 10
@@ -171,7 +194,7 @@ def test_the_sample_shrinks_to_its_budget_and_the_totals_stay(visit, tmp_path, m
     page = visit(path)
     assert 35_000 < len(page.text_content("#failure-data").encode()) < 51_000
     assert page.inner_text("#failure-count").startswith("120 of 120 prompts failed.")
-    ids = page.locator(".failure .id").all_inner_texts()
+    ids = page.locator(".failure").evaluate_all(_IDS)
     assert ids[::2] == ids[1::2]  # both models show the same prompts
 
 

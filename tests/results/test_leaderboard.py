@@ -169,7 +169,7 @@ def test_names_stay_text_and_secrets_stay_out(ctg, tmp_path):
 
 def test_the_table_fits_the_terminal_and_loses_no_column(ctg, tmp_path):
     save_run(tmp_path, obeys, "ctg_quick", "an-organisation/" + "a-long-name-" * 5)
-    table = ctg("leaderboard", tmp_path).out
+    table = ctg("leaderboard", tmp_path, "--detail").out
     assert max(map(len, table.splitlines())) <= 80
     assert table.count(", 1.000]") == 6
 

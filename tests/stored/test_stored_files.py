@@ -1,5 +1,6 @@
 """Files as earlier versions wrote them. They are never edited."""
 
+import csv
 import shutil
 from pathlib import Path
 
@@ -22,7 +23,10 @@ def test_a_run_opens_whole(tmp_path):
 
 def test_a_board_knows_its_run(tmp_path):
     path = shutil.copy(FORMAT_1 / "board.csv", tmp_path)
-    assert not results.append_to_board(results.leaderboard(FORMAT_1 / "runs"), path)
+    (before,) = csv.DictReader(Path(path).read_text().splitlines())
+    results.append_to_board(results.leaderboard(FORMAT_1 / "runs"), path)
+    (after,) = csv.DictReader(Path(path).read_text().splitlines())
+    assert after == before | {"ctg_score": "0.8750", "ctg_score_of": "ours/csr"}
 
 
 def test_a_suite_gives_the_same_items():

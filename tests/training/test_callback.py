@@ -139,6 +139,18 @@ def test_an_attached_callback_needs_no_trainer_on_the_call_stack(tmp_path, scrip
     assert logged(trainer, "eval_ctg_score") == {0: 0, 4: 1}
 
 
+def test_the_log_says_when_a_score_cannot_be_trusted(tmp_path, monkeypatch, caplog):
+    def answer(self, requests):
+        return [next(texts) for _ in requests]
+
+    texts = iter(["A cat sat.", "It rained.", "We sang.", "Tom ran home.", *[""] * 4])
+    monkeypatch.setattr("ctg_tasks.harness.live.model.LiveLM.generate_until", answer)
+    trainer = new_trainer(tmp_path, new_callback(), max_steps=1)
+    trainer.train()
+    assert logged(trainer, "eval_ctg_untrusted") == {0: 0, 1: 1}
+    assert "step 1 cannot be trusted. 100% of the answers in Keywords are unusable" in caplog.text
+
+
 def test_a_subclass_keeps_its_running_averages(tmp_path, script):
     class Averaging(Trainer):
         def log(self, logs, start_time=None):

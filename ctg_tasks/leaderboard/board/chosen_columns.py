@@ -45,8 +45,8 @@ def enter_columns(
                 notices.append(f"Left out: {row.identity.label} ({'; '.join(reading.departures)}).")
     for row in reversed(board.rows):
         for header in (header for header, name in columns.items() if name == WARNINGS):
-            if place := _find(sheet, row, board.rows):
-                sheet.set(place, header, " ".join(map(str, row.doubts)))
+            if own := _find(sheet, row, board.rows):
+                sheet.set(own, header, " ".join(map(str, row.doubts)))
     return list(dict.fromkeys(notices))
 
 

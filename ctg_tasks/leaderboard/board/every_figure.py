@@ -11,9 +11,10 @@ from ctg_tasks.leaderboard.tables import interval_cells
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.wording import WORDING
 from ctg_tasks.runs.task_run import TaskRun
-from ctg_tasks.scoring.score import doubts_about
+from ctg_tasks.scoring.score import RATES, doubts_about
 from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.scoring.summary import or_null
+from ctg_tasks.suites.roles import saved_role
 
 BOARD_FORMAT = 1
 _SCORE, _SCORED, _WARNINGS = "ctg_score", "ctg_score_of", "ctg_warnings"
@@ -45,11 +46,13 @@ def _sum_up(sheet: Board, place: BoardRow, row: Row, tasks: list[str], unit: str
     if score is None or not abs(score - old) < 1.5e-4:
         sheet.set(place, _SCORE, sheet.number(score, unit))
     sheet.set(place, _SCORED, " ".join(names))
-    kinds = ("invalid_rate", "degenerate_rate", "cut_off_rate")
-    rates = {
-        task: {kind: or_null(value(f"{task}/{kind}")) or 0.0 for kind in kinds}
-        for task in (name.partition("/")[0] for name in names)
-    }
+    rates = [
+        (
+            row.runs[task].role if task in row.runs else saved_role(task, {"metrics": [metric]}),
+            {each: or_null(value(f"{task}/{each}")) or 0.0 for each in (metric, *RATES)},
+        )
+        for task, _, metric in (name.partition("/") for name in names)
+    ]
     warnings = " ".join(map(str, doubts_about(rates, row.is_bare)))
     if warnings or sheet.has(_WARNINGS):
         sheet.set(place, _WARNINGS, warnings)

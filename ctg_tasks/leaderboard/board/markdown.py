@@ -17,8 +17,8 @@ class MarkdownBoard(Board):
 
     def __init__(self, path: Path, key: str, text: str, encoding: str) -> None:
         body = text.removeprefix("\ufeff")
-        self._mark, self._lines, self._encoding = text[: len(text) - len(body)], [], encoding
-        self._lines += lines_of(body)
+        self._mark, self._encoding = text[: len(text) - len(body)], encoding
+        self._lines = list(lines_of(body))
         tables = [t for t in _tables(body) if column_key(key) in map(column_key, t[0].cells)]
         tables = [each for each in tables if "ctg_format_version" in each[0].cells] or tables
         if len(tables) > 1:
@@ -66,7 +66,8 @@ def _tables(text: str) -> list[list[BoardRow]]:
     from markdown_it import MarkdownIt
 
     tables: list[list[BoardRow]] = []
-    cells, line = None, 0
+    cells: list[str] | None = None
+    line = 0
     for token in MarkdownIt().enable("table").parse(text):
         if token.type == "table_open":
             tables.append([])

@@ -29,7 +29,7 @@ class WorkbookBoard(Board):
 
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            self._book = open_workbook(data, path, rich_text=True) if data else Workbook()
+            self._book: Any = open_workbook(data, path, rich_text=True) if data else Workbook()
         losses = (str(each.message) for each in caught)
         self._data = data
         self._losses = [each for each in losses if re.search("removed|lost|dropped", each)]

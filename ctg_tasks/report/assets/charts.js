@@ -9,11 +9,11 @@ const AXIS = {
 };
 const quantity = (field, title, more) => ({ field, title, type: "quantitative", ...more });
 // A larger, unseen mark makes each point easy to hover over.
-const TARGET = { mark: { type: "circle", size: 500, opacity: 0, tooltip: true, name: "target" } };
+const TARGET = { mark: { type: "circle", size: 500, opacity: 0, tooltip: true } };
 
 function lines({ x, y, colours, rate, points }, width) {
   const xs = [...new Set(points.map((point) => point.x))].sort((a, b) => a - b);
-  const few = colours.length <= MOST_LINES_WITH_BARS;
+  const few = colours.length <= MOST_LINES_WITH_BARS && points.some((each) => each.low !== null);
   const byLine = (range) => ({
     field: "line", type: "nominal", legend: null, scale: { domain: colours.map((_, at) => at), range },
   });
@@ -22,7 +22,7 @@ function lines({ x, y, colours, rate, points }, width) {
   const values = points.map((each) => ({ ...each, at: each.x + apart * (each.line - (colours.length - 1) / 2) }));
   const top = Math.max(0.1, ...points.map((each) => (few && each.high) || each.y));
   const bottom = Math.min(0, ...points.map((each) => each.y));
-  const best = [{ filter: "datum.best" }];
+  const best = points.some((each) => each.best) && [{ filter: "datum.best" }];
   const ticks = xs.length <= width / 30 ? { values: xs } : { tickMinStep: 1 };
   return {
     data: { values },
@@ -38,8 +38,8 @@ function lines({ x, y, colours, rate, points }, width) {
       few && { mark: { type: "rule", opacity: 0.45, strokeWidth: 2 }, encoding: { y: quantity("low", y), y2: { field: "high" } } },
       { mark: "line" },
       { mark: { type: "point", filled: true, size: 60, opacity: 1 }, encoding: { shape: byLine(SHAPES) }, name: "values" },
-      { transform: best, mark: { type: "point", size: 380, strokeWidth: 2, opacity: 1 }, name: "best" },
-      { transform: best, mark: { type: "text", text: "best", align: "left", dx: 13, dy: -10, fontSize: 12 }, encoding: { color: { value: "currentColor" } } },
+      best && { transform: best, mark: { type: "point", size: 380, strokeWidth: 2, opacity: 1 }, name: "best" },
+      best && { transform: best, mark: { type: "text", text: "best step", align: "left", dx: 13, dy: -10, fontSize: 12 }, encoding: { color: { value: "currentColor" } } },
       TARGET,
     ].filter(Boolean),
   };
@@ -53,7 +53,10 @@ function lengths({ range: [shortest, longest], colour, points }) {
   }));
   const ends = [shortest - 1, longest + 1];
   const size = quantity("count", null, { legend: null, scale: { domain: [1, 8], range: [45, 260], clamp: true } });
-  const marks = (name, filter, style) => ({ name, transform: [{ filter }], mark: { type: "point", ...style }, encoding: { size } });
+  const marks = (name, passed, style) => {
+    const own = values.filter((each) => each.passed === passed);
+    return own.length && { name, data: { values: own }, mark: { type: "point", ...style }, encoding: { size } };
+  };
   return {
     data: { values },
     encoding: {
@@ -62,10 +65,10 @@ function lengths({ range: [shortest, longest], colour, points }) {
     },
     layer: [
       { data: { values: ends.map((x) => ({ x, y: x })) }, mark: { type: "line", color: "#888", strokeDash: [4, 4], strokeWidth: 1 } },
-      marks("failed", "!datum.passed", { color: "#888", strokeWidth: 1.5 }),
-      marks("passed", "datum.passed", { color: colour, shape: "diamond", filled: true, opacity: 1 }),
+      marks("failed", false, { color: "#888", strokeWidth: 1.5 }),
+      marks("passed", true, { color: colour, shape: "diamond", filled: true, opacity: 1 }),
       { mark: { ...TARGET.mark, size: 150 } },
-    ],
+    ].filter(Boolean),
   };
 }
 
