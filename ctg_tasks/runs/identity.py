@@ -17,6 +17,7 @@ _STEP_REVISION = re.compile(r"step[-_]?(\d{1,15})")
 # The arguments of lm-eval's back ends that name weights. The first that a run has counts.
 BASE_ARGS = ("model", "pretrained", "path", "load", "engine", "model_id", "deployment_id")
 ADAPTER_ARGS = ("peft", "delta", "lora_local_path", "lora_path", "lora_paths", "steer_path")
+_NAMING_ARGS = ("peft", "delta", "pretrained", "model", "path", "engine")
 GENERATION_ARGS = (
     "enable_thinking",
     "chat_template_args",
@@ -107,6 +108,10 @@ def identity_of(results: Mapping[str, Any], chat_template: bool) -> Identity:
     config = results.get("config") or {}
     args = known_model_args(config)
     named = weights_name(args) or results.get("model_name") or config.get("model") or "unnamed"
+    # lm-eval takes `model_name` from one of these arguments, so any other was put there by a user.
+    own = without_secrets(str(results.get("model_name") or ""))
+    if own and first_of(args, _NAMING_ARGS) and own not in map(str, args.values()):
+        named = own
     folders = [without_secrets(str(named)), args.get("subfolder"), args.get("variant")]
     model, step = split_step("/".join(map(str, filter(None, folders))))
     revision = str(args.get("peft_revision") or args.get("revision", "main"))
