@@ -55,7 +55,7 @@ def show(board: Leaderboard, chosen: Mapping[str, str] | None = None) -> None:
         return gap.join([*left, *right]).rstrip()
 
     every = [place, model, *columns]
-    headings = [textwrap.wrap(each.title, each.width, max_lines=4)[::-1] for each in every]
+    headings = [textwrap.wrap(each.title, each.width, max_lines=4, placeholder="…")[::-1] for each in every]
     for cells in reversed(list(zip_longest(*headings, fillvalue=""))):
         out.print(plain(line(cells), "bold"), no_wrap=True)
     for number, group in enumerate(board.groups):

@@ -3,7 +3,6 @@
 import re
 from functools import lru_cache
 
-from ctg_tasks.constraints.degeneracy import LOOP
 from ctg_tasks.metrics.outcomes import Outcome
 
 # For the built-in kinds' reasons, with their quoted words left out.
@@ -20,8 +19,6 @@ _CAUSES = {
 
 def cause_of(outcome: Outcome) -> str:
     verdict = outcome.verdict
-    if outcome.degenerate == LOOP and verdict.usable:
-        return "the answer loops"
     while verdict.parts and verdict.usable:
         verdict = min(verdict.parts, key=lambda part: part.passed)
     length, wanted = verdict.measured.get("length"), verdict.measured.get("requested")

@@ -40,11 +40,11 @@ def test_a_line_for_each_model_with_places_and_a_verdict(ctg, tmp_path):
 def test_long_names_stay_apart_and_everything_fits_80_columns(ctg, tmp_path):
     for rate in ("1e-4", "3e-4"):
         name = f"an-organisation/{'a-long-name-' * 3}lr{rate}-{'and-more-' * 3}/checkpoint-100"
-        save_run(tmp_path, obeys, "ctg_quick,ctg_lexical_builtin", name, limit=4)
+        save_run(tmp_path, obeys, "ctg_quick,ctg_lexical_builtin", name, limit=25)
     save_run(tmp_path, obeys, "ctg_quick_len", "other", metadata={"ctg_seed": 1}, limit=4)
     out = ctg("leaderboard", tmp_path).out
     assert max(map(len, out.splitlines())) <= 80
-    assert len({line for line in out.splitlines() if line.startswith("1–2 ")}) == 2
+    assert len({line for line in out.splitlines() if line.startswith("1–2 ")}) == 2, out
     assert "Not comparable with the rows above: ctg_seed=1" in out
     assert "do not fit. --detail" in out
     chosen = ctg("leaderboard", tmp_path, "--column", "Stories=ctg_quick_len/avg_sentences").out

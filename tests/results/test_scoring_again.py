@@ -113,5 +113,5 @@ def test_no_output_replaces_responses_a_run_or_a_board(ctg, tmp_path):
             assert ctg(*command, "-o", path).status == 2
         assert path.read_bytes() == before
     assert "JSON Lines" in ctg("export", "ctg_len", "-o", tmp_path / "new.csv").err
-    assert "workbook" in ctg("leaderboard", runs, "--append", tmp_path / "new.xlsx").err
+    assert "a board is" in ctg("leaderboard", runs, "--append", tmp_path / "new.ods").err
     assert not list(tmp_path.glob("new.*"))
