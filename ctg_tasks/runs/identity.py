@@ -110,7 +110,7 @@ def identity_of(results: Mapping[str, Any], chat_template: bool) -> Identity:
     named = weights_name(args) or results.get("model_name") or config.get("model") or "unnamed"
     # lm-eval takes `model_name` from one of these arguments, so any other was put there by a user.
     own = without_secrets(str(results.get("model_name") or ""))
-    if own and first_of(args, _NAMING_ARGS) and own not in map(str, args.values()):
+    if own and first_of(args, _NAMING_ARGS) and own not in ("None", *map(str, args.values())):
         named = own
     folders = [without_secrets(str(named)), args.get("subfolder"), args.get("variant")]
     model, step = split_step("/".join(map(str, filter(None, folders))))
