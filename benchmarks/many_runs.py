@@ -1,6 +1,6 @@
 """The leaderboard and the report as a folder grows, on copies of scripted models' runs.
 
-    python -m benchmarks.many_runs SCRATCH_FOLDER [leaderboard] [report]
+python -m benchmarks.many_runs SCRATCH_FOLDER [leaderboard] [report]
 """
 
 import os
@@ -13,7 +13,9 @@ from ctg_tasks.suites.catalog import Catalog
 from tests.scripted import obeys_sometimes, save_run
 
 # Ten sentences of ordinary length, so that stories cost what real ones do.
-STORY = " ".join(f"On day {n} the {'very ' * n}old keeper walked down to the sea." for n in range(10))
+STORY = " ".join(
+    f"On day {n} the {'very ' * n}old keeper walked down to the sea." for n in range(10)
+)
 
 
 def copies(source: Path, target: Path, count: int) -> None:
@@ -64,7 +66,9 @@ def leaderboard(root: Path) -> None:
                 copies(source, Path(folder), count)
                 (first, size), (second, _) = (timed("leaderboard", folder) for _ in range(2))
             again = f"again {second:.1f} s ({second / first:.2f} of that)"
-            print(f"A leaderboard of {count} runs of {tasks}: {first:.1f} s, {size:.0f} MB; {again}")
+            print(
+                f"A leaderboard of {count} runs of {tasks}: {first:.1f} s, {size:.0f} MB; {again}"
+            )
 
 
 def report(root: Path) -> None:

@@ -8,7 +8,6 @@ PARTS = {
     "scoring": "speed_scoring:against_the_usual_way",
     "growth": "speed_scoring:growth",
     "overhead": "speed_commands:scoring_overhead",
-    "leaderboard": "speed_commands:leaderboard",
     "start": "speed_commands:start_up",
     "hostile": "bad_responses:report",
 }

@@ -1,7 +1,7 @@
-"""Whole runs: what scoring adds to lm-eval, the leaderboard, and the start of `ctg run`."""
+"""Whole runs: what scoring adds to lm-eval, and the start of `ctg run`."""
 
 import json
-import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -36,32 +36,11 @@ def scoring_overhead() -> None:
     print(f"  scoring adds {ours['megabytes'] - bare['megabytes']:.0f} MB")
 
 
-def leaderboard() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder)
-        _stub_run("scored", root / "source")
-        results, samples = sorted(root.glob("source/*/*"))
-        for count in (10, 100):
-            for number in range(count):
-                copy = root / str(count) / str(number)
-                copy.mkdir(parents=True)
-                (copy / results.name).write_text(results.read_text().replace("stub", f"m{number}"))
-                os.link(samples, copy / samples.name)
-            start = time.perf_counter()
-            command = [BIN / "ctg", "leaderboard", root / str(count), "--format", "json"]
-            job = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-            rows = json.load(job.stdout)
-            megabytes = os.wait4(job.pid, 0)[2].ru_maxrss / 1024
-            assert [row["notes"] for row in rows] == [[]] * count
-            elapsed = time.perf_counter() - start
-            print(f"A leaderboard of {count} full runs: {elapsed:.1f} s, {megabytes:.0f} MB")
-
-
 def _to_first_prompt(command: list[str | Path]) -> float:
     start = time.perf_counter()
     with subprocess.Popen(command, stderr=subprocess.PIPE) as job:
         seen = b""
-        while b"Running generate_until requests:" not in seen:
+        while not re.search(rb"Running generate_until requests:|Generating:", seen):
             block = job.stderr.read1()
             assert block, seen.decode()
             seen += block

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from os.path import commonprefix
 
 from rich.cells import cell_len, set_cell_size
 
@@ -16,6 +17,7 @@ from ctg_tasks.leaderboard.rows import Column, Row
 from ctg_tasks.runs.task_run import Figure
 
 _LEAST_NAME_WIDTH = 22
+_LONGEST_NAME = 56
 _WIDEST_HEADING = 12
 _MOST_NOTES = 3
 
@@ -34,7 +36,8 @@ class _Column:
 def show(board: Leaderboard, chosen: Mapping[str, str] | None = None) -> None:
     """`chosen` has headers and figures to show in place of the tasks."""
     out, rows = console(), board.rows
-    names = overview.short_names(rows)
+    whole = overview.short_names(rows)
+    names = _fitted(whole, _LONGEST_NAME)
     place = _Column("Place", {row: row.place for row in rows})
     first, *others = _figures(board, chosen or {})
     first.cells = {row: cell + ("!" if row.doubts else " ") for row, cell in first.cells.items()}
@@ -46,7 +49,7 @@ def show(board: Leaderboard, chosen: Mapping[str, str] | None = None) -> None:
             break
         columns.append(column)
         room -= column.width + 1
-    model = _Column("Model", _fitted(names, max(8, min(wanted, room))))
+    model = _Column("Model", _fitted(whole, max(8, min(wanted, room))))
     gap = " " * (1 + (room - model.width >= len(columns) + 1))
 
     def line(cells: Sequence[str]) -> str:
@@ -55,7 +58,9 @@ def show(board: Leaderboard, chosen: Mapping[str, str] | None = None) -> None:
         return gap.join([*left, *right]).rstrip()
 
     every = [place, model, *columns]
-    headings = [textwrap.wrap(each.title, each.width, max_lines=4, placeholder="…")[::-1] for each in every]
+    headings = [
+        textwrap.wrap(each.title, each.width, max_lines=4, placeholder="…")[::-1] for each in every
+    ]
     for cells in reversed(list(zip_longest(*headings, fillvalue=""))):
         out.print(plain(line(cells), "bold"), no_wrap=True)
     for number, group in enumerate(board.groups):
@@ -104,13 +109,20 @@ def _figures(board: Leaderboard, chosen: Mapping[str, str]) -> list[_Column]:
 
 
 def _fitted(names: Mapping[Row, str], width: int) -> dict[Row, str]:
-    """Long names lose the stretch whose loss keeps the most of them apart."""
+    """Long names lose their middle. Any that this makes alike begin where they differ."""
 
     def cut(name: str, head: int) -> str:
         if cell_len(name) <= width:
             return name
         return set_cell_size(f"{name[:head]}…{name[len(name) - (width - head - 1) :]}", width)
 
-    heads = sorted(range(width), key=lambda head: abs(head - width // 3))
-    best = max(heads, key=lambda head: len({cut(name, head) for name in names.values()}))
-    return {row: cut(name, best) for row, name in names.items()}
+    alike: dict[str, set[str]] = {}
+    for name in names.values():
+        alike.setdefault(cut(name, width // 3), set()).add(name)
+    fitted = {}
+    for short, own in alike.items():
+        shared = max(0, len(commonprefix(list(own))) - 3)  # noqa: RUF071  (text, not paths)
+        fitted |= {
+            name: cut(f"…{name[shared:]}", width // 2) if own - {name} else short for name in own
+        }
+    return {row: fitted[name] for row, name in names.items()}

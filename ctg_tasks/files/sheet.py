@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from unicodedata import normalize
 
 from ctg_tasks.errors import CTGError
 
@@ -16,7 +17,7 @@ IsHeader = Callable[[list[str]], bool]
 
 def column_key(name: str) -> str:
     """A column's name without the differences of case and spacing that editing brings."""
-    return re.sub(r"[\s_]+", "_", name.replace("\ufeff", "").strip().casefold())
+    return re.sub(r"[\s_]+", "_", normalize("NFKC", name).replace("\ufeff", "").strip().casefold())
 
 
 @dataclass(frozen=True)

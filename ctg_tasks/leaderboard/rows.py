@@ -183,7 +183,7 @@ def _remarks(run: TaskRun, usual: Conditions, cache_users: set[Identity]) -> lis
     if run.record.get("generated_elsewhere"):
         remarks.append("generated elsewhere, with unknown settings")
     # A chat template changes the prompts, and so the keys of the cache.
-    rivals = {each for each in cache_users if each.chat_template == run.identity.chat_template}
-    if run.cache and len(rivals) > 1:
+    rivals = (each for each in cache_users if each != run.identity)
+    if run.cache and any(each.chat_template == run.identity.chat_template for each in rivals):
         remarks.append("shares a --use_cache path with another model, so may hold its answers")
     return remarks

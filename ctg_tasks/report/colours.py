@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from ctg_tasks.runs.identity import Identity
 
 # Hues near Okabe and Ito's, which the colour-blind can tell apart. Further ones fill the gaps.
 _HUES = (0.57, 0.07, 0.45, 0.9, 0.13, 0.73)
-_GOLDEN_TURN = 0.381966
 # "stage1-step1000-tokens5B" is a checkpoint of "stage1".
 _PROGRESS = re.compile(r"[-_/]?(?:(?:global_)?step[-_]?\d+|tokens[-_]?[\d.]+[KMBT]?)")
 
@@ -34,9 +34,12 @@ def colours_of(identities: Sequence[Identity]) -> dict[Identity, str]:
     members: dict[Identity, list[Identity]] = {}
     for each, name in series_of(sorted(identities, key=lambda each: each.sort_key)).items():
         members.setdefault(name, []).append(each)
-    colours = {}
+    colours, hues = {}, list(_HUES)
     for number, (name, steps) in enumerate(members.items()):
-        hue = _HUES[number] if number < len(_HUES) else number * _GOLDEN_TURN
+        if number >= len(hues):
+            low, high = max(pairwise([*sorted(hues), min(hues) + 1]), key=lambda at: at[1] - at[0])
+            hues.append((low + high) / 2 % 1)
+        hue = hues[number]
         colours[name] = _colour(hue, 0.44 + 0.1 * (number // len(_HUES) % 2))
         for at, each in enumerate(steps if len(steps) > 1 else ()):
             progress = at / (len(steps) - 1) - 0.5

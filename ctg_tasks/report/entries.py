@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
+from operator import attrgetter
 
 from tqdm import tqdm
 
@@ -134,7 +135,8 @@ def _analysed(run: TaskRun, samples: list[Sample], quota: int) -> Entry:
     # After a checker failed, the run has no figures, and no part of it may have any.
     scored = not all(math.isnan(figure.value) for figure in run.figures.values())
     try:
-        for sample in samples:
+        # Sorted once here, so that each slice finds its prompts in order.
+        for sample in sorted(samples, key=attrgetter("outcome.id")):
             rule = parsed(sample.constraint)
             kinds.setdefault(rule["kind"], []).append(Case(rule, sample.outcome, sample.prompt))
         sliced = ((each.name, each.slices(kinds.get(each.kind, ()), scored)) for each in ANALYSES)

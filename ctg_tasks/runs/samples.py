@@ -62,7 +62,7 @@ def _samples(run: TaskRun) -> Iterator[Sample]:
 
 def _parsed(line: bytes) -> Any:
     try:
-        return from_json(line)  # twice as fast as json.loads
+        return from_json(line, cache_strings="keys")  # twice as fast as json.loads
     except ValueError:
         return json.loads(line)  # which alone takes an escaped lone surrogate
 
@@ -76,10 +76,12 @@ def _sample(row: dict[str, Any], headline: str, decoding: tuple[int | None, bool
     cut_off = saved.get("cut_off", False)
     exact = None if saved.get("estimated", True) else cut_off
     reply = Reply(**saved["server"]) if "server" in saved else None
-    facts = Facts(saved.get("in_reasoning"), exact, saved.get("tokens"), reply=reply)
-    # Runs from before these facts were saved have the prompt as it was sent.
-    sent = row.get("arguments", {}).get("gen_args_0", {}).get("arg_0")
-    response = as_sent(with_facts(row["resps"][0][0], facts), sent, *decoding)
+    facts = Facts(saved.get("in_reasoning"), exact, saved.get("tokens"), decoding[0], reply)
+    response = with_facts(row["resps"][0][0], facts)
+    if facts.in_reasoning is None or not response.isascii():
+        # Runs from before these facts were saved have the prompt as it was sent.
+        sent = row.get("arguments", {}).get("gen_args_0", {}).get("arg_0")
+        response = as_sent(response, sent, *decoding)
     about = doc["constraint"], response.facts, cut_off, saved.get("degenerate")
     answer = row["filtered_resps"][0]
     outcome = Outcome(doc["id"], doc["cluster"], _tags(doc["tags"]), verdict, answer, *about)

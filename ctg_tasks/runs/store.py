@@ -22,7 +22,7 @@ from ctg_tasks.runs.identity import (
     weights_name,
 )
 from ctg_tasks.runs.matching import matched
-from ctg_tasks.runs.others import Others, other_figures
+from ctg_tasks.runs.others import other_figures
 from ctg_tasks.runs.task_run import Figure, TaskRun
 from ctg_tasks.scoring.summary import RUN_FORMAT
 from ctg_tasks.suites.roles import saved_role
@@ -48,7 +48,7 @@ def as_paths(paths: Paths) -> list[Path]:
 def load_runs(paths: Paths) -> Store:
     """Every ctg task in the given folders or results files. Raises if there is none."""
     roots = as_paths(paths)
-    files = list({path.resolve(): path for root in roots for path in _files(root)}.values())
+    files = list(dict(pair for root in roots for pair in _files(root)).values())
     store = Store([], [])
     for path in (path for path in files if path.suffix == ".json"):
         try:
@@ -68,17 +68,19 @@ def load_runs(paths: Paths) -> Store:
     return Store(matched(store.runs), store.skipped)
 
 
-def _files(root: Path) -> Iterator[Path]:
+def _files(root: Path) -> Iterator[tuple[str, Path]]:
+    """Each with its real path, since folders may overlap."""
     if not root.exists():
         raise CTGError(f"{root}: does not exist. Give the folder of `lm_eval --output_path`.")
     if root.is_file():
-        yield root
+        yield os.path.realpath(root), root
     seen = set()
     for folder, subfolders, names in os.walk(root, followlinks=True):
         real = os.path.realpath(folder)
         subfolders[:] = [] if real in seen else sorted(n for n in subfolders if n[0] != ".")
         seen.add(real)
-        yield from (Path(folder, name) for name in sorted(names) if name[0] != ".")
+        home = Path(folder)
+        yield from ((real + os.sep + n, home / n) for n in sorted(names) if n[0] != ".")
 
 
 def read_results(path: Path) -> dict[str, Any]:
@@ -103,10 +105,11 @@ def _task_runs(path: Path, skipped: list[str]) -> list[TaskRun]:
     ]
     if not ours:
         raise CTGError(f"{path}: holds no ctg task.")
-    runs, others = [], other_figures(results, ours)
+    runs, shared = [], None
     for task in ours:
         try:
-            runs.append(_task_run(results, task, path, others))
+            shared = shared or _about_the_job(results, ours, path)
+            runs.append(_task_run(results, task, shared))
         except CTGError as error:
             skipped.append(str(error))
         except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -114,12 +117,33 @@ def _task_runs(path: Path, skipped: list[str]) -> list[TaskRun]:
     return runs
 
 
-def _task_run(results: Mapping[str, Any], task: str, path: Path, others: Others) -> TaskRun:
+def _about_the_job(results: Mapping[str, Any], ours: list[str], path: Path) -> dict[str, Any]:
+    """The fields that all the tasks of one results file share."""
+    config = results.get("config") or {}
+    args = known_model_args(config)
+    is_chat = any(results["configs"][each]["metadata"]["ctg"].get("chat_template") for each in ours)
+    return {
+        "identity": identity_of(results, is_chat),
+        "date": float(results.get("date") or 0),
+        "path": path,
+        "cache": str(config.get("use_cache") or ""),
+        "origin": origin_of(results),
+        "weights": weights_name(args),
+        "base": first_of(args, BASE_ARGS) if first_of(args, ADAPTER_ARGS) else "",
+        "others": other_figures(results, ours),
+    }
+
+
+def _task_run(results: Mapping[str, Any], task: str, job: dict[str, Any]) -> TaskRun:
     metadata = results["configs"][task]["metadata"]
-    record, scores = metadata["ctg"], results["results"][task]
-    (size, whole), args = sizes_of(results, task), known_model_args(results.get("config") or {})
-    if record["format"] > RUN_FORMAT or not set(record["metrics"]) <= set(METRICS):
-        raise CTGError(f"{path}: {task} was written by a newer ctg-tasks. Upgrade to read it.")
+    record, scores, (size, whole) = (
+        metadata["ctg"],
+        results["results"][task],
+        sizes_of(results, task),
+    )
+    if record["format"] > RUN_FORMAT or not set(record["metrics"]) <= METRICS.keys():
+        problem = f"{task} was written by a newer ctg-tasks. Upgrade to read it."
+        raise CTGError(f"{job['path']}: {problem}")
     figures = {
         name: Figure(
             _number(scores[f"{name},none"]),
@@ -129,22 +153,15 @@ def _task_run(results: Mapping[str, Any], task: str, path: Path, others: Others)
         for name in record["metrics"]
     }
     return TaskRun(
-        task,
-        identity_of(results, bool(record.get("chat_template"))),
-        conditions_of(results, task),
-        metadata["signature"],
-        figures,
-        size,
-        size >= whole,
-        float(results.get("date") or 0),
-        path,
-        record,
-        str((results.get("config") or {}).get("use_cache") or ""),
-        origin_of(results),
-        weights_name(args),
-        first_of(args, BASE_ARGS) if first_of(args, ADAPTER_ARGS) else "",
-        saved_role(task, record),
-        others,
+        task=task,
+        conditions=conditions_of(results, task),
+        signature=metadata["signature"],
+        figures=figures,
+        prompts=size,
+        complete=size >= whole,
+        record=record,
+        role=saved_role(task, record),
+        **job,
     )
 
 

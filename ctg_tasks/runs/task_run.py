@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +79,7 @@ class TaskRun:
         short = [each.partition(": ")[0] for each in self.conditions.departures]
         return short + ["generated elsewhere"] * bool(self.record.get("generated_elsewhere"))
 
-    @property
+    @cached_property
     def stamp(self) -> str:
         return self.path.stem.rpartition("_")[2]
 

@@ -58,8 +58,9 @@ def test_names_and_responses_stay_text(show, tmp_path):
     page.select_option("#failure-task", task)
     page.select_option("#failure-model", label=f"{short} (step 2)")
     page.fill("#failure-text", "</script>")
-    for part in (".prompt", ".response", ".reason", ".task"):
+    for part in (".prompt", ".reason", ".task"):
         assert page.locator(f".failure {part}").text_content() == AS_SHOWN
+    assert page.text_content(".response") == AS_SHOWN.replace(r"\ud800", "\ufffd")
 
 
 def test_the_policy_lets_no_other_script_run(browser, two_models):

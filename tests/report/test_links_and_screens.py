@@ -20,8 +20,9 @@ _LEAST_CONTRAST = """() => {
         .filter(node => [...node.childNodes].some(c => c.nodeType == 3 && c.data.trim()))
         .filter(node => node.checkVisibility())
         .map(node => {
-            const style = getComputedStyle(node), ink = node.ownerSVGElement ? style.fill : style.color;
-            const a = light(parts(ink == 'currentcolor' ? style.color : ink)), b = light(behind(node));
+            const { fill, color } = getComputedStyle(node);
+            const ink = node.ownerSVGElement && fill != 'currentcolor' ? fill : color;
+            const a = light(parts(ink)), b = light(behind(node));
             return Math.max(a, b) / Math.min(a, b) })) }"""
 
 

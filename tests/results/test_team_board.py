@@ -62,6 +62,12 @@ def test_one_cell_of_an_existing_row_is_filled(append, name):
     assert "up to date" in append("b.csv", text.format(name, "80.0"), *POSITION).err
 
 
+def test_other_forms_of_the_same_letters_and_numbers_are_recognised(append):
+    text = "Checkpoint,Position （%）\nold,7.15e1\nｃheckpoint-500,{}\n"
+    assert append("b.csv", text.format(""), *POSITION).text == text.format("80.00")
+    assert "holds 7.15e1" in append("b.csv", text.format(""), *POSITION[:-1]).err
+
+
 def test_a_new_row_the_score_another_benchmark_and_the_warnings(append):
     columns = ["All=score", "GSM=gsm8k/exact_match,strict", "N=avg_sentences", "Trust=warnings"]
     flags = [word for column in columns for word in ("--column", column)]

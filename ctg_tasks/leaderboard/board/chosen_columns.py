@@ -101,7 +101,7 @@ def _find(sheet: Board, row: Row, rivals: list[Row]) -> BoardRow | None:
     """By a whole name, or else by a path's last parts if no other model shares them."""
 
     def endings(each: Row) -> set[str]:
-        paths = [name.casefold().split("/") for name in _names(sheet, each)]
+        paths = [plain(name).casefold().split("/") for name in _names(sheet, each)]
         return {"/".join(parts[at:]) for parts in paths for at in range(len(parts))}
 
     details = {name: text for name, text in _details(row).items() if sheet.has(name)}
@@ -111,7 +111,7 @@ def _find(sheet: Board, row: Row, rivals: list[Row]) -> BoardRow | None:
         for place in sheet.rows
         if all(plain(sheet.get(place, name)) == text for name, text in details.items())
     ]
-    whole, short = {name.casefold() for name in _names(sheet, row)}, endings(row)
+    whole, short = {plain(name).casefold() for name in _names(sheet, row)}, endings(row)
     found = [each for each in places if each[0] in whole] or [p for p in places if p[0] in short]
     others = (each for each in rivals if each.identity.model != row.identity.model)
     if len(found) > 1 or (

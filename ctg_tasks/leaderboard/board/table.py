@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from ctg_tasks.errors import CTGError
 from ctg_tasks.files.display import number, printable
 from ctg_tasks.files.sheet import column_key, columns_of
 
-_NUMBER = re.compile(r"([+-]?\d*(?:[.,](\d+))?)\s?(%?)")
+_NUMBER = re.compile(r"([+-]?\d*(?:[.,](\d+))?(?:[eE][+-]?\d+)?)\s?(%?)")
 
 
 @dataclass
@@ -110,8 +111,8 @@ class Board(ABC):
 
 def number_in(cell: str) -> tuple[float, int] | None:
     """The number in a cell, and how many decimals it shows."""
-    found = _NUMBER.fullmatch(cell.lstrip("'").partition("±")[0].strip())
-    if not found or not any(map(str.isdigit, found[1])):
+    found = _NUMBER.fullmatch(normalize("NFKC", cell).lstrip("'").partition("±")[0].strip())
+    if not found or not re.match(r"[+-]?[.,]?\d", found[1]):
         return None
     return float(found[1].replace(",", ".")), len(found[2] or "")
 
@@ -122,7 +123,7 @@ def no_header(path: Path, key: str) -> CTGError:
 
 def plain(cell: str) -> str:
     """A cell without what a spreadsheet may add or drop: an apostrophe, or 1,000.00 for 1000."""
-    cell = printable(cell.strip().lstrip("'"))
+    cell = printable(normalize("NFKC", cell).strip().lstrip("'"))
     whole = cell[:-3] if cell[-3:] in (".00", ",00") else cell.removesuffix(".0").removesuffix(",0")
-    digits = whole.translate(dict.fromkeys(map(ord, ",.' \u00a0\u202f")))
+    digits = whole.translate(dict.fromkeys(map(ord, ",.' ")))
     return digits if digits.isdigit() and (digits == whole or len(digits) > 3) else cell
