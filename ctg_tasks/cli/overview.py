@@ -119,7 +119,7 @@ def _fitted(names: Mapping[Row, str], width: int) -> dict[Row, str]:
     alike: dict[str, set[str]] = {}
     for name in names.values():
         alike.setdefault(cut(name, width // 3), set()).add(name)
-    fitted = {}
+    fitted: dict[str, str] = {}
     for short, own in alike.items():
         shared = max(0, len(commonprefix(list(own))) - 3)  # noqa: RUF071  (text, not paths)
         fitted |= {
