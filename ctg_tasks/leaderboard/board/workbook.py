@@ -36,9 +36,10 @@ class WorkbookBoard(Board):
         table = find_table(self._book, path, lambda columns: column_key(key) in columns)
         if table is None and any(any(row) for sheet in self._book for row in sheet.values):
             raise no_header(path, key)
-        self._sheet: Any = table[0] if table else self._book.active
+        sheet: Any = table[0] if table else self._book.active
+        self._sheet = sheet
         top = table[1] if table else 1
-        lines = enumerate(self._sheet.iter_rows(min_row=top), top)
+        lines = enumerate(sheet.iter_rows(min_row=top), top)
         header, *rows = [BoardRow(_texts(row), at) for at, row in lines] or [BoardRow([], top)]
         header.cells += [""] * (max(len(r.cells) for r in [header, *rows]) - len(header.cells))
         super().__init__(path, key, header, rows)
