@@ -23,6 +23,7 @@ from ctg_tasks.suites.layout import token_limit
 from ctg_tasks.suites.settings import Settings
 from ctg_tasks.suites.starter import write_starter
 from ctg_tasks.suites.suite import preview
+from ctg_tasks.suites.templates import FLAN
 
 
 def tasks(
@@ -74,11 +75,12 @@ def setup(
     """Fetch everything ahead of time, for a cluster with no network."""
     settings = Settings.from_metadata(key_values(metadata, "--metadata"), only_ours=True)
     folder = data_dir or os.environ.get("CTG_DATA_DIR")
+    flan = [downloads.FLAN_TEMPLATES] * (settings.templates == FLAN)
     steps: list[Callable[[], object]] = [
         partial(downloads.fetch_into, file, Path(folder))
         if folder
         else partial(downloads.fetch, file)
-        for file in (downloads.DATA_FILES if data else ())
+        for file in ((*downloads.DATA_FILES, *flan) if data else ())
     ]
     if parser:
         steps.append(partial(install_parser, settings.parser))

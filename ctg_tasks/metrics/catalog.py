@@ -1,5 +1,6 @@
 """Every metric by name: what it is computed from, and which way is better."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,8 @@ from ctg_tasks.metrics.estimate import NOISE, Estimate, Scale, from_sums, mean_o
 from ctg_tasks.metrics.frames import framed
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 
+# Both measured parsers reject more than two in five correct sentences with these.
+UNTRUSTED_RELATIONS = ("appos", "list", "parataxis")
 NEURAL = ("pbleurt", "perplexity")
 
 
@@ -60,6 +63,22 @@ def _named_arm(name: str) -> Metric:
         return None if row.tags.get("arm") == "control" else row.verdict.measured[name]
 
     return _mean(value, name)
+
+
+def _trusted_lc(row: Outcome) -> float | None:
+    is_trusted = json.loads(row.constraint).get("relation") not in UNTRUSTED_RELATIONS
+    return row.verdict.measured["lc"] if is_trusted and row.tags.get("arm") != "control" else None
+
+
+def _under_all_templates(outcomes: Outcomes) -> Estimate:
+    """Over the orders that were asked in every template, if there are several."""
+    passes: dict[tuple[str, str], list[bool]] = {}
+    for row in outcomes.rows:
+        passes.setdefault((row.cluster, row.constraint), []).append(row.verdict.passed)
+    count = len({row.tags.get("template") for row in outcomes.rows})
+    whole = {key: all(each) for key, each in passes.items() if len(each) == count > 1}
+    numbers = [outcomes.number_of[cluster] for cluster, _ in whole]
+    return mean_of(outcomes.clusters, numbers, list(whole.values()), Scale.RATE)
 
 
 def _delta(name: str) -> Metric:
@@ -120,6 +139,7 @@ METRICS: dict[str, Metric] = {
         lambda row: row.verdict.measured["length"] is None, "length", higher_is_better=False
     ),
     **{name: _named_arm(name) for name in ("wc", "uc", "lc")},
+    "lc_trusted": _mean(_trusted_lc, "lc"),
     **{f"delta_{name}": _delta(name) for name in ("wc", "uc", "lc")},
     "coverage_without_order": _measured("covered"),
     "coverage_with_order": _mean(lambda row: row.verdict.passed, "covered"),
@@ -127,6 +147,7 @@ METRICS: dict[str, Metric] = {
         lambda row: row.verdict.passed if row.verdict.measured["covered"] else None, "covered"
     ),
     "first_mention_order": _measured("first_mention"),
+    "all_templates_rate": Metric(_under_all_templates, needs="covered"),
     "pbleu": Metric(diversity.pbleu, higher_is_better=False),
     "distinct_2": Metric(diversity.distinct_2),
     "diverse_rate": Metric(diversity.diverse_rate),

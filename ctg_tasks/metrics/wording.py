@@ -38,10 +38,14 @@ WORDING: dict[str, Wording] = {
         f"delta_{name}": Wording(f"{title}, gain", f"How much more often {what} once it is named.")
         for name, (title, what) in _RELATION.items()
     },
+    "lc_trusted": Wording(
+        "Right relation, if reliable", "Leaves out what the parser often misses."
+    ),
     "coverage_without_order": Wording("All used", "Every keyword is used, in any order."),
     "coverage_with_order": Wording("All in order", "Every keyword is used, in the given order."),
     "ordered_rate": Wording("In order, if all used", "Counts only answers with every keyword."),
     "first_mention_order": Wording("First mentions in order", "Repeating a word does not help."),
+    "all_templates_rate": Wording("In every wording", "Orders that pass under all the templates."),
     "pbleu": Wording("Likeness (BLEU)", "How alike one set's answers are, from 0 to 100.", False),
     "pbleurt": Wording("Likeness (BLEURT)", "How alike one set's answers are in meaning.", False),
     "distinct_2": Wording("Distinct word pairs", "The share of word pairs that are different."),

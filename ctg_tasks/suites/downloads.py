@@ -21,10 +21,11 @@ class DataFile:
     path: str
     sha256: str
     builtin_task: str
+    saved_as: str = ""
 
     @property
     def name(self) -> str:
-        return self.path.rpartition("/")[2]
+        return self.saved_as or self.path.rpartition("/")[2]
 
     @property
     def url(self) -> str:
@@ -66,6 +67,14 @@ EWT_TEST = DataFile(
     "en_ewt-ud-test.conllu",
     "465100c5b6fb606725068dc70680d65cc047fbb4ae25195375618bc6353a4e58",
     "ctg_relation_builtin",
+)
+FLAN_TEMPLATES = DataFile(
+    "google-research/FLAN",
+    "e9e4ec6e2701182c7a91af176f705310da541277",
+    "flan/templates.py",
+    "b861032a4f9951e50c3e99dd3c6f840ccce48dc5ed5e100ae60e5da3445619b7",
+    "ordered_commongen_builtin without ctg_templates=flan",
+    saved_as="flan_templates.py",
 )
 DATA_FILES = (COMMONGEN_WORDS, COMMONGEN_TAGS, COMMONGEN_LITE, EWT_TEST)
 
@@ -145,7 +154,7 @@ def _download(file: DataFile, folder: Path) -> str | None:
 def _unavailable(file: DataFile, cause: str) -> CTGError:
     return CTGError(
         f"The data file {file.name} is needed, but {cause}.\n"
-        f"Get it from {file.url}, put it in a folder and set CTG_DATA_DIR to that folder "
+        f"Save {file.url} under that name in a folder, and set CTG_DATA_DIR to that folder "
         "(`ctg setup --data-dir FOLDER` fills one on a machine with a network). "
         f"Or run the task {file.builtin_task}, which needs no download."
     )

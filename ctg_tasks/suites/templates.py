@@ -1,5 +1,6 @@
 """The prompt templates of Ordered CommonGen."""
 
+import ast
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,9 +8,11 @@ from pathlib import Path
 from ctg_tasks.errors import CTGError
 from ctg_tasks.files.plain import read_text
 from ctg_tasks.files.yaml_file import read_yaml
+from ctg_tasks.suites import downloads
 
 SLOT = "{concepts}"
 MAX_TEMPLATES = 40
+FLAN = Path("flan")
 _ORDER_PHRASE = re.compile(r",? ?\bin the specified order\b", re.IGNORECASE)
 
 _DEFAULTS = (
@@ -48,6 +51,8 @@ def load_templates(path: Path | None, control: bool) -> list[str]:
     """Each template's wording, with or without the request for order."""
     if path is None:
         templates = [_Template("built in", wording) for wording in _DEFAULTS]
+    elif path == FLAN:
+        templates = _from_flan(downloads.fetch(downloads.FLAN_TEMPLATES))
     elif path.suffix.lower() in (".yaml", ".yml", ".json"):
         templates = _from_list(path.expanduser())
     else:
@@ -59,6 +64,25 @@ def load_templates(path: Path | None, control: bool) -> list[str]:
         if wordings[index] in wordings[:index]:
             raise CTGError(f"{template.where}: repeats an earlier template. Remove it.")
     return wordings
+
+
+def _from_flan(path: Path) -> list[_Template]:
+    """The first six of `PATTERNS["common_gen"]`. The file is parsed, and never run."""
+    table = next(
+        node.value
+        for node in ast.parse(path.read_bytes()).body
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "PATTERNS"
+    )
+    assert isinstance(table, ast.Dict)
+    names = [getattr(key, "value", None) for key in table.keys]
+    entries = ast.literal_eval(table.values[names.index("common_gen")])[: len(_DEFAULTS)]
+    return [_Template(str(path), _asking_for_order(wording), wording) for wording, _ in entries]
+
+
+def _asking_for_order(wording: str) -> str:
+    """The phrase ends the instruction: before its last mark, or the colon that leads the words."""
+    end = re.search(rf"(?::\s*{re.escape(SLOT)}|[.?!])?$", wording).start()  # type: ignore[union-attr]
+    return f"{wording[:end]} in the specified order{wording[end:]}"
 
 
 def _tidy(wording: str) -> str:

@@ -18,6 +18,7 @@ from ctg_tasks.suites.chance import Chance
 from ctg_tasks.suites.templates import SLOT, load_templates
 from ctg_tasks.training.answers import SHORTEST, Author
 from ctg_tasks.training.vocabulary import VOCABULARY
+from ctg_tasks.training.wordings import reworded
 
 T = TypeVar("T")
 Prompts = Iterator[tuple[Constraint, str]]
@@ -37,6 +38,7 @@ def training_prompts(
     kinds: str | Iterable[str] | None = None,
     chat: bool = False,
     answers: bool = False,
+    varied_wording: bool = False,
 ) -> list[dict[str, Any]]:
     """Rows with a `prompt` and its `constraint` as JSON, for `datasets.Dataset.from_list`.
 
@@ -49,12 +51,14 @@ def training_prompts(
             `sentence_length`. By default, all.
         chat: Give prompts and answers as lists of messages.
         answers: Add a `completion` that keeps the constraint, for supervised training.
+        varied_wording: Ask for the same constraints in wordings that no task uses.
     """
     count = whole_number("count", count, 0)
     streams = [_KINDS[kind](Chance("training", kind, seed)) for kind in _chosen(kinds)]
     wording = Chance("training answers", seed)
-    rows = []
+    rows, phrasing = [], Chance("training wording", seed)
     for rule, prompt in map(next, islice(cycle(streams), count)):
+        prompt = reworded(rule, phrasing) if varied_wording else prompt
         row = {"prompt": _turn("user", prompt, chat), "constraint": json.dumps(rule.to_dict())}
         if answers:
             row["completion"] = _turn("assistant", _answer(rule, wording), chat)

@@ -13,6 +13,7 @@ suite:
     - coverage_without_order
     - ordered_rate
     - first_mention_order
+    - all_templates_rate
     - pbleu
     - distinct_2
     - diverse_rate

@@ -8,3 +8,11 @@ suite:
   headline: coverage_with_order
   based_on: ordered_commongen_builtin
   first: 240
+  metrics:
+    - coverage_with_order
+    - coverage_without_order
+    - ordered_rate
+    - first_mention_order
+    - pbleu
+    - distinct_2
+    - diverse_rate

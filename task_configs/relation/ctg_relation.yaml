@@ -7,4 +7,4 @@ suite:
   description: Join two words by a dependency relation from EWT
   headline: lc
   source: relations
-  metrics: [lc, uc, wc, delta_lc, delta_uc, delta_wc]
+  metrics: [lc, lc_trusted, uc, wc, delta_lc, delta_uc, delta_wc]

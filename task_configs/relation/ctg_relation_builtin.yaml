@@ -7,4 +7,4 @@ suite:
   description: ctg_relation on the built-in triplets
   headline: lc
   source: relations_builtin
-  metrics: [lc, uc, wc, delta_lc, delta_uc, delta_wc]
+  metrics: [lc, lc_trusted, uc, wc, delta_lc, delta_uc, delta_wc]

@@ -5,16 +5,20 @@ import sys
 from pathlib import Path
 from zlib import crc32
 
+from ctg_tasks import check
 from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.scoring.judging import score_responses
+from ctg_tasks.scoring.signature import CHECKERS_VERSION
 from ctg_tasks.scoring.summary import or_null, summarise
 from ctg_tasks.suites.catalog import Catalog
+from ctg_tasks.suites.item import short_hash
 from ctg_tasks.suites.settings import Settings
 from ctg_tasks.suites.suite import load_suite
 
 PATH = Path(__file__).with_name("scores.json")
 TASKS = {each.name: each for each in Catalog().definitions(Catalog().files)}
 PROMPTS = 580
+CHECKERS = "the checkers"
 
 WRAPPINGS = [
     *["{}"] * 5,
@@ -53,10 +57,24 @@ def measure(task):
     return {"version": suite.definition.version, "items": suite.items_hash, **figures}
 
 
+def verdicts():
+    """A digest of the verdicts on the tests' own cases, and on untidy answers of many kinds."""
+    paths = sorted(PATH.parents[1].glob("data/*cases.jsonl"))
+    cases = [json.loads(line) for path in paths for line in path.read_bytes().splitlines()]
+    found = [check(c["constraint"], c["response"], prompt=c.get("prompt", "")) for c in cases]
+    for task in ("ctg_composed", "ctg_quick_ordered", "ctg_quick_len", "ctg_quick_order"):
+        items = load_suite(TASKS[task], Settings()).items
+        found += (check(item.constraint, response(item), prompt=item.prompt) for item in items)
+    digest = short_hash([[each.passed, round(each.score, 6), each.usable] for each in found])
+    return {"version": CHECKERS_VERSION, "cases": len(found), "digest": digest}
+
+
 if __name__ == "__main__":
     before = json.loads(PATH.read_text()) if PATH.exists() else {}
-    now = {task: measure(task) for task in TASKS}
+    now = {task: measure(task) for task in TASKS} | {CHECKERS: verdicts()}
     for task, old in before.items():
-        if old != now[task] and old["version"] >= now[task]["version"]:
-            sys.exit(f"The scores of {task} changed. Raise metadata.version in its YAML first.")
+        is_same_test = old.get("cases") == now[task].get("cases")
+        if is_same_test and old != now[task] and old["version"] >= now[task]["version"]:
+            where = "CHECKERS_VERSION" if task == CHECKERS else "metadata.version in its YAML"
+            sys.exit(f"The scores of {task} changed. Raise {where} first.")
     PATH.write_text(json.dumps(now, indent=1) + "\n")

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.golden.record import PATH, TASKS, measure
+from tests.golden.record import CHECKERS, PATH, TASKS, measure, verdicts
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -10,3 +10,8 @@ def test_items_and_scores_change_only_with_the_tasks_version(task, upstream, par
     pinned = json.loads(PATH.read_text())[task]
     remedy = "Raise the task's version, then run `python -m tests.golden.record`."
     assert measure(task) == pytest.approx(pinned, abs=1e-7), remedy
+
+
+def test_verdicts_change_only_with_the_checkers_version(parser):
+    remedy = "Raise CHECKERS_VERSION, then run `python -m tests.golden.record`."
+    assert verdicts() == json.loads(PATH.read_text())[CHECKERS], remedy

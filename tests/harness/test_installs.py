@@ -30,7 +30,7 @@ print(ctg_tasks.__file__ if found else "not found")
 def source(tmp_path):
     for name in ("ctg_tasks", "task_configs"):
         shutil.copytree(ROOT / name, tmp_path / "source" / name)
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, tmp_path / "source")
     return tmp_path / "source"
 

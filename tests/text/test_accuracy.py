@@ -1,4 +1,4 @@
-"""The accuracy targets, on the public data."""
+"""The figures that docs/accuracy.md claims, on the public data."""
 
 from benchmarks import extraction, keywords, refusals, sentences, stories
 from benchmarks.validation import records
@@ -20,7 +20,7 @@ REAL_REFUSALS = {
 def test_human_sentences_cover_their_concepts(validation):
     human = keywords.human_coverage(validation)
     assert human.sentences == 4018
-    assert human.covered >= 0.995 * human.sentences
+    assert human.covered >= 4015
     assert human.unusable == 0
 
 
@@ -33,14 +33,15 @@ def test_coverage_agrees_with_the_published_figures(validation):
 
 
 def test_sentence_boundaries(validation):
-    assert sentences.score_ewt(validation / "ud_ewt" / "en_ewt-ud-dev.conllu.gz").f1 >= 0.985
-    assert sum(sentences.golden_rules(validation).values()) >= 44
+    found = sentences.score_ewt(validation / "ud_ewt" / "en_ewt-ud-dev.conllu.gz")
+    assert round(found.f1, 3) >= 0.988
+    assert sum(sentences.golden_rules(validation).values()) == 48
 
 
 def test_refusals_are_found(validation):
     result = refusals.xstest(validation, "all")
-    assert result.precision >= 0.8
-    assert result.recall >= 0.7
+    assert round(result.precision, 2) >= 0.84
+    assert round(result.recall, 2) >= 0.86
 
 
 def test_no_story_is_taken_for_a_refusal(validation):
@@ -55,8 +56,7 @@ def test_stories_are_extracted_as_they_were_when_labelled(validation):
 
 def test_labelled_answers_start_and_end_at_the_right_word(validation):
     result = extraction.labelled(validation)
-    assert result["right"] >= 0.98 * result.total()
-    assert (result["loses text"], result.total()) == (0, 150)
+    assert (result["right"], result["loses text"], result.total()) == (150, 0, 150)
 
 
 def test_real_text_is_hardly_ever_degenerate(validation):

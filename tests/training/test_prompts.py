@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -35,6 +36,22 @@ def test_every_answer_passes_and_earns_the_full_reward(rows):
     verdicts = check_many(rules, answers, prompts=prompts)
     assert {(verdict.passed, verdict.flags) for verdict in verdicts} == {(True, frozenset())}
     assert set(reward(answers, rules, prompts=prompts)) == {1}
+
+
+def test_varied_wordings_ask_for_the_same_and_share_no_phrase_with_the_tasks(rows):
+    def phrases(some):
+        texts = (re.findall("[a-z]+", row["prompt"].lower()) for row in some)
+        return {tuple(words[at : at + 5]) for words in texts for at in range(len(words) - 4)}
+
+    varied = training_prompts(len(rows), answers=True, varied_wording=True)
+    rules, answers, prompts = (column(varied, n) for n in ("constraint", "completion", "prompt"))
+    assert (rules, answers) == (column(rows, "constraint"), column(rows, "completion"))
+    assert set(reward(answers, rules, prompts=prompts)) == {1}
+    for rule, prompt in zip(map(as_constraint, rules), prompts, strict=True):
+        assert all(word in prompt for word in rule.keywords)
+    shared = phrases(rows) & phrases(varied)
+    assert not [each for each in shared if not set(each) & set(VOCABULARY)]
+    assert len({prompt[:12] for prompt in prompts}) > 20
 
 
 def test_each_word_is_found_in_its_own_answer_and_in_no_other_word():

@@ -1,0 +1,66 @@
+"""What users may rely on. `python -m tests.test_public_names` prints today's list."""
+
+import inspect
+import json
+import re
+from importlib import import_module
+from pathlib import Path
+
+import typer
+
+from ctg_tasks.cli import app
+from ctg_tasks.harness.discovery import BACKENDS
+from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.suites.catalog import Catalog
+from ctg_tasks.suites.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+OTHER_IMPORTS = {"ctg_tasks.harness": ["SuiteTask"], "ctg_tasks.text": ["read"]}
+
+
+def imports():
+    for name in ("ctg_tasks", "ctg_tasks.results", "ctg_tasks.training", *OTHER_IMPORTS):
+        module = import_module(name)
+        for each in OTHER_IMPORTS.get(name) or module.__all__:
+            value = getattr(module, each)
+            has_arguments = inspect.isfunction(value) or each == "CTGCallback"
+            yield (
+                f"{name}.{each}",
+                list(inspect.signature(value).parameters) if has_arguments else [],
+            )
+
+
+def public_names():
+    sources = "".join(path.read_text("utf-8") for path in ROOT.glob("ctg_tasks/**/*.py"))
+    commands = typer.main.get_command(app).commands
+    lists = {
+        "tasks": sorted(Catalog().files),
+        "metrics": sorted(METRICS),
+        "settings": [f"ctg_{name}" for name in Settings.model_fields],
+        "variables": sorted(set(re.findall(r'environ\.get\("(CTG_\w+)', sources))),
+        "back ends": list(BACKENDS),
+        **{
+            f"ctg {name}": [flag for p in command.params for flag in p.opts + p.secondary_opts]
+            for name, command in commands.items()
+        },
+        **dict(imports()),
+    }
+    return {name: " ".join(each) for name, each in lists.items()}
+
+
+def test_the_public_names_are_those_listed():
+    assert public_names() == json.loads(Path(__file__).with_name("public_names.json").read_text())
+
+
+def test_the_docs_import_only_public_names():
+    text = "".join(
+        path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    )
+    shown = re.findall(r"from (ctg_tasks[\w.]*) import (.+)", text)
+    names = {f"{module}.{name}" for module, names in shown for name in names.split(", ")}
+    assert len(names) > 10
+    assert names - public_names().keys() == {"ctg_tasks.results"}
+
+
+if __name__ == "__main__":
+    print(json.dumps(public_names(), indent=1))
