@@ -69,7 +69,7 @@ def show(board: Leaderboard, chosen: Mapping[str, str] | None = None) -> None:
         more = [f"{len(remarks) - _MOST_NOTES} more in --detail"] * (len(remarks) > _MOST_NOTES)
         note = printable("; ".join(remarks[:_MOST_NOTES] + more))
         if number:
-            why = note or "other tasks"
+            why = note or "other tasks, or another setup of what is ranked"
             out.print(plain(f"Not comparable with the rows above: {why}.", "yellow"))
         for row in group.rows:
             out.print(plain(line([each.cells[row] for each in every])), no_wrap=True)
@@ -78,6 +78,11 @@ def show(board: Leaderboard, chosen: Mapping[str, str] | None = None) -> None:
     out.print()
     if hidden := len(others) + 1 - len(columns):
         out.print(plain(f"{hidden} more columns do not fit. --detail shows them all.", "dim"))
+    for header, name in (each for each in (chosen or {}).items() if each[1] != WARNINGS):
+        bases = {each.basis for each in map(reader_for(name, rows), rows) if each}
+        if len(bases) > 1:
+            mixed = f"! {header} mixes figures that do not compare: {'; '.join(sorted(bases))}."
+            out.print(plain(printable(mixed), "yellow"))
     for warning in overview.warnings_of(rows, names):
         out.print(plain(f"! {warning}", "yellow"))
     out.print(plain(overview.verdict(board, names), "bold"))

@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from ctg_tasks.errors import CTGError
 from ctg_tasks.files.plain import read_text
-from ctg_tasks.files.sheet import IsHeader, check_width, column_key, columns_of, parse_sheet
+from ctg_tasks.files.sheet import IsHeader, column_key, columns_of, parse_sheet
 from ctg_tasks.files.workbook import is_workbook, read_table
 
 MAX_MEGABYTES = 1000
@@ -59,7 +59,11 @@ def _records(path: Path, is_header: IsHeader, expected: str, megabytes: int) -> 
     where, header = next(rows, ("", []))
     if not (columns := columns_of(header, where)):
         raise CTGError(f"{path}: no header row was found. It needs {expected}.")
+    last = max(index for index, column in enumerate(columns) if column)
     for where, cells in rows:
+        if columns[last] in _FREE_TEXT and "".join(cells[last + 1 :]).strip():
+            remedy = "Put quotes around text that holds the delimiter, or name that column."
+            raise CTGError(f'{where}: has more after its "{columns[last]}". {remedy}')
         # Files that were joined end to end repeat their header.
         is_repeat = all(column_key(a[:200]) == b for a, b in zip(cells, columns, strict=False))
         if "".join(cells).strip() and not (is_repeat and len(cells) == len(columns)):
@@ -112,13 +116,6 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _sheet_rows(text: str, path: Path, is_header: IsHeader) -> Iterator[tuple[str, list[str]]]:
     """The header, then each row, with its place."""
-    if (sheet := parse_sheet(text, path, is_header)) is None:
-        return
-    header = sheet.header
-    yield f"{path}, line {header.line}", header.cells
-    last = max(index for index, cell in enumerate(header.cells) if cell.strip())
-    may_spill = column_key(header.cells[last]) in _FREE_TEXT
-    for row in sheet.rows:
-        if may_spill:
-            check_width(row, last + 1, sheet.delimiter, path)
-        yield f"{path}, line {row.line}", row.cells
+    if (sheet := parse_sheet(text, path, is_header)) is not None:
+        for row in chain([sheet.header], sheet.rows):
+            yield f"{path}, line {row.line}", row.cells

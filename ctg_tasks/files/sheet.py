@@ -106,7 +106,7 @@ def _rows(lines: Iterator[str], before: int, delimiter: str, name: object) -> It
     try:
         for cells in reader:
             row = SheetRow(line, [cell.replace("\ud800", "\0") for cell in cells], "".join(source))
-            check_width(row, width := width or len(cells), delimiter, name)
+            _check_width(row, width := width or len(cells), delimiter, name)
             line += len(source)
             source.clear()
             yield row
@@ -115,7 +115,7 @@ def _rows(lines: Iterator[str], before: int, delimiter: str, name: object) -> It
         raise CTGError(f"{name}, line {line}: broken quoting ({error}). {remedy}") from None
 
 
-def check_width(row: SheetRow, width: int, delimiter: str, name: object) -> None:
+def _check_width(row: SheetRow, width: int, delimiter: str, name: object) -> None:
     if any(cell.strip() for cell in row.cells[width:]):
         raise CTGError(
             f"{name}, line {row.line}: has {len(row.cells)} cells, but the header names {width}. "

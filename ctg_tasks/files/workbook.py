@@ -34,17 +34,15 @@ def cell_text(value: object) -> str:
     return "" if value is None else unescape(str(value))
 
 
-def find_table(book: Any, path: Path, is_header: IsHeader) -> tuple[Any, int] | None:
-    """The sheet with such a header, and that row's number. Of several, the one that was open."""
-    found: dict[str, tuple[Any, int]] = {}
+def find_tables(book: Any, is_header: IsHeader) -> dict[str, int]:
+    """The names of the sheets with such a header, and that row's number."""
+    found = {}
     for sheet in (each for each in book.worksheets if each.sheet_state == "visible"):
         top = islice(sheet.iter_rows(min_row=1, values_only=True), HEADER_WITHIN)
         index = find_header((list(map(cell_text, row)) for row in top), is_header)
-        found |= {} if index is None else {sheet.title: (sheet, index + 1)}
-    if len(found) > 1 and book.active.title not in found:
-        remedy = "Open the right one, and save the file."
-        raise CTGError(f"{path}: the sheets {', '.join(found)} all have the columns. {remedy}")
-    return found.get(book.active.title) or next(iter(found.values()), None)
+        if index is not None:
+            found[sheet.title] = index + 1
+    return found
 
 
 def read_table(path: Path, is_header: IsHeader, megabytes: int) -> Iterator[tuple[str, list[str]]]:
@@ -55,15 +53,21 @@ def read_table(path: Path, is_header: IsHeader, megabytes: int) -> Iterator[tupl
         books = [open_workbook(data, path, read_only=True, data_only=n) for n in (True, False)]
     for sheet in (sheet for book in books for sheet in book.worksheets):
         sheet.reset_dimensions()  # some programs save a wrong size
-    if (table := find_table(books[0], path, is_header)) is None:
+    if not (tables := find_tables(books[0], is_header)):
         return
-    name, first = table[0].title, table[1]
+    if len(tables) > 1 and books[0].active.title not in tables:
+        remedy = "Open the right one, and save the file."
+        raise CTGError(f"{path}: the sheets {', '.join(tables)} all have the columns. {remedy}")
+    name = books[0].active.title if len(tables) > 1 else next(iter(tables))
+    first = tables[name]
     rows = zip(*(book[name].iter_rows(min_row=first) for book in books), strict=True)
     for number, (results, written) in enumerate(rows, first):
         where = f'{path}, sheet "{name}", row {number}'
         for result, cell in zip(results, written, strict=True):
             has_no_result = result.value is None and result.data_type == "n"
-            if cell.data_type == "f" and (has_no_result or result.data_type == "e"):
+            if (cell.data_type == "f" and has_no_result) or result.data_type == "e":
                 remedy = "Open and save the file in a spreadsheet, or make the cell text."
-                raise CTGError(f"{where}: the formula {cell.value!r:.60} has no result. {remedy}")
+                raise CTGError(
+                    f"{where}: {cell.value!r:.60} is an error or has no result. {remedy}"
+                )
         yield where, [cell_text(cell.value) for cell in results]

@@ -53,11 +53,11 @@ def _of_other_benchmarks(name: str, task: str, metric: str, row: Row) -> list[Co
 
 
 class Reading(NamedTuple):
-    """A row's figure, the runs behind it, and how they depart from the standard."""
+    """A row's figure, what it is the figure of, its runs, and how they depart from the standard."""
 
     value: float
     is_rate: bool
-    columns: tuple[Column, ...]
+    basis: str
     runs: list[TaskRun]
     departures: list[str]
 
@@ -74,6 +74,8 @@ def reader_for(name: str, rows: list[Row]) -> Callable[[Row], Reading | None]:
             departures.append("trial with --limit or --samples")
         value = fmean(figure.value for each in columns if (figure := row.figure(each)))
         is_rate = all(map(row.is_rate, columns))
-        return Reading(value, is_rate, columns, runs, list(dict.fromkeys(departures)))
+        setups = (f" ({row.others[each].setup})" if each in row.others else "" for each in columns)
+        basis = " + ".join("/".join(each) + next(setups) for each in columns)
+        return Reading(value, is_rate, basis, runs, list(dict.fromkeys(departures)))
 
     return read

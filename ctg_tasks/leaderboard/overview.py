@@ -119,7 +119,13 @@ def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) ->
     for row in group.rows:
         for remark in row.notes if in_full else row.remarks:
             about.setdefault(remark, []).append(names[row])
-    return [
+    own = [set(row.headlines) for row in group.rows]
+    every, partial = set.union(*own), []
+    if every != set(group.ranked_by) == set.intersection(*own):
+        lacking = listed([names[row] for row in group.rows if set(row.headlines) != every])
+        shared = f"{len(group.ranked_by)} of the {len(every)} tasks"
+        partial = [f"ranked on only {shared}, since {lacking} did not run them all"]
+    return partial + [
         remark if len(who) == len(group.rows) else f"{listed(who)}: {remark}"
         for remark, who in about.items()
     ]

@@ -122,7 +122,10 @@ def response_of(record: Record) -> str:
     )
     is_text = is_chunks or isinstance(response, str)
     text = generation.text_of(response) if is_text else text_of(record, "response")
-    cut_off = _IS_CUT_OFF.get(fold(text_of(record, "finish_reason")).rstrip("."))
+    if len((reason := text_of(record, "finish_reason")).split()) > 2:
+        remedy = "Put quotes around a response that holds the delimiter."
+        raise CTGError(f"{record.where}: {reason!r:.60} is no finish_reason. {remedy}")
+    cut_off = _IS_CUT_OFF.get(fold(reason).rstrip("."))
     return generation.with_facts(text, generation.Facts(cut_off=cut_off))
 
 

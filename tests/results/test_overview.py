@@ -128,3 +128,11 @@ def test_all_pairs_at_once_agree_with_one_test_at_a_time():
     estimates += [estimates[0], *(mean_of(names, range(90), [n] * 90, Scale.RATE) for n in (0, 1))]
     expected = [difference(*pair).p_value for pair in combinations(estimates, 2)]
     assert p_values_of_pairs(estimates) == pytest.approx(expected, abs=1e-10, nan_ok=True)
+
+
+def test_it_says_when_a_partial_run_narrows_the_score(ctg, tmp_path):
+    save_run(tmp_path, obeys, "ctg_quick_len,ctg_quick_order", "whole")
+    save_run(tmp_path, obeys, "ctg_quick_order", "part")
+    out = " ".join(ctg("leaderboard", tmp_path, "--column", "Own=score").out.split())
+    assert "ranked on only 1 of the 2 tasks, since part did not run them all" in out
+    assert "Own mixes figures that do not compare" in out

@@ -218,3 +218,71 @@ def test_another_benchmark_ranks_and_survives_rescoring(tmp_path):
         board = results.leaderboard(folder, sort="gsm8k/exact_match,strict")
         found = [[(r.identity.model, r.rank, r.score.value) for r in g.rows] for g in board.groups]
         assert found == [[("b", 1, 0.6), ("a", 2, 0.2)], [("c", 1, 0.9)]]
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        ("Step,Loss,Pos\n500,2.1,{}\n1000,1.9,\n", "Step"),
+        ("Model,Step,Pos\nrun7/checkpoint-500,500,{}\n", "Model"),
+        ("Model,Revision,Quantization,P os\ncheckpoint-500,main,bf16,{}\n", "Model"),
+    ],
+)
+def test_rows_are_found_as_teams_write_them(append, text, key):
+    done = append("b.csv", text.format(""), "--key", key, "--column", f"Pos={TASK}")
+    assert (done.text, "Added" in done.err) == (text.format("0.8000"), False)
+    assert "are degenerate" in done.err
+
+
+def test_a_row_named_by_its_whole_path_gets_every_figure(append):
+    for _ in range(2):
+        (row,) = csv.DictReader(
+            append("b.csv", "model\nout/run7/checkpoint-500\n").text.split("\n")
+        )
+        assert (row["model"], row["ctg_score"]) == ("out/run7/checkpoint-500", "0.8000")
+
+
+def test_a_cell_is_not_replaced_from_other_tasks_or_another_template(append, tmp_path):
+    save_run(tmp_path / "base", up_to(2), TASK, "m")
+    save_run(tmp_path / "chat", up_to(6), TASK, "m", apply_chat_template=True)
+    save_run(tmp_path / "less", lambda *_: FILLER, "ctg_quick_len", "m")
+    score = "--column", "All=score"
+    first = append("b.csv", None, *score, folder=tmp_path / "base").text
+    for folder, cause in (("chat", "only one has a chat template"), ("less", f"not {TASK}/csr")):
+        done = append("b.csv", None, *score, folder=tmp_path / folder)
+        assert (cause in done.err, done.text) == (True, first)
+    done = append("b.csv", first + "m (chat),\n", *score, folder=tmp_path / "chat")
+    assert done.text == "model,All\nm,0.2000\nm (chat),0.6000\n"
+
+
+@pytest.mark.parametrize("cell", ["71.5*", "68.2 (n=3)", "68.2 +/- 1.1", "**71.5**"])
+def test_a_note_beside_a_figure_does_not_hide_its_scale(append, cell):
+    assert "Add --percent" in append("b.csv", f"model,A\nold,{cell}\n", "--column", "A=score").err
+
+
+def test_new_rows_go_above_totals_and_prose(append):
+    row, flags = "out/run7/checkpoint-500", ("--column", "A=score")
+    done = append("b.csv", "model,A\nold,0.5\nAverage,0.5\n\nNotes: none,\n", *flags)
+    assert done.text == f"model,A\nold,0.5\n{row},0.8000\nAverage,0.5\n\nNotes: none,\n"
+    table = "| model | A |\n|---|---|\n| old | 0.5 |\n{}*Higher is better.*\n"
+    assert append("b.md", table.format(""), *flags).text == table.format(f"| {row} | 0.8000 |\n")
+
+
+def test_the_sheet_with_the_column_gets_its_row_among_prepared_formulas(append, tmp_path):
+    book = openpyxl.Workbook()
+    lines = [
+        ["model", "A", "Twice", None],
+        ["old", 0.5, "=B2*2"],
+        [None, 0.6, "=B3*2", "=SUM(B2:B3)"],
+    ]
+    for line in (*lines, [None, None, "=B4*2"], [], ["Legend", "Higher is better"]):
+        book.active.append(line)
+    book.active.merge_cells("A2:A3")
+    book.create_sheet("Costs").append(["model", "USD"])
+    book.active = 1
+    book.save(tmp_path / "b.xlsx")
+    assert "Sheet or Costs" in append("b.xlsx", None, "--column", "New=score").err
+    assert append("b.xlsx", None, "--column", "A=score").status == 0
+    sheet, costs = openpyxl.load_workbook(tmp_path / "b.xlsx")
+    assert list(sheet.values)[3] == ("out/run7/checkpoint-500", 0.8, "=B4*2", None)
+    assert list(costs.values) == [("model", "USD")]

@@ -37,7 +37,7 @@ def test_items_and_responses_may_be_workbooks(suite, tmp_path):
     path = save_workbook(tmp_path / "responses.xlsx", *lines)
     assert results.score(suite, path)["ours"]["csr"].value == 0.5
     save_workbook(path, *lines[:2], [2, "=A1"])
-    with pytest.raises(CTGError, match=r"row 3: the formula .* has no result"):
+    with pytest.raises(CTGError, match=r"row 3: .* has no result"):
         results.score(suite, path)
     path.write_bytes(path.read_bytes()[:300])
     with pytest.raises(CTGError, match="no readable workbook"):
@@ -51,6 +51,20 @@ def test_commas_that_spill_under_a_nameless_column_are_an_error(suite, tmp_path)
     path.write_text("id,response,\n1,Rain fell. A cat hid.,\n2,At last, a dog ran.\n")
     with pytest.raises(CTGError, match=r"line 3: .* Put quotes"):
         results.score(suite, path)
+
+
+def test_other_ways_to_lose_part_of_a_response_are_errors(suite, tmp_path):
+    (path := tmp_path / "r.csv").write_text(
+        "id,response,finish_reason\n1,Well, a cat hid.\n2,A.,stop"
+    )
+    with pytest.raises(CTGError, match="is no finish_reason"):
+        results.score(suite, path)
+    for row, message in (
+        ([1, "Well", "a cat hid."], "has more after"),
+        ([1, "#NAME?"], "an error"),
+    ):
+        with pytest.raises(CTGError, match=message):
+            results.score(suite, save_workbook(tmp_path / "r.xlsx", ["id", "response"], row))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from ctg_tasks.errors import CTGError
 from ctg_tasks.files.plain import decode, read_bytes, remove_drafts, write_atomically
 from ctg_tasks.files.workbook import is_workbook
-from ctg_tasks.leaderboard.board.chosen_columns import enter_columns
+from ctg_tasks.leaderboard.board.chosen_columns import ChosenColumns
 from ctg_tasks.leaderboard.board.delimited import DelimitedBoard
 from ctg_tasks.leaderboard.board.every_figure import check_format, enter_every_figure
 from ctg_tasks.leaderboard.board.markdown import MarkdownBoard
@@ -51,29 +51,32 @@ def append_to_board(
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.name}.lock"), timeout=LOCK_SECONDS, mode=0o666):
             remove_drafts(path)
-            sheet = _open(path, key)
+            sheet = _open(path, key, list(columns or ["ctg_format_version"]))
             check_format(sheet)
-            notices = []
+            chosen = ChosenColumns(sheet, board.rows, percent)
             if columns:
-                notices = enter_columns(board, sheet, columns, percent)
+                chosen.enter(columns)
             else:
                 enter_every_figure(board, sheet, percent)
             if sheet.is_changed:
                 write_atomically(path, sheet.to_bytes())
+                if columns:
+                    chosen.remember()
     except Timeout:
         problem = f"another job has held it for {LOCK_SECONDS} s. Try again."
         raise CTGError(f"{path}: {problem}") from None
     except OSError as error:
         raise CTGError(f"{path}: cannot be locked ({error.strerror}). Check the folder.") from None
-    for notice in notices:
+    for notice in dict.fromkeys(chosen.notices):
         logger.warning("%s", notice)
     return sheet.is_changed
 
 
-def _open(path: Path, key: str) -> Board:
+def _open(path: Path, key: str, wanted: list[str]) -> Board:
+    """Of several tables in a file, the board is the one with most of the `wanted` headers."""
     data, suffix = read_bytes(path, MAX_MEGABYTES) if path.exists() else b"", path.suffix.lower()
     if is_workbook(path):
-        return WorkbookBoard(path, key, data)
+        return WorkbookBoard(path, key, wanted, data)
     text, encoding = decode(data, path)
     # Version 0.1 wrote CSV under any name.
     is_old_board = bool(re.match(r"model,.*,ctg_format_version,", text))
@@ -81,5 +84,6 @@ def _open(path: Path, key: str) -> Board:
         raise CTGError(
             f"{path}: a board is a .csv, .tsv, .xlsx or .md file. For JSON or LaTeX, use --format."
         )
-    is_markdown = not is_old_board and (suffix in _MARKDOWN or _RULE.search(text))
-    return (MarkdownBoard if is_markdown else DelimitedBoard)(path, key, text, encoding)
+    if not is_old_board and (suffix in _MARKDOWN or _RULE.search(text)):
+        return MarkdownBoard(path, key, wanted, text, encoding)
+    return DelimitedBoard(path, key, text, encoding)

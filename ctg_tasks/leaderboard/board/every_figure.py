@@ -4,7 +4,8 @@ import time
 from statistics import fmean
 
 from ctg_tasks.errors import CTGError
-from ctg_tasks.leaderboard.board.table import Board, BoardRow, number_in, plain
+from ctg_tasks.files.sheet import column_key
+from ctg_tasks.leaderboard.board.table import Board, BoardRow, detail, number_in, plain
 from ctg_tasks.leaderboard.ranking import Leaderboard
 from ctg_tasks.leaderboard.rows import Row
 from ctg_tasks.leaderboard.tables import interval_cells
@@ -21,7 +22,10 @@ _SCORE, _SCORED, _WARNINGS = "ctg_score", "ctg_score_of", "ctg_warnings"
 
 
 def enter_every_figure(board: Leaderboard, sheet: Board, percent: bool) -> None:
-    rates = {"/".join(c) for row in board.rows for c in row.headlines if row.is_rate(c)}
+    if column_key(sheet.key) in ("step", "revision", "quantization"):
+        raise CTGError(f'The key "{sheet.key}" names no model. Choose its figures with --column.')
+    runs = [run for row in board.rows for run in row.runs.values()]
+    rates = {f"{run.task}/{name}" for run in runs for name in run.figures if WORDING[name].is_rate}
     unit = sheet.unit_for([_SCORE, *sorted(rates)], percent)
     for row in board.rows:
         entered = {task: _enter(sheet, run, unit) for task, run in row.runs.items()}
@@ -87,9 +91,12 @@ def _find(sheet: Board, run: TaskRun, key: dict[str, str]) -> BoardRow | None:
     """The run's row. One whose figures for the task do not compare with the run is not it."""
     candidates = []
     for row in sheet.rows:
-        if plain(sheet.get(row, sheet.key)) != plain(key[sheet.key]):
+        name = plain(sheet.get(row, sheet.key))
+        if name not in (plain(key[sheet.key]), plain(run.weights)):
             continue
-        differing = [name for name in key if plain(sheet.get(row, name)) != plain(key[name])]
+        differing = [each for each in key if detail(sheet.get(row, each)) != detail(key[each])]
+        if name != plain(key[sheet.key]):  # its whole path, which has the step
+            differing = [each for each in differing if each not in (sheet.key, "step")]
         # A row that the team wrote stands for the plain model, with or without its template.
         if not (sheet.get(row, "ctg_format_version") or sheet.get(row, "chat_template")):
             differing = [name for name in differing if name != "chat_template"]
@@ -109,7 +116,7 @@ def _enter(sheet: Board, run: TaskRun, unit: str) -> BoardRow | None:
     if entered > stamp:
         return None
     for column, text in {**key, "ctg_format_version": str(BOARD_FORMAT)}.items():
-        if plain(sheet.get(row, column)) != plain(text) or not text:
+        if not sheet.get(row, column):
             sheet.set(row, column, text)
     neural = [name for name in NEURAL if name in run.figures]
     if entered and entered != stamp:

@@ -1,13 +1,13 @@
 """A table in a Markdown file. Everything around it stays as it is."""
 
 import re
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from ctg_tasks.errors import CTGError
 from ctg_tasks.files.display import for_markdown
 from ctg_tasks.files.sheet import column_key, lines_of
-from ctg_tasks.leaderboard.board.table import Board, BoardRow, Number, no_header
+from ctg_tasks.leaderboard.board.table import Board, BoardRow, Number, choose_table, no_header
 
 _BAR = re.compile(r"(?<!\\)\|")
 
@@ -15,19 +15,24 @@ _BAR = re.compile(r"(?<!\\)\|")
 class MarkdownBoard(Board):
     """A row's `source` is its line's index. Its cells are what a reader sees, without markup."""
 
-    def __init__(self, path: Path, key: str, text: str, encoding: str) -> None:
+    def __init__(self, path: Path, key: str, wanted: list[str], text: str, encoding: str) -> None:
         body = text.removeprefix("\ufeff")
         self._mark, self._encoding = text[: len(text) - len(body)], encoding
         self._lines = list(lines_of(body))
-        tables = [t for t in _tables(body) if column_key(key) in map(column_key, t[0].cells)]
-        tables = [each for each in tables if "ctg_format_version" in each[0].cells] or tables
-        if len(tables) > 1:
-            remedy = "Give the column of the right one a header of its own, and name it with --key."
-            raise CTGError(f'{path}: {len(tables)} tables have a "{key}" column. {remedy}')
-        if not tables and body.strip():
+        tables = {
+            # Prose right under a table is a row to Markdown, but not to its author.
+            f"the table at line {t[0].source + 1}": [*takewhile(self._has_bars, t)]
+            for t in _tables(body)
+            if column_key(key) in map(column_key, t[0].cells)
+        }
+        name = choose_table({name: each[0].cells for name, each in tables.items()}, wanted, path)
+        if name is None and body.strip():
             raise no_header(path, key)
-        header, *rows = tables[0] if tables else [BoardRow([])]
+        header, *rows = tables[name] if name else [BoardRow([])]
         super().__init__(path, key, header, rows)
+
+    def _has_bars(self, row: BoardRow) -> bool:
+        return bool(_BAR.search(self._lines[row.source]))
 
     def to_bytes(self) -> bytes:
         top, width = self.header.source, len(self.header.cells)

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,11 @@ from ctg_tasks.errors import CTGError
 from ctg_tasks.files.display import number, printable
 from ctg_tasks.files.sheet import column_key, columns_of
 
-_NUMBER = re.compile(r"([+-]?\d*(?:[.,](\d+))?(?:[eE][+-]?\d+)?)\s?(%?)")
+_NUMBER = re.compile(r"([+-]?\d*(?:[.,](\d+))?(?:[eE][+-]?\d+)?)(?![\w/:-])")
+FOOTER = re.compile(
+    r"(?:total|average|avg|mean|median)\.?$|(?:notes?|source|legend)\s*(?::|$)", re.I
+)
+_NO_DETAIL = ("main", "none", "no", "-", "fp32", "fp16", "bf16", "float32", "float16", "bfloat16")
 
 
 @dataclass
@@ -40,7 +44,7 @@ class Number(str):
 class Board(ABC):
     def __init__(self, path: Path, key: str, header: BoardRow, rows: list[BoardRow]) -> None:
         self.path, self.key, self.header, self.rows = path, key, header, rows
-        self._index = {name: at for at, name in enumerate(columns_of(header.cells, str(path)))}
+        self._index = {_loose(n): at for at, n in enumerate(columns_of(header.cells, str(path)))}
         self.decimal_mark = "."
         if not header.cells:
             self.set(BoardRow([]), key, "")
@@ -56,14 +60,17 @@ class Board(ABC):
         return any(row.edits for row in (self.header, *self.rows))
 
     def has(self, column: str) -> bool:
-        return column_key(column) in self._index
+        return _loose(column) in self._index
+
+    def index_of(self, column: str) -> int:
+        return self._index[_loose(column)]
 
     def get(self, row: BoardRow, column: str) -> str:
-        index = self._index.get(column_key(column), len(row.cells))
+        index = self._index.get(_loose(column), len(row.cells))
         return row.cells[index].strip() if index < len(row.cells) else ""
 
     def set(self, row: BoardRow, column: str, value: str) -> None:
-        index = self._index.setdefault(column_key(column), len(self.header.cells))
+        index = self._index.setdefault(_loose(column), len(self.header.cells))
         if index == len(self.header.cells):
             self.header.cells.append(printable(column))
         if self.get(row, column) != value:
@@ -71,8 +78,9 @@ class Board(ABC):
             row.cells[index] = value if isinstance(value, Number) else printable(value)
 
     def add_row(self) -> BoardRow:
-        """A new row after the last one that has content."""
-        filled = (number for number, row in enumerate(self.rows, 1) if "".join(row.cells).strip())
+        """A new row after the last model's, and so above any totals or notes."""
+        names = enumerate((self.get(row, self.key) for row in self.rows), 1)
+        filled = (number for number, name in names if name and not FOOTER.match(name))
         self.rows.insert(max(filled, default=0), row := BoardRow([]))
         return row
 
@@ -90,10 +98,10 @@ class Board(ABC):
         cells = [(name, self.get(row, name)) for name in columns for row in self.rows]
         sizes = [(abs(read[0]), name, cell) for name, cell in cells if (read := number_in(cell))]
         size, name, cell = max(sizes, default=(0, next(iter(columns)), ""))
-        if cell.endswith("%"):
+        if re.match(r"[^%(\[]*%", cell):
             return "%"
         is_named_so = re.search(r"%|percent|pct", name, re.I)
-        if not percent and (size > 1 or is_named_so):
+        if not percent and (size > 1 or (is_named_so and not size)):
             sign = f"holds {cell}" if size > 1 else "is in percent"
             raise CTGError(f'{self.path}: "{name}" {sign}, and rates go up to 1. Add --percent.')
         if percent and 0 < size <= 1 and not is_named_so:
@@ -110,11 +118,30 @@ class Board(ABC):
 
 
 def number_in(cell: str) -> tuple[float, int] | None:
-    """The number in a cell, and how many decimals it shows."""
-    found = _NUMBER.fullmatch(normalize("NFKC", cell).lstrip("'").partition("±")[0].strip())
+    """The number that a cell begins with, and how many decimals it shows."""
+    found = _NUMBER.match(normalize("NFKC", cell).lstrip("'*~≈ "))
     if not found or not re.match(r"[+-]?[.,]?\d", found[1]):
         return None
     return float(found[1].replace(",", ".")), len(found[2] or "")
+
+
+def _loose(header: str) -> str:
+    return column_key(header).replace("_", "")
+
+
+def choose_table(headers: Mapping[str, list[str]], wanted: list[str], path: Path) -> str | None:
+    """The name of the table that has most of the `wanted` headers."""
+    counts = {n: len({*map(_loose, own)} & {*map(_loose, wanted)}) for n, own in headers.items()}
+    best = [name for name, count in counts.items() if count == max(counts.values())]
+    if len(best) > 1:
+        remedy = f'Let only the right one have a column "{wanted[0]}".'
+        raise CTGError(f"{path}: the board could be {' or '.join(best)}. {remedy}")
+    return next(iter(best), None)
+
+
+def detail(cell: str) -> str:
+    """A step, revision or quantisation. It is empty for a team's word for the default."""
+    return "" if cell.lower() in _NO_DETAIL else plain(cell)
 
 
 def no_header(path: Path, key: str) -> CTGError:
