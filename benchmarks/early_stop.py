@@ -60,10 +60,9 @@ def replay(cases) -> tuple[Counter, list[Case]]:
             [item, replace(item, tags={})], [short, response], Settings()
         )
         counts.update(responses=1, stopped=short != response, whole=len(response), kept=len(short))
-        if (early.verdict.passed, early.verdict.score) != (
-            whole.verdict.passed,
-            whole.verdict.score,
-        ):
+        # A word's partial credit counts later sentences, which is why no such task reports it.
+        counts["credit"] += early.verdict.score != whole.verdict.score
+        if early.verdict.passed != whole.verdict.passed:
             changed.append((item, response))
     return counts, changed
 
@@ -74,5 +73,6 @@ if __name__ == "__main__":
         counts, changed = replay(cases)
         print(
             f"{name}: {counts['stopped']} of {counts['responses']} stopped early, at "
-            f"{counts['kept'] / counts['whole']:.0%} of the text. {len(changed)} verdicts changed."
+            f"{counts['kept'] / counts['whole']:.0%} of the text. {len(changed)} verdicts changed, "
+            f"and {counts['credit']} partial scores."
         )
