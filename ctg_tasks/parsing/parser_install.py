@@ -9,6 +9,7 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Mapping
+from importlib.metadata import Distribution
 from pathlib import Path
 
 from ctg_tasks.errors import CTGError
@@ -38,10 +39,9 @@ def install_parser(name: str = DEFAULT_PARSER) -> str:
         remedy = "Check the name and the network, or put micromamba on the PATH to use conda-forge."
         _run([sys.executable, "-m", "spacy", "download", name], name, remedy)
     importlib.invalidate_caches()
-    try:
-        load_parser(name)
-    except CTGError as error:
-        raise CTGError(f"{name} was fetched but cannot be used: {error}") from error
+    # spaCy looks for its plugins only when it is imported, so this process may not know them.
+    probe = f"from {load_parser.__module__} import load_parser; load_parser({name!r})"
+    _run([sys.executable, "-c", probe], name, "It was fetched, but cannot be used.")
     return f"Installed the parser {name} from {'conda-forge' if client else 'spaCy'}."
 
 
@@ -62,6 +62,10 @@ def _install_from_conda_forge(name: str, client: str) -> None:
         record = next(Path(scratch).rglob(f"{name}-*.dist-info"), None)
         if record is None or not (record.parent / name).is_dir():
             raise CTGError(f"conda-forge's package does not hold {name}. {remedy}")
+        # The transformer pipeline needs a further library, which is on PyPI.
+        if needs := Distribution.at(record).requires:
+            by_hand = f"Install {', '.join(needs)} yourself, and try again."
+            _run([sys.executable, "-m", "pip", "install", "--", *needs], name, by_hand)
         # The record goes last: spaCy takes it as the sign of a complete installation.
         _copy_to_site_packages([record.parent / name, record])
 

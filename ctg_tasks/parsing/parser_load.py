@@ -99,8 +99,8 @@ def _load_pipeline(name: str) -> "Language":
         remedy = (
             "Run `ctg setup` to get it."
             if name == DEFAULT_PARSER
-            else f"Check the name or folder. `ctg setup` gets {DEFAULT_PARSER}, and "
-            "`python -m spacy download NAME` gets spaCy's other pipelines."
+            else f"Check the name or folder. `ctg setup --metadata ctg_parser={name}` gets it "
+            "if it is one of spaCy's."
         )
         raise ParserMissingError(f'the spaCy pipeline "{name}" is not installed. {remedy}')
     try:

@@ -50,7 +50,7 @@ def test_a_training_folder_with_broken_checkpoints(ctg, tmp_path, tiny_model, ge
     ):
         (line,) = [x for x in done.err.split("\n") if f"Not evaluated: out/checkpoint-{step}:" in x]
         assert cause in line
-    assert done.out.index("step 5,") < done.out.index("step 20,") < done.out.index("step 100,")
+    assert done.out.index("step 5)") < done.out.index("step 20)") < done.out.index("step 100)")
     answers = [saved_responses(folder) for folder in tmp_path.glob("runs/out*")]
     assert len({tuple(each.values()) for each in answers}) == 3
 

@@ -11,7 +11,7 @@ from ctg_tasks.constraints.degeneracy import degeneracy_of
 LINES = (Path(__file__).parents[1] / "data" / "real_responses.jsonl").read_text().splitlines()
 
 
-@pytest.mark.parametrize("row", map(json.loads, LINES), ids=lambda row: row["model"])
+@pytest.mark.parametrize("row", [*map(json.loads, LINES)], ids=lambda row: row["model"])
 def test_a_real_response(row):
     ((text, verdict),) = judge([row["constraint"]], [row["response"]], [row["prompt"]])
     found = verdict.passed, verdict.usable, degeneracy_of(text)

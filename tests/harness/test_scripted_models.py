@@ -27,7 +27,7 @@ PERFECT = {
     "ctg_insen": (f"{NEAR} csr_only", "avg_sentences"),
     "ctg_order": ("csr csr_any", "avg_sentences"),
     "ctg_len": (f"{NEAR} pearson", "sentence_missing_rate avg_sentences"),
-    "ordered_commongen": (f"{ORDERED} diverse_rate", "pbleu distinct_2"),
+    "ordered_commongen": (f"{ORDERED} all_templates_rate diverse_rate", "pbleu distinct_2"),
 }
 ALL = "ctg_lexical,ctg_structural,ordered_commongen"
 

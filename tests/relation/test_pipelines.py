@@ -80,15 +80,18 @@ def installer(monkeypatch, tmp_path, ud_folder):
         sysconfig, "get_path", lambda key, *a: str(site) if key == "purelib" else get_path(key, *a)
     )
 
-    def set_up(client, name, status=0):
+    def set_up(client, name, status=0, metadata=""):
         def run(command, env, **_):
+            if "-c" in command:
+                exec(command[-1], {})
+                return subprocess.CompletedProcess(command, 0, "")
             commands.append(command)
-            if status == 0:
+            if status == 0 and "pip" not in command:
                 prefix = command[command.index("--prefix") + 1] if client else site
                 target = Path(env["CONDA_PKGS_DIRS"] if "--download-only" in command else prefix)
                 (target / f"{name}-1.0.dist-info").mkdir(parents=True)
                 (target / f"{name}-1.0.dist-info/METADATA").write_text(
-                    f"Name: {name}\nVersion: 1.0"
+                    f"Name: {name}\nVersion: 1.0\n{metadata}"
                 )
                 (target / name).mkdir()
                 loader = f"import spacy\ndef load(**_): return spacy.load({ud_folder!r})"
@@ -112,6 +115,13 @@ def test_a_conda_client_takes_it_from_conda_forge_alone(installer, client):
     assert (command[0], command[-1]) == (client, f"spacy-model-{name}=3.8")
     assert "--override-channels --channel conda-forge --no-deps" in " ".join(command)
     assert (site / name / "__init__.py").exists()
+
+
+def test_what_a_pipeline_needs_is_installed_with_it(installer):
+    need = "spacy-curated-transformers<1.0.0,>=0.2.2"
+    _, commands = installer("micromamba", "en_needy_trf", metadata=f"Requires-Dist: {need}")
+    install_parser("en_needy_trf")
+    assert commands[1:] == [[sys.executable, "-m", "pip", "install", "--", need]]
 
 
 def test_without_one_spacy_downloads_it(installer):
