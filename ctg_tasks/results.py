@@ -2,7 +2,8 @@
 
 from ctg_tasks.leaderboard.board import append_to_board
 from ctg_tasks.leaderboard.comparison import Comparison, compare
-from ctg_tasks.leaderboard.ranking import Leaderboard, leaderboard
+from ctg_tasks.leaderboard.loading import leaderboard
+from ctg_tasks.leaderboard.ranking import Leaderboard
 from ctg_tasks.leaderboard.rows import Row
 from ctg_tasks.leaderboard.steps import Steps, compare_steps
 from ctg_tasks.leaderboard.tables import format_leaderboard

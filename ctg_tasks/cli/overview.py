@@ -11,7 +11,7 @@ from rich.cells import cell_len, set_cell_size
 from ctg_tasks.cli.output import console, plain
 from ctg_tasks.files.display import printable
 from ctg_tasks.leaderboard import overview
-from ctg_tasks.leaderboard.columns import WARNINGS, reader_for
+from ctg_tasks.leaderboard.columns import WARNINGS, columns_for, reader_for
 from ctg_tasks.leaderboard.ranking import Leaderboard
 from ctg_tasks.leaderboard.rows import Column, Row
 from ctg_tasks.runs.task_run import Figure
@@ -35,11 +35,12 @@ class _Column:
 
 def show(board: Leaderboard, chosen: Mapping[str, str] | None = None) -> None:
     """`chosen` has headers and figures to show in place of the tasks."""
-    out, rows = console(), board.rows
-    whole = overview.short_names(rows)
+    out, groups = console(), [*board.groups, *board.reference]
+    whole = overview.short_names(board.rows) | overview.reference_names(board)
+    rows = list(whole)
     names = _fitted(whole, _LONGEST_NAME)
     place = _Column("Place", {row: row.place for row in rows})
-    first, *others = _figures(board, chosen or {})
+    first, *others = _figures(board, rows, chosen or {})
     first.cells = {row: cell + ("!" if row.doubts else " ") for row, cell in first.cells.items()}
     first.width = max(first.width, *map(len, first.cells.values()))
     wanted = max(map(cell_len, ["Model", *names.values()]))
@@ -63,34 +64,38 @@ def show(board: Leaderboard, chosen: Mapping[str, str] | None = None) -> None:
     ]
     for cells in reversed(list(zip_longest(*headings, fillvalue=""))):
         out.print(plain(line(cells), "bold"), no_wrap=True)
-    for number, group in enumerate(board.groups):
+    for number, group in enumerate(groups):
         out.print(plain("─" * cell_len(line(["x" * each.width for each in every])), "dim"))
         remarks = overview.remarks_of(group, names)
         more = [f"{len(remarks) - _MOST_NOTES} more in --detail"] * (len(remarks) > _MOST_NOTES)
         note = printable("; ".join(remarks[:_MOST_NOTES] + more))
-        if number:
+        if group.title:
+            out.print(plain(f"{group.title}:", "dim"))
+        elif number:
             why = note or "other tasks, or another setup of what is ranked"
             out.print(plain(f"Not comparable with the rows above: {why}.", "yellow"))
         for row in group.rows:
             out.print(plain(line([each.cells[row] for each in every])), no_wrap=True)
-        if note and not number:
+        if note and (group.title or not number):
             out.print(plain(f"Note: {note}.", "yellow"))
     out.print()
     if hidden := len(others) + 1 - len(columns):
         out.print(plain(f"{hidden} more columns do not fit. --detail shows them all.", "dim"))
     for header, name in (each for each in (chosen or {}).items() if each[1] != WARNINGS):
-        bases = {each.basis for each in map(reader_for(name, rows), rows) if each}
+        bases = {each.basis for each in map(reader_for(name, rows), board.rows) if each}
         if len(bases) > 1:
             mixed = f"! {header} mixes figures that do not compare: {'; '.join(sorted(bases))}."
             out.print(plain(printable(mixed), "yellow"))
-    for warning in overview.warnings_of(rows, names):
+    if any(row.doubts for group in board.reference for row in group.rows):
+        out.print(plain("! on a reference row: many answers are degenerate or unusable.", "dim"))
+    for warning in overview.warnings_of(board.rows, names):
         out.print(plain(f"! {warning}", "yellow"))
     out.print(plain(overview.verdict(board, names), "bold"))
 
 
-def _figures(board: Leaderboard, chosen: Mapping[str, str]) -> list[_Column]:
-    rows, ranked_by = board.rows, board.groups[0].ranked_by
-    are_rates = {row: all(map(row.is_rate, g.ranked_by)) for g in board.groups for row in g.rows}
+def _figures(board: Leaderboard, rows: list[Row], chosen: Mapping[str, str]) -> list[_Column]:
+    ranked_by, groups = board.groups[0].ranked_by, [*board.groups, *board.reference]
+    are_rates = {row: all(map(row.is_rate, g.ranked_by)) for g in groups for row in g.rows}
 
     def column(title: str, cell_of: Callable[[Row], str]) -> _Column:
         return _Column(title, {row: cell_of(row) for row in rows})
@@ -102,8 +107,11 @@ def _figures(board: Leaderboard, chosen: Mapping[str, str]) -> list[_Column]:
         return column(title, lambda row: cell(row.figure(key), row.is_rate(key)))
 
     def of_name(title: str, name: str) -> _Column:
-        read = reader_for(name, rows)
-        return column(title, lambda r: overview.shown(*(read(r) or (None, True))[:2]))
+        read, columns_of = reader_for(name, board.rows), columns_for(name, board.rows)
+        wanted, own = set(columns_of(board.rows[0])), set(board.rows)
+        # A reference row's mean over other tasks would be another figure.
+        found = {row: read(row) for row in rows if row in own or set(columns_of(row)) == wanted}
+        return column(title, lambda r: overview.shown(*(found.get(r) or (None, True))[:2]))
 
     keys = list(dict.fromkeys(key for group in board.groups for key in overview.columns_of(group)))
     tasks = [of_task(title, key) for key, title in overview.titles_of(keys, rows).items()]

@@ -14,6 +14,7 @@ from ctg_tasks.errors import CTGError
 from ctg_tasks.files.display import printable
 from ctg_tasks.leaderboard.overview import short_names, verdict
 from ctg_tasks.leaderboard.ranking import Leaderboard
+from ctg_tasks.leaderboard.reference import lacks_reference
 from ctg_tasks.leaderboard.tables import cell, grids
 
 _MODEL_WIDTH = 28
@@ -44,12 +45,17 @@ def leaderboard(
         typer.Option(help="Only these columns, each as HEADER=TASK/METRIC or HEADER=score."),
     ] = None,
     percent: Annotated[bool, typer.Option("--percent", help="Append rates as 0 to 100.")] = False,
+    reference: Annotated[
+        bool, typer.Option("--reference", help="Also show reference models and published rows.")
+    ] = False,
 ) -> None:
     """Rank models and checkpoints, and add them to a team's own board."""
     if append is None and (percent or key != "model"):
         raise CTGError("--key and --percent describe a board. Name it with --append FILE.")
     columns = _columns(column or [])
-    board = results.leaderboard(folders, sort=sort)
+    board = results.leaderboard(folders, sort=sort, reference=reference)
+    if reference and (lacking := lacks_reference(board)):
+        say(lacking)
     say_skipped(board.skipped)
     say_skipped(board.superseded)
     if append is not None:

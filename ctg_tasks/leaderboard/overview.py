@@ -35,6 +35,10 @@ def short_names(rows: Sequence[Row]) -> dict[Row, str]:
     return {row: name_of(who) for row, who in named.items()}
 
 
+def reference_names(board: Leaderboard) -> dict[Row, str]:
+    return short_names([row for group in board.reference for row in group.rows])
+
+
 def task_titles(rows: Sequence[Row]) -> dict[str, str]:
     """Each task's plain title, with its name where two share one."""
     titles = {task: run.role.title for row in rows for task, run in row.runs.items()}
@@ -121,7 +125,7 @@ def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) ->
             about.setdefault(remark, []).append(names[row])
     own = [set(row.headlines) for row in group.rows]
     every, partial = set.union(*own), []
-    if every != set(group.ranked_by) == set.intersection(*own):
+    if not group.title and every != set(group.ranked_by) == set.intersection(*own):
         lacking = listed([names[row] for row in group.rows if set(row.headlines) != every])
         shared = f"{len(group.ranked_by)} of the {len(every)} tasks"
         partial = [f"ranked on only {shared}, since {lacking} did not run them all"]

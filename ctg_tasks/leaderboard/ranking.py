@@ -13,9 +13,7 @@ from ctg_tasks.metrics.all_pairs import p_values_of_pairs
 from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.metrics.estimate import ALPHA, Estimate
 from ctg_tasks.metrics.paired import holm
-from ctg_tasks.runs.samples import read_samples
-from ctg_tasks.runs.store import Paths, Store, load_runs
-from ctg_tasks.scoring.collector import collector_paused
+from ctg_tasks.runs.store import Store
 from ctg_tasks.scoring.signature import split_signature
 
 ROW_ORDERS = ("step", "model")
@@ -28,39 +26,30 @@ class Group:
     Attributes:
         standing: The rows that have a score, the best first.
         close_to_first: Those of them that cannot be told from the best.
+        title: Only for reference rows: where they come from.
     """
 
     ranked_by: list[Column]
     rows: list[Row] = field(default_factory=list)
     standing: list[Row] = field(default_factory=list)
     close_to_first: list[Row] = field(default_factory=list)
+    title: str = ""
 
 
 @dataclass
 class Leaderboard:
     """`skipped` names each file that could not be used, with the reason. `superseded` names each
-    whose scores gave way to other scores of a newer run of the same name."""
+    whose scores gave way to other scores of a newer run of the same name. `reference`
+    has rows to hold the scores against, which are not among `rows`."""
 
     groups: list[Group]
     skipped: list[str]
     superseded: list[str]
+    reference: list[Group] = field(default_factory=list)
 
     @property
     def rows(self) -> list[Row]:
         return [row for group in self.groups for row in group.rows]
-
-
-@collector_paused()
-def leaderboard(paths: Paths, *, sort: str | None = None) -> Leaderboard:
-    """Rank the runs in lm-eval's output folders.
-
-    Args:
-        paths: Folders or results files.
-        sort: A metric, a task, a group or `task/metric` to rank by, which may be another
-            benchmark's from the same job; or `step` or `model`, which only order the rows.
-            By default, the mean of the shared headline metrics.
-    """
-    return ranked(load_runs(paths), sort, read_samples)
 
 
 def ranked(store: Store, sort: str | None, read: ReadSamples) -> Leaderboard:

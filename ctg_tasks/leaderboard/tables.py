@@ -53,10 +53,18 @@ class Grid:
 
 
 def grids(board: Leaderboard) -> list[Grid]:
-    return [_grid(group, number, len(board.groups)) for number, group in enumerate(board.groups, 1)]
+    return [_grid(group, number, len(board.groups)) for number, group in _numbered(board)]
 
 
-def _grid(group: Group, number: int, groups: int) -> Grid:
+def _numbered(board: Leaderboard) -> list[tuple[int | None, Group]]:
+    return [*enumerate(board.groups, 1), *((None, group) for group in board.reference)]
+
+
+def _source(group: Group) -> dict[str, str]:
+    return {"reference": group.title} if group.title else {}
+
+
+def _grid(group: Group, number: int | None, groups: int) -> Grid:
     names = ", ".join(f"{task}/{metric}" for task, metric in group.ranked_by)
     mean = len(group.ranked_by) > 1
     caption = f"Ranked by {'the mean of ' if mean else ''}{names}" if names else "Not ranked"
@@ -71,7 +79,7 @@ def _grid(group: Group, number: int, groups: int) -> Grid:
         f"{label} {row.identity.chat_template}".strip() if uses[label] > 1 else label
         for label, row in zip(labels, group.rows, strict=True)
     ]
-    return Grid(caption, headers, group.rows, labels, figures)
+    return Grid(group.title or caption, headers, group.rows, labels, figures)
 
 
 def cell(figure: Figure | None, separator: str = " ") -> str:
@@ -106,8 +114,9 @@ def _as_json(board: Leaderboard) -> str:
             "notes": row.notes,
             "worst_rank": row.worst_rank,
             "warnings": list(map(str, row.doubts)),
+            **_source(group),
         }
-        for number, group in enumerate(board.groups, 1)
+        for number, group in _numbered(board)
         for row in group.rows
     ]
     return json.dumps(rows, indent=2, allow_nan=False) + "\n"
@@ -120,7 +129,7 @@ def interval_cells(name: str, figure: Figure | None) -> dict[str, float | None]:
 
 def _as_csv(board: Leaderboard) -> str:
     records = []
-    for number, group in enumerate(board.groups, 1):
+    for number, group in _numbered(board):
         for row in group.rows:
             record: dict[str, Any] = {"group": number, "rank": row.rank, **asdict(row.identity)}
             record |= interval_cells("score", row.score)
@@ -133,7 +142,7 @@ def _as_csv(board: Leaderboard) -> str:
                 for name, figure in {**run.figures, **gain}.items():
                     record |= interval_cells(f"{task}/{name}", figure)
                 record[f"{task}/signature"] = run.signature
-            records.append(record)
+            records.append(record | _source(group))
     columns = list(dict.fromkeys(name for record in records for name in record))
     lines: list[list[Any]] = [columns, *([each.get(name) for name in columns] for each in records)]
     output = io.StringIO()

@@ -10,6 +10,7 @@ from ctg_tasks.files import display
 from ctg_tasks.files.plain import write_atomically
 from ctg_tasks.leaderboard import overview
 from ctg_tasks.leaderboard.ranking import Leaderboard
+from ctg_tasks.leaderboard.reference import lacks_reference, reference_groups
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.wording import WORDING
 from ctg_tasks.report import cells, charts, failures, sections
@@ -39,6 +40,7 @@ def report(paths: Paths, output: PathLike, *, sort: str | None = None) -> Leader
         problem = "is a folder" if page.is_dir() else "could replace a saved run or a board"
         raise CTGError(f"{page}: {problem}. Name the page to write, such as report.html.")
     board, models, entries = read_entries(paths, sort)
+    board.reference = reference_groups(board)
     write_atomically(page, _render(board, models, entries).encode())
     return board
 
@@ -72,6 +74,7 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
         style=style,
         scripts=scripts,
         board=board,
+        lacks_reference=lacks_reference(board),
         models=models,
         blocks=blocks,
         courses=courses,

@@ -74,10 +74,14 @@ def conditions_of(results: Mapping[str, Any], task: str) -> Conditions:
     for name, value, departure in _not_as_asked(str(run.get("model")), args, record):
         generation[name] = value
         departures.append(departure)
-    signature = split_signature(config["metadata"]["signature"])
-    scoring = tuple(pair for pair in signature.items() if pair[0] not in ONE_METRIC_FIELDS)
+    scoring = scoring_of(config["metadata"]["signature"])
     settings = json.dumps(generation, sort_keys=True)
     return Conditions(scoring, record["prompts"], settings, settings, tuple(departures))
+
+
+def scoring_of(signature: str) -> tuple[tuple[str, str], ...]:
+    fields = split_signature(signature).items()
+    return tuple(pair for pair in fields if pair[0] not in ONE_METRIC_FIELDS)
 
 
 def sizes_of(results: Mapping[str, Any], task: str) -> tuple[int, int]:

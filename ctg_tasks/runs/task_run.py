@@ -48,12 +48,12 @@ class TaskRun:
     date: float
     path: Path
     record: Mapping[str, Any] = field(repr=False)
-    cache: str
-    origin: str
-    weights: str
-    base: str
     role: Role
-    others: Mapping[tuple[str, str], OtherFigure] = field(repr=False)
+    cache: str = ""
+    origin: str = ""
+    weights: str = ""
+    base: str = ""
+    others: Mapping[tuple[str, str], OtherFigure] = field(default_factory=dict, repr=False)
 
     @property
     def headline(self) -> str:

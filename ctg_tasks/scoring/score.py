@@ -32,7 +32,8 @@ class Doubt(NamedTuple):
     remedy: str
 
     def __str__(self) -> str:
-        return f"{self.share:.0%} of the answers in {self.title} are {self.kind}. {self.remedy}"
+        finding = f"{self.share:.0%} of the answers in {self.title} are {self.kind}."
+        return f"{finding} {self.remedy}".rstrip()
 
 
 def doubts_about(tasks: Sequence[tuple[Role, Mapping[str, float]]], is_bare: bool) -> list[Doubt]:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ctg_tasks import results
-from ctg_tasks.leaderboard import ranking
+from ctg_tasks.leaderboard import loading
 from ctg_tasks.metrics.all_pairs import p_values_of_pairs
 from ctg_tasks.metrics.estimate import Scale, mean_of
 from ctg_tasks.metrics.paired import difference
@@ -104,8 +104,8 @@ def test_unchanged_runs_are_not_read_again_and_changed_ones_are(tmp_path, monkey
     tasks = "ctg_quick_len,ordered_commongen_builtin,ordered_commongen_control_builtin"
     for name in "ab":
         save_run(tmp_path, obeys_sometimes(0.5, name), tasks, name, limit=48)
-    files, read, real = set(tmp_path.rglob("*")), [], ranking.read_samples
-    monkeypatch.setattr(ranking, "read_samples", lambda run: read.append(run) or real(run))
+    files, read, real = set(tmp_path.rglob("*")), [], loading.read_samples
+    monkeypatch.setattr(loading, "read_samples", lambda run: read.append(run) or real(run))
     first, second = (
         results.format_leaderboard(results.leaderboard(tmp_path), "json") for _ in "12"
     )

@@ -1,0 +1,98 @@
+"""Makes the reference rows that ship with the package. Finished work under OUT is not repeated.
+
+    python -m benchmarks.reference OUT [models] [papers] [trivial] [write]
+
+`papers` needs the server of docs/results.md. The last step reads every run under OUT/runs.
+"""
+
+import json
+import subprocess
+import sys
+from dataclasses import astuple
+from pathlib import Path
+
+from benchmarks.gaming import STORY, STRATEGIES
+from ctg_tasks import results
+from ctg_tasks.leaderboard.reference import MEASURED
+from ctg_tasks.suites.catalog import Catalog
+from ctg_tasks.suites.settings import Settings
+from ctg_tasks.suites.suite import load_suite
+
+SERVED = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MODELS = (
+    SERVED,
+    "google/flan-t5-small",
+    "google/flan-t5-base",
+    "distilbert/distilgpt2",
+    "HuggingFaceTB/SmolLM2-135M",
+    "HuggingFaceTB/SmolLM2-360M-Instruct",
+)
+PLAYED = "ctg,ctg_checkpoint,ctg_quick"
+BEST, FIXED = "The best for each task", "One fixed story"
+AUDITION = 240
+
+
+def run(module, *arguments):
+    subprocess.run([sys.executable, "-m", module, *map(str, arguments)], check=True)
+
+
+def models(out):
+    options = ["--tasks", "ctg_checkpoint", "--batch-size", 32, "--device", "cpu"]
+    run("ctg_tasks", "run", *MODELS, *options, "-o", out / "runs")
+
+
+def papers(out):
+    server = f"model={SERVED},base_url=http://127.0.0.1:8099/v1,num_concurrent=96,timeout=3000"
+    run(
+        *("lm_eval", "--model", "ctg-chat", "--model_args", server, "--apply_chat_template"),
+        *("--tasks", "ordered_commongen,ctg_structural", "--use_cache", out / "cache" / "smol"),
+        *("--output_path", out / "runs", "--log_samples"),
+    )
+
+
+def play(task, items, strategy, *saved_as, **options):
+    rows = [{"id": item.id, "response": strategy(item)} for item in items]
+    return results.score(task.name, rows, *saved_as, **options)[task.name][task.suite.headline]
+
+
+def trivial(out):
+    for task in Catalog().definitions(PLAYED):
+        items = load_suite(task, Settings()).items
+        tried = {
+            each: play(task, items[:AUDITION], each, partial=True) for each in STRATEGIES.values()
+        }
+        best = max(tried, key=lambda each: tried[each].value)
+        for name, strategy in ((BEST, best), (FIXED, lambda item: STORY)):
+            play(task, items, strategy, out / "runs", model=name)
+
+
+def rounded(figure):
+    return [round(each, 4) for each in astuple(figure)]
+
+
+def write(out):
+    """Figures, intervals and signatures, and no text of a prompt or an answer."""
+    tasks = {}
+    for row in results.leaderboard(out / "runs").rows:
+        for task, each in row.runs.items():
+            defined = {name: f for name, f in each.figures.items() if f.low == f.low}
+            tasks.setdefault(row.identity.model, {})[task] = {
+                "signature": each.signature,
+                "prompts": each.prompts,
+                "departures": each.conditions.departures,
+                "chat_template": bool(each.record.get("chat_template")),
+                "figures": {name: rounded(figure) for name, figure in defined.items()},
+                "clusters": {name: each.record["clusters"][name] for name in defined},
+            }
+    lines = [
+        json.dumps({"model": name, "is_trivial": name in (BEST, FIXED), "tasks": tasks[name]})
+        for name in (*MODELS, BEST, FIXED)
+        if name in tasks
+    ]
+    Path(str(MEASURED)).write_text("[\n" + ",\n".join(lines) + "\n]\n")
+
+
+if __name__ == "__main__":
+    parts = {each.__name__: each for each in (models, papers, trivial, write)}
+    for part in sys.argv[2:] or parts:
+        parts[part](Path(sys.argv[1]))
