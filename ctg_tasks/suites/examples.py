@@ -116,7 +116,7 @@ def _fit(like: dict[str, Any], text: Text, words: list[str], number: int) -> dic
         return {key: max(0, count + way * slack) for key, way in _BOUNDS.items() if key in like}
 
     fits: dict[str, Callable[[], dict[str, Any]]] = {
-        "keywords": lambda: {"words": sorted(words[:4])},
+        "keywords": lambda: {"words": words[:4]},
         "ordered_keywords": lambda: {"words": words[:4]},
         "word_order": lambda: {"before": words[0], "after": words[1]},
         "word_in_sentence": lambda: {
