@@ -2,7 +2,7 @@
 
     python examples/finetune.py OUTPUT_FOLDER
 
-docs/checkpoints.md has the result, and how long it takes.
+docs/how-to/compare-checkpoints.md has the result, and how long it takes.
 """
 
 import argparse

@@ -54,7 +54,7 @@ def test_the_public_names_are_those_listed():
 
 def test_the_docs_import_only_public_names():
     text = "".join(
-        path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+        path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
     )
     shown = re.findall(r"from (ctg_tasks[\w.]*) import (.+)", text)
     names = {f"{module}.{name}" for module, names in shown for name in names.split(", ")}

@@ -31,7 +31,7 @@ class OwnExample(BaseModel):
 
 
 class SuiteSection(BaseModel):
-    """The `suite:` mapping. docs/suites.md explains each key."""
+    """The `suite:` mapping. docs/constraints.md explains each key."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
