@@ -69,7 +69,7 @@ class Relation(Constraint):
     def _request(self, prompt: str | None) -> Request:
         """The two words alone are no echo: "Dogs bark." is a fair answer."""
         words = tuple(filter(has_word, (self.head, self.tail)))
-        return Request(prompt or "", words, one_sentence=True, may_echo=False)
+        return Request(prompt or "", words, one_sentence=True, relation=LABEL_NAMES[self.relation])
 
     def describe(self) -> str:
         name = LABEL_NAMES[self.relation]

@@ -13,12 +13,13 @@ _LINE = re.compile(r"[^ \n][^\n]*")
 
 
 class Request(NamedTuple):
-    """What the response was asked for. Without `may_echo`, its keywords alone are an answer."""
+    """What the response was asked for. `relation` is the plain name of one between the keywords,
+    which may then be a whole answer by themselves."""
 
     prompt: str
     keywords: tuple[str, ...]
     one_sentence: bool
-    may_echo: bool = True
+    relation: str = ""
 
 
 @dataclass(slots=True)

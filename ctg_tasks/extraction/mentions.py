@@ -95,7 +95,7 @@ def is_gloss(text: str, request: Request) -> bool:
 
 def is_echo(text: str, request: Request) -> bool:
     """Whether a text is only uninflected keywords, with "and" at most before a list's last."""
-    keywords = request.keywords if request.may_echo else ()
+    keywords = () if request.relation else request.keywords
     wanted, words = _atoms_of(keywords), atoms(text) if keywords else []
     if words and words[0] in ("the", "a", "an") and text.count(",") >= max(2, len(words) - 3):
         del words[0]

@@ -131,6 +131,8 @@ def quoted_answer(lines: list[Line], request: Request) -> list[Line]:
     found = _QUOTATION.search(text) if request.one_sentence and text[-1] != ":" else None
     if found is None or runs(found[0], request.keywords):
         return lines
+    if request.relation and text[found.end() :].lstrip()[:1].islower():
+        return lines  # the quotation is the subject of a remark on its grammar
     around = f"{text[: found.start()]} it {text[found.end() :]}"
     talk, used = talk_in(around, request), share_used(found[0], request)
     is_whole = found[0][-2] in ".!?" or len(lines) == 1 or used > 0.5

@@ -90,7 +90,9 @@ def _plain_attempt(raw: str, request: Request) -> re.Match[str] | None:
 
     Most responses are, which is what keeps scoring fast.
     """
-    shape = _PLAIN_SENTENCE.fullmatch(raw) if request.one_sentence else None
+    shape = (
+        _PLAIN_SENTENCE.fullmatch(raw) if request.one_sentence and not request.relation else None
+    )
     if shape is None or _MAY_BE_TALK.search(raw) or runs(shape[1], request.keywords):
         return None
     sentence, find = shape[1], index_of(shape[1]).find

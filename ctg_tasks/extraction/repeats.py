@@ -63,7 +63,7 @@ def unless_only_mentioned(lines: list[Line], request: Request) -> list[Line]:
 
 def without_restatements(lines: list[Line], request: Request) -> list[Line]:
     """The lines less lists and glosses of the keywords that stand beside a real sentence."""
-    head = lines[:_PIECES_READ] if request.keywords and request.may_echo else []
+    head = lines[:_PIECES_READ] if request.keywords and not request.relation else []
     pieces = [list(islice(_pieces(line, request), _PIECES_READ)) for line in head]
     texts = [line.text[a:b] for line, own in zip(head, pieces, strict=True) for a, b in own]
     uses = max([share_used(text, request) for text in texts], default=0) if len(texts) > 1 else None

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ctg_tasks.extraction import closing, markup, opening, refusals, repeats, thinking, titles, turn
+from ctg_tasks.extraction.commentary import without_commentary
 from ctg_tasks.extraction.lines import Line, Request
 
 
@@ -33,5 +34,6 @@ STEPS = (
     Step("note", "it talks to the user after the answer", closing.without_notes),
     Step("title", "it is a title or a heading", titles.without_titles),
     Step("extra", "it follows the one sentence that was asked for", closing.first_answer),
+    Step("commentary", "it talks about the grammar that was asked for", without_commentary),
     Step("echo", "it only names the keywords", repeats.unless_only_mentioned, "echo"),
 )

@@ -1,5 +1,6 @@
 import pytest
 
+from benchmarks.relation_judge import passes
 from ctg_tasks import check
 from ctg_tasks.constraints.relation import Relation
 from ctg_tasks.parsing.ud.labels import LABEL_NAMES
@@ -100,3 +101,27 @@ def test_no_answer_and_a_repeated_prompt_earn_nothing():
 def test_a_bad_field_is_named(triplet, message):
     with pytest.raises(ValueError, match=message):
         check(relation(triplet), "Anything.")
+
+
+@pytest.mark.parametrize(
+    ("triplet", "response", "passed"),
+    [
+        ("pie|case|of", 'The sentence "pies of a pie" is a case marking, as "of" shows.', False),
+        ("cup|det|a", 'The phrase "I took a cup" has the keywords "cup" and "a".', False),
+        ("sing|punct|!", 'I made a sentence with keywords: "sing" and "!"', False),
+        ("salt|conj|sand", 'Salt and sand are joined by a "conjunction".', False),
+        ("hen|amod|red", "The red hen is an adjectival modifier.", False),
+        ("hen|amod|red", "The red hen slept. It is an adjectival modifier.", True),
+        ("hen|amod|red", 'Here is a sentence with "hen" and "red": The red hen slept.', True),
+        ("hen|amod|red", 'The sentence could be: "The red hen slept all day."', True),
+        ("clause|amod|final", "The final clause of the lease was the subject of our talk.", True),
+        ("dropped|obj|vase", "She dropped the vase, an object of great value.", True),
+        ("served|obj|sentence", 'He served his sentence and said "never again".', True),
+    ],
+)
+def test_talk_about_the_grammar_is_no_answer(triplet, response, passed):
+    assert check(relation(triplet), response).passed is passed
+
+
+def test_the_verdicts_on_real_responses_are_as_published(parser):
+    assert passes(parser) == {"holds": 102}
