@@ -26,7 +26,7 @@ from ctg_tasks.constraints import (
 from ctg_tasks.errors import CTGError
 from ctg_tasks.extraction import Removal, Text, read
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AllOf",

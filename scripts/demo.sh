@@ -1,14 +1,9 @@
 #!/usr/bin/env bash
-# Sets everything up, scores a small model on a slice of the built-in tasks, and ranks it.
+# Sets everything up, scores a model on ctg_checkpoint, and shows it beside the reference rows.
+# The argument is a model's name or folder. The default takes about four minutes on one CPU core.
 set -euo pipefail
 source "$(dirname "$0")/environment.sh"
 
-# Sentences only: on a CPU, a batch of stories takes as long as all of these.
-tasks=ordered_commongen_builtin,ctg_lexical_builtin
-if $has_parser; then tasks+=,ctg_relation_builtin; fi
-
-lm_eval --tasks "$tasks" --limit 48 \
-  --model hf --model_args pretrained=HuggingFaceTB/SmolLM2-135M-Instruct,dtype=float32 \
-  --apply_chat_template --batch_size 24 --output_path runs/demo --log_samples
-
-ctg leaderboard runs/demo
+model="${1:-HuggingFaceTB/SmolLM2-135M-Instruct}"
+ctg run "$model" --tasks ctg_checkpoint --batch-size 32 -o runs/demo > /dev/null
+ctg leaderboard runs/demo --reference

@@ -14,5 +14,4 @@ if [ "$(cat .venv/installed 2>/dev/null)" != "$wanted" ]; then
 fi
 
 # Only the relation tasks need the parser, so everything else goes on without it.
-has_parser=true
-ctg setup --no-data || has_parser=false
+ctg setup --no-data || true
