@@ -14,12 +14,12 @@ from tests.chat_server import completion, failure, serving
 from tests.models import lm_eval_command, run, saved_results
 from tests.scripted import scores, sentence_with
 
-DOCS = Path(__file__).parents[2] / "docs" / "running.md"
+DOCS = Path(__file__).parents[2] / "docs" / "how-to" / "api-or-reasoning-model.md"
 PROMPTS, KILL_AFTER = 27_648, 9000
 
 
 def documented_command(url):
-    text = re.search(r"lm_eval (--model ctg-chat.*?)```", DOCS.read_text(), re.DOTALL)
+    text = re.search(r"lm_eval (--model ctg-chat.*?) --limit 48", DOCS.read_text(), re.DOTALL)
     words = shlex.split(text[1].replace("\\\n", " "))
     words[words.index("--model_args") + 1] += f",base_url={url}"
     return lm_eval_command(*words)
