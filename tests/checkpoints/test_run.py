@@ -147,7 +147,7 @@ def test_an_adapter_may_save_an_output_layer_over_a_padded_vocabulary(ctg, tiny_
     from ctg_tasks.training import evaluate_model
 
     shutil.copytree(tiny_model, "base")
-    base = AutoModelForCausalLM.from_pretrained("base", tie_word_embeddings=True)
+    base = AutoModelForCausalLM.from_pretrained(tiny_model)
     base.resize_token_embeddings(base.config.vocab_size + 128, mean_resizing=False)
     base.save_pretrained("base")
     config = LoraConfig(target_modules=["q_proj"], modules_to_save=["lm_head"])
