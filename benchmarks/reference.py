@@ -67,7 +67,7 @@ def trivial(out):
 
 
 def rounded(figure):
-    return [round(each, 4) for each in astuple(figure)]
+    return [round(each, 6) for each in astuple(figure)]
 
 
 def write(out):

@@ -22,8 +22,10 @@ _FUNCTION_WORDS = SENTENCE_STARTERS | word_set(
 _SUBJECT = re.compile(r"\b(?:I|[Ww]e|[Yy]ou|[Tt]hey|to) $")
 
 
-def degeneracy_of(text: Text) -> str | None:
+def degeneracy_of(text: Text, is_opening: bool = False) -> str | None:
     """The kind of emptiness that a response has, if any. Only a loop counts outside the answer."""
+    if is_opening and _starts_to_loop(text):
+        return LOOP
     words = answer_words(text.answer)
     said = text._reading.said
     if ends_in_a_loop(text.raw) or _loops(words if said == text.answer else answer_words(said)):
@@ -43,6 +45,17 @@ def _loops(words: list[str]) -> bool:
     fours = list(zip(words, words[1:], words[2:], words[3:], strict=False))
     is_doubled = len(words) > 7 and words[: len(words) // 2] * 2 == words
     return is_doubled or 2 * len(set(fours)) <= len(fours) > 0 or 3 * stutters >= len(words) > 0
+
+
+def _starts_to_loop(text: Text) -> bool:
+    """An opening is too short to show a loop, but shows a sentence that rewords earlier ones."""
+    seen: set[tuple[str, str]] = set()
+    for start, end in text.sentences:
+        pairs = list(pairwise(answer_words(text.answer[start:end])))
+        if len(pairs) > 2 and 2 * sum(pair in seen for pair in pairs) >= len(pairs):
+            return True
+        seen.update(pairs)
+    return False
 
 
 def _lists_keywords(text: Text, words: list[str]) -> bool:

@@ -15,7 +15,7 @@ from ctg_tasks.extraction.generation import facts_of
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.scoring.early import judged_sentences, opening_of
-from ctg_tasks.suites.item import Item, constraints_as_json
+from ctg_tasks.suites.item import JUDGED, Item, constraints_as_json
 from ctg_tasks.suites.settings import Settings
 from ctg_tasks.text import answer_words
 from ctg_tasks.text.endings import looks_cut_off
@@ -63,7 +63,8 @@ def _outcomes(
         cut_off = facts.cut_off
         if cut_off is None:
             cut_off = "unfinished_reasoning" in text.flags or looks_cut_off(text.raw, facts.limit)
-        about = constraints[id(item.constraint)], facts, cut_off, degeneracy_of(text)
+        degenerate = degeneracy_of(text, JUDGED in item.tags and not item.constraint.one_sentence)
+        about = constraints[id(item.constraint)], facts, cut_off, degenerate
         yield Outcome(item.id, item.cluster, item.tags, verdict, text.answer, *about)
 
 

@@ -63,7 +63,7 @@ def _remedy(kind: str, is_bare: bool, is_starved: bool) -> str:
     if kind == "degenerate":
         read = "Read some in the report before you use the score."
         return f"They loop, list words or share one frame. {_UNTEMPLATED if is_bare else read}"
-    if kind == "cut off" or is_starved:
+    if kind == "cut off" or (is_starved and not is_bare):
         return f"Raise the token limit with {MORE_TOKENS}."
     check = "Check the token limit and the system instruction, and read some in the report."
     return f"They are empty, refusals or echoes. {_UNTEMPLATED if is_bare else check}"

@@ -74,3 +74,18 @@ def test_rows_that_leave_wait_or_share_a_start_change_no_answer():
     # Each batch's shared start is read as one row, and a third batch has the rows that waited.
     assert (stock, ours) == ([4, 4], [1, 4, 1, 4, 1, 2])
     assert {rows for rows, _ in work[1]} > {3, 4}
+
+
+def test_a_loop_shows_in_the_opening_that_is_judged():
+    def rewording(rule, doc):
+        return f"Someone spoke of {rule['word']}. Someone spoke of {rule['word']} again. " + STORY
+
+    def sentence_number(sample):
+        return sample["doc"]["prompt"].partition(": the ")[2][0]
+
+    task = "ctg_checkpoint_insen"
+    samples = evaluate(rewording, task, limit=6)["samples"][task]
+    found = {(sentence_number(each), each["csr"]["generation"]["degenerate"]) for each in samples}
+    assert found == {("1", None), ("2", "loop"), ("3", "loop")}
+    sound = evaluate(lambda rule, doc: STORY, task, limit=6)["samples"][task]
+    assert not any(each["csr"]["generation"]["degenerate"] for each in sound)
