@@ -2,7 +2,7 @@
 
     python -m benchmarks.reference OUT [models] [papers] [trivial] [write]
 
-`papers` needs the server of docs/results.md. The last step reads every run under OUT/runs.
+`papers` needs the server of docs/results.md. `write` replaces the rows that OUT/runs has runs for.
 """
 
 import json
@@ -72,7 +72,7 @@ def rounded(figure):
 
 def write(out):
     """Figures, intervals and signatures, and no text of a prompt or an answer."""
-    tasks = {}
+    tasks = {each["model"]: each["tasks"] for each in json.loads(MEASURED.read_text("utf-8"))}
     for row in results.leaderboard(out / "runs").rows:
         for task, each in row.runs.items():
             defined = {name: f for name, f in each.figures.items() if f.low == f.low}
