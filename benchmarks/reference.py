@@ -27,6 +27,12 @@ MODELS = (
     "HuggingFaceTB/SmolLM2-135M",
     "HuggingFaceTB/SmolLM2-360M-Instruct",
 )
+PAPERS = (
+    "ordered_commongen,ctg_structural",
+    "ctg_lexical",
+    "ctg_relation --limit 1160",
+    "ordered_commongen_control --limit 2304",
+)
 PLAYED = "ctg,ctg_checkpoint,ctg_quick"
 BEST, FIXED = "The best for each task", "One fixed story"
 AUDITION = 240
@@ -43,11 +49,12 @@ def models(out):
 
 def papers(out):
     server = f"model={SERVED},base_url=http://127.0.0.1:8099/v1,num_concurrent=96,timeout=3000"
-    run(
-        *("lm_eval", "--model", "ctg-chat", "--model_args", server, "--apply_chat_template"),
-        *("--tasks", "ordered_commongen,ctg_structural", "--use_cache", out / "cache" / "smol"),
-        *("--output_path", out / "runs", "--log_samples"),
-    )
+    for tasks in PAPERS:
+        run(
+            *("lm_eval", "--model", "ctg-chat", "--model_args", server, "--apply_chat_template"),
+            *("--tasks", *tasks.split(), "--use_cache", out / "cache" / "smol"),
+            *("--output_path", out / "runs", "--log_samples"),
+        )
 
 
 def play(task, items, strategy, *saved_as, **options):
