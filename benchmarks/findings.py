@@ -21,6 +21,10 @@ def contrast(metric, rows, is_chosen):
     return difference(estimate(metric, others), estimate(metric, chosen)).estimate
 
 
+def is_verb_only(tags):
+    return tags["composition"] == "VVVV"
+
+
 def findings(of):
     """`of` has one model's outcomes by task."""
     if rows := of.get("ctg_insen"):
@@ -33,15 +37,16 @@ def findings(of):
     for task in ("ctg_len", "ctg_checkpoint_len"):
         if rows := of.get(task):
             yield f"{task}: pearson", estimate("pearson", rows)
-    if rows := of.get("ctg_relation_builtin"):
+    if rows := of.get("ctg_relation"):
         yield "delta_lc", estimate("delta_lc", rows)
     if control := of.get("ordered_commongen_control"):
         shared = of["ordered_commongen"][: len(control)]
         pair = (estimate("coverage_with_order", rows) for rows in (control, shared))
         yield "gain over the control", difference(*pair).estimate
-    if rows := of.get("ctg_checkpoint_ordered"):
-        verbs = contrast("coverage_without_order", rows, lambda tags: tags["composition"] == "VVVV")
-        yield "all four covered: verb-only sets minus the others", verbs
+    for task in ("ordered_commongen", "ctg_checkpoint_ordered"):
+        if rows := of.get(task):
+            verbs = contrast("coverage_without_order", rows, is_verb_only)
+            yield f"{task}: all four covered, verb-only sets minus the others", verbs
 
 
 if __name__ == "__main__":
