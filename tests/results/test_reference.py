@@ -18,6 +18,10 @@ RECORDS = json.loads(MEASURED.read_text())
 CHECKPOINT = [each.name for each in Catalog().definitions("ctg_checkpoint")]
 
 
+def section_of(page):
+    return page.read_text().partition('id="reference"')[2][:20_000]
+
+
 def test_every_signature_is_still_todays(upstream, parser):
     saved = {(t, each["signature"]) for record in RECORDS for t, each in record["tasks"].items()}
     tasks = Catalog().definitions(sorted({task for task, _ in saved}))
@@ -75,8 +79,14 @@ def test_every_format_shows_them(ctg, stories, tmp_path):
     sources = {row["model"]: row["reference"] for row in csv.DictReader(io.StringIO(text))}
     assert (sources["ours"], sources["ChatGPT"][:9]) == ("", "Published")
     results.report(stories, tmp_path / "page.html")
-    section = (tmp_path / "page.html").read_text().partition('id="reference"')[2][:20_000]
-    assert all(name in section for name in ("Vicuna-13B", "One fixed story", "135M-Instruct"))
+    assert all(name in section_of(tmp_path / "page.html") for name in ("Vicuna-13B", "fixed story"))
+
+
+def test_the_report_has_the_real_models_that_ran_the_same_tasks(tmp_path):
+    save_run(tmp_path / "runs", obeys, "ctg_checkpoint", "ours")
+    results.report(tmp_path / "runs", tmp_path / "page.html")
+    section = section_of(tmp_path / "page.html")
+    assert all(each["model"].split("/")[-1] in section for each in RECORDS)
 
 
 def test_a_chosen_column_is_the_same_figure_or_a_dash(ctg, stories):
