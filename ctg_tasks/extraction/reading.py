@@ -11,6 +11,7 @@ from ctg_tasks.extraction.mentions import is_echo, runs
 from ctg_tasks.extraction.removals import Change, Reading
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.extraction.steps import STEPS
+from ctg_tasks.extraction.thinking import works_up
 from ctg_tasks.extraction.turn import outside_reasoning
 from ctg_tasks.text.characters import Normalised
 from ctg_tasks.text.matching import index_of
@@ -83,6 +84,12 @@ def unabridged(text: Text) -> Text:
     full = Text(text.raw, whole.text, text.parser, source, whole.origins)
     full._reading = Reading(request, said)
     return full
+
+
+def may_be_working(text: Text) -> bool:
+    """Whether the answer heads a list that "So the sentence is:" could still overrule."""
+    request, *_, trail = text._reading
+    return any(step == "extra" and works_up(lines, request) for step, _, lines, _ in trail)
 
 
 def _plain_attempt(raw: str, request: Request) -> re.Match[str] | None:

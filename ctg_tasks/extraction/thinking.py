@@ -33,7 +33,6 @@ _OPENING = 400
 def after_thinking(lines: list[Line], request: Request) -> list[Line]:
     """The lines after any thinking aloud, and none if it never ends."""
     thinks, first, last = _opens_with_thought(lines, request), lines[0], lines[-1]
-    works_up = len(lines) > 2 and is_gloss(lines[first.text.endswith(":")].text, request)
     for index, line in reversed(list(enumerate(lines))[1:]):
         label = _CONCLUDES.match(line.label + line.text)
         # In a story, "Final sentence:" labels only its end.
@@ -41,7 +40,7 @@ def after_thinking(lines: list[Line], request: Request) -> list[Line]:
             is_final = "final " in label[0].lower() and talk_in(label[0], request).is_small
             answer = line.part(max(0, label.end() - len(line.label)))
             rest = [answer] * bool(answer.text) + lines[index + 1 :]
-            if rest and (thinks or works_up or is_final):
+            if rest and (thinks or is_final or (len(lines) > 2 and works_up(lines, request))):
                 return rest
     if not thinks:
         return lines
@@ -59,6 +58,16 @@ def after_thinking(lines: list[Line], request: Request) -> list[Line]:
     )
     runs_on = len(rest) < len(lines) - 1 and not is_finished(last.text)
     return [] if runs_on or any(map(_is_thought, rest[:2])) else rest
+
+
+def works_up(lines: list[Line], request: Request) -> bool:
+    """Whether lines open by taking the keywords one or two at a time, as if to join them later."""
+    steps = lines[lines[0].text.endswith(":") :][:2]
+    if len(steps) < 2 or not request.keywords:
+        return False
+    is_a_list = request.one_sentence and steps[0].is_item and steps[1].is_item
+    first = steps[0].text
+    return is_gloss(first, request) or (is_a_list and share_used(first, request) <= 0.5)
 
 
 def _opens_with_thought(lines: list[Line], request: Request) -> bool:

@@ -20,7 +20,7 @@ _MARKER = re.compile(
     rf"(?P<token><\|[\w▁]{{1,30}}\|?>|<\w{{1,30}}\|>|</?\w{{1,12}}:\w{{1,20}}>|\[/?INST\]"
     rf"|</?(?:s|eos|bos|pad|unk|(?:start|end)_of_\w{{1,12}}|<SYS>|</SYS>)>)(?:{_ROLE}\b)?"
     r"|(?P<tag></?(?:answer|response|output|sentence|story|result)>)"
-    rf"|(?:^(?:#{{1,3}} )?|(?<=[.!?]) ?)(?P<speaker>{_SPEAKING_ROLE}):"
+    rf"|(?:^(?:#{{1,3}} )?|(?<=[.!?])(?<!^\d\.) ?)(?P<speaker>{_SPEAKING_ROLE}):"
     rf"|(?:^|(?<=[.!?\"])){_ROLE}$",
     re.M,
 )

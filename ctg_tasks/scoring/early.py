@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from ctg_tasks.extraction import Text
 from ctg_tasks.extraction.generation import Generation, facts_of, with_facts
 from ctg_tasks.extraction.lines import Request
-from ctg_tasks.extraction.reading import read_for
+from ctg_tasks.extraction.reading import may_be_working, read_for
 from ctg_tasks.extraction.talk import talk_in
 from ctg_tasks.parsing.parse import DEFAULT_PARSER
 from ctg_tasks.suites.item import JUDGED
@@ -50,7 +50,9 @@ def _first(text: Text, count: int) -> list[list[str]]:
 def _end_of_answer(text: Text) -> int | None:
     """The first paragraph is the answer once the next one has not taken its place."""
     extra = next((each for each in text.removed if each.step == "extra"), None)
-    return extra.start if extra and (is_finished(extra.text) or "\n" in extra.text) else None
+    if extra is None or may_be_working(text):
+        return None
+    return extra.start if is_finished(extra.text) or "\n" in extra.text else None
 
 
 def _end_of_sentence(text: Text, request: Request, number: int) -> int | None:
