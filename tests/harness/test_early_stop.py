@@ -3,9 +3,11 @@
 import pytest
 from lm_eval.models.huggingface import HFLM
 
-from benchmarks.early_stop import public_cases, replay
+from benchmarks.early_stop import public_cases, replay, stopped
+from ctg_tasks import OrderedKeywords
 from ctg_tasks.harness.hf_backend import CtgHFLM
 from ctg_tasks.suites.catalog import Catalog
+from ctg_tasks.suites.item import JUDGED, item_of
 from ctg_tasks.suites.settings import Settings
 from ctg_tasks.suites.suite import load_suite
 from tests.harness.test_generation_facts import saying
@@ -29,6 +31,14 @@ def test_stopping_changes_no_verdict_on_real_stories(validation):
     counts, changed = replay(public_cases(validation, step=4))
     assert not changed
     assert counts["stopped"] > 0.8 * counts["responses"] > 60
+
+
+def test_it_stops_in_a_list_of_attempts_but_not_in_one_that_works_up_to_the_answer():
+    rule = OrderedKeywords(words=["goat", "climb", "fence", "eat"])
+    item, answer = item_of(rule, "Use these.", tags={JUDGED: 1}), "Goats climb fences to eat."
+    rest = f"\n2. It climbs.\n3. It eats.\n\nThe sentence is: {answer}"
+    assert stopped(item, f"1. {answer}{rest}") == f"1. {answer}\n2. It climbs.\n"
+    assert stopped(item, f"1. A goat is hungry.{rest}").endswith(answer)
 
 
 def test_an_early_stop_is_no_cut_off_and_gives_the_verdict_of_running_on(tiny_model):
