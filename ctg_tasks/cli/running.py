@@ -126,7 +126,9 @@ def _names(models: list[str], model_args: dict[str, Any], needs_one: bool) -> li
 
 def _show_results(runner: "Runner") -> None:
     if runner.results and os.environ.get("RANK", "0") == "0":
-        board = results.leaderboard(runner.results.values(), sort="step")
+        board = results.leaderboard(runner.results.values())
+        if any(row.identity.step is not None for row in board.rows):
+            board = results.leaderboard(runner.results.values(), sort="step")
         say_skipped(board.skipped)
         for row in board.rows:
             spent = [

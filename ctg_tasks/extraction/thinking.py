@@ -65,7 +65,8 @@ def works_up(lines: list[Line], request: Request) -> bool:
     steps = lines[lines[0].text.endswith(":") :][:2]
     if len(steps) < 2 or not request.keywords:
         return False
-    is_a_list = request.one_sentence and steps[0].is_item and steps[1].is_item
+    # A label such as "Example:" offers its line as an answer.
+    is_a_list = request.one_sentence and all(each.is_item and not each.label for each in steps)
     first = steps[0].text
     return is_gloss(first, request) or (is_a_list and share_used(first, request) <= 0.5)
 

@@ -307,3 +307,9 @@ def test_json_escapes_are_read_and_lead_back_to_the_response():
     text = read(response)
     assert text.answer == 'A "café" shut.\n\nIt\'s sad.\nWe left.'
     assert response[slice(*text.raw_span(*text.find("sad")[0]))] == "sad"
+
+
+def test_the_last_of_several_examples_is_no_conclusion():
+    response = "Example: A goat ran.\n\nExample: It ate.\n\nExample: Goats climb fences to eat."
+    text = read(response, one_sentence=True, keywords=["goat", "climb", "fence", "eat"])
+    assert text.answer == "A goat ran."
