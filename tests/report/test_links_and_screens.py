@@ -90,8 +90,9 @@ def test_a_laptop_shows_the_whole_leaderboard_and_a_phone_every_link(show, tmp_p
         )
     page = show()
     page.set_viewport_size({"width": 1280, "height": 800})
-    box = page.locator("#leaderboard .scroll")
-    assert box.evaluate("box => box.scrollWidth <= box.clientWidth")
+    ours, references = page.locator("#leaderboard .scroll").all()
+    for box in (ours, references):
+        assert box.evaluate("box => 0 < box.scrollWidth && box.scrollWidth <= box.clientWidth")
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     for link in page.locator("nav a").all():
