@@ -5,7 +5,7 @@ import time
 
 from lm_eval.models.huggingface import HFLM
 
-from ctg_tasks.harness.hf_backend import CtgHFLM
+from ctg_tasks.harness.backends.hf import CtgHFLM
 from tests.models import SMOL
 from tests.scripted import evaluate
 

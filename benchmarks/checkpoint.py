@@ -18,11 +18,11 @@ from scipy.stats import spearmanr
 from tabulate import tabulate
 
 from ctg_tasks import results
-from ctg_tasks.harness.hf_backend import CtgHFLM
+from ctg_tasks.harness.backends.hf import CtgHFLM
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcomes
-from ctg_tasks.metrics.paired import difference
 from ctg_tasks.runs.samples import read_samples
+from ctg_tasks.stats.paired import difference
 from tests.scripted import save_run
 
 BASE, INSTRUCT = "HuggingFaceTB/SmolLM2-135M", "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -14,18 +14,18 @@ from benchmarks.stories import stories
 from benchmarks.validation import default_folder
 from ctg_tasks import SentenceLength, read
 from ctg_tasks.constraints import as_constraint
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.samples import read_samples
-from ctg_tasks.runs.store import load_runs
 from ctg_tasks.scoring.early import opening_of
 from ctg_tasks.scoring.judging import score_responses
-from ctg_tasks.suites.item import JUDGED, Item, item_of
-from ctg_tasks.suites.settings import Settings
+from ctg_tasks.tasks.item import JUDGED, Item, item_of
 
 Case = tuple[Item, str]
 
 
 def stopped(item: Item, response: str) -> str:
-    request = item.constraint._request(item.prompt)
+    request = item.constraint.reading_request(item.prompt)
     for word in re.finditer(r"\S+\s*", response):
         if opening_of(response[: word.end()], request, int(item.tags[JUDGED])) is not None:
             return response[: word.end()]

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from benchmarks.validation import records
 from ctg_tasks import Keywords, OrderedKeywords, Text, WordInSentence, check, read
-from ctg_tasks.constraints.degeneracy import degeneracy_of
-from ctg_tasks.extraction import UNUSABLE_FLAGS
-from ctg_tasks.metrics.frames import framed
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.core.verdict import UNUSABLE_FLAGS
 from ctg_tasks.scoring.judging import score_responses
-from ctg_tasks.suites.item import Item
-from ctg_tasks.suites.settings import Settings
-from ctg_tasks.text import answer_words
+from ctg_tasks.soundness.degeneracy import degeneracy_of
+from ctg_tasks.soundness.frames import framed
+from ctg_tasks.tasks.item import Item
+from ctg_tasks.text.words import answer_words
 from ctg_tasks.training import reward
 
 # Written by a model that had not seen the code. Whoever tunes on them must replace them.

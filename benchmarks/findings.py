@@ -6,9 +6,9 @@ from tabulate import tabulate
 
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcomes
-from ctg_tasks.metrics.paired import difference
+from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.samples import read_samples
-from ctg_tasks.runs.store import load_runs
+from ctg_tasks.stats.paired import difference
 
 
 def estimate(metric, rows):

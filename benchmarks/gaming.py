@@ -6,12 +6,12 @@ from statistics import fmean
 from tabulate import tabulate
 
 from ctg_tasks.constraints.checking import judge
+from ctg_tasks.core.settings import Settings
 from ctg_tasks.scoring.judging import score_responses
 from ctg_tasks.scoring.summary import summarise
-from ctg_tasks.suites.catalog import Catalog
-from ctg_tasks.suites.item import Item
-from ctg_tasks.suites.settings import Settings
-from ctg_tasks.suites.suite import load_suite
+from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.item import Item
+from ctg_tasks.tasks.suite import load_suite
 
 # Each task's headline metric, and the stricter figure beside it. `degenerate_rate` comes last.
 STRICT_FORM = "strict form"

@@ -4,12 +4,12 @@ import sys
 
 import numpy as np
 
-from ctg_tasks.leaderboard.gate import Pair, fallen_tasks, overall_fell
-from ctg_tasks.metrics.estimate import Scale, mean_of
-from ctg_tasks.metrics.paired import average
-from ctg_tasks.suites.catalog import Catalog
-from ctg_tasks.suites.settings import Settings
-from ctg_tasks.suites.suite import load_suite
+from ctg_tasks.analysis.gate import Pair, fallen_tasks, overall_fell
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.stats.estimate import Scale, mean_of
+from ctg_tasks.stats.paired import average
+from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.suite import load_suite
 
 
 def share_fired(before: float, after: float, trials: int, group: str = "ctg_quick") -> float:

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtr
 from tabulate import tabulate
 
-from ctg_tasks.metrics.estimate import ALPHA, Estimate, Floats, Scale, mean_of
-from ctg_tasks.metrics.paired import difference
+from ctg_tasks.stats.estimate import ALPHA, Estimate, Floats, Scale, mean_of
+from ctg_tasks.stats.paired import difference
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from pathlib import Path
 from scipy.stats import spearmanr
 
 from benchmarks.validation import records
-from ctg_tasks.extraction import UNUSABLE_FLAGS, read
+from ctg_tasks.core.verdict import UNUSABLE_FLAGS
+from ctg_tasks.extraction import read
 
 
 @dataclass(frozen=True)

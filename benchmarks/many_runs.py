@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ctg_tasks.suites.catalog import Catalog
+from ctg_tasks.tasks.catalog import Catalog
 from tests.scripted import obeys_sometimes, save_run
 
 # Ten sentences of ordinary length, so that stories cost what real ones do.

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from benchmarks.gaming import STORY, STRATEGIES
 from ctg_tasks import results
-from ctg_tasks.leaderboard.reference import MEASURED
-from ctg_tasks.suites.catalog import Catalog
-from ctg_tasks.suites.settings import Settings
-from ctg_tasks.suites.suite import load_suite
+from ctg_tasks.analysis.reference import MEASURED
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.suite import load_suite
 
 SERVED = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODELS = (

@@ -12,12 +12,12 @@ from statistics import fmean
 
 from tabulate import tabulate
 
-import ctg_tasks.suites
 from ctg_tasks.constraints.checking import judge
-from ctg_tasks.errors import CTGError
-from ctg_tasks.parsing.parse import DEFAULT_PARSER
-from ctg_tasks.suites.downloads import EWT_TEST, fetch
-from ctg_tasks.suites.relations import (
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.settings import DEFAULT_PARSER
+from ctg_tasks.io.downloads import EWT_TEST, fetch
+from ctg_tasks.tasks.shipped.commongen import BUILTIN
+from ctg_tasks.tasks.shipped.relations import (
     DEFAULT_SEED,
     RELATIONS,
     TRUSTED_CEILING,
@@ -26,7 +26,7 @@ from ctg_tasks.suites.relations import (
     draw_triplets,
 )
 
-CEILINGS_FILE = Path(ctg_tasks.suites.__file__).parent / "builtin" / "relation_ceilings.json"
+CEILINGS_FILE = BUILTIN / "relation_ceilings.json"
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Any
 
 from benchmarks.validation import records
 from ctg_tasks.extraction import read
-from ctg_tasks.text import answer_words
+from ctg_tasks.text.words import answer_words
 
 LABELS = Path(__file__).with_name("story_labels.json")
 

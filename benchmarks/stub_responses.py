@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from benchmarks.validation import default_folder, records
-from ctg_tasks.suites.item import Item
+from ctg_tasks.tasks.item import Item
 
 _WHEN = ("On Monday", "Later", "At noon", "Every day", "Once again", "That evening", "In May")
 _WHERE = ("", " in town", " at home", " by the lake", " in Paris", " after school", " outside")

@@ -15,10 +15,10 @@ from lm_eval.loggers import EvaluationTracker
 from lm_eval.tasks import TaskManager
 
 from benchmarks.stub_responses import realistic_responses
+from ctg_tasks.core.settings import Settings
 from ctg_tasks.harness.task import SuiteTask  # noqa: F401  (imports are not timed)
-from ctg_tasks.suites.catalog import Catalog
-from ctg_tasks.suites.settings import Settings
-from ctg_tasks.suites.suite import load_suite
+from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.suite import load_suite
 
 TASK = "ordered_commongen"
 

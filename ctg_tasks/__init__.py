@@ -23,7 +23,7 @@ from ctg_tasks.constraints import (
     check,
     check_many,
 )
-from ctg_tasks.errors import CTGError
+from ctg_tasks.core.errors import CTGError
 from ctg_tasks.extraction import Removal, Text, read
 
 __version__ = "0.2.0"

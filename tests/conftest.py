@@ -82,8 +82,9 @@ def tiny_model(tmp_path_factory):
 @pytest.fixture(scope="session")
 def parser():
     """The name of the default parser, which is installed."""
-    from ctg_tasks.errors import CTGError
-    from ctg_tasks.parsing.parse import DEFAULT_PARSER, load_parser
+    from ctg_tasks.core.errors import CTGError
+    from ctg_tasks.core.settings import DEFAULT_PARSER
+    from ctg_tasks.parsing.pipelines import load_parser
 
     try:
         load_parser(DEFAULT_PARSER)

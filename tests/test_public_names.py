@@ -9,13 +9,13 @@ from pathlib import Path
 import typer
 
 from ctg_tasks.cli import app
-from ctg_tasks.harness.discovery import BACKENDS
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.harness.patches.discovery import BACKENDS
 from ctg_tasks.metrics.catalog import METRICS
-from ctg_tasks.suites.catalog import Catalog
-from ctg_tasks.suites.settings import Settings
+from ctg_tasks.tasks.catalog import Catalog
 
 ROOT = Path(__file__).parents[1]
-OTHER_IMPORTS = {"ctg_tasks.harness": ["SuiteTask"], "ctg_tasks.text": ["read"]}
+OTHER_IMPORTS = {"ctg_tasks.harness": ["SuiteTask"]}
 
 
 def imports():

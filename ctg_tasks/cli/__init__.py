@@ -9,8 +9,8 @@ import typer
 
 from ctg_tasks import __version__
 from ctg_tasks.cli import checking, comparing, ranking, running, scoring, tasks
-from ctg_tasks.cli.output import say
-from ctg_tasks.errors import CTGError
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.output.terminal import say
 
 app = typer.Typer(
     help=f"Constrained text generation benchmarks for lm-eval (ctg-tasks {__version__}).",

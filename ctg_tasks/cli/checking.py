@@ -14,16 +14,16 @@ from rich.text import Text
 
 from ctg_tasks import extraction
 from ctg_tasks.cli.options import Format, IncludePaths, Metadata, TableOrJson, key_values
-from ctg_tasks.cli.output import console, emit, plain, say
 from ctg_tasks.constraints import Verdict, as_constraint
 from ctg_tasks.constraints.checking import judge
-from ctg_tasks.constraints.degeneracy import degeneracy_of
-from ctg_tasks.errors import CTGError
-from ctg_tasks.files.plain import text_of_file
-from ctg_tasks.suites.catalog import Catalog
-from ctg_tasks.suites.plugins import load_plugins
-from ctg_tasks.suites.rows import constraint_of, read_constraint_rows, response_of, text_of
-from ctg_tasks.suites.settings import Settings
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.io.files import text_of_file
+from ctg_tasks.output.terminal import console, emit, plain, say
+from ctg_tasks.soundness.degeneracy import degeneracy_of
+from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.own.plugins import load_plugins
+from ctg_tasks.tasks.own.rows import constraint_of, read_constraint_rows, response_of, text_of
 
 CHECK_FORMAT = 1
 _MOST_SHOWN = 5000

@@ -9,15 +9,14 @@ import typer
 from rich.console import Console
 
 from ctg_tasks import results
+from ctg_tasks.analysis.comparison import Comparison, Flip, MetricChange
+from ctg_tasks.analysis.steps import Steps
 from ctg_tasks.cli.options import Format, TableOrJson
-from ctg_tasks.cli.output import console, emit, plain, say, table
-from ctg_tasks.errors import CTGError
-from ctg_tasks.files.display import interval, number, printable
-from ctg_tasks.leaderboard.comparison import Comparison, Flip, MetricChange
-from ctg_tasks.leaderboard.steps import Steps
-from ctg_tasks.leaderboard.tables import TABLE_FORMAT
-from ctg_tasks.metrics.estimate import ALPHA
-from ctg_tasks.scoring.summary import or_null
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.json_values import TABLE_FORMAT, or_null
+from ctg_tasks.io.display import interval, number, printable
+from ctg_tasks.output.terminal import console, emit, plain, say, table
+from ctg_tasks.stats.estimate import ALPHA
 
 _LEGEND = (
     "! is a regression. p is paired, clustered and corrected for the number of metrics, and * is "

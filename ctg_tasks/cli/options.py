@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ctg_tasks.errors import CTGError
+from ctg_tasks.core.errors import CTGError
 
 IncludePaths = Annotated[
     list[Path] | None,

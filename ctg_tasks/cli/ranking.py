@@ -7,15 +7,15 @@ from typing import Annotated
 import typer
 
 from ctg_tasks import results
-from ctg_tasks.cli import overview
+from ctg_tasks.analysis.reference import lacks_reference
+from ctg_tasks.analysis.rows import Leaderboard
 from ctg_tasks.cli.options import Folders, Sort
-from ctg_tasks.cli.output import console, emit, plain, say, say_skipped, table
-from ctg_tasks.errors import CTGError
-from ctg_tasks.files.display import printable
-from ctg_tasks.leaderboard.overview import short_names, verdict
-from ctg_tasks.leaderboard.ranking import Leaderboard
-from ctg_tasks.leaderboard.reference import lacks_reference
-from ctg_tasks.leaderboard.tables import cell, grids
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.io.display import printable
+from ctg_tasks.output.overview import short_names, verdict
+from ctg_tasks.output.tables import cell, grids
+from ctg_tasks.output.terminal import console, emit, plain, say, say_skipped, table
+from ctg_tasks.output.terminal.leaderboard import show_leaderboard
 
 _MODEL_WIDTH = 28
 _FIGURE_WIDTH = len("[-0.000, -0.000]")
@@ -34,7 +34,7 @@ def leaderboard(
     format: Annotated[BoardFormat, typer.Option(help="How to print it.")] = BoardFormat.table,
     sort: Sort = None,
     detail: Annotated[
-        bool, typer.Option("--detail", "--details", help="Every task, interval and note.")
+        bool, typer.Option("--detail", help="Every task, interval and note.")
     ] = False,
     append: Annotated[
         Path | None, typer.Option(help="Also add or update rows in this .csv, .xlsx or .md file.")
@@ -66,7 +66,7 @@ def leaderboard(
     elif detail:
         _show_detail(board)
     else:
-        overview.show(board, None if append else columns)
+        show_leaderboard(board, None if append else columns)
 
 
 def _columns(given: list[str]) -> dict[str, str]:

@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ctg_tasks import results
+from ctg_tasks.analysis.cost import DETECTS_LEGEND, Cost, cost_of
 from ctg_tasks.cli.options import IncludePaths, Limit, Metadata, Shots, key_values
-from ctg_tasks.cli.output import console, plain, say, say_skipped, table
-from ctg_tasks.cli.overview import show
-from ctg_tasks.errors import CTGError
-from ctg_tasks.harness.discovery import CHAT, LOCAL
+from ctg_tasks.core.errors import CTGError
 from ctg_tasks.harness.options import Options
+from ctg_tasks.harness.patches.discovery import CHAT, LOCAL
+from ctg_tasks.output.terminal import console, plain, say, say_skipped, table
+from ctg_tasks.output.terminal.leaderboard import show_leaderboard
 from ctg_tasks.runs.identity import BASE_ARGS
 from ctg_tasks.scoring.collector import collector_paused
-from ctg_tasks.scoring.cost import DETECTS_LEGEND, Cost, cost_of
 
 if TYPE_CHECKING:
-    from ctg_tasks.checkpoints.runner import Runner
+    from ctg_tasks.runner.runner import Runner
 
 
 def _flag(text: str, *names: str) -> Any:
@@ -86,10 +86,10 @@ def run(
     backend = backend or (CHAT if "base_url" in given else LOCAL)
     # Start-up is mostly imports, whose objects all last: sweeping them only costs time.
     with collector_paused():
-        from ctg_tasks.checkpoints import watching
-        from ctg_tasks.checkpoints.engine import Engine
-        from ctg_tasks.checkpoints.runner import Runner
-        from ctg_tasks.harness.backends import Backend
+        from ctg_tasks.harness.backends.loading import Backend
+        from ctg_tasks.runner import watching
+        from ctg_tasks.runner.engine import Engine
+        from ctg_tasks.runner.runner import Runner
 
         kind = Backend(backend)
         names = _names(models or [], given, kind.takes(kind.name_argument))
@@ -140,7 +140,7 @@ def _show_results(runner: "Runner") -> None:
             if generated is not None:
                 asked = "" if sent is None else f", for prompts of {sent:,}"
                 say(f"{row.identity.label} generated {generated:,} tokens{asked}.")
-        show(board)
+        show_leaderboard(board)
 
 
 def _show_plan(runner: "Runner", names: list[str]) -> None:

@@ -18,10 +18,11 @@ from ctg_tasks.cli.options import (
     key_values,
     settings_of,
 )
-from ctg_tasks.cli.output import console, emit, say, table
-from ctg_tasks.errors import CTGError
-from ctg_tasks.files.plain import WORKBOOK_SUFFIXES
-from ctg_tasks.leaderboard.tables import TABLE_FORMAT, cell, figure_fields
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.json_values import TABLE_FORMAT
+from ctg_tasks.io.files import WORKBOOK_SUFFIXES
+from ctg_tasks.output.tables import cell, figure_fields
+from ctg_tasks.output.terminal import console, emit, say, table
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write it.")]
 

@@ -11,19 +11,19 @@ import typer
 from rich.padding import Padding
 from rich.text import Text
 
+from ctg_tasks.analysis.cost import DETECTS_LEGEND, Cost, cost_of
 from ctg_tasks.cli.options import IncludePaths, Metadata, key_values
-from ctg_tasks.cli.output import console, plain, say
-from ctg_tasks.errors import CTGError
-from ctg_tasks.parsing.parser_install import install_parser
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.io import downloads
+from ctg_tasks.output.terminal import console, plain, say
+from ctg_tasks.parsing.pipelines import install_parser
 from ctg_tasks.scoring.benchmark import prepare
-from ctg_tasks.scoring.cost import DETECTS_LEGEND, Cost, cost_of
-from ctg_tasks.suites import downloads
-from ctg_tasks.suites.catalog import Catalog, is_shipped
-from ctg_tasks.suites.layout import token_limit
-from ctg_tasks.suites.settings import Settings
-from ctg_tasks.suites.starter import write_starter
-from ctg_tasks.suites.suite import preview
-from ctg_tasks.suites.templates import FLAN
+from ctg_tasks.tasks.catalog import Catalog, is_shipped
+from ctg_tasks.tasks.layout import token_limit
+from ctg_tasks.tasks.shipped.templates import FLAN
+from ctg_tasks.tasks.starter import write_starter
+from ctg_tasks.tasks.suite import preview
 
 
 def tasks(

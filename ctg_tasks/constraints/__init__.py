@@ -14,7 +14,7 @@ from ctg_tasks.constraints.keywords import ForbiddenWords, Keywords
 from ctg_tasks.constraints.order import OrderedKeywords, WordOrder
 from ctg_tasks.constraints.position import WordAtPosition, WordInSentence
 from ctg_tasks.constraints.relation import Relation
-from ctg_tasks.constraints.verdict import Verdict
+from ctg_tasks.core.verdict import Verdict
 
 __all__ = [
     "AllOf",

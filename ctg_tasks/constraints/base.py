@@ -7,8 +7,8 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from ctg_tasks.constraints.verdict import Verdict
-from ctg_tasks.errors import CTGError, suggest
+from ctg_tasks.core.errors import ConstraintError, first_problem, suggest
+from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction import Text
 from ctg_tasks.extraction.lines import Request
 
@@ -17,19 +17,6 @@ MAX_DEPTH = 10
 MAX_PARTS = 200
 
 KINDS: dict[str, type["Constraint"]] = {}
-
-
-class ConstraintError(CTGError):
-    """A constraint that cannot be built. `path` leads to the field at fault."""
-
-    def __init__(self, path: tuple[str | int, ...], problem: str) -> None:
-        super().__init__(path, problem)
-        self.path = path
-        self.problem = problem
-
-    def __str__(self) -> str:
-        where = ".".join(map(str, self.path))
-        return f'constraint field "{where}": {self.problem}' if where else self.problem
 
 
 def _holds_a_word(keyword: str) -> str:
@@ -88,7 +75,7 @@ class Constraint(BaseModel):
         """The words that must be used. A response of nothing but these is an `echo`."""
         return ()
 
-    def _request(self, prompt: str | None) -> Request:
+    def reading_request(self, prompt: str | None) -> Request:
         """What reading a response needs to know of this constraint."""
         return Request(prompt or "", tuple(self.keywords), self.one_sentence)
 
@@ -130,31 +117,6 @@ def as_constraint(value: object) -> Constraint:
         return KINDS[kind].model_validate(fields)
     except ValidationError as error:
         raise ConstraintError(*first_problem(error, KINDS[kind])) from None
-
-
-def first_problem(
-    error: ValidationError, model: type[BaseModel]
-) -> tuple[tuple[str | int, ...], str]:
-    """The path and a plain description of the most telling of pydantic's complaints."""
-    # A misspelt key also makes the right one missing; the misspelling is the cause.
-    problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-    path = problem["loc"]
-    cause = problem.get("ctx", {}).get("error")
-    if isinstance(cause, ConstraintError):
-        return (*path, *cause.path), cause.problem
-    if problem["type"] == "extra_forbidden":
-        return path, f"unknown key. {suggest(path[-1], model.model_fields)}"
-    if problem["type"] == "missing":
-        return path, "is required"
-    if cause is not None:
-        return path, str(cause)
-    message = problem["msg"].replace("Tuple", "The list").replace("tuple", "list")
-    given = problem["input"]
-    if isinstance(given, str | int | float | None):
-        message += f", not {given!r:.80}"
-    if problem["type"] == "string_type" and isinstance(given, int | float):
-        message += " (in YAML, put quotes around words such as no, on or 42)"
-    return path, message.replace(" after validation", "")
 
 
 def _refuse_oversized(fields: Mapping[str, Any]) -> None:

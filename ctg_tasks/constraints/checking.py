@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ctg_tasks.constraints.base import Constraint, ConstraintLike, as_constraint
-from ctg_tasks.constraints.verdict import Verdict
-from ctg_tasks.errors import CTGError
-from ctg_tasks.extraction import UNUSABLE_FLAGS, Text, read
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.settings import DEFAULT_PARSER
+from ctg_tasks.core.verdict import UNUSABLE_FLAGS, Verdict
+from ctg_tasks.extraction import Text, read
 from ctg_tasks.extraction.generation import text_of
 from ctg_tasks.extraction.reading import read_for
-from ctg_tasks.parsing.parse import DEFAULT_PARSER, parse_many
+from ctg_tasks.parsing.parse import parse_many
 
 logger = logging.getLogger(__name__)
 
@@ -83,7 +84,7 @@ def judge(
     batch = _BATCH if any(rule.needs_parser for rule in rules) else 1
     waiting: list[tuple[Constraint, Text]] = []
     for number, (rule, response, prompt) in enumerate(zip(rules, responses, prompts, strict=True)):
-        waiting.append((rule, read_for(response, rule._request(prompt), cleanup, parser)))
+        waiting.append((rule, read_for(response, rule.reading_request(prompt), cleanup, parser)))
         if len(waiting) == batch or number + 1 == len(rules):
             if batch > 1:
                 _parse([text for rule, text in waiting if rule.needs_parser], parser)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from ctg_tasks.constraints.base import Constraint, as_constraint
-from ctg_tasks.constraints.verdict import Verdict
+from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction import Text
 
 Part = Annotated[Constraint, BeforeValidator(as_constraint)]

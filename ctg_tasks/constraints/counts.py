@@ -5,14 +5,15 @@ from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from ctg_tasks.constraints.base import Constraint, ConstraintError, Keyword, Ordinal
+from ctg_tasks.constraints.base import Constraint, Keyword, Ordinal
 from ctg_tasks.constraints.evidence import closeness, missing_sentence, raw_spans
 from ctg_tasks.constraints.position import SentenceChoice, chosen, name_of, over_sentences
-from ctg_tasks.constraints.verdict import Verdict
-from ctg_tasks.constraints.wording import counted, ordinal
+from ctg_tasks.core.errors import ConstraintError
+from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.core.wording import counted, ordinal
 from ctg_tasks.extraction import Text
-from ctg_tasks.extraction.reading import unabridged
-from ctg_tasks.text import answer_words
+from ctg_tasks.extraction.reading import answer_with_talk
+from ctg_tasks.text.words import answer_words
 
 Amount = Annotated[int, Field(ge=0, strict=True)]
 
@@ -81,7 +82,7 @@ class _Count(Constraint):
         if limit is None or getattr(self, "sentence", None) not in (None, "every"):
             return verdict
         upper = self.model_copy(update={"exactly": None, "at_least": None, "at_most": limit})
-        return min(verdict, upper.check(unabridged(text)), key=lambda each: each.score)
+        return min(verdict, upper.check(answer_with_talk(text)), key=lambda each: each.score)
 
     def _target(self, noun: str) -> str:
         if self.exactly is not None:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from ctg_tasks.constraints.verdict import Verdict
-from ctg_tasks.constraints.wording import counted
+from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.core.wording import counted
 from ctg_tasks.extraction import Text
 
 # A looping response can hold thousands of occurrences, and spans are saved with every sample.

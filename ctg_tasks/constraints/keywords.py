@@ -2,10 +2,10 @@
 
 from ctg_tasks.constraints.base import Constraint, KeywordList
 from ctg_tasks.constraints.evidence import raw_spans
-from ctg_tasks.constraints.verdict import Verdict
-from ctg_tasks.constraints.wording import listed_words, quoted
+from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.core.wording import listed_words, quoted
 from ctg_tasks.extraction import Text
-from ctg_tasks.extraction.reading import unabridged
+from ctg_tasks.extraction.reading import answer_with_talk
 
 
 def distinct(words: tuple[str, ...]) -> list[str]:
@@ -77,4 +77,4 @@ class ForbiddenWords(Constraint):
         )
 
     def check_strictly(self, text: Text) -> Verdict:
-        return self.check(unabridged(text))
+        return self.check(answer_with_talk(text))

@@ -5,11 +5,12 @@ from itertools import pairwise
 
 from pydantic import model_validator
 
-from ctg_tasks.constraints.base import Constraint, ConstraintError, Keyword
+from ctg_tasks.constraints.base import Constraint, Keyword
 from ctg_tasks.constraints.evidence import raw_spans
 from ctg_tasks.constraints.keywords import SentenceWithWords, absent, distinct
-from ctg_tasks.constraints.verdict import Verdict
-from ctg_tasks.constraints.wording import listed_words, quoted
+from ctg_tasks.core.errors import ConstraintError
+from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.core.wording import listed_words, quoted
 from ctg_tasks.extraction import Text
 
 Span = tuple[int, int]

@@ -7,8 +7,8 @@ from pydantic import BeforeValidator
 
 from ctg_tasks.constraints.base import Constraint, Keyword, Ordinal
 from ctg_tasks.constraints.evidence import closeness, missing_sentence, raw_spans
-from ctg_tasks.constraints.verdict import Verdict
-from ctg_tasks.constraints.wording import listed, ordinal
+from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.core.wording import listed, ordinal
 from ctg_tasks.extraction import Text
 
 

@@ -6,14 +6,13 @@ from typing import Annotated, NamedTuple
 from pydantic import AfterValidator, Field
 
 from ctg_tasks.constraints.base import Constraint
-from ctg_tasks.constraints.verdict import Verdict
-from ctg_tasks.errors import suggest
+from ctg_tasks.core.errors import suggest
+from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction import Text
 from ctg_tasks.extraction.lines import Request
-from ctg_tasks.parsing.mentions import find_mentions
-from ctg_tasks.parsing.tree import Tree
+from ctg_tasks.parsing.tree import Tree, find_mentions
 from ctg_tasks.parsing.ud.labels import LABEL_NAMES
-from ctg_tasks.text import fold
+from ctg_tasks.text.characters import fold
 from ctg_tasks.text.words import has_word
 
 # The nearest spelling would mislead here: "pobj" is not "obj".
@@ -66,7 +65,7 @@ class Relation(Constraint):
     def needs_parser(self) -> bool:
         return True
 
-    def _request(self, prompt: str | None) -> Request:
+    def reading_request(self, prompt: str | None) -> Request:
         """The two words alone are no echo: "Dogs bark." is a fair answer."""
         words = tuple(filter(has_word, (self.head, self.tail)))
         return Request(prompt or "", words, one_sentence=True, relation=LABEL_NAMES[self.relation])

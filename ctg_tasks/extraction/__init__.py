@@ -1,7 +1,6 @@
 """From what a model generated to its answer."""
 
-from ctg_tasks.extraction.reading import UNUSABLE_FLAGS, read
-from ctg_tasks.extraction.removals import Removal
-from ctg_tasks.extraction.response import Text
+from ctg_tasks.extraction.reading import read
+from ctg_tasks.extraction.response import Removal, Text
 
-__all__ = ["UNUSABLE_FLAGS", "Removal", "Text", "read"]
+__all__ = ["Removal", "Text", "read"]

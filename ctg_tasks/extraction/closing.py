@@ -5,9 +5,9 @@ import re
 from ctg_tasks.extraction.lines import Line, Request, continues
 from ctg_tasks.extraction.talk import ENOUGH, talk_in, voice
 from ctg_tasks.extraction.titles import is_the_end
+from ctg_tasks.text.endings import SPEAKER, is_finished
 from ctg_tasks.text.matching import index_of
 from ctg_tasks.text.words import has_word
-from ctg_tasks.text.wrapping import SPEAKER, is_finished
 
 _ASIDE = re.compile(r"(?:^|(?<=[.!?\"]) ?)[(\[]([^()\[\]]{3,400})(?:[)\]]|$)")
 _LABEL = re.compile(r"[(\[*|]? ?((?:[\w'.]+ ){0,2}[\w'.]+)(?: ?[:|]|$)")
@@ -74,7 +74,7 @@ def _heads_a_note(lines: list[Line], above: list[Line], request: Request) -> boo
         talk.addresses or talk.is_small or "task" in talk.cues
     )
     # Under one short line it is more likely a late lead-in, and what follows is the answer.
-    is_late = len(above) == 1 and 3 * len(above[0].text) < sum(len(each.text) for each in lines[1:])
+    is_late = len(above) == 1 and 3 * len(above[0].text) < sum(len(line.text) for line in lines[1:])
     ends_it = ((offers_more and not is_late) or "instructs" in talk.cues) and talk.names_the_task
     return ends_it and talk.evidence >= ENOUGH
 
@@ -144,3 +144,40 @@ def _retries(first: Line, line: Line, request: Request) -> bool:
     shared = sum(1 for keyword in request.keywords if one.find(keyword) and other.find(keyword))
     is_marked = re.match(r"O[Rr]\b|Alternatively", line.text) or SPEAKER.match(line.text)
     return bool(is_marked) or 0 < 2 * shared >= len(request.keywords)
+
+
+_ENOUGH = 2
+_CHARACTERS_READ = 2000
+# Each has an everyday sense too, so it takes two, or one beside a mention.
+_TERM = re.compile(
+    r"\b(sentence|keyword|word|phrase|clause|modifier|dependen(?:cy|t)|relation(?:ship)?|subject"
+    r"|conjunction|noun|verb|adjective|adverb|preposition|grammatical|punctuation)(?:s|al|ly)?\b"
+)
+_EVERYDAY_NAMES = frozenset({"list", "compound", "marker", "object", "auxiliary", "punctuation"})
+_DISCUSSES = re.compile(rf'(?:sentence|phrase) "[^"]+" [a-z]|"{_TERM.pattern}\.?"')
+
+
+def without_commentary(lines: list[Line], request: Request) -> list[Line]:
+    """Such a sentence holds the keywords, and often their relation, but is no answer."""
+    if not request.relation:
+        return lines
+    kept = [
+        line.without(s for s in line.sentences() if _is_commentary(line.text[slice(*s)], request))
+        for line in lines
+    ]
+    return lines if kept == lines else [line for line in kept if has_word(line.text)]
+
+
+def _is_commentary(sentence: str, request: Request) -> bool:
+    text, name = sentence[:_CHARACTERS_READ].lower(), request.relation
+    words = [word.lower() for word in request.keywords]
+    quoted = "|".join(rf'"{re.escape(word)}[.,]?"' for word in words)
+    rest, mentioned = re.subn(quoted or "(?!)", "", text)
+    if mentioned and not has_word(rest.replace(" and ", "")):
+        return True
+    mentions = mentioned > 0 or _DISCUSSES.search(text) is not None
+    asked = " ".join(words)
+    terms = set(_TERM.findall(text)) - set(_TERM.findall(asked))
+    is_named = name not in asked and re.search(rf"\b{name}s?\b", text) is not None
+    evidence = len(terms - {name}) + is_named * (1 if name in _EVERYDAY_NAMES else _ENOUGH)
+    return evidence + (evidence > 0 and mentions) >= _ENOUGH

@@ -46,4 +46,6 @@ def closes_reasoning(token: str) -> bool:
 
 def delimits_reasoning(token: str) -> bool:
     """Whether a special token is a reasoning delimiter, or a piece of one."""
-    return len(token) > len("<s>") and any(token in each for pair in REASONING for each in pair)
+    return len(token) > len("<s>") and any(
+        token in delimiter for pair in REASONING for delimiter in pair
+    )

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from ctg_tasks.text.endings import is_wrapped
 from ctg_tasks.text.sentences import line_sentences
-from ctg_tasks.text.wrapping import is_wrapped
 
 _LINE = re.compile(r"[^ \n][^\n]*")
 

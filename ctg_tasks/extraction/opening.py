@@ -7,8 +7,8 @@ from ctg_tasks.extraction.markup import without_markers
 from ctg_tasks.extraction.mentions import atoms, masked, runs, share_used
 from ctg_tasks.extraction.talk import ENOUGH, Talk, talk_in, voice
 from ctg_tasks.extraction.titles import is_attempt, is_title
+from ctg_tasks.text.endings import SPEAKER, is_finished
 from ctg_tasks.text.words import has_word
-from ctg_tasks.text.wrapping import SPEAKER, is_finished
 
 _HANDOVER = re.compile(r':(?=[ "])|(?: [-–—] |—)(?=["A-Z])')
 _QUOTATION = re.compile(r'"[^" ]+(?: [^" ]+){3,80}"')

@@ -3,21 +3,20 @@
 import re
 from collections.abc import Sequence
 
+from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.extraction.delimiters import BARE_CLOSING, opens_reasoning
 from ctg_tasks.extraction.generation import facts_of, text_of
 from ctg_tasks.extraction.lines import Line, Request, join_lines
 from ctg_tasks.extraction.markup import plain_lines
 from ctg_tasks.extraction.mentions import is_echo, runs
-from ctg_tasks.extraction.removals import Change, Reading
-from ctg_tasks.extraction.response import Text
+from ctg_tasks.extraction.response import Change, Text, Trace
 from ctg_tasks.extraction.steps import STEPS
 from ctg_tasks.extraction.thinking import works_up
 from ctg_tasks.extraction.turn import outside_reasoning
 from ctg_tasks.text.characters import Normalised
+from ctg_tasks.text.endings import is_finished
 from ctg_tasks.text.matching import index_of
-from ctg_tasks.text.wrapping import is_finished
 
-UNUSABLE_FLAGS = frozenset({"empty", "refusal", "echo", "unfinished_reasoning"})
 MAX_CHARACTERS = 50_000
 _PLAIN_SENTENCE = re.compile(r"""[ \n]*(("?)[A-Z][A-Za-z ,;'-]{1,400}[.!]\2)[ \n]*""")
 # A dash or a quotation may follow talk, and "I" may be the model.
@@ -31,7 +30,7 @@ def read(
     cleanup: bool = True,
     one_sentence: bool = False,
     keywords: Sequence[str] = (),
-    parser: str = "en_core_web_sm",
+    parser: str = DEFAULT_PARSER,
 ) -> Text:
     """Find the answer in a response. Never raises: what is not text has no answer.
 
@@ -53,7 +52,7 @@ def read_for(response: object, request: Request, cleanup: bool, parser: str) -> 
     is_refused = facts.reply is not None and facts.reply.refused
     if not (starts_inside or is_refused) and (plain := _plain_attempt(raw, request)):
         text = Text(raw, plain[1], parser, plain.start(1))
-        text._reading = Reading(request, text.answer)
+        text.trace = Trace(request, text.answer)
         return text
     spans, still_reasoning = outside_reasoning(raw, starts_inside)
     said = Normalised(raw, spans, MAX_CHARACTERS)
@@ -71,24 +70,24 @@ def read_for(response: object, request: Request, cleanup: bool, parser: str) -> 
         whole = Normalised(raw, [(0, len(raw))], MAX_CHARACTERS)
         text = Text(raw, whole.text, parser, whole)
     text.flags = frozenset(flags)
-    text._reading = Reading(request, said.text, said if cleanup else None, spans, trail)
+    text.trace = Trace(request, said.text, said if cleanup else None, spans, trail)
     return text
 
 
-def unabridged(text: Text) -> Text:
+def answer_with_talk(text: Text) -> Text:
     """The answer with all that cleanup removed from around it, but for reasoning and markup."""
-    request, said, source, *_ = text._reading
+    request, said, source, *_ = text.trace
     if source is None:
         return text
     whole = join_lines(plain_lines([Line(said, range(len(said)))], request))
     full = Text(text.raw, whole.text, text.parser, source, whole.origins)
-    full._reading = Reading(request, said)
+    full.trace = Trace(request, said)
     return full
 
 
 def may_be_working(text: Text) -> bool:
     """Whether the answer heads a list that "So the sentence is:" could still overrule."""
-    request, *_, trail = text._reading
+    request, *_, trail = text.trace
     return any(step == "extra" and works_up(lines, request) for step, _, lines, _ in trail)
 
 

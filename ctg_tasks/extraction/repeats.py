@@ -8,9 +8,9 @@ from ctg_tasks.extraction.lines import Line, Request
 from ctg_tasks.extraction.mentions import ATOM, atoms, is_echo, is_gloss, runs, share_used
 from ctg_tasks.extraction.talk import ENOUGH, talk_in
 from ctg_tasks.text.characters import fold
+from ctg_tasks.text.endings import is_finished
 from ctg_tasks.text.matching import Span
 from ctg_tasks.text.words import has_word
-from ctg_tasks.text.wrapping import is_finished
 
 _REST_OF_SENTENCE = re.compile(r"""[.!?:"')\]*_]*""")
 _PIECE_BREAK = re.compile(r"(?<=:) |(?=[(\[][^()\[\]]{9})|(?<=[)\]]) (?=[A-Z])|(?<=\w)[;—]| [-–—] ")
@@ -69,7 +69,7 @@ def without_restatements(lines: list[Line], request: Request) -> list[Line]:
     uses = max([share_used(text, request) for text in texts], default=0) if len(texts) > 1 else None
     if uses is None or (request.one_sentence and not uses and is_echo(lines[0].text, request)):
         return lines  # with no attempt, the list is the answer
-    has_glosses = request.one_sentence and sum(is_gloss(each.text, request) for each in head) > 1
+    has_glosses = request.one_sentence and sum(is_gloss(part.text, request) for part in head) > 1
     kept = []
     for line, own in zip(head, pieces, strict=True):
         is_bare = is_echo(line.text, request) and not is_finished(line.text)

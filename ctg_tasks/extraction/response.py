@@ -1,26 +1,79 @@
-"""`Text`: a response's answer, with words, sentences and parse made on demand."""
+"""`Text`: a response's answer, what was removed around it, and its words, sentences and parse."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from ctg_tasks.extraction.removals import Reading, Removal
+from ctg_tasks.extraction.lines import Line, Request
 from ctg_tasks.text.characters import Normalised
+from ctg_tasks.text.endings import unwrap
 from ctg_tasks.text.matching import LetterIndex, Span, TokenIndex, index_of
 from ctg_tasks.text.sentences import Segment, split_paragraphs, split_sentences
 from ctg_tasks.text.words import Word, split_words
-from ctg_tasks.text.wrapping import unwrap
+
+Change = tuple[str, str, list[Line], list[Line]]
+"""A step's name and reason, and the lines before and after it."""
+
+
+class Removal(NamedTuple):
+    """A part of a response that is not scored: `text` is `raw[start:end]`."""
+
+    step: str
+    reason: str
+    start: int
+    end: int
+    text: str
+
+
+class Trace(NamedTuple):
+    """How an answer was found. `said` is the response outside its reasoning, normalised."""
+
+    request: Request
+    said: str
+    source: Normalised | None = None
+    outside_reasoning: Sequence[Span] = ()
+    trail: Sequence[Change] = ()
+
+    def removals(self, raw: str) -> list[Removal]:
+        if self.source is None:
+            return []
+        edges = [0, *(edge for span in self.outside_reasoning for edge in span), len(raw)]
+        found = [
+            Removal("reasoning", "it is reasoning", start, end, raw[start:end])
+            for start, end in zip(edges[::2], edges[1::2], strict=True)
+            if raw[start:end].strip()
+        ]
+        for name, reason, before, after in self.trail:
+            spans = (self.source.raw_span(*span) for span in _lost(before, after))
+            found += (Removal(name, reason, start, end, raw[start:end]) for start, end in spans)
+        return sorted(found, key=lambda removal: removal.start)
+
+
+def _lost(before: list[Line], after: list[Line]) -> Iterator[Span]:
+    """The stretches of `before` that hold nothing of `after` but spaces."""
+    kept = {origin for line in after for origin in line.origins}
+    span = None
+    pairs = (pair for line in before for pair in zip(line.text, line.origins, strict=True))
+    for origin in (origin for character, origin in pairs if not character.isspace()):
+        if origin not in kept:
+            span = (span[0] if span else origin, origin + 1)
+        elif span:
+            yield span
+            span = None
+    if span:
+        yield span
+
 
 if TYPE_CHECKING:
-    from ctg_tasks.parsing.parse import Tree
+    from ctg_tasks.parsing.tree import Tree
 
 
 class Text:
     """The answer in a response. Offsets are into `answer`; `raw_span` leads back to `raw`."""
 
     flags: frozenset[str] = frozenset()
-    _reading: Reading
+    trace: Trace
     _index: TokenIndex | LetterIndex | None = None
 
     def __init__(
@@ -47,7 +100,7 @@ class Text:
     @cached_property
     def removed(self) -> list[Removal]:
         """What is not part of the answer, and why, in the order of the response."""
-        return self._reading.removals(self.raw)
+        return self.trace.removals(self.raw)
 
     @cached_property
     def words(self) -> list[Word]:

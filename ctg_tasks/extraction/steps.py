@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ctg_tasks.extraction import closing, markup, opening, refusals, repeats, thinking, titles, turn
-from ctg_tasks.extraction.commentary import without_commentary
+from ctg_tasks.extraction.closing import without_commentary
 from ctg_tasks.extraction.lines import Line, Request
 
 

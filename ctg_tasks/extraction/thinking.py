@@ -6,8 +6,7 @@ from itertools import dropwhile
 from ctg_tasks.extraction.lines import Line, Request
 from ctg_tasks.extraction.mentions import is_gloss, share_used
 from ctg_tasks.extraction.talk import ENOUGH, WORK, talk_in
-from ctg_tasks.text.endings import looks_cut_off
-from ctg_tasks.text.wrapping import is_finished
+from ctg_tasks.text.endings import is_finished, looks_cut_off
 
 _PLANS = re.compile(
     r"\b(?:(?:i|we)(?:'m| am| are)? (?:need|have|want|asked|supposed|trying) to|(?:i|we) "
@@ -66,7 +65,7 @@ def works_up(lines: list[Line], request: Request) -> bool:
     if len(steps) < 2 or not request.keywords:
         return False
     # A label such as "Example:" offers its line as an answer.
-    is_a_list = request.one_sentence and all(each.is_item and not each.label for each in steps)
+    is_a_list = request.one_sentence and all(step.is_item and not step.label for step in steps)
     first = steps[0].text
     return is_gloss(first, request) or (is_a_list and share_used(first, request) <= 0.5)
 
@@ -75,7 +74,7 @@ def _opens_with_thought(lines: list[Line], request: Request) -> bool:
     first = lines[0].text[:_OPENING].lower()
     if _PROCESS.search(first):
         return len(lines) > 1 and bool(request.keywords or "process" in first)
-    runs_on = " " not in first or any(each.is_item or _is_thought(each) for each in lines[1:2])
+    runs_on = " " not in first or any(line.is_item or _is_thought(line) for line in lines[1:2])
     opening = " ".join([line.text[:_OPENING] for line in lines[: 5 if runs_on else 1]])
     opening = _DRAFT.sub("it", opening[:_OPENING].lower())
     if not _PLANS.search(first if " " in first else opening) or _TELLS.search(opening):

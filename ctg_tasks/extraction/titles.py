@@ -4,9 +4,9 @@ import re
 
 from ctg_tasks.extraction.lines import Line, Request, continues
 from ctg_tasks.extraction.mentions import share_used
+from ctg_tasks.text.endings import SPEAKER, is_finished
 from ctg_tasks.text.patterns import CARDINAL, word_set
 from ctg_tasks.text.words import has_word
-from ctg_tasks.text.wrapping import SPEAKER, is_finished
 
 _TITLE_LABEL = re.compile(
     r"(?:story )?(?:(?:sub-?)?(?:title|headline)|subject|genre|author) ?:", re.I

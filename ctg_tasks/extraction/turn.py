@@ -8,10 +8,10 @@ from ctg_tasks.extraction import delimiters
 from ctg_tasks.extraction.lines import Line, Request
 from ctg_tasks.extraction.talk import ENOUGH, talk_in
 from ctg_tasks.text.characters import Normalised
+from ctg_tasks.text.endings import SPEAKER
 from ctg_tasks.text.matching import Span
 from ctg_tasks.text.patterns import any_of
 from ctg_tasks.text.words import has_word
-from ctg_tasks.text.wrapping import SPEAKER
 
 _ROLES = (*delimiters.USER_ROLES, *delimiters.MODEL_ROLES)
 _ROLE = any_of(*_ROLES)
@@ -116,7 +116,7 @@ def text_field(lines: list[Line], request: Request) -> list[Line]:
         rank = -1 if _OTHER_FIELD.search(field[1]) else bool(_TEXT_FIELD.search(field[1]))
         values.append((rank, whole.part(field.end(), end.start())))
         position = end.end()
-    rank, value = max(values, key=lambda each: (each[0], each[0] < 1 and len(each[1].text)))
+    rank, value = max(values, key=lambda entry: (entry[0], entry[0] < 1 and len(entry[1].text)))
     escapes = ((*found.span(), _unescaped(found[0])) for found in _ESCAPE.finditer(value.text))
     return [value.replaced(escapes)] if rank != -1 else []
 

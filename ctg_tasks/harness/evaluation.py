@@ -13,11 +13,11 @@ from typing import Any
 from lm_eval import evaluate
 from lm_eval.tasks import TaskManager
 
-from ctg_tasks.errors import CTGError
+from ctg_tasks.core.errors import CTGError
 from ctg_tasks.harness.options import Options
 from ctg_tasks.runs.identity import known_model_args, weights_name
 from ctg_tasks.runs.secrets import public_settings
-from ctg_tasks.suites.catalog import TASK_CONFIGS
+from ctg_tasks.tasks.catalog import TASK_CONFIGS
 
 
 def load_tasks(options: Options, model_args: Mapping[str, Any] | None = None) -> dict[str, Any]:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ctg_tasks.errors import CTGError, whole_number
-from ctg_tasks.runs.store import Paths, as_paths
-from ctg_tasks.suites.catalog import Catalog
-from ctg_tasks.suites.generation import effective
-from ctg_tasks.suites.settings import Settings
+from ctg_tasks.core.errors import CTGError, whole_number
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.io.files import Paths, as_paths
+from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.definition import effective
 
 Tasks = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 

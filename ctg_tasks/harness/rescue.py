@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ctg_tasks.errors import CTGError
+from ctg_tasks.core.errors import CTGError
 from ctg_tasks.extraction.generation import facts_of
-from ctg_tasks.files.plain import write_atomically
-from ctg_tasks.suites.downloads import cache_folder
+from ctg_tasks.io.downloads import cache_folder
+from ctg_tasks.io.files import write_atomically
 
 logger = logging.getLogger(__name__)
 

@@ -11,33 +11,31 @@ from typing import Any
 import datasets
 from lm_eval.api.task import ConfigurableTask
 
-from ctg_tasks.errors import whole_number
+from ctg_tasks.core.errors import whole_number
+from ctg_tasks.core.settings import Settings
 from ctg_tasks.extraction.delimiters import opens_reasoning
-from ctg_tasks.files.yaml_file import YamlFile, read_yaml
-from ctg_tasks.harness.greedy import model_arguments, watch_back_ends
+from ctg_tasks.harness.patches.generation import model_arguments, watch_back_ends
 from ctg_tasks.harness.rescue import responses_kept
+from ctg_tasks.io.yaml_file import YamlFile, read_yaml
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.runs.identity import location_of, weights_name
-from ctg_tasks.runs.payloads import Payloads
+from ctg_tasks.runs.writer import Payloads
 from ctg_tasks.scoring.benchmark import prepare
 from ctg_tasks.scoring.collector import collector_paused
-from ctg_tasks.scoring.diagnosis import diagnose, diagnose_spacing
-from ctg_tasks.scoring.judging import score_responses
-from ctg_tasks.scoring.responses import as_sent
+from ctg_tasks.scoring.judging import as_sent, score_responses
 from ctg_tasks.scoring.summary import Summary, summarise, task_metadata
-from ctg_tasks.suites.definition import TASK_CLASS, TOP_KEYS, Definition, parse_definition
-from ctg_tasks.suites.generation import effective
-from ctg_tasks.suites.item import JUDGED, Item
-from ctg_tasks.suites.layout import (
+from ctg_tasks.scoring.trust import diagnose, diagnose_spacing
+from ctg_tasks.tasks.definition import TASK_CLASS, TOP_KEYS, Definition, effective, parse_definition
+from ctg_tasks.tasks.item import JUDGED, Item
+from ctg_tasks.tasks.layout import (
     EARLY_STOP,
     as_completion,
     as_messages,
     completion_stops,
     token_limit,
 )
-from ctg_tasks.suites.roles import Role
-from ctg_tasks.suites.settings import Settings
+from ctg_tasks.tasks.roles import Role
 
 logger = logging.getLogger(__name__)
 

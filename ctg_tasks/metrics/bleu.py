@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from ctg_tasks.metrics.estimate import Floats
+from ctg_tasks.stats.estimate import Floats
 
 ORDERS = 4
 # Groups are scored together up to this many tokens: few numpy calls, and arrays that fit a cache.

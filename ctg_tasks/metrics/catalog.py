@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ctg_tasks.metrics import diversity, neural
-from ctg_tasks.metrics.estimate import NOISE, Estimate, Scale, from_sums, mean_of
-from ctg_tasks.metrics.frames import framed
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
+from ctg_tasks.soundness.frames import Answered, framed
+from ctg_tasks.stats.estimate import NOISE, Estimate, Scale, from_sums, mean_of
 
 # Both measured parsers reject more than two in five correct sentences with these.
 UNTRUSTED_RELATIONS = ("appos", "list", "parataxis")
@@ -115,7 +115,9 @@ def _pearson(outcomes: Outcomes) -> Estimate:
 
 
 def _degenerate(outcomes: Outcomes) -> Estimate:
-    in_a_frame = framed(outcomes.rows)
+    in_a_frame = framed(
+        [Answered(row.id, row.constraint, row.answer * row.verdict.usable) for row in outcomes.rows]
+    )
     return _mean(lambda row: bool(row.degenerate) or row.id in in_a_frame).compute(outcomes)
 
 

@@ -6,9 +6,9 @@ from itertools import chain, pairwise
 import numpy as np
 
 from ctg_tasks.metrics.bleu import Tokenizer, mean_pairwise_bleu
-from ctg_tasks.metrics.estimate import Estimate, Scale, jackknife, mean_of, undefined
 from ctg_tasks.metrics.outcomes import Outcomes
-from ctg_tasks.text import answer_words
+from ctg_tasks.stats.estimate import Estimate, Scale, jackknife, mean_of, undefined
+from ctg_tasks.text.words import answer_words
 
 
 def groups_with_pairs(outcomes: Outcomes) -> tuple[list[int], list[list[str]]]:

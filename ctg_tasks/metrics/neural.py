@@ -4,8 +4,8 @@ from itertools import permutations
 from statistics import fmean
 
 from ctg_tasks.metrics.diversity import groups_with_pairs
-from ctg_tasks.metrics.estimate import Estimate, Scale, mean_of
 from ctg_tasks.metrics.outcomes import Outcomes
+from ctg_tasks.stats.estimate import Estimate, Scale, mean_of
 
 
 def perplexity(outcomes: Outcomes) -> Estimate:

@@ -12,7 +12,7 @@ import torch
 import transformers
 from tqdm import tqdm
 
-from ctg_tasks.errors import CTGError
+from ctg_tasks.core.errors import CTGError
 
 logger = logging.getLogger(__name__)
 

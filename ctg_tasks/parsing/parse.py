@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING
 
-from ctg_tasks.parsing.parser_load import DEFAULT_PARSER, Parser, load_parser, parser_versions
+from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.parsing.passages import Passage, passages
+from ctg_tasks.parsing.pipelines import Parser, load_parser
 from ctg_tasks.parsing.tree import Token, Tree
-from ctg_tasks.parsing.ud.rewrite import rewrite
+from ctg_tasks.parsing.ud import rewrite
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-__all__ = ["DEFAULT_PARSER", "Token", "Tree", "load_parser", "parse_many", "parser_versions"]
 
 _BATCH_SIZE = 64
 _PASSAGES_WORTH_A_BAR = 1000

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ctg_tasks.text.wrapping import unwrap
+from ctg_tasks.text.endings import unwrap
 
 # spaCy's tokenizer is quadratic in the length of a run without spaces, and its parser in the
 # length of a sentence. Both limits are far above what a real word or sentence needs.

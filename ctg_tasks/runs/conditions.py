@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.runs.identity import BASE_ARGS, GENERATION_ARGS, first_of, known_model_args
 from ctg_tasks.runs.secrets import public_settings
 from ctg_tasks.scoring.signature import ONE_METRIC_FIELDS, split_signature
-from ctg_tasks.suites.item import short_hash
 
 _FORCING_BACKENDS = ("openai-chat-completions", "azure-openai-chat-completions")
 # lm-eval sends temperature 1 to any model whose name holds one of these.

@@ -7,22 +7,22 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ctg_tasks.constraints.wording import listed_words
-from ctg_tasks.errors import CTGError
-from ctg_tasks.files.records import Record, read_records, records_of
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.core.wording import listed_words
+from ctg_tasks.io.files import PathLike, Paths, as_paths
+from ctg_tasks.io.records import Record, read_records, records_of
 from ctg_tasks.runs.offline import ScoredTask, save_scored, score_task
-from ctg_tasks.runs.store import PathLike, Paths, as_paths
-from ctg_tasks.runs.task_run import Figure
 from ctg_tasks.scoring.benchmark import Benchmark, prepare
-from ctg_tasks.scoring.diagnosis import diagnose, diagnose_spacing
-from ctg_tasks.scoring.responses import as_sent
+from ctg_tasks.scoring.judging import as_sent
 from ctg_tasks.scoring.summary import task_metadata
-from ctg_tasks.suites.catalog import Catalog, is_shipped, shipped_files
-from ctg_tasks.suites.item import Item
-from ctg_tasks.suites.layout import as_completion, as_messages, completion_stops, token_limit
-from ctg_tasks.suites.rows import response_of, text_of
-from ctg_tasks.suites.settings import Settings
-from ctg_tasks.suites.suite import Suite, load_suite
+from ctg_tasks.scoring.trust import diagnose, diagnose_spacing
+from ctg_tasks.stats.estimate import Figure
+from ctg_tasks.tasks.catalog import Catalog, is_shipped, shipped_files
+from ctg_tasks.tasks.item import Item
+from ctg_tasks.tasks.layout import as_completion, as_messages, completion_stops, token_limit
+from ctg_tasks.tasks.own.rows import response_of, text_of
+from ctg_tasks.tasks.suite import Suite, load_suite
 
 logger = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.runs.secrets import public_settings, without_secrets
-from ctg_tasks.suites.item import short_hash
 
 STEP_FOLDER = re.compile(r"(?:checkpoint|global_step|step|iter|ckpt)[-_]?(\d{1,15})")
 _CHECKPOINT = re.compile(rf"(?:(.+?)[/\\]+)?{STEP_FOLDER.pattern}")

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ctg_tasks.core.json_values import or_null
+from ctg_tasks.core.settings import Settings
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcome
-from ctg_tasks.runs.files import folder_name, write_run
-from ctg_tasks.runs.payloads import Payloads
-from ctg_tasks.runs.task_run import Figure
-from ctg_tasks.scoring.judging import score_responses
-from ctg_tasks.scoring.responses import as_sent
-from ctg_tasks.scoring.summary import RUN_FORMAT, Summary, or_null, summarise
-from ctg_tasks.suites.catalog import Catalog
-from ctg_tasks.suites.item import Item, docs_of
-from ctg_tasks.suites.settings import Settings
+from ctg_tasks.runs.writer import Payloads, folder_name, write_run
+from ctg_tasks.scoring.judging import as_sent, score_responses
+from ctg_tasks.scoring.summary import RUN_FORMAT, Summary, summarise
+from ctg_tasks.stats.estimate import Figure
+from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.item import Item, docs_of
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ctg_tasks.suites.catalog import shipped_files
+from ctg_tasks.tasks.catalog import shipped_files
 
 KEPT_BENCHMARKS = "ctg_other_benchmarks"
 

@@ -9,23 +9,24 @@ from pathlib import Path
 from typing import Any
 
 from ctg_tasks.constraints import as_constraint
-from ctg_tasks.errors import CTGError
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.io.files import PathLike, Paths, as_paths
 from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.runs.identity import known_model_args
 from ctg_tasks.runs.offline import ScoredTask, save_scored, score_task
 from ctg_tasks.runs.others import KEPT_BENCHMARKS
+from ctg_tasks.runs.reader import load_runs, read_results
 from ctg_tasks.runs.samples import Sample, read_samples
 from ctg_tasks.runs.secrets import without_secrets
-from ctg_tasks.runs.store import PathLike, Paths, as_paths, load_runs, read_results
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.signature import sign, split_signature
 from ctg_tasks.scoring.summary import task_metadata
-from ctg_tasks.suites.catalog import Catalog
-from ctg_tasks.suites.item import Example, Item
-from ctg_tasks.suites.plugins import load_plugins
-from ctg_tasks.suites.roles import role_of
-from ctg_tasks.suites.settings import Settings
-from ctg_tasks.suites.suite import EVERY_TASKS_METRICS
+from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.item import Example, Item
+from ctg_tasks.tasks.own.plugins import load_plugins
+from ctg_tasks.tasks.roles import role_of
+from ctg_tasks.tasks.suite import EVERY_TASKS_METRICS
 
 logger = logging.getLogger(__name__)
 

@@ -10,15 +10,15 @@ import numpy as np
 from pydantic_core import from_json
 
 from ctg_tasks.constraints import Verdict
-from ctg_tasks.errors import CTGError
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.extraction.generation import Facts, Reply, with_facts
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
-from ctg_tasks.metrics.estimate import Estimate, Scale, undefined
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
-from ctg_tasks.runs.task_run import Figure, TaskRun
+from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.collector import collector_paused
-from ctg_tasks.scoring.responses import as_sent
-from ctg_tasks.suites.item import short_hash
+from ctg_tasks.scoring.judging import as_sent
+from ctg_tasks.stats.estimate import Estimate, Figure, Scale, undefined
 
 
 @dataclass(slots=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ctg_tasks.suites.item import short_hash
+from ctg_tasks.core.json_values import short_hash
 
 _URL_SECRETS = re.compile(r"(?<=://)[^/@]*@|\?.*=.*")
 _SECRET_NAME = re.compile(

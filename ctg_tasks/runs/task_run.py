@@ -1,31 +1,16 @@
 """One task of a saved run."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ctg_tasks.metrics.estimate import Estimate
 from ctg_tasks.runs.conditions import Conditions
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.runs.others import OtherFigure
-from ctg_tasks.suites.roles import Role
-
-
-@dataclass(frozen=True)
-class Figure:
-    """A value with its 95% interval and standard error. NaN means undefined."""
-
-    value: float
-    low: float = math.nan
-    high: float = math.nan
-    stderr: float = math.nan
-
-    @classmethod
-    def of(cls, estimate: Estimate) -> "Figure":
-        return cls(estimate.value, *estimate.interval, estimate.stderr)
+from ctg_tasks.stats.estimate import Figure
+from ctg_tasks.tasks.roles import Role
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,14 +4,14 @@ import json
 from dataclasses import dataclass
 
 from ctg_tasks.constraints import Constraint, Verdict
-from ctg_tasks.errors import CTGError, suggest
+from ctg_tasks.core.errors import CTGError, suggest
+from ctg_tasks.core.settings import Settings
 from ctg_tasks.extraction import read
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.scoring.signature import sign
-from ctg_tasks.suites.definition import Definition
-from ctg_tasks.suites.settings import Settings
-from ctg_tasks.suites.suite import Suite, load_suite
+from ctg_tasks.tasks.definition import Definition
+from ctg_tasks.tasks.suite import Suite, load_suite
 
 
 @dataclass(frozen=True)

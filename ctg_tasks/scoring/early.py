@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping
 
+from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.extraction import Text
 from ctg_tasks.extraction.generation import Generation, facts_of, with_facts
 from ctg_tasks.extraction.lines import Request
 from ctg_tasks.extraction.reading import may_be_working, read_for
 from ctg_tasks.extraction.talk import talk_in
-from ctg_tasks.parsing.parse import DEFAULT_PARSER
-from ctg_tasks.suites.item import JUDGED
-from ctg_tasks.text.wrapping import is_finished
+from ctg_tasks.tasks.item import JUDGED
+from ctg_tasks.text.endings import is_finished
 
 # Enough to see whether a speech tag continues the sentence before.
 _WORDS_AHEAD = 5

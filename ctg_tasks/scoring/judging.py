@@ -8,17 +8,19 @@ from tqdm import tqdm
 
 from ctg_tasks.constraints import Verdict
 from ctg_tasks.constraints.checking import judge, unusable
-from ctg_tasks.constraints.degeneracy import degeneracy_of
-from ctg_tasks.errors import CTGError
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.settings import Settings
 from ctg_tasks.extraction import Text
-from ctg_tasks.extraction.generation import facts_of
+from ctg_tasks.extraction.delimiters import opens_reasoning
+from ctg_tasks.extraction.generation import Generation, facts_of, text_of, with_facts
+from ctg_tasks.io.files import encodable
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.scoring.early import judged_sentences, opening_of
-from ctg_tasks.suites.item import JUDGED, Item, constraints_as_json
-from ctg_tasks.suites.settings import Settings
-from ctg_tasks.text import answer_words
+from ctg_tasks.soundness.degeneracy import degeneracy_of
+from ctg_tasks.tasks.item import JUDGED, Item, constraints_as_json
 from ctg_tasks.text.endings import looks_cut_off
+from ctg_tasks.text.words import answer_words
 
 logger = logging.getLogger(__name__)
 
@@ -72,7 +74,7 @@ def _judged_part(item: Item, response: object) -> object:
     sentences = judged_sentences(item.tags)
     if sentences is None or not isinstance(response, str):
         return response
-    return opening_of(response, item.constraint._request(item.prompt), sentences) or response
+    return opening_of(response, item.constraint.reading_request(item.prompt), sentences) or response
 
 
 def _copies_an_example(text: Text, item: Item) -> bool:
@@ -90,3 +92,20 @@ def _alone(item: Item, response: object, settings: Settings) -> Outcome:
         reason = f"the checker failed: {error!r:.200}"
         verdict = Verdict(False, 0.0, reason, flags=frozenset({CHECKER_ERROR}))
         return Outcome(item.id, item.cluster, item.tags, verdict, "", facts=facts_of(response))
+
+
+def as_sent(
+    response: object, prompt: object, limit: int | None, drops_reasoning: bool
+) -> Generation:
+    """A response, with what follows from its prompt as sent and from the run's settings.
+
+    With `think_end_token`, lm-eval `drops_reasoning` that closes, tag and all. Then only a
+    response that was cut off can still be inside it.
+    """
+    text, facts = text_of(response), facts_of(response)
+    in_reasoning, cut_off = facts.in_reasoning, facts.cut_off
+    if in_reasoning is None:
+        in_reasoning = isinstance(prompt, str) and opens_reasoning(prompt)
+        if in_reasoning and drops_reasoning:
+            in_reasoning = looks_cut_off(text, limit) if cut_off is None else cut_off
+    return with_facts(encodable(text), facts._replace(in_reasoning=in_reasoning, limit=limit))

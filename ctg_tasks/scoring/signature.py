@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version as installed_version
 
-from ctg_tasks.parsing.parse import parser_versions
-from ctg_tasks.suites.settings import Settings
-from ctg_tasks.text import reader_versions
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.parsing.pipelines import parser_versions
+from ctg_tasks.text.lexicon import reader_versions
 
 # Raised with any change in verdicts. A team's suite has a version that we cannot raise for them.
 CHECKERS_VERSION = 2

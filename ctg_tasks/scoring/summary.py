@@ -6,23 +6,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ctg_tasks.core.json_values import or_null, short_hash
+from ctg_tasks.core.settings import Settings
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
-from ctg_tasks.metrics.estimate import Estimate, Scale, undefined
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.scoring.judging import CHECKER_ERROR
-from ctg_tasks.suites.item import Item, short_hash
-from ctg_tasks.suites.roles import Role
-from ctg_tasks.suites.settings import Settings
+from ctg_tasks.stats.estimate import Estimate, Scale, undefined
+from ctg_tasks.tasks.item import Item
+from ctg_tasks.tasks.roles import Role
 
 logger = logging.getLogger(__name__)
 
 RUN_FORMAT = 1
-
-
-def or_null(value: float | None) -> float | None:
-    """JSON has no NaN."""
-    return value if value is not None and math.isfinite(value) else None
 
 
 def _total(counts: list[int | None]) -> int | None:

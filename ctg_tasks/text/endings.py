@@ -1,8 +1,61 @@
-"""How a text ends: by itself, at a token limit, or in a loop."""
+"""How a line or a text ends: finished, only wrapped, at a token limit, or in a loop."""
 
 import re
+from itertools import pairwise
 
-from ctg_tasks.text.wrapping import is_finished, stops_mid_clause
+from ctg_tasks.text.patterns import word_set
+from ctg_tasks.text.sentence_cues import SENTENCE_STARTERS
+
+_FINISHED = re.compile(r"""[.!?。।؟][\W_]{0,12}$|[—"]$|--$""")
+_CANNOT_END_A_SENTENCE = word_set(
+    "a an the of and or but to with from at into my his their its our your whose than"
+)
+_ENDS_WITH_A_TITLE = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|Prof)\.$")
+_LIST_NUMBER = re.compile(r"\d{1,3}[.)]")
+# Lines of verse are rarely this long, and wrapped prose rarely shorter.
+_WRAP_WIDTH = 60
+SPEAKER = re.compile(r"[\w .()']{1,30}: ")
+
+
+def is_wrapped(line: str, following: str) -> bool:
+    """Whether the break between two adjacent lines plainly falls inside a sentence."""
+    if not line or not following:
+        return False
+    if is_finished(line):
+        return _ENDS_WITH_A_TITLE.search(line[-6:]) is not None
+    if following[0].islower():
+        return not SPEAKER.match(following)
+    # Before a capital it takes more, since verse and titles also stop without punctuation.
+    if not following[0].isalnum() or _LIST_NUMBER.match(following) or " " not in line:
+        return False
+    last_word = line.rpartition(" ")[2]
+    if last_word in _CANNOT_END_A_SENTENCE:
+        return True
+    next_word = following.partition(" ")[0].rstrip(",")
+    is_name = next_word == "I" or next_word.lower() not in SENTENCE_STARTERS
+    is_prose = len(line) >= _WRAP_WIDTH and last_word.isalpha() and last_word.islower()
+    return is_prose and is_name and not SPEAKER.match(following)
+
+
+def is_finished(text: str) -> bool:
+    """Whether a text ends with closing punctuation."""
+    return _FINISHED.search(text, max(0, len(text) - 14)) is not None
+
+
+def stops_mid_clause(text: str) -> bool:
+    """Whether a text ends where no sentence, title or signature could."""
+    return text.endswith((",", ";", ":", "(")) or text.rpartition(" ")[2] in _CANNOT_END_A_SENTENCE
+
+
+def unwrap(text: str) -> str:
+    """A text of the same length, with a space for each line break that only wraps."""
+    lines = text.split("\n")
+    breaks = (
+        " " if is_wrapped(line.strip(), following.strip()) else "\n"
+        for line, following in pairwise(lines)
+    )
+    return "".join(line + gap for line, gap in zip(lines, breaks, strict=False)) + lines[-1]
+
 
 # A token is about four characters, and hardly under two even in a loop.
 _FEWEST_CHARACTERS_A_TOKEN = 2

@@ -132,3 +132,9 @@ def _is_another_word(guess: str, lemma: str) -> bool:
     """Whether a guessed form belongs to another word: "cared" is not a form of "car"."""
     owners = {owner for found in lexicon.lemmas(guess).values() for owner in found}
     return guess in _LOOKALIKES or (lemma not in owners and bool(owners - {guess}))
+
+
+def share_a_form(words: tuple[str, ...] | list[str]) -> bool:
+    """One token could count for two of the words, as "saw" does for "see" and "saw"."""
+    every_form = [form for word in words for form in forms(word)]
+    return len(set(every_form)) < len(every_form)

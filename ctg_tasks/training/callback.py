@@ -10,10 +10,10 @@ from typing import Any
 
 from transformers import Trainer, TrainerCallback
 
-from ctg_tasks.errors import CTGError, whole_number
+from ctg_tasks.core.errors import CTGError, whole_number
 from ctg_tasks.harness.live.processes import Processes
 from ctg_tasks.harness.options import Options, Tasks
-from ctg_tasks.runs.store import PathLike, Paths
+from ctg_tasks.io.files import PathLike, Paths
 from ctg_tasks.training import selection
 from ctg_tasks.training.evaluation import DEFAULT_BATCH_SIZE, DEFAULT_TASKS, Evaluation, Target
 from ctg_tasks.training.selection import PREFIX

@@ -9,14 +9,14 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from ctg_tasks.errors import CTGError, whole_number
+from ctg_tasks.core.errors import CTGError, whole_number
 from ctg_tasks.harness.live.processes import Processes
 from ctg_tasks.harness.live.tasks import LiveTasks
 from ctg_tasks.harness.options import Options, Tasks
+from ctg_tasks.io.files import PathLike, Paths
 from ctg_tasks.metrics.catalog import METRICS
-from ctg_tasks.runs.files import write_run
-from ctg_tasks.runs.store import PathLike, Paths
-from ctg_tasks.scoring.score import Doubt, doubts_about, score_columns
+from ctg_tasks.runs.writer import write_run
+from ctg_tasks.scoring.overall import TrustWarning, score_columns, trust_warnings
 
 SCORE = "ctg_score"
 DEFAULT_TASKS = "ctg_quick"
@@ -146,7 +146,7 @@ class Evaluation:
         shared = {directions[name] for name in self._headlines}
         return {SCORE: shared.pop() if len(shared) == 1 else None, **directions}
 
-    def doubts(self, figures: Mapping[str, float], tokenizer: Any) -> list[Doubt]:
+    def doubts(self, figures: Mapping[str, float], tokenizer: Any) -> list[TrustWarning]:
         """Why figures that `run` returned cannot be trusted."""
         rates = [
             (role, {name: figures.get(f"{task}/{name}", 0.0) for name in self._tasks.metrics[task]})
@@ -154,7 +154,7 @@ class Evaluation:
         ]
         has_template = bool(getattr(tokenizer, "chat_template", None))
         chat = has_template and self._options.chat_template is not False
-        return doubts_about(rates, not (chat or self._options.settings.num_fewshot))
+        return trust_warnings(rates, not (chat or self._options.settings.num_fewshot))
 
     def check(self, model: Any, tokenizer: Any, folder: Path | None, processes: Processes) -> None:
         """Raises for whatever would make every `run` fail."""

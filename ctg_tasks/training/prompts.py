@@ -13,11 +13,11 @@ from ctg_tasks.constraints import (
     WordInSentence,
     WordOrder,
 )
-from ctg_tasks.errors import CTGError, suggest, whole_number
-from ctg_tasks.suites.chance import Chance
-from ctg_tasks.suites.templates import SLOT, load_templates
-from ctg_tasks.training.answers import SHORTEST, Author
-from ctg_tasks.training.vocabulary import VOCABULARY
+from ctg_tasks.constraints.vocabulary import VOCABULARY
+from ctg_tasks.constraints.writing import SHORTEST, Author
+from ctg_tasks.core.chance import Chance
+from ctg_tasks.core.errors import CTGError, suggest, whole_number
+from ctg_tasks.tasks.shipped.templates import SLOT, load_templates
 from ctg_tasks.training.wordings import reworded
 
 T = TypeVar("T")

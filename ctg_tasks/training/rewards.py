@@ -6,11 +6,11 @@ from typing import Any
 from ctg_tasks.constraints import Constraint, as_constraint
 from ctg_tasks.constraints.base import MAX_DEPTH, ConstraintLike
 from ctg_tasks.constraints.checking import judge
-from ctg_tasks.constraints.degeneracy import degeneracy_of
-from ctg_tasks.errors import CTGError
+from ctg_tasks.core.errors import CTGError
 from ctg_tasks.extraction import Text
 from ctg_tasks.extraction.generation import Facts, text_of, with_facts
-from ctg_tasks.text import answer_words
+from ctg_tasks.soundness.degeneracy import degeneracy_of
+from ctg_tasks.text.words import answer_words
 
 Message = Mapping[str, Any]
 Turns = str | Message | Sequence[Message] | None

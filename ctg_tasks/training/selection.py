@@ -6,7 +6,7 @@ from typing import Any
 
 from transformers import EarlyStoppingCallback, Trainer, TrainerCallback
 
-from ctg_tasks.errors import CTGError, suggest
+from ctg_tasks.core.errors import CTGError, suggest
 
 # The Trainer adds this to metric_for_best_model, and dashboards file such figures under "eval/".
 PREFIX = "eval_"

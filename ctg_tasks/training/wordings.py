@@ -1,8 +1,8 @@
 """Model-written wordings for training, none of which a task uses."""
 
 from ctg_tasks.constraints import Constraint
-from ctg_tasks.constraints.wording import ordinal
-from ctg_tasks.suites.chance import Chance
+from ctg_tasks.core.chance import Chance
+from ctg_tasks.core.wording import ordinal
 
 _WORDINGS = {
     "keywords": (

@@ -2,7 +2,7 @@ import json
 from importlib.metadata import version
 from pathlib import Path
 
-from ctg_tasks.suites.catalog import Catalog
+from ctg_tasks.tasks.catalog import Catalog
 
 RULE = '{"kind": "word_in_sentence", "word": "cat", "sentence": 2}'
 

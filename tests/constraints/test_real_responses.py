@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ctg_tasks.constraints.checking import judge
-from ctg_tasks.constraints.degeneracy import degeneracy_of
+from ctg_tasks.soundness.degeneracy import degeneracy_of
 
 LINES = (Path(__file__).parents[1] / "data" / "real_responses.jsonl").read_text().splitlines()
 

@@ -6,14 +6,14 @@ from pathlib import Path
 from zlib import crc32
 
 from ctg_tasks import check
+from ctg_tasks.core.json_values import or_null, short_hash
+from ctg_tasks.core.settings import Settings
 from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.scoring.judging import score_responses
 from ctg_tasks.scoring.signature import CHECKERS_VERSION
-from ctg_tasks.scoring.summary import or_null, summarise
-from ctg_tasks.suites.catalog import Catalog
-from ctg_tasks.suites.item import short_hash
-from ctg_tasks.suites.settings import Settings
-from ctg_tasks.suites.suite import load_suite
+from ctg_tasks.scoring.summary import summarise
+from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.suite import load_suite
 
 PATH = Path(__file__).with_name("scores.json")
 TASKS = {each.name: each for each in Catalog().definitions(Catalog().files)}

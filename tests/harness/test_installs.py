@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from ctg_tasks.harness.discovery import BACKENDS, install
-from ctg_tasks.suites.catalog import TASK_CONFIGS
+from ctg_tasks.harness.patches.discovery import BACKENDS, install
+from ctg_tasks.tasks.catalog import TASK_CONFIGS
 from tests.models import run
 
 ROOT = Path(__file__).parents[2]

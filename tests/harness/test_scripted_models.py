@@ -7,7 +7,7 @@ import pytest
 from lm_eval.models.utils import normalize_gen_kwargs
 from lm_eval.utils import make_table
 
-from ctg_tasks.suites.relations import builtin_triplets
+from ctg_tasks.tasks.shipped.relations import builtin_triplets
 from tests.models import saved_responses
 from tests.scripted import (
     FILLER,

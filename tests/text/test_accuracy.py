@@ -2,7 +2,7 @@
 
 from benchmarks import extraction, keywords, refusals, sentences, stories
 from benchmarks.validation import records
-from ctg_tasks.text import read
+from ctg_tasks.extraction.reading import read
 from ctg_tasks.text.matching import TokenIndex
 
 # Each of these was read, and does refuse (model-labelled).

@@ -3,7 +3,10 @@ import sys
 
 import pytest
 
-from ctg_tasks.text import dictionary_forms, forms, lexicon, read, reader_versions
+from ctg_tasks.extraction.reading import read
+from ctg_tasks.text import lexicon
+from ctg_tasks.text.inflections import dictionary_forms, forms
+from ctg_tasks.text.lexicon import reader_versions
 
 
 def pairs(text):
@@ -101,7 +104,7 @@ def test_the_tables_agree_with_lemminflect():
 
 def test_reading_loads_no_heavy_package():
     script = (
-        "import sys; from ctg_tasks.text import read; assert read('Mice ran.').find('mouse');"
+        "import sys; from ctg_tasks import read; assert read('Mice ran.').find('mouse');"
         "print(*{'torch', 'spacy', 'lm_eval', 'lemminflect'} & set(sys.modules))"
     )
     result = subprocess.run(

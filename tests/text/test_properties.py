@@ -7,8 +7,11 @@ import unicodedata
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ctg_tasks.text import UNUSABLE_FLAGS, answer_words, fold, read
+from ctg_tasks.core.verdict import UNUSABLE_FLAGS
+from ctg_tasks.extraction.reading import read
+from ctg_tasks.text.characters import fold
 from ctg_tasks.text.matching import LetterIndex, TokenIndex
+from ctg_tasks.text.words import answer_words
 
 KEYWORDS = ("goat", "café", "ice cream")
 PROMPT = "Write a sentence with the keywords: goat, café, ice cream."

@@ -1,6 +1,7 @@
 import pytest
 
-from ctg_tasks.text import answer_words, read
+from ctg_tasks.extraction.reading import read
+from ctg_tasks.text.words import answer_words
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
 from ctg_tasks import CTGError
 from ctg_tasks.harness.live.model import LiveLM
 from ctg_tasks.results import leaderboard
-from ctg_tasks.suites.catalog import TASK_CONFIGS
+from ctg_tasks.tasks.catalog import TASK_CONFIGS
 from ctg_tasks.training import evaluate_model
 from tests.models import saved_responses, saved_results
 from tests.training.tiny import SMALL, TASK, examples, new_model, new_tokenizer, shared_tokenizer

@@ -6,14 +6,14 @@ import pytest
 
 from ctg_tasks import CTGError, check_many
 from ctg_tasks.constraints import as_constraint
-from ctg_tasks.suites.catalog import Catalog
-from ctg_tasks.suites.item import short_hash
-from ctg_tasks.suites.settings import Settings
-from ctg_tasks.suites.suite import load_suite
-from ctg_tasks.suites.word_lists import ctg_keywords
-from ctg_tasks.text import forms
+from ctg_tasks.constraints.vocabulary import VOCABULARY
+from ctg_tasks.core.json_values import short_hash
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.shipped.stories import ctg_keywords
+from ctg_tasks.tasks.suite import load_suite
+from ctg_tasks.text.inflections import forms
 from ctg_tasks.training import reward, training_prompts
-from ctg_tasks.training.vocabulary import VOCABULARY
 
 LENGTH_PROMPTS = 142
 

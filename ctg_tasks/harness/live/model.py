@@ -2,21 +2,33 @@
 
 import copy
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
 from lm_eval.api.instance import Instance
 from transformers import PreTrainedTokenizerBase
 
-from ctg_tasks.errors import CTGError
-from ctg_tasks.harness.greedy import watch_back_ends
-from ctg_tasks.harness.hf_backend import quantization_of
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.harness.backends.hf import quantization_of
+from ctg_tasks.harness.backends.recording import RecordingHFLM
 from ctg_tasks.harness.live.processes import Processes
-from ctg_tasks.harness.live.quiet import logging_at_least
-from ctg_tasks.harness.live.sharding import in_step
-from ctg_tasks.harness.live.state import autocast_dtype
 from ctg_tasks.harness.options import Options
-from ctg_tasks.harness.recording import RecordingHFLM
+from ctg_tasks.harness.patches.borrowing import autocast_dtype
+from ctg_tasks.harness.patches.generation import watch_back_ends
+from ctg_tasks.harness.patches.sharding import in_step
+
+
+@contextmanager
+def logging_at_least(name: str, level: int) -> Iterator[None]:
+    logger = logging.getLogger(name)
+    own = logger.level
+    logger.setLevel(max(level, logger.getEffectiveLevel()))
+    try:
+        yield
+    finally:
+        logger.setLevel(own)
 
 
 class LiveLM(RecordingHFLM):

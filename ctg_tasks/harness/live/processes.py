@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 import torch.distributed as dist
 
-from ctg_tasks.errors import CTGError
+from ctg_tasks.core.errors import CTGError
 
 T = TypeVar("T")
 Generate = Callable[[list[Any]], list[str]]

@@ -1,20 +1,20 @@
 """Running tasks through lm-eval on a model that is still being trained."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from lm_eval.api.instance import Instance
 
-from ctg_tasks.errors import CTGError
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.harness.backends.function import FunctionLM
 from ctg_tasks.harness.evaluation import load_tasks, requests_of, run_tasks
-from ctg_tasks.harness.greedy import check_room
-from ctg_tasks.harness.live.function import FunctionLM
-from ctg_tasks.harness.live.model import LiveLM
+from ctg_tasks.harness.live.model import LiveLM, logging_at_least
 from ctg_tasks.harness.live.processes import Processes
-from ctg_tasks.harness.live.quiet import OnceEachTask, quiet_harness
-from ctg_tasks.harness.live.state import borrowed, generating_model, random_state_kept
 from ctg_tasks.harness.options import Options
+from ctg_tasks.harness.patches.borrowing import borrowed, generating_model, random_state_kept
+from ctg_tasks.harness.patches.generation import check_room
 from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.scoring.signature import neural_fields
 
@@ -92,3 +92,28 @@ class LiveTasks:
             model_args["chat_template_args"] = self._options.chat_template_args
         chat = self._options.uses_chat_template(bool(getattr(lm.tokenizer, "chat_template", None)))
         return run_tasks(lm, self._options, type(lm).__name__, model_args, chat) or {}
+
+
+class OnceEachTask(logging.Filter):
+    """A task's warning about its responses would otherwise come at every evaluation."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        task = record.getMessage().partition(":")[0]
+        is_new = task not in self._warned
+        self._warned.add(task)
+        return is_new or record.levelno > logging.WARNING
+
+
+@contextmanager
+def quiet_harness(task_warnings: OnceEachTask) -> Iterator[None]:
+    task_logger = logging.getLogger("ctg_tasks.harness.task")
+    task_logger.addFilter(task_warnings)
+    try:
+        with logging_at_least("lm_eval", logging.WARNING):
+            yield
+    finally:
+        task_logger.removeFilter(task_warnings)

@@ -39,7 +39,7 @@ class _AfterTaskManagerImport:
 
 def _install(module: "ModuleType") -> None:
     try:
-        from ctg_tasks.harness.discovery import install
+        from ctg_tasks.harness.patches.discovery import install
 
         install(module.TaskManager)
     except Exception as error:

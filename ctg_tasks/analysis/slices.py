@@ -1,0 +1,220 @@
+"""What a run's samples show beyond its metrics: slices, written lengths and repeated answers."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ctg_tasks.core.wording import counted
+from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.diversity import groups_with_pairs
+from ctg_tasks.metrics.outcomes import Outcome, Outcomes
+from ctg_tasks.parsing.ud.labels import LABEL_NAMES
+from ctg_tasks.stats.estimate import Figure, Scale, mean_of
+
+Key = str | int
+
+_CLASSES = {"N": "noun", "V": "verb"}
+UNDEFINED = Figure(math.nan)
+_ORDER_METRICS = ("coverage_with_order", "coverage_without_order", "ordered_rate")
+
+
+class Case(NamedTuple):
+    """`rule` is the constraint as plain data, since its kind may be unknown here."""
+
+    rule: Mapping[str, Any]
+    outcome: Outcome
+    prompt: str
+
+
+@dataclass(frozen=True)
+class Slice:
+    """`meaning` explains its key. `prompts` leaves out a relation's controls."""
+
+    meaning: str
+    clusters: int
+    prompts: int
+    figures: Mapping[str, Figure]
+
+
+Slices = dict[Key, Slice]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Slices the prompts of one `kind` by `key_of`, which gives None for those to leave out.
+
+    `title` says what a key is. `unit` is what the task's clusters are called, or empty if each
+    prompt is its own. Keys that are no numbers have a function to `explain` them.
+    """
+
+    name: str
+    title: str
+    kind: str
+    key_of: Callable[[Case], Key | None]
+    metrics: tuple[str, ...]
+    unit: str = ""
+    explain: Callable[[Key, Case], str] | None = None
+    fewest_slices: int = 1
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.explain is None
+
+    def slices(self, cases: Sequence[Case], scored: bool) -> Slices:
+        """`cases` are all of its kind."""
+        parts: dict[Key | None, list[Case]] = {}
+        for case in cases:
+            parts.setdefault(self.key_of(case), []).append(case)
+        keys = sorted((k for k in parts if k is not None), key=lambda k: (isinstance(k, str), k))
+        if len(keys) < self.fewest_slices:
+            return {}
+        return {key: self._measure(key, parts[key], scored) for key in keys}
+
+    def _measure(self, key: Key, cases: list[Case], scored: bool) -> Slice:
+        outcomes = Outcomes(case.outcome for case in cases)
+        if scored:
+            figures = figures_of(outcomes, self.metrics)
+        else:
+            figures = dict.fromkeys(self.metrics, UNDEFINED)
+        prompts = sum(row.tags.get("arm") != "control" for row in outcomes.rows)
+        meaning = self.explain(key, cases[0]) if self.explain else ""
+        return Slice(meaning, len(outcomes.clusters), prompts, figures)
+
+
+def figures_of(outcomes: Outcomes, metrics: Sequence[str]) -> dict[str, Figure]:
+    return {name: Figure.of(METRICS[name].compute(outcomes)) for name in metrics}
+
+
+def _field(name: str) -> Callable[[Case], Key | None]:
+    return lambda case: case.rule[name]
+
+
+def _size_of(name: str) -> Callable[[Case], Key | None]:
+    return lambda case: len(case.rule[name])
+
+
+def _by_tag(
+    tag: str, title: str, explain: Callable[[Key, Case], str], most_words: float = math.inf
+) -> Analysis:
+    def key_of(case: Case) -> Key | None:
+        return case.outcome.tags.get(tag) if len(case.rule["words"]) <= most_words else None
+
+    metrics = (*_ORDER_METRICS, "diverse_rate")
+    return Analysis(tag, title, "ordered_keywords", key_of, metrics, "sets", explain)
+
+
+def _in_turn(pattern: Key, _: Case) -> str:
+    return ", ".join(_CLASSES.get(letter, letter) for letter in str(pattern))
+
+
+def _counted(composition: Key, _: Case) -> str:
+    counts = ((str(composition).count(letter), name) for letter, name in _CLASSES.items())
+    return " and ".join(counted(count, name) for count, name in counts if count)
+
+
+def _wording(_: Key, case: Case) -> str:
+    return " ".join(case.prompt.replace(", ".join(case.rule["words"]), "…").split())[:300]
+
+
+_NEAR = ("csr", "csr_pm1", "csr_pm2", "csr_pm3")
+_RELATION_METRICS = ("lc", "delta_lc", "uc", "delta_uc", "wc", "delta_wc")
+ANALYSES = (
+    Analysis(
+        "position", "Sentence number", "word_in_sentence", _field("sentence"),
+        (*_NEAR, "csr_only"), "words",
+    ),
+    Analysis("requested", "Words asked for", "sentence_length", _field("words"), _NEAR),
+    Analysis(
+        "sentence", "Sentence number", "sentence_length", _field("sentence"),
+        (*_NEAR, "sentence_missing_rate"),
+    ),
+    Analysis(
+        "relation", "Relation", "relation", _field("relation"), _RELATION_METRICS,
+        explain=lambda label, _: LABEL_NAMES.get(str(label), ""),
+    ),
+    # Longer sets have hundreds of patterns, each resting on a set or two.
+    _by_tag("pattern", "Word classes, as listed", _in_turn, most_words=4),
+    _by_tag("composition", "Word classes", _counted, most_words=4),
+    _by_tag("template", "Template", _wording),
+    Analysis(
+        "concepts", "Keywords", "ordered_keywords", _size_of("words"), _ORDER_METRICS, "sets",
+        fewest_slices=2,
+    ),
+    Analysis("constraints", "Constraints", "all_of", _size_of("parts"), ("csr", "parts_passed")),
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Lengths:
+    """`pairs` counts each (requested, produced), over the answers that have the sentence."""
+
+    pairs: Counter[tuple[int, int]]
+    requested: tuple[int, int]
+    prompts: int
+    figures: Mapping[str, Figure]
+
+
+def lengths_of(cases: Sequence[Case]) -> Lengths | None:
+    outcomes = Outcomes(case.outcome for case in cases)
+    if not outcomes.rows:
+        return None
+    measured = [row.verdict.measured for row in outcomes.rows]
+    requested = [each["requested"] for each in measured]
+    return Lengths(
+        Counter((m["requested"], m["length"]) for m in measured if m["length"] is not None),
+        (min(requested), max(requested)),
+        len(measured),
+        figures_of(outcomes, ("csr", "pearson")),
+    )
+
+
+@dataclass(frozen=True)
+class Collapse:
+    """Means over groups: the usable answers to one set and template, if there are two or more.
+
+    Attributes:
+        one_sentence: The share of groups whose answers are all the same.
+        shared: The share of a group's answers that another of its orders also got.
+        sentences: The number of different answers in a group.
+        answers: The number of answers in a group.
+    """
+
+    one_sentence: Figure
+    shared: Figure
+    sentences: Figure
+    answers: Figure
+    groups: int
+    sets: int
+
+
+def collapse_of(ordered: Sequence[Case]) -> Collapse | None:
+    if not _are_permutations(ordered):
+        return None
+    outcomes = Outcomes(case.outcome for case in ordered)
+    numbers, groups = groups_with_pairs(outcomes)
+    repeats = [list(Counter(answers).values()) for answers in groups]
+
+    def mean(values: list[float], scale: Scale) -> Figure:
+        return Figure.of(mean_of(outcomes.clusters, numbers, values, scale))
+
+    return Collapse(
+        mean([len(counts) == 1 for counts in repeats], Scale.RATE),
+        mean([1 - counts.count(1) / sum(counts) for counts in repeats], Scale.RATE),
+        mean([len(counts) for counts in repeats], Scale.POSITIVE),
+        mean([sum(counts) for counts in repeats], Scale.POSITIVE),
+        len(groups),
+        len(set(numbers)),
+    )
+
+
+def _are_permutations(cases: Sequence[Case]) -> bool:
+    """A team's suite may cluster by something else, or ask for one order twice."""
+    orders = {
+        (case.outcome.cluster, case.outcome.tags.get("template"), tuple(case.rule["words"]))
+        for case in cases
+    }
+    groups = {(cluster, template) for cluster, template, _ in orders}
+    sets = {(cluster, template, frozenset(words)) for cluster, template, words in orders}
+    return len(sets) == len(groups) < len(orders) == len(cases)

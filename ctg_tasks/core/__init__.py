@@ -1,0 +1,1 @@
+"""What every layer shares: verdicts, notes, settings, errors and seeded draws."""

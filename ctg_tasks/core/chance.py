@@ -1,0 +1,56 @@
+"""Seeded draws and balanced orders, which are the same on every Python version and platform."""
+
+import hashlib
+from collections.abc import Sequence
+from math import lcm
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Chance:
+    """Draws from SHA-256 in counter mode: `random` promises no stable `sample` or `shuffle`."""
+
+    def __init__(self, *seed: int | str) -> None:
+        self._seed = "/".join(map(str, seed))
+        self._draws = 0
+
+    def below(self, bound: int) -> int:
+        self._draws += 1
+        digest = hashlib.sha256(f"{self._seed}#{self._draws}".encode()).digest()
+        return int.from_bytes(digest, "big") % bound
+
+    def between(self, low: int, high: int) -> int:
+        """A whole number from `low` to `high`, both included."""
+        return low + self.below(high - low + 1)
+
+    def choice(self, values: Sequence[T]) -> T:
+        return values[self.below(len(values))]
+
+    def sample(self, values: Sequence[T], size: int) -> list[T]:
+        """`size` values from different positions, in random order."""
+        # Fisher-Yates that records only its swaps, so a long list is never copied.
+        moved: dict[int, int] = {}
+        drawn = []
+        for position in range(size):
+            other = position + self.below(len(values) - position)
+            drawn.append(values[moved.get(other, other)])
+            moved[other] = moved.get(position, position)
+        return drawn
+
+    def shuffled(self, values: Sequence[T]) -> list[T]:
+        return self.sample(values, len(values))
+
+
+def rotation(sizes: Sequence[int]) -> list[tuple[int, ...]]:
+    """Every combination of indices, ordered so that each index changes at every step."""
+    combinations: list[tuple[int, ...]] = [()]
+    for size in sizes:
+        earlier = len(combinations)
+        # Counting both together repeats after their common multiple; the shift starts a new round.
+        period = lcm(earlier, size)
+        combinations = [
+            (*combinations[step % earlier], (step + step // period) % size)
+            for step in range(earlier * size)
+        ]
+    return combinations

@@ -1,0 +1,71 @@
+"""The result of checking one response against one constraint."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+UNUSABLE_FLAGS = frozenset({"empty", "refusal", "echo", "unfinished_reasoning"})
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """Whether a response obeys a constraint, how nearly, and why. It is true if it passed.
+
+    Attributes:
+        passed: The constraint holds.
+        score: Partial credit from 0 to 1, which is 1 exactly when `passed`.
+        reason: One plain sentence.
+        measured: What was counted or found, as JSON values. Metrics are computed from it.
+        spans: The `(start, end)` offsets in the raw response that decided the verdict.
+        flags: Facts about the response, such as `refusal` or `unfinished`.
+        parts: For `all_of` and `any_of`, the verdict of each part.
+    """
+
+    passed: bool
+    score: float
+    reason: str
+    measured: Mapping[str, Any] = field(default_factory=dict)
+    spans: tuple[tuple[int, int], ...] = ()
+    flags: frozenset[str] = frozenset()
+    parts: tuple["Verdict", ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.passed not in (True, False):
+            raise ValueError(f"passed must be True or False, not {self.passed!r:.80}")
+        if not 0 <= self.score <= 1:
+            raise ValueError(f"score must be from 0 to 1, not {self.score!r:.80}")
+
+    def __bool__(self) -> bool:
+        return bool(self.passed)
+
+    @property
+    def usable(self) -> bool:
+        """The response holds an answer: it is not empty, a refusal, an echo or cut reasoning."""
+        return UNUSABLE_FLAGS.isdisjoint(self.flags)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The verdict as JSON values."""
+        fields = {
+            "passed": self.passed,
+            "score": self.score,
+            "reason": self.reason,
+            "flags": sorted(self.flags),
+            "measured": dict(self.measured),
+            "spans": self.spans,
+        }
+        if self.parts:
+            fields["parts"] = [part.to_dict() for part in self.parts]
+        return fields
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Verdict":
+        """The inverse of `to_dict`."""
+        return cls(
+            fields["passed"],
+            fields["score"],
+            fields["reason"],
+            fields["measured"],
+            tuple((start, end) for start, end in fields["spans"]),
+            frozenset(fields["flags"]),
+            tuple(map(cls.from_dict, fields.get("parts", ()))),
+        )

@@ -1,0 +1,101 @@
+"""A batch through the model's own greedy `generate`, without the work that its rows do not need.
+
+The prompts' common start is read once, and a row that has finished leaves the batch.
+"""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import Any
+
+import torch
+from transformers import DynamicCache, DynamicLayer, StoppingCriteria, StoppingCriteriaList
+
+# Leaving costs a copy of the cache, so rows leave in groups.
+_LEAVING_SHARE = 1 / 8
+_SHORTEST_SHARED_START = 16
+
+
+@dataclass
+class Continuation:
+    """`is_done` is asked after each of the `new` tokens, and must see an EOS and the limit."""
+
+    prompt: list[int]
+    is_done: Callable[[list[int]], bool]
+    new: list[int] = field(default_factory=list)
+    done: bool = False
+
+
+class _Watch(StoppingCriteria):
+    """Gives each row its tokens, and interrupts `generate` when enough of them are done."""
+
+    def __init__(self, rows: list[Continuation], left: int) -> None:
+        self._rows, self._left = rows, left
+
+    def __call__(self, input_ids: Any, scores: Any, **kwargs: Any) -> Any:
+        for row, token in zip(self._rows, input_ids[:, -1].tolist(), strict=True):
+            if not row.done:
+                row.new.append(token)
+                row.done = row.is_done(row.new)
+        running, size = sum(not row.done for row in self._rows), len(self._rows)
+        is_enough = running <= max(self._left, (1 - _LEAVING_SHARE) * size)
+        return torch.tensor([is_enough or row.done for row in self._rows], device=input_ids.device)
+
+
+def advance(
+    model: Any, rows: list[Continuation], limit: int, pad: int, left: int, device: Any
+) -> None:
+    """Generates until at most `left` rows are unfinished. Those can go on in a later batch."""
+
+    def generate(tokens: Any, mask: Any, count: int, **options: Any) -> tuple[Any, dict[str, Any]]:
+        result = model.generate(
+            input_ids=tokens,
+            attention_mask=mask,
+            max_new_tokens=count,
+            do_sample=False,
+            use_cache=True,
+            pad_token_id=pad,
+            return_dict_in_generate=True,
+            synced_gpus=False,
+            **options,
+        )
+        # Its name depends on the version. Any other kind of cache is built again from the tokens.
+        return result.sequences, {k: v for k, v in result.items() if type(v) is DynamicCache}
+
+    texts = [row.prompt + row.new for row in rows]
+    columns = zip(*(text[:-1] for text in texts), strict=False)
+    start = [each[0] for each in takewhile(lambda column: len(set(column)) == 1, columns)]
+    caches: dict[str, Any] = {}
+    if len(rows) > 1 and len(start) >= _SHORTEST_SHARED_START and _skips_gaps(model):
+        tokens = torch.tensor([start], device=device)
+        caches = generate(tokens, torch.ones_like(tokens), 1)[1]
+    if not any(all(type(each) is DynamicLayer for each in c.layers) for c in caches.values()):
+        start, caches = [], {}
+    tokens, mask = _padded(texts, len(start), pad).to(device)
+    staying = [0] * len(rows)
+    while len(rows) > left:
+        for cache in caches.values():
+            cache.reorder_cache(torch.tensor(staying, device=device))
+        count, watch = limit - max(len(row.new) for row in rows), _Watch(rows, left)
+        tokens, caches = generate(
+            tokens, mask, count, stopping_criteria=StoppingCriteriaList([watch]), **caches
+        )
+        mask = torch.nn.functional.pad(mask, (0, tokens.shape[1] - mask.shape[1]), value=1)
+        staying = [at for at, row in enumerate(rows) if not row.done]
+        rows, tokens, mask = [rows[at] for at in staying], tokens[staying], mask[staying]
+
+
+def _padded(texts: list[list[int]], shared: int, pad: int) -> Any:
+    """The tokens and their mask, with the padding after the shared start."""
+    width = max(map(len, texts))
+    tokens = [text[:shared] + [pad] * (width - len(text)) + text[shared:] for text in texts]
+    mask = [[1] * shared + [0] * (width - len(t)) + [1] * (len(t) - shared) for t in texts]
+    return torch.tensor([tokens, mask])
+
+
+def _skips_gaps(model: Any) -> bool:
+    """Whether padding inside a prompt changes nothing: no distance may be counted in columns."""
+    base = model.get_base_model() if hasattr(model, "get_base_model") else model
+    takes_positions = "position_ids" in inspect.signature(type(base).forward).parameters
+    return takes_positions and not getattr(model.config, "window_size", None)

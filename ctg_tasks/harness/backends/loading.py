@@ -1,0 +1,143 @@
+"""Any of lm-eval's back ends, as `ctg run` loads it and gives it a cache."""
+
+import inspect
+import json
+import shlex
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from lm_eval.api.model import CachingLM
+from lm_eval.api.registry import get_model, model_registry
+from lm_eval.utils import set_torch_seed
+from sqlitedict import SqliteDict
+
+from ctg_tasks.core.errors import CTGError, suggest
+from ctg_tasks.harness.backends.answers import (
+    cached_answer,
+    limits_in,
+    resumably,
+    reusing_whole_answers,
+)
+from ctg_tasks.harness.evaluation import load_tasks, requests_of, run_tasks
+from ctg_tasks.harness.options import Options
+from ctg_tasks.harness.patches.discovery import BACKENDS, register_backends
+from ctg_tasks.runs.identity import BASE_ARGS
+from ctg_tasks.runs.secrets import printable_settings
+
+_SEED = 1234  # lm-eval's own
+
+
+class Backend:
+    """`name_argument` is the one of `model_args` that takes the model's name."""
+
+    def __init__(self, name: str) -> None:
+        register_backends()
+        if name not in model_registry:
+            raise CTGError(f'"{name}" is not a back end. {suggest(name, list(model_registry))}')
+        try:
+            self._class = get_model(name)
+        except ImportError as error:
+            remedy = f"Try: pip install 'lm-eval[{name.partition('-')[0]}]'"
+            raise CTGError(f"The back end {name} lacks a package ({error}). {remedy}") from None
+        kinds = {each.__name__ for each in self._class.__mro__}
+        self.name, self.is_transformers = name, "HFLM" in kinds
+        self.is_server = "TemplateAPI" in kinds
+        self._takes_messages = "LocalChatCompletion" in kinds or "AnthropicChat" in kinds
+        self._parameters = {
+            parameter
+            for each in self._class.__mro__
+            for parameter in inspect.signature(each.__init__).parameters
+        }
+        self.name_argument = next((each for each in BASE_ARGS if self.takes(each)), "model")
+
+    def takes(self, argument: str) -> bool:
+        return argument in self._parameters
+
+    def load(self, model_args: Mapping[str, Any], running: Mapping[str, Any]) -> Any:
+        """`running` has the arguments that change no answer, such as the batch size."""
+        lm = self._class(**{**running, **model_args})
+        if self.name not in BACKENDS:
+            lm.generate_until = partial(
+                reusing_whole_answers, lm, partial(resumably, lm, lm.generate_until)
+            )
+        return lm
+
+    def has_chat_template(self, lm: Any) -> bool:
+        own = getattr(getattr(lm, "tokenizer", None), "chat_template", None)
+        return self._takes_messages or bool(own)
+
+    def run(
+        self, lm: Any, options: Options, model_args: Mapping[str, Any], chat: bool, cache: Path
+    ) -> dict[str, Any] | None:
+        set_torch_seed(_SEED)
+        caching = CachingLM(lm, f"{cache}_rank{lm.rank}.db")
+        with closing(caching.dbdict):
+            return run_tasks(caching, options, self.name, model_args, chat)
+
+    def cached(
+        self, options: Options, model_args: Mapping[str, Any], cache: Path
+    ) -> dict[str, int]:
+        """How many of each task's prompts have an answer. No weights are loaded."""
+        if not (files := sorted(cache.parent.glob(f"{cache.name}_rank*.db"))):
+            return {}
+        counts = {}
+        with ExitStack() as stack:
+            caches = [stack.enter_context(SqliteDict(str(file), flag="r")) for file in files]
+            template = self._template(options, model_args)
+            for name, task in load_tasks(options)["tasks"].items():
+                requests = requests_of(task, options, template)
+                places = [(each, limits_in(each, requests)) for each in caches]
+                counts[name] = sum(
+                    any(cached_answer(each, request.args, n) is not None for each, n in places)
+                    for request in requests
+                )
+        return counts
+
+    def _template(self, options: Options, model_args: Mapping[str, Any]) -> Any:
+        if self.is_server or not self.takes("pretrained"):
+            lm = self._class(**model_args)
+            is_used = options.uses_chat_template(self.has_chat_template(lm))
+            return lm.apply_chat_template if is_used else None
+        from transformers import AutoTokenizer
+
+        name = model_args.get("tokenizer") or model_args["pretrained"]
+        tokenizer = AutoTokenizer.from_pretrained(name, revision=model_args.get("revision"))
+        extra = dict(model_args.get("chat_template_args") or {})
+        extra |= {key: model_args[key] for key in ("enable_thinking",) if key in model_args}
+        template = partial(
+            tokenizer.apply_chat_template, tokenize=False, add_generation_prompt=True
+        )
+        is_used = options.uses_chat_template(bool(tokenizer.chat_template))
+        return partial(template, **extra) if is_used else None
+
+    def command(
+        self, options: Options, arguments: Mapping[str, Any], chat: bool, output: Path
+    ) -> str:
+        """The `lm_eval` command that gives the same scores, but for any secrets."""
+        model_args = printable_settings(arguments)
+        running = {name: model_args.pop(name, None) for name in ("device", "batch_size")}
+        plain = not any(set(str(value)) & set(",={") for value in model_args.values())
+        pairs = ",".join(f"{key}={value}" for key, value in model_args.items())
+        settings, generation = (
+            options.settings.to_metadata(),
+            printable_settings(options.gen_kwargs),
+        )
+        flags = {
+            "model": self.name,
+            "model_args": pairs if plain else json.dumps(model_args),
+            "tasks": ",".join(options.tasks),
+            **running,
+            "limit": options.limit,
+            "metadata": json.dumps(settings) if settings else None,
+            "gen_kwargs": json.dumps(generation) if generation else None,
+            "system_instruction": options.system_instruction,
+            "include_path": next(iter(options.include_paths), None),
+            "output_path": output,
+        }
+        words = [
+            word for name, value in flags.items() if value for word in (f"--{name}", str(value))
+        ]
+        return shlex.join(["lm_eval", *words, "--log_samples", *["--apply_chat_template"] * chat])

@@ -1,0 +1,160 @@
+"""The public data files: pinned, checksummed, and fetched on first use."""
+
+import hashlib
+import os
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.io.files import write_atomically
+
+STALL_SECONDS = 8.0
+
+
+@dataclass(frozen=True)
+class DataFile:
+    repository: str
+    commit: str
+    path: str
+    sha256: str
+    builtin_task: str
+    saved_as: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.saved_as or self.path.rpartition("/")[2]
+
+    @property
+    def url(self) -> str:
+        return f"https://raw.githubusercontent.com/{self.repository}/{self.commit}/{self.path}"
+
+    def is_at(self, path: Path) -> bool:
+        try:
+            # A copy that passed through git on Windows has other line ends and the same data.
+            data = path.read_bytes()
+        except OSError:
+            return False
+        copies = (data, data.replace(b"\r\n", b"\n"))
+        return any(hashlib.sha256(copy).hexdigest() == self.sha256 for copy in copies)
+
+
+_COMMONGEN = ("INK-USC/CommonGen", "f01ef0aeb5ef6505facb768c976eb6bace5821e4")
+COMMONGEN_WORDS = DataFile(
+    *_COMMONGEN,
+    "dataset/final_data/commongen/commongen.test.src_alpha.txt",
+    "fc1fb351c73951649d314c106dcb3ba914eb4026683fa7d866377c56f30e7184",
+    "ctg_lexical_builtin",
+)
+COMMONGEN_TAGS = DataFile(
+    *_COMMONGEN,
+    "dataset/final_data/commongen/commongen.test.cs_str.txt",
+    "d7d7370fd17efd679357ed03aaafaffccbec8665961f73d00525083522bfba1b",
+    "ctg_lexical_builtin",
+)
+COMMONGEN_LITE = DataFile(
+    "allenai/CommonGen-Eval",
+    "448741b2a75768bf2648e4ba19ab0761c2646a37",
+    "model_outputs/gpt-4-0613.json",
+    "0eb6bff9648f437882e7ecd3774f481d313b77910447724c83021dd94055d285",
+    "ordered_commongen_builtin",
+)
+EWT_TEST = DataFile(
+    "UniversalDependencies/UD_English-EWT",
+    "b33472d3ce50a62056d6057f1b8a723e9d211176",
+    "en_ewt-ud-test.conllu",
+    "465100c5b6fb606725068dc70680d65cc047fbb4ae25195375618bc6353a4e58",
+    "ctg_relation_builtin",
+)
+FLAN_TEMPLATES = DataFile(
+    "google-research/FLAN",
+    "e9e4ec6e2701182c7a91af176f705310da541277",
+    "flan/templates.py",
+    "b861032a4f9951e50c3e99dd3c6f840ccce48dc5ed5e100ae60e5da3445619b7",
+    "ordered_commongen_builtin without ctg_templates=flan",
+    saved_as="flan_templates.py",
+)
+DATA_FILES = (COMMONGEN_WORDS, COMMONGEN_TAGS, COMMONGEN_LITE, EWT_TEST)
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("CTG_CACHE_DIR"):
+        return Path(chosen).expanduser()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ctg-tasks"
+
+
+def fetch(file: DataFile) -> Path:
+    """A verified copy of the file: from CTG_DATA_DIR, the cache or the network, in that order."""
+    elsewhere = ""
+    if data_dir := os.environ.get("CTG_DATA_DIR"):
+        given = Path(data_dir).expanduser() / file.name
+        if file.is_at(given):
+            return given
+        if given.exists():
+            raise _unavailable(file, f"{given} is corrupt or incomplete (its SHA-256 differs)")
+        elsewhere = f"it is not in CTG_DATA_DIR ({data_dir}), and "
+    return _cached(file, elsewhere)
+
+
+def fetch_into(file: DataFile, folder: Path) -> Path:
+    """Put a sound copy in a folder that is meant for CTG_DATA_DIR."""
+    target = folder.expanduser() / file.name
+    if not file.is_at(target):
+        given = Path(os.environ.get("CTG_DATA_DIR") or folder).expanduser() / file.name
+        write_atomically(target, (given if file.is_at(given) else _cached(file)).read_bytes())
+    return target
+
+
+def _cached(file: DataFile, elsewhere: str = "") -> Path:
+    cached = cache_folder() / "data" / file.name
+    if not file.is_at(cached):
+        if cached.exists():
+            elsewhere += f"the copy at {cached} is corrupt or incomplete, and "
+        if failure := _download(file, cached.parent):
+            raise _unavailable(file, elsewhere + failure)
+    return cached
+
+
+def _download(file: DataFile, folder: Path) -> str | None:
+    """None on success, and otherwise the cause."""
+    import pooch
+
+    mirror = os.environ.get("CTG_DATA_URL")
+    if not mirror and os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
+        return "HF_HUB_OFFLINE forbids downloads"
+    url = f"{mirror.rstrip('/')}/{file.name}" if mirror else file.url
+    progress = tqdm(desc=file.name, total=1, unit="B", unit_scale=True, leave=False, delay=1)
+    failures = []
+
+    def retrieve() -> None:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            # pooch verifies a temporary file and then renames it, so processes need no lock.
+            downloader = pooch.HTTPDownloader(progressbar=progress, timeout=STALL_SECONDS)
+            Path(pooch.retrieve(url, file.sha256, file.name, folder, None, downloader)).chmod(0o644)
+        except Exception as error:
+            corrupt = isinstance(error, ValueError) and "hash" in str(error)
+            failures.append("it arrived corrupt" if corrupt else f"{error!s:.200}")
+
+    # Socket timeouts cover neither a hanging name lookup nor a host with many addresses.
+    worker = threading.Thread(target=retrieve, daemon=True)
+    worker.start()
+    received = -1.0
+    while worker.is_alive() and progress.n != received:
+        received = progress.n
+        worker.join(STALL_SECONDS)
+    progress.close()
+    if file.is_at(folder / file.name):
+        return None
+    return f"the download failed ({failures[0] if failures else 'the server did not answer'})"
+
+
+def _unavailable(file: DataFile, cause: str) -> CTGError:
+    return CTGError(
+        f"The data file {file.name} is needed, but {cause}.\n"
+        f"Save {file.url} under that name in a folder, and set CTG_DATA_DIR to that folder "
+        "(`ctg setup --data-dir FOLDER` fills one on a machine with a network). "
+        f"Or run the task {file.builtin_task}, which needs no download."
+    )

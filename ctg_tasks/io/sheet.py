@@ -1,0 +1,123 @@
+"""Delimited text as spreadsheets save it."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from unicodedata import normalize
+
+from ctg_tasks.core.errors import CTGError
+
+_DELIMITERS = ",;\t|"
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+HEADER_WITHIN = 50
+IsHeader = Callable[[list[str]], bool]
+
+
+def column_key(name: str) -> str:
+    """A column's name without the differences of case and spacing that editing brings."""
+    return re.sub(r"[\s_]+", "_", normalize("NFKC", name).replace("\ufeff", "").strip().casefold())
+
+
+@dataclass(frozen=True)
+class SheetRow:
+    """`source` is the row exactly as it was written, line end included."""
+
+    line: int
+    cells: list[str]
+    source: str
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table, whose `rows` are read as they are asked for. `preface` stands above the header."""
+
+    delimiter: str
+    preface: str
+    header: SheetRow
+    rows: Iterator[SheetRow]
+
+
+def find_header(rows: Iterable[list[str]], is_header: IsHeader) -> int | None:
+    """The index of the fullest row with the right column keys, since a title may have one too."""
+    filled = {
+        index: sum(map(bool, keys))
+        for index, cells in enumerate(rows)
+        if is_header(keys := list(map(column_key, cells)))
+    }
+    return max(filled, key=filled.__getitem__, default=None)
+
+
+def columns_of(header: list[str], where: str) -> list[str]:
+    columns = list(map(column_key, header))
+    if twice := sorted({column for column in columns if column and columns.count(column) > 1}):
+        raise CTGError(f'{where}: the column "{twice[0]}" appears twice. Rename or remove one.')
+    return columns
+
+
+def lines_of(text: str) -> Iterator[str]:
+    return (found[0] for found in _LINE.finditer(text))
+
+
+def parse_sheet(text: str, name: object, is_header: IsHeader) -> Sheet | None:
+    """Find the delimiter and the header row, or None if no row has the right column keys."""
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    lines = lines_of(text)
+    top = list(islice(lines, HEADER_WITHIN))
+    first = next((at for at, line in enumerate(top) if _as_header(line, is_header)), None)
+    if first is None:
+        return None
+    # Only a title can stand above a better header: later lines may be inside a quoted cell.
+    delimiter, cells = _as_header(top[first], is_header) or ("", [])
+    if sum(map(bool, cells)) <= 2:
+        splits = [_as_header(line, is_header) or ("", []) for line in top]
+        first = find_header((cells for _, cells in splits), is_header) or first
+        delimiter = splits[first][0]
+    rows = _rows(chain(top[first:], lines), first, delimiter, name)
+    return Sheet(delimiter, "".join(top[:first]), next(rows), rows)
+
+
+def _as_header(line: str, is_header: IsHeader) -> tuple[str, list[str]] | None:
+    """The widest split that makes a header: with the wrong delimiter, it is one long cell."""
+    splits = [(delimiter, _split_line(line, delimiter)) for delimiter in _DELIMITERS]
+    return max((s for s in splits if is_header(s[1])), key=lambda s: len(s[1]), default=None)
+
+
+def _split_line(line: str, delimiter: str) -> list[str]:
+    try:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+    return [column_key(cell) for cell in cells]
+
+
+def _rows(lines: Iterator[str], before: int, delimiter: str, name: object) -> Iterator[SheetRow]:
+    source: list[str] = []
+
+    def remembered(line: str) -> str:
+        source.append(line)
+        return line.replace("\0", "\ud800")  # Python 3.10's reader rejects NUL
+
+    reader = csv.reader(
+        map(remembered, lines), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    line, width = before + 1, 0
+    try:
+        for cells in reader:
+            row = SheetRow(line, [cell.replace("\ud800", "\0") for cell in cells], "".join(source))
+            _check_width(row, width := width or len(cells), delimiter, name)
+            line += len(source)
+            source.clear()
+            yield row
+    except csv.Error as error:
+        remedy = 'Close the quoted cell, and write a quote inside it as "".'
+        raise CTGError(f"{name}, line {line}: broken quoting ({error}). {remedy}") from None
+
+
+def _check_width(row: SheetRow, width: int, delimiter: str, name: object) -> None:
+    if any(cell.strip() for cell in row.cells[width:]):
+        raise CTGError(
+            f"{name}, line {row.line}: has {len(row.cells)} cells, but the header names {width}. "
+            f"Put quotes around a cell that holds {delimiter!r}, or name the column."
+        )

@@ -1,1 +1,0 @@
-"""From saved runs to rows, ranks, comparisons, tables and a team's own board."""

@@ -1,0 +1,87 @@
+"""Adding runs to a team's own leaderboard file."""
+
+import logging
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ctg_tasks.analysis.rows import Leaderboard
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.io.files import PathLike, decode, read_bytes, remove_drafts, write_atomically
+from ctg_tasks.io.workbook import is_workbook
+from ctg_tasks.output.board.delimited import DelimitedBoard
+from ctg_tasks.output.board.markdown import MarkdownBoard
+from ctg_tasks.output.board.table import Board
+from ctg_tasks.output.board.workbook import WorkbookBoard
+from ctg_tasks.output.board.writer import ChosenColumns, check_format, enter_every_figure
+
+logger = logging.getLogger(__name__)
+
+LOCK_SECONDS = 120
+MAX_MEGABYTES = 100
+_DELIMITED, _MARKDOWN = (".csv", ".tsv", ".tab", ".psv", ".txt", ""), (".md", ".markdown")
+_RULE = re.compile(r"^[ \t]*\|?(?:[ \t]*:?-+:?[ \t]*\|)+(?:[ \t]*:?-+:?)?[ \t]*\r?$", re.M)
+
+
+def append_to_board(
+    board: Leaderboard,
+    file: PathLike,
+    *,
+    key: str = "model",
+    columns: Mapping[str, str] | None = None,
+    percent: bool = False,
+) -> bool:
+    """Add or update the leaderboard's rows in a team's file, and say whether the file changed.
+
+    Other rows and columns are kept. On an error the file is untouched.
+
+    Args:
+        board: What `leaderboard` returned.
+        file: A CSV file, an .xlsx workbook, or a Markdown file with a table.
+        key: The header of the column that names the models.
+        columns: Write only these: each header with `TASK/METRIC`, a task, `score` or `warnings`.
+        percent: Write rates from 0 to 100.
+    """
+    path = Path(file).resolve()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_name(f".{path.name}.lock"), timeout=LOCK_SECONDS, mode=0o666):
+            remove_drafts(path)
+            sheet = _open(path, key, list(columns or ["ctg_format_version"]))
+            check_format(sheet)
+            chosen = ChosenColumns(sheet, board.rows, percent)
+            if columns:
+                chosen.enter(columns)
+            else:
+                enter_every_figure(board, sheet, percent)
+            if sheet.is_changed:
+                write_atomically(path, sheet.to_bytes())
+                if columns:
+                    chosen.remember()
+    except Timeout:
+        problem = f"another job has held it for {LOCK_SECONDS} s. Try again."
+        raise CTGError(f"{path}: {problem}") from None
+    except OSError as error:
+        raise CTGError(f"{path}: cannot be locked ({error.strerror}). Check the folder.") from None
+    for notice in dict.fromkeys(chosen.notices):
+        logger.warning("%s", notice)
+    return sheet.is_changed
+
+
+def _open(path: Path, key: str, wanted: list[str]) -> Board:
+    """Of several tables in a file, the board is the one with most of the `wanted` headers."""
+    data, suffix = read_bytes(path, MAX_MEGABYTES) if path.exists() else b"", path.suffix.lower()
+    if is_workbook(path):
+        return WorkbookBoard(path, key, wanted, data)
+    text, encoding = decode(data, path)
+    # Version 0.1 wrote CSV under any name.
+    is_old_board = bool(re.match(r"model,.*,ctg_format_version,", text))
+    if not is_old_board and suffix not in (*_DELIMITED, *_MARKDOWN):
+        raise CTGError(
+            f"{path}: a board is a .csv, .tsv, .xlsx or .md file. For JSON or LaTeX, use --format."
+        )
+    if not is_old_board and (suffix in _MARKDOWN or _RULE.search(text)):
+        return MarkdownBoard(path, key, wanted, text, encoding)
+    return DelimitedBoard(path, key, text, encoding)

@@ -1,0 +1,107 @@
+"""The report: one self-contained HTML page about saved runs."""
+
+import base64
+import hashlib
+from importlib.resources import files
+from pathlib import Path
+
+from ctg_tasks.analysis.reference import lacks_reference, reference_groups
+from ctg_tasks.analysis.rows import Leaderboard
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.io import display
+from ctg_tasks.io.files import PathLike, Paths, write_atomically
+from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.wording import WORDING
+from ctg_tasks.output import overview
+from ctg_tasks.output.html import cells, charts, failures, sections
+from ctg_tasks.output.html.entries import Entry, Models, blocks_of, failings_of, read_entries
+from ctg_tasks.output.html.training import courses_of, training_plots
+from ctg_tasks.tasks.shipped.relations import TRUSTED_CEILING
+
+REPORT_FORMAT = 1
+
+
+def report(paths: Paths, output: PathLike, *, sort: str | None = None) -> Leaderboard:
+    """Write one HTML page about the runs in lm-eval's output folders.
+
+    Args:
+        paths: Folders or results files.
+        output: The page to write. An existing .html file is replaced in one step.
+        sort: What to rank by, as for `leaderboard`.
+
+    Returns:
+        The page's leaderboard. Its `skipped` names each file that could not be used.
+    """
+    page = Path(output)
+    is_other_file = page.exists() and page.suffix.lower() not in (".html", ".htm")
+    if page.is_dir() or is_other_file or page.suffix.lower() in (".json", ".jsonl"):
+        problem = "is a folder" if page.is_dir() else "could replace a saved run or a board"
+        raise CTGError(f"{page}: {problem}. Name the page to write, such as report.html.")
+    board, models, entries = read_entries(paths, sort)
+    board.reference = reference_groups(board)
+    write_atomically(page, _render(board, models, entries).encode())
+    return board
+
+
+def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
+    import jinja2  # late: `import ctg_tasks.cli` should be quick
+
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_asset),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(cells=cells, charts=charts, overview=overview, visible=_visible)
+    environment.globals.update(metrics=METRICS, wording=WORDING, trusted_ceiling=TRUSTED_CEILING)
+    titles = overview.task_titles(board.rows)
+    blocks, courses = blocks_of(entries, titles), courses_of(board, entries, models)
+    style = _asset("report.css")
+    ours = "".join(_asset(f"{name}.js") for name in ("page", "charts", "failures"))
+    scripts = [charts.library(), ours]
+    about = ({"model": e.label, "colour": e.colour, "task": e.run.task} for e in entries)
+    failed = [
+        (each | {"title": titles[entry.run.task]}, entry.failures)
+        for each, entry in zip(about, entries, strict=True)
+    ]
+    return environment.get_template("report.html.jinja").render(
+        format_version=REPORT_FORMAT,
+        policy=_security_policy(style, scripts),
+        style=style,
+        scripts=scripts,
+        board=board,
+        lacks_reference=lacks_reference(board),
+        models=models,
+        blocks=blocks,
+        courses=courses,
+        failings=failings_of(entries),
+        breakdowns=sections.breakdowns(blocks),
+        measuring=[block for block in blocks if any(each.lengths for each in block.entries)],
+        collapsing=[block for block in blocks if any(each.collapse for each in block.entries)],
+        training=training_plots(courses, blocks),
+        failures=failures.as_json(failed),
+    )
+
+
+def _asset(name: str) -> str:
+    return (files("ctg_tasks.output.html") / "assets" / name).read_text("utf-8")
+
+
+def _visible(value: object) -> object:
+    """Escaping leaves NULs and lone surrogates, which a page cannot hold. Markup is ours."""
+    is_text = isinstance(value, str) and not hasattr(value, "__html__")
+    return display.printable(value) if is_text else value
+
+
+def _security_policy(style: str, scripts: list[str]) -> str:
+    """Only the page's own style and scripts run, and nothing can be fetched."""
+    own_style, *own_scripts = (
+        f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+        for source in (style, *scripts)
+    )
+    return (
+        f"default-src 'none'; img-src data:; style-src {own_style}; "
+        f"script-src {' '.join(own_scripts)}; base-uri 'none'; form-action 'none'"
+    )

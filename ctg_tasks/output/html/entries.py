@@ -1,0 +1,213 @@
+"""What the page keeps of each run, and which runs may share a table."""
+
+import json
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cache
+from operator import attrgetter
+
+from tqdm import tqdm
+
+from ctg_tasks.analysis.ranking import ranked
+from ctg_tasks.analysis.rows import Leaderboard, Row, current_runs
+from ctg_tasks.analysis.slices import (
+    ANALYSES,
+    Case,
+    Collapse,
+    Lengths,
+    Slices,
+    collapse_of,
+    lengths_of,
+)
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.io.files import Paths
+from ctg_tasks.metrics.outcomes import Outcomes
+from ctg_tasks.metrics.wording import WORDING
+from ctg_tasks.output.html.charts import colours_of
+from ctg_tasks.output.html.failures import Failures, quota_for, sample_failures
+from ctg_tasks.output.overview import short_names
+from ctg_tasks.runs.identity import Identity
+from ctg_tasks.runs.reader import load_runs
+from ctg_tasks.runs.samples import Sample, estimate_of, read_samples
+from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.scoring.collector import collector_paused
+from ctg_tasks.stats.estimate import Estimate
+
+
+class Models:
+    """The name and the colour that each row has all through the page."""
+
+    def __init__(self, board: Leaderboard) -> None:
+        short = short_names(board.rows)
+        uses = Counter(short.values())
+        # A model has several rows when its runs do not compare, and each needs its own name.
+        self.names = {
+            row: short[row] + f" [group {number}]" * (uses[short[row]] > 1)
+            for number, group in enumerate(board.groups, 1)
+            for row in group.rows
+        }
+        self.colours = colours_of([row.identity for row in board.rows])
+
+    def names_of(self, series: list[Identity]) -> dict[Identity, str]:
+        return {row.identity: name for row, name in short_names([*map(Row, series)]).items()}
+
+
+@dataclass
+class Entry:
+    """One task of one row. Without samples, `failures` is None."""
+
+    run: TaskRun
+    headline: Estimate
+    slices: dict[str, Slices] = field(default_factory=dict)
+    lengths: Lengths | None = None
+    collapse: Collapse | None = None
+    failures: Failures | None = None
+    example: str = ""
+    row: Row = field(init=False)
+    label: str = field(init=False)
+    colour: str = field(init=False)
+
+
+@dataclass
+class Block:
+    """Runs of one task that compare. `variant` counts from 1, or is 0 if there is no other."""
+
+    entries: list[Entry]
+    variant: int
+    first_variant: TaskRun
+    task_title: str
+
+    @property
+    def run(self) -> TaskRun:
+        """Stands for them all in task, signature, prompts and settings."""
+        return self.entries[0].run
+
+    @property
+    def title(self) -> str:
+        return self.task_title + f", setup {self.variant}" * bool(self.variant)
+
+    @property
+    def key(self) -> str:
+        return self.run.task + f"-{self.variant}" * bool(self.variant)
+
+    @property
+    def headline(self) -> str:
+        return WORDING[self.run.headline].title
+
+    @property
+    def peculiarities(self) -> list[str]:
+        """How these runs depart from the standard, or else from the first variant."""
+        own, first = self.run.conditions, self.first_variant.conditions
+        if own.departures or self.variant < 2:
+            return list(own.departures)
+        return [change] if (change := own.signature_change(first)) else []
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self.entries for name in each.run.figures))
+
+
+@collector_paused()
+def read_entries(paths: Paths, sort: str | None) -> tuple[Leaderboard, Models, list[Entry]]:
+    """Reads each samples file once, for ranking too. Damaged ones go to `board.skipped`."""
+    store = load_runs(paths)
+    count = len(current_runs(store.runs))
+    analysed: dict[TaskRun, Entry] = {}
+    progress = tqdm(total=count, desc="Analysing samples", delay=2, leave=False)
+
+    def read(run: TaskRun) -> list[Sample]:
+        progress.update()
+        analysed[run] = _analysed(run, samples := read_samples(run), quota_for(count))
+        return samples
+
+    with progress:
+        board, entries = ranked(store, sort, read), []
+        models = Models(board)
+        for row, run in [(each, run) for each in board.rows for run in each.runs.values()]:
+            try:
+                if run not in analysed and run.samples_path.exists():
+                    read(run)
+            except CTGError as error:
+                _skip(board, row, run, str(error))
+            entry = analysed.get(run) or Entry(run, estimate_of(run, run.headline, None))
+            entry.row, entry.label = row, models.names[row]
+            entry.colour = models.colours[row.identity]
+            entries.append(entry)
+    return board, models, entries
+
+
+def _analysed(run: TaskRun, samples: list[Sample], quota: int) -> Entry:
+    parsed, kinds = cache(json.loads), dict[str, list[Case]]()
+    # After a checker failed, the run has no figures, and no part of it may have any.
+    scored = not all(math.isnan(figure.value) for figure in run.figures.values())
+    try:
+        # Sorted once here, so that each slice finds its prompts in order.
+        for sample in sorted(samples, key=attrgetter("outcome.id")):
+            rule = parsed(sample.constraint)
+            kinds.setdefault(rule["kind"], []).append(Case(rule, sample.outcome, sample.prompt))
+        sliced = ((each.name, each.slices(kinds.get(each.kind, ()), scored)) for each in ANALYSES)
+        return Entry(
+            run,
+            estimate_of(run, run.headline, Outcomes(sample.outcome for sample in samples)),
+            {name: slices for name, slices in sliced if slices},
+            lengths_of(kinds.get("sentence_length", ())) if scored else None,
+            collapse_of(kinds.get("ordered_keywords", ())) if scored else None,
+            sample_failures(run, samples, quota),
+            samples[0].prompt[:300],
+        )
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise CTGError(f"{run.samples_path}: is damaged ({error!r:.80}).") from error
+
+
+def _skip(board: Leaderboard, row: Row, run: TaskRun, why: str) -> None:
+    """Ranking has already met, and noted, the damaged files of the tasks that it ranks by."""
+    if why not in board.skipped:
+        board.skipped.append(why)
+        row.note({"unreadable samples, so no analyses or failures": [run.task]})
+
+
+def blocks_of(entries: list[Entry], titles: dict[str, str]) -> list[Block]:
+    """In order of task, with controls after the tasks that they are a baseline for."""
+    tasks: dict[str, dict[object, list[Entry]]] = {}
+    for entry in sorted(entries, key=lambda entry: (entry.run.is_control, entry.run.task)):
+        # The signature adds the models behind the neural metrics to the conditions.
+        setup = entry.run.conditions, entry.run.signature
+        tasks.setdefault(entry.run.task, {}).setdefault(setup, []).append(entry)
+    return [
+        Block(
+            alike,
+            variant if len(setups) > 1 else 0,
+            next(iter(setups.values()))[0].run,
+            titles[task],
+        )
+        for task, setups in tasks.items()
+        for variant, alike in enumerate(setups.values(), 1)
+    ]
+
+
+MOST_CAUSES = 3
+
+
+@dataclass(frozen=True)
+class Failing:
+    """`failed` of a model's `judged` prompts, over all its tasks that have samples."""
+
+    label: str
+    colour: str
+    failed: int
+    judged: int
+    causes: list[tuple[str, int]]
+
+
+def failings_of(entries: list[Entry]) -> list[Failing]:
+    by_row: dict[object, list[Entry]] = {}
+    for entry in (entry for entry in entries if entry.failures):
+        by_row.setdefault(entry.row, []).append(entry)
+    found = []
+    for own in by_row.values():
+        failures = [entry.failures for entry in own if entry.failures]
+        causes = sum((each.causes for each in failures), Counter[str]())
+        counts = causes.total(), sum(each.judged for each in failures)
+        found.append(Failing(own[0].label, own[0].colour, *counts, causes.most_common(MOST_CAUSES)))
+    return found

@@ -1,0 +1,172 @@
+"""A seeded sample of each run's failures, within the page's size."""
+
+import heapq
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+from zlib import crc32
+
+from ctg_tasks.core.settings import DEFAULT_PARSER
+from ctg_tasks.io.display import printable
+from ctg_tasks.io.files import MEGABYTE
+from ctg_tasks.metrics.outcomes import Outcome
+from ctg_tasks.output.html.marking import LAYOUT, marked_response, reading_of
+from ctg_tasks.runs.samples import Sample
+from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.tasks.shipped.relations import TRUSTED_CEILING, ceilings
+
+MOST_PER_RUN = 100
+# More than fit in the page, and few enough to hold in memory.
+MOST_IN_ALL = 8000
+BYTES_IN_ALL = 4 * MEGABYTE
+LONGEST_FIELD = 1500
+MOST_REMOVALS = 8
+
+
+@dataclass(frozen=True)
+class Failures:
+    """`causes` counts the failures among the `judged` prompts. Any prefix of `drawn` is a fair
+    sample of them, but that each common cause has one near its start."""
+
+    run: TaskRun
+    causes: Counter[str]
+    judged: int
+    drawn: list[Sample]
+
+
+def parser_of(run: TaskRun) -> str:
+    return str(run.record["settings"].get("ctg_parser", DEFAULT_PARSER))
+
+
+def quota_for(runs: int) -> int:
+    return max(1, min(MOST_PER_RUN, MOST_IN_ALL // runs))
+
+
+def sample_failures(run: TaskRun, samples: Sequence[Sample], quota: int) -> Failures:
+    # The control arm names no relation, so cannot fail to give it.
+    judged = [each for each in samples if each.outcome.tags.get("arm") != "control"]
+    by_cause: dict[str, list[Sample]] = {}
+    for sample in judged:
+        if _failed(sample.outcome, run):
+            by_cause.setdefault(cause_of(sample.outcome), []).append(sample)
+    causes = Counter({cause: len(each) for cause, each in by_cause.items()})
+    draws = {cause: heapq.nsmallest(quota, each, key=_lot) for cause, each in by_cause.items()}
+    firsts = [draws[cause].pop(0) for cause, _ in causes.most_common(3)]
+    others = sorted((each for drawn in draws.values() for each in drawn), key=_lot)
+    return Failures(run, causes, len(judged), [*firsts, *others][:quota])
+
+
+def _lot(sample: Sample) -> int:
+    """It does not depend on the model, so models tend to show the same prompts."""
+    return crc32(sample.outcome.id.encode(errors="replace")) * 2654435761 % 2**32
+
+
+def _failed(outcome: Outcome, run: TaskRun) -> bool:
+    """A control task asks for the concepts, and not for their order."""
+    verdict = outcome.verdict
+    return not (verdict.passed or (run.is_control and verdict.measured.get("covered")))
+
+
+def _rules(rule: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    yield rule
+    parts = rule.get("parts")
+    for part in parts if isinstance(parts, list) else ():
+        yield from _rules(part) if isinstance(part, dict) else ()
+
+
+def _shown(sample: Sample, run: TaskRun) -> str:
+    outcome, rules = sample.outcome, list(_rules(json.loads(sample.constraint)))
+    noted = {"cut_off" if outcome.cut_off else None, outcome.degenerate}
+    sentences, removed = reading_of(sample, run.record["settings"].get("ctg_cleanup", True))
+    named = {rule["sentence"] for rule in rules if isinstance(rule.get("sentence"), int)}
+    relations = (rule["relation"] for rule in rules if rule.get("kind") == "relation")
+    ceiling = min((ceilings(parser_of(run)).get(each, 1) for each in relations), default=1)
+    return _json(
+        {
+            "id": _short(outcome.id),
+            "prompt": _short(sample.prompt),
+            "reason": _short(outcome.verdict.reason),
+            "cause": printable(cause_of(outcome)),
+            "flags": sorted(map(_short, {*outcome.verdict.flags, *filter(None, noted)})),
+            "numbered": sentences is not None,
+            "response": marked_response(sample.response, sentences, outcome.verdict.spans, named),
+            "removed": [(_excerpt(each.text), each.reason) for each in removed[:MOST_REMOVALS]],
+            **({"ceiling": ceiling} if ceiling < TRUSTED_CEILING else {}),
+        }
+    )
+
+
+def _excerpt(text: str) -> str:
+    words = " ".join(text[:400].split())
+    return printable(words if len(words) <= 80 else f"{words[:79]}…")
+
+
+def _short(text: str) -> str:
+    excess = len(text) - LONGEST_FIELD
+    rest = f" [{excess:,} characters left out]" if excess > 0 else ""
+    return printable(text[:LONGEST_FIELD], LAYOUT) + rest
+
+
+def _json(value: object) -> str:
+    """Without "<", no text can end the script element that holds this."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c")
+
+
+def as_json(runs: Sequence[tuple[Mapping[str, str], Failures | None]]) -> str:
+    """The browser's data, from what it shows of each run, and the run's failures."""
+    shown: list[list[str]] = [[] for _ in runs]
+    size = 0
+    # Every run shows the same number, so that none with long answers crowds the others out.
+    for depth in range(MOST_PER_RUN):
+        turn = [
+            [_shown(each, failures.run) for each in failures.drawn[depth : depth + 1]]
+            if failures
+            else []
+            for _, failures in runs
+        ]
+        size += sum(len(card.encode()) for cards in turn for card in cards)
+        if depth and size > BYTES_IN_ALL:
+            break
+        for own, cards in zip(shown, turn, strict=True):
+            own += cards
+    records = []
+    for (about, failures), cards in zip(runs, shown, strict=True):
+        run: dict[str, Any] = {name: printable(text) for name, text in about.items()}
+        if failures:
+            causes = {printable(cause): n for cause, n in failures.causes.most_common(200)}
+            run |= {"total": failures.causes.total(), "judged": failures.judged, "causes": causes}
+        records.append(f'{{"run":{_json(run)},"failures":[{",".join(cards)}]}}')
+    return f"[{','.join(records)}]"
+
+
+# For the built-in kinds' reasons, with their quoted words left out.
+_CAUSES = {
+    r"(?:is|are|both) missing$": "a word is missing",
+    r"is in sentences? ": "the word is in another sentence",
+    r"^there is no sentence": "the story ends too soon",
+    r"come in the order|first occurs before|of their own": "the words are in the wrong order",
+    r"neither depends|share one": "the two words are not linked",
+    r" depends on ": "the two words are linked in another way",
+    r"^the answer uses": "a forbidden word is used",
+}
+
+
+def cause_of(outcome: Outcome) -> str:
+    verdict = outcome.verdict
+    while verdict.parts and verdict.usable:
+        verdict = min(verdict.parts, key=lambda part: part.passed)
+    length, wanted = verdict.measured.get("length"), verdict.measured.get("requested")
+    if verdict.usable and isinstance(length, int) and isinstance(wanted, int):
+        return f"the sentence is too {'short' if length < wanted else 'long'}"
+    return _general(verdict.reason)
+
+
+@lru_cache(maxsize=4096)
+def _general(reason: str) -> str:
+    blank = re.sub(r'"[^"]*"', '"…"', reason[:2000])
+    known = (cause for pattern, cause in _CAUSES.items() if re.search(pattern, blank))
+    return next(known, None) or re.sub(r"\d+", "N", blank)[:120]

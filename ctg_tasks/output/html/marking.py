@@ -1,0 +1,127 @@
+"""A raw response, cut into pieces that show its sentences and deciding words.
+
+Cutting here spares the script all offsets: it counts UTF-16 units, and spans count code points.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from ctg_tasks.constraints import Verdict, as_constraint
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.settings import DEFAULT_PARSER
+from ctg_tasks.extraction import Removal
+from ctg_tasks.extraction.lines import Request
+from ctg_tasks.extraction.reading import read_for
+from ctg_tasks.io.display import printable
+from ctg_tasks.io.files import encodable
+from ctg_tasks.runs.samples import Sample
+from ctg_tasks.scoring.early import judged_sentences, opening_of
+
+Span = tuple[int, int]
+Piece = tuple[str, str]
+"""A role (`text`, `mark`, `aside`, `number` or `gap`) and its text. A role ends in "!" inside a
+sentence that the prompt named."""
+
+LAYOUT = "\n\r\t"
+# A story of 768 tokens is shown whole.
+LONGEST_WHOLE = 5000
+OPENING = 1500
+WINDOW = 600
+MOST_WINDOWS = 5
+
+
+def reading_of(sample: Sample, cleanup: bool) -> tuple[list[Span] | None, Sequence[Removal]]:
+    """Each scored sentence's place, and what was removed. None if the run read it otherwise."""
+    try:
+        rule = as_constraint(sample.constraint)
+        requests = [rule.reading_request(sample.prompt)]
+    except CTGError:  # a team's own kind: the saved answer tells how it was read
+        requests = [Request(sample.prompt, (), one_sentence) for one_sentence in (False, True)]
+    for request in requests:
+        judged = judged_sentences(sample.outcome.tags)
+        opening = opening_of(sample.response, request, judged) if judged else None
+        text = read_for(opening or sample.response, request, cleanup, DEFAULT_PARSER)
+        if encodable(text.answer) != encodable(sample.outcome.answer):
+            continue
+        verdict = sample.outcome.verdict
+        if cleanup and not verdict.usable:
+            return [], text.removed
+        if set(_sentence_counts(verdict)) <= {len(text.sentences)}:
+            return [text.raw_span(*sentence) for sentence in text.sentences], text.removed
+    return None, ()
+
+
+def _sentence_counts(verdict: Verdict) -> Iterator[int]:
+    if isinstance(count := verdict.measured.get("sentences"), int):
+        yield count
+    for part in verdict.parts:
+        yield from _sentence_counts(part)
+
+
+def marked_response(
+    raw: str, sentences: list[Span] | None, marks: Sequence[Span], named: set[int]
+) -> list[Piece]:
+    """What lies outside the sentences was not scored, and is an `aside`."""
+    marks = [(max(0, start), min(end, len(raw))) for start, end in marks]
+    asked = [span for number, span in enumerate(sentences or [], 1) if number in named]
+    pieces: list[Piece] = []
+    shown_to = len(raw) - len(raw.lstrip())
+    for start, end in _excerpts(len(raw), sentences or [], [*asked[:1], *marks]):
+        if end <= (start := max(start, shown_to)):
+            continue
+        pieces += _gap(start - shown_to)
+        pieces += _pieces(raw, (start, end), sentences, marks, asked)
+        shown_to = end
+    return pieces + _gap(len(raw) - shown_to)
+
+
+def _gap(size: int) -> list[Piece]:
+    return [("gap", f"{size:,} character{'s' * (size > 1)} left out")] if size else []
+
+
+def _excerpts(size: int, sentences: list[Span], marks: Sequence[Span]) -> list[Span]:
+    """Of a long response: its opening, the answer's, the first deciding words, and its end."""
+    if size <= LONGEST_WHOLE:
+        return [(0, size)]
+    points = [start for start, _ in [*sentences[:1], *marks[: MOST_WINDOWS - 2]]] + [size]
+    excerpts = [(0, OPENING)]
+    for point in sorted(points):
+        start, end = max(0, point - WINDOW // 2), min(size, point + WINDOW // 2)
+        if start <= excerpts[-1][1]:
+            excerpts[-1] = excerpts[-1][0], max(end, excerpts[-1][1])
+        else:
+            excerpts.append((start, end))
+    return excerpts
+
+
+def _pieces(
+    raw: str, excerpt: Span, sentences: list[Span] | None, marks: Sequence[Span], asked: list[Span]
+) -> list[Piece]:
+    first, last = excerpt
+    numbered = [
+        (number, (start, end))
+        for number, (start, end) in enumerate(sentences or [], 1)
+        if start < last and end > first
+    ]
+    scored = [span for _, span in numbered] if sentences is not None else [excerpt]
+    # A sentence that began before the excerpt still shows its number.
+    numbers = {max(start, first): number for number, (start, _) in numbered}
+    edges = {edge for span in [excerpt, *scored, *marks] for edge in span if first <= edge <= last}
+    pieces: list[Piece] = []
+    for start, end in pairwise(sorted(edges)):
+        if start in numbers:
+            pieces.append(("number", str(numbers[start])))
+        if _within(start, marks):
+            role = "mark"
+        else:
+            role = "text" if raw[start:end].isspace() or _within(start, scored) else "aside"
+        role += "!" * _within(start, asked)
+        text = printable(raw[start:end], LAYOUT)
+        if pieces and pieces[-1][0] == role:
+            text = pieces.pop()[1] + text
+        pieces.append((role, text))
+    return pieces
+
+
+def _within(offset: int, spans: Sequence[Span]) -> bool:
+    return any(start <= offset < end for start, end in spans)

@@ -1,0 +1,134 @@
+"""A leaderboard in few words: short names, who is ahead, and whose score cannot be trusted."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ctg_tasks.analysis.rows import Column, Group, Leaderboard, Row
+from ctg_tasks.io.display import number, percent, printable
+from ctg_tasks.metrics.wording import WORDING
+from ctg_tasks.runs.identity import Identity
+
+_MOST_NAMED = 3
+
+
+def short_names(rows: Sequence[Row]) -> dict[Row, str]:
+    """Without the folders, owners and chat templates that tell no two rows apart."""
+    models = {row.identity.model for row in rows}
+    short = {model: model for model in models}
+    for depth in (2, 1):
+        ends = {model: "/".join(model.split("/")[-depth:]) for model in models}
+        uses = Counter(ends.values())
+        short |= {model: end for model, end in ends.items() if uses[end] == 1 and end}
+    named = {row: replace(row.identity, model=short[row.identity.model]) for row in rows}
+    templates: dict[Identity, set[str]] = {}
+    for who in named.values():
+        templates.setdefault(replace(who, chat_template=""), set()).add(who.chat_template)
+
+    def name_of(who: Identity) -> str:
+        used = templates[bare := replace(who, chat_template="")]
+        label = bare.label if len(used) == 1 else who.label
+        return printable(f"{label} {who.chat_template}".strip() if len(used - {""}) > 1 else label)
+
+    return {row: name_of(who) for row, who in named.items()}
+
+
+def reference_names(board: Leaderboard) -> dict[Row, str]:
+    return short_names([row for group in board.reference for row in group.rows])
+
+
+def task_titles(rows: Sequence[Row]) -> dict[str, str]:
+    """Each task's plain title, with its name where two share one."""
+    titles = {task: run.role.title for row in rows for task, run in row.runs.items()}
+    uses = Counter(titles.values())
+    return {task: title + f" ({task})" * (uses[title] > 1) for task, title in titles.items()}
+
+
+def titles_of(columns: Sequence[Column], rows: Sequence[Row]) -> dict[Column, str]:
+    titles = task_titles(rows)
+    headlines = {(task, run.headline) for row in rows for task, run in row.runs.items()}
+
+    def title(task: str, metric: str) -> str:
+        what = WORDING[metric].title.lower() if task in titles and metric in WORDING else metric
+        return titles.get(task, task) + f": {what}" * ((task, metric) not in headlines)
+
+    return {column: title(*column) for column in columns}
+
+
+def columns_of(group: Group) -> list[Column]:
+    """What it is ranked by, then the other headlines, then the gains."""
+    headlines = {(task, run.headline) for row in group.rows for task, run in row.runs.items()}
+    gains = {(task, "gain") for row in group.rows for task in row.gains}
+    return list(dict.fromkeys([*group.ranked_by, *sorted(headlines), *sorted(gains)]))
+
+
+def shown(value: float | None, is_rate: bool) -> str:
+    return percent(value) if is_rate else number(value, digits=2)
+
+
+def verdict(board: Leaderboard, names: Mapping[Row, str]) -> str:
+    """One sentence on the first group in which there is anything to compare."""
+    group = max(board.groups, key=lambda each: sum(bool(row.rank) for row in each.rows) > 1)
+    if not group.standing:
+        return "No model has a score to rank it by."
+    first, *others = group.standing
+    score, is_rate = first.score, all(map(first.is_rate, group.ranked_by))
+    assert score is not None
+    if not others:
+        low, value, high = (shown(each, is_rate) for each in (score.low, score.value, score.high))
+        interval = "" if math.isnan(score.low) else f" (95% interval {low} to {high})"
+        alone = ", and no other row compares with it" * (len(board.rows) > 1)
+        return f"{names[first]} scores {value}{interval}{alone}."
+    return _lead(group, names, is_rate)
+
+
+def _lead(group: Group, names: Mapping[Row, str], is_rate: bool) -> str:
+    first, second = group.standing[:2]
+    gap = abs(first.score.value - second.score.value)  # type: ignore[union-attr]
+    if gap < 1e-9:
+        return f"{names[first]} and {names[second]} are level: neither is ahead, even within noise."
+    size = f"{100 * gap:.1f} points" if is_rate else f"{gap:.2f}"
+    lead = f"{names[first]} is ahead of {names[second]} by {size}"
+    close = [names[row] for row in group.close_to_first if row is not second]
+    if second in group.close_to_first:
+        also = f", as is its lead over {listed(close)}" if close else ""
+        return f"{lead}, which is within noise{also}."
+    but = f", but its lead over {listed(close)} is not" if close else ""
+    return f"{lead}, which is beyond noise{but}."
+
+
+def listed(names: Sequence[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def warnings_of(rows: Sequence[Row], names: Mapping[Row, str]) -> list[str]:
+    """Each remedy once, with the rows that need it, the worst first."""
+    about: dict[tuple[str, str], list[str]] = {}
+    for doubt, row in sorted(((d, r) for r in rows for d in r.doubts), key=lambda e: -e[0].share):
+        where = f"{doubt.share:.0%} for {names[row]} in {doubt.title}"
+        about.setdefault((doubt.kind, doubt.remedy), []).append(where)
+    return [
+        f"{kind.capitalize()} answers: {listed(who)}. {remedy}"
+        for (kind, remedy), who in about.items()
+    ]
+
+
+def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) -> list[str]:
+    """The notes, each once. Only `in_full` do they name the tasks that they are about."""
+    about: dict[str, list[str]] = {}
+    for row in group.rows:
+        for remark in row.notes if in_full else row.remarks:
+            about.setdefault(remark, []).append(names[row])
+    own = [set(row.headlines) for row in group.rows]
+    every, partial = set.union(*own), []
+    if not group.title and every != set(group.ranked_by) == set.intersection(*own):
+        lacking = listed([names[row] for row in group.rows if set(row.headlines) != every])
+        shared = f"{len(group.ranked_by)} of the {len(every)} tasks"
+        partial = [f"ranked on only {shared}, since {lacking} did not run them all"]
+    return partial + [
+        remark if len(who) == len(group.rows) else f"{listed(who)}: {remark}"
+        for remark, who in about.items()
+    ]

@@ -1,0 +1,64 @@
+"""Writing to the terminal. Users' text is never read as markup or obeyed as a control code."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.io.display import printable
+from ctg_tasks.io.files import write_atomically
+
+_MOST_SKIPPED = 20
+
+
+def console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(printable(text, keep="\n"), style)
+
+
+def say(message: str) -> None:
+    """Progress and problems go to standard error, so that results can be piped."""
+    print(printable(message, keep="\n"), file=sys.stderr)
+
+
+def say_skipped(problems: Sequence[str]) -> None:
+    for problem in problems[:_MOST_SKIPPED]:
+        say(f"Skipped {printable(problem)}")
+    if len(problems) > _MOST_SKIPPED:
+        say(f"Skipped {len(problems) - _MOST_SKIPPED} more files.")
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
+    for header in headers:
+        grid.add_column(plain(header), overflow="fold")
+    for row in rows:
+        grid.add_row(*map(plain, row))
+    return grid
+
+
+def emit(text: str, output: Path | None) -> None:
+    if output is None:
+        left = memoryview(text.encode())
+        try:
+            sys.stdout.flush()
+            while left:  # an unbuffered stream may take only a part, and raise nothing
+                left = left[sys.stdout.buffer.write(left) :]
+            sys.stdout.buffer.flush()
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise CTGError(
+                f"The output is incomplete ({error.strerror}). Check the disk."
+            ) from None
+    else:
+        write_atomically(output, text.encode())
+        say(f"Wrote {output}")

@@ -1,0 +1,148 @@
+"""Running tasks on one model after another, without ever paying for an answer twice."""
+
+import gc
+import json
+import os
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.json_values import short_hash
+from ctg_tasks.harness.evaluation import load_tasks
+from ctg_tasks.harness.options import Options
+from ctg_tasks.io.files import write_atomically
+from ctg_tasks.runner.engine import Engine
+from ctg_tasks.runner.fingerprint import file_digest, fingerprint
+from ctg_tasks.runner.shards import merged
+from ctg_tasks.runner.sources import Source, expand, weight_files
+from ctg_tasks.runs.reader import load_runs
+from ctg_tasks.runs.samples import read_samples
+from ctg_tasks.runs.secrets import printable_settings
+from ctg_tasks.runs.writer import folder_name, write_run
+
+CACHE_FOLDER = ".ctg-cache"
+CACHE_FORMAT = 1
+
+
+@dataclass
+class Runner:
+    """With `refresh`, no cached answer is used."""
+
+    options: Options
+    engine: Engine
+    output: Path
+    say: Callable[[str], None]
+    refresh: bool = False
+    results: dict[str, Path] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.tasks = load_tasks(self.options)["tasks"]
+        self._cache = self.output / CACHE_FOLDER
+
+    def models(self, names: Iterable[str]) -> list[str]:
+        if not self.engine.loads_weights:
+            return list(dict.fromkeys(names))
+        return list(dict.fromkeys(model for name in names for model in expand(name)))
+
+    def run_all(self, names: Iterable[str]) -> None:
+        models = self.models(names)
+        for model in models:
+            self.run_one(model, models)
+
+    def run_one(self, model: str, models: list[str]) -> None:
+        write_atomically(self._cache / "format", str(CACHE_FORMAT).encode())
+        self.say(f"[{models.index(model) + 1}/{len(models)}] {model}")
+        self.failures.pop(model, None)
+        try:
+            if self._repeats_a_checkpoint(Path(model), models):
+                self.say("Skipped: it has the weights of one of its checkpoints.")
+            elif (path := self._run(model)) is not None:
+                self.results[model] = path
+        except Exception as error:
+            known = isinstance(error, CTGError)
+            self.failures[model] = str(error) if known else f"{type(error).__name__}: {error}"
+            self.say(f"Failed: {self.failures[model]}")
+        gc.collect()  # the last model must leave the GPU before the next one comes
+
+    def cached(self, name: str) -> dict[str, int]:
+        """How many of each task's prompts need not be asked. It writes nothing."""
+        source = self.engine.source(name)
+        answers = self._answers(name, fingerprint(source, self._cache / "digests", remember=False))
+        found = self.engine.backend.cached(self.options, source.model_args, answers)
+        return {} if self.refresh else found
+
+    def _repeats_a_checkpoint(self, folder: Path, models: list[str]) -> bool:
+        def weights(path: Path) -> list[str]:
+            return [file_digest(file, self._cache / "digests") for file in weight_files(path)]
+
+        inside = [Path(model) for model in models if Path(model).parent == folder != Path(model)]
+        return self.engine.loads_weights and any(
+            weights(folder) == weights(each) for each in reversed(inside)
+        )
+
+    def _answers(self, name: str, weights: str) -> Path:
+        """lm-eval adds the prompt and the generation settings to this key."""
+        return self._cache / "answers" / f"{weights}-{short_hash(self.engine.deciding(name))}"
+
+    def _run(self, name: str) -> Path | None:
+        options, backend, source = self.options, self.engine.backend, self.engine.source(name)
+        weights = fingerprint(source, self._cache / "digests")
+        answers, args = self._answers(name, weights), source.model_args
+        described = {task: each.config.metadata for task, each in self.tasks.items()}
+        asked = [described, options.limit, options.gen_kwargs, options.system_instruction]
+        key = f"{answers.name}-{short_hash([*asked, options.chat_template])}"
+        receipt = self._cache / "finished" / short_hash([printable_settings(args)])
+        if self.refresh:
+            _forget(answers)
+        elif finished := self._finished(receipt, key):
+            doubt = " If other weights have this name now, add --refresh." * (not source.paths)
+            self.say(f"Skipped: these weights have finished these tasks.{doubt}")
+            return finished
+
+        def check_unchanged() -> None:
+            # A trainer removes old checkpoints, whose weights stay mapped from the disk.
+            is_there = all(path.exists() for path in source.paths)
+            if is_there and fingerprint(source, self._cache / "digests") != weights:
+                _forget(answers)
+                raise CTGError("its files changed while in use: it is still being written.")
+
+        with ExitStack() as stack:
+            model = backend.load(args | self._merged(source, stack), self.engine.running)
+            check_unchanged()
+            chat = options.uses_chat_template(backend.has_chat_template(model))
+            if source.shards is None:
+                self.say(backend.command(options, self.engine.running | args, chat, self.output))
+            results = backend.run(model, options, args, chat, answers)
+        # Under tensor parallelism, every process has the results.
+        if results is None or os.environ.get("RANK", "0") != "0":
+            return None
+        check_unchanged()
+        folder, samples = self.output / folder_name(results["model_name"]), results.pop("samples")
+        path = write_run(folder, results, samples)
+        entry = {"key": key, "results": os.path.relpath(path, self.output)}
+        write_atomically(receipt, json.dumps(entry).encode())
+        return path
+
+    def _merged(self, source: Source, stack: ExitStack) -> dict[str, str]:
+        if source.shards is None:
+            return {}
+        self.say("Merging its shards.")
+        return {"pretrained": stack.enter_context(merged(source.shards, source.base, self._cache))}
+
+    def _finished(self, receipt: Path, key: str) -> Path | None:
+        """The model's last results file, if it is for this key and is still whole."""
+        try:
+            entry = json.loads(receipt.read_bytes())
+            path: Path = self.output / entry["results"]
+            whole = entry["key"] == key and all(map(read_samples, load_runs(path).runs))
+        except (OSError, ValueError, KeyError):
+            return None
+        return path if whole else None
+
+
+def _forget(answers: Path) -> None:
+    for database in answers.parent.glob(f"{answers.name}*"):
+        database.unlink(missing_ok=True)

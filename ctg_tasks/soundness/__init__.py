@@ -1,0 +1,1 @@
+"""Text that keeps a constraint and says nothing: loops, word lists, filler and frames."""

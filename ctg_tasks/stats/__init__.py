@@ -1,0 +1,1 @@
+"""Intervals and paired tests. Nothing here knows of tasks."""

@@ -1,0 +1,1 @@
+"""From a task's YAML and data to its items."""

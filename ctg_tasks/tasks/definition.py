@@ -1,0 +1,165 @@
+"""The YAML that defines a task: ours and a team's own have one format."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
+
+from ctg_tasks.constraints import Constraint
+from ctg_tasks.constraints.base import Ordinal
+from ctg_tasks.core.errors import CTGError, first_problem, suggest, whole_number
+from ctg_tasks.io.yaml_file import FieldPath, YamlFile
+
+SUITE_FORMAT = 1
+MAX_ITEMS = 250_000
+TASK_CLASS = "ctg_tasks.harness.SuiteTask"
+TASK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]{0,99}")
+
+TOP_KEYS = ("task", "class", "suite", "metadata", "tag", "task_alias", "generation_kwargs")
+_ITEM_SOURCES = ("constraint", "file", "source", "based_on")
+
+
+class OwnExample(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    constraint: dict[str, Any]
+    response: str
+    prompt: str | None = None
+
+
+class SuiteSection(BaseModel):
+    """The `suite:` mapping. docs/constraints.md explains each key."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format: Ordinal = SUITE_FORMAT
+    title: str = ""
+    description: str = ""
+    headline: str | None = None
+    control_of: tuple[str, ...] = ()
+    plugins: tuple[str, ...] = ()
+    constraint: dict[str, Any] | None = None
+    draws: Ordinal | None = None
+    both_ways: tuple[str, str] | None = None
+    file: str | None = None
+    source: str | None = None
+    based_on: str | None = None
+    first: Ordinal | None = None
+    prompt: str | None = None
+    examples: tuple[OwnExample, ...] | None = None
+    stop_early: StrictBool | Ordinal = False
+    max_new_tokens: Ordinal | None = None
+    metrics: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    version: str | int | float
+    suite: SuiteSection
+    file: YamlFile
+
+    def error(self, field: FieldPath, problem: str) -> CTGError:
+        """An error that names the file, and the line of a field of `suite:`."""
+        return self.file.error(("suite", *field), problem)
+
+    def beside(self, name: str) -> Path:
+        """A path given in the YAML, which is relative to the YAML's folder."""
+        return self.file.path.parent / Path(name.replace("\\", "/")).expanduser()
+
+
+def parse_definition(file: YamlFile) -> Definition:
+    data = file.data
+    if not isinstance(data, Mapping):
+        raise file.error((), "must be a mapping with the keys task, class and suite.")
+    for key in data:
+        if key in SuiteSection.model_fields:
+            raise file.error((key,), "belongs under `suite:`. Indent it.")
+        if key not in TOP_KEYS:
+            raise file.error((key,), f"unknown key. {suggest(key, TOP_KEYS)}")
+    if not isinstance(name := data.get("task"), str) or not TASK_NAME.fullmatch(name):
+        raise file.error(("task",), "needs a name of letters, digits and underscores.")
+    if data.get("class") != TASK_CLASS:
+        raise file.error(("class",), f"must be: !function {TASK_CLASS}")
+    for key in ("suite", "metadata", "generation_kwargs"):
+        if not isinstance(data.get(key, None if key == "suite" else {}), Mapping):
+            raise file.error((key,), "must be a mapping, with its keys indented below it.")
+    try:
+        effective(data.get("generation_kwargs", {}))
+    except CTGError as error:
+        raise file.error(("generation_kwargs",), str(error)) from None
+    version = data.get("metadata", {}).get("version", 1)
+    if not isinstance(version, str | int | float):
+        raise file.error(("metadata", "version"), "must be a number.")
+    definition = Definition(name, version, _parse_section(file), file)
+    _check_source(definition)
+    return definition
+
+
+def _parse_section(file: YamlFile) -> SuiteSection:
+    section = file.data["suite"]
+    if isinstance(given := section.get("format"), int) and given > SUITE_FORMAT:
+        raise file.error(("suite", "format"), f"{given} is a newer format. Upgrade ctg-tasks.")
+    try:
+        return SuiteSection.model_validate(section)
+    except ValidationError as error:
+        path, problem = first_problem(error, SuiteSection)
+        raise file.error(("suite", *path), problem) from None
+
+
+def _check_source(definition: Definition) -> None:
+    suite = definition.suite
+    sources = [key for key in _ITEM_SOURCES if getattr(suite, key) is not None]
+    if len(sources) != 1:
+        problem = "give the items in exactly one way: `constraint`, `file` or `based_on`."
+        raise definition.error(tuple(sources[1:2]), problem)
+    for key in ("draws", "both_ways"):
+        if getattr(suite, key) is not None and sources[0] != "constraint":
+            raise definition.error((key,), f"has no effect with `{sources[0]}`. Remove it.")
+
+
+_LIMITS = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
+
+
+def effective(changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The changes in a form that a task's defaults cannot overrule.
+
+    lm-eval prefers our `max_gen_toks` to its other names, and our `do_sample` to a temperature.
+    """
+    changes = dict(changes)
+    limits = [key for key in _LIMITS if key in changes]
+    if len(limits) > 1:
+        raise CTGError(f"The generation settings have both {limits[0]} and {limits[1]}. Keep one.")
+    for key in limits:
+        changes["max_gen_toks"] = whole_number(key, changes.pop(key), 1)
+    temperature = changes.get("temperature")
+    if isinstance(temperature, int | float) and temperature > 0:
+        changes.setdefault("do_sample", True)
+    return changes
+
+
+_SLOT = re.compile(r"\{\{|\}\}|\{(\w+)\}")
+
+
+def prompt_for(constraint: Constraint, definition: Definition) -> str:
+    """Fills {constraint} and {field} in one pass, so that braces in a word stay as they are."""
+    template = definition.suite.prompt
+    if template is None:
+        return constraint.prompt()
+    values = {**constraint.to_dict(), "constraint": constraint.describe()}
+    if not any(slot[1] for slot in _SLOT.finditer(template)):
+        problem = "names no field, so every prompt would be the same. Put {constraint} in it."
+        raise definition.error(("prompt",), problem)
+
+    def fill(slot: re.Match[str]) -> str:
+        if slot[1] is None:
+            return slot[0][0]
+        if slot[1] not in values:
+            raise definition.error(("prompt",), f"{slot[0]} is unknown. {suggest(slot[1], values)}")
+        value = values[slot[1]]
+        return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+    return _SLOT.sub(fill, template).strip()

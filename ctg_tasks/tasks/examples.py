@@ -1,0 +1,139 @@
+"""Few-shot examples: model-written texts, each with a constraint like the item's that it keeps."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from ctg_tasks.constraints import Constraint, Relation, as_constraint, check
+from ctg_tasks.core.chance import Chance
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.extraction import Text, read
+from ctg_tasks.tasks.definition import Definition, prompt_for
+from ctg_tasks.tasks.item import JUDGED, Example, Item
+from ctg_tasks.tasks.shipped.commongen import BUILTIN
+
+MOST_SHOTS = 5
+_BOUNDS = {"exactly": 0, "at_least": -1, "at_most": 1}
+
+
+def with_examples(
+    items: list[Item], shots: int, definition: Definition, base: Definition
+) -> list[Item]:
+    """Items of one kind and wording share their examples, on every process and in every run."""
+    if definition.suite.examples is not None:
+        own = _own_examples(definition, shots)
+        return [replace(item, examples=own) for item in items]
+    if shots > MOST_SHOTS:
+        raise CTGError(f"{definition.name} has {MOST_SHOTS} examples, not {shots}. Ask for fewer.")
+    worded = definition if definition.suite.prompt else base
+    is_control = "control" in (base.suite.source or "")
+    # Examples need not be longer than what is judged.
+    length = max(int(item.tags.get(JUDGED, 99)) for item in items)
+    known: dict[object, tuple[Example, ...]] = {}
+
+    def examples_of(item: Item) -> tuple[Example, ...]:
+        fields = item.constraint.to_dict()
+        key = _shape(fields), item.tags.get("template"), item.tags.get("arm")
+        if key not in known:
+            pairs = [
+                _fitted(item.constraint, number, length, definition) for number in range(shots)
+            ]
+            known[key] = tuple(
+                Example(_prompt(rule, item, worded, is_control), answer, rule)
+                for rule, answer in pairs
+            )
+        return known[key]
+
+    return [replace(item, examples=examples_of(item)) for item in items]
+
+
+def _own_examples(definition: Definition, shots: int) -> tuple[Example, ...]:
+    given, examples = definition.suite.examples or (), []
+    if shots > len(given):
+        raise definition.error(("examples",), f"has {len(given)}, not {shots}. Add more.")
+    for index, each in enumerate(given[:shots]):
+        try:
+            rule = as_constraint(each.constraint)
+        except CTGError as error:
+            raise definition.error(("examples", index, "constraint"), str(error)) from None
+        if not (verdict := check(rule, each.response)):
+            problem = f"fails its own constraint: {verdict.reason}."
+            raise definition.error(("examples", index, "response"), problem)
+        prompt = each.prompt or prompt_for(rule, definition)
+        examples.append(Example(prompt, each.response.strip(), rule))
+    return tuple(examples)
+
+
+def _shape(fields: dict[str, Any]) -> str:
+    """What an example must have in common with an item: its kinds, fields and any relation."""
+    names = {key: value if key in ("kind", "relation") else None for key, value in fields.items()}
+    return json.dumps([names, [_shape(part) for part in fields.get("parts", ())]])
+
+
+def _prompt(rule: Constraint, item: Item, definition: Definition, is_control: bool) -> str:
+    if definition.suite.prompt is None and "template" in item.tags:
+        words = list(rule.keywords)
+        # A control's examples must not show the order that its prompts do not ask for.
+        words = Chance("control", *words).shuffled(words) if is_control else words
+        return item.prompt.replace(", ".join(item.constraint.keywords), ", ".join(words))
+    if isinstance(rule, Relation) and item.tags.get("arm") == "control":
+        return rule.control_prompt()
+    return prompt_for(rule, definition)
+
+
+@cache
+def _bank() -> dict[str, Any]:
+    return dict(json.loads((BUILTIN / "examples.json").read_text(encoding="utf-8")))
+
+
+def _fitted(
+    like: Constraint, number: int, length: int, definition: Definition
+) -> tuple[Constraint, str]:
+    if isinstance(like, Relation) and like.relation in _bank()["relations"]:
+        head, tail, sentence = _bank()["relations"][like.relation][number]
+        return Relation(head=head, relation=like.relation, tail=tail), sentence
+    entry = _bank()["sentences" if like.one_sentence else "stories"][number]
+    text = read(entry["text"])
+    text = read(text.answer[: text.sentences[:length][-1].end])
+    words = [word for word in entry["words"] if text.find(word)]
+    try:
+        return as_constraint(_fit(like.to_dict(), text, words, number)), text.answer
+    except KeyError as error:
+        problem = f"we have no examples of {error}. Give your own under `examples:`."
+        raise definition.error((), problem) from None
+
+
+def _fit(like: dict[str, Any], text: Text, words: list[str], number: int) -> dict[str, Any]:
+    """Fields of the same kind that `text` keeps. Each of `words` is in it once, in that order."""
+    word, at = words[number % len(words)], (2 * number + 1) % len(text.sentences)
+    in_sentence = text.words_in(text.sentences[at])
+
+    def bounds(count: int) -> dict[str, int]:
+        slack = max(1, count // 5)
+        return {key: max(0, count + way * slack) for key, way in _BOUNDS.items() if key in like}
+
+    fits: dict[str, Callable[[], dict[str, Any]]] = {
+        "keywords": lambda: {"words": words[:4]},
+        "ordered_keywords": lambda: {"words": words[:4]},
+        "word_order": lambda: {"before": words[0], "after": words[1]},
+        "word_in_sentence": lambda: {
+            "word": word,
+            "sentence": text.sentence_number(text.find(word)[0][0]),
+        },
+        "sentence_length": lambda: {"sentence": at + 1, "words": len(in_sentence)},
+        "forbidden_words": lambda: {"words": _bank()["unused"][2 * number :][:2]},
+        "word_at_position": lambda: {
+            "word": in_sentence[-1].text,
+            "position": "last",
+            "sentence": at + 1,
+        },
+        "keyword_frequency": lambda: {"word": word, **bounds(1)},
+        "word_count": lambda: bounds(len(text.words)),
+        "sentence_count": lambda: bounds(len(text.sentences)),
+        "paragraph_count": lambda: bounds(len(text.paragraphs)),
+    }
+    if like["kind"] in ("all_of", "any_of"):
+        return {**like, "parts": [_fit(part, text, words, number) for part in like["parts"]]}
+    return {"kind": like["kind"], **fits[like["kind"]]()}

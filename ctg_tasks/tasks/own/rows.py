@@ -1,0 +1,157 @@
+"""Constraints and items from the rows of a user's file."""
+
+import json
+import math
+import re
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, get_origin
+
+from ctg_tasks.constraints import Constraint, as_constraint
+from ctg_tasks.constraints.base import KINDS
+from ctg_tasks.core.errors import ConstraintError, CTGError
+from ctg_tasks.extraction import generation
+from ctg_tasks.io.files import encodable
+from ctg_tasks.io.records import Record, read_records
+from ctg_tasks.tasks.definition import MAX_ITEMS, Definition, prompt_for
+from ctg_tasks.tasks.item import Item, item_of
+from ctg_tasks.text.characters import fold
+
+MAX_MEGABYTES = 200
+_OWN_COLUMNS = ("id", "prompt", "constraint", "cluster", "tags", "kind", "response")
+_CHUNK_TYPES = ("text", "output_text", "thinking", "reasoning")
+# For any other reason, the text decides.
+_IS_CUT_OFF = {"length": True, "max_tokens": True, "stop": False, "end_turn": False}
+_WHOLE_NUMBER = re.compile(r"[+-]?\d{1,15}(?:[.,]00?|(?:[.,]\d+)?[eE][+-]?\d\d?)?")  # not 1,000
+
+
+def read_constraint_rows(path: Path, most: int | None = None) -> list[Record]:
+    return read_records(
+        path,
+        lambda columns: "constraint" in columns or "kind" in columns,
+        'a "constraint" column, or a "kind" column and one for each field',
+        MAX_MEGABYTES,
+        most,
+    )
+
+
+def constraint_of(record: Record) -> Constraint:
+    """A row holds its constraint whole, or spread over `kind` and a column for each field."""
+    given = {key: value for key, value in record.fields.items() if not _blank(value)}
+    try:
+        if "constraint" in given:
+            return as_constraint(_with_whole_numbers(given["constraint"]))
+        kind = str(given.get("kind", "")).strip().lower()
+        if kind not in KINDS:
+            return as_constraint({"kind": given.get("kind")})
+        model = KINDS[kind].model_fields
+        # Other columns are the user's notes, unless they look like a field gone astray.
+        fields = {
+            key: _typed(value, model[key].annotation) if key in model else value
+            for key, value in given.items()
+            if key in model
+            or (key not in _OWN_COLUMNS and _resembles(key, set(model) - set(given)))
+        }
+        return as_constraint({"kind": kind, **fields})
+    except ConstraintError as error:
+        raise CTGError(f"{record.where}: {error}") from None
+
+
+def _with_whole_numbers(constraint: Any) -> Any:
+    """Tools that write JSON from a table turn 2 into 2.0 or "2"."""
+    if not isinstance(constraint, dict) or str(constraint.get("kind")) not in KINDS:
+        return constraint
+    model = KINDS[constraint["kind"]].model_fields
+    return {
+        key: _typed(value, model[key].annotation) if key in model else value
+        for key, value in constraint.items()
+    }
+
+
+def _blank(value: object) -> bool:
+    """pandas writes a missing value as NaN."""
+    is_nan = isinstance(value, float) and math.isnan(value)
+    return value is None or is_nan or (isinstance(value, str) and not value.strip())
+
+
+def _resembles(key: str, names: set[str]) -> list[str]:
+    return get_close_matches(key, names, n=1, cutoff=0.8)
+
+
+def _typed(value: Any, annotation: Any) -> Any:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if not isinstance(value, str):
+        return value
+    value = value.strip()
+    if get_origin(annotation) in (tuple, list):
+        try:
+            return json.loads(value) if value.startswith("[") else _split(value)
+        except (ValueError, RecursionError):
+            return _split(value.strip("[]"))
+    if annotation is not str and _WHOLE_NUMBER.fullmatch(value):
+        number = float(value.replace(",", "."))
+        return int(number) if number.is_integer() else value
+    return value
+
+
+def _split(cell: str) -> list[str]:
+    words = (word.strip().strip("\"'“”") for word in re.split(r"[,;|\n]", cell))
+    return [word for word in words if word]
+
+
+def text_of(record: Record, column: str) -> str:
+    """A cell that should hold text or a number, as text. It is empty if the row lacks it."""
+    value = record.fields.get(column)
+    if isinstance(value, list | dict):
+        raise CTGError(f'{record.where}: "{column}" must be text.')
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if _blank(value) else encodable(str(value)).strip()
+
+
+def response_of(record: Record) -> str:
+    """A row's response. Null is an empty one, but a row without the key is a mistake."""
+    if "response" not in record.fields:
+        raise CTGError(f'{record.where}: has no "response". Its keys: {", ".join(record.fields)}.')
+    response = record.fields["response"]
+    is_chunks = isinstance(response, list) and all(
+        isinstance(chunk, dict) and chunk.get("type") in _CHUNK_TYPES for chunk in response
+    )
+    is_text = is_chunks or isinstance(response, str)
+    text = generation.text_of(response) if is_text else text_of(record, "response")
+    if len((reason := text_of(record, "finish_reason")).split()) > 2:
+        remedy = "Put quotes around a response that holds the delimiter."
+        raise CTGError(f"{record.where}: {reason!r:.60} is no finish_reason. {remedy}")
+    cut_off = _IS_CUT_OFF.get(fold(reason).rstrip("."))
+    return generation.with_facts(text, generation.Facts(cut_off=cut_off))
+
+
+def file_items(definition: Definition) -> list[Item]:
+    path = definition.beside(definition.suite.file or "")
+    if not path.is_file():
+        raise definition.error(
+            ("file",), f"{path} does not exist. Paths start at the YAML's folder."
+        )
+    records = read_constraint_rows(path, MAX_ITEMS)
+    items: dict[str, Item] = {}
+    for record in records:
+        item = _item(record, definition)
+        if item.id in items:
+            what = f'the id "{item.id}"' if text_of(record, "id") else "the prompt and constraint"
+            raise CTGError(
+                f"{record.where}: repeats {what} of an earlier row. Remove or change it."
+            )
+        items[item.id] = item
+    return list(items.values())
+
+
+def _item(record: Record, definition: Definition) -> Item:
+    for key in record.fields.keys() - _OWN_COLUMNS:
+        if meant := _resembles(key, {"prompt", "cluster"} - set(record.fields)):
+            raise CTGError(f'{record.where}: unknown column "{key}". Did you mean "{meant[0]}"?')
+    rule = constraint_of(record)
+    prompt = text_of(record, "prompt") or prompt_for(rule, definition)
+    item = item_of(rule, prompt, text_of(record, "cluster"))
+    return replace(item, id=text_of(record, "id") or item.id)

@@ -1,0 +1,137 @@
+"""A task's definition, turned into its items."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from ctg_tasks.constraints import SentenceLength, WordInSentence
+from ctg_tasks.core.errors import suggest
+from ctg_tasks.core.json_values import short_hash
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.tasks.catalog import shipped_files
+from ctg_tasks.tasks.definition import Definition, effective, parse_definition, prompt_for
+from ctg_tasks.tasks.examples import with_examples
+from ctg_tasks.tasks.item import JUDGED, Item, docs_of
+from ctg_tasks.tasks.own.plugins import load_plugins
+from ctg_tasks.tasks.own.rows import file_items
+from ctg_tasks.tasks.own.sampler import sampled_items
+from ctg_tasks.tasks.roles import Role, role_of
+from ctg_tasks.tasks.shipped import DOWNLOADED, SOURCES
+
+SENTENCE_TOKENS = 128
+STORY_TOKENS = 768
+# lm-eval's default, a blank line, cuts stories short, and OpenAI rejects an empty list.
+STOP = "<|endoftext|>"
+EVERY_TASKS_METRICS = ("invalid_rate", "cut_off_rate", "degenerate_rate")
+DEFAULT_METRICS = ("csr", "partial_credit")
+
+
+@dataclass(frozen=True)
+class Suite:
+    definition: Definition
+    settings: Settings
+    items: list[Item]
+    metrics: tuple[str, ...]
+    plugin_digests: list[str]
+
+    @property
+    def name(self) -> str:
+        return self.definition.name
+
+    @property
+    def role(self) -> Role:
+        return role_of(self.definition, self.metrics)
+
+    @cached_property
+    def generation(self) -> dict[str, Any]:
+        """lm-eval's generation settings: greedy, unless the YAML says otherwise."""
+        greedy = {"until": [STOP], "do_sample": False, "temperature": 0.0}
+        short = all(item.constraint.one_sentence for item in self.items)
+        limit = self.definition.suite.max_new_tokens or (SENTENCE_TOKENS if short else STORY_TOKENS)
+        own = effective(self.definition.file.data.get("generation_kwargs", {}))
+        return {**greedy, "max_gen_toks": limit, **own}
+
+    @cached_property
+    def docs(self) -> list[dict[str, str]]:
+        return docs_of(self.items)
+
+    @cached_property
+    def items_hash(self) -> str:
+        examples = dict.fromkeys(each[:2] for item in self.items for each in item.examples)
+        return short_hash([*self.docs, *examples])
+
+
+def load_suite(definition: Definition, settings: Settings) -> Suite:
+    digests = load_plugins(definition)
+    section, base = definition.suite, base_of(definition)
+    items = _items(base, settings)[: base.suite.first]
+    worded = definition if section.prompt else base
+    if worded.suite.prompt and (worded is not base or base.suite.source):
+        items = _reworded(items, worded)
+    items = items[: section.first]
+    if early := section.stop_early or base.suite.stop_early:
+        items = [replace(i, tags={**i.tags, JUDGED: _judged(i, early, definition)}) for i in items]
+    if settings.num_fewshot:
+        items = with_examples(items, settings.num_fewshot, definition, base)
+    if len({item.id for item in items}) < len(items):
+        raise definition.error(("constraint",), "makes the same prompt twice. Remove the overlap.")
+    metrics = (*(section.metrics or base.suite.metrics or DEFAULT_METRICS), *EVERY_TASKS_METRICS)
+    if section.headline not in (None, *metrics):
+        problem = f"is not among the task's metrics. {suggest(str(section.headline), metrics)}"
+        raise definition.error(("headline",), problem)
+    return Suite(definition, settings, items, tuple(dict.fromkeys(metrics)), digests)
+
+
+def _reworded(items: list[Item], definition: Definition) -> list[Item]:
+    """Items that differed only in their wording become one."""
+    reworded: dict[str, Item] = {}
+    for item in items:
+        prompt = prompt_for(item.constraint, definition)
+        reworded.setdefault(f"{prompt}\0{item.constraint!r}", replace(item, prompt=prompt))
+    return list(reworded.values())
+
+
+def _judged(item: Item, stop_early: bool | int, definition: Definition) -> int:
+    rule = item.constraint
+    needed = rule.sentence if isinstance(rule, WordInSentence | SentenceLength) else None
+    if rule.one_sentence:
+        return 1
+    judged = needed if stop_early is True else int(stop_early)
+    if judged is None or judged < (needed or 1):
+        problem = f"does not tell how many sentences decide {rule.kind}. Give a number that does."
+        raise definition.error(("stop_early",), problem)
+    return judged
+
+
+def preview(definition: Definition) -> tuple[Suite, bool]:
+    """The suite, and whether it needs a download. It then has stand-ins, in the right numbers."""
+    if (source := base_of(definition).suite.source) not in DOWNLOADED:
+        return load_suite(definition, Settings()), False
+    clusters, size, stand_in = DOWNLOADED[source]
+    like = SOURCES[stand_in](Settings())[:size]
+    items = [replace(item, cluster=str(number)) for item in like for number in range(clusters)]
+    return Suite(definition, Settings(), items[: definition.suite.first], (), []), True
+
+
+def base_of(definition: Definition) -> Definition:
+    """The shipped task that a definition takes its items from, or else the definition itself."""
+    name = definition.suite.based_on
+    if name is None:
+        return definition
+    bases = {
+        task: file
+        for task, file in shipped_files().items()
+        if "suite" in file.data and "based_on" not in file.data["suite"]
+    }
+    if name not in bases:
+        raise definition.error(("based_on",), f'"{name}" is not a task. {suggest(name, bases)}')
+    return parse_definition(bases[name])
+
+
+def _items(definition: Definition, settings: Settings) -> list[Item]:
+    section = definition.suite
+    if section.source is None:
+        return file_items(definition) if section.file else sampled_items(definition, settings.seed)
+    if section.source not in SOURCES:
+        raise definition.error(("source",), f"is unknown. {suggest(section.source, SOURCES)}")
+    return SOURCES[section.source](settings)

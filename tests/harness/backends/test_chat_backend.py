@@ -1,0 +1,181 @@
+"""`ctg-chat` on the replies and errors that OpenAI's API reference describes."""
+
+import json
+import time
+from email.utils import formatdate
+
+import pytest
+
+from ctg_tasks import results
+from ctg_tasks.harness.backends.chat import completions_url
+from tests.chat_server import completion, failure, serving
+from tests.models import free_port, saved_samples
+from tests.scripted import obeying, save_run
+
+TASK = "ctg_quick_lexical"
+RIGHT = {row["prompt"]: obeying(json.loads(row["constraint"])) for row in results.export(TASK)}
+PROMPTS = list(RIGHT)
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-SECRET")
+    with serving() as served:
+        served.script = lambda prompt, settings: completion(RIGHT[prompt])
+        yield served
+
+
+@pytest.fixture
+def ask(ctg, server):
+    return lambda *more: ctg("run", "m", "--base-url", server.url, "--tasks", TASK, *more)
+
+
+def only_run(folder="runs"):
+    (row,) = results.leaderboard(folder).rows
+    return row.runs[TASK]
+
+
+def rates(run):
+    return {name: figure.value for name, figure in run.figures.items()}
+
+
+def test_what_the_server_says_is_kept_through_the_cache_and_a_rescore(server, ask):
+    spent = {"prompt_tokens": 9, "completion_tokens": 128}
+    spent["completion_tokens_details"] = {"reasoning_tokens": 128}
+    odd = [
+        completion(None, "length", spent, reasoning_content=RIGHT[PROMPTS[0]]),
+        completion(None, refusal="That is not allowed."),
+        completion("", "content_filter"),
+        failure(400, "The prompt triggered our content management policy.", code="content_filter"),
+        completion(RIGHT[PROMPTS[4]], "length"),
+        completion([{"type": "text", "text": RIGHT[PROMPTS[5]]}]),
+    ]
+    replies = dict(zip(PROMPTS, odd, strict=False))
+    server.script = lambda prompt, settings: replies.get(prompt) or completion(RIGHT[prompt])
+    assert ask("--limit", 8).status == 0
+    done = ask()
+    assert len(server.asked) == 100
+    assert server.callers == {("/v1/chat/completions", "Bearer sk-SECRET")}
+    assert f"generated {128 + 98 * 7} tokens, for prompts of {99 * 9}." in done.err
+    results.rescore("runs", "again")
+    for run in (only_run(), only_run("again")):
+        expected = {"coverage": 0.96, "rejection_rate": 0.03, "cut_off_rate": 0.02}
+        assert {name: rates(run)[name] for name in expected} == pytest.approx(expected)
+        first = next(iter(saved_samples(run.path.parent).values()))["coverage"]["generation"]
+        assert first["server"]["reasoning"] == RIGHT[PROMPTS[0]]
+        assert (first["estimated"], first["server"]["reasoning_tokens"]) == (False, 128)
+
+
+def test_it_adapts_once_to_each_rejected_parameter_and_records_it(server, ask):
+    def strict(prompt, settings):
+        if "max_tokens" in settings:
+            message = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+            return failure(400, message, param="max_tokens")
+        if "stop" in settings:
+            return failure(422, "Extra inputs are not permitted: stop")
+        if "temperature" in settings:
+            return failure(400, "Only the default (1) value is supported.", param="temperature")
+        return completion(RIGHT[prompt] + "<|endoftext|> More.")
+
+    server.script = strict
+    assert ask().status == 0
+    assert len(server.asked) == 103
+    assert only_run().record["sent"] == [{"max_completion_tokens": 128, "seed": 1234}]
+    assert not any("More" in row["resps"][0][0] for row in saved_samples("runs").values())
+    save_run("runs", lambda rule, doc: obeying(rule), TASK, "greedy")
+    greedy, sampled = results.leaderboard("runs").groups
+    assert (greedy.rows[0].notes, sampled.rows[0].notes) == (
+        [],
+        ["the server rejected temperature"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("reply", "requests", "message"),
+    [
+        (failure(401, "Incorrect API key provided: sk-SECRET."), 1, "Check the key"),
+        (failure(404, "The model `m` does not exist.", param="model"), 1, "the model's name"),
+        (failure(429, "No quota is left.", code="insufficient_quota"), 1, "No quota"),
+        (failure(400, "max_tokens is too large: 128.", param="max_tokens"), 1, "too large"),
+        (failure(429, "Slow down.", {"Retry-After": "86400"}), 1, "a wait of 86400 s"),
+        (failure(500, "Something broke."), 2, "failed 2 times in a row"),
+        ((200, {"choices": []}), 2, "failed 2 times in a row"),
+    ],
+)
+def test_a_lasting_fault_stops_the_run_at_once(server, ask, tmp_path, reply, requests, message):
+    server.script = lambda prompt, settings: reply
+    done = ask("--model-args", "max_retries=2")
+    assert (done.status, len(server.asked), message in done.err) == (1, requests, True)
+    assert "SECRET" not in done.err
+    assert not list(tmp_path.rglob("results_*"))
+
+
+def test_no_server_is_a_clear_error(ctg, server):
+    url = f"http://127.0.0.1:{free_port()}"
+    done = ctg("run", "m", "--base-url", url, "--model-args", "max_retries=1")
+    assert (done.status, "did not answer: ConnectionError" in done.err) == (1, True)
+
+
+def test_a_run_that_fails_halfway_keeps_its_answers(server, ask):
+    healthy, answered = server.script, []
+
+    def failing(prompt, settings):
+        if prompt in PROMPTS[40:]:
+            return failure(401, "The key was revoked.")
+        answered.append(prompt)
+        return healthy(prompt, settings)
+
+    server.script = failing
+    assert ask().status == 1
+    assert len(answered) > 20
+    server.script, server.asked = healthy, []
+    assert ask().status == 0
+    assert sorted(answered + [prompt for prompt, _ in server.asked]) == sorted(PROMPTS)
+
+
+@pytest.mark.parametrize("form", ["seconds", "date", "milliseconds"])
+def test_it_waits_as_long_as_it_is_told(server, ask, form):
+    healthy, ready = server.script, []
+
+    def limited(prompt, settings):
+        if ready:
+            return healthy(prompt, settings) if time.time() >= ready[0] else failure(401, "Early.")
+        ready.append(int(time.time()) + 2 if form == "date" else time.time() + 1)
+        value = formatdate(ready[0], usegmt=True) if form == "date" else "1"
+        header = {"retry-after-ms": "1000"} if form == "milliseconds" else {"Retry-After": value}
+        return failure(429, "Slow down.", header)
+
+    server.script = limited
+    assert (ask("--limit", 2).status, len(server.asked)) == (0, 3)
+
+
+def test_a_reasoning_budget_asks_again_only_for_what_was_cut_off(server, ask):
+    def thinking(prompt, settings):
+        is_short = prompt in PROMPTS[:30] and settings["max_tokens"] < 1000
+        return completion(None, "length") if is_short else completion(RIGHT[prompt])
+
+    server.script = thinking
+    ask()
+    assert only_run().value == 0.7
+    server.asked = []
+    ask("--metadata", "ctg_reasoning_tokens=2000")
+    assert {(prompt, sent["max_tokens"]) for prompt, sent in server.asked} == {
+        (prompt, 2128) for prompt in PROMPTS[:30]
+    }
+    save_run("runs", lambda rule, doc: obeying(rule), TASK, "plain")
+    together = results.leaderboard("runs").groups[0].rows
+    assert {(row.identity.model, row.score.value) for row in together} == {("m", 1), ("plain", 1)}
+
+
+@pytest.mark.parametrize(
+    ("given", "path"),
+    [
+        ("", "/v1/chat/completions"),
+        ("/v1/", "/v1/chat/completions"),
+        ("/chat/completions", "/chat/completions"),
+        ("/openai/x/chat/completions?api-version=1", "/openai/x/chat/completions?api-version=1"),
+    ],
+)
+def test_base_urls(given, path):
+    assert completions_url(f"http://localhost:8000{given}") == f"http://localhost:8000{path}"

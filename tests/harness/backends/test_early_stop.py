@@ -1,0 +1,101 @@
+"""Rows that leave their batch, and generation that ends once the verdict is fixed."""
+
+import pytest
+from lm_eval.models.huggingface import HFLM
+
+from benchmarks.early_stop import public_cases, replay, stopped
+from ctg_tasks import OrderedKeywords
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.harness.backends.hf import CtgHFLM
+from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.item import JUDGED, item_of
+from ctg_tasks.tasks.suite import load_suite
+from tests.harness.backends.test_generation_facts import saying
+from tests.models import SMOL
+from tests.scripted import ScriptedLM, evaluate, obeys, scores
+
+TASK = "ctg_checkpoint_len"
+STORY = (
+    "Ann woke before the sun had cleared the ridge. She walked the goats down to the river. "
+    "A heron was already fishing there. Neither of them moved for a long while that morning. "
+    "Then the village bell began to ring. She gathered the goats and turned for home."
+)
+
+
+def first_sample(lm, **options):
+    run = evaluate(lm, TASK, limit=1, apply_chat_template=True, **options)
+    return run["samples"][TASK][0]
+
+
+def test_stopping_changes_no_verdict_on_real_stories(validation):
+    counts, changed = replay(public_cases(validation, step=4))
+    assert not changed
+    assert counts["stopped"] > 0.8 * counts["responses"] > 60
+
+
+def test_it_stops_in_a_list_of_attempts_but_not_in_one_that_works_up_to_the_answer():
+    rule = OrderedKeywords(words=["goat", "climb", "fence", "eat"])
+    item, answer = item_of(rule, "Use these.", tags={JUDGED: 1}), "Goats climb fences to eat."
+    rest = f"\n2. It climbs.\n3. It eats.\n\nThe sentence is: {answer}"
+    assert stopped(item, f"1. {answer}{rest}") == f"1. {answer}\n2. It climbs.\n"
+    assert stopped(item, f"1. A goat is hungry.{rest}").endswith(answer)
+
+
+def test_an_early_stop_is_no_cut_off_and_gives_the_verdict_of_running_on(tiny_model):
+    ours, stock = (first_sample(saying(each, tiny_model, STORY)) for each in (CtgHFLM, HFLM))
+    assert STORY.startswith(ours["resps"][0][0])
+    assert len(ours["resps"][0][0]) < len(STORY) / 2 < len(stock["resps"][0][0])
+    assert ours["csr"]["measured"] == stock["csr"]["measured"]
+    assert not ours["csr"]["generation"]["cut_off"]
+
+
+@pytest.mark.parametrize(("opening", "start"), [("", "[THINK]"), ("[THINK]", "")])
+def test_it_never_stops_inside_reasoning(tiny_model, opening, start):
+    lm = saying(CtgHFLM, tiny_model, f"{start}{STORY}[/THINK]{STORY}", opening)
+    sample = first_sample(lm, gen_kwargs={"max_gen_toks": 200})
+    assert sample["filtered_resps"] == ["Ann woke before the sun had cleared the ridge."]
+    assert not sample["resps"][0][0].endswith("home.")
+
+
+def test_other_back_ends_get_a_limit_for_each_item():
+    lm = ScriptedLM(obeys)
+    run = evaluate(lm, "ctg_checkpoint")
+    assert {each.args[1]["max_gen_toks"] for each in lm.requests} == {96, 144, 192}
+    assert scores(run, TASK)["csr"] == 1
+
+
+def test_no_word_or_set_is_asked_for_twice_in_a_task():
+    for definition in Catalog().definitions("ctg_checkpoint"):
+        items = load_suite(definition, Settings()).items
+        assert len({item.cluster for item in items}) == len(items) >= 49
+
+
+def test_rows_that_leave_wait_or_share_a_start_change_no_answer():
+    task, answers, work = "ctg_lexical_builtin", [], []
+    for backend in (HFLM, CtgHFLM):
+        lm, seen = backend(SMOL, dtype="float32", device="cpu", batch_size=4), []
+        embedding = lm.model.get_input_embeddings()
+        embedding.register_forward_hook(lambda _, x, y, seen=seen: seen.append(y.shape[:2]))
+        run = evaluate(lm, task, limit=8, apply_chat_template=True, gen_kwargs="max_gen_toks=44")
+        answers.append([each["resps"] for each in run["samples"][task]])
+        work.append(seen)
+    assert answers[0] == answers[1]
+    stock, ours = ([rows for rows, width in seen if width > 1] for seen in work)
+    # Each batch's shared start is read as one row, and a third batch has the rows that waited.
+    assert (stock, ours) == ([4, 4], [1, 4, 1, 4, 1, 2])
+    assert {rows for rows, _ in work[1]} > {3, 4}
+
+
+def test_a_loop_shows_in_the_opening_that_is_judged():
+    def rewording(rule, doc):
+        return f"Someone spoke of {rule['word']}. Someone spoke of {rule['word']} again. " + STORY
+
+    def sentence_number(sample):
+        return sample["doc"]["prompt"].partition(": the ")[2][0]
+
+    task = "ctg_checkpoint_insen"
+    samples = evaluate(rewording, task, limit=6)["samples"][task]
+    found = {(sentence_number(each), each["csr"]["generation"]["degenerate"]) for each in samples}
+    assert found == {("1", None), ("2", "loop"), ("3", "loop")}
+    sound = evaluate(lambda rule, doc: STORY, task, limit=6)["samples"][task]
+    assert not any(each["csr"]["generation"]["degenerate"] for each in sound)

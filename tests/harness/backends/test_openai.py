@@ -1,0 +1,56 @@
+"""The documented OpenAI command at full size, against a compatible server on loopback."""
+
+import os
+import re
+import shlex
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from ctg_tasks import results
+from tests.chat_server import completion, failure, serving
+from tests.models import lm_eval_command, run, saved_results
+from tests.scripted import scores, sentence_with
+
+DOCS = Path(__file__).parents[3] / "docs" / "how-to" / "api-or-reasoning-model.md"
+PROMPTS, KILL_AFTER = 27_648, 9000
+
+
+def documented_command(url):
+    text = re.search(r"lm_eval (--model ctg-chat.*?) --limit 48", DOCS.read_text(), re.DOTALL)
+    words = shlex.split(text[1].replace("\\\n", " "))
+    words[words.index("--model_args") + 1] += f",base_url={url}"
+    return lm_eval_command(*words)
+
+
+def test_a_full_run_survives_errors_null_content_and_being_killed(upstream, tmp_path):
+    items = {item["prompt"]: item for item in results.export("ordered_commongen")}
+    flaky = dict(zip(list(items)[::700], [429, 500] * 20, strict=True))
+    silent = next(iter(items.values()))["cluster"]
+
+    def script(prompt, settings):
+        if prompt in flaky:
+            return failure(flaky.pop(prompt), "Try again.")
+        words = items[prompt]["id"].partition("/")[0].split("+")
+        return completion(None if items[prompt]["cluster"] == silent else sentence_with(words))
+
+    with serving() as server:
+        server.script, key = script, {"OPENAI_API_KEY": "sk-test"}
+        command, quiet = documented_command(server.url), subprocess.DEVNULL
+        with subprocess.Popen(command, cwd=tmp_path, env=os.environ | key, stderr=quiet) as first:
+            while len(server.asked) < KILL_AFTER:
+                assert first.poll() is None
+                time.sleep(0.1)
+            first.kill()
+        run(command, tmp_path, **key)
+
+    assert len({prompt for prompt, _ in server.asked}) == PROMPTS
+    assert not flaky
+    assert len(server.asked) - PROMPTS - 40 < 200  # those on their way when it was killed
+    sent = {"model": "MODEL", "temperature": 0, "max_tokens": 128, "seed": 1234}
+    assert all(body == sent | {"stop": ["<|endoftext|>"]} for _, body in server.asked)
+    assert server.callers == {("/v1/chat/completions", "Bearer sk-test")}
+    got = scores(saved_results(tmp_path), "ordered_commongen")
+    assert (got["coverage_with_order"], got["invalid_rate"]) == pytest.approx((191 / 192, 1 / 192))

@@ -1,0 +1,101 @@
+"""Links, Back and reload; dark mode; and the page at the widths of a phone and a laptop."""
+
+import pytest
+
+from tests.output.html.pages import chart, choose, rows
+from tests.scripted import obeys_sometimes, save_run
+
+# The least contrast of any visible text against what lies behind it, as WCAG defines it.
+_LEAST_CONTRAST = """() => {
+    const parts = colour => colour.match(/[\\d.]+/g).map(Number);
+    const behind = node => {
+        if (!node) return [255, 255, 255];
+        const [r, g, b, alpha = 1] = parts(getComputedStyle(node).backgroundColor);
+        const below = alpha < 1 ? behind(node.parentElement) : [0, 0, 0];
+        return [r, g, b].map((each, at) => each * alpha + below[at] * (1 - alpha)) };
+    const light = rgb => [0.2126, 0.7152, 0.0722].reduce((sum, weight, at) => {
+        const c = rgb[at] / 255;
+        return sum + weight * (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4) }, 0.05);
+    return Math.min(...[...document.body.querySelectorAll('*')]
+        .filter(node => [...node.childNodes].some(c => c.nodeType == 3 && c.data.trim()))
+        .filter(node => node.checkVisibility())
+        .map(node => {
+            const { fill, color } = getComputedStyle(node);
+            const ink = node.ownerSVGElement && fill != 'currentcolor' ? fill : color;
+            const a = light(parts(ink)), b = light(behind(node));
+            return Math.max(a, b) / Math.min(a, b) })) }"""
+
+
+def state_of(page):
+    filters = [page.input_value(f"#failure-{name}") for name in ("model", "task", "text")]
+    cards = page.locator(".failure").evaluate_all("all => all.map(card => card.innerText)")
+    tab = page.locator("#position [data-name=Measure] [aria-pressed=true]").inner_text()
+    return filters, cards, tab, rows(page, "#leaderboard"), page.inner_text("#failure-count")
+
+
+def test_every_choice_survives_a_link_back_forward_and_a_reload(visit, two_models):
+    page = visit(two_models)
+    states = [state_of(page)]
+    for act in (
+        lambda: page.locator("#leaderboard").get_by_role("button", name="Model").click(),
+        lambda: choose(page, "#position", "Within 2"),
+        lambda: page.select_option("#failure-model", "patchy"),
+        lambda: page.select_option("#failure-task", "ctg_quick_insen"),
+        lambda: page.locator("#failure-text").press_sequentially("5, not"),
+    ):
+        act()
+        states.append(state_of(page))
+        assert states[-1] != states[-2]
+    for earlier in reversed(states[:-1]):
+        page.go_back()
+        assert state_of(page) == earlier
+    for _ in states[1:]:
+        page.go_forward()
+    page.locator("nav").get_by_text("Length").click()
+    assert state_of(page) == states[-1]
+    assert abs(page.locator("#length").bounding_box()["y"]) < 100
+    page.reload()
+    assert state_of(page) == states[-1]
+    assert state_of(visit(two_models, "#" + page.url.partition("#")[2])) == states[-1]
+
+
+def test_a_card_has_an_address_of_its_own(visit, two_models):
+    page = visit(two_models)
+    card = page.locator(".failure").nth(7)
+    text, fragment = card.inner_text(), card.get_by_role("link").get_attribute("href")
+    page = visit(two_models, fragment)
+    assert page.locator(".failure").all_inner_texts() == [text]
+    assert 0 < page.locator(".failure").bounding_box()["y"] < 500
+    page.click("#failure-all")
+    assert page.locator(".failure").count() == 20
+    page = visit(two_models, "#failures?card=gone&position.metric=gone")
+    assert page.inner_text("#failure-count") == "That failure is not in this page."
+    assert page.locator("#position table:visible").count() == 1
+
+
+@pytest.mark.parametrize(("scheme", "paper"), [("light", "255"), ("dark", "20")])
+def test_all_text_can_be_read(visit, two_models, scheme, paper):
+    page = visit(two_models)
+    page.emulate_media(color_scheme=scheme)
+    chart(page, "#position")
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor")[4:].startswith(paper)
+    assert page.evaluate(_LEAST_CONTRAST) >= 4.5
+
+
+def test_a_laptop_shows_the_whole_leaderboard_and_a_phone_every_link(show, tmp_path):
+    tasks = "ctg_quick,ordered_commongen_builtin,ordered_commongen_control_builtin"
+    for name in "ab":
+        save_run(
+            tmp_path, obeys_sometimes(0.5, name), tasks, f"{'a-long-name-' * 6}{name}", limit=48
+        )
+    page = show()
+    page.set_viewport_size({"width": 1280, "height": 800})
+    ours, references = page.locator("#leaderboard .scroll").all()
+    for box in (ours, references):
+        assert box.evaluate("box => 0 < box.scrollWidth && box.scrollWidth <= box.clientWidth")
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    for link in page.locator("nav a").all():
+        assert link.bounding_box()["x"] + link.bounding_box()["width"] <= 390
+    assert page.locator("#leaderboard tbody .name").first.bounding_box()["width"] < 390 / 3
+    page.locator("#position .chart svg[width='366']").wait_for()
