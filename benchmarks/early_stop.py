@@ -13,7 +13,7 @@ from dataclasses import replace
 from benchmarks.stories import stories
 from benchmarks.validation import default_folder
 from ctg_tasks import SentenceLength, read
-from ctg_tasks.constraints import as_constraint
+from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.samples import read_samples

@@ -3,27 +3,23 @@
 from contextlib import suppress
 from importlib import import_module
 
-from ctg_tasks.constraints import (
-    AllOf,
-    AnyOf,
-    Constraint,
-    ForbiddenWords,
-    KeywordFrequency,
-    Keywords,
-    OrderedKeywords,
-    ParagraphCount,
-    Relation,
-    SentenceCount,
-    SentenceLength,
-    Verdict,
-    WordAtPosition,
-    WordCount,
-    WordInSentence,
-    WordOrder,
-    check,
-    check_many,
-)
+from ctg_tasks.constraints.base import Constraint
+from ctg_tasks.constraints.checking import check, check_many
+from ctg_tasks.constraints.kinds.composite import AllOf, AnyOf
+from ctg_tasks.constraints.kinds.forbidden_words import ForbiddenWords
+from ctg_tasks.constraints.kinds.keyword_frequency import KeywordFrequency
+from ctg_tasks.constraints.kinds.keywords import Keywords
+from ctg_tasks.constraints.kinds.ordered_keywords import OrderedKeywords
+from ctg_tasks.constraints.kinds.paragraph_count import ParagraphCount
+from ctg_tasks.constraints.kinds.relation import Relation
+from ctg_tasks.constraints.kinds.sentence_count import SentenceCount
+from ctg_tasks.constraints.kinds.sentence_length import SentenceLength
+from ctg_tasks.constraints.kinds.word_at_position import WordAtPosition
+from ctg_tasks.constraints.kinds.word_count import WordCount
+from ctg_tasks.constraints.kinds.word_in_sentence import WordInSentence
+from ctg_tasks.constraints.kinds.word_order import WordOrder
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction import Removal, Text, read
 
 __version__ = "0.2.0"

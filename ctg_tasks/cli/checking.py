@@ -14,10 +14,11 @@ from rich.text import Text
 
 from ctg_tasks import extraction
 from ctg_tasks.cli.options import Format, IncludePaths, Metadata, TableOrJson, key_values
-from ctg_tasks.constraints import Verdict, as_constraint
+from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.constraints.checking import judge
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import Settings
+from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.io.files import text_of_file
 from ctg_tasks.output.terminal import console, emit, plain, say
 from ctg_tasks.soundness.degeneracy import degeneracy_of

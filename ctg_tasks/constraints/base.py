@@ -2,13 +2,17 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from ctg_tasks.constraints.vocabulary import THINGS
+from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
+from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.errors import ConstraintError, first_problem, suggest
-from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.core.verdict import UNUSABLE, Verdict
+from ctg_tasks.core.wording import listed
 from ctg_tasks.extraction import Text
 from ctg_tasks.extraction.lines import Request
 
@@ -17,6 +21,13 @@ MAX_DEPTH = 10
 MAX_PARTS = 200
 
 KINDS: dict[str, type["Constraint"]] = {}
+# The words for each `Verdict.cause`. A kind adds its own `failure_causes`.
+CAUSES = {
+    **UNUSABLE,
+    "copied_example": "the response copies an example",
+    "missing_word": "a word is missing",
+    "missing_sentence": "the story ends too soon",
+}
 
 
 def _holds_a_word(keyword: str) -> str:
@@ -25,17 +36,43 @@ def _holds_a_word(keyword: str) -> str:
     return keyword.strip()
 
 
+def _number_or(*names: str) -> BeforeValidator:
+    """One clear message, where pydantic would give one for each member of the union."""
+
+    def validate(value: object) -> object:
+        if value in names or (type(value) is int and value >= 1):
+            return value
+        raise ValueError(f"must be a number from 1, {listed(names, 'or')}, not {value!r:.80}")
+
+    return BeforeValidator(validate)
+
+
 Keyword = Annotated[str, Field(max_length=200), AfterValidator(_holds_a_word)]
 KeywordList = Annotated[tuple[Keyword, ...], Field(min_length=1, max_length=MAX_WORDS)]
 Ordinal = Annotated[int, Field(ge=1, strict=True)]
 
 
+Place = Annotated[int | Literal["first", "last"], _number_or("first", "last")]
+
+SentenceChoice = Annotated[
+    int | Literal["first", "last", "every"], _number_or("first", "last", "every")
+]
+
+
 class Constraint(BaseModel):
-    """A rule about a response. A subclass that sets `kind` can be used by that name."""
+    """A rule about a response. A subclass that sets `kind` can be used by that name.
+
+    Attributes:
+        failure_causes: Plain words for each `cause` of its verdicts, beyond those in `CAUSES`.
+        other_wordings: Model-written prompts for training that no task uses, with a slot for each
+            field. `{nth}` is `sentence` as an ordinal.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     kind: ClassVar[str]
+    failure_causes: ClassVar[Mapping[str, str]] = {}
+    other_wordings: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -47,6 +84,7 @@ class Constraint(BaseModel):
         if taken is not None and taken.__module__.startswith("ctg_tasks."):
             raise TypeError(f'{cls.__name__}: the kind "{cls.kind}" is built in; choose another')
         KINDS[cls.kind] = cls
+        CAUSES.update({**cls.failure_causes, **CAUSES})
 
     @abstractmethod
     def describe(self) -> str:
@@ -83,6 +121,30 @@ class Constraint(BaseModel):
     def needs_parser(self) -> bool:
         """`check` reads `text.tree`, so answers are parsed in batches first."""
         return False
+
+    @property
+    def deciding_sentence(self) -> int | None:
+        """The sentence after which nothing changes whether it passes, if there is one."""
+        return 1 if self.one_sentence else None
+
+    @classmethod
+    def draw_from(cls, outline: Outline) -> "Constraint":
+        """A rule that one story can keep together with all others drawn from the outline."""
+        raise NotImplementedError(cls.kind)
+
+    @classmethod
+    def practice_rules(cls, chance: Chance) -> Iterator["Constraint"]:
+        """Rules for training, without end, none of which is an item of a shipped task."""
+        while True:
+            yield cls.draw_from(Outline(chance, THINGS))
+
+    def write_into(self, draft: Draft) -> None:
+        """Make the draft keep this rule, if it came from one of the two methods above."""
+        raise NotImplementedError(self.kind)
+
+    def fitted_to(self, example: ExampleText) -> "Constraint":
+        """A rule like this one that the text of a few-shot example keeps."""
+        raise NotImplementedError(self.kind)
 
     def to_dict(self) -> dict[str, Any]:
         """The plain form that `check` also accepts."""

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ctg_tasks.constraints.base import Constraint, ConstraintLike, as_constraint
+from ctg_tasks.constraints.base import CAUSES, Constraint, ConstraintLike, as_constraint
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import DEFAULT_PARSER
-from ctg_tasks.core.verdict import UNUSABLE_FLAGS, Verdict
+from ctg_tasks.core.verdict import UNUSABLE, UNUSABLE_FLAGS, Verdict
 from ctg_tasks.extraction import Text, read
 from ctg_tasks.extraction.generation import text_of
 from ctg_tasks.extraction.reading import read_for
@@ -17,13 +17,6 @@ logger = logging.getLogger(__name__)
 
 # Enough to keep a parser busy, and few enough that their words and trees never add up.
 _BATCH = 2000
-
-_WHY_UNUSABLE = {
-    "unfinished_reasoning": "the reasoning never ends, so there is no answer",
-    "refusal": "the response is a refusal",
-    "echo": "the response only repeats what was asked",
-    "empty": "the response holds no answer",
-}
 
 
 def check(
@@ -101,24 +94,23 @@ def _parse(texts: list[Text], parser: str) -> None:
 
 def _verdict(rule: Constraint, text: Text, cleanup: bool, strictly: bool) -> Verdict:
     if cleanup and not UNUSABLE_FLAGS.isdisjoint(text.flags):
-        reason = next(why for flag, why in _WHY_UNUSABLE.items() if flag in text.flags)
-        return unusable(rule, text, reason)
+        return unusable(rule, text, next(flag for flag in UNUSABLE if flag in text.flags))
     verdict = rule.check_strictly(text) if strictly else rule.check(text)
     return replace(verdict, flags=verdict.flags | text.flags) if text.flags else verdict
 
 
-def unusable(rule: Constraint, text: Text, reason: str) -> Verdict:
+def unusable(rule: Constraint, text: Text, cause: str) -> Verdict:
     """The verdict on no answer. It is an `echo` unless the text has another such flag."""
     flags = text.flags | {"echo"} if UNUSABLE_FLAGS.isdisjoint(text.flags) else text.flags
     # Checking an empty answer gives the measurements of "nothing was written".
-    return _zeroed(rule.check(read("", parser=text.parser)), reason, flags)
+    return _zeroed(rule.check(read("", parser=text.parser)), cause, flags)
 
 
-def _zeroed(verdict: Verdict, reason: str, flags: frozenset[str]) -> Verdict:
+def _zeroed(verdict: Verdict, cause: str, flags: frozenset[str]) -> Verdict:
     """Silence keeps a ban or an upper limit, but earns nothing for it."""
     measured = dict(verdict.measured)
     for name, nothing in (("distance", None), ("parts_passed", 0.0)):
         if name in measured:
             measured[name] = nothing
-    parts = tuple(_zeroed(part, reason, flags) for part in verdict.parts)
-    return Verdict(False, 0.0, reason, measured, (), flags, parts)
+    parts = tuple(_zeroed(part, cause, flags) for part in verdict.parts)
+    return Verdict(False, 0.0, CAUSES[cause], measured, (), flags, parts, cause)

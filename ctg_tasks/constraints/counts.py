@@ -1,74 +1,32 @@
-"""Constraints on how many words, sentences or paragraphs there are."""
+"""What the kinds that count something share."""
 
-from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from ctg_tasks.constraints.base import Constraint, Keyword, Ordinal
-from ctg_tasks.constraints.evidence import closeness, missing_sentence, raw_spans
-from ctg_tasks.constraints.position import SentenceChoice, chosen, name_of, over_sentences
+from ctg_tasks.constraints.base import Constraint
+from ctg_tasks.constraints.evidence import closeness
 from ctg_tasks.core.errors import ConstraintError
 from ctg_tasks.core.verdict import Verdict
-from ctg_tasks.core.wording import counted, ordinal
+from ctg_tasks.core.wording import counted
 from ctg_tasks.extraction import Text
 from ctg_tasks.extraction.reading import answer_with_talk
-from ctg_tasks.text.words import answer_words
 
 Amount = Annotated[int, Field(ge=0, strict=True)]
 
 
-class SentenceLength(Constraint):
-    """The sentence with that number has exactly that many words."""
+class Count(Constraint):
+    """A count that must be `exactly` a number, or within `at_least` and `at_most`.
 
-    kind = "sentence_length"
-    sentence: Ordinal
-    words: Ordinal
-
-    def describe(self) -> str:
-        where = f"the {ordinal(self.sentence)} sentence of the story"
-        return f"{where} must have {counted(self.words, 'word')}"
-
-    def check(self, text: Text) -> Verdict:
-        measured: dict[str, object] = {
-            "length": None,
-            "requested": self.words,
-            "distance": None,
-            "sentences": len(text.sentences),
-        }
-        if self.sentence > len(text.sentences):
-            return missing_sentence(text, self.sentence, measured)
-        sentence = text.sentences[self.sentence - 1]
-        length = len(text.words_in(sentence))
-        distance = abs(length - self.words)
-        measured.update(length=length, distance=distance)
-        reason = f"sentence {self.sentence} has {counted(length, 'word')}"
-        if distance:
-            reason += f", not {self.words}"
-        spans = raw_spans(text, [sentence])
-        return Verdict(distance == 0, closeness(distance), reason, measured, spans)
-
-    def check_strictly(self, text: Text) -> Verdict:
-        verdict = self.check(text)
-        if verdict.measured["length"] is None:
-            return verdict
-        sentences = [answer_words(text.answer[start:end]) for start, end in text.sentences]
-        copies = sentences.count(sentences[self.sentence - 1])
-        if copies == 1:
-            return verdict
-        reason = f"sentence {self.sentence} is written {copies} times"
-        return replace(verdict, passed=False, score=verdict.score / copies, reason=reason)
-
-
-class _Count(Constraint):
-    """A count that must be `exactly` a number, or within `at_least` and `at_most`."""
+    Its `failure_causes` are those of too few and of too many.
+    """
 
     exactly: Amount | None = None
     at_least: Amount | None = None
     at_most: Amount | None = None
 
     @model_validator(mode="after")
-    def _one_clear_target(self) -> "_Count":
+    def _one_clear_target(self) -> "Count":
         bounded = self.at_least is not None or self.at_most is not None
         if (self.exactly is not None) == bounded:
             raise ConstraintError(("exactly",), "give either exactly, or at_least and/or at_most")
@@ -103,73 +61,14 @@ class _Count(Constraint):
         if distance:
             reason += f", not {self._target(noun)}"
         score = 0.0 if distance and not count else closeness(distance)
-        return Verdict(distance == 0, score, reason, {"count": count, "distance": distance})
+        too_few, too_many = self.failure_causes
+        cause = too_few if count < (self.exactly or self.at_least or 0) else too_many
+        measured = {"count": count, "distance": distance}
+        return Verdict(distance == 0, score, reason, measured, cause=cause)
 
-
-class KeywordFrequency(_Count):
-    """How often a word occurs, in any inflection."""
-
-    kind = "keyword_frequency"
-    word: Keyword
-
-    @property
-    def keywords(self) -> tuple[str, ...]:
-        return (self.word,)
-
-    def describe(self) -> str:
-        return f'the word "{self.word}" must occur {self._target("time")}'
-
-    def check(self, text: Text) -> Verdict:
-        places = text.find(self.word)
-        verdict = self._compare(len(places), f'"{self.word}" occurs', "time")
-        return replace(verdict, spans=raw_spans(text, places))
-
-
-class WordCount(_Count):
-    """The number of words in the answer or, with `sentence`, in one or every sentence."""
-
-    kind = "word_count"
-    sentence: SentenceChoice | None = None
-
-    def describe(self) -> str:
-        subject = "it" if self.sentence is None else f"{name_of(self.sentence)} sentence"
-        return f"{subject} must have {self._target('word')}"
-
-    def check(self, text: Text) -> Verdict:
-        if self.sentence is None:
-            return self._compare(len(text.words), "the answer has", "word")
-        numbers = chosen(self.sentence, len(text.sentences))
-        if not numbers:
-            return missing_sentence(text, self.sentence, {"count": None, "distance": None})
-        each = [self._in_sentence(text, number) for number in numbers]
-        worst = max(each, key=lambda verdict: verdict.measured["distance"])
-        return replace(over_sentences(each), measured=worst.measured)
-
-    def _in_sentence(self, text: Text, number: int) -> Verdict:
-        sentence = text.sentences[number - 1]
-        verdict = self._compare(len(text.words_in(sentence)), f"sentence {number} has", "word")
-        return replace(verdict, spans=raw_spans(text, [sentence]))
-
-
-class SentenceCount(_Count):
-    """The number of sentences in the answer."""
-
-    kind = "sentence_count"
-
-    def describe(self) -> str:
-        return f"it must have {self._target('sentence')}"
-
-    def check(self, text: Text) -> Verdict:
-        return self._compare(len(text.sentences), "the answer has", "sentence")
-
-
-class ParagraphCount(_Count):
-    """The number of paragraphs in the answer."""
-
-    kind = "paragraph_count"
-
-    def describe(self) -> str:
-        return f"it must have {self._target('paragraph')}"
-
-    def check(self, text: Text) -> Verdict:
-        return self._compare(len(text.paragraphs), "the answer has", "paragraph")
+    def _around(self, count: int, **fields: object) -> Constraint:
+        """This rule with other fields, and with bounds of the same form that the count keeps."""
+        slack = max(1, count // 5)
+        bounds = {"exactly": count, "at_least": max(0, count - slack), "at_most": count + slack}
+        given = {name: bound for name, bound in bounds.items() if getattr(self, name) is not None}
+        return self.model_copy(update={**given, **fields})

@@ -1,73 +1,147 @@
-"""Grammatical, if dull, sentences that hold given words or have a given length."""
+"""Stories to go with constraints: an outline to draw them from, and an answer that keeps them."""
 
+import math
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
+from typing import NamedTuple
 
-from ctg_tasks.constraints.vocabulary import ADJECTIVES, PEOPLE, PLACES, THINGS, VERBS
+from ctg_tasks.constraints.vocabulary import ADJECTIVES, PEOPLE, PLACES, THINGS, VERBS, VOCABULARY
 from ctg_tasks.core.chance import Chance
+from ctg_tasks.extraction.response import Text
+from ctg_tasks.text.inflections import share_a_form
+from ctg_tasks.text.words import Word
 
 SHORTEST = 5
+_LONGEST_STORY = 50
 _PREPOSITIONS = ("near", "beside", "behind", "outside")
 # "The odd clerk guarded the tiny harp near the abbey"
 _CLAUSE = (ADJECTIVES, PEOPLE, VERBS, ADJECTIVES, THINGS, PLACES)
 
 
-class Author:
-    """Writes the sentences of one answer.
+class Outline:
+    """A story's size, and words and sentences that are each given to one rule only."""
 
-    It uses no word twice, and a `reserved` one only when asked to, so that what it adds can
-    neither repeat a sentence nor mention a keyword too early.
+    def __init__(self, chance: Chance, vocabulary: Sequence[str]) -> None:
+        while share_a_form(words := chance.sample(vocabulary, 7)):
+            pass
+        self.chance, self.sentences = chance, chance.between(4, 8)
+        self.word = iter(words).__next__
+        self.sentence = iter(chance.sample(range(1, self.sentences + 1), 3)).__next__
+
+
+class ExampleText(NamedTuple):
+    """The example of that `number`. Each of `words` is in its text once, in that order."""
+
+    number: int
+    text: Text
+    words: list[str]
+    unused: list[str]
+
+    @property
+    def word(self) -> str:
+        return self.words[self.number % len(self.words)]
+
+    @property
+    def sentence(self) -> tuple[int, list[Word]]:
+        """A sentence's number and its words. It varies from example to example."""
+        index = (2 * self.number + 1) % len(self.text.sentences)
+        return index + 1, self.text.words_in(self.text.sentences[index])
+
+
+class Draft:
+    """Gathers what rules need of an answer, then writes it in grammatical, if dull, sentences.
+
+    It adds no word twice, and none that a rule names, so that it can neither repeat a sentence
+    nor mention a keyword too early. `endings` and `lengths` are by sentence number.
     """
 
-    def __init__(self, chance: Chance, reserved: Iterable[str]) -> None:
-        self._chance = chance
-        self._used = set(reserved)
+    def __init__(self, chance: Chance) -> None:
+        self.chance = chance
+        self.endings: dict[int, str] = {}
+        self.lengths: dict[int, int] = {}
+        self.sentences: int | None = None
+        self.paragraphs, self.least_words = 1, 0
+        self._mentions: list[tuple[int, str]] = []
+        self._used: set[str] = set()
 
-    def story(self, planned: dict[int, str]) -> str:
-        """The planned sentences at their numbers, from 1, with others around them."""
-        length = max(planned) + self._chance.below(2)
-        return " ".join(planned.get(number) or self._filler() for number in range(1, length + 1))
+    def mention(self, *words: str, sentence: int = 1) -> None:
+        """In that order, in that sentence or, if its length is set, in the nearest other."""
+        self._mentions += [(sentence, word) for word in words]
+        self.avoid(words)
 
-    def sentence_with(self, words: Sequence[str]) -> str:
+    def avoid(self, words: Iterable[str]) -> None:
+        self._used.update(words)
+
+    def written(self, one_sentence: bool) -> str:
+        self.avoid(self.endings.values())
+        if one_sentence:
+            return self._sentence_with([word for _, word in self._mentions])
+        planned = self._planned()
+        least = max([*planned, self.paragraphs, self.least_words // 10]) + bool(self.least_words)
+        size = self.sentences or least + self.chance.below(2)
+        lacking = self.least_words - len(" ".join(planned.values()).split())
+        share = math.ceil(lacking / max(1, size - len(planned)))
+        story = [planned.get(number) or self._filler(share) for number in range(1, size + 1)]
+        return "\n\n".join([*story[: self.paragraphs - 1], " ".join(story[self.paragraphs - 1 :])])
+
+    def _planned(self) -> dict[int, str]:
+        free = [
+            n for n in range(1, (self.sentences or _LONGEST_STORY) + 1) if n not in self.lengths
+        ]
+        words: dict[int, list[str]] = {}
+        for wanted, word in [*sorted(self._mentions, key=itemgetter(0)), *self.endings.items()]:
+            words.setdefault(min(free, key=lambda n: abs(n - wanted)), []).append(word)
+        sized = {number: self._sentence_of(length) for number, length in self.lengths.items()}
+        return sized | {number: self._sentence_with(own) for number, own in words.items()}
+
+    def _sentence_with(self, words: Sequence[str]) -> str:
         """A sentence with the words in that order, in as many clauses as that takes."""
         waiting = list(words)
         clauses: list[str] = []
         while waiting:
-            slots = [waiting.pop(0) if waiting and waiting[0] in kind else "" for kind in _CLAUSE]
+            slots = [
+                waiting.pop(0) if waiting and _fits(waiting[0], kind) else "" for kind in _CLAUSE
+            ]
             trait, person, verb, quality, thing, place = slots
             parts = [self._past(verb), "the", quality, thing or self._fresh(THINGS)]
             if trait or person or not clauses:
                 parts[:0] = ["the", trait, person or self._fresh(PEOPLE)]
             if place:
-                parts += [self._chance.choice(_PREPOSITIONS), "the", place]
+                parts += [self.chance.choice(_PREPOSITIONS), "the", place]
             clauses.append(" ".join(filter(None, parts)))
         return _sentence(" and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]])))
 
-    def sentence_of(self, length: int) -> str:
+    def _sentence_of(self, length: int) -> str:
         """A sentence of exactly that many words, from `SHORTEST`."""
         # Each phrase ends in a noun, so each can take an adjective to make up the count.
         phrases = [["the", self._fresh(PEOPLE)], [self._past(), "the", self._fresh(THINGS)]]
         while (lacking := length - sum(map(len, phrases))) > 2:
-            if phrases[-1][-1] in THINGS and (lacking == 3 or self._chance.below(2)):
-                phrases.append([self._chance.choice(_PREPOSITIONS), "the", self._fresh(PLACES)])
+            if phrases[-1][-1] in THINGS and (lacking == 3 or self.chance.below(2)):
+                phrases.append([self.chance.choice(_PREPOSITIONS), "the", self._fresh(PLACES)])
             elif lacking > 3:
                 phrases.append(["and", self._past(), "the", self._fresh(THINGS)])
             else:
                 break
-        for phrase in self._chance.sample(phrases, lacking):
+        for phrase in self.chance.sample(phrases, lacking):
             phrase.insert(-1, self._fresh(ADJECTIVES))
         return _sentence(" ".join(word for phrase in phrases for word in phrase))
 
-    def _filler(self) -> str:
-        return self.sentence_of(self._chance.between(SHORTEST, SHORTEST + 3))
+    def _filler(self, least: int) -> str:
+        return self._sentence_of(max(least, self.chance.between(SHORTEST, SHORTEST + 3)))
 
     def _past(self, verb: str = "") -> str:
         return (verb or self._fresh(VERBS)).removesuffix("e") + "ed"
 
     def _fresh(self, words: Sequence[str]) -> str:
-        while (word := self._chance.choice(words)) in self._used:
+        while (word := self.chance.choice(words)) in self._used:
             pass
         self._used.add(word)
         return word
+
+
+def _fits(word: str, kind: Sequence[str]) -> bool:
+    """A word that we do not know is used as a thing."""
+    return word in kind or (kind is THINGS and word not in VOCABULARY)
 
 
 def _sentence(words: str) -> str:

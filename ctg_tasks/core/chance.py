@@ -1,7 +1,7 @@
 """Seeded draws and balanced orders, which are the same on every Python version and platform."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import lcm
 from typing import TypeVar
 
@@ -40,6 +40,15 @@ class Chance:
 
     def shuffled(self, values: Sequence[T]) -> list[T]:
         return self.sample(values, len(values))
+
+    def in_rounds(self, values: Sequence[T]) -> Iterator[T]:
+        """Every value once, in random order, and then again."""
+        while True:
+            left = list(values)
+            while left:
+                index = self.below(len(left))
+                left[index], left[-1] = left[-1], left[index]
+                yield left.pop()
 
 
 def rotation(sizes: Sequence[int]) -> list[tuple[int, ...]]:

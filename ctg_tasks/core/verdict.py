@@ -4,7 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-UNUSABLE_FLAGS = frozenset({"empty", "refusal", "echo", "unfinished_reasoning"})
+# The flags of a response with no answer, the most telling first, and their words.
+UNUSABLE = {
+    "unfinished_reasoning": "the reasoning never ends, so there is no answer",
+    "refusal": "the response is a refusal",
+    "echo": "the response only repeats what was asked",
+    "empty": "the response holds no answer",
+}
+UNUSABLE_FLAGS = frozenset(UNUSABLE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +26,7 @@ class Verdict:
         spans: The `(start, end)` offsets in the raw response that decided the verdict.
         flags: Facts about the response, such as `refusal` or `unfinished`.
         parts: For `all_of` and `any_of`, the verdict of each part.
+        cause: Why it failed, as a code that many failures share. `measured` has its values.
     """
 
     passed: bool
@@ -28,12 +36,15 @@ class Verdict:
     spans: tuple[tuple[int, int], ...] = ()
     flags: frozenset[str] = frozenset()
     parts: tuple["Verdict", ...] = ()
+    cause: str = ""
 
     def __post_init__(self) -> None:
         if self.passed not in (True, False):
             raise ValueError(f"passed must be True or False, not {self.passed!r:.80}")
         if not 0 <= self.score <= 1:
             raise ValueError(f"score must be from 0 to 1, not {self.score!r:.80}")
+        if self.passed and self.cause:
+            object.__setattr__(self, "cause", "")
 
     def __bool__(self) -> bool:
         return bool(self.passed)
@@ -49,6 +60,7 @@ class Verdict:
             "passed": self.passed,
             "score": self.score,
             "reason": self.reason,
+            "cause": self.cause,
             "flags": sorted(self.flags),
             "measured": dict(self.measured),
             "spans": self.spans,
@@ -68,4 +80,5 @@ class Verdict:
             tuple((start, end) for start, end in fields["spans"]),
             frozenset(fields["flags"]),
             tuple(map(cls.from_dict, fields.get("parts", ()))),
+            fields["cause"],
         )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ctg_tasks.constraints import Verdict
+from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.generation import Facts, Generation
 
 

@@ -92,13 +92,13 @@ def _lead(group: Group, names: Mapping[Row, str], is_rate: bool) -> str:
     lead = f"{names[first]} is ahead of {names[second]} by {size}"
     close = [names[row] for row in group.close_to_first if row is not second]
     if second in group.close_to_first:
-        also = f", as is its lead over {listed(close)}" if close else ""
+        also = f", as is its lead over {some_names(close)}" if close else ""
         return f"{lead}, which is within noise{also}."
-    but = f", but its lead over {listed(close)} is not" if close else ""
+    but = f", but its lead over {some_names(close)} is not" if close else ""
     return f"{lead}, which is beyond noise{but}."
 
 
-def listed(names: Sequence[str]) -> str:
+def some_names(names: Sequence[str]) -> str:
     if len(names) > _MOST_NAMED:
         names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
@@ -111,7 +111,7 @@ def warnings_of(rows: Sequence[Row], names: Mapping[Row, str]) -> list[str]:
         where = f"{doubt.share:.0%} for {names[row]} in {doubt.title}"
         about.setdefault((doubt.kind, doubt.remedy), []).append(where)
     return [
-        f"{kind.capitalize()} answers: {listed(who)}. {remedy}"
+        f"{kind.capitalize()} answers: {some_names(who)}. {remedy}"
         for (kind, remedy), who in about.items()
     ]
 
@@ -125,10 +125,10 @@ def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) ->
     own = [set(row.headlines) for row in group.rows]
     every, partial = set.union(*own), []
     if not group.title and every != set(group.ranked_by) == set.intersection(*own):
-        lacking = listed([names[row] for row in group.rows if set(row.headlines) != every])
+        lacking = some_names([names[row] for row in group.rows if set(row.headlines) != every])
         shared = f"{len(group.ranked_by)} of the {len(every)} tasks"
         partial = [f"ranked on only {shared}, since {lacking} did not run them all"]
     return partial + [
-        remark if len(who) == len(group.rows) else f"{listed(who)}: {remark}"
+        remark if len(who) == len(group.rows) else f"{some_names(who)}: {remark}"
         for remark, who in about.items()
     ]

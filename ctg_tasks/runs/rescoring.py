@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ctg_tasks.constraints import as_constraint
+from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.io.files import PathLike, Paths, as_paths

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from pydantic_core import from_json
 
-from ctg_tasks.constraints import Verdict
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
+from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.generation import Facts, Reply, with_facts
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes

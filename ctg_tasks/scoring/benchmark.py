@@ -3,9 +3,10 @@
 import json
 from dataclasses import dataclass
 
-from ctg_tasks.constraints import Constraint, Verdict
+from ctg_tasks.constraints.base import Constraint
 from ctg_tasks.core.errors import CTGError, suggest
 from ctg_tasks.core.settings import Settings
+from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction import read
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.scoring.collector import collector_paused

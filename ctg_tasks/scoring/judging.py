@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from tqdm import tqdm
 
-from ctg_tasks.constraints import Verdict
 from ctg_tasks.constraints.checking import judge, unusable
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import Settings
+from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction import Text
 from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.extraction.generation import Generation, facts_of, text_of, with_facts
@@ -60,7 +60,7 @@ def _outcomes(
         if not isinstance(verdict, Verdict):
             raise CTGError(f"check() returned {type(verdict).__name__}, not a Verdict")
         if item.examples and settings.cleanup and _copies_an_example(text, item):
-            verdict = unusable(item.constraint, text, "the response copies an example")
+            verdict = unusable(item.constraint, text, "copied_example")
         facts = facts_of(response)
         cut_off = facts.cut_off
         if cut_off is None:

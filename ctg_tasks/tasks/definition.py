@@ -8,8 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
 
-from ctg_tasks.constraints import Constraint
-from ctg_tasks.constraints.base import Ordinal
+from ctg_tasks.constraints.base import Constraint, Ordinal
 from ctg_tasks.core.errors import CTGError, first_problem, suggest, whole_number
 from ctg_tasks.io.yaml_file import FieldPath, YamlFile
 

@@ -1,21 +1,22 @@
 """Few-shot examples: model-written texts, each with a constraint like the item's that it keeps."""
 
 import json
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from ctg_tasks.constraints import Constraint, Relation, as_constraint, check
+from ctg_tasks.constraints.base import Constraint, as_constraint
+from ctg_tasks.constraints.checking import check
+from ctg_tasks.constraints.kinds.relation import Relation
+from ctg_tasks.constraints.writing import ExampleText
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.extraction import Text, read
+from ctg_tasks.extraction import read
 from ctg_tasks.tasks.definition import Definition, prompt_for
 from ctg_tasks.tasks.item import JUDGED, Example, Item
 from ctg_tasks.tasks.shipped.commongen import BUILTIN
 
 MOST_SHOTS = 5
-_BOUNDS = {"exactly": 0, "at_least": -1, "at_most": 1}
 
 
 def with_examples(
@@ -99,41 +100,10 @@ def _fitted(
     text = read(text.answer[: text.sentences[:length][-1].end])
     words = [word for word in entry["words"] if text.find(word)]
     try:
-        return as_constraint(_fit(like.to_dict(), text, words, number)), text.answer
-    except KeyError as error:
-        problem = f"we have no examples of {error}. Give your own under `examples:`."
+        rule = like.fitted_to(ExampleText(number, text, words, _bank()["unused"][2 * number :]))
+        if not rule.check(text):  # a team's subclass may ask for more than its base does
+            raise NotImplementedError(rule.kind)
+    except NotImplementedError as kind:
+        problem = f"we have no examples of '{kind}'. Give your own under `examples:`."
         raise definition.error((), problem) from None
-
-
-def _fit(like: dict[str, Any], text: Text, words: list[str], number: int) -> dict[str, Any]:
-    """Fields of the same kind that `text` keeps. Each of `words` is in it once, in that order."""
-    word, at = words[number % len(words)], (2 * number + 1) % len(text.sentences)
-    in_sentence = text.words_in(text.sentences[at])
-
-    def bounds(count: int) -> dict[str, int]:
-        slack = max(1, count // 5)
-        return {key: max(0, count + way * slack) for key, way in _BOUNDS.items() if key in like}
-
-    fits: dict[str, Callable[[], dict[str, Any]]] = {
-        "keywords": lambda: {"words": words[:4]},
-        "ordered_keywords": lambda: {"words": words[:4]},
-        "word_order": lambda: {"before": words[0], "after": words[1]},
-        "word_in_sentence": lambda: {
-            "word": word,
-            "sentence": text.sentence_number(text.find(word)[0][0]),
-        },
-        "sentence_length": lambda: {"sentence": at + 1, "words": len(in_sentence)},
-        "forbidden_words": lambda: {"words": _bank()["unused"][2 * number :][:2]},
-        "word_at_position": lambda: {
-            "word": in_sentence[-1].text,
-            "position": "last",
-            "sentence": at + 1,
-        },
-        "keyword_frequency": lambda: {"word": word, **bounds(1)},
-        "word_count": lambda: bounds(len(text.words)),
-        "sentence_count": lambda: bounds(len(text.sentences)),
-        "paragraph_count": lambda: bounds(len(text.paragraphs)),
-    }
-    if like["kind"] in ("all_of", "any_of"):
-        return {**like, "parts": [_fit(part, text, words, number) for part in like["parts"]]}
-    return {"kind": like["kind"], **fits[like["kind"]]()}
+    return rule, text.answer

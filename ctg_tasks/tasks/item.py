@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from ctg_tasks.constraints import Constraint
+from ctg_tasks.constraints.base import Constraint
 from ctg_tasks.core.json_values import short_hash
 
 # The tag of an item whose verdict rests on so many sentences alone.

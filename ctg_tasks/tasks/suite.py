@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ctg_tasks.constraints import SentenceLength, WordInSentence
 from ctg_tasks.core.errors import suggest
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.settings import Settings
@@ -92,8 +91,7 @@ def _reworded(items: list[Item], definition: Definition) -> list[Item]:
 
 
 def _judged(item: Item, stop_early: bool | int, definition: Definition) -> int:
-    rule = item.constraint
-    needed = rule.sentence if isinstance(rule, WordInSentence | SentenceLength) else None
+    rule, needed = item.constraint, item.constraint.deciding_sentence
     if rule.one_sentence:
         return 1
     judged = needed if stop_early is True else int(stop_early)

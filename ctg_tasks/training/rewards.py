@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ctg_tasks.constraints import Constraint, as_constraint
-from ctg_tasks.constraints.base import MAX_DEPTH, ConstraintLike
+from ctg_tasks.constraints.base import MAX_DEPTH, Constraint, ConstraintLike, as_constraint
 from ctg_tasks.constraints.checking import judge
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.extraction import Text

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctg_tasks import AllOf, Keywords, Verdict, WordCount, check, check_many
-from ctg_tasks.constraints import as_constraint
+from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.core.wording import ordinal
 
 STORY = "Rain fell on the roof. The cats hid.\n\nA dog barked at a cat. Night came."

@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks.relation_judge import passes
 from ctg_tasks import check
-from ctg_tasks.constraints.relation import Relation
+from ctg_tasks.constraints.kinds.relation import Relation
 from ctg_tasks.parsing.ud.labels import LABEL_NAMES
 
 pytestmark = pytest.mark.usefixtures("parser")

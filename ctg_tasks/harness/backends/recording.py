@@ -15,7 +15,7 @@ from tqdm import tqdm
 from transformers.integrations.deepspeed import is_deepspeed_zero3_enabled
 from transformers.integrations.fsdp import is_fsdp_managed_module
 
-from ctg_tasks.constraints import as_constraint
+from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.extraction.delimiters import delimits_reasoning, opens_reasoning
 from ctg_tasks.extraction.generation import Facts, with_facts
 from ctg_tasks.harness.backends.batches import Continuation, advance

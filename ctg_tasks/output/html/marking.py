@@ -6,9 +6,10 @@ Cutting here spares the script all offsets: it counts UTF-16 units, and spans co
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from ctg_tasks.constraints import Verdict, as_constraint
+from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import DEFAULT_PARSER
+from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction import Removal
 from ctg_tasks.extraction.lines import Request
 from ctg_tasks.extraction.reading import read_for

@@ -8,7 +8,7 @@ from ctg_tasks.analysis.rows import Column, Leaderboard, Row
 from ctg_tasks.output.html import cells
 from ctg_tasks.output.html.charts import Series, line_chart, series_of
 from ctg_tasks.output.html.entries import Block, Entry, Models
-from ctg_tasks.output.overview import listed, titles_of
+from ctg_tasks.output.overview import some_names, titles_of
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.stats.estimate import ALPHA, Estimate, Figure
 from ctg_tasks.stats.paired import average, difference, holm, p_values_of_pairs
@@ -46,7 +46,7 @@ class Course:
         tied = [f"{step:,}" for step, p in zip(scores, p_values, strict=True) if not p < ALPHA]
         steps = f"step{'s' * (len(tied) > 1)}"
         against = (
-            f"It cannot be told from {steps} {listed(tied)}" if tied else "It beats every other"
+            f"It cannot be told from {steps} {some_names(tied)}" if tied else "It beats every other"
         )
         score = cells.number(top.value, is_rate)
         yield f"The best step of {self.label} is {best:,}, with {score}. {against}."

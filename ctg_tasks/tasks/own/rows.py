@@ -8,8 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_origin
 
-from ctg_tasks.constraints import Constraint, as_constraint
-from ctg_tasks.constraints.base import KINDS
+from ctg_tasks.constraints.base import KINDS, Constraint, as_constraint
 from ctg_tasks.core.errors import ConstraintError, CTGError
 from ctg_tasks.extraction import generation
 from ctg_tasks.io.files import encodable

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from math import perm, prod
 from typing import Any
 
-from ctg_tasks.constraints import as_constraint
-from ctg_tasks.constraints.base import MAX_WORDS
+from ctg_tasks.constraints.base import MAX_WORDS, as_constraint
 from ctg_tasks.core.chance import Chance, rotation
 from ctg_tasks.core.errors import ConstraintError, CTGError, suggest
 from ctg_tasks.io.yaml_file import FieldPath

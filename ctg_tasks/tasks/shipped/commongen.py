@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
 
-from ctg_tasks.constraints import Keywords, OrderedKeywords
+from ctg_tasks.constraints.kinds.keywords import Keywords
+from ctg_tasks.constraints.kinds.ordered_keywords import OrderedKeywords
 from ctg_tasks.core.chance import Chance, rotation
 from ctg_tasks.io import downloads
 from ctg_tasks.tasks.item import Item, item_of

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from ctg_tasks.constraints.relation import Relation
+from ctg_tasks.constraints.kinds.relation import Relation
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.tasks.item import Item

@@ -6,26 +6,28 @@ to four constraints at once.
 
 from functools import cache
 
-from ctg_tasks.constraints import (
-    AllOf,
-    Constraint,
-    ForbiddenWords,
-    KeywordFrequency,
-    ParagraphCount,
-    SentenceCount,
-    SentenceLength,
-    WordAtPosition,
-    WordCount,
-    WordInSentence,
-    WordOrder,
-)
+from ctg_tasks.constraints.base import KINDS, Constraint
+from ctg_tasks.constraints.kinds.composite import AllOf
+from ctg_tasks.constraints.kinds.word_in_sentence import WordInSentence
+from ctg_tasks.constraints.kinds.word_order import WordOrder
+from ctg_tasks.constraints.writing import Outline
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.tasks.item import Item, item_of
 from ctg_tasks.tasks.own.word_lists import read_word_list
 from ctg_tasks.tasks.shipped.commongen import BUILTIN
-from ctg_tasks.text.inflections import share_a_form
 
 LAST_SENTENCE = 3
+
+
+SIZES = (2, 3, 4)
+PROMPTS_PER_SIZE = 120
+
+# The items of each seed rest on both orders.
+_COMPOSED = (
+    "word_in_sentence", "word_order", "forbidden_words", "keyword_frequency", "word_at_position",
+    "sentence_length", "sentence_count", "paragraph_count", "word_count",
+)  # fmt: skip
+_DRAWN_IN_TURN = dict.fromkeys(["word_count", *_COMPOSED[:4], "sentence_length", *_COMPOSED])
 
 
 @cache
@@ -47,10 +49,6 @@ def word_order_items(seed: int) -> list[Item]:
     ]
 
 
-SIZES = (2, 3, 4)
-PROMPTS_PER_SIZE = 120
-
-
 def composed_items(seed: int) -> list[Item]:
     chance = Chance("composed", seed)
     items: dict[str, Item] = {}
@@ -63,24 +61,6 @@ def composed_items(seed: int) -> list[Item]:
 
 
 def _compatible_rules(chance: Chance) -> list[Constraint]:
-    """Rules that one story can keep together: no two share a word or a sentence."""
-    words = chance.sample(ctg_keywords(), 7)
-    while share_a_form(words):
-        words = chance.sample(ctg_keywords(), 7)
-    sentences = chance.between(4, 8)
-    holding, measured, ending = chance.sample(range(1, sentences + 1), 3)
-    # Ten words a sentence, and twenty in the measured one, meet either limit.
-    length = (
-        WordCount(at_least=10 * sentences) if chance.below(2) else WordCount(at_most=15 * sentences)
-    )
-    return [
-        WordInSentence(word=words[0], sentence=holding),
-        WordOrder(before=words[1], after=words[2]),
-        ForbiddenWords(words=(words[3], words[4])),
-        KeywordFrequency(word=words[5], exactly=chance.between(2, 4)),
-        WordAtPosition(word=words[6], position="last", sentence=ending),
-        SentenceLength(sentence=measured, words=chance.between(10, 20)),
-        SentenceCount(exactly=sentences),
-        ParagraphCount(exactly=chance.between(2, 3)),
-        length,
-    ]
+    outline = Outline(chance, ctg_keywords())
+    drawn = {kind: KINDS[kind].draw_from(outline) for kind in _DRAWN_IN_TURN}
+    return [drawn[kind] for kind in _COMPOSED]

@@ -1,19 +1,14 @@
-"""Constraints on the order of words."""
+"""A sentence with some words in a given order."""
 
 from bisect import bisect_left
 from itertools import pairwise
 
-from pydantic import model_validator
-
-from ctg_tasks.constraints.base import Constraint, Keyword
-from ctg_tasks.constraints.evidence import raw_spans
-from ctg_tasks.constraints.keywords import SentenceWithWords, absent, distinct
-from ctg_tasks.core.errors import ConstraintError
+from ctg_tasks.constraints.evidence import absent, distinct, raw_spans
+from ctg_tasks.constraints.kinds.keywords import SentenceWithWords
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.core.wording import listed_words, quoted
-from ctg_tasks.extraction import Text
-
-Span = tuple[int, int]
+from ctg_tasks.extraction.response import Text
+from ctg_tasks.text.matching import Span
 
 
 def longest_run(occurrences: list[list[Span]]) -> list[Span]:
@@ -37,6 +32,15 @@ class OrderedKeywords(SentenceWithWords):
     """Occurrences of all the words can be picked in the given order."""
 
     kind = "ordered_keywords"
+    failure_causes = {"wrong_order": "the words are in the wrong order"}
+    other_wordings = (
+        "Make up a single sentence that uses {words}, keeping that sequence.",
+        "I need one sentence that mentions these from first to last: {words}.",
+        "Without reordering them, work these into a sentence: {words}.",
+        "{words}\n\nCould you turn those into a sentence, leaving their sequence as it is?",
+        "Give me a line of prose in which {words} appear one after another.",
+        "Required vocabulary, in sequence: {words}. Reply with just one sentence.",
+    )
 
     def describe(self) -> str:
         return f"it must contain the words {quoted(self.words)} in that order"
@@ -63,6 +67,7 @@ class OrderedKeywords(SentenceWithWords):
             "every keyword is present, in order" if passed else self._why_not(occurrences),
             {"covered": covered, "first_mention": strictly_ordered},
             raw_spans(text, run if passed else firsts),
+            cause="wrong_order" if covered else "missing_word",
         )
 
     def _first_mentions(self, occurrences: list[list[Span]]) -> list[list[Span]]:
@@ -84,41 +89,3 @@ class OrderedKeywords(SentenceWithWords):
         if in_text == self.words or len(found) < len(self.words):
             return "the keywords do not each have an occurrence of their own, in order"
         return f"the keywords come in the order {listed_words(in_text, 'then')}"
-
-
-class WordOrder(Constraint):
-    """Both words occur, and `before` is mentioned first."""
-
-    kind = "word_order"
-    before: Keyword
-    after: Keyword
-
-    @model_validator(mode="after")
-    def _can_be_met(self) -> "WordOrder":
-        if self.before.casefold() == self.after.casefold():
-            raise ConstraintError(("after",), 'must be another word than "before"')
-        return self
-
-    @property
-    def keywords(self) -> tuple[str, ...]:
-        return (self.before, self.after)
-
-    def describe(self) -> str:
-        return f'the word "{self.before}" must come before "{self.after}"'
-
-    def check(self, text: Text) -> Verdict:
-        before, after = text.find(self.before), text.find(self.after)
-        both = bool(before and after)
-        passed = both and before[0][0] < after[0][0]
-        if both:
-            first, second = self.keywords if passed else reversed(self.keywords)
-            reason = f'"{first}" first occurs before "{second}"'
-        else:
-            reason = absent([word for word in self.keywords if not text.find(word)])
-        return Verdict(
-            passed,
-            1.0 if passed else 0.5 if before or after else 0.0,
-            reason,
-            {"any_order": both and before[0][0] < after[-1][0], "sentences": len(text.sentences)},
-            raw_spans(text, before[:1] + after[:1]),
-        )

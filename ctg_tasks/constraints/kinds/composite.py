@@ -1,11 +1,13 @@
 """Constraints made of other constraints."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
 from ctg_tasks.constraints.base import Constraint, as_constraint
+from ctg_tasks.constraints.writing import Draft, ExampleText
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction import Text
 
@@ -37,6 +39,13 @@ class Composite(Constraint):
 
     def check_strictly(self, text: Text) -> Verdict:
         return self._combine(tuple(part.check_strictly(text) for part in self.parts))
+
+    def write_into(self, draft: Draft) -> None:
+        for part in self.parts:
+            part.write_into(draft)
+
+    def fitted_to(self, example: ExampleText) -> Constraint:
+        return self.model_copy(update={"parts": tuple(p.fitted_to(example) for p in self.parts)})
 
     @abstractmethod
     def _combine(self, parts: tuple[Verdict, ...]) -> Verdict: ...
@@ -73,6 +82,7 @@ class AllOf(Composite):
             _measured(parts),
             tuple(sorted({span for part in failed or parts for span in part.spans})),
             parts=parts,
+            cause=failed[0].cause if failed else "",
         )
 
 
@@ -87,4 +97,6 @@ class AnyOf(Composite):
     def _combine(self, parts: tuple[Verdict, ...]) -> Verdict:
         best = max(parts, key=lambda part: (part.passed, part.score))
         reason = best.reason if best.passed else f"no part holds; at the closest, {best.reason}"
-        return Verdict(best.passed, best.score, reason, _measured(parts), best.spans, parts=parts)
+        return replace(
+            best, reason=reason, measured=_measured(parts), flags=frozenset(), parts=parts
+        )

@@ -52,6 +52,10 @@ class Relation(Constraint):
     """
 
     kind = "relation"
+    failure_causes = {
+        "no_link": "the two words are not linked",
+        "wrong_link": "the two words are linked in another way",
+    }
 
     head: WordOrMark
     relation: Annotated[str, AfterValidator(_ud_label)]
@@ -102,7 +106,8 @@ class Relation(Constraint):
             reason += f"; this parser never gives {self.relation}"
         spans = (text.raw_span(tree.tokens[at[0]].start, tree.tokens[at[-1]].end) for at in shown)
         measured = {"wc": wc, "uc": uc, "lc": lc}
-        return Verdict(lc, (wc + uc + lc) / 3, reason, measured, tuple(sorted(spans)))
+        cause = "wrong_link" if uc else "no_link" if heads and tails else "missing_word"
+        return Verdict(lc, (wc + uc + lc) / 3, reason, measured, tuple(sorted(spans)), cause=cause)
 
     @property
     def _pair(self) -> str:

@@ -1,0 +1,1 @@
+"""One file for each kind of constraint. `ctg_tasks/__init__.py` imports, and so registers, them."""

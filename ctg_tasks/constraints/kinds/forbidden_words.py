@@ -1,0 +1,46 @@
+"""A story without some words."""
+
+from ctg_tasks.constraints.base import Constraint, KeywordList
+from ctg_tasks.constraints.evidence import distinct, raw_spans
+from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
+from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.core.wording import listed_words, quoted
+from ctg_tasks.extraction.reading import answer_with_talk
+from ctg_tasks.extraction.response import Text
+
+
+class ForbiddenWords(Constraint):
+    """None of the words occurs, in any inflection."""
+
+    kind = "forbidden_words"
+    failure_causes = {"forbidden_word": "a forbidden word is used"}
+    words: KeywordList
+
+    def describe(self) -> str:
+        which = "the word" if len(self.words) == 1 else "any of the words"
+        return f"it must not contain {which} {quoted(self.words)}"
+
+    def check(self, text: Text) -> Verdict:
+        found = {word: text.find(word) for word in distinct(self.words)}
+        used = [word for word, places in found.items() if places]
+        return Verdict(
+            not used,
+            (len(found) - len(used)) / len(found),
+            f"the answer uses {listed_words(used)}" if used else "no forbidden word is used",
+            {"used": used},
+            raw_spans(text, (place for word in used for place in found[word])),
+            cause="forbidden_word",
+        )
+
+    def check_strictly(self, text: Text) -> Verdict:
+        return self.check(answer_with_talk(text))
+
+    @classmethod
+    def draw_from(cls, outline: Outline) -> Constraint:
+        return cls(words=(outline.word(), outline.word()))
+
+    def write_into(self, draft: Draft) -> None:
+        draft.avoid(self.words)
+
+    def fitted_to(self, example: ExampleText) -> Constraint:
+        return self.model_copy(update={"words": tuple(example.unused[:2])})

@@ -1,0 +1,79 @@
+"""A sentence with some words."""
+
+from collections.abc import Iterator
+
+from ctg_tasks.constraints.base import Constraint, KeywordList
+from ctg_tasks.constraints.evidence import absent, distinct, raw_spans
+from ctg_tasks.constraints.vocabulary import VOCABULARY
+from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
+from ctg_tasks.core.chance import Chance
+from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.core.wording import quoted
+from ctg_tasks.extraction.response import Text
+
+
+class SentenceWithWords(Constraint):
+    """One sentence that uses a list of words."""
+
+    words: KeywordList
+
+    @property
+    def one_sentence(self) -> bool:
+        return True
+
+    @property
+    def keywords(self) -> tuple[str, ...]:
+        return self.words
+
+    @classmethod
+    def draw_from(cls, outline: Outline) -> Constraint:
+        return cls(words=(outline.word(), outline.word()))
+
+    @classmethod
+    def practice_rules(cls, chance: Chance) -> Iterator[Constraint]:
+        seen = set()  # there are tens of billions, so memory runs out long before they do
+        while True:
+            words = tuple(chance.sample(VOCABULARY, chance.between(3, 5)))
+            if (name := " ".join(sorted(words))) not in seen:
+                seen.add(name)
+                yield cls(words=words)
+
+    def write_into(self, draft: Draft) -> None:
+        draft.mention(*self.words)
+
+    def fitted_to(self, example: ExampleText) -> Constraint:
+        return self.model_copy(update={"words": tuple(example.words[:4])})
+
+
+class Keywords(SentenceWithWords):
+    """Every word occurs, in some inflection."""
+
+    kind = "keywords"
+    other_wordings = (
+        "Make up a single sentence that uses {words}.",
+        "I need one sentence. It has to mention each of these: {words}.",
+        "Work these into a sentence, in any order you like: {words}.",
+        "{words}\n\nCould you turn those into a sentence?",
+        "Give me a line of prose in which {words} all appear.",
+        "Required vocabulary: {words}. Reply with just one sentence.",
+    )
+
+    def describe(self) -> str:
+        noun = "word" if len(self.words) == 1 else "words"
+        return f"it must contain the {noun} {quoted(self.words)}"
+
+    def prompt(self) -> str:
+        return f"Generate a sentence with keywords: {quoted(self.words)}."
+
+    def check(self, text: Text) -> Verdict:
+        found = {word: text.find(word) for word in distinct(self.words)}
+        missing = [word for word, places in found.items() if not places]
+        share = (len(found) - len(missing)) / len(found)
+        return Verdict(
+            not missing,
+            share,
+            absent(missing) if missing else "every keyword is present",
+            {"coverage": share, "missing": missing},
+            raw_spans(text, [places[0] for places in found.values() if places]),
+            cause="missing_word",
+        )

@@ -1,0 +1,92 @@
+"""A story in which a given sentence has a given length."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+
+from ctg_tasks.constraints.base import Constraint, Ordinal
+from ctg_tasks.constraints.evidence import closeness, missing_sentence, raw_spans
+from ctg_tasks.constraints.writing import SHORTEST, Draft, ExampleText, Outline
+from ctg_tasks.core.chance import Chance
+from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.core.wording import counted, ordinal
+from ctg_tasks.extraction.response import Text
+from ctg_tasks.text.words import answer_words
+
+
+class SentenceLength(Constraint):
+    """The sentence with that number has exactly that many words."""
+
+    kind = "sentence_length"
+    failure_causes = {
+        "too_short": "the sentence is too short",
+        "too_long": "the sentence is too long",
+        "repeated": "the sentence is repeated",
+    }
+    other_wordings = (
+        "Tell a short tale, and make sentence number {sentence} exactly {words} words long.",
+        "I'd like a story whose {nth} sentence runs to {words} words, no more and no fewer.",
+        "Invent a few lines of fiction. Spend precisely {words} words on sentence {sentence}.",
+        "Could you write a story with a {words}-word sentence in {nth} place?",
+        "Short fiction, please. The word count for sentence {sentence} is {words}.",
+    )
+    sentence: Ordinal
+    words: Ordinal
+
+    @property
+    def deciding_sentence(self) -> int:
+        return self.sentence
+
+    def describe(self) -> str:
+        where = f"the {ordinal(self.sentence)} sentence of the story"
+        return f"{where} must have {counted(self.words, 'word')}"
+
+    def check(self, text: Text) -> Verdict:
+        measured: dict[str, object] = {
+            "length": None,
+            "requested": self.words,
+            "distance": None,
+            "sentences": len(text.sentences),
+        }
+        if self.sentence > len(text.sentences):
+            return missing_sentence(text, self.sentence, measured)
+        sentence = text.sentences[self.sentence - 1]
+        length = len(text.words_in(sentence))
+        distance = abs(length - self.words)
+        measured.update(length=length, distance=distance)
+        reason = f"sentence {self.sentence} has {counted(length, 'word')}"
+        if distance:
+            reason += f", not {self.words}"
+        spans = raw_spans(text, [sentence])
+        cause = "too_short" if length < self.words else "too_long"
+        return Verdict(distance == 0, closeness(distance), reason, measured, spans, cause=cause)
+
+    def check_strictly(self, text: Text) -> Verdict:
+        verdict = self.check(text)
+        if verdict.measured["length"] is None:
+            return verdict
+        sentences = [answer_words(text.answer[start:end]) for start, end in text.sentences]
+        copies = sentences.count(sentences[self.sentence - 1])
+        if copies == 1:
+            return verdict
+        reason = f"sentence {self.sentence} is written {copies} times"
+        score = verdict.score / copies
+        return replace(verdict, passed=False, score=score, reason=reason, cause="repeated")
+
+    @classmethod
+    def draw_from(cls, outline: Outline) -> Constraint:
+        return cls(sentence=outline.sentence(), words=outline.chance.between(10, 20))
+
+    @classmethod
+    def practice_rules(cls, chance: Chance) -> Iterator[Constraint]:
+        # ctg_len asks for every length from 10 to 30 in each of the first ten sentences.
+        other_lengths = product(range(1, 11), [*range(SHORTEST, 10), *range(31, 36)])
+        pairs = chance.in_rounds([*other_lengths, *product((11, 12), range(10, 31))])
+        return (cls(sentence=number, words=length) for number, length in pairs)
+
+    def write_into(self, draft: Draft) -> None:
+        draft.lengths[self.sentence] = self.words
+
+    def fitted_to(self, example: ExampleText) -> Constraint:
+        number, words = example.sentence
+        return self.model_copy(update={"sentence": number, "words": len(words)})

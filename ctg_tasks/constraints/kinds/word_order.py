@@ -1,0 +1,79 @@
+"""A story with one word before another."""
+
+from collections.abc import Iterator
+from itertools import permutations
+
+from pydantic import model_validator
+
+from ctg_tasks.constraints.base import Constraint, Keyword
+from ctg_tasks.constraints.evidence import absent, raw_spans
+from ctg_tasks.constraints.vocabulary import VOCABULARY
+from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
+from ctg_tasks.core.chance import Chance
+from ctg_tasks.core.errors import ConstraintError
+from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.extraction.response import Text
+
+
+class WordOrder(Constraint):
+    """Both words occur, and `before` is mentioned first."""
+
+    kind = "word_order"
+    failure_causes = {"wrong_order": "the words are in the wrong order"}
+    other_wordings = (
+        "Tell a short tale that mentions {before} first and {after} only later.",
+        "I'd like a story with {before} and {after}. Hold {after} back until {before} is used.",
+        "Invent a few lines of fiction in which {before} turns up earlier than {after}.",
+        "Could you write a story where the reader meets {before}, and after that {after}?",
+        "Short fiction, please. Sequence of first mentions: {before}, then {after}.",
+    )
+    before: Keyword
+    after: Keyword
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> "WordOrder":
+        if self.before.casefold() == self.after.casefold():
+            raise ConstraintError(("after",), 'must be another word than "before"')
+        return self
+
+    @property
+    def keywords(self) -> tuple[str, ...]:
+        return (self.before, self.after)
+
+    def describe(self) -> str:
+        return f'the word "{self.before}" must come before "{self.after}"'
+
+    def check(self, text: Text) -> Verdict:
+        before, after = text.find(self.before), text.find(self.after)
+        both = bool(before and after)
+        passed = both and before[0][0] < after[0][0]
+        if both:
+            first, second = self.keywords if passed else reversed(self.keywords)
+            reason = f'"{first}" first occurs before "{second}"'
+        else:
+            reason = absent([word for word in self.keywords if not text.find(word)])
+        return Verdict(
+            passed,
+            1.0 if passed else 0.5 if before or after else 0.0,
+            reason,
+            {"any_order": both and before[0][0] < after[-1][0], "sentences": len(text.sentences)},
+            raw_spans(text, before[:1] + after[:1]),
+            cause="wrong_order" if both else "missing_word",
+        )
+
+    @classmethod
+    def draw_from(cls, outline: Outline) -> Constraint:
+        return cls(before=outline.word(), after=outline.word())
+
+    @classmethod
+    def practice_rules(cls, chance: Chance) -> Iterator[Constraint]:
+        pairs = chance.in_rounds(list(permutations(VOCABULARY, 2)))
+        return (cls(before=before, after=after) for before, after in pairs)
+
+    def write_into(self, draft: Draft) -> None:
+        first, second = sorted(draft.chance.sample(range(1, 5), 2))
+        draft.mention(self.before, sentence=first)
+        draft.mention(self.after, sentence=second)
+
+    def fitted_to(self, example: ExampleText) -> Constraint:
+        return self.model_copy(update={"before": example.words[0], "after": example.words[1]})
