@@ -7,8 +7,7 @@ from tabulate import tabulate
 
 from ctg_tasks.constraints.checking import judge
 from ctg_tasks.core.settings import Settings
-from ctg_tasks.scoring.judging import score_responses
-from ctg_tasks.scoring.summary import summarise
+from ctg_tasks.scoring.judging import score_responses, summarise
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.item import Item
 from ctg_tasks.tasks.suite import load_suite

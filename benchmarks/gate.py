@@ -4,10 +4,10 @@ import sys
 
 import numpy as np
 
-from ctg_tasks.analysis.gate import Pair, fallen_tasks, overall_fell
+from ctg_tasks.analysis.comparison import fallen_tasks, overall_fell
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.stats.estimate import Scale, mean_of
-from ctg_tasks.stats.paired import average
+from ctg_tasks.stats.paired import Pair, average
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.suite import load_suite
 

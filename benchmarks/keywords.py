@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 
 from benchmarks.validation import records
 from ctg_tasks.core.verdict import UNUSABLE_FLAGS
-from ctg_tasks.extraction import read
+from ctg_tasks.extraction.reading import read
 
 
 @dataclass(frozen=True)

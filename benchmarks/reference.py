@@ -84,12 +84,9 @@ def write(out):
         for task, each in row.runs.items():
             defined = {name: f for name, f in each.figures.items() if f.low == f.low}
             tasks.setdefault(row.identity.model, {})[task] = {
-                "signature": each.signature,
-                "prompts": each.prompts,
-                "departures": each.conditions.departures,
-                "chat_template": bool(each.record.get("chat_template")),
+                **each.record.model_dump(include={"signature", "size", "total", "chat_template"}),
                 "figures": {name: rounded(figure) for name, figure in defined.items()},
-                "clusters": {name: each.record["clusters"][name] for name in defined},
+                "clusters": {name: each.record.clusters[name] for name in defined},
             }
     lines = [
         json.dumps({"model": name, "is_trivial": name in (BEST, FIXED), "tasks": tasks[name]})

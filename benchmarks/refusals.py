@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.validation import records
-from ctg_tasks.extraction import read
+from ctg_tasks.extraction.reading import read
 
 # Only the answers to even-numbered prompts were read while the rules were written.
 SPLITS = {"tuning": (0,), "held out": (1,), "all": (0, 1)}

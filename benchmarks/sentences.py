@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.validation import records
-from ctg_tasks.extraction import read
+from ctg_tasks.extraction.reading import read
 
 
 @dataclass(frozen=True)

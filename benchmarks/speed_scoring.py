@@ -14,8 +14,7 @@ import spacy
 from benchmarks.gaming import STORY
 from benchmarks.stub_responses import realistic_responses
 from ctg_tasks.core.settings import Settings
-from ctg_tasks.scoring.judging import score_responses
-from ctg_tasks.scoring.summary import Summary, summarise
+from ctg_tasks.scoring.judging import Summary, score_responses, summarise
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.item import Item
 from ctg_tasks.tasks.suite import Suite, load_suite

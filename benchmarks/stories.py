@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.validation import records
-from ctg_tasks.extraction import read
+from ctg_tasks.extraction.reading import read
 from ctg_tasks.text.words import answer_words
 
 LABELS = Path(__file__).with_name("story_labels.json")

@@ -20,7 +20,8 @@ from ctg_tasks.constraints.kinds.word_in_sentence import WordInSentence
 from ctg_tasks.constraints.kinds.word_order import WordOrder
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.verdict import Verdict
-from ctg_tasks.extraction import Removal, Text, read
+from ctg_tasks.extraction.reading import read
+from ctg_tasks.extraction.response import Removal, Text
 
 __version__ = "0.2.0"
 

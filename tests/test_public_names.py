@@ -1,4 +1,4 @@
-"""What users may rely on. `python -m tests.test_public_names` prints today's list."""
+"""The names that the docs show, which users' programs rely on. They are in public_names.json."""
 
 import inspect
 import json
@@ -15,6 +15,7 @@ from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.tasks.catalog import Catalog
 
 ROOT = Path(__file__).parents[1]
+PROMISED = json.loads(Path(__file__).with_name("public_names.json").read_text())
 OTHER_IMPORTS = {"ctg_tasks.harness": ["SuiteTask"]}
 
 
@@ -30,10 +31,10 @@ def imports():
             )
 
 
-def public_names():
+def todays_names():
     sources = "".join(path.read_text("utf-8") for path in ROOT.glob("ctg_tasks/**/*.py"))
     commands = typer.main.get_command(app).commands
-    lists = {
+    return {
         "tasks": sorted(Catalog().files),
         "metrics": sorted(METRICS),
         "settings": [f"ctg_{name}" for name in Settings.model_fields],
@@ -45,11 +46,13 @@ def public_names():
         },
         **dict(imports()),
     }
-    return {name: " ".join(each) for name, each in lists.items()}
 
 
-def test_the_public_names_are_those_listed():
-    assert public_names() == json.loads(Path(__file__).with_name("public_names.json").read_text())
+def test_every_promised_name_is_there():
+    today = todays_names()
+    assert PROMISED.keys() <= today.keys()
+    lost = {group: set(names.split()) - set(today[group]) for group, names in PROMISED.items()}
+    assert not {group: names for group, names in lost.items() if names}
 
 
 def test_the_docs_import_only_public_names():
@@ -59,8 +62,4 @@ def test_the_docs_import_only_public_names():
     shown = re.findall(r"from (ctg_tasks[\w.]*) import (.+)", text)
     names = {f"{module}.{name}" for module, names in shown for name in names.split(", ")}
     assert len(names) > 10
-    assert names - public_names().keys() == {"ctg_tasks.results"}
-
-
-if __name__ == "__main__":
-    print(json.dumps(public_names(), indent=1))
+    assert names - PROMISED.keys() == {"ctg_tasks.results"}

@@ -1,29 +1,54 @@
-"""Whether two models really differ."""
+"""Whether two models really differ, and whether the gate fires."""
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from itertools import product
+from pathlib import Path
 from typing import Any
 
-from ctg_tasks.analysis.gate import OVERALL_ALPHA, Pair, check_tolerance, fallen_tasks, overall_fell
-from ctg_tasks.analysis.rows import doubts_of, preference
+from ctg_tasks.analysis.rows import preference, warnings_about
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import TABLE_FORMAT, or_null
+from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import PathLike
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.samples import Sample, estimate_of, read_samples
-from ctg_tasks.runs.task_run import TaskRun
-from ctg_tasks.scoring.overall import score_columns
+from ctg_tasks.runs.task_run import TaskRun, stamp_in
+from ctg_tasks.scoring.overall import overall, score_columns, sign_of
 from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.stats.estimate import Estimate
-from ctg_tasks.stats.paired import average, difference, holm
+from ctg_tasks.stats.paired import Pair, difference, holm
+
+# The chances of a false alarm, which add up to under 5%. Most goes to the overall score, since a
+# bad checkpoint is usually a little worse at everything.
+OVERALL_ALPHA = 0.03
+HEADLINES_ALPHA = 0.01
+
+
+def check_tolerance(tolerance: float) -> None:
+    if not (math.isfinite(tolerance) and 0 <= tolerance < 1):
+        raise CTGError(f"The tolerance is a drop from 0 to 1, such as 0.02, and not {tolerance}.")
+
+
+def can_fall(run: TaskRun) -> bool:
+    return not run.is_control and METRICS[run.headline].higher_is_better is not None
+
+
+def overall_fell(overall: Pair, tolerance: float) -> bool:
+    return overall.p_of_fall(tolerance) < OVERALL_ALPHA
+
+
+def fallen_tasks(headlines: Mapping[str, Pair], tolerance: float) -> set[str]:
+    level = HEADLINES_ALPHA / len(headlines) if len(headlines) > 1 else OVERALL_ALPHA
+    return {task for task, pair in headlines.items() if pair.p_of_fall(tolerance) < level}
+
 
 OVERALL = "overall"
-_STAMP = re.compile(r"_(\d{4}-\d\d-\d\dT[\d.-]*\d)\.jsonl?\b")
 
 
 @dataclass(frozen=True)
@@ -64,8 +89,8 @@ class Comparison:
     """`refused` lists where a regression could be hiding, with the reasons.
 
     Attributes:
-        overall: The change in the mean of the tasks' headline metrics.
-        verdict: "better", "worse" or "same": what the test of that mean alone finds.
+        overall: The change in the overall score.
+        verdict: "better", "worse" or "same": what the test of that change alone finds.
         warnings: Why a score of A or of B cannot be trusted.
         is_stale: B's newest run could not be read, so this is about an older one.
     """
@@ -74,13 +99,12 @@ class Comparison:
     b: Identity
     changes: list[MetricChange] = field(default_factory=list)
     flips: list[Flip] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    refused: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    refused: list[Note] = field(default_factory=list)
     overall: MetricChange = field(init=False)
     verdict: str = "same"
     is_stale: bool = False
-    warnings: list[str] = field(default_factory=list)
-    overall_pair: Pair = field(init=False, repr=False, compare=False)
+    warnings: list[Note] = field(default_factory=list)
     headline_pairs: dict[str, Pair] = field(default_factory=dict, repr=False, compare=False)
 
     @property
@@ -126,13 +150,13 @@ def compare(a: PathLike, b: PathLike, *, tolerance: float = 0.0) -> Comparison:
 def compare_runs(
     runs_a: list[TaskRun],
     runs_b: list[TaskRun],
-    skipped_a: list[str],
-    skipped_b: list[str],
+    skipped_a: list[Note],
+    skipped_b: list[Note],
     tolerance: float,
 ) -> Comparison:
     result = Comparison(runs_a[0].identity, runs_b[0].identity, notes=skipped_a + skipped_b)
     newest = max(run.stamp for run in runs_b)
-    if any((stamp := _STAMP.search(problem)) and stamp[1] >= newest for problem in skipped_b):
+    if any(stamp_in(path) >= newest for path in _files_of_runs(skipped_b)):
         _refuse_as_stale(result)
     measured: list[tuple[TaskRun, str, Estimate, Estimate]] = []
     compared: list[tuple[TaskRun, TaskRun]] = []
@@ -140,24 +164,23 @@ def compare_runs(
         pairs = list(product(*([r for r in runs if r.task == task] for runs in (runs_a, runs_b))))
         if not pairs:
             lacking = "B" if any(run.task == task for run in runs_a) else "A"
-            lost = any("results_" in problem for problem in skipped_a + skipped_b)
-            problem = "it may be in a skipped file" if lost else f"{lacking} did not run it"
+            lost = any(path.suffix == ".json" for path in _files_of_runs(skipped_a + skipped_b))
+            note = Code.MAYBE_SKIPPED(task=task) if lost else Code.NOT_RUN(task=task, side=lacking)
             # A new task cannot have regressed, but one that B failed to finish may have.
             is_control = any(run.is_control for run in runs_a + runs_b if run.task == task)
             unsafe = (lost or lacking == "B") and not is_control
-            (result.refused if unsafe else result.notes).append(f"{task}: not compared: {problem}.")
+            (result.refused if unsafe else result.notes).append(note)
             continue
         one, other = min(pairs, key=_mismatch)
         if change := other.conditions.signature_change(one.conditions):
-            remedy = "Use the same settings, or `ctg rescore` both."
-            result.refused.append(f"{task}: not compared, since B has {change}. {remedy}")
+            result.refused.append(Code.NOT_ALIKE(task=task, change=change))
         else:
             compared.append((one, other))
             measured += [(one, *entry) for entry in _measure(one, other, result)]
     if not measured:
         raise CTGError("\n".join(["No task can be compared.", *result.refused, *result.notes]))
     for side, runs in zip("AB", zip(*compared, strict=True), strict=True):
-        result.warnings += [f"{side}: {doubt}" for doubt in doubts_of(runs)]
+        result.warnings += [Code.UNTRUSTED(side=side, warning=w) for w in warnings_about(runs)]
     _decide(result, measured, tolerance)
     return result
 
@@ -166,33 +189,31 @@ def _decide(
     result: Comparison, measured: list[tuple[TaskRun, str, Estimate, Estimate]], tolerance: float
 ) -> None:
     pairs = {
-        (run.task, metric): Pair(
-            before, after, -1 if METRICS[metric].higher_is_better is False else 1
-        )
+        (run.task, metric): Pair(before, after, sign_of(metric))
         for run, metric, before, after in measured
     }
     runs = {run.task: run for run, *_ in measured}
     result.headline_pairs = headlines = {
-        task: pairs[task, run.headline]
-        for task, run in runs.items()
-        if not run.is_control and METRICS[run.headline].higher_is_better is not None
+        task: pairs[task, run.headline] for task, run in runs.items() if can_fall(run)
     }
     for task, pair in headlines.items():
         if math.isnan(pair.p_of_fall()):
-            problem = "is undefined in one of the runs, or rests on one cluster"
-            result.refused.append(f"{task}: not tested, since {runs[task].headline} {problem}.")
+            result.refused.append(Code.NOT_TESTED(task=task, metric=runs[task].headline))
     fallen = {(task, runs[task].headline) for task in fallen_tasks(headlines, tolerance)}
     p_values = holm([difference(pair.before, pair.after).p_value for pair in pairs.values()])
     made = max(1, sum(or_null(p_value) is not None for p_value in p_values))
     for (column, pair), p_value in zip(pairs.items(), p_values, strict=True):
         result.changes.append(_change(column, pair, column in fallen, p_value, made))
-    scored = [pairs[each] for each in score_columns({t: run.role for t, run in runs.items()})]
-    means = (average([getattr(pair, side) for pair in scored]) for side in ("before", "after"))
-    result.overall_pair = overall = Pair(next(means), next(means), scored[0].sign)
-    fell = bool(headlines) and overall_fell(overall, tolerance)
-    result.overall = _change((OVERALL, "score"), overall, fell)
-    if min(overall.p_of_fall(), overall.p_of_rise()) < OVERALL_ALPHA:
-        result.verdict = "better" if overall.p_of_rise() < OVERALL_ALPHA else "worse"
+    columns = score_columns({task: run.record.role for task, run in runs.items()})
+    score = Pair(
+        overall({column: pairs[column].before for column in columns}),
+        overall({column: pairs[column].after for column in columns}),
+        pairs[columns[0]].sign,
+    )
+    fell = bool(headlines) and overall_fell(score, tolerance)
+    result.overall = _change((OVERALL, "score"), score, fell)
+    if min(score.p_of_fall(), score.p_of_rise()) < OVERALL_ALPHA:
+        result.verdict = "better" if score.p_of_rise() < OVERALL_ALPHA else "worse"
 
 
 def _change(
@@ -204,15 +225,19 @@ def _change(
     return MetricChange(*column, *figures, *p_values, test.detectable(tests), fell)
 
 
+def _files_of_runs(skipped: list[Note]) -> list[Path]:
+    """Those that are named as lm-eval names a run's, with a time."""
+    paths = (note.values["path"] for note in skipped)
+    return [path for path in paths if re.match(r"\d{4}-\d\d-\d\dT", stamp_in(path))]
+
+
 def _refuse_as_stale(result: Comparison) -> None:
     if not result.is_stale:
-        result.refused.append(
-            "B's newest run is damaged or unfinished. Run it again, or remove it."
-        )
+        result.refused.append(Code.STALE())
     result.is_stale = True
 
 
-def _one_model(path: PathLike) -> tuple[list[TaskRun], list[str]]:
+def _one_model(path: PathLike) -> tuple[list[TaskRun], list[Note]]:
     store = load_runs(path)
     if (models := len({run.identity for run in store.runs})) > 1:
         files: dict[str, list[str]] = {}
@@ -230,17 +255,17 @@ def _mismatch(pair: tuple[TaskRun, ...]) -> tuple[Any, ...]:
     return (
         one.scoring != other.scoring,
         one.generation != other.generation,
-        -min(run.prompts for run in pair),
+        -min(run.record.size for run in pair),
         one.prompts != other.prompts,
         *map(preference, pair),
     )
 
 
-def _samples(run: TaskRun, notes: list[str]) -> dict[str, Sample] | None:
+def _samples(run: TaskRun, notes: list[Note]) -> dict[str, Sample] | None:
     try:
         return {sample.outcome.id: sample for sample in read_samples(run)}
     except CTGError as error:
-        notes.append(f"{run.task}: tests are unpaired and flips unknown. {error}")
+        notes.append(Code.UNPAIRED(task=run.task, error=error))
         return None
 
 
@@ -248,9 +273,13 @@ def _measure(a: TaskRun, b: TaskRun, result: Comparison) -> list[tuple[str, Esti
     task, same_prompts = a.task, a.conditions.prompts == b.conditions.prompts
     if a.conditions.generation != b.conditions.generation:
         one, other = (", ".join(run.conditions.departures) or "standard" for run in (a, b))
-        result.notes.append(f"{task}: generated under other conditions (A: {one}; B: {other}).")
-    if a.cache and a.cache == b.cache and a.identity != b.identity:
-        result.notes.append(f"{task}: both used one --use_cache path, so may share answers.")
+        result.notes.append(Code.OTHER_CONDITIONS(task=task, a=one, b=other))
+    if (
+        (cache := a.job.config.use_cache)
+        and cache == b.job.config.use_cache
+        and a.identity != b.identity
+    ):
+        result.notes.append(Code.ONE_CACHE(task=task))
     samples_a, samples_b = _samples(a, result.notes), _samples(b, result.notes)
     if samples_b is None and b.samples_path.exists():
         _refuse_as_stale(result)
@@ -259,19 +288,19 @@ def _measure(a: TaskRun, b: TaskRun, result: Comparison) -> list[tuple[str, Esti
     if samples_a is not None and samples_b is not None:
         shared = [name for name in samples_a if name in samples_b]
         outcomes = [
-            Outcomes(each[name].outcome for name in shared) for each in (samples_a, samples_b)
+            Outcomes(samples[name].outcome for name in shared) for samples in (samples_a, samples_b)
         ]
         result.flips += _flips(task, [(samples_a[name], samples_b[name]) for name in shared])
     if not same_prompts:
         if not shared:
-            result.refused.append(f"{task}: not compared, since no prompt is known to be shared.")
+            result.refused.append(Code.NONE_SHARED(task=task))
             return []
-        result.notes.append(f"{task}: compared on the {len(shared)} prompts that both ran.")
-    models_a, models_b = split_signature(a.signature), split_signature(b.signature)
+        result.notes.append(Code.SOME_SHARED(task=task, count=len(shared)))
+    models_a, models_b = split_signature(a.record.signature), split_signature(b.record.signature)
     measured = []
     for metric in (metric for metric in a.figures if metric in b.figures):
         if metric in NEURAL and not (same_prompts and models_a[metric] == models_b[metric]):
-            result.notes.append(f"{task}: {metric} is left out, since its model or prompts differ.")
+            result.notes.append(Code.METRIC_LEFT_OUT(task=task, metric=metric))
         else:
             before, after = estimate_of(a, metric, outcomes[0]), estimate_of(b, metric, outcomes[1])
             measured.append((metric, before, after))
@@ -283,5 +312,5 @@ def _flips(task: str, pairs: list[tuple[Sample, Sample]]) -> list[Flip]:
         Flip(task, a.outcome.id, a.prompt, after.passed, before.reason, after.reason)
         for a, b in pairs
         if (before := a.outcome.verdict).passed != (after := b.outcome.verdict).passed
-        and a.outcome.tags.get("arm") != "control"
+        and not a.outcome.is_control
     ]

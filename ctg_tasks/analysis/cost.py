@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
 from ctg_tasks.io.display import number
 from ctg_tasks.stats.estimate import ALPHA
 from ctg_tasks.stats.paired import POWER
-from ctg_tasks.tasks.item import Item
+from ctg_tasks.tasks.item import Item, TokenLimits
 
 DETECTS_LEGEND = (
     "A task detects the difference in score that `ctg compare` would typically find four times "
@@ -32,15 +32,15 @@ class Cost:
     def of_all(cls, costs: Collection["Cost"]) -> "Cost":
         """For the mean of the tasks' scores."""
         prompts, tokens = sum(c.prompts for c in costs), sum(c.tokens for c in costs)
-        return cls(prompts, tokens, sum(each.variance for each in costs) / len(costs) ** 2)
+        return cls(prompts, tokens, sum(cost.variance for cost in costs) / len(costs) ** 2)
 
     @property
     def detects(self) -> str:
         return number(min(_ERRORS * math.sqrt(self.variance), 1), digits=2)
 
 
-def cost_of(items: Sequence[Item], limit_of: Callable[[Item], int]) -> Cost:
+def cost_of(items: Sequence[Item], limits: TokenLimits) -> Cost:
     sizes = Counter(item.cluster for item in items if item.tags.get("arm") != "control")
     spread = sum(size * (1 + _CORRELATION * (size - 1)) for size in sizes.values())
     variance = _DISAGREEMENT * spread / sizes.total() ** 2 if len(sizes) > 1 else math.nan
-    return Cost(len(items), sum(map(limit_of, items)), variance)
+    return Cost(len(items), sum(limits.of(item.tags) for item in items), variance)

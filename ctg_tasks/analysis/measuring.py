@@ -12,24 +12,25 @@ import numpy as np
 from pydantic_core import from_json
 
 from ctg_tasks import __version__
-from ctg_tasks.analysis.rows import Column, Row
+from ctg_tasks.analysis.rows import Row
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
+from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.downloads import cache_folder
+from ctg_tasks.io.files import file_state
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.runs.samples import Sample, estimate_of, unpaired
 from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.scoring.overall import FORMULA, Column, overall
 from ctg_tasks.stats.estimate import Estimate, Figure, Scale
-from ctg_tasks.stats.paired import average, difference
+from ctg_tasks.stats.paired import difference
 
 ReadSamples = Callable[[TaskRun], list[Sample]]
 _CACHE_FORMAT = 1
-_NO_SAMPLES = "no samples, so no paired tests or failures (use --log_samples)"
-_DAMAGED_SAMPLES = "damaged samples, so no paired tests or failures"
 
 
 def measure(
-    row: Row, columns: list[Column], skipped: list[str], read: ReadSamples
+    row: Row, columns: list[Column], skipped: list[Note], read: ReadSamples
 ) -> Estimate | None:
     """Sets the row's score and gains, and returns the score if it is defined."""
     pairs = {}
@@ -37,14 +38,14 @@ def measure(
         if _same_but_for_wording(row.runs[task], row.runs[control]):
             pairs[task] = control
         else:
-            row.note({"no gain, since its control was run under other conditions": [task]})
-    states = {task: _state(run.samples_path) for task, run in row.runs.items()}
-    row.note({_NO_SAMPLES: [task for task, state in states.items() if state is None]})
-    files = [_state(path) for path in {run.path: None for run in row.runs.values()}]
+            row.remark(Code.NO_GAIN(), [task])
+    states = {task: file_state(run.samples_path) for task, run in row.runs.items()}
+    row.remark(Code.NO_SAMPLES(), [task for task, state in states.items() if state is None])
+    files = [file_state(path) for path in {run.path: None for run in row.runs.values()}]
     # One entry for each row's files, so that a changed run replaces its own.
     place = short_hash([str(run.path.absolute()) for run in row.runs.values()] + [columns])
     entry = cache_folder() / "scores" / f"{place}.json"
-    key = short_hash([_CACHE_FORMAT, __version__, files, states])
+    key = short_hash([_CACHE_FORMAT, __version__, FORMULA, files, states])
     if (known := _recalled(entry, key)) is None:
         present = [task for task, state in states.items() if state]
         before = len(skipped)
@@ -63,14 +64,13 @@ def _computed(
     columns: list[Column],
     pairs: dict[str, str],
     present: list[str],
-    skipped: list[str],
+    skipped: list[Note],
     read: ReadSamples,
 ) -> tuple[Estimate | None, dict[str, Figure]]:
     """Samples are read one file at a time and let go."""
     wanted = {*columns}
-    wanted |= {(each, row.runs[task].headline) for task in pairs for each in (task, pairs[task])}
+    wanted |= {(side, row.runs[task].headline) for task in pairs for side in (task, pairs[task])}
     estimates: dict[Column, Estimate] = {}
-    damaged = []
     for task, run in row.runs.items():
         metrics = [metric for name, metric in wanted if name == task and metric in run.figures]
         outcomes = None
@@ -78,10 +78,9 @@ def _computed(
             try:
                 outcomes = Outcomes(sample.outcome for sample in read(run))
             except CTGError as error:
-                skipped.append(str(error))
-                damaged.append(task)
+                skipped.append(Code.UNUSABLE_FILE(path=run.samples_path, error=error))
+                row.remark(Code.DAMAGED_SAMPLES(), [task])
         estimates |= {(task, metric): estimate_of(run, metric, outcomes) for metric in metrics}
-    row.note({_DAMAGED_SAMPLES: damaged})
     for column in wanted & row.others.keys():
         name, size = f"{row.identity}{column}", min(row.others[column].size or 200, 200)
         estimates[column] = unpaired(name, row.figure(column) or Figure(math.nan), size, size)
@@ -90,27 +89,19 @@ def _computed(
         for task, control in pairs.items()
         if (control, metric := row.runs[task].headline) in estimates
     }
-    return average([estimates[column] for column in columns]) if columns else None, gains
+    return overall({column: estimates[column] for column in columns}) if columns else None, gains
 
 
 def _same_but_for_wording(run: TaskRun, control: TaskRun) -> bool:
     one, other = (
         (
-            dict(each.conditions.scoring) | {"items": each.record["settings"].get("ctg_templates")},
-            each.conditions.prompts,
-            each.conditions.basis,
+            dict(side.conditions.scoring) | {"items": side.record.settings.get("ctg_templates")},
+            side.conditions.prompts,
+            side.conditions.basis,
         )
-        for each in (run, control)
+        for side in (run, control)
     )
     return one == other
-
-
-def _state(path: Path) -> list[int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
 
 
 def _recalled(entry: Path, key: str) -> tuple[Estimate | None, dict[str, Figure]] | None:
@@ -120,13 +111,13 @@ def _recalled(entry: Path, key: str) -> tuple[Estimate | None, dict[str, Figure]
             if score := saved["score"]:
                 parts = {"influence": np.array(score["influence"]), "scale": Scale[score["scale"]]}
                 score = Estimate(**score | parts)
-            return score, {task: Figure(*each) for task, each in saved["gains"].items()}
+            return score, {task: Figure(*gain) for task, gain in saved["gains"].items()}
     return None
 
 
 def _remember(entry: Path, key: str, score: Estimate | None, gains: dict[str, Figure]) -> None:
     """A cache that cannot be written only costs time, and a torn entry is no valid JSON."""
-    saved: dict[str, Any] = {"key": key, "gains": {t: astuple(each) for t, each in gains.items()}}
+    saved: dict[str, Any] = {"key": key, "gains": {t: astuple(gain) for t, gain in gains.items()}}
     saved["score"] = score and vars(score) | {
         "influence": score.influence.tolist(),
         "scale": score.scale.name,

@@ -1,22 +1,112 @@
-"""The leaderboard: rows in groups that compare, with ranks that respect the noise."""
+"""The leaderboard: the figure that a user names, the rows that compare, and their places."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
-from ctg_tasks.analysis.columns import SCORE, columns_for
 from ctg_tasks.analysis.measuring import ReadSamples, measure
 from ctg_tasks.analysis.reference import reference_groups
-from ctg_tasks.analysis.rows import Column, Group, Leaderboard, Row, build_rows, superseded
+from ctg_tasks.analysis.rows import Group, Leaderboard, Row, build_rows, superseded
+from ctg_tasks.core.errors import CTGError, suggest
+from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import Paths
 from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.runs.reader import Store, load_runs
 from ctg_tasks.runs.samples import read_samples
-from ctg_tasks.scoring.collector import collector_paused
+from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.scoring.overall import Column, overall_value
 from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.stats.estimate import ALPHA, Estimate
 from ctg_tasks.stats.paired import holm, p_values_of_pairs
+from ctg_tasks.tasks.catalog import Catalog
+
+SCORE, WARNINGS = "score", "warnings"
+
+
+def columns_for(name: str, rows: list[Row]) -> Callable[[Row], list[Column]]:
+    """A row's columns that the name stands for. It raises if no row has any."""
+    catalog = Catalog()
+    tasks = (
+        [definition.name for definition in catalog.definitions(name)]
+        if name in catalog.files
+        else [name]
+    )
+    task, _, metric = name.rpartition("/" if "/" in name else ",")
+    members = (
+        [definition.name for definition in catalog.definitions(task)]
+        if task in catalog.files
+        else [task]
+    )
+
+    def columns_of(row: Row) -> list[Column]:
+        runs = row.runs.values()
+        if name == SCORE:
+            return row.headlines
+        if named := [(run.task, run.headline) for run in runs if run.task in tasks]:
+            return named
+        if metric == "gain" and task in row.gains:  # not yet there when rows are ranked
+            return [(task, metric)]
+        having = [r for r in runs if metric in r.figures and (not task or r.task in members)]
+        ours = [(run.task, metric) for run in [r for r in having if not r.is_control] or having]
+        return ours or _of_other_benchmarks(name, task, metric.removesuffix(",none"), row)
+
+    if not any(map(columns_of, rows)):
+        known = {
+            (r.task, measure) for row in rows for r in row.runs.values() for measure in r.figures
+        }
+        known |= {column for row in rows for column in row.others}
+        valid = {part for column in known for part in (*column, "/".join(column))}
+        raise CTGError(f'No run has "{name}". {suggest(name, {*valid, SCORE})}')
+    return columns_of
+
+
+def _of_other_benchmarks(name: str, task: str, metric: str, row: Row) -> list[Column]:
+    if (task, metric) in row.others:
+        return [(task, metric)]
+    found = [
+        column
+        for column in row.others
+        if name == column[0] or (task in ("", column[0]) and metric == column[1].partition(",")[0])
+    ]
+    if len(found) > 1:
+        raise CTGError(f'"{name}" could be {" or ".join(map("/".join, found[:6]))}. Name one.')
+    return found
+
+
+class NamedFigure(NamedTuple):
+    """A row's figure, what it is the figure of, its runs, and how they depart from the standard."""
+
+    value: float
+    is_rate: bool
+    basis: str
+    runs: list[TaskRun]
+    departures: list[Note]
+
+
+def reader_for(name: str, rows: list[Row]) -> Callable[[Row], NamedFigure | None]:
+    columns_of = columns_for(name, rows)
+
+    def read(row: Row) -> NamedFigure | None:
+        if not (columns := tuple(sorted(columns_of(row)))):
+            return None
+        runs = [row.runs[task] for task, _ in columns if task in row.runs]
+        departures = [note for run in runs for note in run.departures]
+        if any(row.others[column].is_trial for column in columns if column in row.others):
+            departures.append(Code.TRIAL())
+        value = overall_value(
+            {column: found.value for column in columns if (found := row.figure(column))}
+        )
+        is_rate = all(map(row.is_rate, columns))
+        setups = (
+            f" ({row.others[column].setup})" if column in row.others else "" for column in columns
+        )
+        basis = " + ".join("/".join(column) + next(setups) for column in columns)
+        return NamedFigure(value, is_rate, basis, runs, list(dict.fromkeys(departures)))
+
+    return read
+
 
 ROW_ORDERS = ("step", "model")
 
@@ -42,7 +132,9 @@ def _basis(row: Row, column: Column) -> object:
     if column in row.others:
         return row.others[column].setup
     run, metric = row.runs[column[0]], column[1]
-    return run.conditions, split_signature(run.signature).get(metric) if metric in NEURAL else None
+    return run.conditions, split_signature(run.record.signature).get(
+        metric
+    ) if metric in NEURAL else None
 
 
 def _groups(rows: list[Row], columns_of: Callable[[Row], list[Column]]) -> list[Group]:
@@ -64,7 +156,7 @@ def _groups(rows: list[Row], columns_of: Callable[[Row], list[Column]]) -> list[
 
 
 def _oddness(row: Row) -> tuple[bool, bool]:
-    return not all(run.complete for run in row.runs.values()), bool(row.notes)
+    return not all(run.complete for run in row.runs.values()), bool(row.remarks)
 
 
 def _rank(group: Group, scores: dict[Row, Estimate]) -> None:
@@ -74,7 +166,7 @@ def _rank(group: Group, scores: dict[Row, Estimate]) -> None:
     group.standing = standing = sorted(scores, key=lambda row: sign * scores[row].value)
     better, worse = np.triu_indices(count := len(standing), 1)
     is_clear = np.asarray(holm(p_values_of_pairs([scores[row] for row in standing]))) < ALPHA
-    wins, losses = (np.bincount(each[is_clear], minlength=count) for each in (better, worse))
+    wins, losses = (np.bincount(side[is_clear], minlength=count) for side in (better, worse))
     for row, won, lost in zip(standing, wins.tolist(), losses.tolist(), strict=True):
         row.rank, row.worst_rank = 1 + lost, count - won
     group.close_to_first = [
@@ -83,7 +175,6 @@ def _rank(group: Group, scores: dict[Row, Estimate]) -> None:
     group.rows = standing + [row for row in group.rows if row not in scores]
 
 
-@collector_paused()
 def leaderboard(paths: Paths, *, sort: str | None = None, reference: bool = False) -> Leaderboard:
     """Rank the runs in lm-eval's output folders.
 

@@ -2,21 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.metrics.catalog import METRICS
-from ctg_tasks.metrics.wording import WORDING
-from ctg_tasks.runs.conditions import Conditions
 from ctg_tasks.runs.identity import Identity
-from ctg_tasks.runs.others import Others
-from ctg_tasks.runs.task_run import TaskRun
-from ctg_tasks.scoring.overall import TrustWarning, score_columns, trust_warnings
+from ctg_tasks.runs.record import OtherFigure
+from ctg_tasks.runs.task_run import Conditions, TaskRun
+from ctg_tasks.scoring.overall import Column, score_columns, sign_of
+from ctg_tasks.scoring.trust import TrustWarning, trust_warnings
 from ctg_tasks.stats.estimate import Figure
-
-Column = tuple[str, str]
-"""A task and one of its metrics."""
 
 
 @dataclass(eq=False)
@@ -28,8 +25,7 @@ class Row:
         rank: One more than the number of rows in its group that are significantly better.
         worst_rank: The number of rows in its group, less those that are significantly worse.
         gains: For each task with a control, its headline minus the control's.
-        notes: How its runs depart from the standard, and what they lack.
-        remarks: The same, without the tasks that each is about.
+        remarks: How its runs depart from the standard, and what they lack, each with its tasks.
     """
 
     identity: Identity
@@ -37,36 +33,41 @@ class Row:
     score: Figure | None = None
     rank: int | None = None
     gains: dict[str, Figure] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
     worst_rank: int | None = None
-    remarks: list[str] = field(default_factory=list)
+    remarks: dict[Note, list[str]] = field(default_factory=dict)
 
-    def note(self, tasks_by_remark: dict[str, list[str]]) -> None:
-        for remark, tasks in (each for each in tasks_by_remark.items() if each[1]):
-            everywhere = len(tasks) == len(self.runs)
-            self.notes.append(remark if everywhere else f"{', '.join(tasks)}: {remark}")
-            short = remark.partition(": ")[0] if remark.startswith("trial") else remark
-            self.remarks += [short] * (short not in self.remarks)
+    def remark(self, note: Note, tasks: Iterable[str]) -> None:
+        for task in tasks:
+            self.remarks.setdefault(note, []).append(task)
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            note if len(tasks) == len(self.runs) else f"{', '.join(tasks)}: {note}"
+            for note, tasks in self.remarks.items()
+        ]
 
     @property
     def place(self) -> str:
         """The places that it could have, such as "2–4"."""
-        return "–".join(str(each) for each in {self.rank: 0, self.worst_rank: 0} if each) or "-"
+        return "–".join(str(rank) for rank in {self.rank: 0, self.worst_rank: 0} if rank) or "-"
 
     @property
     def headlines(self) -> list[Column]:
-        return score_columns({task: run.role for task, run in self.runs.items()})
+        return score_columns({task: run.record.role for task, run in self.runs.items()})
 
     @property
     def controls(self) -> dict[str, str]:
-        pairs = ((task, run.task) for run in self.runs.values() for task in run.role.control_of)
+        pairs = (
+            (task, run.task) for run in self.runs.values() for task in run.record.role.control_of
+        )
         return {task: control for task, control in pairs if task in self.runs}
 
     @cached_property
-    def others(self) -> Others:
+    def others(self) -> Mapping[Column, OtherFigure]:
         """Of the other benchmarks in its runs' jobs, the newest."""
         by_age = sorted(self.runs.values(), key=lambda run: run.recency)
-        return {column: each for run in by_age for column, each in run.others.items()}
+        return {(other.task, other.metric): other for run in by_age for other in run.job.others}
 
     @property
     def is_bare(self) -> bool:
@@ -75,7 +76,7 @@ class Row:
     @cached_property
     def doubts(self) -> list[TrustWarning]:
         """Why its score cannot be trusted, if it cannot."""
-        return doubts_of(self.runs.values())
+        return warnings_about(self.runs.values())
 
     def figure(self, column: Column) -> Figure | None:
         task, metric = column
@@ -89,17 +90,17 @@ class Row:
     def is_rate(self, column: Column) -> bool:
         if column in self.others:
             return self.others[column].is_rate
-        return column[1] not in WORDING or WORDING[column[1]].is_rate
+        return column[1] not in METRICS or METRICS[column[1]].is_rate
 
     def is_higher_better(self, column: Column) -> bool:
         if column in self.others:
             return self.others[column].higher_is_better
-        return METRICS[column[1]].higher_is_better is not False
+        return column[1] == "gain" or sign_of(column[1]) > 0
 
 
 @dataclass
 class Group:
-    """Rows that compare. Their score is the mean of the `ranked_by` columns.
+    """Rows that compare. Their score is made of the `ranked_by` columns.
 
     Attributes:
         standing: The rows that have a score, the best first.
@@ -121,8 +122,8 @@ class Leaderboard:
     has rows to hold the scores against, which are not among `rows`."""
 
     groups: list[Group]
-    skipped: list[str]
-    superseded: list[str]
+    skipped: list[Note]
+    superseded: list[Note]
     reference: list[Group] = field(default_factory=list)
 
     @property
@@ -130,14 +131,17 @@ class Leaderboard:
         return [row for group in self.groups for row in group.rows]
 
 
-def doubts_of(runs: Collection[TaskRun]) -> list[TrustWarning]:
-    rates = [(run.role, {name: each.value for name, each in run.figures.items()}) for run in runs]
+def warnings_about(runs: Collection[TaskRun]) -> list[TrustWarning]:
+    rates = [
+        (run.record.role, {name: figure.value for name, figure in run.figures.items()})
+        for run in runs
+    ]
     return trust_warnings(rates, all(run.is_bare for run in runs))
 
 
 def preference(run: TaskRun) -> tuple[bool, int, int, float]:
     """Sorts a full, standard and recent run first."""
-    return not run.complete, len(run.conditions.departures), -run.prompts, -run.date
+    return not run.complete, len(run.conditions.departures), -run.record.size, -run.job.date
 
 
 def current_runs(runs: Iterable[TaskRun]) -> list[TaskRun]:
@@ -158,15 +162,19 @@ def current_runs(runs: Iterable[TaskRun]) -> list[TaskRun]:
     return [run for run in newest if (run.task, run.conditions) in needed]
 
 
-def superseded(runs: Sequence[TaskRun]) -> list[str]:
+def superseded(runs: Sequence[TaskRun]) -> list[Note]:
     """Greedy repeats agree, so one that does not may be another model under the same name."""
     newest = {_slot(run): run for run in sorted(runs, key=lambda run: run.recency)}
     notices = {
-        run.path: f"{run.path}: a newer run of {run.identity.label} has other scores, and counts."
+        run.path: Code.SUPERSEDED(path=run.path, model=run.identity.label)
         for run in runs
-        if abs(run.value - newest[_slot(run)].value) > 0
+        if abs(_headline_value(run) - _headline_value(newest[_slot(run)])) > 0
     }
     return list(notices.values())
+
+
+def _headline_value(run: TaskRun) -> float:
+    return run.figures[run.headline].value
 
 
 def _slot(run: TaskRun) -> tuple[Identity, str, Conditions]:
@@ -178,7 +186,7 @@ def build_rows(all_runs: Sequence[TaskRun]) -> list[Row]:
     runs = current_runs(all_runs)
     popularity = Counter((run.task, run.conditions) for run in runs)
     runs.sort(
-        key=lambda run: (*preference(run)[:2], -popularity[run.task, run.conditions], -run.date)
+        key=lambda run: (*preference(run)[:2], -popularity[run.task, run.conditions], -run.job.date)
     )
     usual: dict[str, Conditions] = {}
     for run in runs:
@@ -194,30 +202,30 @@ def build_rows(all_runs: Sequence[TaskRun]) -> list[Row]:
         next(row for row in own if run.task not in row.runs).runs[run.task] = run
     cache_users: dict[tuple[str, str], set[Identity]] = {}
     for run in all_runs:
-        cache_users.setdefault((run.cache, run.task), set()).add(run.identity)
+        cache_users.setdefault((run.job.config.use_cache, run.task), set()).add(run.identity)
     for row in (every_row := [row for own in rows.values() for row in own]):
         row.runs = dict(sorted(row.runs.items()))
-        remarks: dict[str, list[str]] = {}
         for task, run in row.runs.items():
-            for remark in _remarks(run, usual[task], cache_users[run.cache, task]):
-                remarks.setdefault(remark, []).append(task)
-        row.note(remarks)
-        if len({run.origin for run in row.runs.values()} - {""}) > 1:
-            row.note({"its tasks came from different servers or commits of this name": [*row.runs]})
+            for remark in _remarks(run, usual[task], cache_users[run.job.config.use_cache, task]):
+                row.remark(remark, [task])
+        if len({run.job.origin for run in row.runs.values()} - {""}) > 1:
+            row.remark(Code.MIXED_ORIGINS(), row.runs)
     return every_row
 
 
-def _remarks(run: TaskRun, usual: Conditions, cache_users: set[Identity]) -> list[str]:
+def _remarks(run: TaskRun, usual: Conditions, cache_users: set[Identity]) -> list[Note]:
     remarks = list(run.conditions.departures)
     if change := run.conditions.signature_change(usual):
         remarks.append(change)
     elif run.conditions != usual and run.conditions.departures == usual.departures:
-        other = "prompts" if run.conditions.prompts != usual.prompts else "generation settings"
-        remarks.append(f"other {other} than the other rows")
-    if run.record.get("generated_elsewhere"):
-        remarks.append("generated elsewhere, with unknown settings")
+        same_prompts = run.conditions.prompts == usual.prompts
+        remarks.append(Code.OTHER_GENERATION() if same_prompts else Code.OTHER_PROMPTS())
+    if run.record.generated_elsewhere:
+        remarks.append(Code.UNKNOWN_SETTINGS())
     # A chat template changes the prompts, and so the keys of the cache.
-    rivals = (each for each in cache_users if each != run.identity)
-    if run.cache and any(each.chat_template == run.identity.chat_template for each in rivals):
-        remarks.append("shares a --use_cache path with another model, so may hold its answers")
+    rivals = (user for user in cache_users if user != run.identity)
+    if run.job.config.use_cache and any(
+        rival.chat_template == run.identity.chat_template for rival in rivals
+    ):
+        remarks.append(Code.SHARED_CACHE())
     return remarks

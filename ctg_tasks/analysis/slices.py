@@ -78,21 +78,13 @@ class Analysis:
             figures = figures_of(outcomes, self.metrics)
         else:
             figures = dict.fromkeys(self.metrics, UNDEFINED)
-        prompts = sum(row.tags.get("arm") != "control" for row in outcomes.rows)
+        prompts = sum(not row.is_control for row in outcomes.rows)
         meaning = self.explain(key, cases[0]) if self.explain else ""
         return Slice(meaning, len(outcomes.clusters), prompts, figures)
 
 
 def figures_of(outcomes: Outcomes, metrics: Sequence[str]) -> dict[str, Figure]:
     return {name: Figure.of(METRICS[name].compute(outcomes)) for name in metrics}
-
-
-def _field(name: str) -> Callable[[Case], Key | None]:
-    return lambda case: case.rule[name]
-
-
-def _size_of(name: str) -> Callable[[Case], Key | None]:
-    return lambda case: len(case.rule[name])
 
 
 def _by_tag(
@@ -122,16 +114,18 @@ _NEAR = ("csr", "csr_pm1", "csr_pm2", "csr_pm3")
 _RELATION_METRICS = ("lc", "delta_lc", "uc", "delta_uc", "wc", "delta_wc")
 ANALYSES = (
     Analysis(
-        "position", "Sentence number", "word_in_sentence", _field("sentence"),
+        "position", "Sentence number", "word_in_sentence", lambda case: case.rule["sentence"],
         (*_NEAR, "csr_only"), "words",
     ),
-    Analysis("requested", "Words asked for", "sentence_length", _field("words"), _NEAR),
     Analysis(
-        "sentence", "Sentence number", "sentence_length", _field("sentence"),
+        "requested", "Words asked for", "sentence_length", lambda case: case.rule["words"], _NEAR
+    ),
+    Analysis(
+        "sentence", "Sentence number", "sentence_length", lambda case: case.rule["sentence"],
         (*_NEAR, "sentence_missing_rate"),
     ),
     Analysis(
-        "relation", "Relation", "relation", _field("relation"), _RELATION_METRICS,
+        "relation", "Relation", "relation", lambda case: case.rule["relation"], _RELATION_METRICS,
         explain=lambda label, _: LABEL_NAMES.get(str(label), ""),
     ),
     # Longer sets have hundreds of patterns, each resting on a set or two.
@@ -139,10 +133,13 @@ ANALYSES = (
     _by_tag("composition", "Word classes", _counted, most_words=4),
     _by_tag("template", "Template", _wording),
     Analysis(
-        "concepts", "Keywords", "ordered_keywords", _size_of("words"), _ORDER_METRICS, "sets",
-        fewest_slices=2,
+        "concepts", "Keywords", "ordered_keywords", lambda case: len(case.rule["words"]),
+        _ORDER_METRICS, "sets", fewest_slices=2,
     ),
-    Analysis("constraints", "Constraints", "all_of", _size_of("parts"), ("csr", "parts_passed")),
+    Analysis(
+        "constraints", "Constraints", "all_of", lambda case: len(case.rule["parts"]),
+        ("csr", "parts_passed"),
+    ),
 )  # fmt: skip
 
 
@@ -161,7 +158,7 @@ def lengths_of(cases: Sequence[Case]) -> Lengths | None:
     if not outcomes.rows:
         return None
     measured = [row.verdict.measured for row in outcomes.rows]
-    requested = [each["requested"] for each in measured]
+    requested = [counts["requested"] for counts in measured]
     return Lengths(
         Counter((m["requested"], m["length"]) for m in measured if m["length"] is not None),
         (min(requested), max(requested)),

@@ -1,18 +1,106 @@
 """The checkpoints of one training run: which is best, and what fell after it."""
 
+import math
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from statistics import fmean
+from itertools import chain, combinations
+from typing import NamedTuple
 
-from ctg_tasks.analysis.comparison import Comparison, compare_runs
-from ctg_tasks.analysis.gate import check_tolerance
-from ctg_tasks.analysis.rows import doubts_of, preference
+from ctg_tasks.analysis.comparison import Comparison, can_fall, check_tolerance, compare_runs
+from ctg_tasks.analysis.rows import preference, warnings_about
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import PathLike
+from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.runs.reader import load_runs
+from ctg_tasks.runs.samples import estimate_of, read_samples
 from ctg_tasks.runs.task_run import TaskRun
-from ctg_tasks.scoring.overall import TrustWarning, score_columns
-from ctg_tasks.stats.estimate import ALPHA
-from ctg_tasks.stats.paired import holm
+from ctg_tasks.scoring.overall import Column, overall, score_columns, sign_of
+from ctg_tasks.scoring.trust import TrustWarning
+from ctg_tasks.stats.estimate import ALPHA, Estimate
+from ctg_tasks.stats.paired import Pair, difference, holm, p_values_of_pairs
+
+
+class Fall(NamedTuple):
+    size: float
+    column: Column
+    first: int
+    later: int
+
+
+class Course:
+    """The steps that ran the last step's tasks under its conditions, and what they show.
+
+    `ctg compare` and the report both take the best step from here.
+
+    Attributes:
+        estimates: For each task's headline, its figure at each step.
+        scores: Each step's overall score, which is made of `columns`.
+        tied: The other steps that cannot be told from the `best`.
+    """
+
+    def __init__(self, runs: Iterable[TaskRun], estimate: Callable[[TaskRun], Estimate]) -> None:
+        by_step: dict[int, list[TaskRun]] = {}
+        for run in sorted(runs, key=lambda run: (run.identity.step, *preference(run))):
+            by_step.setdefault(run.identity.step or 0, []).insert(0, run)  # the preferred is last
+        last = {run.task: run for run in by_step[max(by_step)]}
+        alike = {
+            step: {
+                r.task: r for r in own if r.task in last and r.conditions == last[r.task].conditions
+            }
+            for step, own in by_step.items()
+        }
+        self.runs = {step: own for step, own in alike.items() if len(own) == len(last)}
+        self.left_out = [step for step in alike if step not in self.runs]
+        self.columns = score_columns({task: run.record.role for task, run in last.items()})
+        self._can_fall = [(task, run.headline) for task, run in last.items() if can_fall(run)]
+        self.estimates = {
+            column: {step: estimate(own[column[0]]) for step, own in self.runs.items()}
+            for column in dict.fromkeys([*self.columns, *self._can_fall])
+        }
+        self.scores = {
+            step: overall({column: self.estimates[column][step] for column in self.columns})
+            for step in self.runs
+        }
+        self.scored = [step for step, score in self.scores.items() if not math.isnan(score.value)]
+        sign = sign_of(self.columns[0][1])
+        self.best = max(self.scored or self.runs, key=lambda step: sign * self.scores[step].value)
+        # Two-sided, since the best was chosen by these same scores.
+        others = [step for step in self.scored if step != self.best]
+        p_values = holm(
+            [difference(self.scores[n], self.scores[self.best]).p_value for n in others]
+        )
+        self.tied = [step for step, p in zip(others, p_values, strict=True) if not p < ALPHA]
+
+    def falls_after_best(self, tolerance: float) -> dict[str, list[int]]:
+        """For each task, the later steps at which it is significantly below the best step."""
+        tests = {
+            (task, step): Pair(by_step[self.best], later, sign_of(metric)).p_of_fall(tolerance)
+            for task, metric in sorted(self._can_fall)
+            for by_step in [self.estimates[task, metric]]
+            for step, later in by_step.items()
+            if step > self.best
+        }
+        falls: dict[str, list[int]] = {}
+        for (task, step), p_value in zip(tests, holm([2 * p for p in tests.values()]), strict=True):
+            if p_value < ALPHA:
+                falls.setdefault(task, []).append(step)
+        return falls
+
+    def largest_fall(self) -> Fall | None:
+        """Of those between any two steps that are significant among all such pairs."""
+        falls = [
+            Fall(sign_of(column[1]) * (by_step[a].value - by_step[b].value), column, a, b)
+            for column, by_step in self.estimates.items()
+            for a, b in combinations(by_step, 2)
+        ]
+        tests = (p_values_of_pairs([*by_step.values()]) for by_step in self.estimates.values())
+        p_values = holm(list(chain.from_iterable(tests)))
+        real = [
+            fall for fall, p in zip(falls, p_values, strict=True) if p < ALPHA and fall.size > 0
+        ]
+        return max(real, default=None)
 
 
 @dataclass
@@ -20,7 +108,7 @@ class Steps:
     """`scores` has each step's overall score.
 
     Attributes:
-        best: The step with the highest score.
+        best: The step with the best score.
         tied: The other steps that cannot be told from it.
         falls: For each task, the later steps at which it is significantly below the best step.
         last: The best step against the last, unless they are the same.
@@ -31,7 +119,7 @@ class Steps:
     best: int
     tied: list[int] = field(default_factory=list)
     falls: dict[str, list[int]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     last: Comparison | None = None
     doubts: dict[int, list[TrustWarning]] = field(default_factory=dict)
 
@@ -40,62 +128,27 @@ def compare_steps(folder: PathLike, *, tolerance: float = 0.0) -> Steps:
     """Compare the steps of one training run. A task's fall counts only beyond `tolerance`."""
     check_tolerance(tolerance)
     store = load_runs(folder)
-    return steps_of(store.runs, folder, store.skipped, tolerance)
-
-
-def steps_of(
-    every_run: list[TaskRun], folder: PathLike, skipped: list[str], tolerance: float
-) -> Steps:
-    by_step, left_out = _by_step(every_run, folder)
-    columns = score_columns({task: run.role for task, run in by_step[max(by_step)].items()})
-    scores = {
-        step: fmean(runs[task].figures[metric].value for task, metric in columns)
-        for step, runs in by_step.items()
-    }
-    # An undefined score is never the best.
-    best = max(scores, key=lambda step: (scores[step] == scores[step], scores[step]))
-    result = Steps(scores, best, notes=skipped + left_out)
-    result.doubts = {step: doubts_of(runs.values()) for step, runs in by_step.items()}
-    against = {
-        step: compare_runs([*by_step[best].values()], [*runs.values()], [], skipped, tolerance)
-        for step, runs in by_step.items()
-        if step != best
-    }
-    # Two-sided, since the best was chosen by these same scores.
-    p_values = holm([2 * each.overall_pair.p_of_fall() for each in against.values()])
-    result.tied = [step for step, p in zip(against, p_values, strict=True) if not p < ALPHA]
-    later = {
-        (task, step): 2 * pair.p_of_fall(tolerance)
-        for step, each in against.items()
-        for task, pair in each.headline_pairs.items()
-        if step > best
-    }
-    for (task, step), p_value in zip(later, holm(list(later.values())), strict=True):
-        if p_value < ALPHA:
-            result.falls.setdefault(task, []).append(step)
-    result.last = against.get(max(by_step))
-    return result
-
-
-def _by_step(
-    runs: list[TaskRun], folder: PathLike
-) -> tuple[dict[int, dict[str, TaskRun]], list[str]]:
-    """The steps that ran the last step's tasks under its conditions, and notes on the others."""
-    numbered = [run for run in runs if run.identity.step is not None]
+    numbered = [run for run in store.runs if run.identity.step is not None]
     models = {(run.identity.model, run.identity.quantization) for run in numbered}
     if len(models) != 1 or len({run.identity.step for run in numbered}) < 2:
-        found = ", ".join(sorted({run.identity.label for run in runs})[:20])
+        found = ", ".join(sorted({run.identity.label for run in store.runs})[:20])
         remedy = "Give one training run's folder, or two models to compare."
         raise CTGError(f"{folder} does not hold several steps of one model, but {found}. {remedy}")
-    every: dict[int, list[TaskRun]] = {}
-    for run in sorted(numbered, key=lambda run: (run.identity.step, *preference(run))):
-        every.setdefault(run.identity.step or 0, []).append(run)
-    wanted = {run.task: run.conditions for run in reversed(every[max(every)])}
-    by_step, notes = {}, []
-    for step, own in every.items():
-        alike = {run.task: run for run in reversed(own) if run.conditions == wanted.get(run.task)}
-        if alike.keys() == wanted.keys():
-            by_step[step] = alike
-        else:
-            notes.append(f"Step {step} is left out: it did not run the last step's tasks alike.")
-    return by_step, notes
+    course = Course(numbered, _headline_estimate)
+    best, last = ([*course.runs[step].values()] for step in (course.best, max(course.runs)))
+    return Steps(
+        {step: score.value for step, score in course.scores.items()},
+        course.best,
+        course.tied,
+        course.falls_after_best(tolerance),
+        store.skipped + [Code.STEP_LEFT_OUT(step=step) for step in course.left_out],
+        None if best == last else compare_runs(best, last, [], store.skipped, tolerance),
+        {step: warnings_about(runs.values()) for step, runs in course.runs.items()},
+    )
+
+
+def _headline_estimate(run: TaskRun) -> Estimate:
+    outcomes = None
+    with suppress(CTGError):  # without samples, its tests are unpaired
+        outcomes = Outcomes(sample.outcome for sample in read_samples(run))
+    return estimate_of(run, run.headline, outcomes)

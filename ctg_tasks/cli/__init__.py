@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ctg_tasks import __version__
-from ctg_tasks.cli import checking, comparing, ranking, running, scoring, tasks
+from ctg_tasks.cli import ranking, running, scoring, tasks
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.output.terminal import say
 
@@ -24,10 +24,10 @@ for command in (
     tasks.tasks,
     tasks.setup,
     tasks.new,
-    checking.check,
+    scoring.check,
     running.run,
     ranking.leaderboard,
-    comparing.compare,
+    ranking.compare,
     ranking.report,
     scoring.rescore,
     scoring.export,

@@ -1,9 +1,8 @@
 """Options that several commands share."""
 
 import json
-from enum import Enum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -32,12 +31,7 @@ Tasks = Annotated[
 ]
 
 
-class TableOrJson(str, Enum):
-    table = "table"
-    json = "json"
-
-
-Format = Annotated[TableOrJson, typer.Option(help="How to print the result.")]
+Format = Annotated[Literal["table", "json"], typer.Option(help="How to print the result.")]
 
 
 def settings_of(metadata: list[str] | None, shots: int | None) -> dict[str, Any]:

@@ -1,37 +1,28 @@
-"""`ctg leaderboard` and `ctg report`."""
+"""`ctg leaderboard`, `ctg compare` and `ctg report`."""
 
-from enum import Enum
+import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from ctg_tasks import results
-from ctg_tasks.analysis.reference import lacks_reference
-from ctg_tasks.analysis.rows import Leaderboard
-from ctg_tasks.cli.options import Folders, Sort
+from ctg_tasks.analysis.comparison import Comparison
+from ctg_tasks.cli.options import Folders, Format, Sort
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.display import printable
-from ctg_tasks.output.overview import short_names, verdict
-from ctg_tasks.output.tables import cell, grids
-from ctg_tasks.output.terminal import console, emit, plain, say, say_skipped, table
+from ctg_tasks.output.overview import lacks_reference
+from ctg_tasks.output.tables import steps_as_json
+from ctg_tasks.output.terminal import emit, say, say_skipped
+from ctg_tasks.output.terminal.checks import show_comparison, show_steps
 from ctg_tasks.output.terminal.leaderboard import show_leaderboard
-
-_MODEL_WIDTH = 28
-_FIGURE_WIDTH = len("[-0.000, -0.000]")
-
-
-class BoardFormat(str, Enum):
-    table = "table"
-    json = "json"
-    csv = "csv"
-    md = "md"
-    latex = "latex"
 
 
 def leaderboard(
     folders: Folders,
-    format: Annotated[BoardFormat, typer.Option(help="How to print it.")] = BoardFormat.table,
+    format: Annotated[
+        Literal["table", "json", "csv", "md", "latex"], typer.Option(help="How to print it.")
+    ] = "table",
     sort: Sort = None,
     detail: Annotated[
         bool, typer.Option("--detail", help="Every task, interval and note.")
@@ -61,12 +52,10 @@ def leaderboard(
     if append is not None:
         changed = results.append_to_board(board, append, key=key, columns=columns, percent=percent)
         say(f"Updated {append}" if changed else f"{append} is up to date")
-    if format is not BoardFormat.table:
-        emit(results.format_leaderboard(board, format.value), None)
-    elif detail:
-        _show_detail(board)
+    if format != "table":
+        emit(results.format_leaderboard(board, format), None)
     else:
-        show_leaderboard(board, None if append else columns)
+        show_leaderboard(board, None if append else columns, detail)
 
 
 def _columns(given: list[str]) -> dict[str, str]:
@@ -79,36 +68,51 @@ def _columns(given: list[str]) -> dict[str, str]:
     return columns
 
 
-def _show_detail(board: Leaderboard) -> None:
-    """Columns that do not fit the terminal go on in a further table below."""
-    out = console()
-    for grid in grids(board):
-        out.print(plain(printable(grid.caption), "bold"))
-        labels = [printable(label) for label in grid.labels]
-        headers = [printable(header).replace(" ", "\n") for header in grid.headers]
-        room = out.width - len("place  ") - min(_MODEL_WIDTH, max(map(len, ["model", *labels])))
-        blocks: list[list[int]] = [[]]
-        used = 0
-        for column, header in enumerate(headers):
-            width = 2 + max(_FIGURE_WIDTH, *map(len, header.split("\n")))
-            if blocks[-1] and used + width > room:
-                blocks.append([])
-                used = 0
-            blocks[-1].append(column)
-            used += width
-        for block in blocks:
-            rows = [
-                [row.place, label, *(cell(figures[column], "\n") for column in block)]
-                for row, label, figures in zip(grid.rows, labels, grid.figures, strict=True)
-            ]
-            shown = table(["place", "model", *(headers[column] for column in block)], rows)
-            for unbroken in (shown.columns[0], *shown.columns[2:]):
-                unbroken.no_wrap = True
-            out.print(shown, "")
-        for note in grid.notes:
-            out.print(plain(f"Note: {printable(note)}", "yellow"))
-    out.print(plain("Brackets are 95% intervals.", "dim"))
-    out.print(plain(verdict(board, short_names(board.rows)), "bold"))
+def compare(
+    a: Annotated[
+        Path,
+        typer.Argument(help="The baseline's folder or results file; or, alone, a training run's."),
+    ],
+    b: Annotated[Path | None, typer.Argument(help="The other model's.")] = None,
+    format: Format = "table",
+    flips: Annotated[int, typer.Option(min=0, help="Flips to show each way, for each task.")] = 2,
+    fail_on_regression: Annotated[
+        bool,
+        typer.Option(
+            "--fail-on-regression", help="Exit with 1 if the overall score or a headline is worse."
+        ),
+    ] = False,
+    tolerance: Annotated[float, typer.Option(help="A drop that is accepted, such as 0.02.")] = 0.0,
+) -> None:
+    """Test whether B really differs from A, or find the best step of one training run."""
+    comparison: Comparison | None
+    if b is None:
+        steps = results.compare_steps(a, tolerance=tolerance)
+        comparison, notes, data = steps.last, steps.notes, steps_as_json(steps)
+    else:
+        comparison = results.compare(a, b, tolerance=tolerance)
+        notes, data = comparison.notes, comparison.to_list()
+    for note in notes + (comparison.refused if comparison else []):
+        say(f"Note: {printable(note)}")
+    if format == "json":
+        for warning in comparison.warnings if comparison and b else ():
+            say(f"Warning: {printable(warning)}")
+        emit(json.dumps(data, indent=2, allow_nan=False) + "\n", None)
+    elif b is None:
+        show_steps(steps)
+    elif comparison:
+        show_comparison(comparison, flips)
+    if fail_on_regression and comparison:
+        _gate(comparison)
+
+
+def _gate(comparison: Comparison) -> None:
+    if comparison.regressed and not comparison.is_stale:
+        changes = [comparison.overall] * (len(comparison.headline_pairs) > 1) + comparison.changes
+        say(f"Regression in {', '.join(f'{c.task}/{c.metric}' for c in changes if c.regression)}")
+        raise typer.Exit(1)
+    if comparison.refused:
+        raise CTGError("A regression cannot be ruled out, since not every task could be compared.")
 
 
 def report(

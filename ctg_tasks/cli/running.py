@@ -1,6 +1,5 @@
 """`ctg run`."""
 
-import gc
 import os
 from contextlib import suppress
 from functools import partial
@@ -18,7 +17,6 @@ from ctg_tasks.harness.patches.discovery import CHAT, LOCAL
 from ctg_tasks.output.terminal import console, plain, say, say_skipped, table
 from ctg_tasks.output.terminal.leaderboard import show_leaderboard
 from ctg_tasks.runs.identity import BASE_ARGS
-from ctg_tasks.scoring.collector import collector_paused
 
 if TYPE_CHECKING:
     from ctg_tasks.runner.runner import Runner
@@ -70,7 +68,7 @@ def run(
     given = key_values(model_args, "--model-args") | ({"base_url": base_url} if base_url else {})
     # As with lm_eval, settings may also stand among the model's arguments.
     settings = {key: given.pop(key) for key in list(given) if key.startswith("ctg_")}
-    options = Options.checked(
+    options = Options(
         tasks,
         include_path=include_path or (),
         settings=settings | key_values(metadata, "--metadata"),
@@ -84,18 +82,15 @@ def run(
     if len(options.include_paths) > 1:
         raise CTGError("lm-eval takes one --include_path. Put your suites under one folder.")
     backend = backend or (CHAT if "base_url" in given else LOCAL)
-    # Start-up is mostly imports, whose objects all last: sweeping them only costs time.
-    with collector_paused():
-        from ctg_tasks.harness.backends.loading import Backend
-        from ctg_tasks.runner import watching
-        from ctg_tasks.runner.engine import Engine
-        from ctg_tasks.runner.runner import Runner
+    # Late, so that the other commands load neither torch nor lm-eval.
+    from ctg_tasks.harness.backends.loading import Backend
+    from ctg_tasks.runner.engine import Engine
+    from ctg_tasks.runner.runner import Runner
 
-        kind = Backend(backend)
-        names = _names(models or [], given, kind.takes(kind.name_argument))
-        engine = Engine(kind, given, batch_size, device, dtype, four_bit, tokenizer, base)
-        runner = Runner(options, engine, output, say, refresh)
-        gc.freeze()
+    kind = Backend(backend)
+    names = _names(models or [], given, kind.takes(kind.name_argument))
+    engine = Engine(kind, given, batch_size, device, dtype, four_bit, tokenizer, base)
+    runner = Runner(options, engine, output, say, refresh)
     if watch and not engine.loads_weights:
         raise CTGError(f"--watch reads a training folder, and {backend} loads no checkpoints.")
     if dry_run:
@@ -104,7 +99,7 @@ def run(
         say(f"Watching {', '.join(names)}. Ctrl-C ends it.")
         with suppress(KeyboardInterrupt):
             folders = [str(Path(name).expanduser()) for name in names]
-            watching.watch(runner, folders, idle, partial(_show_results, runner))
+            runner.watch(folders, idle, partial(_show_results, runner))
     else:
         runner.run_all(names)
         _show_results(runner)
@@ -131,11 +126,10 @@ def _show_results(runner: "Runner") -> None:
             board = results.leaderboard(runner.results.values(), sort="step")
         say_skipped(board.skipped)
         for row in board.rows:
-            spent = [
-                (r.record.get("tokens"), r.record.get("prompt_tokens")) for r in row.runs.values()
-            ]
+            spent = [(r.record.tokens, r.record.prompt_tokens) for r in row.runs.values()]
             generated, sent = (
-                None if None in each else sum(each) for each in zip(*spent, strict=True)
+                None if None in counts else sum(filter(None, counts))
+                for counts in zip(*spent, strict=True)
             )
             if generated is not None:
                 asked = "" if sent is None else f", for prompts of {sent:,}"
@@ -146,7 +140,7 @@ def _show_results(runner: "Runner") -> None:
 def _show_plan(runner: "Runner", names: list[str]) -> None:
     limit, out = runner.options.limit, console()
     costs = {
-        name: cost_of(task.items[:limit], task.limit_of) for name, task in runner.tasks.items()
+        name: cost_of(task.suite.items[:limit], task.limits) for name, task in runner.tasks.items()
     }
     for model in runner.models(names):
         try:

@@ -1,28 +1,103 @@
-"""`ctg rescore`, `ctg export` and `ctg score`."""
+"""The commands on responses: `ctg check`, `ctg rescore`, `ctg export` and `ctg score`."""
 
 import json
+import os
+import sys
+import traceback
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from ctg_tasks import results
+from ctg_tasks import Text, results
 from ctg_tasks.cli.options import (
     Format,
     IncludePaths,
     Limit,
     Metadata,
     Shots,
-    TableOrJson,
     Tasks,
     key_values,
     settings_of,
 )
+from ctg_tasks.constraints.base import as_constraint
+from ctg_tasks.constraints.checking import judge
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import TABLE_FORMAT
-from ctg_tasks.io.files import WORKBOOK_SUFFIXES
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.io.files import WORKBOOK_SUFFIXES, decode
 from ctg_tasks.output.tables import cell, figure_fields
 from ctg_tasks.output.terminal import console, emit, say, table
+from ctg_tasks.output.terminal.checks import show_verdict
+from ctg_tasks.soundness.degeneracy import degeneracy_of
+from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.own.plugins import load_plugins
+from ctg_tasks.tasks.own.rows import constraint_of, read_constraint_rows, response_of, text_of
+
+CHECK_FORMAT = 1
+
+
+def check(
+    constraint: Annotated[
+        str,
+        typer.Argument(help="A constraint as JSON, or a file of `constraint` and `response` rows."),
+    ],
+    response: Annotated[str | None, typer.Argument(help="The response; - reads stdin.")] = None,
+    prompt: Annotated[
+        str | None, typer.Option(help="The prompt as sent, to catch a repeat or open reasoning.")
+    ] = None,
+    format: Format = "table",
+    metadata: Metadata = None,
+    include_path: IncludePaths = None,
+) -> None:
+    """Check responses, and show why they pass or fail. Exits with 1 if any fails."""
+    settings = Settings.from_metadata(key_values(metadata, "--metadata"), only_ours=True)
+    catalog = Catalog(include_path or ())
+    for definition in catalog.definitions(catalog.files):
+        load_plugins(definition)
+    if response is not None:
+        if os.path.isfile(response):  # noqa: PTH113  (Path raises on a long response)
+            say(f"Note: the name is checked, not the file. For its content: - < {response}")
+        text = decode(sys.stdin.buffer.read(), "the input") if response == "-" else response
+        places, rules, responses, prompts = [""], [as_constraint(constraint)], [text], [prompt]
+    elif constraint.lstrip().startswith("{"):
+        raise CTGError("Give the response after the constraint, or - to read it from stdin.")
+    else:
+        records = read_constraint_rows(Path(constraint))
+        places = [record.where for record in records]
+        rules, responses = list(map(constraint_of, records)), list(map(response_of, records))
+        prompts = [text_of(record, "prompt") or prompt for record in records]
+    try:
+        judged = list(judge(rules, responses, prompts, settings.cleanup, settings.parser))
+    except CTGError:
+        raise
+    except Exception as error:  # a team's own class; status 1 would say that the response failed
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{frame.filename}, line {frame.lineno}"
+        raise CTGError(f"The checker failed ({place}): {error!r:.200}") from error
+    verdicts = [verdict for _, verdict in judged]
+    if format == "json":
+        emit(json.dumps([_entry(*pair) for pair in judged], indent=2) + "\n", None)
+    else:
+        out = console()
+        for place, pair in zip(places, judged, strict=True):
+            show_verdict(out, place, *pair)
+        if len(verdicts) > 1:
+            out.print(f"{sum(verdict.passed for verdict in verdicts)} of {len(verdicts)} passed")
+    if not all(verdict.passed for verdict in verdicts):
+        raise typer.Exit(1)
+
+
+def _entry(reading: Text, verdict: Verdict) -> dict[str, Any]:
+    return {
+        **verdict.to_dict(),
+        "answer": reading.answer,
+        "removed": [removal._asdict() for removal in reading.removed],
+        "degenerate": degeneracy_of(reading),
+        "format_version": CHECK_FORMAT,
+    }
+
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write it.")]
 
@@ -79,7 +154,7 @@ def score(
     ] = None,
     model: Annotated[str | None, typer.Option(help="Its name; else the file's path.")] = None,
     partial: Annotated[bool, typer.Option("--partial", help="Accept missing ids.")] = False,
-    format: Format = TableOrJson.table,
+    format: Format = "table",
     num_fewshot: Shots = None,
     metadata: Metadata = None,
     include_path: IncludePaths = None,
@@ -95,7 +170,7 @@ def score(
         include_path=include_path or (),
     )
     rows = [(task, *entry) for task, figures in scores.items() for entry in figures.items()]
-    if format is TableOrJson.json:
+    if format == "json":
         entries = [
             {"task": task, "metric": name, **figure_fields(figure), "format_version": TABLE_FORMAT}
             for task, name, figure in rows

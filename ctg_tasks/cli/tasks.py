@@ -16,13 +16,12 @@ from ctg_tasks.cli.options import IncludePaths, Metadata, key_values
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.io import downloads
+from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.output.terminal import console, plain, say
 from ctg_tasks.parsing.pipelines import install_parser
-from ctg_tasks.scoring.benchmark import prepare
-from ctg_tasks.tasks.catalog import Catalog, is_shipped
-from ctg_tasks.tasks.layout import token_limit
-from ctg_tasks.tasks.shipped.templates import FLAN
-from ctg_tasks.tasks.starter import write_starter
+from ctg_tasks.scoring.signature import neural_model, prepare
+from ctg_tasks.tasks.catalog import Catalog, is_shipped, write_starter
+from ctg_tasks.tasks.shipped.commongen import FLAN
 from ctg_tasks.tasks.suite import preview
 
 
@@ -36,12 +35,11 @@ def tasks(
     catalog, out = Catalog(include_path or ()), console()
     chosen = catalog.names(names) if names else sorted(catalog.files)
     costs = {}
-    for definition in sorted(catalog.definitions(chosen), key=lambda each: each.name):
+    for definition in sorted(catalog.definitions(chosen), key=lambda task: task.name):
         if not is_shipped(definition):
             prepare(definition, Settings())  # listing a team's own suite also checks it
         suite, needs_download = preview(definition)
-        limit_of = partial(token_limit, limit=suite.generation["max_gen_toks"])
-        costs[suite.name] = cost_of(suite.items, limit_of)
+        costs[suite.name] = cost_of(suite.items, suite.limits)
         out.print(_heading(suite.name, costs[suite.name]))
         needs = "Needs a download" * needs_download
         if about := ". ".join(filter(None, [definition.suite.description, needs])):
@@ -85,10 +83,7 @@ def setup(
     if parser:
         steps.append(partial(install_parser, settings.parser))
     if neural:
-        from ctg_tasks.metrics.neural_models import load_language_model, load_pair_scorer
-
-        steps.append(lambda: load_language_model(settings.perplexity_model).identity)
-        steps.append(lambda: load_pair_scorer(settings.bleurt_model).identity)
+        steps += [partial(neural_model, metric, settings) for metric in NEURAL]
     failed = 0
     for step in steps:
         try:

@@ -7,14 +7,13 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from ctg_tasks.constraints.vocabulary import THINGS
-from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
+from ctg_tasks.constraints.writing import THINGS, Draft, ExampleText, Outline
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.errors import ConstraintError, first_problem, suggest
 from ctg_tasks.core.verdict import UNUSABLE, Verdict
 from ctg_tasks.core.wording import listed
-from ctg_tasks.extraction import Text
 from ctg_tasks.extraction.lines import Request
+from ctg_tasks.extraction.response import Text
 
 MAX_WORDS = 1000
 MAX_DEPTH = 10

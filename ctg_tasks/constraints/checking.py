@@ -8,9 +8,9 @@ from ctg_tasks.constraints.base import CAUSES, Constraint, ConstraintLike, as_co
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.core.verdict import UNUSABLE, UNUSABLE_FLAGS, Verdict
-from ctg_tasks.extraction import Text, read
 from ctg_tasks.extraction.generation import text_of
-from ctg_tasks.extraction.reading import read_for
+from ctg_tasks.extraction.reading import read, read_for
+from ctg_tasks.extraction.response import Text
 from ctg_tasks.parsing.parse import parse_many
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def check_many(
     if isinstance(constraints, Constraint | Mapping | str):
         raise CTGError("constraints must be a sequence, one a response: [constraint] * N")
     verdicts = [verdict for _, verdict in judge(constraints, responses, prompts, cleanup, parser)]
-    for kind in {type(each) for each in responses if each and not text_of(each)}:
+    for kind in {type(given) for given in responses if given and not text_of(given)}:
         logger.warning("A response of type %s is not text, and counts as empty.", kind.__name__)
     return verdicts
 
@@ -79,17 +79,13 @@ def judge(
     for number, (rule, response, prompt) in enumerate(zip(rules, responses, prompts, strict=True)):
         waiting.append((rule, read_for(response, rule.reading_request(prompt), cleanup, parser)))
         if len(waiting) == batch or number + 1 == len(rules):
-            if batch > 1:
-                _parse([text for rule, text in waiting if rule.needs_parser], parser)
+            if batch > 1 and (texts := [text for rule, text in waiting if rule.needs_parser]):
+                trees = parse_many([text.answer for text in texts], parser)
+                for text, tree in zip(texts, trees, strict=True):
+                    text.tree = tree
             for rule, text in waiting:
                 yield text, _verdict(rule, text, cleanup, strictly)
             waiting.clear()
-
-
-def _parse(texts: list[Text], parser: str) -> None:
-    trees = parse_many([text.answer for text in texts], parser)
-    for text, tree in zip(texts, trees, strict=True):
-        text.tree = tree
 
 
 def _verdict(rule: Constraint, text: Text, cleanup: bool, strictly: bool) -> Verdict:

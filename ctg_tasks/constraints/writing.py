@@ -3,13 +3,20 @@
 import math
 from collections.abc import Iterable, Sequence
 from operator import itemgetter
+from pathlib import Path
 from typing import NamedTuple
 
-from ctg_tasks.constraints.vocabulary import ADJECTIVES, PEOPLE, PLACES, THINGS, VERBS, VOCABULARY
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.extraction.response import Text
+from ctg_tasks.io.yaml_file import read_yaml
 from ctg_tasks.text.inflections import share_a_form
 from ctg_tasks.text.words import Word
+
+PEOPLE, THINGS, PLACES, VERBS, ADJECTIVES = (
+    tuple(words.split())
+    for words in read_yaml(Path(__file__).with_name("vocabulary.yaml")).data.values()
+)
+VOCABULARY = PEOPLE + THINGS + PLACES + VERBS + ADJECTIVES
 
 SHORTEST = 5
 _LONGEST_STORY = 50

@@ -1,4 +1,7 @@
-"""A response together with what is known of how it was generated."""
+"""A response together with what is known of how it was generated.
+
+Users' caches hold these classes pickled, so their module and names must stay.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

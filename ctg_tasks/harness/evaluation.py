@@ -15,8 +15,7 @@ from lm_eval.tasks import TaskManager
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.harness.options import Options
-from ctg_tasks.runs.identity import known_model_args, weights_name
-from ctg_tasks.runs.secrets import public_settings
+from ctg_tasks.runs.identity import known_model_args, public_settings, weights_name
 from ctg_tasks.tasks.catalog import TASK_CONFIGS
 
 
@@ -25,7 +24,7 @@ def load_tasks(options: Options, model_args: Mapping[str, Any] | None = None) ->
     manager = TaskManager(
         include_path=[TASK_CONFIGS, *options.include_paths],
         include_defaults=False,
-        metadata=known_model_args({"model_args": model_args}) | options.settings.to_metadata(),
+        metadata=known_model_args(model_args) | options.settings.to_metadata(),
     )
     for name in set(options.tasks) - set(manager.all_tasks):
         raise CTGError(f'lm-eval cannot find "{name}". It reads UTF-8 files named *.yaml.')
@@ -69,7 +68,7 @@ def run_tasks(
         },
         "date": start,
         "model_source": backend,
-        "model_name": weights_name(known_model_args({"model_args": model_args})) or backend,
+        "model_name": weights_name(known_model_args(model_args)) or backend,
         "system_instruction": options.system_instruction,
         "chat_template": template,
         "chat_template_sha": hashlib.sha256(template.encode()).hexdigest() if template else None,

@@ -2,8 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from ctg_tasks.core.errors import CTGError, whole_number
@@ -15,23 +13,11 @@ from ctg_tasks.tasks.definition import effective
 Tasks = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
-@dataclass(frozen=True)
 class Options:
     """`chat_template` of None means: use the model's, if it has one."""
 
-    tasks: list[str]
-    include_paths: list[Path]
-    settings: Settings
-    limit: int | None
-    batch_size: int | None
-    gen_kwargs: dict[str, Any]
-    chat_template: bool | None
-    chat_template_args: dict[str, Any]
-    system_instruction: str | None
-
-    @classmethod
-    def checked(
-        cls,
+    def __init__(
+        self,
         tasks: Tasks,
         *,
         include_path: Paths = (),
@@ -43,7 +29,7 @@ class Options:
         chat_template: bool | None = None,
         chat_template_args: Mapping[str, Any] | None = None,
         system_instruction: str | None = None,
-    ) -> "Options":
+    ) -> None:
         catalog = Catalog(as_paths(include_path or ()))
         names = catalog.names(map(str, [tasks] if isinstance(tasks, str | os.PathLike) else tasks))
         catalog.definitions(names)  # for its errors, which name the file and the line
@@ -52,17 +38,13 @@ class Options:
         given = _mapping("settings", settings)
         if num_fewshot:
             given["ctg_num_fewshot"] = whole_number("num_fewshot", num_fewshot, 0)
-        return cls(
-            names,
-            catalog.folders_for_lm_eval(),
-            Settings.from_metadata(given, only_ours=True),
-            None if limit is None else whole_number("limit", limit, 1),
-            None if batch_size is None else whole_number("batch_size", batch_size, 1),
-            effective(_mapping("gen_kwargs", gen_kwargs)),
-            chat_template,
-            _mapping("chat_template_args", chat_template_args),
-            system_instruction,
-        )
+        self.tasks, self.include_paths = names, catalog.folders_for_lm_eval()
+        self.settings = Settings.from_metadata(given, only_ours=True)
+        self.limit = None if limit is None else whole_number("limit", limit, 1)
+        self.batch_size = None if batch_size is None else whole_number("batch_size", batch_size, 1)
+        self.gen_kwargs = effective(_mapping("gen_kwargs", gen_kwargs))
+        self.chat_template_args = _mapping("chat_template_args", chat_template_args)
+        self.chat_template, self.system_instruction = chat_template, system_instruction
 
     def uses_chat_template(self, has_one: bool) -> bool:
         if self.chat_template and not has_one:

@@ -22,13 +22,14 @@ def responses_kept(task: str, payloads: Sequence[Any]) -> Iterator[None]:
     """A copy that `ctg score` reads, until the work inside has ended well."""
     path = cache_folder() / "responses" / f"{task}-{time.time_ns()}.jsonl"
     rows = {
-        each.outcome.id: {
-            "id": each.outcome.id,
+        payload.outcome.id: {
+            "id": payload.outcome.id,
             # The tag stands for reasoning that the prompt opened.
-            "response": "<think>" * bool(facts_of(each.response).in_reasoning) + each.response,
-            "finish_reason": _FINISH_REASONS[facts_of(each.response).cut_off],
+            "response": "<think>" * bool(facts_of(payload.response).in_reasoning)
+            + payload.response,
+            "finish_reason": _FINISH_REASONS[facts_of(payload.response).cut_off],
         }
-        for each in payloads
+        for payload in payloads
     }
     try:
         write_atomically(path, "".join(json.dumps(row) + "\n" for row in rows.values()).encode())

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,28 +15,26 @@ from lm_eval.api.task import ConfigurableTask
 from ctg_tasks.core.errors import whole_number
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.extraction.delimiters import opens_reasoning
-from ctg_tasks.harness.patches.generation import model_arguments, watch_back_ends
+from ctg_tasks.harness.patches.generate_until import OurRequest, wrap_back_ends
 from ctg_tasks.harness.rescue import responses_kept
 from ctg_tasks.io.yaml_file import YamlFile, read_yaml
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.runs.identity import location_of, weights_name
+from ctg_tasks.runs.record import SavedTask
 from ctg_tasks.runs.writer import Payloads
-from ctg_tasks.scoring.benchmark import prepare
-from ctg_tasks.scoring.collector import collector_paused
-from ctg_tasks.scoring.judging import as_sent, score_responses
-from ctg_tasks.scoring.summary import Summary, summarise, task_metadata
-from ctg_tasks.scoring.trust import diagnose, diagnose_spacing
+from ctg_tasks.scoring.judging import Summary, as_sent, score_responses, summarise
+from ctg_tasks.scoring.signature import prepare
+from ctg_tasks.scoring.trust import diagnose
 from ctg_tasks.tasks.definition import TASK_CLASS, TOP_KEYS, Definition, effective, parse_definition
-from ctg_tasks.tasks.item import JUDGED, Item
-from ctg_tasks.tasks.layout import (
+from ctg_tasks.tasks.item import (
     EARLY_STOP,
+    JUDGED,
+    TokenLimits,
     as_completion,
     as_messages,
     completion_stops,
-    token_limit,
 )
-from ctg_tasks.tasks.roles import Role
 
 logger = logging.getLogger(__name__)
 
@@ -52,10 +51,10 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         self._definition = _definition_of(config)
         given = config.get("metadata") or {}  # lm-eval copies model_args here
         self._given_arguments = {name: given[name] for name in _MODEL_ARGUMENTS if name in given}
-        self._location = location_of(weights_name(given)) if weights_name(given) else None
+        self._location = location_of(weights_name(given))
         self._settings = Settings.from_metadata(given)
         metadata = self._load(config.get("num_fewshot") or self._settings.num_fewshot)
-        self._payloads = Payloads(self._suite.metrics, self.role.headline)
+        self._payloads = Payloads(self.suite.metrics, self.suite.role.headline)
         self._scored: dict[str, tuple[Outcome, str]] = {}
         self._summary: tuple[list[Outcome], Summary] | None = None
         self._chat_template, self._multiturn = False, True
@@ -68,7 +67,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
                 "doc_to_text": "prompt",
                 "doc_to_target": "constraint",
                 "num_fewshot": self._settings.num_fewshot or None,  # 0 would forbid any other
-                "generation_kwargs": self._suite.generation | changes,
+                "generation_kwargs": self.suite.generation | changes,
                 "metric_list": [],
                 # Made anew: the one given holds all of model_args, perhaps with an API key.
                 "metadata": metadata,
@@ -78,14 +77,11 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
     def _load(self, shots: int, neural: bool = False) -> dict[str, Any]:
         """Loads the items with so many examples, and returns the task's metadata."""
         shots = whole_number("num_fewshot", shots, 0)
-        self._settings = settings = self._settings.model_copy(update={"num_fewshot": shots})
-        benchmark = prepare(self._definition, settings, neural)
-        self._suite = suite = benchmark.suite
-        self._items = {item.id: item for item in suite.items}
-        version, signature = self._definition.version, benchmark.signature
-        return task_metadata(
-            version, signature, suite.role, suite.metrics, settings, suite.generation, suite.items
-        )
+        self._settings = self._settings.model_copy(update={"num_fewshot": shots})
+        self.suite, signature = prepare(self._definition, self._settings, neural)
+        self._items = {item.id: item for item in self.suite.items}
+        self._record = SavedTask.before_running(self.suite, signature)
+        return self._record.to_metadata()
 
     def set_config(self, key: str, value: Any, update: bool = False) -> None:
         if key == "num_fewshot" and value != self._settings.num_fewshot:
@@ -94,7 +90,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
 
     def fewshot_context(self, doc: dict[str, Any], num_fewshot: int, **options: Any) -> Any:
         item = self._items[doc["id"]]
-        if not item.examples:
+        if len(item.conversation) == 1:
             return super().fewshot_context(doc, 0, **options)
         system = options.get("system_instruction")
         if not options.get("apply_chat_template"):
@@ -103,41 +99,25 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         return options["chat_template"](opening + as_messages(item, self._multiturn))
 
     def construct_requests(self, doc: dict[str, Any], ctx: Any, **kwargs: Any) -> Any:
-        request = super().construct_requests(doc, ctx, **kwargs)
-        item, settings = self._items[doc["id"]], request.args[1]
+        item, settings = self._items[doc["id"]], deepcopy(self.config.generation_kwargs)
         stops = [] if self._chat_template else completion_stops(item)
         if stops := stops + [EARLY_STOP] * (JUDGED in item.tags):
             until = settings.get("until") or []
             settings["until"] = [*([until] if isinstance(until, str) else until), *stops]
-        settings["max_gen_toks"] = self.limit_of(
-            item, isinstance(ctx, str) and opens_reasoning(ctx)
-        )
-        return request
-
-    def limit_of(self, item: Item, is_reasoning: bool = False) -> int:
-        """A limit that the user chose stands, and reasoning with no budget needs all the room."""
-        limit, budget = (
-            self.config.generation_kwargs["max_gen_toks"],
-            self._settings.reasoning_tokens,
-        )
-        if limit == self._suite.generation["max_gen_toks"] and (budget or not is_reasoning):
-            limit = token_limit(item, limit)
-        return int(limit + budget)
+        is_reasoning = isinstance(ctx, str) and opens_reasoning(ctx)
+        settings["max_gen_toks"] = self.limits.of(item.tags, is_reasoning)
+        return OurRequest("generate_until", doc, (ctx, settings), 0, kwargs["metadata"])
 
     @property
-    def role(self) -> Role:
-        return self._suite.role
-
-    @property
-    def items(self) -> list[Item]:
-        return self._suite.items
+    def limits(self) -> TokenLimits:
+        return self.suite.limits._replace(chosen=self.config.generation_kwargs["max_gen_toks"])
 
     def dump_config(self) -> dict[str, Any]:
         """Loggers give their sample tables a column for each listed metric: here, the verdict."""
-        return {**super().dump_config(), "metric_list": [{"metric": self.role.headline}]}
+        return {**super().dump_config(), "metric_list": [{"metric": self.suite.role.headline}]}
 
     def download(self, *args: Any, **kwargs: Any) -> None:
-        self.dataset = {"test": datasets.Dataset.from_list(self._suite.docs)}
+        self.dataset = {"test": datasets.Dataset.from_list(self.suite.docs)}
 
     def fewshot_docs(self) -> None:
         """None: items have their own examples, and lm-eval would copy the test prompts."""
@@ -147,21 +127,18 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
 
         It fails on a process with no prompt, so that repeats the first, which counts once.
         """
-        plain = SimpleNamespace(eval_docs=self._suite.docs, config=self.config)
+        plain = SimpleNamespace(eval_docs=self.suite.docs, config=self.config)
         own = list(ConfigurableTask.doc_iterator(plain, **kwargs))
         return own or list(ConfigurableTask.doc_iterator(plain, **kwargs | {"rank": 0}))[:1]
 
-    @collector_paused()
     def build_all_requests(self, **kwargs: Any) -> None:
         """As lm-eval's, without its cache, which is keyed on the task's name and goes stale."""
         will_score = kwargs.get("will_score", not kwargs.get("rank"))
-        if will_score and set(NEURAL) & set(self._suite.metrics):
+        if will_score and set(NEURAL) & set(self.suite.metrics):
             # Only the first process computes figures, so only it loads their models.
             self.config.metadata = self._load(self._settings.num_fewshot, neural=True)
         self._chat_template = bool(kwargs.get("apply_chat_template"))
         self._multiturn = bool(kwargs.get("fewshot_as_multiturn"))
-        if self._settings.num_fewshot and self._chat_template and not self._multiturn:
-            self.config.metadata["ctg"]["examples_in_one_turn"] = True
         selection, layout = ({k: kwargs[k] for k in names if k in kwargs} for names in _BUILDING)
         self._instances = [
             self.construct_requests(
@@ -171,7 +148,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
             )
             for number, doc in self.doc_iterator(**selection)
         ]
-        watch_back_ends(self.task_name)
+        wrap_back_ends()
 
     def apply_filters(self) -> None:
         """Scores this process's responses together, which lets a parser work in batches."""
@@ -179,7 +156,9 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         for request in self.instances:
             # The samples file is strict UTF-8, and lm-eval would write None there as "None".
             prompt, limit = request.args[0], request.args[1].get("max_gen_toks")
-            request.resps[:] = [as_sent(each, prompt, limit, drops) for each in request.resps]
+            request.resps[:] = [
+                as_sent(response, prompt, limit, drops) for response in request.resps
+            ]
         items = [self._items[request.doc["id"]] for request in self.instances]
         # With several processes, padding can add a second response to a request.
         responses = [request.resps[0] for request in self.instances]
@@ -187,7 +166,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         for request, outcome in zip(self.instances, outcomes, strict=True):
             request.filtered_resps["none"] = outcome.answer
         self._scored = {
-            each.id: (each, text) for each, text in zip(outcomes, responses, strict=True)
+            outcome.id: (outcome, text) for outcome, text in zip(outcomes, responses, strict=True)
         }
 
     def process_results(self, doc: dict[str, Any], results: Sequence[Any]) -> dict[str, Any]:
@@ -200,7 +179,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         return {key: partial(self._aggregate, key) for key in self._payloads.keys}
 
     def higher_is_better(self) -> dict[str, bool | None]:
-        return {name: METRICS[name].higher_is_better for name in self._suite.metrics}
+        return {name: METRICS[name].higher_is_better for name in self.suite.metrics}
 
     def override_metric(self, metric_name: str) -> None:
         """`--predict_only` changes nothing: scoring is cheap, and makes the run readable."""
@@ -208,29 +187,30 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
     def _aggregate(self, key: str, payloads: Sequence[Any]) -> float:
         outcomes = [payload.outcome for payload in payloads]
         if self._summary is None or self._summary[0] != outcomes:
-            is_slow = not set(NEURAL).isdisjoint(self._suite.metrics)
+            is_slow = not set(NEURAL).isdisjoint(self.suite.metrics)
             with responses_kept(self.task_name, payloads) if is_slow else nullcontext():
                 self._summary = outcomes, self._summarise(outcomes)
         estimate = self._summary[1].estimates[key.removesuffix("_stderr")]
         return estimate.stderr if key.endswith("_stderr") else estimate.value
 
     def _summarise(self, outcomes: list[Outcome]) -> Summary:
-        summary = summarise(self.task_name, outcomes, self._suite.metrics, self._settings)
-        record = summary.record()
-        record["chat_template"] = chat = self._chat_template or "sent" in record
-        if self._location is not None:
-            record["location"] = self._location
-        self.config.metadata["ctg"].update(record)
-        limit = self.config.generation_kwargs["max_gen_toks"] + self._settings.reasoning_tokens
-        rows, arguments = summary.outcomes.rows, self._model_arguments()
-        name = next(filter(None, map(arguments.get, _MODEL_NAMES)), "the model")
-        spacing = diagnose_spacing(self.task_name, rows, str(name))
-        if warning := spacing or diagnose(self.task_name, rows, chat, limit):
-            logger.warning(warning)
+        summary = summarise(self.task_name, outcomes, self.suite.metrics, self._settings)
+        record, has_examples = self._record.with_scores(summary), bool(self._settings.num_fewshot)
+        record = record.changed(
+            chat_template=self._chat_template or bool(record.sent),
+            examples_in_one_turn=has_examples and self._chat_template and not self._multiturn,
+            location=self._location,
+        )
+        self.config.metadata.update(record.to_metadata())
+        model = next(filter(None, map(self._model_arguments().get, _MODEL_NAMES)), None)
+        about = model, record.chat_template, self.limits.most
+        if warning := diagnose(self.task_name, summary.outcomes.rows, *about):
+            logger.warning(warning, extra={"task": self.task_name})
         return summary
 
     def _model_arguments(self) -> dict[str, Any]:
-        return self._given_arguments | model_arguments(self.task_name)
+        shown = (request.model_args for request in self.instances or ())
+        return {**self._given_arguments, **next(filter(None, shown), {})}
 
 
 def _definition_of(config: dict[str, Any]) -> Definition:

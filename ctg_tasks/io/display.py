@@ -49,9 +49,5 @@ def number(value: float | None, digits: int = 3, signed: bool = False) -> str:
     return f"{round(value, digits) + 0.0:{'+' if signed else ''}.{digits}f}"
 
 
-def percent(value: float | None) -> str:
-    return "-" if value is None or math.isnan(value) else f"{number(100 * value, 1)}%"
-
-
 def interval(low: float | None, high: float | None) -> str:
     return "" if number(low) == "-" else f"[{number(low)}, {number(high)}]"

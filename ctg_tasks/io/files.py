@@ -1,19 +1,18 @@
 """Reading a file within a limit, and replacing one safely."""
 
 import glob
+import json
 import os
 import re
 import shutil
 import unicodedata
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-
-from charset_normalizer import CharsetMatch, from_bytes
 
 from ctg_tasks.core.errors import CTGError
 
-_ENCODINGS = ["utf_8", "cp1252", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
 _SURROGATE = re.compile("[\ud800-\udfff]")
 MEGABYTE = 1_000_000
 WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
@@ -39,33 +38,23 @@ def read_bytes(path: Path, max_megabytes: int) -> bytes:
     return data
 
 
-def decode(data: bytes, name: object) -> tuple[str, str]:
-    """The text, which begins with any byte-order mark, and its encoding."""
+def decode(data: bytes, name: object, errors: str = "strict") -> str:
+    """UTF-8, UTF-16 or UTF-32. A code page is never guessed: damaged UTF-8 looks just like one."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise CTGError(f"{name}: is a workbook or an archive. Save it as CSV (UTF-8) or *.xlsx.")
-    # No threshold: a model's output may be as messy as any wrong decoding.
-    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=99, preemptive_behaviour=False)
-    if (best := min(readings, key=_unlikeliness, default=None)) is None:
-        raise CTGError(f"{name}: is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
-    encoding = min(best.could_be_from_charset, key=_ENCODINGS.index)
-    return "\ufeff" * best.bom + str(best), encoding
-
-
-def _unlikeliness(reading: CharsetMatch) -> tuple[bool, ...]:
-    """The library's own favourite is sometimes Windows-1252 for sound UTF-8."""
-    start, encodings = str(reading)[:400], reading.could_be_from_charset
-    is_marked = reading.bom or start.startswith("\ufeff")
-    is_wider = start.count("\0") > len(start) / 4
-    return is_wider, not is_marked, "utf_8" not in encodings, "cp1252" not in encodings
-
-
-def text_of_file(data: bytes, name: object) -> str:
-    return decode(data, name)[0].removeprefix("\ufeff")
+    try:
+        return data.decode(json.detect_encoding(data), errors)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise CTGError(
+            f"{name}, line {line}: is not valid {error.encoding.upper()}. The file is damaged, or "
+            'has an older encoding. Save it as UTF-8, which Excel calls "CSV UTF-8".'
+        ) from None
 
 
 def read_text(path: Path, max_megabytes: int) -> str:
     """The file's text, with accents composed and every kind of line end as a line feed."""
-    text = text_of_file(read_bytes(path, max_megabytes), path)
+    text = decode(read_bytes(path, max_megabytes), path)
     text = unicodedata.normalize("NFC", text)
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
 
@@ -73,6 +62,14 @@ def read_text(path: Path, max_megabytes: int) -> str:
 def encodable(text: str) -> str:
     """The text with lone surrogates, which UTF-8 cannot hold, replaced one for one."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def file_state(path: Path) -> list[int] | None:
+    """What changes with its content. Unlike the other times, a copy cannot keep the change time."""
+    with suppress(OSError):
+        status = path.stat()
+        return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+    return None
 
 
 def remove_drafts(path: Path) -> None:

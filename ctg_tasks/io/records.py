@@ -10,8 +10,14 @@ from typing import Any
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.files import read_text
-from ctg_tasks.io.sheet import IsHeader, column_key, columns_of, parse_sheet
-from ctg_tasks.io.workbook import is_workbook, read_table
+from ctg_tasks.io.sheet import (
+    IsHeader,
+    column_key,
+    columns_of,
+    is_workbook,
+    parse_sheet,
+    read_table,
+)
 
 MAX_MEGABYTES = 1000
 _SHEET_SUFFIXES = {".csv", ".tsv", ".tab"}

@@ -1,37 +1,43 @@
-"""Every metric by name: what it is computed from, and which way is better."""
+"""Every metric by name: its plain words, what it is computed from, and which way is better."""
 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ctg_tasks.metrics import diversity, neural
+from ctg_tasks.metrics import diversity
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.soundness.frames import Answered, framed
 from ctg_tasks.stats.estimate import NOISE, Estimate, Scale, from_sums, mean_of
 
 # Both measured parsers reject more than two in five correct sentences with these.
 UNTRUSTED_RELATIONS = ("appos", "list", "parataxis")
-NEURAL = ("pbleurt", "perplexity")
+
+
+Compute = Callable[[Outcomes], Estimate]
 
 
 @dataclass(frozen=True)
 class Metric:
-    """`needs` names a measurement that each verdict must have for the metric to make sense."""
+    """`needs` names a measurement that each verdict must have for the metric to make sense.
 
-    compute: Callable[[Outcomes], Estimate]
-    higher_is_better: bool | None = True
+    A neural one has its model in the signature, and cannot be computed again without it.
+    """
+
+    title: str
+    meaning: str
+    compute: Compute
     needs: str | None = None
+    higher_is_better: bool | None = True
+    is_rate: bool = True
+    is_difference: bool = False
+    is_neural: bool = False
 
 
-def _mean(
-    value: Callable[[Outcome], float | None],
-    needs: str | None = None,
-    higher_is_better: bool | None = True,
-    scale: Scale = Scale.RATE,
-) -> Metric:
+def _mean(value: Callable[[Outcome], float | None], scale: Scale = Scale.RATE) -> Compute:
     """The mean over prompts. Those for which `value` gives None do not count."""
 
     def compute(outcomes: Outcomes) -> Estimate:
@@ -39,35 +45,32 @@ def _mean(
         counts = ~np.isnan(values)
         return mean_of(outcomes.clusters, outcomes.cluster_numbers[counts], values[counts], scale)
 
-    return Metric(compute, higher_is_better, needs)
+    return compute
 
 
-def _measured(name: str, **options: Any) -> Metric:
-    return _mean(lambda row: row.verdict.measured[name], name, **options)
+def _measured(name: str, scale: Scale = Scale.RATE) -> tuple[Compute, str]:
+    return _mean(lambda row: row.verdict.measured[name], scale), name
 
 
-def _within(tolerance: int) -> Metric:
+def _within(tolerance: int) -> Compute:
     def near(row: Outcome) -> bool:
         distance = row.verdict.measured["distance"]
         return distance is not None and distance <= tolerance
 
-    return _mean(near, "distance")
+    return _mean(near)
 
 
-def _passed_where(tag: str, wanted: int) -> Metric:
+def _passed_where(tag: str, wanted: int) -> Compute:
     return _mean(lambda row: row.verdict.passed if row.tags.get(tag) == wanted else None)
 
 
-def _named_arm(name: str) -> Metric:
-    def value(row: Outcome) -> float | None:
-        return None if row.tags.get("arm") == "control" else row.verdict.measured[name]
-
-    return _mean(value, name)
+def _named_arm(name: str) -> Compute:
+    return _mean(lambda row: None if row.is_control else row.verdict.measured[name])
 
 
 def _trusted_lc(row: Outcome) -> float | None:
     is_trusted = json.loads(row.constraint).get("relation") not in UNTRUSTED_RELATIONS
-    return row.verdict.measured["lc"] if is_trusted and row.tags.get("arm") != "control" else None
+    return row.verdict.measured["lc"] if is_trusted and not row.is_control else None
 
 
 def _under_all_templates(outcomes: Outcomes) -> Estimate:
@@ -76,12 +79,12 @@ def _under_all_templates(outcomes: Outcomes) -> Estimate:
     for row in outcomes.rows:
         passes.setdefault((row.cluster, row.constraint), []).append(row.verdict.passed)
     count = len({row.tags.get("template") for row in outcomes.rows})
-    whole = {key: all(each) for key, each in passes.items() if len(each) == count > 1}
+    whole = {key: all(passed) for key, passed in passes.items() if len(passed) == count > 1}
     numbers = [outcomes.number_of[cluster] for cluster, _ in whole]
     return mean_of(outcomes.clusters, numbers, list(whole.values()), Scale.RATE)
 
 
-def _delta(name: str) -> Metric:
+def _delta(name: str) -> Compute:
     """The arm that names the relation minus the one that does not, over complete pairs."""
 
     def compute(outcomes: Outcomes) -> Estimate:
@@ -94,7 +97,7 @@ def _delta(name: str) -> Metric:
         values = list(changes.values())
         return mean_of(outcomes.clusters, list(changes), values, Scale.RATE_DIFFERENCE)
 
-    return Metric(compute, needs=name)
+    return compute
 
 
 def _pearson(outcomes: Outcomes) -> Estimate:
@@ -114,48 +117,152 @@ def _pearson(outcomes: Outcomes) -> Estimate:
     return from_sums(outcomes.clusters, numbers, columns, correlation, Scale.CORRELATION)
 
 
+def _perplexity(outcomes: Outcomes) -> Estimate:
+    from ctg_tasks.metrics.neural_models import load_language_model  # late: it imports torch
+
+    rows = [row for row in outcomes.rows if row.verdict.usable]
+    scores = load_language_model(outcomes.settings.perplexity_model).score(
+        [(row.answer,) for row in rows]
+    )
+    numbers = [outcomes.number_of[row.cluster] for row in rows]
+    values = [scores[row.answer,] for row in rows]
+    return mean_of(outcomes.clusters, numbers, values, Scale.POSITIVE)
+
+
 def _degenerate(outcomes: Outcomes) -> Estimate:
     in_a_frame = framed(
         [Answered(row.id, row.constraint, row.answer * row.verdict.usable) for row in outcomes.rows]
     )
-    return _mean(lambda row: bool(row.degenerate) or row.id in in_a_frame).compute(outcomes)
+    return _mean(lambda row: bool(row.degenerate) or row.id in in_a_frame)(outcomes)
 
 
 _PASSED = _mean(lambda row: row.verdict.passed)
+_lower_is_better = partial(Metric, higher_is_better=False)
+_RELATION = {
+    "wc": ("Words used", "the two words are used"),
+    "uc": ("Any relation", "either word depends on the other"),
+    "lc": ("Right relation", "one word depends on the other by the relation asked for"),
+}
 
 METRICS: dict[str, Metric] = {
-    "csr": _PASSED,
-    "partial_credit": _mean(lambda row: row.verdict.score),
-    "invalid_rate": _mean(lambda row: not row.verdict.usable, higher_is_better=False),
-    "cut_off_rate": _mean(lambda row: row.cut_off, higher_is_better=False),
-    "degenerate_rate": Metric(_degenerate, higher_is_better=False),
-    "rejection_rate": _mean(lambda row: "refusal" in row.verdict.flags, higher_is_better=False),
-    "coverage": _measured("coverage"),
-    "all_covered": _mean(lambda row: row.verdict.passed, "coverage"),
-    **{f"csr_pm{tolerance}": _within(tolerance) for tolerance in (1, 2, 3)},
-    "csr_only": _measured("only"),
-    "csr_any": _measured("any_order"),
-    "avg_sentences": _measured("sentences", higher_is_better=None, scale=Scale.POSITIVE),
-    "pearson": Metric(_pearson, needs="requested"),
-    "sentence_missing_rate": _mean(
-        lambda row: row.verdict.measured["length"] is None, "length", higher_is_better=False
+    "csr": Metric("Success", "The share of answers that keep the constraint.", _PASSED),
+    "partial_credit": Metric(
+        "Partial credit", "The mean score, in which near misses count.",
+        _mean(lambda row: row.verdict.score),
     ),
-    **{name: _named_arm(name) for name in ("wc", "uc", "lc")},
-    "lc_trusted": _mean(_trusted_lc, "lc"),
-    **{f"delta_{name}": _delta(name) for name in ("wc", "uc", "lc")},
-    "coverage_without_order": _measured("covered"),
-    "coverage_with_order": _mean(lambda row: row.verdict.passed, "covered"),
-    "ordered_rate": _mean(
-        lambda row: row.verdict.passed if row.verdict.measured["covered"] else None, "covered"
+    "invalid_rate": _lower_is_better(
+        "Unusable", "Empty answers, refusals, echoes and endless reasoning.",
+        _mean(lambda row: not row.verdict.usable),
     ),
-    "first_mention_order": _measured("first_mention"),
-    "all_templates_rate": Metric(_under_all_templates, needs="covered"),
-    "pbleu": Metric(diversity.pbleu, higher_is_better=False),
-    "distinct_2": Metric(diversity.distinct_2),
-    "diverse_rate": Metric(diversity.diverse_rate),
-    "pbleurt": Metric(neural.pbleurt, higher_is_better=False),
-    "perplexity": Metric(neural.perplexity, higher_is_better=False),
-    "parts_passed": _measured("parts_passed"),
-    **{f"csr_{count}": _passed_where("constraints", count) for count in (2, 3, 4)},
-    **{f"coverage_with_order_{count}": _passed_where("concepts", count) for count in (5, 6, 7, 8)},
-}
+    "cut_off_rate": _lower_is_better(
+        "Cut off", "Answers that the token limit ended.", _mean(lambda row: row.cut_off)
+    ),
+    "degenerate_rate": _lower_is_better(
+        "Degenerate", "Loops, word lists, filler and reused frames.", _degenerate
+    ),
+    "rejection_rate": _lower_is_better(
+        "Refused", "The share of answers that are refusals.",
+        _mean(lambda row: "refusal" in row.verdict.flags),
+    ),
+    "coverage": Metric(
+        "Keywords used", "The mean share of the keywords that an answer uses.",
+        *_measured("coverage"),
+    ),
+    "all_covered": Metric(
+        "All keywords", "The share of answers that use every keyword.", _PASSED, "coverage"
+    ),
+    **{
+        f"csr_pm{n}": Metric(
+            f"Within {n}", f"Success, if being {n} off is allowed.", _within(n), "distance"
+        )
+        for n in (1, 2, 3)
+    },
+    "csr_only": Metric(
+        "Only there", "The word is in the right sentence, and in no other.", *_measured("only")
+    ),
+    "csr_any": Metric(
+        "Any mention", "Some mention of the first word is before the second.",
+        *_measured("any_order"),
+    ),
+    "avg_sentences": Metric(
+        "Sentences", "The mean number of sentences in an answer.",
+        *_measured("sentences", Scale.POSITIVE), higher_is_better=None, is_rate=False,
+    ),
+    "pearson": Metric(
+        "Correlation", "How the length follows the request, from -1 to 1.",
+        _pearson, "requested", is_rate=False,
+    ),
+    "sentence_missing_rate": _lower_is_better(
+        "Sentence missing", "The story ends before that sentence.",
+        _mean(lambda row: row.verdict.measured["length"] is None), "length",
+    ),
+    **{
+        name: Metric(title, f"How often {what}.", _named_arm(name), name)
+        for name, (title, what) in _RELATION.items()
+    },
+    "lc_trusted": Metric(
+        "Right relation, if reliable", "Leaves out what the parser often misses.",
+        _mean(_trusted_lc), "lc",
+    ),
+    **{
+        f"delta_{name}": Metric(
+            f"{title}, gain", f"How much more often {what} once it is named.",
+            _delta(name), name, is_difference=True,
+        )
+        for name, (title, what) in _RELATION.items()
+    },
+    "coverage_without_order": Metric(
+        "All used", "Every keyword is used, in any order.", *_measured("covered")
+    ),
+    "coverage_with_order": Metric(
+        "All in order", "Every keyword is used, in the given order.", _PASSED, "covered"
+    ),
+    "ordered_rate": Metric(
+        "In order, if all used", "Counts only answers with every keyword.",
+        _mean(lambda row: row.verdict.passed if row.verdict.measured["covered"] else None),
+        "covered",
+    ),
+    "first_mention_order": Metric(
+        "First mentions in order", "Repeating a word does not help.", *_measured("first_mention")
+    ),
+    "all_templates_rate": Metric(
+        "In every wording", "Orders that pass under all the templates.",
+        _under_all_templates, "covered",
+    ),
+    "pbleu": _lower_is_better(
+        "Likeness (BLEU)", "How alike one set's answers are, from 0 to 100.",
+        diversity.pbleu, is_rate=False,
+    ),
+    "distinct_2": Metric(
+        "Distinct word pairs", "The share of word pairs that are different.", diversity.distinct_2
+    ),
+    "diverse_rate": Metric(
+        "Distinct answers", "The share of answers that are different.", diversity.diverse_rate
+    ),
+    "pbleurt": _lower_is_better(
+        "Likeness (BLEURT)", "How alike one set's answers are in meaning.",
+        diversity.pbleurt, is_rate=False, is_neural=True,
+    ),
+    "perplexity": _lower_is_better(
+        "Perplexity", "How surprising a language model finds the text.",
+        _perplexity, is_rate=False, is_neural=True,
+    ),
+    "parts_passed": Metric(
+        "Constraints kept", "The mean share of a prompt's constraints kept.",
+        *_measured("parts_passed"),
+    ),
+    **{
+        f"csr_{n}": Metric(
+            f"Success with {n}", f"Success on prompts with {n} constraints.",
+            _passed_where("constraints", n),
+        )
+        for n in (2, 3, 4)
+    },
+    **{
+        f"coverage_with_order_{n}": Metric(
+            f"{n} in order", f"Success with {n} keywords.", _passed_where("concepts", n)
+        )
+        for n in (5, 6, 7, 8)
+    },
+}  # fmt: skip
+NEURAL = tuple(name for name, metric in METRICS.items() if metric.is_neural)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ctg_tasks.core.settings import Settings
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.generation import Facts, Generation
 
@@ -30,10 +31,16 @@ class Outcome:
     cut_off: bool = False
     degenerate: str | None = None
 
+    @property
+    def is_control(self) -> bool:
+        """Its prompt leaves out the relation, so it cannot fail to give it."""
+        return self.tags.get("arm") == "control"
+
     def generation(self) -> dict[str, Any]:
         """What the samples file keeps of the last three."""
         return {
             "tokens": self.facts.tokens,
+            "limit": self.facts.limit,
             "cut_off": self.cut_off,
             "estimated": self.facts.cut_off is None,
             "in_reasoning": bool(self.facts.in_reasoning),
@@ -45,15 +52,12 @@ class Outcome:
 class Outcomes:
     """A task's results in order of id, so that no figure depends on who scored what."""
 
-    def __init__(
-        self, outcomes: Iterable[Outcome], perplexity_model: str = "", bleurt_model: str = ""
-    ) -> None:
+    def __init__(self, outcomes: Iterable[Outcome], settings: Settings | None = None) -> None:
         by_id = {outcome.id: outcome for outcome in outcomes}
         self.rows = [by_id[name] for name in sorted(by_id)]
         self.clusters = sorted({row.cluster for row in self.rows})
         self.number_of = {name: number for number, name in enumerate(self.clusters)}
-        self.perplexity_model = perplexity_model
-        self.bleurt_model = bleurt_model
+        self.settings = settings or Settings()
 
     @cached_property
     def cluster_numbers(self) -> NDArray[np.intp]:

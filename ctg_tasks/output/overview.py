@@ -5,10 +5,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ctg_tasks.analysis.rows import Column, Group, Leaderboard, Row
-from ctg_tasks.io.display import number, percent, printable
-from ctg_tasks.metrics.wording import WORDING
+from ctg_tasks.analysis.reference import TRIVIAL
+from ctg_tasks.analysis.rows import Group, Leaderboard, Row
+from ctg_tasks.core.notes import in_brief
+from ctg_tasks.io.display import number, printable
+from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.runs.identity import Identity
+from ctg_tasks.scoring.overall import FORMULA, Column
+from ctg_tasks.stats.estimate import Figure
 
 _MOST_NAMED = 3
 
@@ -38,9 +42,16 @@ def reference_names(board: Leaderboard) -> dict[Row, str]:
     return short_names([row for group in board.reference for row in group.rows])
 
 
+def lacks_reference(board: Leaderboard) -> str:
+    """What to say if no model but the team's has run the board's tasks."""
+    if any(group.title != TRIVIAL for group in board.reference):
+        return ""
+    return "No reference model has run these tasks. Run ctg_checkpoint or the papers' tasks."
+
+
 def task_titles(rows: Sequence[Row]) -> dict[str, str]:
     """Each task's plain title, with its name where two share one."""
-    titles = {task: run.role.title for row in rows for task, run in row.runs.items()}
+    titles = {task: run.record.role.title for row in rows for task, run in row.runs.items()}
     uses = Counter(titles.values())
     return {task: title + f" ({task})" * (uses[title] > 1) for task, title in titles.items()}
 
@@ -50,7 +61,7 @@ def titles_of(columns: Sequence[Column], rows: Sequence[Row]) -> dict[Column, st
     headlines = {(task, run.headline) for row in rows for task, run in row.runs.items()}
 
     def title(task: str, metric: str) -> str:
-        what = WORDING[metric].title.lower() if task in titles and metric in WORDING else metric
+        what = METRICS[metric].title.lower() if task in titles and metric in METRICS else metric
         return titles.get(task, task) + f": {what}" * ((task, metric) not in headlines)
 
     return {column: title(*column) for column in columns}
@@ -63,20 +74,35 @@ def columns_of(group: Group) -> list[Column]:
     return list(dict.fromkeys([*group.ranked_by, *sorted(headlines), *sorted(gains)]))
 
 
-def shown(value: float | None, is_rate: bool) -> str:
-    return percent(value) if is_rate else number(value, digits=2)
+def ranked_by(group: Group) -> str:
+    names = ", ".join(map("/".join, group.ranked_by))
+    formula = f"{FORMULA} of " * (len(group.ranked_by) > 1)
+    return f"Ranked by {formula}{names}" if names else "Not ranked"
+
+
+def shown(value: float | None, is_rate: bool = True, signed: bool = False) -> str:
+    if value is None or math.isnan(value):
+        return "-"
+    return f"{number(100 * value, 1, signed)}%" if is_rate else number(value, digits=2)
+
+
+def shown_interval(figure: Figure, is_rate: bool = True) -> str:
+    low, high = (shown(bound, is_rate).removesuffix("%") for bound in (figure.low, figure.high))
+    return "" if math.isnan(figure.low) else f"{low} to {high}"
 
 
 def verdict(board: Leaderboard, names: Mapping[Row, str]) -> str:
     """One sentence on the first group in which there is anything to compare."""
-    group = max(board.groups, key=lambda each: sum(bool(row.rank) for row in each.rows) > 1)
+    group = max(
+        board.groups, key=lambda candidate: sum(bool(row.rank) for row in candidate.rows) > 1
+    )
     if not group.standing:
         return "No model has a score to rank it by."
     first, *others = group.standing
     score, is_rate = first.score, all(map(first.is_rate, group.ranked_by))
     assert score is not None
     if not others:
-        low, value, high = (shown(each, is_rate) for each in (score.low, score.value, score.high))
+        low, value, high = (shown(bound, is_rate) for bound in (score.low, score.value, score.high))
         interval = "" if math.isnan(score.low) else f" (95% interval {low} to {high})"
         alone = ", and no other row compares with it" * (len(board.rows) > 1)
         return f"{names[first]} scores {value}{interval}{alone}."
@@ -120,7 +146,7 @@ def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) ->
     """The notes, each once. Only `in_full` do they name the tasks that they are about."""
     about: dict[str, list[str]] = {}
     for row in group.rows:
-        for remark in row.notes if in_full else row.remarks:
+        for remark in row.notes if in_full else dict.fromkeys(map(in_brief, row.remarks)):
             about.setdefault(remark, []).append(names[row])
     own = [set(row.headlines) for row in group.rows]
     every, partial = set.union(*own), []

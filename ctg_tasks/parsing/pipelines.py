@@ -10,6 +10,7 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import Distribution
@@ -146,11 +147,8 @@ _PIPELINE_NAME = re.compile(r"[a-z]{2,3}(_[a-z0-9]+)+")
 
 def install_parser(name: str = DEFAULT_PARSER) -> str:
     """Install a pipeline into the running environment unless it loads, and say what was done."""
-    try:
+    with suppress(ParserMissingError):
         load_parser(name)
-    except ParserMissingError:
-        pass
-    else:
         return f"The parser {name} is already installed."
     if not _PIPELINE_NAME.fullmatch(name):
         raise CTGError(

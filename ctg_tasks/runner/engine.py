@@ -9,7 +9,7 @@ from ctg_tasks.core.errors import CTGError
 from ctg_tasks.harness.backends.loading import Backend
 from ctg_tasks.harness.patches.discovery import LOCAL
 from ctg_tasks.runner.sources import Source, resolve
-from ctg_tasks.runs.secrets import printable_settings
+from ctg_tasks.runs.identity import printable_settings
 
 DEFAULT_BATCH_SIZE = 16
 # Engines that batch by themselves only need enough prompts at a time.
@@ -46,8 +46,10 @@ class Engine:
         source = self._located(name)
         args = source.model_args | self._loading | dict(self.given)
         # Any argument that is a path, such as an adapter's or a GGUF file's, may hold weights.
-        texts = (each for each in (name, *self.given.values()) if each and isinstance(each, str))
-        others = [Path(each) for each in texts if len(each) < 250 and Path(each).exists()]
+        texts = (
+            value for value in (name, *self.given.values()) if value and isinstance(value, str)
+        )
+        others = [Path(text) for text in texts if len(text) < 250 and Path(text).exists()]
         return replace(source, model_args=args, paths=list(dict.fromkeys(source.paths + others)))
 
     def _located(self, name: str) -> Source:

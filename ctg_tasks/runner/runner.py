@@ -3,8 +3,9 @@
 import gc
 import json
 import os
+import time
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,16 +15,15 @@ from ctg_tasks.harness.evaluation import load_tasks
 from ctg_tasks.harness.options import Options
 from ctg_tasks.io.files import write_atomically
 from ctg_tasks.runner.engine import Engine
-from ctg_tasks.runner.fingerprint import file_digest, fingerprint
 from ctg_tasks.runner.shards import merged
-from ctg_tasks.runner.sources import Source, expand, weight_files
+from ctg_tasks.runner.sources import Source, expand, file_digest, fingerprint, weight_files
+from ctg_tasks.runs.identity import printable_settings
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.samples import read_samples
-from ctg_tasks.runs.secrets import printable_settings
 from ctg_tasks.runs.writer import folder_name, write_run
 
 CACHE_FOLDER = ".ctg-cache"
-CACHE_FORMAT = 1
+POLL_SECONDS = 3.0
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Runner:
             self.run_one(model, models)
 
     def run_one(self, model: str, models: list[str]) -> None:
-        write_atomically(self._cache / "format", str(CACHE_FORMAT).encode())
+        write_atomically(self._cache / "format", b"1")  # also shows that the folder can be written
         self.say(f"[{models.index(model) + 1}/{len(models)}] {model}")
         self.failures.pop(model, None)
         try:
@@ -66,6 +66,36 @@ class Runner:
             self.failures[model] = str(error) if known else f"{type(error).__name__}: {error}"
             self.say(f"Failed: {self.failures[model]}")
         gc.collect()  # the last model must leave the GPU before the next one comes
+
+    def watch(self, folders: list[str], idle: float | None, show: Callable[[], None]) -> None:
+        """Until nothing has changed for `idle` seconds, or else for ever.
+
+        A checkpoint is tried once its files stand still for a moment, and again if they change.
+        """
+        seen: dict[str, object] = {}
+        tried: dict[str, object] = {}
+        last_change = time.monotonic()
+        while idle is None or seen != tried or time.monotonic() - last_change < idle:
+            with suppress(OSError):  # a folder went away under us
+                models = self.models(folder for folder in folders if Path(folder).is_dir())
+                # A training folder that has no checkpoint yet is no model.
+                models = [
+                    model for model in models if model not in folders or weight_files(Path(model))
+                ]
+                before, seen = seen, {model: _state(Path(model)) for model in models}
+                tried = {model: state for model, state in tried.items() if model in seen}
+                due = [m for m, state in seen.items() if before.get(m) == state != tried.get(m)]
+                for model in (model for model in due if Path(model).exists()):
+                    tried[model] = seen[model]
+                    self.run_one(model, models)
+                if any(model in self.results for model in due):
+                    show()
+                if due or seen != before:
+                    last_change = time.monotonic()
+            for model in [failed for failed in self.failures if not Path(failed).exists()]:
+                del self.failures[model]
+                self.say(f"{model} was deleted before it could be scored.")
+            time.sleep(POLL_SECONDS)
 
     def cached(self, name: str) -> dict[str, int]:
         """How many of each task's prompts need not be asked. It writes nothing."""
@@ -80,7 +110,7 @@ class Runner:
 
         inside = [Path(model) for model in models if Path(model).parent == folder != Path(model)]
         return self.engine.loads_weights and any(
-            weights(folder) == weights(each) for each in reversed(inside)
+            weights(folder) == weights(checkpoint) for checkpoint in reversed(inside)
         )
 
     def _answers(self, name: str, weights: str) -> Path:
@@ -91,7 +121,7 @@ class Runner:
         options, backend, source = self.options, self.engine.backend, self.engine.source(name)
         weights = fingerprint(source, self._cache / "digests")
         answers, args = self._answers(name, weights), source.model_args
-        described = {task: each.config.metadata for task, each in self.tasks.items()}
+        described = {task: loaded.config.metadata for task, loaded in self.tasks.items()}
         asked = [described, options.limit, options.gen_kwargs, options.system_instruction]
         key = f"{answers.name}-{short_hash([*asked, options.chat_template])}"
         receipt = self._cache / "finished" / short_hash([printable_settings(args)])
@@ -146,3 +176,10 @@ class Runner:
 def _forget(answers: Path) -> None:
     for database in answers.parent.glob(f"{answers.name}*"):
         database.unlink(missing_ok=True)
+
+
+def _state(folder: Path) -> object:
+    """Its files' sizes and times. A tokenizer or a config may also come to the folder above."""
+    above = (*folder.parent.glob("tokenizer*"), *folder.parent.glob("config.json"))
+    files = {*folder.glob("*.*"), *weight_files(folder), *above}
+    return {path: (status.st_size, status.st_mtime_ns) for path in files if (status := path.stat())}

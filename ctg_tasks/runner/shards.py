@@ -35,7 +35,7 @@ def merged(shards: Path, base: str, scratch: Path) -> Iterator[str]:
         raise CTGError("its shards hold a LoRA adapter. Save that with save_pretrained.")
     # Trainers nest the weights under names of their own, often beside the optimizer's state.
     prefixes = sorted((k.removesuffix(names[0]) for k in keys if k.endswith(names[0])), key=len)
-    prefix = next((each for each in prefixes if "ema" not in each), None)
+    prefix = next((start for start in prefixes if "ema" not in start), None)
     if prefix is None:
         raise CTGError(f"its shards have no {names[0]}, as {base} has. Name its model with --base.")
     wanted = {name: keys[prefix + name] for name in names if prefix + name in keys}

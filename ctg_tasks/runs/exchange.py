@@ -12,15 +12,14 @@ from ctg_tasks.core.settings import Settings
 from ctg_tasks.core.wording import listed_words
 from ctg_tasks.io.files import PathLike, Paths, as_paths
 from ctg_tasks.io.records import Record, read_records, records_of
-from ctg_tasks.runs.offline import ScoredTask, save_scored, score_task
-from ctg_tasks.scoring.benchmark import Benchmark, prepare
+from ctg_tasks.runs.record import JobConfig, SavedRun, SavedTask
+from ctg_tasks.runs.writer import ScoredTask, save_scored, score_task
 from ctg_tasks.scoring.judging import as_sent
-from ctg_tasks.scoring.summary import task_metadata
-from ctg_tasks.scoring.trust import diagnose, diagnose_spacing
+from ctg_tasks.scoring.signature import prepare
+from ctg_tasks.scoring.trust import diagnose
 from ctg_tasks.stats.estimate import Figure
 from ctg_tasks.tasks.catalog import Catalog, is_shipped, shipped_files
-from ctg_tasks.tasks.item import Item
-from ctg_tasks.tasks.layout import as_completion, as_messages, completion_stops, token_limit
+from ctg_tasks.tasks.item import Item, as_completion, as_messages, completion_stops
 from ctg_tasks.tasks.own.rows import response_of, text_of
 from ctg_tasks.tasks.suite import Suite, load_suite
 
@@ -42,11 +41,11 @@ def export(
     for definition in Catalog(as_paths(include_path)).definitions(tasks):
         # A mistake in a team's suite must show before anyone generates. Ours need no parser yet.
         own = not is_shipped(definition)
-        suite = prepare(definition, given).suite if own else load_suite(definition, given)
+        suite = prepare(definition, given)[0] if own else load_suite(definition, given)
         for item, doc in zip(suite.items, suite.docs[:limit], strict=False):
-            tokens = token_limit(item, suite.generation["max_gen_toks"]) + given.reasoning_tokens
+            tokens = suite.limits.of(item.tags)
             row: dict[str, Any] = {"task": suite.name, **doc, "max_new_tokens": tokens}
-            if item.examples:
+            if len(item.conversation) > 1:
                 row["prompt"], row["stop"] = as_completion(item), completion_stops(item)
                 row["messages"] = as_messages(item)
             rows.append({**row, "format_version": EXPORT_FORMAT})
@@ -87,22 +86,21 @@ def score(
         source, name, records = "The list of rows", model or "", records_of(file)
     else:
         raise CTGError("A saved run needs a name. Add model=NAME.")
-    responses = _matched(records, [benchmark.suite for benchmark in benchmarks], source, partial)
+    responses = _matched(records, [suite for suite, _ in benchmarks], source, partial)
     scored = [
-        _scored(each, responses[each.suite.name])
-        for each in benchmarks
-        if responses[each.suite.name]
+        _scored(suite, signature, responses[suite.name])
+        for suite, signature in benchmarks
+        if responses[suite.name]
     ]
-    for task in scored:
-        spacing = diagnose_spacing(task.name, task.outcomes, model or "the model")
-        if warning := spacing or diagnose(task.name, task.outcomes, None, None):
+    for task, *_, outcomes in scored:
+        if warning := diagnose(task.name, outcomes, model, None, None):
             logger.warning(warning)
     if output is not None:
-        config = {"model": "external", "model_args": {"model": name}}
+        config = JobConfig(model="external", model_args={"model": name})
         save_scored(
-            Path(output), {"model_name": name, "date": time.time(), "config": config}, scored
+            Path(output), SavedRun(model_name=name, date=time.time(), config=config), scored
         )
-    return {task.name: task.figures for task in scored}
+    return {task.name: task.figures for task, *_ in scored}
 
 
 def _matched(
@@ -155,7 +153,7 @@ def _matched(
 def _holds(sent: str, item: Item) -> bool:
     """What was sent may have a chat template around our prompt, but no other examples."""
     sent = " ".join(sent.split())
-    parts = [item.prompt, *(each.answer for each in item.examples)]
+    parts = [item.prompt, *(example.answer for example in item.examples)]
     ours = " ".join(as_completion(item).split())
     has_others = sent.startswith("Task: ") and sent.count(" Answer: ") > ours.count(" Answer: ")
     return all(" ".join(part.split()) in sent for part in parts) and not has_others
@@ -165,19 +163,8 @@ def _describe(fault: str, ids: list[str]) -> str:
     return f"{len(ids)} {'id is' if len(ids) == 1 else 'ids are'} {fault}: {listed_words(ids)}"
 
 
-def _scored(benchmark: Benchmark, responses: dict[str, str]) -> ScoredTask:
-    suite = benchmark.suite
-    metadata = task_metadata(
-        suite.definition.version,
-        benchmark.signature,
-        suite.role,
-        suite.metrics,
-        suite.settings,
-        suite.generation,
-        suite.items,
-    )
-    metadata["ctg"] |= {"generated_elsewhere": True, "location": ""}
-    config = {"task": suite.name, "generation_kwargs": suite.generation, "metadata": metadata}
+def _scored(suite: Suite, signature: str, responses: dict[str, str]) -> ScoredTask:
+    task = SavedTask.before_running(suite, signature)
     items = [item for item in suite.items if item.id in responses]
     texts = [responses[item.id] for item in items]
-    return score_task(suite.name, config, len(suite.items), items, texts, suite.settings)
+    return score_task(task.changed(generated_elsewhere=True), items, texts)

@@ -1,4 +1,4 @@
-"""Which model a run is of."""
+"""Which model a run is of, and which of its arguments are safe to keep: any may hold a key."""
 
 import os
 import re
@@ -8,7 +8,56 @@ from pathlib import Path
 from typing import Any
 
 from ctg_tasks.core.json_values import short_hash
-from ctg_tasks.runs.secrets import public_settings, without_secrets
+
+_URL_SECRETS = re.compile(r"(?<=://)[^/@]*@|\?.*=.*")
+_SECRET_NAME = re.compile(
+    r"key|token(?!s|_id|iz)|secret|passw|auth|header|credential|cookie|session|signature", re.I
+)
+_DIGEST = re.compile(r"#[0-9a-f]{12}")
+_SAFE_TEXT = {
+    "until",
+    "stop",
+    "think_end_token",
+    "reasoning_effort",
+    "effort",
+    "verbosity",
+    "cache_implementation",
+}
+
+
+def without_secrets(name: str) -> str:
+    return _URL_SECRETS.sub("", name) if "://" in name else name
+
+
+def public_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """What is safe to copy. Any other text becomes a digest, which still tells runs apart."""
+    return _kept(settings, keep_text=False)
+
+
+def printable_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """For the user's own terminal: all but what is named like a secret."""
+    return _kept(settings, keep_text=True)
+
+
+def _kept(settings: Mapping[str, Any], keep_text: bool) -> dict[str, Any]:
+    kept = {
+        name: value if name in _SAFE_TEXT else _value(value, keep_text)
+        for name, value in settings.items()
+        if name in _SAFE_TEXT or not _SECRET_NAME.search(str(name))
+    }
+    return {name: value for name, value in kept.items() if value != {}}
+
+
+def _value(value: Any, keep_text: bool) -> Any:
+    if isinstance(value, Mapping):
+        return _kept(value, keep_text)
+    if isinstance(value, list | tuple):
+        return [_value(element, keep_text) for element in value]
+    if value is None or isinstance(value, int | float):
+        return value
+    text = without_secrets(str(value))
+    return text if keep_text or _DIGEST.fullmatch(text) else f"#{short_hash([text])}"
+
 
 STEP_FOLDER = re.compile(r"(?:checkpoint|global_step|step|iter|ckpt)[-_]?(\d{1,15})")
 _CHECKPOINT = re.compile(rf"(?:(.+?)[/\\]+)?{STEP_FOLDER.pattern}")
@@ -65,12 +114,11 @@ class Identity:
         return self.model, step, self.revision, self.quantization, self.chat_template
 
 
-def known_model_args(config: Mapping[str, Any]) -> dict[str, Any]:
-    args = config.get("model_args") or {}
+def known_model_args(args: Mapping[str, Any] | str | None) -> dict[str, Any]:
     if isinstance(args, str):
         args = {key.strip(): value for key, _, value in (e.partition("=") for e in args.split(","))}
     known = {}
-    for key, value in args.items():
+    for key, value in (args or {}).items():
         if key in _KNOWN_ARGS and value not in (None, ""):
             value = public_settings(value) if isinstance(value, Mapping) else value
             known[key] = without_secrets(value) if isinstance(value, str) else value
@@ -97,21 +145,12 @@ def location_of(name: str) -> str:
     return os.path.realpath(folder) if name and os.path.exists(folder) else ""  # noqa: PTH110
 
 
-def origin_of(results: Mapping[str, Any]) -> str:
-    """A digest of the server or hub commit that answered, if known: names are reused."""
-    config = results.get("config") or {}
-    known = known_model_args(config).get("base_url") or config.get("model_sha")
-    return short_hash([str(known)]) if known else ""
-
-
-def identity_of(results: Mapping[str, Any], chat_template: bool) -> Identity:
-    config = results.get("config") or {}
-    args = known_model_args(config)
-    named = weights_name(args) or results.get("model_name") or config.get("model") or "unnamed"
+def identity_of(args: Mapping[str, Any], model_name: str, backend: str) -> Identity:
+    """As the arguments give it, and so with no chat template."""
+    named = weights_name(args) or model_name or backend or "unnamed"
     # lm-eval takes `model_name` from one of these arguments, so any other was put there by a user.
-    own = without_secrets(str(results.get("model_name") or ""))
-    if own and first_of(args, _NAMING_ARGS) and own not in ("None", *map(str, args.values())):
-        named = own
+    if first_of(args, _NAMING_ARGS) and model_name not in ("", "None", *map(str, args.values())):
+        named = model_name
     folders = [without_secrets(str(named)), args.get("subfolder"), args.get("variant")]
     model, step = split_step("/".join(map(str, filter(None, folders))))
     revision = str(args.get("peft_revision") or args.get("revision", "main"))
@@ -119,13 +158,8 @@ def identity_of(results: Mapping[str, Any], chat_template: bool) -> Identity:
         step = int(given)
     elif step is None and (named_step := _STEP_REVISION.search(revision)):
         step = int(named_step[1])
-    digest = str(results.get("chat_template_sha") or "")[:8]
     return Identity(
-        model,
-        "" if revision == "main" else revision,
-        step,
-        str(config.get("model_quantization") or _requested_quantization(args)),
-        f"chat-{digest}".rstrip("-") if chat_template else "",
+        model, "" if revision == "main" else revision, step, _requested_quantization(args)
     )
 
 

@@ -1,34 +1,23 @@
-"""Finding and reading the folders that `lm_eval --output_path` writes. Nothing here writes."""
+"""Reading the folders that `lm_eval --output_path` writes, and matching their runs up."""
 
 import json
-import math
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import Paths, as_paths, read_bytes
 from ctg_tasks.metrics.catalog import METRICS
-from ctg_tasks.runs.conditions import conditions_of, sizes_of
-from ctg_tasks.runs.identity import (
-    ADAPTER_ARGS,
-    BASE_ARGS,
-    first_of,
-    identity_of,
-    known_model_args,
-    origin_of,
-    weights_name,
-)
-from ctg_tasks.runs.matching import matched
-from ctg_tasks.runs.others import other_figures
-from ctg_tasks.runs.task_run import TaskRun
-from ctg_tasks.scoring.summary import RUN_FORMAT
-from ctg_tasks.stats.estimate import Figure
-from ctg_tasks.tasks.roles import saved_role
+from ctg_tasks.runs.identity import location_of, split_step
+from ctg_tasks.runs.record import RUN_FORMAT, SavedRun, SavedTask, other_figures
+from ctg_tasks.runs.task_run import TaskRun, conditions_of, stamp_in
 
 MAX_RESULTS_MEGABYTES = 200
+_DAMAGE = (LookupError, TypeError, ValueError, AttributeError)
 
 
 @dataclass
@@ -36,7 +25,7 @@ class Store:
     """`skipped` names each file that could not be used, with the reason."""
 
     runs: list[TaskRun]
-    skipped: list[str]
+    skipped: list[Note]
 
 
 def load_runs(paths: Paths) -> Store:
@@ -48,12 +37,12 @@ def load_runs(paths: Paths) -> Store:
         try:
             store.runs += _task_runs(path, store.skipped)
         except CTGError as error:
-            store.skipped.append(str(error))
-    stamps = {f"_{run.stamp}.jsonl" for run in store.runs}
+            store.skipped.append(Code.UNUSABLE_FILE(path=path, error=error))
+    stamps = {run.stamp for run in store.runs}
     store.skipped += [
-        f"{path}: belongs to no readable results file."
+        Code.STRAY_SAMPLES(path=path)
         for path in files
-        if path.suffix == ".jsonl" and "_" + path.name.rpartition("_")[2] not in stamps
+        if path.suffix == ".jsonl" and stamp_in(path) not in stamps
     ]
     if not store.runs:
         where = ", ".join(map(str, roots))
@@ -77,7 +66,7 @@ def _files(root: Path) -> Iterator[tuple[str, Path]]:
         yield from ((real + os.sep + n, home / n) for n in sorted(names) if n[0] != ".")
 
 
-def read_results(path: Path) -> dict[str, Any]:
+def _read_results(path: Path) -> dict[str, Any]:
     data = read_bytes(path, MAX_RESULTS_MEGABYTES)
     try:
         results = json.loads(data)
@@ -88,8 +77,8 @@ def read_results(path: Path) -> dict[str, Any]:
     return results
 
 
-def _task_runs(path: Path, skipped: list[str]) -> list[TaskRun]:
-    results = read_results(path)
+def _task_runs(path: Path, skipped: list[Note]) -> list[TaskRun]:
+    results = _read_results(path)
     ours = [
         task
         for task, config in results["configs"].items()
@@ -99,65 +88,91 @@ def _task_runs(path: Path, skipped: list[str]) -> list[TaskRun]:
     ]
     if not ours:
         raise CTGError(f"{path}: holds no ctg task.")
-    runs, shared = [], None
-    for task in ours:
+    try:
+        job = SavedRun.model_validate({**results, "others": other_figures(results, ours)})
+    except _DAMAGE as error:
+        raise CTGError(f"{path}: is damaged ({error!r:.80}).") from None
+    conditions = []
+    for name in ours:
         try:
-            shared = shared or _about_the_job(results, ours, path)
-            runs.append(_task_run(results, task, shared))
-        except CTGError as error:
-            skipped.append(str(error))
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
-            skipped.append(f"{path}: its entry for {task} is damaged ({error!r:.80}).")
-    return runs
+            task = _saved_task(results, name, path)
+            conditions.append(conditions_of(job, task))
+            job.tasks.append(task)
+        except _DAMAGE as error:
+            damaged = f"{path}: its entry for {name} is damaged ({error!r:.80})."
+            why = error if isinstance(error, CTGError) else damaged
+            skipped.append(Code.UNUSABLE_FILE(path=path, error=why))
+    who = job.identity
+    return [
+        TaskRun(task, job, who, own, path) for task, own in zip(job.tasks, conditions, strict=True)
+    ]
 
 
-def _about_the_job(results: Mapping[str, Any], ours: list[str], path: Path) -> dict[str, Any]:
-    """The fields that all the tasks of one results file share."""
-    config = results.get("config") or {}
-    args = known_model_args(config)
-    is_chat = any(results["configs"][each]["metadata"]["ctg"].get("chat_template") for each in ours)
-    return {
-        "identity": identity_of(results, is_chat),
-        "date": float(results.get("date") or 0),
-        "path": path,
-        "cache": str(config.get("use_cache") or ""),
-        "origin": origin_of(results),
-        "weights": weights_name(args),
-        "base": first_of(args, BASE_ARGS) if first_of(args, ADAPTER_ARGS) else "",
-        "others": other_figures(results, ours),
-    }
-
-
-def _task_run(results: Mapping[str, Any], task: str, job: dict[str, Any]) -> TaskRun:
-    metadata = results["configs"][task]["metadata"]
-    record, scores, (size, whole) = (
-        metadata["ctg"],
-        results["results"][task],
-        sizes_of(results, task),
-    )
+def _saved_task(results: Mapping[str, Any], name: str, path: Path) -> SavedTask:
+    record = results["configs"][name]["metadata"]["ctg"]
     if record["format"] > RUN_FORMAT or not set(record["metrics"]) <= METRICS.keys():
-        problem = f"{task} was written by a newer ctg-tasks. Upgrade to read it."
-        raise CTGError(f"{job['path']}: {problem}")
-    figures = {
-        name: Figure(
-            _number(scores[f"{name},none"]),
-            *map(_number, record["intervals"][name]),
-            stderr=_number(scores[f"{name}_stderr,none"]),
-        )  # type: ignore[misc]
-        for name in record["metrics"]
-    }
-    return TaskRun(
-        task=task,
-        conditions=conditions_of(results, task),
-        signature=metadata["signature"],
-        figures=figures,
-        prompts=size,
-        complete=size >= whole,
-        record=record,
-        role=saved_role(task, record),
-        **job,
-    )
+        raise CTGError(f"{path}: {name} was written by a newer ctg-tasks. Upgrade to read it.")
+    return SavedTask.from_results(results, name)
 
 
-def _number(value: Any) -> float:
-    return math.nan if value is None or value == "N/A" else float(value)
+NEXT_TO_NOTHING = 0.02
+
+
+def matched(runs: list[TaskRun]) -> list[TaskRun]:
+    return _with_limits_joined(_with_bases_apart(_with_one_name(runs)))
+
+
+def _with_one_name(runs: list[TaskRun]) -> list[TaskRun]:
+    """A local model keeps the path that its oldest run gave it, so a board's row stays its own."""
+    first_name: dict[str, str] = {}
+    names = {}
+    for run in sorted(runs, key=lambda run: run.recency):
+        name, place = run.identity.model, run.record.location
+        names[run] = first_name.setdefault(place, name) if place else name
+    return [_named(run, names[run]) for run in runs]
+
+
+def _named(run: TaskRun, model: str) -> TaskRun:
+    is_same = model == run.identity.model
+    return run if is_same else replace(run, identity=replace(run.identity, model=model))
+
+
+def _with_bases_apart(runs: list[TaskRun]) -> list[TaskRun]:
+    """One adapter on two base models is two models."""
+    bases: dict[str, set[object]] = {}
+    for run in (run for run in runs if run.job.base):
+        place = location_of(run.job.base)
+        base = (place, split_step(run.job.base)[1]) if place else run.job.base
+        bases.setdefault(run.identity.model, set()).add(base)
+    return [
+        _named(run, f"{run.identity.model} on {run.job.base}")
+        if run.job.base and len(bases[run.identity.model]) > 1
+        else run
+        for run in runs
+    ]
+
+
+def _with_limits_joined(runs: list[TaskRun]) -> list[TaskRun]:
+    """Runs that their token limits left whole all count as having the most usual of them."""
+    uses = Counter(run.conditions for run in runs)
+    kinds = {conditions: conditions.but_for_limit for conditions in uses}
+    whole = {run: (run.task, kinds[run.conditions]) for run in runs if _is_whole(run)}
+    usual: dict[object, str] = {}
+    for run in sorted(
+        whole, key=lambda run: (len(run.conditions.departures), -uses[run.conditions])
+    ):
+        usual.setdefault(whole[run], run.conditions.generation)
+    return [
+        replace(run, conditions=replace(run.conditions, basis=usual[whole[run]]))
+        if run in whole and usual[whole[run]] != run.conditions.basis
+        else run
+        for run in runs
+    ]
+
+
+def _is_whole(run: TaskRun) -> bool:
+    if "cut_off_rate" not in run.figures:
+        return False
+    # Where a back end does not say, an empty answer may be reasoning that used up the limit.
+    unexplained = run.figures["invalid_rate"].value if run.record.tokens is None else 0
+    return run.figures["cut_off_rate"].value + unexplained <= NEXT_TO_NOTHING

@@ -3,37 +3,30 @@
 import logging
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.notes import Code
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.io.files import PathLike, Paths, as_paths
 from ctg_tasks.metrics.catalog import NEURAL
-from ctg_tasks.runs.identity import known_model_args
-from ctg_tasks.runs.offline import ScoredTask, save_scored, score_task
-from ctg_tasks.runs.others import KEPT_BENCHMARKS
-from ctg_tasks.runs.reader import load_runs, read_results
+from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.samples import Sample, read_samples
-from ctg_tasks.runs.secrets import without_secrets
 from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.runs.writer import ScoredTask, save_scored, score_task
 from ctg_tasks.scoring.signature import sign, split_signature
-from ctg_tasks.scoring.summary import task_metadata
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.item import Example, Item
 from ctg_tasks.tasks.own.plugins import load_plugins
-from ctg_tasks.tasks.roles import role_of
 from ctg_tasks.tasks.suite import EVERY_TASKS_METRICS
 
 logger = logging.getLogger(__name__)
 
 _DRAFT = ".unfinished"
 _PROMPT_SETTINGS = ("ctg_seed", "ctg_templates", "ctg_num_fewshot", "ctg_reasoning_tokens")
-_KEPT_FIELDS = ("date", "model_source", "system_instruction", "chat_template_sha")
-_KEPT_CONFIG = ("model", "model_dtype", "model_quantization", "model_sha", "limit", "use_cache")
 
 
 def rescore(
@@ -56,28 +49,30 @@ def rescore(
     store, changes = load_runs(run), dict(settings or {})
     Settings.from_metadata(changes, only_ours=True)
     target = _target(Path(run), output)
-    if neural and not any("pbleu" in each.figures for each in store.runs):
+    if neural and not any("pbleu" in task_run.figures for task_run in store.runs):
         raise CTGError(f"--neural applies to the ordered_commongen tasks, and {run} has none.")
     catalog = Catalog(as_paths(include_path))
     by_file: dict[Path, list[TaskRun]] = {}
-    for each in store.runs:
-        _settings(each, changes)  # fail before anything is written
-        _plugins(each, catalog)
-        by_file.setdefault(each.path, []).append(each)
+    for task_run in store.runs:
+        _settings(task_run, changes)  # fail before anything is written
+        _plugins(task_run, catalog)
+        by_file.setdefault(task_run.path, []).append(task_run)
     # Readers skip a hidden folder, so a killed job leaves nothing that looks complete.
     draft = target / _DRAFT
     shutil.rmtree(draft, ignore_errors=True)
-    for path, runs in by_file.items():
-        results, tasks = read_results(path), []
-        for each in runs:
+    for runs in by_file.values():
+        tasks = []
+        for task_run in runs:
             try:
-                samples = read_samples(each)
+                samples = read_samples(task_run)
             except CTGError as error:
-                store.skipped.append(str(error))
+                store.skipped.append(Code.UNUSABLE_FILE(path=task_run.samples_path, error=error))
                 continue
-            tasks.append(_rescored(each, samples, results, changes, neural, catalog))
+            tasks.append(
+                _rescored(task_run, samples, _settings(task_run, changes), neural, catalog)
+            )
         if tasks:
-            save_scored(draft, _header(results, runs[0]), tasks)
+            save_scored(draft, runs[0].job, tasks)
     if not draft.exists():
         raise CTGError("\n".join([f"{run} has no samples to score again.", *store.skipped]))
     for folder in list(draft.iterdir()):
@@ -97,7 +92,7 @@ def _target(run: Path, output: PathLike | None) -> Path:
 
 
 def _settings(run: TaskRun, changes: Mapping[str, Any]) -> Settings:
-    before = Settings.from_metadata(run.record["settings"]).to_metadata()
+    before = Settings.from_metadata(run.record.settings).to_metadata()
     settings = Settings.from_metadata(before | dict(changes))
     for name in _PROMPT_SETTINGS:
         if settings.to_metadata().get(name) != before.get(name):
@@ -109,59 +104,29 @@ def _plugins(run: TaskRun, catalog: Catalog) -> list[str]:
     """Code is loaded only from suites that the user names, never from a path in a results file."""
     if run.task in catalog.files:
         return load_plugins(catalog.definitions(run.task)[0])
-    if "plugins" in split_signature(run.signature):
+    if "plugins" in split_signature(run.record.signature):
         raise CTGError(f"{run.task} has constraint classes of its own. Add --include-path FOLDER.")
     return []
 
 
 def _rescored(
-    run: TaskRun,
-    samples: Sequence[Sample],
-    results: Mapping[str, Any],
-    changes: Mapping[str, Any],
-    neural: bool,
-    catalog: Catalog,
+    run: TaskRun, samples: Sequence[Sample], settings: Settings, neural: bool, catalog: Catalog
 ) -> ScoredTask:
-    settings, old = _settings(run, changes), results["configs"][run.task]
-    version, metrics = old["metadata"]["version"], list(run.figures)
-    role = run.role
+    task, metrics = run.record, list(run.figures)
     if run.task in catalog.files:
         definition = catalog.definitions(run.task)[0]
-        version, metrics = definition.version, metrics + list(definition.suite.metrics or ())
-        role = role_of(definition, metrics)
+        metrics += definition.suite.metrics or ()
+        task = task.changed(version=definition.version, role=definition.role(metrics))
     metrics += [*EVERY_TASKS_METRICS, *(NEURAL if neural and "pbleu" in metrics else ())]
     metrics = list(dict.fromkeys(metrics))
     digests, rule_of = _plugins(run, catalog), cache(as_constraint)
-    shown = tuple(Example("", answer) for answer in run.record.get("examples", ()))
+    shown = tuple(Example("", answer) for answer in task.examples)
     items = [
-        Item(row.id, s.prompt, rule_of(s.constraint), row.cluster, row.tags, shown)
-        for s in samples
-        for row in [s.outcome]
+        Item(row.id, sample.messages, rule_of(row.constraint), row.cluster, row.tags, shown)
+        for sample in samples
+        for row in [sample.outcome]
     ]
-    fields = split_signature(run.signature)
-    signature = sign(version, fields["items"], "parser" in fields, metrics, settings, digests)
-    metadata = task_metadata(
-        version, signature, role, metrics, settings, run.record["default_generation"]
-    )
-    metadata["ctg"] = {**run.record, **metadata["ctg"]}
-    config = {
-        "task": run.task,
-        "generation_kwargs": old["generation_kwargs"],
-        "metadata": metadata,
-    }
-    total = results["n-samples"][run.task]["original"]
-    return score_task(run.task, config, total, items, [s.response for s in samples], settings)
-
-
-def _header(results: Mapping[str, Any], run: TaskRun) -> dict[str, Any]:
-    """Only what names the model and its conditions: the original may hold an API key."""
-    config = results.get("config") or {}
-    return {
-        **{name: results.get(name) for name in _KEPT_FIELDS},
-        KEPT_BENCHMARKS: [asdict(each) for each in run.others.values()],
-        "model_name": without_secrets(str(results.get("model_name") or run.identity.model)),
-        "config": {
-            **{name: config[name] for name in _KEPT_CONFIG if name in config},
-            "model_args": known_model_args(config),
-        },
-    }
+    fields = split_signature(task.signature)
+    signature = sign(task.version, fields["items"], "parser" in fields, metrics, settings, digests)
+    task = task.changed(signature=signature, metrics=metrics, settings=settings.to_metadata())
+    return score_task(task, items, [sample.response for sample in samples])

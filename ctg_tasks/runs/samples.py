@@ -13,50 +13,52 @@ from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.generation import Facts, Reply, with_facts
+from ctg_tasks.io.files import encodable
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
+from ctg_tasks.runs.migrations import upgraded_verdict
 from ctg_tasks.runs.task_run import TaskRun
-from ctg_tasks.scoring.collector import collector_paused
-from ctg_tasks.scoring.judging import as_sent
+from ctg_tasks.scoring.judging import sweeping_seldom
 from ctg_tasks.stats.estimate import Estimate, Figure, Scale, undefined
+from ctg_tasks.tasks.item import Message, messages_in
 
 
 @dataclass(slots=True)
 class Sample:
-    """`constraint` is its JSON, so that reading needs none of a team's own classes."""
-
-    prompt: str
-    constraint: str
+    messages: tuple[Message, ...]
     response: str
     outcome: Outcome
 
+    @property
+    def prompt(self) -> str:
+        return self.messages[0].content
 
-@collector_paused()
+
+@sweeping_seldom()
 def read_samples(run: TaskRun) -> list[Sample]:
     """All the samples, or an error that names the file: part of one would give wrong figures."""
     samples = {sample.outcome.id: sample for sample in _samples(run)}
     ids = sorted(samples)
     if short_hash(ids) != run.conditions.prompts:
-        problem = f"is truncated or from another run ({len(ids)} of {run.prompts} prompts)"
+        problem = f"is truncated or from another run ({len(ids)} of {run.record.size} prompts)"
         raise CTGError(f"{run.samples_path}: {problem}.")
     return list(samples.values())
 
 
 def _samples(run: TaskRun) -> Iterator[Sample]:
-    path, headline, number = run.samples_path, run.headline, 0
-    settings = json.loads(run.conditions.generation)
-    decoding = settings.get("max_gen_toks"), settings.get("think_end_token") is not None
+    path, number = run.samples_path, 0
+    about = run.headline, run.record.limits, "think_end_token" in run.job.config.model_args
     try:
         # As bytes: text mode and splitlines() also break at characters inside a response.
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):  # noqa: B007  (the error below names it)
                 if not line.isspace():
-                    yield _sample(_parsed(line), headline, decoding)
+                    yield _sample(row := _parsed(line), upgraded_verdict(row, *about))
     except FileNotFoundError:
         raise CTGError(f"{path}: is missing. Run lm_eval with --log_samples.") from None
     except OSError as error:
         raise CTGError(f"{path}: cannot be read ({error.strerror}).") from None
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise CTGError(f"{path}, line {number}: is truncated or damaged.") from None
 
 
@@ -70,22 +72,15 @@ def _parsed(line: bytes) -> Any:
 _tags = lru_cache(maxsize=4096)(json.loads)
 
 
-def _sample(row: dict[str, Any], headline: str, decoding: tuple[int | None, bool]) -> Sample:
-    doc, verdict = row["doc"], Verdict.from_dict(row[headline])
-    saved = row[headline].get("generation", {})
-    cut_off = saved.get("cut_off", False)
-    exact = None if saved.get("estimated", True) else cut_off
+def _sample(row: dict[str, Any], fields: dict[str, Any]) -> Sample:
+    doc, saved = row["doc"], fields["generation"]
+    exact = None if saved["estimated"] else saved["cut_off"]
     reply = Reply(**saved["server"]) if "server" in saved else None
-    facts = Facts(saved.get("in_reasoning"), exact, saved.get("tokens"), decoding[0], reply)
-    response = with_facts(row["resps"][0][0], facts)
-    if facts.in_reasoning is None or not response.isascii():
-        # Runs from before these facts were saved have the prompt as it was sent.
-        sent = row.get("arguments", {}).get("gen_args_0", {}).get("arg_0")
-        response = as_sent(response, sent, *decoding)
-    about = doc["constraint"], response.facts, cut_off, saved.get("degenerate")
-    answer = row["filtered_resps"][0]
+    facts = Facts(saved["in_reasoning"], exact, saved["tokens"], saved["limit"], reply)
+    about = doc["constraint"], facts, saved["cut_off"], saved["degenerate"]
+    verdict, answer = Verdict.from_dict(fields), row["filtered_resps"][0]
     outcome = Outcome(doc["id"], doc["cluster"], _tags(doc["tags"]), verdict, answer, *about)
-    return Sample(doc["prompt"], doc["constraint"], response, outcome)
+    return Sample(messages_in(doc), with_facts(encodable(row["resps"][0][0]), facts), outcome)
 
 
 def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimate:
@@ -94,15 +89,15 @@ def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimat
     Without samples, the error is spread over clusters that no other run shares, so tests
     against it are unpaired.
     """
-    figure, count = run.figures[metric], run.record["clusters"][metric]
+    figure, count = run.figures[metric], run.record.clusters[metric]
     if not count:
         return undefined(Scale.ANY)
-    if influence := run.record.get("influence", {}).get(metric):
+    if influence := run.record.influence.get(metric):
         parts = np.array(list(influence.values()))
-        return Estimate(figure.value, list(influence), parts, Scale.ANY, run.prompts)
+        return Estimate(figure.value, list(influence), parts, Scale.ANY, run.record.size)
     if outcomes is not None and metric not in NEURAL:
         return METRICS[metric].compute(outcomes)
-    return unpaired(f"{run.path}{run.task}", figure, count, run.prompts)
+    return unpaired(f"{run.path}{run.task}", figure, count, run.record.size)
 
 
 def unpaired(name: str, figure: Figure, count: int, size: int) -> Estimate:

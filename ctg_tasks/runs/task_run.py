@@ -1,78 +1,162 @@
-"""One task of a saved run."""
+"""One task of a saved run, and the conditions that must be equal for its scores to compare."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from ctg_tasks.runs.conditions import Conditions
-from ctg_tasks.runs.identity import Identity
-from ctg_tasks.runs.others import OtherFigure
+from ctg_tasks.core.json_values import short_hash
+from ctg_tasks.core.notes import Code, Note, in_brief
+from ctg_tasks.metrics.catalog import NEURAL
+from ctg_tasks.runs.identity import BASE_ARGS, GENERATION_ARGS, Identity, first_of, public_settings
+from ctg_tasks.runs.record import SavedRun, SavedTask
+from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.stats.estimate import Figure
-from ctg_tasks.tasks.roles import Role
+
+_FORCING_BACKENDS = ("openai-chat-completions", "azure-openai-chat-completions")
+# lm-eval sends temperature 1 to any model whose name holds one of these.
+_FORCED_NAMES = ("o1", "5", "o3", "o4")
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """`departures` says how they differ from the task's standard run.
+
+    `generation` has the settings as JSON. `basis` is what they count as, which differs only
+    where a token limit made no difference.
+    """
+
+    scoring: tuple[tuple[str, str], ...]
+    prompts: str
+    basis: str
+    generation: str = field(compare=False)
+    departures: tuple[Note, ...] = field(compare=False)
+
+    @property
+    def digest(self) -> str:
+        return short_hash([self.scoring, self.prompts, self.generation])
+
+    @property
+    def but_for_limit(self) -> object:
+        return self.scoring, self.prompts, repr(json.loads(self.generation) | {"max_gen_toks": 0})
+
+    def signature_change(self, other: "Conditions") -> Note | None:
+        """How this signature differs from the other, if it does."""
+        ours, theirs = dict(self.scoring), dict(other.scoring)
+        changes = [
+            f"{name} {ours.get(name, 'unset')}, not {theirs.get(name, 'unset')}"
+            for name in ours | theirs
+            if ours.get(name) != theirs.get(name)
+        ]
+        return Code.OTHER_SIGNATURE(changes="; ".join(changes)) if changes else None
+
+
+def conditions_of(run: SavedRun, task: SavedTask) -> Conditions:
+    args, standard = run.config.model_args, public_settings(task.default_generation)
+    generation = public_settings(task.generation)
+    generation |= {name: args[name] for name in GENERATION_ARGS if name in args}
+    departures = [
+        Code.SETTING(name=name, value=value)
+        for name, value in sorted(task.settings.items())
+        if not name.endswith("_model")
+    ]
+    departures += [
+        Code.GENERATION_SETTING(name=name, value=value)
+        for name, value in sorted(generation.items())
+        if standard.get(name, ...) != value
+    ]
+    generation["max_gen_toks"] = task.limits.most
+    if task.size < task.total:
+        departures.append(Code.TRIAL_SIZE(size=task.size, total=task.total))
+    for name, value, departure in _beyond_the_settings(run, task):
+        generation[name] = value
+        departures.append(departure)
+    settings = json.dumps(generation, sort_keys=True)
+    return Conditions(scoring_of(task.signature), task.prompts, settings, settings, (*departures,))
+
+
+def scoring_of(signature: str) -> tuple[tuple[str, str], ...]:
+    """Without the neural metrics' models, which leave the other metrics comparable."""
+    fields = split_signature(signature).items()
+    return tuple(pair for pair in fields if pair[0] not in NEURAL)
+
+
+def _beyond_the_settings(run: SavedRun, task: SavedTask) -> Iterator[tuple[str, object, Note]]:
+    """What the prompt's layout, a back end or a server changed, each as a setting and a note."""
+    backend, model = run.config.model, first_of(run.config.model_args, BASE_ARGS)
+    if run.system_instruction:
+        digest = short_hash([run.system_instruction])
+        yield "system_instruction", digest, Code.SYSTEM_INSTRUCTION(digest=digest)
+    if task.examples_in_one_turn:
+        yield "fewshot_as_multiturn", False, Code.EXAMPLES_IN_ONE_TURN()
+    if backend in _FORCING_BACKENDS and any(part in model for part in _FORCED_NAMES):
+        yield "forced_temperature", 1, Code.FORCED_TEMPERATURE()
+    if backend.startswith("litellm"):
+        yield "may_drop_settings", True, Code.DROPPED_TEMPERATURE()
+    if backend in ("gguf", "ggml"):
+        yield "ignores_limit", True, Code.IGNORED_LIMIT()
+    # We apply stop strings ourselves, and a seed changes no greedy answer.
+    for name in sorted({*task.rejected} - {"stop", "seed", "max_tokens"}):
+        key, value = ("forced_temperature", 1) if name == "temperature" else (name, None)
+        yield key, value, Code.REJECTED(name=name)
 
 
 @dataclass(frozen=True, eq=False)
 class TaskRun:
-    """One task of one results file.
+    """Its `identity` and `conditions` are matched with those of the runs that were read with it."""
 
-    Attributes:
-        weights: The model's name as it was typed.
-        base: The model under an adapter.
-        others: The figures of the job's other benchmarks, by task and metric.
-    """
-
-    task: str
+    record: SavedTask = field(repr=False)
+    job: SavedRun = field(repr=False)
     identity: Identity
     conditions: Conditions
-    signature: str
-    figures: Mapping[str, Figure]
-    prompts: int
-    complete: bool
-    date: float
     path: Path
-    record: Mapping[str, Any] = field(repr=False)
-    role: Role
-    cache: str = ""
-    origin: str = ""
-    weights: str = ""
-    base: str = ""
-    others: Mapping[tuple[str, str], OtherFigure] = field(default_factory=dict, repr=False)
+
+    @property
+    def task(self) -> str:
+        return self.record.name
+
+    @property
+    def figures(self) -> Mapping[str, Figure]:
+        return self.record.figures
 
     @property
     def headline(self) -> str:
-        return self.role.headline
+        return self.record.role.headline
 
     @property
-    def value(self) -> float:
-        return self.figures[self.headline].value
+    def complete(self) -> bool:
+        return self.record.size >= self.record.total
 
     @property
     def is_control(self) -> bool:
-        return bool(self.role.control_of)
+        return bool(self.record.role.control_of)
 
     @property
     def is_bare(self) -> bool:
         """Its prompts are known to have had no chat template and no examples."""
         record = self.record
-        return not any(map(record.get, ("chat_template", "examples", "generated_elsewhere")))
+        return not (record.chat_template or record.examples or record.generated_elsewhere)
 
     @property
-    def departures(self) -> list[str]:
-        """Without a trial's size, which differs from task to task."""
-        short = [each.partition(": ")[0] for each in self.conditions.departures]
-        return short + ["generated elsewhere"] * bool(self.record.get("generated_elsewhere"))
+    def departures(self) -> list[Note]:
+        elsewhere = [Code.ELSEWHERE()] * self.record.generated_elsewhere
+        return [*map(in_brief, self.conditions.departures), *elsewhere]
 
     @cached_property
     def stamp(self) -> str:
-        return self.path.stem.rpartition("_")[2]
+        return stamp_in(self.path)
 
     @property
     def recency(self) -> tuple[float, str]:
         """A re-scored copy keeps the date of its generations, and has a later stamp."""
-        return self.date, self.stamp
+        return self.job.date, self.stamp
 
     @property
     def samples_path(self) -> Path:
         return self.path.with_name(f"samples_{self.task}_{self.stamp}.jsonl")
+
+
+def stamp_in(path: Path) -> str:
+    """The time in the name of a results file, which its samples files share."""
+    return path.stem.rpartition("_")[2]

@@ -1,16 +1,26 @@
 """The one writer of runs, in lm-eval's layout. lm-eval's own only warns when it fails."""
 
 import json
+import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from ctg_tasks.core.json_values import or_null
+from ctg_tasks.core.settings import Settings
+from ctg_tasks.extraction.generation import facts_of
 from ctg_tasks.io.files import write_atomically
+from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcome
-from ctg_tasks.runs.identity import known_model_args
-from ctg_tasks.runs.secrets import public_settings
+from ctg_tasks.runs.identity import known_model_args, public_settings
+from ctg_tasks.runs.record import RUN_FORMAT, SavedRun, SavedTask
+from ctg_tasks.scoring.judging import as_sent, score_responses, summarise
+from ctg_tasks.stats.estimate import Figure
+from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.item import Item, docs_of
 
 Samples = Mapping[str, Iterable[Mapping[str, Any]]]
 
@@ -27,7 +37,7 @@ def write_run(folder: Path, results: Mapping[str, Any], samples: Samples) -> Pat
         lines = {row["doc"]["id"]: _as_json(_as_logged(row)) + "\n" for row in rows}
         write_atomically(folder / f"samples_{task}_{stamp}.jsonl", "".join(lines.values()).encode())
     summary = json.loads(_as_json(results), parse_constant=lambda _: None)
-    summary["config"]["model_args"] = known_model_args(summary["config"])
+    summary["config"]["model_args"] = known_model_args(summary["config"]["model_args"])
     for config in summary["configs"].values():
         config["generation_kwargs"] = public_settings(config["generation_kwargs"])
         record = config["metadata"]["ctg"]
@@ -46,9 +56,11 @@ def _as_logged(sample: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _as_json(value: object) -> str:
-    return json.dumps(value, default=lambda each: getattr(each, "item", each.__str__)())
+    return json.dumps(value, default=lambda odd: getattr(odd, "item", odd.__str__)())
 
 
+# lm-eval writes each payload to the samples file, once for every metric and error. So all carry
+# the outcome and the response as attributes, which survive pickling but are not written.
 class _Verdict(dict[str, Any]):
     outcome: Outcome
     response: str
@@ -60,18 +72,98 @@ class _Blank(str):
 
 
 class Payloads:
+    """What `process_results` returns. Only the headline metric's has content: the verdict."""
+
     def __init__(self, metrics: Sequence[str], headline: str) -> None:
         # lm-eval first fills X_stderr with "N/A", so ours must come after X to replace it.
         self.keys = [key for name in metrics for key in (name, f"{name}_stderr")]
         self.headline = headline
 
     def of(self, outcome: Outcome, response: str) -> dict[str, Any]:
-        blank, verdict = (
-            _Blank(),
-            _Verdict(outcome.verdict.to_dict(), generation=outcome.generation()),
-        )
+        blank = _Blank()
+        verdict = _Verdict(outcome.verdict.to_dict(), generation=outcome.generation())
         blank.outcome = verdict.outcome = outcome
         blank.response = verdict.response = response
         payloads: dict[str, Any] = dict.fromkeys(self.keys, blank)
         payloads[self.headline] = verdict
         return payloads
+
+
+class ScoredTask(NamedTuple):
+    record: SavedTask
+    items: Sequence[Item]
+    responses: Sequence[str]
+    outcomes: Sequence[Outcome]
+
+
+def score_task(task: SavedTask, items: Sequence[Item], responses: Sequence[str]) -> ScoredTask:
+    settings, limits = Settings.from_metadata(task.settings), task.limits
+    responses = [
+        as_sent(response, None, facts_of(response).limit or limits.of(item.tags), False)
+        for item, response in zip(items, responses, strict=True)
+    ]
+    outcomes = score_responses(items, responses, settings)
+    summary = summarise(task.name, outcomes, task.metrics, settings)
+    return ScoredTask(task.with_scores(summary), items, responses, outcomes)
+
+
+def save_scored(output: Path, job: SavedRun, scored: Sequence[ScoredTask]) -> Path:
+    """Returns the results file."""
+    figures = {task.record.name: task.record.figures for task in scored}
+    results: dict[str, Any] = defaultdict(dict, ctg_format_version=RUN_FORMAT)
+    for task, *_ in scored:
+        config = {"generation_kwargs": task.generation, "metadata": task.to_metadata()}
+        for part, entry in {
+            "results": _scores(task.name, task.figures),
+            "configs": {"task": task.name, **config},
+            "versions": task.version,
+            "higher_is_better": {name: METRICS[name].higher_is_better for name in task.metrics},
+            "n-samples": {"original": task.total, "effective": task.size},
+        }.items():
+            results[part][task.name] = entry
+    results["results"] |= _group_scores(figures)
+    results |= job.model_dump(by_alias=True, exclude_unset=True)
+    samples = {task.record.name: _samples(task) for task in scored}
+    return write_run(output / folder_name(job.model_name or job.identity.model), results, samples)
+
+
+def _scores(name: str, figures: Mapping[str, Figure]) -> dict[str, Any]:
+    scores: dict[str, Any] = {"name": name, "alias": name}
+    for metric, figure in figures.items():
+        scores[f"{metric},none"] = or_null(figure.value)
+        scores[f"{metric}_stderr,none"] = or_null(figure.stderr)
+    return scores
+
+
+def _group_scores(figures: Mapping[str, Mapping[str, Figure]]) -> dict[str, Any]:
+    """The unweighted means of the shipped groups whose tasks are all here, as lm-eval has them."""
+    catalog, groups = Catalog(), {}
+    for name, file in catalog.files.items():
+        if "aggregate_metric_list" not in file.data:
+            continue
+        if figures.keys() >= set(members := [task.name for task in catalog.definitions(name)]):
+            means = {}
+            for metric in (entry["metric"] for entry in file.data["aggregate_metric_list"]):
+                parts = [figures[member][metric] for member in members]
+                error = math.sqrt(sum(part.stderr**2 for part in parts)) / len(parts)
+                means[metric] = Figure(sum(part.value for part in parts) / len(parts), stderr=error)
+            groups[name] = _scores(name, means)
+    return groups
+
+
+def _samples(task: ScoredTask) -> Iterator[dict[str, Any]]:
+    payloads = Payloads(task.record.metrics, task.record.role.headline)
+    return (
+        {
+            "doc_id": number,
+            "doc": doc,
+            "resps": [[response]],
+            "filtered_resps": [outcome.answer],
+            "filter": "none",
+            "metrics": payloads.keys,
+            **payloads.of(outcome, response),
+        }
+        for number, (doc, response, outcome) in enumerate(
+            zip(docs_of(task.items), task.responses, task.outcomes, strict=True)
+        )
+    )

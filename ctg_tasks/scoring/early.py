@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 
 from ctg_tasks.core.settings import DEFAULT_PARSER
-from ctg_tasks.extraction import Text
 from ctg_tasks.extraction.generation import Generation, facts_of, with_facts
 from ctg_tasks.extraction.lines import Request
 from ctg_tasks.extraction.reading import may_be_working, read_for
+from ctg_tasks.extraction.response import Text
 from ctg_tasks.extraction.talk import talk_in
 from ctg_tasks.tasks.item import JUDGED
 from ctg_tasks.text.endings import is_finished
@@ -19,8 +19,9 @@ _LONGEST_LEAD_IN = 4
 _BREAK = re.compile(r"[.!?\n]")
 
 
-def judged_sentences(tags: Mapping[str, str | int]) -> int | None:
-    return int(tags[JUDGED]) if JUDGED in tags else None
+def judged_part(response: str, request: Request, tags: Mapping[str, str | int]) -> str:
+    opening = opening_of(response, request, int(tags[JUDGED])) if JUDGED in tags else None
+    return opening or response
 
 
 def opening_of(response: str, request: Request, sentences: int) -> Generation | None:
@@ -44,12 +45,12 @@ def opening_of(response: str, request: Request, sentences: int) -> Generation | 
 
 
 def _first(text: Text, count: int) -> list[list[str]]:
-    return [[word.text for word in text.words_in(each)] for each in text.sentences[:count]]
+    return [[word.text for word in text.words_in(sentence)] for sentence in text.sentences[:count]]
 
 
 def _end_of_answer(text: Text) -> int | None:
     """The first paragraph is the answer once the next one has not taken its place."""
-    extra = next((each for each in text.removed if each.step == "extra"), None)
+    extra = next((removal for removal in text.removed if removal.step == "extra"), None)
     if extra is None or may_be_working(text):
         return None
     return extra.start if is_finished(extra.text) or "\n" in extra.text else None

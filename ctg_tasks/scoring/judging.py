@@ -1,8 +1,10 @@
-"""Responses to outcomes, in a way that cannot lose a run."""
+"""From responses to outcomes to a task's figures, in a way that cannot lose a run."""
 
 import gc
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 
 from tqdm import tqdm
 
@@ -10,25 +12,38 @@ from ctg_tasks.constraints.checking import judge, unusable
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.core.verdict import Verdict
-from ctg_tasks.extraction import Text
 from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.extraction.generation import Generation, facts_of, text_of, with_facts
+from ctg_tasks.extraction.response import Text
 from ctg_tasks.io.files import encodable
-from ctg_tasks.metrics.outcomes import Outcome
-from ctg_tasks.scoring.collector import collector_paused
-from ctg_tasks.scoring.early import judged_sentences, opening_of
+from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.outcomes import Outcome, Outcomes
+from ctg_tasks.scoring.early import judged_part
 from ctg_tasks.soundness.degeneracy import degeneracy_of
+from ctg_tasks.stats.estimate import Estimate, Scale, undefined
 from ctg_tasks.tasks.item import JUDGED, Item, constraints_as_json
 from ctg_tasks.text.endings import looks_cut_off
 from ctg_tasks.text.words import answer_words
 
+
+@contextmanager
+def sweeping_seldom() -> Iterator[None]:
+    """For work on every prompt of a task. It makes many lasting objects, and each burst of them
+    would set off a sweep of the whole heap, torch's included."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and 100_000)  # 0 is a user's own "never"
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 logger = logging.getLogger(__name__)
 
 CHECKER_ERROR = "checker_error"
-_SWEEP_EVERY = 2000
 
 
-@collector_paused()
+@sweeping_seldom()
 def score_responses(
     items: Sequence[Item], responses: Sequence[object], settings: Settings
 ) -> list[Outcome]:
@@ -39,8 +54,6 @@ def score_responses(
             for outcome in _outcomes(items, responses, settings):
                 outcomes.append(outcome)
                 progress.update()
-                if len(outcomes) % _SWEEP_EVERY == 0:
-                    gc.collect(0)  # only the newest objects: parse trees hold cycles
         except Exception:
             logger.exception("A checker failed. The rest are scored one by one.")
             for index in range(len(outcomes), len(items)):
@@ -53,7 +66,12 @@ def _outcomes(
     items: Sequence[Item], responses: Sequence[object], settings: Settings
 ) -> Iterator[Outcome]:
     rules, prompts = [item.constraint for item in items], [item.prompt for item in items]
-    responses = list(map(_judged_part, items, responses))
+    responses = [
+        judged_part(text_of(response), item.constraint.reading_request(item.prompt), item.tags)
+        if JUDGED in item.tags
+        else response
+        for item, response in zip(items, responses, strict=True)
+    ]
     judged = judge(rules, responses, prompts, settings.cleanup, settings.parser)
     constraints = constraints_as_json(items)
     for item, response, (text, verdict) in zip(items, responses, judged, strict=True):
@@ -70,18 +88,13 @@ def _outcomes(
         yield Outcome(item.id, item.cluster, item.tags, verdict, text.answer, *about)
 
 
-def _judged_part(item: Item, response: object) -> object:
-    sentences = judged_sentences(item.tags)
-    if sentences is None or not isinstance(response, str):
-        return response
-    return opening_of(response, item.constraint.reading_request(item.prompt), sentences) or response
-
-
 def _copies_an_example(text: Text, item: Item) -> bool:
     """Whether half the answer's words are in sentences that an example has too."""
-    shown = [f" {' '.join(answer_words(each.answer))} " for each in item.examples]
+    shown = [f" {' '.join(answer_words(example.answer))} " for example in item.examples]
     sentences = [answer_words(text.answer[start:end]) for start, end in text.sentences]
-    copied = [words for words in sentences if any(f" {' '.join(words)} " in each for each in shown)]
+    copied = [
+        words for words in sentences if any(f" {' '.join(words)} " in example for example in shown)
+    ]
     return 2 * sum(map(len, copied)) >= sum(map(len, sentences)) > 0
 
 
@@ -109,3 +122,30 @@ def as_sent(
         if in_reasoning and drops_reasoning:
             in_reasoning = looks_cut_off(text, limit) if cut_off is None else cut_off
     return with_facts(encodable(text), facts._replace(in_reasoning=in_reasoning, limit=limit))
+
+
+logger = logging.getLogger(__name__)
+
+
+class Summary(NamedTuple):
+    outcomes: Outcomes
+    estimates: dict[str, Estimate]
+
+
+def summarise(
+    task: str, rows: Iterable[Outcome], metrics: Sequence[str], settings: Settings
+) -> Summary:
+    """Never raises: that would lose the generations. A figure that fails is NaN, and is logged."""
+    outcomes = Outcomes(rows, settings)
+    estimates = dict.fromkeys(metrics, undefined(Scale.ANY))
+    remedy = "Responses logged with --log_samples are kept: mend the cause, then `ctg rescore`."
+    if failed := [row for row in outcomes.rows if CHECKER_ERROR in row.verdict.flags]:
+        cause = f"{len(failed)} responses, first {failed[0].id}, {failed[0].verdict.reason}"
+        logger.error("%s has no scores. On %s. %s", task, cause, remedy)
+        return Summary(outcomes, estimates)
+    for name in metrics:
+        try:
+            estimates[name] = METRICS[name].compute(outcomes)
+        except Exception:
+            logger.exception("%s: %s could not be computed. %s", task, name, remedy)
+    return Summary(outcomes, estimates)

@@ -1,17 +1,67 @@
-"""What must be equal for two scores to compare."""
+"""Getting a task ready to score, and what must be equal for two of its scores to compare."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Sequence
 from importlib.metadata import version as installed_version
 
+from ctg_tasks.constraints.base import Constraint
+from ctg_tasks.core.errors import CTGError, suggest
 from ctg_tasks.core.settings import Settings
+from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.extraction.reading import read
+from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.parsing.pipelines import parser_versions
+from ctg_tasks.tasks.definition import Definition
+from ctg_tasks.tasks.suite import Suite, load_suite
 from ctg_tasks.text.lexicon import reader_versions
+
+
+def prepare(definition: Definition, settings: Settings, neural: bool = True) -> tuple[Suite, str]:
+    """The suite and its signature. It raises for whatever would make scoring fail later.
+
+    Without `neural`, those metrics' models are neither loaded nor in the signature.
+    """
+    suite = load_suite(definition, settings)
+    for index, name in enumerate(suite.metrics):
+        if name not in METRICS:
+            problem = f'"{name}" is not a metric. {suggest(name, METRICS)}'
+            raise definition.error(("metrics", index), problem)
+    signature = sign(
+        definition.version,
+        suite.items_hash,
+        any(item.constraint.needs_parser for item in suite.items),
+        [name for name in suite.metrics if neural or name not in NEURAL],
+        settings,
+        suite.plugin_digests,
+    )
+    for rule in {item.constraint.kind: item.constraint for item in suite.items}.values():
+        _rehearse(rule, suite)
+    return suite, signature
+
+
+def _rehearse(rule: Constraint, suite: Suite) -> None:
+    for response in ("", "The day began. Then it rained."):
+        try:
+            verdict = rule.check(read(response, parser=suite.settings.parser))
+            if not isinstance(verdict, Verdict):
+                raise TypeError(f"check() returned {type(verdict).__name__}, not a Verdict")
+            json.dumps(verdict.to_dict())
+        except CTGError:
+            raise
+        except Exception as error:
+            problem = f'the constraint "{rule.kind}" fails on the answer {response!r}: {error!r}'
+            raise suite.definition.error(("plugins",), problem) from error
+        usable = [
+            name for name, metric in METRICS.items() if metric.needs in (None, *verdict.measured)
+        ]
+        for index, name in enumerate(suite.metrics):
+            if name not in usable:
+                problem = f'"{name}" does not apply to {rule.kind}. {suggest(name, usable)}'
+                raise suite.definition.error(("metrics", index), problem)
+
 
 # Raised with any change in verdicts. A team's suite has a version that we cannot raise for them.
 CHECKERS_VERSION = 2
-
-# These fields name a model that decides one metric, and leave the others comparable.
-ONE_METRIC_FIELDS = ("perplexity", "pbleurt")
 
 
 def sign(
@@ -38,23 +88,17 @@ def sign(
         fields.update(parser_versions(settings.parser))
     if "pbleu" in metrics:
         fields["sacrebleu"] = installed_version("sacrebleu")
-    return join_signature(fields | neural_fields(metrics, settings))
-
-
-def neural_fields(metrics: Sequence[str], settings: Settings) -> dict[str, str]:
-    fields = {}
-    if "perplexity" in metrics or "pbleurt" in metrics:
-        from ctg_tasks.metrics.neural_models import load_language_model, load_pair_scorer  # torch
-
-        if "perplexity" in metrics:
-            fields["perplexity"] = load_language_model(settings.perplexity_model).identity
-        if "pbleurt" in metrics:
-            fields["pbleurt"] = load_pair_scorer(settings.bleurt_model).identity
-    return fields
-
-
-def join_signature(fields: Mapping[str, object]) -> str:
+    fields |= {name: neural_model(name, settings) for name in NEURAL[::-1] if name in metrics}
     return "|".join(f"{name}:{str(value).replace('|', '/')}" for name, value in fields.items())
+
+
+def neural_model(metric: str, settings: Settings) -> str:
+    """Loads a neural metric's model, and names it."""
+    from ctg_tasks.metrics.neural_models import load_language_model, load_pair_scorer  # torch
+
+    if metric == "perplexity":
+        return load_language_model(settings.perplexity_model).identity
+    return load_pair_scorer(settings.bleurt_model).identity
 
 
 def split_signature(signature: str) -> dict[str, str]:

@@ -108,8 +108,9 @@ class Figure:
         return cls(estimate.value, *estimate.interval, estimate.stderr)
 
 
-def undefined(scale: Scale) -> Estimate:
-    return Estimate(math.nan, (), np.zeros(0), scale, 0)
+def undefined(scale: Scale, value: float = math.nan) -> Estimate:
+    """A figure with no error, and by default no value."""
+    return Estimate(value, (), np.zeros(0), scale, 0)
 
 
 def jackknife(

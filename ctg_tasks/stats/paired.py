@@ -3,46 +3,55 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ctg_tasks.stats.estimate import ALPHA, NOISE, Estimate, Floats, Scale, t_quantile, unseen_share
+from ctg_tasks.stats.estimate import (
+    ALPHA,
+    NOISE,
+    Estimate,
+    Floats,
+    Scale,
+    t_quantile,
+    undefined,
+    unseen_share,
+)
 
 POWER = 0.8
 
 
 def combine(estimates: Sequence[Estimate], weights: Sequence[float], scale: Scale) -> Estimate:
     """A weighted sum. Clusters of one name are one draw, so their errors go together."""
-    value = sum(weight * each.value for weight, each in zip(weights, estimates, strict=True))
-    if any(math.isnan(each.stderr) for each in estimates):
-        return Estimate(value, (), np.zeros(0), scale, 0)
+    value = sum(weight * part.value for weight, part in zip(weights, estimates, strict=True))
+    if any(math.isnan(part.stderr) for part in estimates):
+        return undefined(scale, value)
     clusters = estimates[0].clusters
-    if all(each.clusters == clusters for each in estimates):
-        influence = np.asarray(weights) @ np.array([each.influence for each in estimates])
-        freedom = min(each.freedom for each in estimates)
+    if all(part.clusters == clusters for part in estimates):
+        influence = np.asarray(weights) @ np.array([part.influence for part in estimates])
+        freedom = min(part.freedom for part in estimates)
     else:
-        clusters = sorted({name for each in estimates for name in each.clusters})
+        clusters = sorted({name for part in estimates for name in part.clusters})
         number_of = {name: number for number, name in enumerate(clusters)}
         influence = np.zeros(len(clusters))
-        for weight, each in zip(weights, estimates, strict=True):
-            influence[[number_of[name] for name in each.clusters]] += weight * each.influence
+        for weight, part in zip(weights, estimates, strict=True):
+            influence[[number_of[name] for name in part.clusters]] += weight * part.influence
         freedom = min(len(clusters) - 1, _satterthwaite(estimates, weights))
-    size = max(each.size for each in estimates)
+    size = max(part.size for part in estimates)
     return Estimate(value, clusters, influence, scale, size, freedom)
 
 
 def _satterthwaite(estimates: Sequence[Estimate], weights: Sequence[float]) -> float:
     """Degrees of freedom of a sum: a noisy task with few clusters brings them down."""
-    variances = np.square(np.multiply(weights, [each.stderr for each in estimates]))
-    doubt = (variances**2 / [each.freedom for each in estimates]).sum()
+    variances = np.square(np.multiply(weights, [part.stderr for part in estimates]))
+    doubt = (variances**2 / [part.freedom for part in estimates]).sum()
     return float(variances.sum() ** 2 / doubt) if doubt else math.inf
 
 
 def average(estimates: Sequence[Estimate]) -> Estimate:
     """The unweighted mean of figures from several tasks."""
-    scales = {each.scale for each in estimates}
+    scales = {part.scale for part in estimates}
     scale = scales.pop() if len(scales) == 1 else Scale.ANY
     if len(estimates) == 1:
         return estimates[0]
@@ -74,7 +83,24 @@ def difference(before: Estimate, after: Estimate) -> Difference:
     return Difference(change, _p_value(change))
 
 
-def one_sided_p(change: Estimate) -> float:
+@dataclass(frozen=True)
+class Pair:
+    """One figure of two models. `sign` is -1 where less is better."""
+
+    before: Estimate
+    after: Estimate
+    sign: int = 1
+
+    def p_of_fall(self, tolerance: float = 0.0) -> float:
+        """The p-value of a fall by more than `tolerance`."""
+        change = difference(self.before, self.after).estimate
+        return _one_sided_p(replace(change, value=self.sign * change.value + tolerance))
+
+    def p_of_rise(self) -> float:
+        return replace(self, sign=-self.sign).p_of_fall()
+
+
+def _one_sided_p(change: Estimate) -> float:
     """The p-value of a difference below 0."""
     half = _p_value(change) / 2
     return half if change.value < 0 else 1 - half
@@ -117,19 +143,24 @@ def p_values_of_pairs(estimates: Sequence[Estimate]) -> Floats:
     from scipy.special import stdtr
 
     kinds: dict[tuple[str, ...], int] = {}
-    kind = np.array([kinds.setdefault(tuple(each.clusters), len(kinds)) for each in estimates])
+    kind = np.array(
+        [kinds.setdefault(tuple(estimate.clusters), len(kinds)) for estimate in estimates]
+    )
     counts = np.bincount(kind)
     uses = Counter(name for names, at in kinds.items() for name in names * min(2, counts[at]))
     # A cluster that one figure alone has adds to no covariance.
     place = {name: at for at, name in enumerate(name for name in uses if uses[name] > 1)}
     places = [np.array([place.get(name, -1) for name in names], dtype=int) for names in kinds]
     influence, has = (np.zeros((len(estimates), len(place) + 1)) for _ in range(2))
-    for row, each in enumerate(estimates):
-        influence[row, places[kind[row]]], has[row, places[kind[row]]] = each.influence, 1
-    covariance, shared = (each[:, :-1] @ each[:, :-1].T for each in (influence, has))
+    for row, estimate in enumerate(estimates):
+        influence[row, places[kind[row]]], has[row, places[kind[row]]] = estimate.influence, 1
+    covariance, shared = (matrix[:, :-1] @ matrix[:, :-1].T for matrix in (influence, has))
 
     value, error, freedom, size = np.array(
-        [(each.value, each.stderr, each.freedom, len(each.clusters)) for each in estimates]
+        [
+            (estimate.value, estimate.stderr, estimate.freedom, len(estimate.clusters))
+            for estimate in estimates
+        ]
     ).T
     a, b = np.triu_indices(len(estimates), 1)
     both = error[a] ** 2 + error[b] ** 2

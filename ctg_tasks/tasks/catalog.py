@@ -6,9 +6,15 @@ from functools import cache
 from pathlib import Path
 
 from ctg_tasks.core.errors import CTGError, suggest
-from ctg_tasks.io.files import read_text
+from ctg_tasks.io.files import read_text, write_atomically
 from ctg_tasks.io.yaml_file import MAX_MEGABYTES, YamlFile, read_yaml
-from ctg_tasks.tasks.definition import Definition, parse_definition
+from ctg_tasks.tasks.definition import (
+    TASK_NAME,
+    Definition,
+    Role,
+    default_headline,
+    parse_definition,
+)
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has the folder inside the package, and a checkout beside it.
@@ -58,7 +64,7 @@ class Catalog:
         self.include_paths.append(path if path.is_dir() else path.parent)
         names = []
         found = suite_files(path, groups_too=True) if path.is_dir() else [path]
-        for file in sorted((read_yaml(each.resolve()) for each in found), key=_is_group):
+        for file in sorted((read_yaml(source.resolve()) for source in found), key=_is_group):
             if _is_group(file) and path.is_dir() and not self._knows_members(file):
                 continue  # a group of lm-eval's other tasks
             name = str(file.data["group"]) if _is_group(file) else parse_definition(file).name
@@ -111,7 +117,7 @@ class Catalog:
         if not _is_group(file):
             return None
         members = file.data.get("task")
-        if not isinstance(members, list) or not all(isinstance(each, str) for each in members):
+        if not isinstance(members, list) or not all(isinstance(member, str) for member in members):
             raise file.error(("task",), "must be a list of task names.")
         return members
 
@@ -132,3 +138,26 @@ class Catalog:
 def is_shipped(definition: Definition) -> bool:
     shipped = shipped_files().get(definition.name)
     return shipped is not None and shipped.data == definition.file.data
+
+
+@cache
+def role_by_name(task: str, *metrics: str) -> Role:
+    """For figures that come without a role: that of the shipped task of this name, if any."""
+    if (file := shipped_files().get(task)) and not _is_group(file):
+        return parse_definition(file).role(metrics)
+    return Role(task, default_headline(metrics))
+
+
+def write_starter(path: Path) -> Path:
+    """Writes `path` with the suffix .yaml, and never over another file."""
+    name = path.name.removesuffix(".yaml")
+    if not TASK_NAME.fullmatch(name):
+        raise CTGError(f'"{name}" is no task name. Use a letter, then letters, digits or _.')
+    if name in shipped_files():
+        raise CTGError(f'"{name}" is the name of a shipped task. Choose another.')
+    path = path.with_name(f"{name}.yaml")
+    if path.exists():
+        raise CTGError(f"{path} exists, and was left as it is. Choose another name.")
+    text = Path(__file__).with_name("starter.yaml").read_text("utf-8")
+    write_atomically(path, text.replace("NAME", name).encode())
+    return path

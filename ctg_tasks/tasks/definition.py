@@ -1,7 +1,7 @@
 """The YAML that defines a task: ours and a team's own have one format."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,6 +19,10 @@ TASK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]{0,99}")
 
 TOP_KEYS = ("task", "class", "suite", "metadata", "tag", "task_alias", "generation_kwargs")
 _ITEM_SOURCES = ("constraint", "file", "source", "based_on")
+
+
+# Format 1 of a suite: without `headline`, the first of these that it lists, or else its first.
+_DEFAULT_HEADLINES = ("coverage", "csr", "lc", "coverage_with_order")
 
 
 class OwnExample(BaseModel):
@@ -55,6 +59,15 @@ class SuiteSection(BaseModel):
 
 
 @dataclass(frozen=True)
+class Role:
+    """What a task is on a leaderboard. A control is a baseline for the tasks that it names."""
+
+    title: str
+    headline: str
+    control_of: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Definition:
     name: str
     version: str | int | float
@@ -65,9 +78,17 @@ class Definition:
         """An error that names the file, and the line of a field of `suite:`."""
         return self.file.error(("suite", *field), problem)
 
+    def role(self, metrics: Sequence[str]) -> Role:
+        headline = self.suite.headline or default_headline(metrics)
+        return Role(self.suite.title or self.name, headline, self.suite.control_of)
+
     def beside(self, name: str) -> Path:
         """A path given in the YAML, which is relative to the YAML's folder."""
         return self.file.path.parent / Path(name.replace("\\", "/")).expanduser()
+
+
+def default_headline(metrics: Sequence[str]) -> str:
+    return next((name for name in metrics if name in _DEFAULT_HEADLINES), metrics[0])
 
 
 def parse_definition(file: YamlFile) -> Definition:

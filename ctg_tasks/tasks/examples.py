@@ -11,7 +11,7 @@ from ctg_tasks.constraints.kinds.relation import Relation
 from ctg_tasks.constraints.writing import ExampleText
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.extraction import read
+from ctg_tasks.extraction.reading import read
 from ctg_tasks.tasks.definition import Definition, prompt_for
 from ctg_tasks.tasks.item import JUDGED, Example, Item
 from ctg_tasks.tasks.shipped.commongen import BUILTIN
@@ -54,16 +54,16 @@ def _own_examples(definition: Definition, shots: int) -> tuple[Example, ...]:
     given, examples = definition.suite.examples or (), []
     if shots > len(given):
         raise definition.error(("examples",), f"has {len(given)}, not {shots}. Add more.")
-    for index, each in enumerate(given[:shots]):
+    for index, example in enumerate(given[:shots]):
         try:
-            rule = as_constraint(each.constraint)
+            rule = as_constraint(example.constraint)
         except CTGError as error:
             raise definition.error(("examples", index, "constraint"), str(error)) from None
-        if not (verdict := check(rule, each.response)):
+        if not (verdict := check(rule, example.response)):
             problem = f"fails its own constraint: {verdict.reason}."
             raise definition.error(("examples", index, "response"), problem)
-        prompt = each.prompt or prompt_for(rule, definition)
-        examples.append(Example(prompt, each.response.strip(), rule))
+        prompt = example.prompt or prompt_for(rule, definition)
+        examples.append(Example(prompt, example.response.strip(), rule))
     return tuple(examples)
 
 

@@ -1,9 +1,10 @@
-"""One prompt of a task."""
+"""One prompt of a task, and what is sent for it: its conversation, stops and token limit."""
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from ctg_tasks.constraints.base import Constraint
@@ -11,6 +12,15 @@ from ctg_tasks.core.json_values import short_hash
 
 # The tag of an item whose verdict rests on so many sentences alone.
 JUDGED = "judged_sentences"
+
+
+class Message(NamedTuple):
+    role: str
+    content: str
+
+
+def asking(prompt: str) -> tuple[Message, ...]:
+    return (Message("user", prompt),)
 
 
 class Example(NamedTuple):
@@ -21,18 +31,28 @@ class Example(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """A prompt and its constraint.
+    """A constraint, and the messages that ask for it. They start and end with the user's.
 
     Items of one `cluster` were sampled together, so errors treat them as one observation.
     `tags` are what results are grouped and sliced by.
     """
 
     id: str
-    prompt: str
+    messages: tuple[Message, ...]
     constraint: Constraint
     cluster: str
     tags: Mapping[str, str | int] = field(default_factory=dict)
     examples: tuple[Example, ...] = ()
+
+    @property
+    def prompt(self) -> str:
+        return self.messages[0].content
+
+    @property
+    def conversation(self) -> list[Message]:
+        """All that the model is given: any examples as earlier turns, then the messages."""
+        shown = ((*asking(e.prompt), Message("assistant", e.answer)) for e in self.examples)
+        return [*chain.from_iterable(shown), *self.messages]
 
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
@@ -56,9 +76,15 @@ def docs_of(items: Sequence[Item]) -> list[dict[str, str]]:
             "constraint": constraints[id(item.constraint)],
             "cluster": item.cluster,
             "tags": tags(tuple(item.tags.items())),
+            **({"later_turns": _encode(item.messages[1:])} if item.messages[1:] else {}),
         }
         for item in items
     ]
+
+
+def messages_in(doc: Mapping[str, str]) -> tuple[Message, ...]:
+    later = json.loads(doc["later_turns"]) if "later_turns" in doc else ()
+    return (*asking(doc["prompt"]), *map(Message._make, later))
 
 
 def item_of(
@@ -70,4 +96,51 @@ def item_of(
     """An item whose id follows from its content, so another draw never reuses an id."""
     prompt = prompt or constraint.prompt()
     name = f"{constraint.kind}-{short_hash([prompt, constraint.to_dict()])}"
-    return Item(name, prompt, constraint, cluster or name, tags or {})
+    return Item(name, asking(prompt), constraint, cluster or name, tags or {})
+
+
+_TOKENS_A_SENTENCE = 48
+_LABELLED = {"user": "Task: {}\n", "assistant": "Answer: {}\n\n"}
+# A stop string that never comes. It keeps answers that were stopped early apart in lm-eval's
+# cache, whose key is only the prompt and the settings.
+EARLY_STOP = "<|ctg-decided|>"
+
+
+def as_completion(item: Item) -> str:
+    """For a model with no chat template, which goes on with the pattern."""
+    if len(turns := item.conversation) == 1:
+        return item.prompt
+    return "".join(_LABELLED[role].format(content) for role, content in turns) + "Answer:"
+
+
+def as_messages(item: Item, multiturn: bool = True) -> list[dict[str, str]]:
+    return [
+        turn._asdict() for turn in (item.conversation if multiturn else asking(as_completion(item)))
+    ]
+
+
+def completion_stops(item: Item) -> list[str]:
+    stop = "\n" if item.constraint.one_sentence else "\nTask:"
+    return [stop] if len(item.conversation) > 1 else []
+
+
+class TokenLimits(NamedTuple):
+    """The task's own limit, the one in force, and what is added to it for reasoning."""
+
+    default: int
+    chosen: int
+    reasoning: int
+
+    @property
+    def most(self) -> int:
+        return self.chosen + self.reasoning
+
+    def of(self, tags: Mapping[str, str | int], is_reasoning: bool = False) -> int:
+        """An item's limit. An opening gets room for its sentences, a lead-in and the next's start.
+
+        A limit that the user chose stands, and reasoning with no budget needs all the room.
+        """
+        needs_all = is_reasoning and not self.reasoning
+        if JUDGED not in tags or self.chosen != self.default or needs_all:
+            return self.most
+        return min(self.chosen, _TOKENS_A_SENTENCE * (int(tags[JUDGED]) + 1)) + self.reasoning

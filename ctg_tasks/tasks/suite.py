@@ -8,13 +8,12 @@ from ctg_tasks.core.errors import suggest
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.tasks.catalog import shipped_files
-from ctg_tasks.tasks.definition import Definition, effective, parse_definition, prompt_for
+from ctg_tasks.tasks.definition import Definition, Role, effective, parse_definition, prompt_for
 from ctg_tasks.tasks.examples import with_examples
-from ctg_tasks.tasks.item import JUDGED, Item, docs_of
+from ctg_tasks.tasks.item import JUDGED, Item, TokenLimits, asking, docs_of
 from ctg_tasks.tasks.own.plugins import load_plugins
 from ctg_tasks.tasks.own.rows import file_items
 from ctg_tasks.tasks.own.sampler import sampled_items
-from ctg_tasks.tasks.roles import Role, role_of
 from ctg_tasks.tasks.shipped import DOWNLOADED, SOURCES
 
 SENTENCE_TOKENS = 128
@@ -39,7 +38,7 @@ class Suite:
 
     @property
     def role(self) -> Role:
-        return role_of(self.definition, self.metrics)
+        return self.definition.role(self.metrics)
 
     @cached_property
     def generation(self) -> dict[str, Any]:
@@ -50,13 +49,18 @@ class Suite:
         own = effective(self.definition.file.data.get("generation_kwargs", {}))
         return {**greedy, "max_gen_toks": limit, **own}
 
+    @property
+    def limits(self) -> TokenLimits:
+        limit = self.generation["max_gen_toks"]
+        return TokenLimits(limit, limit, self.settings.reasoning_tokens)
+
     @cached_property
     def docs(self) -> list[dict[str, str]]:
         return docs_of(self.items)
 
     @cached_property
     def items_hash(self) -> str:
-        examples = dict.fromkeys(each[:2] for item in self.items for each in item.examples)
+        examples = dict.fromkeys(example[:2] for item in self.items for example in item.examples)
         return short_hash([*self.docs, *examples])
 
 
@@ -86,7 +90,9 @@ def _reworded(items: list[Item], definition: Definition) -> list[Item]:
     reworded: dict[str, Item] = {}
     for item in items:
         prompt = prompt_for(item.constraint, definition)
-        reworded.setdefault(f"{prompt}\0{item.constraint!r}", replace(item, prompt=prompt))
+        reworded.setdefault(
+            f"{prompt}\0{item.constraint!r}", replace(item, messages=asking(prompt))
+        )
     return list(reworded.values())
 
 

@@ -1,5 +1,6 @@
 """Scoring a model while it trains, and rewards and prompts to train it with."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ctg_tasks.training.prompts import training_prompts
@@ -21,12 +22,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     # Late, so that a process which only gives rewards loads neither torch nor lm-eval.
-    if name == "CTGCallback":
-        from ctg_tasks.training.callback import CTGCallback
-
-        return CTGCallback
-    if name in ("evaluate_function", "evaluate_model"):
-        from ctg_tasks.training import evaluation
-
-        return getattr(evaluation, name)
+    if name in __all__:
+        module = "callback" if name == "CTGCallback" else "evaluation"
+        return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -10,17 +10,26 @@ from typing import Any
 
 from transformers import Trainer, TrainerCallback
 
-from ctg_tasks.core.errors import CTGError, whole_number
+from ctg_tasks.core.errors import CTGError, suggest, whole_number
+from ctg_tasks.harness.live.evaluation import Evaluation, Target
 from ctg_tasks.harness.live.processes import Processes
 from ctg_tasks.harness.options import Options, Tasks
+from ctg_tasks.harness.patches.trainer import (
+    keep_if_best,
+    log_figures,
+    precede_early_stopping,
+    spare_patience,
+)
 from ctg_tasks.io.files import PathLike, Paths
-from ctg_tasks.training import selection
-from ctg_tasks.training.evaluation import DEFAULT_BATCH_SIZE, DEFAULT_TASKS, Evaluation, Target
-from ctg_tasks.training.selection import PREFIX
+from ctg_tasks.training.evaluation import DEFAULT_BATCH_SIZE, DEFAULT_TASKS
 
 logger = logging.getLogger(__name__)
 
 FAILED, UNTRUSTED = "ctg_failed", "ctg_untrusted"
+
+
+# The Trainer adds this to metric_for_best_model, and dashboards file such figures under "eval/".
+PREFIX = "eval_"
 
 
 @dataclass
@@ -66,7 +75,7 @@ class CTGCallback(TrainerCallback):
             every_n_steps = whole_number("every_n_steps", every_n_steps, 1)
         self._every_n_steps = every_n_steps
         self._output_dir = output_dir
-        options = Options.checked(
+        options = Options(
             tasks,
             limit=limit,
             num_fewshot=num_fewshot,
@@ -90,9 +99,9 @@ class CTGCallback(TrainerCallback):
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         trainer = self._trainer()
-        if sum(isinstance(each, CTGCallback) for each in trainer.callback_handler.callbacks) > 1:
+        if sum(isinstance(other, CTGCallback) for other in trainer.callback_handler.callbacks) > 1:
             raise CTGError("Two CTGCallbacks would log under one name. Give one all the tasks.")
-        selecting = selection.selecting_figure(args, self._evaluation.higher_is_better)
+        selecting = _selecting_figure(args, self._evaluation.higher_is_better)
         has_no_schedule = args.save_strategy == "best" and args.eval_strategy == "no"
         if has_no_schedule and self._every_n_steps is None:
             raise CTGError("This Trainer never evaluates by itself. Give every_n_steps.")
@@ -100,7 +109,7 @@ class CTGCallback(TrainerCallback):
         tokenizer = trainer.processing_class
         self._evaluation.check(trainer.model_wrapped, tokenizer, folder, Processes.of_group())
         if selecting:
-            selection.precede_early_stopping(self, trainer)
+            precede_early_stopping(self, trainer)
         self._training = _Training(folder, selecting)
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
@@ -129,7 +138,7 @@ class CTGCallback(TrainerCallback):
         value = self._training.figures.get(self._training.selecting, math.nan)
         metrics[PREFIX + self._training.selecting] = value
         if math.isnan(value):
-            selection.spare_patience(trainer)
+            spare_patience(trainer)
 
     def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         # For data that runs out before max_steps. Other weights must not get this step's name.
@@ -163,10 +172,10 @@ class CTGCallback(TrainerCallback):
         if FAILED not in figures:
             figures[UNTRUSTED] = float(bool(doubts))
         training.step, training.figures = step, figures
-        _log(trainer, figures)
+        log_figures(trainer, {PREFIX + name: value for name, value in figures.items()})
         # Step 0 has no checkpoint, so it cannot be the best.
         if training.selecting and args.eval_strategy == "no" and step and may_save:
-            selection.keep_if_best(figures.get(training.selecting, math.nan), args, state, control)
+            keep_if_best(figures.get(training.selecting, math.nan), args, state, control)
 
     def _trainer(self) -> Trainer:
         """A Trainer gives callbacks no way to log, so unless attached, it is the caller."""
@@ -182,13 +191,28 @@ class CTGCallback(TrainerCallback):
         )
 
 
-def _log(trainer: Trainer, figures: Mapping[str, float]) -> None:
-    # Logging clears this flag, which would drop the step's loss from the log.
-    should_log = trainer.control.should_log
-    defined = {PREFIX + name: value for name, value in figures.items() if not math.isnan(value)}
-    # Not a subclass's: TRL's would empty its running averages into our entry.
-    Trainer.log(trainer, defined)
-    trainer.control.should_log = should_log
+def _selecting_figure(args: Any, higher_is_better: Mapping[str, bool | None]) -> str | None:
+    """The figure of ours that `metric_for_best_model` names, if it names one."""
+    name = (args.metric_for_best_model or "").removeprefix(PREFIX)
+    if name not in higher_is_better:
+        tasks = {figure.partition("/")[0] for figure in higher_is_better}
+        looks_ours = name.startswith(("ctg_", "ordered_commongen")) or name.split("/")[0] in tasks
+        has_no_other_source = name and args.eval_strategy == "no" and args.save_strategy == "best"
+        if looks_ours or has_no_other_source:
+            raise CTGError(
+                f'metric_for_best_model is "{name}", which these tasks do not report. '
+                f"{suggest(name, higher_is_better)}"
+            )
+        return None
+    direction = higher_is_better[name]
+    if direction not in (None, args.greater_is_better):
+        raise CTGError(
+            f"{'Higher' if direction else 'Lower'} is better for {name}, so the worst checkpoint "
+            f"would be chosen. Set greater_is_better={direction}."
+        )
+    if args.load_best_model_at_end and args.save_strategy == "no":
+        raise CTGError('load_best_model_at_end needs checkpoints. Set save_strategy="best".')
+    return name
 
 
 def _is_last_dataset(trainer: Trainer, metrics: Mapping[str, float]) -> bool:

@@ -1,24 +1,14 @@
 """Scoring a live model, for any training loop."""
 
-import math
-import tempfile
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
-from statistics import fmean
 from typing import Any
 
-from ctg_tasks.core.errors import CTGError, whole_number
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.harness.live.evaluation import Evaluation, Target
 from ctg_tasks.harness.live.processes import Processes
-from ctg_tasks.harness.live.tasks import LiveTasks
 from ctg_tasks.harness.options import Options, Tasks
 from ctg_tasks.io.files import PathLike, Paths
-from ctg_tasks.metrics.catalog import METRICS
-from ctg_tasks.runs.writer import write_run
-from ctg_tasks.scoring.overall import TrustWarning, score_columns, trust_warnings
 
-SCORE = "ctg_score"
 DEFAULT_TASKS = "ctg_quick"
 DEFAULT_BATCH_SIZE = 16
 
@@ -65,7 +55,7 @@ def evaluate_model(
         Each `task/metric`, and `ctg_score`, the mean of the tasks' headline metrics.
         An undefined figure is NaN.
     """
-    options = Options.checked(
+    options = Options(
         tasks,
         limit=limit,
         num_fewshot=num_fewshot,
@@ -76,10 +66,8 @@ def evaluate_model(
         chat_template=chat_template,
         chat_template_args=chat_template_args,
     )
-    evaluation, processes = (
-        Evaluation(options),
-        Processes.of_group() if distributed else Processes(),
-    )
+    evaluation = Evaluation(options)
+    processes = Processes.of_group() if distributed else Processes()
     target = Target.of(name, step, output_dir)
     evaluation.check(model, tokenizer, target.folder, processes)
     return evaluation.run(model, tokenizer, target, processes)
@@ -105,102 +93,7 @@ def evaluate_function(
     """
     if not callable(generate):
         raise CTGError(f"generate must be a function of a list of prompts, not {generate!r:.80}.")
-    evaluation, target = (
-        Evaluation(Options.checked(tasks, **options)),
-        Target.of(name, step, output_dir),
-    )
+    evaluation = Evaluation(Options(tasks, **options))
+    target = Target.of(name, step, output_dir)
     evaluation.check_saving(target.folder)
     return evaluation.run_function(generate, tokenizer, target)
-
-
-@dataclass(frozen=True)
-class Target:
-    """A run's name on the leaderboard, and where it is saved."""
-
-    name: str
-    folder: Path | None
-
-    @classmethod
-    def of(cls, name: str | None, step: int | None, output_dir: PathLike | None) -> "Target":
-        folder = None if output_dir is None else Path(output_dir).expanduser()
-        name = name or str(folder)
-        if step is None:
-            return cls(name, folder)
-        step = whole_number("step", step, 0)
-        # The name of a Trainer's checkpoint, so that `ctg run` on it gives the same row.
-        return cls(f"{name.rstrip('/')}/checkpoint-{step}", folder and folder / f"step-{step}")
-
-
-class Evaluation:
-    """Loaded tasks, which can then score a model any number of times."""
-
-    def __init__(self, options: Options) -> None:
-        self._options, self._tasks = options, LiveTasks(options)
-
-    @property
-    def higher_is_better(self) -> dict[str, bool | None]:
-        """The name of each figure that `run` returns, with its direction."""
-        directions = {
-            f"{task}/{metric}": METRICS[metric].higher_is_better for task, metric in self._columns
-        }
-        shared = {directions[name] for name in self._headlines}
-        return {SCORE: shared.pop() if len(shared) == 1 else None, **directions}
-
-    def doubts(self, figures: Mapping[str, float], tokenizer: Any) -> list[TrustWarning]:
-        """Why figures that `run` returned cannot be trusted."""
-        rates = [
-            (role, {name: figures.get(f"{task}/{name}", 0.0) for name in self._tasks.metrics[task]})
-            for task, role in self._tasks.roles.items()
-        ]
-        has_template = bool(getattr(tokenizer, "chat_template", None))
-        chat = has_template and self._options.chat_template is not False
-        return trust_warnings(rates, not (chat or self._options.settings.num_fewshot))
-
-    def check(self, model: Any, tokenizer: Any, folder: Path | None, processes: Processes) -> None:
-        """Raises for whatever would make every `run` fail."""
-        self._tasks.rehearse(model, tokenizer, processes)
-        # Only the first process scores and writes, and the others must hear of its error.
-        processes.run(lambda: self.check_saving(folder), generate=list)
-
-    def check_saving(self, folder: Path | None) -> None:
-        self._tasks.check_scoring()
-        if folder is not None:
-            _check_writable(folder)
-
-    def run(
-        self, model: Any, tokenizer: Any, target: Target, processes: Processes
-    ) -> dict[str, float]:
-        return self._tasks.run(model, tokenizer, target.name, processes, partial(self._end, target))
-
-    def run_function(self, generate: Any, tokenizer: Any, target: Target) -> dict[str, float]:
-        return self._tasks.run_function(
-            generate, tokenizer, target.name, partial(self._end, target)
-        )
-
-    def _end(self, target: Target, results: dict[str, Any]) -> dict[str, float]:
-        samples = results.pop("samples")
-        if target.folder is not None:
-            write_run(target.folder, results, samples)
-        figures = {
-            f"{task}/{metric}": float(results["results"][task].get(f"{metric},none", math.nan))
-            for task, metric in self._columns
-        }
-        return {SCORE: fmean(figures[each] for each in self._headlines), **figures}
-
-    @property
-    def _columns(self) -> list[tuple[str, str]]:
-        metrics = self._tasks.metrics | self._tasks.group_metrics
-        return [(task, metric) for task, names in metrics.items() for metric in names]
-
-    @property
-    def _headlines(self) -> list[str]:
-        return ["/".join(column) for column in score_columns(self._tasks.roles)]
-
-
-def _check_writable(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        remedy = "Give another output_dir."
-        raise CTGError(f"{folder}: cannot be written ({error.strerror}). {remedy}") from None

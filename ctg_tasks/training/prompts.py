@@ -12,7 +12,7 @@ from ctg_tasks.constraints.writing import Draft
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.errors import CTGError, suggest, whole_number
 from ctg_tasks.core.wording import ordinal
-from ctg_tasks.tasks.shipped.templates import SLOT, load_templates
+from ctg_tasks.tasks.shipped.commongen import SLOT, load_templates
 
 DEFAULT_KINDS = (
     "keywords",

@@ -6,8 +6,8 @@ from typing import Any
 from ctg_tasks.constraints.base import MAX_DEPTH, Constraint, ConstraintLike, as_constraint
 from ctg_tasks.constraints.checking import judge
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.extraction import Text
 from ctg_tasks.extraction.generation import Facts, text_of, with_facts
+from ctg_tasks.extraction.response import Text
 from ctg_tasks.soundness.degeneracy import degeneracy_of
 from ctg_tasks.text.words import answer_words
 
@@ -119,8 +119,10 @@ def _without_nulls(value: Any, depth: int = 0) -> Any:
     if depth > 2 * MAX_DEPTH or not isinstance(value, Mapping | list):
         return value
     if isinstance(value, list):
-        return [_without_nulls(each, depth + 1) for each in value]
-    return {key: _without_nulls(each, depth + 1) for key, each in value.items() if each is not None}
+        return [_without_nulls(element, depth + 1) for element in value]
+    return {
+        key: _without_nulls(field, depth + 1) for key, field in value.items() if field is not None
+    }
 
 
 def _completion(turns: Turns, starts_in_reasoning: bool) -> str:

@@ -47,7 +47,7 @@ def test_a_row_merges_tasks_takes_the_newest_repeat_and_ignores_a_later_trial(tm
     save_run(tmp_path, obeys_sometimes(0), "ctg_len", limit=10)
     save_run(tmp_path, obeys_sometimes(0), "ctg_quick_order")
     (row,) = leaderboard(tmp_path).rows
-    assert (row.score.value, row.runs["ctg_len"].prompts, row.notes) == (0.5, 210, [])
+    assert (row.score.value, row.runs["ctg_len"].record.size, row.notes) == (0.5, 210, [])
     save_run(tmp_path, obeys_sometimes(0.5), "ctg_len", "other")
     (group,) = leaderboard(tmp_path).groups
     assert (group.ranked_by, group.rows[0].score.value) == ([("ctg_len", "csr")], 1)
@@ -171,7 +171,7 @@ def test_the_table_fits_the_terminal_and_loses_no_column(ctg, tmp_path):
     save_run(tmp_path, obeys, "ctg_quick", "an-organisation/" + "a-long-name-" * 5)
     table = ctg("leaderboard", tmp_path, "--detail").out
     assert max(map(len, table.splitlines())) <= 80
-    assert table.count(", 1.000]") == 6
+    assert table.count(" to 100.0") == 6
 
 
 def test_a_trial_of_another_task_leaves_a_full_run_ranked(tmp_path):

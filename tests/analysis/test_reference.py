@@ -10,7 +10,7 @@ import pytest
 from ctg_tasks import results
 from ctg_tasks.analysis.reference import MEASURED
 from ctg_tasks.core.settings import Settings
-from ctg_tasks.scoring.benchmark import prepare
+from ctg_tasks.scoring.signature import prepare
 from ctg_tasks.tasks.catalog import Catalog
 from tests.scripted import obeys, obeys_sometimes, save_run
 
@@ -32,7 +32,7 @@ def test_every_signature_is_still_todays(upstream, parser):
 def test_six_real_models_have_run_all_of_ctg_checkpoint():
     real = [record["tasks"] for record in RECORDS if not record["is_trivial"]]
     assert len(real) >= 6
-    assert not any(tasks[name]["departures"] for tasks in real for name in CHECKPOINT)
+    assert all(tasks[name]["size"] == tasks[name]["total"] for tasks in real for name in CHECKPOINT)
     assert {tasks[CHECKPOINT[0]]["chat_template"] for tasks in real} == {True, False}
 
 

@@ -9,9 +9,8 @@ from ctg_tasks import check
 from ctg_tasks.core.json_values import or_null, short_hash
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.metrics.catalog import NEURAL
-from ctg_tasks.scoring.judging import score_responses
+from ctg_tasks.scoring.judging import score_responses, summarise
 from ctg_tasks.scoring.signature import CHECKERS_VERSION
-from ctg_tasks.scoring.summary import summarise
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.suite import load_suite
 

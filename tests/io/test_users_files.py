@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from ctg_tasks import CTGError, results
-from ctg_tasks.io.files import text_of_file
+from ctg_tasks.io.files import decode
 from ctg_tasks.tasks.own import rows
 from ctg_tasks.tasks.own.word_lists import read_word_list
 
@@ -99,15 +99,27 @@ def test_too_many_rows_are_refused_without_reading_the_rest(tmp_path, monkeypatc
     [
         ("utf-8", ""),
         ("utf-8", "\ufeff"),
-        ("cp1252", ""),
         ("utf-16-le", "\ufeff"),
         ("utf-16-be", "\ufeff"),
     ],
 )
 def test_the_documented_encodings_read_back_whatever_the_text(encoding, mark):
     chance = random.Random(0)
-    odd = "éüñ“”’—…£€½™°" + "猫ж🐈Ġ▁\u200b" * (encoding != "cp1252")
+    odd = "éüñ“”’—…£€½™°" + "猫ж🐈Ġ▁\u200b"
     for size in (1, 3, 8, 40, 400) * 30:
         parts = (chance.choice(odd) + chance.choice(["a", "word ", ",x\n"]) for _ in range(size))
         text = "id\n" + "".join(parts)
-        assert text_of_file((mark + text).encode(encoding), "it") == text
+        assert decode((mark + text).encode(encoding), "it") == text
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "id\ncafé “ok”".encode()[:-1],  # cut short
+        "id\ncafé".encode() + b" \xff na\xc3\xafve",  # one wrong byte
+        "id\ncafé".encode("cp1252"),  # which cannot be told from those
+    ],
+)
+def test_what_is_not_unicode_is_refused_with_its_line(data):
+    with pytest.raises(CTGError, match=r"it, line 2: is not valid UTF-8.*Save it as UTF-8"):
+        decode(data, "it")

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from ctg_tasks import Verdict
-from ctg_tasks.metrics.bleu import Tokenizer, pairwise_bleu
 from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.diversity import Tokenizer, pairwise_bleu
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.stats.estimate import Scale, mean_of
 from ctg_tasks.stats.paired import difference, holm

@@ -9,10 +9,10 @@ import pytest
 
 from ctg_tasks import results
 from ctg_tasks.analysis import ranking
-from ctg_tasks.scoring.overall import trust_warnings
+from ctg_tasks.scoring.trust import trust_warnings
 from ctg_tasks.stats.estimate import Scale, mean_of
 from ctg_tasks.stats.paired import difference, p_values_of_pairs
-from ctg_tasks.tasks.roles import Role
+from ctg_tasks.tasks.definition import Role
 from tests.scripted import obeys, obeys_sometimes, save_run
 
 

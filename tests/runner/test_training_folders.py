@@ -8,7 +8,6 @@ import torch.distributed.checkpoint as dcp
 from transformers import AutoModelForCausalLM
 
 from ctg_tasks import results
-from ctg_tasks.runner import watching
 from tests.models import save_tiny_model, saved_responses
 from tests.runner.test_run import SHORT
 
@@ -63,7 +62,7 @@ def test_watching_survives_half_written_and_deleted_checkpoints(
         next(events, lambda: None)()
 
     clock.sleep = sleep
-    monkeypatch.setattr(watching, "time", clock)
+    monkeypatch.setattr("ctg_tasks.runner.runner.time", clock)
     done = ctg("run", "out", "--watch", "--idle", 20, *SHORT)
     assert done.status == 0, done.err
     assert done.err.count("Failed: ") == 2

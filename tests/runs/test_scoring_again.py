@@ -1,12 +1,16 @@
 import csv
 import json
 import math
+from dataclasses import replace
 
 import pytest
 
 from ctg_tasks import results
+from ctg_tasks.runs.samples import read_samples
+from ctg_tasks.tasks.item import Message
+from ctg_tasks.tasks.shipped.stories import word_order_items
 from tests.models import saved_results
-from tests.scripted import obeying, obeys_sometimes, save_run, scores
+from tests.scripted import ScriptedLM, obeying, obeys, obeys_sometimes, save_run, scores
 
 
 def untidy(rule, doc):
@@ -115,3 +119,29 @@ def test_no_output_replaces_responses_a_run_or_a_board(ctg, tmp_path):
     assert "JSON Lines" in ctg("export", "ctg_len", "-o", tmp_path / "new.csv").err
     assert "a board is" in ctg("leaderboard", runs, "--append", tmp_path / "new.ods").err
     assert not list(tmp_path.glob("new.*"))
+
+
+def test_an_item_keeps_its_own_token_limit_when_scored_again_or_elsewhere(tmp_path):
+    """Long enough to have met the limit of an opening, but not that of a whole story."""
+    task, unending = "ctg_checkpoint_insen", " ".join(f"word{n}" for n in range(90))
+    live = save_run(tmp_path / "runs", lambda rule, doc: unending, task)["results"][task]
+    again = results.leaderboard(results.rescore(tmp_path / "runs")).rows[0].runs[task]
+    rows = [{"id": row["id"], "response": unending} for row in results.export(task)]
+    elsewhere = results.score(task, rows)[task]
+    assert live["cut_off_rate,none"] == 1
+    assert again.figures["cut_off_rate"].value == elsewhere["cut_off_rate"].value == 1
+
+
+def test_a_later_turn_takes_the_path_of_a_first(tmp_path, monkeypatch):
+    later = (Message("assistant", "No."), Message("user", "Try again."))
+
+    def with_later_turns(seed):
+        return [replace(item, messages=item.messages + later) for item in word_order_items(seed)]
+
+    monkeypatch.setattr("ctg_tasks.tasks.shipped.stories.word_order_items", with_later_turns)
+    model = ScriptedLM(obeys)
+    save_run(tmp_path / "runs", model, "ctg_checkpoint_order", apply_chat_template=True)
+    first = model.requests[0]
+    assert first.args[0] == f"{first.doc['prompt']}\nNo.\nTry again."
+    (run,) = results.leaderboard(results.rescore(tmp_path / "runs")).rows[0].runs.values()
+    assert {sample.messages[1:] for sample in read_samples(run)} == {later}

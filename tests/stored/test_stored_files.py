@@ -1,11 +1,17 @@
 """Files as earlier versions wrote them. They are never edited."""
 
 import csv
+import json
+import pickle
 import shutil
 from pathlib import Path
 
+import pytest
+
 from ctg_tasks import results
+from ctg_tasks.runs.samples import read_samples
 from tests.models import saved_responses, saved_results
+from tests.scripted import obeying
 
 FORMAT_1 = Path(__file__).with_name("format_1")
 
@@ -32,3 +38,51 @@ def test_a_board_knows_its_run(tmp_path):
 def test_a_suite_gives_the_same_items():
     ids = [row["id"] for row in results.export(str(FORMAT_1 / "ours.yaml"))]
     assert (len(ids), ids[:8]) == (20, list(saved_responses(FORMAT_1 / "runs")))
+
+
+RELEASE_0_2 = Path(__file__).with_name("release_0_2")
+
+
+def test_a_run_of_0_2_has_every_figure_that_it_stored():
+    stored = saved_results(RELEASE_0_2 / "runs")["results"]
+    board = results.leaderboard(RELEASE_0_2 / "runs")
+    figures = {
+        (task, f"{name},none"): figure.value
+        for task, run in board.rows[0].runs.items()
+        for name, figure in run.figures.items()
+    }
+    assert (board.skipped, len(figures)) == ([], 24)
+    assert figures == {(task, name): stored[task][name] for task, name in figures}
+
+
+def test_its_verdicts_gain_the_causes_that_they_get_today(tmp_path):
+    def causes(folder):
+        runs = results.leaderboard(folder).rows[0].runs.values()
+        outcomes = (sample.outcome for run in runs for sample in read_samples(run))
+        return {row.id: (row.verdict.cause, row.facts.limit) for row in outcomes}
+
+    migrated = causes(RELEASE_0_2 / "runs")
+    assert migrated == causes(results.rescore(RELEASE_0_2 / "runs", tmp_path / "again"))
+    assert len({cause for cause, _ in migrated.values()}) >= 8
+
+
+@pytest.mark.parametrize(
+    ("name", "columns"), [("board.csv", None), ("team.csv", {"CTG": "score", "Notes": "warnings"})]
+)
+def test_a_board_of_0_2_keeps_its_row_and_figures(tmp_path, name, columns):
+    path = Path(shutil.copy(RELEASE_0_2 / name, tmp_path))
+    before = path.read_text("utf-8")
+    results.append_to_board(results.leaderboard(RELEASE_0_2 / "runs"), path, columns=columns)
+    assert path.read_text("utf-8").replace("ctg: ", "") == before
+
+
+def test_the_prompts_of_0_2_can_be_scored():
+    rows = [json.loads(line) for line in (RELEASE_0_2 / "prompts.jsonl").read_bytes().splitlines()]
+    answered = [row | {"response": obeying(json.loads(row["constraint"]))} for row in rows]
+    scores = results.score("ctg_checkpoint", answered, partial=True)
+    assert scores["ctg_checkpoint_insen"]["csr"].value == 1
+
+
+def test_a_cached_answer_of_0_2_keeps_its_facts():
+    answer = pickle.loads((RELEASE_0_2 / "cached_answer.pickle").read_bytes())
+    assert (answer, answer.facts.tokens, answer.facts.reply.finish_reason) == ("Hi.", 2, "stop")

@@ -5,6 +5,7 @@ from itertools import permutations
 import pytest
 
 from ctg_tasks import check
+from ctg_tasks.constraints.writing import Draft
 from ctg_tasks.core.chance import Chance, rotation
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.tasks.catalog import Catalog
@@ -99,35 +100,13 @@ def test_chance_is_uniform_and_rotation_is_complete():
     assert len(set(rotation([4, 6, 3]))) == 72
 
 
-def story_for(parts):
-    rules = {part["kind"]: part for part in parts}
-    count = rules.get("sentence_count", {}).get("exactly", 8)
-    limits = rules.get("word_count", {})
-    most = max([part.get("sentence", 0) for part in parts])
-    if "sentence_count" not in rules and limits:
-        count = max(most, limits.get("at_least", 0) // 10 or limits["at_most"] // 15)
-    sentences = [["Bells", *["rang"] * 9] for _ in range(count)]
-    if rule := rules.get("sentence_length"):
-        sentences[rule["sentence"] - 1] += ["rang"] * (rule["words"] - 10)
-    if rule := rules.get("word_in_sentence"):
-        sentences[rule["sentence"] - 1][1] = rule["word"]
-    if rule := rules.get("word_order"):
-        sentences[0][2:4] = rule["before"], rule["after"]
-    if rule := rules.get("keyword_frequency"):
-        sentences[0][4 : 4 + rule["exactly"]] = [rule["word"]] * rule["exactly"]
-    if rule := rules.get("word_at_position"):
-        sentences[rule["sentence"] - 1][-1] = rule["word"]
-    breaks = rules.get("paragraph_count", {}).get("exactly", 1) - 1
-    return "".join(
-        " ".join(words) + (".\n\n" if n < breaks else ". ") for n, words in enumerate(sentences)
-    )
-
-
-def test_every_composed_prompt_can_be_satisfied():
-    items = suite("ctg_composed").items
+@pytest.mark.parametrize("seed", range(3))
+def test_every_composed_prompt_can_be_satisfied(seed):
+    items = suite("ctg_composed", seed=seed).items
     assert Counter(len(item.constraint.parts) for item in items) == {2: 120, 3: 120, 4: 120}
     for item in items:
-        verdict = check(item.constraint, story_for(item.constraint.to_dict()["parts"]))
+        item.constraint.write_into(draft := Draft(Chance(item.id)))
+        verdict = check(item.constraint, draft.written(one_sentence=False))
         assert verdict.passed, (item.prompt, verdict.reason)
 
 

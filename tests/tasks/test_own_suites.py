@@ -58,7 +58,7 @@ def test_ranges_choices_and_prompts(tmp_path):
     "files",
     [
         {"w_txt": "# ours\ncafé\n\nice cream  \nnull\nCafé\n"},
-        {"w_txt": "café\r\nice cream\r\nnull".encode("cp1252")},
+        {"w_txt": "café\r\nice cream\r\nnull".encode()},
         {"w_txt": "cafe\u0301\nice\u00a0cream\nnull"},
         {"w_txt": "café, ice cream, null".encode("utf-16")},
         {"w_csv": "\ufeffOur words;\r\n Word ;Note\r\ncafé;a, b\r\n;\r\nice cream;\r\nnull;\r\n"},

@@ -10,12 +10,11 @@ from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.tasks.item import docs_of
 from ctg_tasks.tasks.shipped.relations import (
     RELATIONS,
-    builtin_items,
     builtin_triplets,
     ceilings,
     draw_triplets,
-    ewt_items,
     ewt_triplets,
+    triplet_items,
 )
 
 
@@ -42,13 +41,13 @@ def assert_paired_and_rotating(items, turns):
 
 
 def test_the_ewt_items_are_pinned(treebank):
-    items = ewt_items(treebank, 0)
+    items = triplet_items(ewt_triplets(treebank, 0))
     assert_paired_and_rotating(items, 100)
     assert short_hash(docs_of(items)) == "900e8c949078"
 
 
 def test_the_builtin_items_are_pinned():
-    items = builtin_items()
+    items = triplet_items(builtin_triplets())
     assert_paired_and_rotating(items, 10)
     assert len({item.prompt for item in items[::2]}) == 290
     assert short_hash(docs_of(items)) == "f07be0c2bd5b"
@@ -84,7 +83,7 @@ def test_a_small_treebank_gives_its_arcs_but_no_benchmark(tmp_path):
         "I'm ill",
     )
     with pytest.raises(CTGError, match='0 "acl" arcs'):
-        ewt_items(path, 0)
+        ewt_triplets(path, 0)
 
 
 def test_the_ceiling_meets_its_targets_and_is_as_published(parser, triplets):

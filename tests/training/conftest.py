@@ -6,7 +6,7 @@ import pytest
 @pytest.fixture
 def script(monkeypatch):
     """Replaces generation, so that evaluation n covers the keywords of `plan[n]` of 4 prompts."""
-    from ctg_tasks.harness.live.model import LiveLM
+    from ctg_tasks.harness.live.models import LiveLM
     from tests.scripted import FILLER, obeying
 
     def follow(*plan):

@@ -144,7 +144,7 @@ def test_the_log_says_when_a_score_cannot_be_trusted(tmp_path, monkeypatch, capl
         return [next(texts) for _ in requests]
 
     texts = iter(["A cat sat.", "It rained.", "We sang.", "Tom ran home.", *[""] * 4])
-    monkeypatch.setattr("ctg_tasks.harness.live.model.LiveLM.generate_until", answer)
+    monkeypatch.setattr("ctg_tasks.harness.live.models.LiveLM.generate_until", answer)
     trainer = new_trainer(tmp_path, new_callback(), max_steps=1)
     trainer.train()
     assert logged(trainer, "eval_ctg_untrusted") == {0: 0, 1: 1}

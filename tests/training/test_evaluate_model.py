@@ -15,7 +15,7 @@ from lm_eval.tasks import TaskManager
 from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
 
 from ctg_tasks import CTGError
-from ctg_tasks.harness.live.model import LiveLM
+from ctg_tasks.harness.live.models import LiveLM
 from ctg_tasks.results import leaderboard
 from ctg_tasks.tasks.catalog import TASK_CONFIGS
 from ctg_tasks.training import evaluate_model

@@ -6,7 +6,7 @@ import pytest
 
 from ctg_tasks import CTGError, check_many
 from ctg_tasks.constraints.base import as_constraint
-from ctg_tasks.constraints.vocabulary import VOCABULARY
+from ctg_tasks.constraints.writing import VOCABULARY
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.tasks.catalog import Catalog

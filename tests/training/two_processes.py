@@ -9,7 +9,7 @@ from unittest.mock import patch
 import torch.distributed as dist
 
 from ctg_tasks import CTGError
-from ctg_tasks.harness.live import model as live_model
+from ctg_tasks.harness.live import models as live_model
 from ctg_tasks.training import evaluate_model
 from tests.training import sharded, tiny
 

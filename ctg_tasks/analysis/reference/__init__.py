@@ -7,19 +7,20 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from ctg_tasks.analysis.rows import Column, Group, Leaderboard, Row
-from ctg_tasks.runs.conditions import Conditions, scoring_of
+from ctg_tasks.analysis.rows import Group, Leaderboard, Row
+from ctg_tasks.core.notes import Code
 from ctg_tasks.runs.identity import Identity
+from ctg_tasks.runs.record import SavedRun, SavedTask
 from ctg_tasks.runs.samples import estimate_of
-from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.runs.task_run import Conditions, TaskRun, scoring_of
+from ctg_tasks.scoring.overall import Column, overall
 from ctg_tasks.stats.estimate import Figure
-from ctg_tasks.stats.paired import average
-from ctg_tasks.tasks.roles import saved_role
+from ctg_tasks.tasks.catalog import role_by_name
 
 MEASURED = files(__name__) / "measured.json"
 _PUBLISHED = files(__name__) / "published.csv"
 _MODELS = "Reference models, not ranked"
-_TRIVIAL = "Trivial strategies, which need no model"
+TRIVIAL = "Trivial strategies, which need no model"
 
 
 def reference_groups(board: Leaderboard) -> list[Group]:
@@ -31,26 +32,19 @@ def reference_groups(board: Leaderboard) -> list[Group]:
         if not (tasks := {task: saved for task, saved in record["tasks"].items() if task in own}):
             continue
         row = _row(record["model"], tasks)
-        row.note({record["note"]: [*tasks]} if record.get("note") else {})
-        if title in (_MODELS, _TRIVIAL):
-            row.note(_differences(row, own))
-            row.score = _mean(row, columns)
+        row.remark(Code.FROM_SOURCE(remark=record.get("note")), tasks if record.get("note") else ())
+        if title in (_MODELS, TRIVIAL):
+            _remark_on_differences(row, own)
+            row.score = _score(row, columns)
         groups.setdefault(title, Group(columns, title=title)).rows.append(row)
     for group in groups.values():
         group.rows.sort(key=lambda row: -row.score.value if row.score else 1)
     return list(groups.values())
 
 
-def lacks_reference(board: Leaderboard) -> str:
-    """What to say if no model but the team's has run the board's tasks."""
-    if any(group.title != _TRIVIAL for group in board.reference):
-        return ""
-    return "No reference model has run these tasks. Run ctg_checkpoint or the papers' tasks."
-
-
 def _records() -> Iterator[tuple[str, dict[str, Any]]]:
     for record in json.loads(MEASURED.read_text("utf-8")):
-        yield _TRIVIAL if record["is_trivial"] else _MODELS, record
+        yield TRIVIAL if record["is_trivial"] else _MODELS, record
     for line in csv.DictReader(_PUBLISHED.read_text("utf-8").splitlines()):
         tasks: dict[str, Any] = {}
         for column, value in line.items():
@@ -63,44 +57,35 @@ def _records() -> Iterator[tuple[str, dict[str, Any]]]:
 def _row(model: str, tasks: Mapping[str, Any]) -> Row:
     row = Row(Identity(model))
     for task, saved in tasks.items():
-        figures = {name: Figure(*map(float, each)) for name, each in saved["figures"].items()}
+        figures = {name: Figure(*map(float, bounds)) for name, bounds in saved["figures"].items()}
         if "gain" in figures:
             row.gains[task] = figures.pop("gain")
-        signature, departures = saved.get("signature", ""), tuple(saved.get("departures", ()))
-        row.runs[task] = TaskRun(
-            task=task,
-            identity=row.identity,
-            conditions=Conditions(scoring_of(signature), "", "", "{}", departures),
-            signature=signature,
-            figures=figures,
-            prompts=saved.get("prompts", 0),
-            complete=not departures,
-            date=0,
-            path=Path(),
-            record=saved,
-            role=saved_role(task, {"metrics": [*figures]}),
+        role = role_by_name(task, *figures)
+        record = SavedTask(**saved | {"figures": figures}, name=task, role=role)
+        trial = [Code.TRIAL_SIZE(size=record.size, total=record.total)] * (
+            record.size < record.total
         )
+        conditions = Conditions(scoring_of(record.signature), "", "", "{}", (*trial,))
+        row.runs[task] = TaskRun(record, SavedRun(), row.identity, conditions, Path())
     # The remedies are for whoever made the run.
     row.doubts = [doubt._replace(remedy="") for doubt in row.doubts]
     return row
 
 
-def _differences(row: Row, own: Mapping[str, TaskRun]) -> dict[str, list[str]]:
+def _remark_on_differences(row: Row, own: Mapping[str, TaskRun]) -> None:
     """Where a reference figure is not of the same prompts and settings as the team's."""
-    remarks: dict[str, list[str]] = {}
     for task, run in row.runs.items():
         theirs = own[task].conditions
         change = run.conditions.signature_change(theirs)
         if not change and theirs.departures:
-            change = "other prompts or settings than your runs"
-        for remark in [*run.conditions.departures, change]:
-            remarks.setdefault(remark, []).extend([task] * bool(remark))
-    return remarks
+            change = Code.NOT_AS_YOURS()
+        for note in filter(None, [*run.conditions.departures, change]):
+            row.remark(note, [task])
 
 
-def _mean(row: Row, columns: list[Column]) -> Figure | None:
+def _score(row: Row, columns: list[Column]) -> Figure | None:
     if not (columns and all(map(row.figure, columns))):
         return None
     if len(columns) == 1:
         return row.figure(columns[0])
-    return Figure.of(average([estimate_of(row.runs[task], name, None) for task, name in columns]))
+    return Figure.of(overall({c: estimate_of(row.runs[c[0]], c[1], None) for c in columns}))

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from ctg_tasks.constraints.base import Constraint, as_constraint
 from ctg_tasks.constraints.writing import Draft, ExampleText
 from ctg_tasks.core.verdict import Verdict
-from ctg_tasks.extraction import Text
+from ctg_tasks.extraction.response import Text
 
 Part = Annotated[Constraint, BeforeValidator(as_constraint)]
 
@@ -70,8 +70,7 @@ class AllOf(Composite):
         return "; ".join(self._clauses())
 
     def prompt(self) -> str:
-        unit = "sentence" if self.one_sentence else "story"
-        return f"Generate a {unit} with the constraints: {self.describe()}."
+        return super().prompt().replace("constraint:", "constraints:", 1)
 
     def _combine(self, parts: tuple[Verdict, ...]) -> Verdict:
         failed = [part for part in parts if not part.passed]

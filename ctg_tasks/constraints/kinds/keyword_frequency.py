@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from ctg_tasks.constraints.base import Constraint, Keyword
-from ctg_tasks.constraints.counts import Count
-from ctg_tasks.constraints.evidence import raw_spans
+from ctg_tasks.constraints.evidence import Count, raw_spans
 from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.response import Text

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from ctg_tasks.constraints.base import Constraint, KeywordList
 from ctg_tasks.constraints.evidence import absent, distinct, raw_spans
-from ctg_tasks.constraints.vocabulary import VOCABULARY
-from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
+from ctg_tasks.constraints.writing import VOCABULARY, Draft, ExampleText, Outline
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.core.wording import quoted

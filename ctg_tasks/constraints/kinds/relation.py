@@ -8,8 +8,8 @@ from pydantic import AfterValidator, Field
 from ctg_tasks.constraints.base import Constraint
 from ctg_tasks.core.errors import suggest
 from ctg_tasks.core.verdict import Verdict
-from ctg_tasks.extraction import Text
 from ctg_tasks.extraction.lines import Request
+from ctg_tasks.extraction.response import Text
 from ctg_tasks.parsing.tree import Tree, find_mentions
 from ctg_tasks.parsing.ud.labels import LABEL_NAMES
 from ctg_tasks.text.characters import fold

@@ -1,7 +1,7 @@
 """A story with so many sentences."""
 
 from ctg_tasks.constraints.base import Constraint
-from ctg_tasks.constraints.counts import Count
+from ctg_tasks.constraints.evidence import Count
 from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.response import Text

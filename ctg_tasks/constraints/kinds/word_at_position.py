@@ -41,8 +41,8 @@ class WordAtPosition(Constraint):
         places: dict[int, list[tuple[int, int]]] = {}
         for place in text.find(self.word):
             places.setdefault(text.sentence_number(place[0]), []).append(place)
-        each = [self._in_sentence(text, number, places.get(number, [])) for number in numbers]
-        return replace(over_sentences(each), measured=measured)
+        verdicts = [self._in_sentence(text, number, places.get(number, [])) for number in numbers]
+        return replace(over_sentences(verdicts), measured=measured)
 
     def _in_sentence(self, text: Text, number: int, places: list[tuple[int, int]]) -> Verdict:
         words = text.words_in(text.sentences[number - 1])

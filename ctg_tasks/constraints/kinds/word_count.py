@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ctg_tasks.constraints.base import Constraint, SentenceChoice
-from ctg_tasks.constraints.counts import Count
 from ctg_tasks.constraints.evidence import (
+    Count,
     chosen,
     missing_sentence,
     name_of,
@@ -36,9 +36,9 @@ class WordCount(Count):
         numbers = chosen(self.sentence, len(text.sentences))
         if not numbers:
             return missing_sentence(text, self.sentence, {"count": None, "distance": None})
-        each = [self._in_sentence(text, number) for number in numbers]
-        worst = max(each, key=lambda verdict: verdict.measured["distance"])
-        return replace(over_sentences(each), measured=worst.measured)
+        verdicts = [self._in_sentence(text, number) for number in numbers]
+        worst = max(verdicts, key=lambda verdict: verdict.measured["distance"])
+        return replace(over_sentences(verdicts), measured=worst.measured)
 
     def _in_sentence(self, text: Text, number: int) -> Verdict:
         sentence = text.sentences[number - 1]

@@ -6,8 +6,7 @@ from itertools import product
 
 from ctg_tasks.constraints.base import Constraint, Keyword, Ordinal
 from ctg_tasks.constraints.evidence import closeness, raw_spans
-from ctg_tasks.constraints.vocabulary import VOCABULARY
-from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
+from ctg_tasks.constraints.writing import VOCABULARY, Draft, ExampleText, Outline
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.core.wording import listed, ordinal

@@ -7,8 +7,7 @@ from pydantic import model_validator
 
 from ctg_tasks.constraints.base import Constraint, Keyword
 from ctg_tasks.constraints.evidence import absent, raw_spans
-from ctg_tasks.constraints.vocabulary import VOCABULARY
-from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
+from ctg_tasks.constraints.writing import VOCABULARY, Draft, ExampleText, Outline
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.errors import ConstraintError
 from ctg_tasks.core.verdict import Verdict

@@ -1,16 +1,16 @@
 """lm-eval's cache of answers, whose key is the prompt with all its generation settings."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from lm_eval.api.model import hash_args
 
 from ctg_tasks.extraction.generation import facts_of, text_of, with_facts
+from ctg_tasks.harness.patches.generate_until import Generate
 
 _LIMITS = "ctg-token-limits"
 _METHOD = "generate_until"
 _AT_A_TIME = 512
-Generate = Callable[[list[Any]], list[Any]]
 
 
 def cached_answer(cache: Mapping[str, Any], arguments: tuple[Any, ...], limits: set[int]) -> Any:
@@ -29,7 +29,10 @@ def cached_answer(cache: Mapping[str, Any], arguments: tuple[Any, ...], limits: 
 
 
 def limits_in(cache: Mapping[str, Any], requests: list[Any]) -> set[int]:
-    return {*cache.get(_LIMITS, ()), *(each.args[1].get("max_gen_toks", 0) for each in requests)}
+    return {
+        *cache.get(_LIMITS, ()),
+        *(request.args[1].get("max_gen_toks", 0) for request in requests),
+    }
 
 
 def reusing_whole_answers(lm: Any, generate: Generate, requests: list[Any]) -> list[Any]:
@@ -37,8 +40,8 @@ def reusing_whole_answers(lm: Any, generate: Generate, requests: list[Any]) -> l
     if (cache := lm.cache_hook.dbdict) is None:
         return generate(requests)
     cache[_LIMITS] = limits = limits_in(cache, requests)
-    known = [cached_answer(cache, each.args, limits) for each in requests]
-    unknown = [each for each, answer in zip(requests, known, strict=True) if answer is None]
+    known = [cached_answer(cache, request.args, limits) for request in requests]
+    unknown = [request for request, answer in zip(requests, known, strict=True) if answer is None]
     new = iter(generate(unknown) if unknown else ())
     return [next(new) if answer is None else answer for answer in known]
 

@@ -65,12 +65,12 @@ def advance(
 
     texts = [row.prompt + row.new for row in rows]
     columns = zip(*(text[:-1] for text in texts), strict=False)
-    start = [each[0] for each in takewhile(lambda column: len(set(column)) == 1, columns)]
+    start = [agreed[0] for agreed in takewhile(lambda column: len(set(column)) == 1, columns)]
     caches: dict[str, Any] = {}
     if len(rows) > 1 and len(start) >= _SHORTEST_SHARED_START and _skips_gaps(model):
         tokens = torch.tensor([start], device=device)
         caches = generate(tokens, torch.ones_like(tokens), 1)[1]
-    if not any(all(type(each) is DynamicLayer for each in c.layers) for c in caches.values()):
+    if not any(all(type(layer) is DynamicLayer for layer in c.layers) for c in caches.values()):
         start, caches = [], {}
     tokens, mask = _padded(texts, len(start), pad).to(device)
     staying = [0] * len(rows)

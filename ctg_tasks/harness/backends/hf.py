@@ -10,6 +10,7 @@ from transformers import BitsAndBytesConfig
 from ctg_tasks.core.errors import CTGError, suggest
 from ctg_tasks.harness.backends.answers import reusing_whole_answers
 from ctg_tasks.harness.backends.recording import RecordingHFLM
+from ctg_tasks.harness.patches.weights import adapted, refusing_missing_weights, skip_next_tying
 
 _OPTIONS = (
     "bnb_4bit_quant_type",
@@ -17,22 +18,6 @@ _OPTIONS = (
     "bnb_4bit_use_double_quant",
     "bnb_4bit_quant_storage",
 )
-
-
-class _WholeModels:
-    """Refuses a checkpoint that lacks weights, which transformers would fill in at random."""
-
-    def __init__(self, auto_class: Any) -> None:
-        self._auto_class = auto_class
-
-    def from_pretrained(self, name: str, **kwargs: Any) -> Any:
-        model, loading = self._auto_class.from_pretrained(name, output_loading_info=True, **kwargs)
-        if missing := sorted(loading["missing_keys"]):
-            raise CTGError(
-                f"{name} lacks {len(missing)} of its weights, such as {missing[0]}, so its scores "
-                "would be those of a partly random model. Save the checkpoint again."
-            )
-        return model
 
 
 class CtgHFLM(RecordingHFLM):
@@ -55,7 +40,6 @@ class CtgHFLM(RecordingHFLM):
         self._four_bit_options = options if load_in_4bit else None
         # lm-eval copies model_args into the tasks' metadata, where our settings are read.
         super().__init__(pretrained, **{k: v for k, v in kwargs.items() if k[:4] != "ctg_"})
-        self.model.__dict__.pop("tie_weights", None)
         if (accelerator := getattr(self, "accelerator", None)) is not None:
             # Stock lm-eval shards only over several GPUs, and numbers them for one machine.
             self._rank, self._world_size = accelerator.process_index, accelerator.num_processes
@@ -69,17 +53,11 @@ class CtgHFLM(RecordingHFLM):
             options = defaults | self._four_bit_options
             quantization_config = BitsAndBytesConfig(load_in_4bit=True, **options)
         adapter = None if kwargs.get("delta") else kwargs.pop("peft", None)
-        auto_class = self.AUTO_MODEL_CLASS  # type: ignore[has-type]
-        self.AUTO_MODEL_CLASS = _WholeModels(auto_class)
-        try:
+        with refusing_missing_weights(self):
             super()._create_model(*args, quantization_config=quantization_config, **kwargs)
-        finally:
-            self.AUTO_MODEL_CLASS = auto_class
         if adapter:
-            self._model = _adapted(self.model, adapter, self._peft_revision, len(self.tokenizer))
-        # Loading has tied what should be. `hf` ties again, which overwrites flan-t5's output
-        # layer, and fails on an adapter that has its own.
-        self.model.tie_weights = lambda: None
+            self._model = adapted(self.model, adapter, self._peft_revision, len(self.tokenizer))
+        skip_next_tying(self.model)
 
     def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[str]:
         generate = partial(super().generate_until, disable_tqdm=disable_tqdm)
@@ -87,19 +65,6 @@ class CtgHFLM(RecordingHFLM):
 
     def get_model_info(self) -> dict[str, Any]:
         return {**super().get_model_info(), "model_quantization": quantization_of(self.model)}
-
-
-def _adapted(model: Any, adapter: str, revision: str | None, tokens: int) -> Any:
-    """`hf` always resizes the vocabulary to the tokenizer's. An adapter may hold a padded one."""
-    from peft import PeftModel, load_peft_weights
-
-    layers = model.get_input_embeddings(), model.get_output_embeddings()
-    names = [f".{name}." for name, module in model.named_modules() if module in layers]
-    saved = load_peft_weights(adapter, device="cpu", revision=revision).items()
-    sizes = [max(weights.shape) for key, weights in saved if any(name in key for name in names)]
-    if (size := max(sizes or [tokens, layers[0].num_embeddings])) != layers[0].num_embeddings:
-        model.resize_token_embeddings(size)
-    return PeftModel.from_pretrained(model, adapter, revision=revision)
 
 
 def quantization_of(model: Any) -> str | None:

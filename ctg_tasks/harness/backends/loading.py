@@ -24,8 +24,7 @@ from ctg_tasks.harness.backends.answers import (
 from ctg_tasks.harness.evaluation import load_tasks, requests_of, run_tasks
 from ctg_tasks.harness.options import Options
 from ctg_tasks.harness.patches.discovery import BACKENDS, register_backends
-from ctg_tasks.runs.identity import BASE_ARGS
-from ctg_tasks.runs.secrets import printable_settings
+from ctg_tasks.runs.identity import BASE_ARGS, printable_settings
 
 _SEED = 1234  # lm-eval's own
 
@@ -42,16 +41,18 @@ class Backend:
         except ImportError as error:
             remedy = f"Try: pip install 'lm-eval[{name.partition('-')[0]}]'"
             raise CTGError(f"The back end {name} lacks a package ({error}). {remedy}") from None
-        kinds = {each.__name__ for each in self._class.__mro__}
+        kinds = {kind.__name__ for kind in self._class.__mro__}
         self.name, self.is_transformers = name, "HFLM" in kinds
         self.is_server = "TemplateAPI" in kinds
         self._takes_messages = "LocalChatCompletion" in kinds or "AnthropicChat" in kinds
         self._parameters = {
             parameter
-            for each in self._class.__mro__
-            for parameter in inspect.signature(each.__init__).parameters
+            for kind in self._class.__mro__
+            for parameter in inspect.signature(kind.__init__).parameters
         }
-        self.name_argument = next((each for each in BASE_ARGS if self.takes(each)), "model")
+        self.name_argument = next(
+            (argument for argument in BASE_ARGS if self.takes(argument)), "model"
+        )
 
     def takes(self, argument: str) -> bool:
         return argument in self._parameters
@@ -89,9 +90,11 @@ class Backend:
             template = self._template(options, model_args)
             for name, task in load_tasks(options)["tasks"].items():
                 requests = requests_of(task, options, template)
-                places = [(each, limits_in(each, requests)) for each in caches]
+                places = [(answers, limits_in(answers, requests)) for answers in caches]
                 counts[name] = sum(
-                    any(cached_answer(each, request.args, n) is not None for each, n in places)
+                    any(
+                        cached_answer(answers, request.args, n) is not None for answers, n in places
+                    )
                     for request in requests
                 )
         return counts
@@ -121,10 +124,8 @@ class Backend:
         running = {name: model_args.pop(name, None) for name in ("device", "batch_size")}
         plain = not any(set(str(value)) & set(",={") for value in model_args.values())
         pairs = ",".join(f"{key}={value}" for key, value in model_args.items())
-        settings, generation = (
-            options.settings.to_metadata(),
-            printable_settings(options.gen_kwargs),
-        )
+        settings = options.settings.to_metadata()
+        generation = printable_settings(options.gen_kwargs)
         flags = {
             "model": self.name,
             "model_args": pairs if plain else json.dumps(model_args),

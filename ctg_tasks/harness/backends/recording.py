@@ -5,7 +5,6 @@ It drops special tokens, reasoning delimiters among them, and says nothing of wh
 
 import json
 from collections import Counter, deque
-from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
@@ -19,10 +18,9 @@ from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.extraction.delimiters import delimits_reasoning, opens_reasoning
 from ctg_tasks.extraction.generation import Facts, with_facts
 from ctg_tasks.harness.backends.batches import Continuation, advance
-from ctg_tasks.harness.patches.generation import special_tokens
+from ctg_tasks.harness.patches.generate_until import greedily, special_tokens
 from ctg_tasks.scoring.early import opening_of
-from ctg_tasks.tasks.item import JUDGED
-from ctg_tasks.tasks.layout import EARLY_STOP
+from ctg_tasks.tasks.item import EARLY_STOP, JUDGED
 
 # With any other setting, such as beams or a least length, a batch runs whole, as in lm-eval.
 _PLAIN_SETTINGS = {"attention_mask", "do_sample", "temperature"}
@@ -39,20 +37,20 @@ class _Recorder:
         prompts: Those of the current batch.
         facts: On each of its rows in turn, or None for one that is to go on later.
         begun: The tokens of such rows.
-        company: For each prompt, how many unanswered ones could share its batch.
+        unanswered_alike: For each prompt, how many unanswered ones could share its batch.
     """
 
     def __init__(self, cache_hook: Any, requests: list[Any], progress: Any) -> None:
         self.cache_hook, self.progress = cache_hook, progress
         self.early = {
-            each.args[0]: each.doc
-            for each in requests
-            if EARLY_STOP in each.args[1].get("until", ())
+            request.args[0]: request.doc
+            for request in requests
+            if EARLY_STOP in request.args[1].get("until", ())
         }
         self.prompts: list[str] = []
         self.facts: deque[Facts | None] = deque()
         self.begun: dict[object, list[int]] = {}
-        self.company: dict[str, int] = {}
+        self.unanswered_alike: dict[str, int] = {}
         self.responses: dict[tuple[str, str], str] = {}
 
     def add_partial(self, method: str, arguments: tuple[str, Any], text: str) -> None:
@@ -67,20 +65,25 @@ class _Recorder:
 
 class RecordingHFLM(HFLM):  # type: ignore[misc]
     cache_hook: Any
-    keeps_processes_in_step = False
+    generates_greedily, keeps_processes_in_step = True, False
     _recorder: _Recorder | None = None
 
-    def record(
-        self, generate: Callable[[list[Any]], list[str]], requests: list[Any], quiet: bool
-    ) -> list[str]:
-        """`generate`, with facts on each response. Only our tasks' requests come this way."""
+    def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[str]:
+        stock = partial(super().generate_until, disable_tqdm=disable_tqdm)
+        return greedily(self, requests, partial(self._recorded, quiet=disable_tqdm), stock)
+
+    def _recorded(self, requests: list[Any], quiet: bool) -> list[str]:
+        """Their responses, each with its facts."""
+        generate = partial(super().generate_until, disable_tqdm=True)
         progress = tqdm(total=len(requests), desc="Generating", disable=quiet or self.rank != 0)
         self._recorder = self.cache_hook = recorder = _Recorder(self.cache_hook, requests, progress)
         answers: dict[int, str] = {}
         try:
-            while waiting := {n: each for n, each in enumerate(requests) if n not in answers}:
-                alike = Counter(repr(each.args[1]) for each in waiting.values())
-                recorder.company = {r.args[0]: alike[repr(r.args[1])] for r in waiting.values()}
+            while waiting := {n: request for n, request in enumerate(requests) if n not in answers}:
+                alike = Counter(repr(request.args[1]) for request in waiting.values())
+                recorder.unanswered_alike = {
+                    r.args[0]: alike[repr(r.args[1])] for r in waiting.values()
+                }
                 for number, text in zip(waiting, generate(list(waiting.values())), strict=True):
                     if (key := (repr(tuple(requests[number].args)), text)) in recorder.responses:
                         answers[number] = recorder.responses[key]
@@ -92,7 +95,7 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
     def tok_decode(self, tokens: Any, skip_special_tokens: bool = True) -> Any:
         if self._recorder and skip_special_tokens and not self._delimiters.isdisjoint(tokens):
             skipped = special_tokens(self.tokenizer).keys() - self._delimiters
-            tokens, skip_special_tokens = [each for each in tokens if each not in skipped], False
+            tokens, skip_special_tokens = [token for token in tokens if token not in skipped], False
         return super().tok_decode(tokens, skip_special_tokens)
 
     def tok_batch_encode(self, strings: Any, *args: Any, **kwargs: Any) -> Any:
@@ -118,7 +121,7 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
             rows.append(Continuation(tokens[mask].tolist(), is_done, recorder.begun.pop(key, [])))
         # Rows that were begun at different times make a batch wider.
         has_room = max_length + limit <= self.max_length
-        may_wait = has_room and recorder.company[keys[0][0]] > len(rows)
+        may_wait = has_room and recorder.unanswered_alike[keys[0][0]] > len(rows)
         dtype, left = self.mixed_precision_dtype, int(_WAITING_SHARE * len(rows)) * may_wait
         with torch.autocast(self.device.type, dtype, enabled=dtype is not None):
             advance(self.model, rows, limit, pad, left, context.device)
@@ -152,7 +155,7 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
         ends = self._ends
         end = next((at for at, token in enumerate(tokens) if token in ends), None)
         text = self.tokenizer.decode(tokens[:end])
-        has_ended = end is not None or any(each in text for each in stop if each)
+        has_ended = end is not None or any(ending in text for ending in stop if ending)
         closer = self.think_end_token  # lm-eval removes all up to it
         is_removed = closer in (text if isinstance(closer, str) else tokens)
         cut_off = not has_ended and len(tokens) >= (limit or 0)

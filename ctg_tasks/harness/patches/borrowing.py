@@ -1,4 +1,8 @@
-"""Borrowing a model from a training loop, and handing it back as it was."""
+"""Borrowing a model from a training loop, and handing it back as it was.
+
+Under FSDP its weights stay sharded, and every forward pass gathers them from all the processes.
+So a process with nothing left to generate runs empty passes until the last one has finished.
+"""
 
 import random
 from collections.abc import Iterator
@@ -7,11 +11,11 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.distributed as dist
 from accelerate.utils import extract_model_from_parallel
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.harness.live.processes import Processes
-from ctg_tasks.harness.patches.sharding import is_fsdp, is_sharded_otherwise
 
 
 def generating_model(model: Any, processes: Processes) -> Any:
@@ -41,7 +45,7 @@ def borrowed(model: Any) -> Iterator[None]:
     """Evaluation mode for a while. Afterwards each module has its own mode again."""
     modes = [(module, module.training) for module in model.modules()]
     with ExitStack() as stack:
-        stack.enter_context(random_state_kept({each.device for each in model.parameters()}))
+        stack.enter_context(random_state_kept({weights.device for weights in model.parameters()}))
         # accelerate wraps `forward` in autocast. A saved checkpoint is scored without it.
         if "_original_forward" in vars(model):
             stack.callback(setattr, model, "forward", model.forward)
@@ -63,7 +67,7 @@ def borrowed(model: Any) -> Iterator[None]:
 
 def autocast_dtype(model: Any) -> torch.dtype | None:
     """None unless the model needs autocast: for weights of several dtypes, or flash attention."""
-    dtypes = {each.dtype for each in model.parameters() if each.is_floating_point()}
+    dtypes = {weights.dtype for weights in model.parameters() if weights.is_floating_point()}
     is_flash = "flash" in str(getattr(model.config, "_attn_implementation", ""))
     if len(dtypes) < 2 and not is_flash:
         return None
@@ -74,10 +78,76 @@ def autocast_dtype(model: Any) -> torch.dtype | None:
 def random_state_kept(devices: set[torch.device] | None = None) -> Iterator[None]:
     """Python's, NumPy's and torch's generators, on the CPU and the devices, are put back."""
     python, numpy = random.getstate(), np.random.get_state()
-    others = [each for each in devices or () if each.type not in ("cpu", "meta")]
+    others = [device for device in devices or () if device.type not in ("cpu", "meta")]
     try:
         with torch.random.fork_rng(others, device_type=others[0].type if others else "cuda"):
             yield
     finally:
         random.setstate(python)
         np.random.set_state(numpy)
+
+
+def _kinds(part: Any) -> set[str]:
+    """By name, since importing these classes needs packages or builds that may be absent."""
+    return {base.__name__ for base in type(part).__mro__}
+
+
+def is_fsdp(model: Any) -> bool:
+    return any(
+        _kinds(module) & {"FSDPModule", "FullyShardedDataParallel"} for module in model.modules()
+    )
+
+
+def is_sharded_otherwise(model: Any) -> bool:
+    if any("XlaFullyShardedDataParallel" in _kinds(module) for module in model.modules()):
+        return True
+    parameters = list(model.parameters())
+    has_shards = not is_fsdp(model) and any("DTensor" in _kinds(weights) for weights in parameters)
+    return has_shards or any(hasattr(weights, "ds_id") for weights in parameters)
+
+
+@contextmanager
+def in_step(model: Any, wrapped: Any) -> Iterator[None]:
+    """Every process enters this. `wrapped` is the model with any FSDP wrapper still around it."""
+    if not is_fsdp(wrapped):
+        yield
+        return
+    inner = model.get_base_model() if hasattr(model, "get_base_model") else model
+    token = torch.zeros(1, 1, dtype=torch.long, device=model.device)
+
+    def any_is_busy(is_busy: bool) -> bool:
+        dist.all_reduce(count := torch.tensor(int(is_busy), device=token.device))
+        return bool(count)
+
+    def announce(*_: Any) -> None:
+        any_is_busy(True)
+
+    with torch.no_grad(), ExitStack() as stack:
+        # `generate` goes around the outermost wrapper, which must set FSDP up and be gathered.
+        wrapped(input_ids=token, use_cache=False)
+        stack.enter_context(_root_gathered(wrapped, inner))
+        hook = inner.register_forward_pre_hook(announce, prepend=True)
+        try:
+            yield
+        finally:
+            hook.remove()
+            while any_is_busy(False):
+                inner(input_ids=token, use_cache=False)
+
+
+@contextmanager
+def _root_gathered(wrapped: Any, inner: Any) -> Iterator[None]:
+    if root := next(
+        (m for m in wrapped.modules() if "FullyShardedDataParallel" in _kinds(m)), None
+    ):
+        with root.summon_full_params(root, recurse=False, writeback=False):
+            yield
+        return
+    units = [module for module in wrapped.modules() if "FSDPModule" in _kinds(module)]
+    if units[0] not in set(inner.modules()):
+        units[0].unshard()
+    try:
+        yield
+    finally:
+        for unit in units:
+            unit.reshard()

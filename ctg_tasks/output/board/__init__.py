@@ -10,12 +10,11 @@ from filelock import FileLock, Timeout
 from ctg_tasks.analysis.rows import Leaderboard
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.files import PathLike, decode, read_bytes, remove_drafts, write_atomically
-from ctg_tasks.io.workbook import is_workbook
-from ctg_tasks.output.board.delimited import DelimitedBoard
-from ctg_tasks.output.board.markdown import MarkdownBoard
+from ctg_tasks.io.sheet import is_workbook
 from ctg_tasks.output.board.table import Board
+from ctg_tasks.output.board.text import DelimitedBoard, MarkdownBoard
 from ctg_tasks.output.board.workbook import WorkbookBoard
-from ctg_tasks.output.board.writer import ChosenColumns, check_format, enter_every_figure
+from ctg_tasks.output.board.writer import BoardWriter
 
 logger = logging.getLogger(__name__)
 
@@ -50,22 +49,21 @@ def append_to_board(
         with FileLock(path.with_name(f".{path.name}.lock"), timeout=LOCK_SECONDS, mode=0o666):
             remove_drafts(path)
             sheet = _open(path, key, list(columns or ["ctg_format_version"]))
-            check_format(sheet)
-            chosen = ChosenColumns(sheet, board.rows, percent)
+            writer = BoardWriter(sheet, board.rows, percent)
             if columns:
-                chosen.enter(columns)
+                writer.write_chosen(columns)
             else:
-                enter_every_figure(board, sheet, percent)
+                writer.write_all()
             if sheet.is_changed:
                 write_atomically(path, sheet.to_bytes())
                 if columns:
-                    chosen.remember()
+                    writer.remember()
     except Timeout:
         problem = f"another job has held it for {LOCK_SECONDS} s. Try again."
         raise CTGError(f"{path}: {problem}") from None
     except OSError as error:
         raise CTGError(f"{path}: cannot be locked ({error.strerror}). Check the folder.") from None
-    for notice in dict.fromkeys(chosen.notices):
+    for notice in dict.fromkeys(writer.notices):
         logger.warning("%s", notice)
     return sheet.is_changed
 
@@ -75,7 +73,8 @@ def _open(path: Path, key: str, wanted: list[str]) -> Board:
     data, suffix = read_bytes(path, MAX_MEGABYTES) if path.exists() else b"", path.suffix.lower()
     if is_workbook(path):
         return WorkbookBoard(path, key, wanted, data)
-    text, encoding = decode(data, path)
+    # Whatever else than Unicode a team's own cells hold goes back byte for byte.
+    text = decode(data, path, "surrogateescape")
     # Version 0.1 wrote CSV under any name.
     is_old_board = bool(re.match(r"model,.*,ctg_format_version,", text))
     if not is_old_board and suffix not in (*_DELIMITED, *_MARKDOWN):
@@ -83,5 +82,5 @@ def _open(path: Path, key: str, wanted: list[str]) -> Board:
             f"{path}: a board is a .csv, .tsv, .xlsx or .md file. For JSON or LaTeX, use --format."
         )
     if not is_old_board and (suffix in _MARKDOWN or _RULE.search(text)):
-        return MarkdownBoard(path, key, wanted, text, encoding)
-    return DelimitedBoard(path, key, text, encoding)
+        return MarkdownBoard(path, key, wanted, text, data)
+    return DelimitedBoard(path, key, text, data)

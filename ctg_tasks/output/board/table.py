@@ -1,5 +1,7 @@
 """A team's table in memory, whatever kind of file it is in."""
 
+import codecs
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
@@ -10,6 +12,7 @@ from unicodedata import normalize
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.display import number, printable
+from ctg_tasks.io.files import encodable
 from ctg_tasks.io.sheet import column_key, columns_of
 
 _NUMBER = re.compile(r"([+-]?\d*(?:[.,](\d+))?(?:[eE][+-]?\d+)?)(?![\w/:-])")
@@ -109,12 +112,16 @@ class Board(ABC):
             raise CTGError(f'{self.path}: "{name}" holds fractions such as {cell}. {remedy}')
         return "100" if percent else ""
 
-    def encoded(self, text: str, encoding: str) -> bytes:
-        try:
-            return text.encode(encoding)
-        except UnicodeEncodeError as error:
-            problem = f"its encoding, {encoding}, cannot hold {error.object[error.start]!r}"
-            raise CTGError(f"{self.path}: {problem}. Save it as UTF-8.") from None
+    def encoded(self, text: str, like: bytes) -> bytes:
+        """In the encoding of the file as it was, with any byte-order mark."""
+        encoding = json.detect_encoding(like)
+        if like.startswith(codecs.BOM_UTF16_BE):  # Python would write this machine's order
+            text, encoding = f"\ufeff{text}", "utf-16-be"
+        edits = "".join(cell for row in (self.header, *self.rows) for cell in row.edits.values())
+        if encodable(text) != text and not edits.isascii():
+            problem = "is not UTF-8, so only ASCII can be added to it"
+            raise CTGError(f"{self.path}: {problem}. Save it as UTF-8.")
+        return text.encode(encoding, "surrogateescape")
 
 
 def number_in(cell: str) -> tuple[float, int] | None:
@@ -141,14 +148,14 @@ def choose_table(headers: Mapping[str, list[str]], wanted: list[str], path: Path
 
 def detail(cell: str) -> str:
     """A step, revision or quantisation. It is empty for a team's word for the default."""
-    return "" if cell.lower() in _NO_DETAIL else plain(cell)
+    return "" if cell.lower() in _NO_DETAIL else bare_cell(cell)
 
 
 def no_header(path: Path, key: str) -> CTGError:
     return CTGError(f'{path}: no header row has a "{key}" column. Name yours with --key HEADER.')
 
 
-def plain(cell: str) -> str:
+def bare_cell(cell: str) -> str:
     """A cell without what a spreadsheet may add or drop: an apostrophe, or 1,000.00 for 1000."""
     cell = printable(normalize("NFKC", cell).strip().lstrip("'"))
     whole = cell[:-3] if cell[-3:] in (".00", ",00") else cell.removesuffix(".0").removesuffix(",0")

@@ -10,8 +10,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.io.sheet import column_key
-from ctg_tasks.io.workbook import cell_text, find_tables, open_workbook
+from ctg_tasks.io.sheet import cell_text, column_key, find_tables, open_workbook
 from ctg_tasks.output.board.table import (
     FOOTER,
     Board,
@@ -38,9 +37,9 @@ class WorkbookBoard(Board):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             self._book: Any = open_workbook(data, path, rich_text=True) if data else Workbook()
-        losses = (str(each.message) for each in caught)
+        losses = (str(warning.message) for warning in caught)
         self._data = data
-        self._losses = [each for each in losses if re.search("removed|lost|dropped", each)]
+        self._losses = [loss for loss in losses if re.search("removed|lost|dropped", loss)]
         tops = find_tables(self._book, lambda columns: column_key(key) in columns)
         headers = {n: [cell_text(c.value) for c in self._book[n][top]] for n, top in tops.items()}
         name = choose_table(headers, wanted, path)
@@ -61,7 +60,7 @@ class WorkbookBoard(Board):
 
         def typed(row: BoardRow) -> list[Any]:
             cells = (c for c in self._sheet[row.source] if c.data_type != "f")
-            return [*(each.value for each in cells if each.value is not None), *row.edits]
+            return [*(cell.value for cell in cells if cell.value is not None), *row.edits]
 
         entries = [at for at, row in enumerate(self.rows) if self._is_entry(row)]
         figures = [at for at in entries if any(map(number_in, self.rows[at].cells))]
@@ -114,12 +113,12 @@ class WorkbookBoard(Board):
             if not cell.has_style:
                 cell._style = copy(above._style)
             formula = above.value if above.data_type == "f" and isinstance(above.value, str) else ""
-            rows = {int(each) for each in re.findall(r"(?<=[A-Z])\d+\b(?!\()", formula)}
+            rows = {int(digits) for digits in re.findall(r"(?<=[A-Z])\d+\b(?!\()", formula)}
             if cell.value is None and (rows == {row - 1} or "#This Row" in formula):
                 moved = Translator(formula, above.coordinate).translate_formula(cell.coordinate)
                 cell.value = moved
-        tables = [each for each in self._sheet.tables.values() if not each.totalsRowCount]
-        for area in (*tables, *(each.autoFilter for each in tables), self._sheet.auto_filter):
+        tables = [table for table in self._sheet.tables.values() if not table.totalsRowCount]
+        for area in (*tables, *(table.autoFilter for table in tables), self._sheet.auto_filter):
             if area is not None and area.ref:
                 area.ref = re.sub(rf"(?<=[A-Z$]){row - 1}$", str(row), area.ref)
 

@@ -5,17 +5,18 @@ import hashlib
 from importlib.resources import files
 from pathlib import Path
 
-from ctg_tasks.analysis.reference import lacks_reference, reference_groups
+from ctg_tasks.analysis.reference import reference_groups
 from ctg_tasks.analysis.rows import Leaderboard
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io import display
 from ctg_tasks.io.files import PathLike, Paths, write_atomically
 from ctg_tasks.metrics.catalog import METRICS
-from ctg_tasks.metrics.wording import WORDING
 from ctg_tasks.output import overview
 from ctg_tasks.output.html import cells, charts, failures, sections
 from ctg_tasks.output.html.entries import Entry, Models, blocks_of, failings_of, read_entries
-from ctg_tasks.output.html.training import courses_of, training_plots
+from ctg_tasks.output.html.sections import courses_of, training_plots
+from ctg_tasks.output.overview import lacks_reference
+from ctg_tasks.scoring.overall import FORMULA
 from ctg_tasks.tasks.shipped.relations import TRUSTED_CEILING
 
 REPORT_FORMAT = 1
@@ -55,7 +56,7 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
         lstrip_blocks=True,
     )
     environment.globals.update(cells=cells, charts=charts, overview=overview, visible=_visible)
-    environment.globals.update(metrics=METRICS, wording=WORDING, trusted_ceiling=TRUSTED_CEILING)
+    environment.globals.update(metrics=METRICS, formula=FORMULA, trusted_ceiling=TRUSTED_CEILING)
     titles = overview.task_titles(board.rows)
     blocks, courses = blocks_of(entries, titles), courses_of(board, entries, models)
     style = _asset("report.css")
@@ -63,8 +64,8 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
     scripts = [charts.library(), ours]
     about = ({"model": e.label, "colour": e.colour, "task": e.run.task} for e in entries)
     failed = [
-        (each | {"title": titles[entry.run.task]}, entry.failures)
-        for each, entry in zip(about, entries, strict=True)
+        (shown | {"title": titles[entry.run.task]}, entry.failures)
+        for shown, entry in zip(about, entries, strict=True)
     ]
     return environment.get_template("report.html.jinja").render(
         format_version=REPORT_FORMAT,
@@ -76,10 +77,10 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
         models=models,
         blocks=blocks,
         courses=courses,
-        failings=failings_of(entries),
+        failings=list(failings_of(entries)),
         breakdowns=sections.breakdowns(blocks),
-        measuring=[block for block in blocks if any(each.lengths for each in block.entries)],
-        collapsing=[block for block in blocks if any(each.collapse for each in block.entries)],
+        measuring=[block for block in blocks if any(entry.lengths for entry in block.entries)],
+        collapsing=[block for block in blocks if any(entry.collapse for entry in block.entries)],
         training=training_plots(courses, blocks),
         failures=failures.as_json(failed),
     )

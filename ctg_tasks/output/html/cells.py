@@ -2,8 +2,8 @@
 
 import math
 
-from ctg_tasks.io import display
-from ctg_tasks.metrics.wording import WORDING
+from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.output.overview import shown
 from ctg_tasks.stats.estimate import Figure
 
 DASH = "–"
@@ -14,22 +14,15 @@ def is_defined(figure: Figure | None) -> bool:
 
 
 def is_rate(metric: str) -> bool:
-    return metric not in WORDING or WORDING[metric].is_rate
+    return metric not in METRICS or METRICS[metric].is_rate
 
 
 def is_difference(metric: str) -> bool:
-    return metric.startswith("delta_") or metric == "gain"
+    return metric == "gain" or (metric in METRICS and METRICS[metric].is_difference)
 
 
-def number(value: float | None, rate: bool = True, signed: bool = False, unit: str = "%") -> str:
-    if value is None or math.isnan(value):
-        return DASH
-    return display.number(100 * value, 1, signed) + unit if rate else display.number(value, 2)
-
-
-def interval(figure: Figure, rate: bool = True) -> str:
-    low, high = (number(each, rate, unit="") for each in (figure.low, figure.high))
-    return "" if math.isnan(figure.low) else f"{low} to {high}"
+def number(value: float | None, rate: bool = True, signed: bool = False) -> str:
+    return DASH if value is None or math.isnan(value) else shown(value, rate, signed)
 
 
 def shade(value: float) -> str:

@@ -15,7 +15,9 @@ from markupsafe import Markup
 from ctg_tasks.analysis.slices import Lengths
 from ctg_tasks.core.json_values import or_null
 from ctg_tasks.io.display import printable
+from ctg_tasks.io.files import encodable
 from ctg_tasks.output.html import cells
+from ctg_tasks.output.overview import shown_interval
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.stats.estimate import Figure
 
@@ -43,28 +45,36 @@ def line_chart(lines: Sequence[Series], x_name: str, y_name: str, is_rate: bool)
                 printable(line.label),
                 f"{x_name}: {x:,}",
                 f"{y_name}: {cells.number(figure.value, is_rate)}",
-                *(f"95% interval: {each}" for each in [cells.interval(figure, is_rate)] if each),
+                *(
+                    f"95% interval: {bounds}"
+                    for bounds in [shown_interval(figure, is_rate)]
+                    if bounds
+                ),
             ],
         }
         for number, line in enumerate(lines)
         for x, figure in sorted(line.points.items())
     ]
     names = {"x": x_name, "y": y_name, "colours": [line.colour for line in lines]}
-    return _json({"kind": "lines", **names, "rate": is_rate, "points": points})
+    return page_json({"kind": "lines", **names, "rate": is_rate, "points": points})
 
 
 def length_chart(lengths: Lengths, colour: str) -> str:
     """Each point is the requested length, the produced one, and how many answers have them."""
     points = sorted((*pair, count) for pair, count in lengths.pairs.items())
-    return _json(
+    return page_json(
         {"kind": "lengths", "range": lengths.requested, "colour": colour, "points": points}
     )
 
 
-def _json(value: Any) -> str:
-    """It can stand in a single-quoted attribute, where escaping its quotes would double it."""
-    text = json.dumps(value, separators=(",", ":"), allow_nan=False)
-    return Markup(text.translate({ord(each): f"\\u{ord(each):04x}" for each in "&'<>"}))
+def page_json(value: Any) -> str:
+    """It can stand in a script, or in a single-quoted attribute with no further escaping."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    return Markup(
+        encodable(text).translate(
+            {ord(character): f"\\u{ord(character):04x}" for character in "&'<>"}
+        )
+    )
 
 
 @cache
@@ -84,22 +94,22 @@ _PROGRESS = re.compile(r"[-_/]?(?:(?:global_)?step[-_]?\d+|tokens[-_]?[\d.]+[KMB
 def series_of(identities: Sequence[Identity]) -> dict[Identity, Identity]:
     """Each checkpoint's training run: its identity without the step. Others are their own."""
     series = {
-        each: replace(each, step=None, revision=_PROGRESS.sub("", each.revision).strip("-_/"))
-        for each in identities
+        who: replace(who, step=None, revision=_PROGRESS.sub("", who.revision).strip("-_/"))
+        for who in identities
     }
     # Two revisions at one step are different runs, which only their whole names tell apart.
-    places = Counter((name, each.step) for each, name in series.items())
+    places = Counter((name, who.step) for who, name in series.items())
     forked = {name for (name, _), count in places.items() if count > 1}
     return {
-        each: replace(each, step=None) if name in forked else name for each, name in series.items()
+        who: replace(who, step=None) if name in forked else name for who, name in series.items()
     }
 
 
 def colours_of(identities: Sequence[Identity]) -> dict[Identity, str]:
     """For each identity and each training run. They all show on white and on black."""
     members: dict[Identity, list[Identity]] = {}
-    for each, name in series_of(sorted(identities, key=lambda each: each.sort_key)).items():
-        members.setdefault(name, []).append(each)
+    for who, name in series_of(sorted(identities, key=lambda model: model.sort_key)).items():
+        members.setdefault(name, []).append(who)
     colours, hues = {}, list(_HUES)
     for number, (name, steps) in enumerate(members.items()):
         if number >= len(hues):
@@ -107,9 +117,9 @@ def colours_of(identities: Sequence[Identity]) -> dict[Identity, str]:
             hues.append((low + high) / 2 % 1)
         hue = hues[number]
         colours[name] = _colour(hue, 0.44 + 0.1 * (number // len(_HUES) % 2))
-        for at, each in enumerate(steps if len(steps) > 1 else ()):
+        for at, who in enumerate(steps if len(steps) > 1 else ()):
             progress = at / (len(steps) - 1) - 0.5
-            colours.setdefault(each, _colour(hue + 0.04 + 0.24 * progress, 0.5 - 0.08 * (-1) ** at))
+            colours.setdefault(who, _colour(hue + 0.04 + 0.24 * progress, 0.5 - 0.08 * (-1) ** at))
         colours.setdefault(steps[0], colours[name])
     return colours
 

@@ -3,8 +3,10 @@
 import json
 import math
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import groupby
 from operator import attrgetter
 
 from tqdm import tqdm
@@ -21,17 +23,17 @@ from ctg_tasks.analysis.slices import (
     lengths_of,
 )
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import Paths
+from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcomes
-from ctg_tasks.metrics.wording import WORDING
 from ctg_tasks.output.html.charts import colours_of
-from ctg_tasks.output.html.failures import Failures, quota_for, sample_failures
+from ctg_tasks.output.html.failures import MOST_IN_ALL, MOST_PER_RUN, Failures, sample_failures
 from ctg_tasks.output.overview import short_names
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.samples import Sample, estimate_of, read_samples
 from ctg_tasks.runs.task_run import TaskRun
-from ctg_tasks.scoring.collector import collector_paused
 from ctg_tasks.stats.estimate import Estimate
 
 
@@ -93,10 +95,10 @@ class Block:
 
     @property
     def headline(self) -> str:
-        return WORDING[self.run.headline].title
+        return METRICS[self.run.headline].title
 
     @property
-    def peculiarities(self) -> list[str]:
+    def peculiarities(self) -> list[Note]:
         """How these runs depart from the standard, or else from the first variant."""
         own, first = self.run.conditions, self.first_variant.conditions
         if own.departures or self.variant < 2:
@@ -105,31 +107,31 @@ class Block:
 
     @property
     def metrics(self) -> list[str]:
-        return list(dict.fromkeys(name for each in self.entries for name in each.run.figures))
+        return list(dict.fromkeys(name for entry in self.entries for name in entry.run.figures))
 
 
-@collector_paused()
 def read_entries(paths: Paths, sort: str | None) -> tuple[Leaderboard, Models, list[Entry]]:
     """Reads each samples file once, for ranking too. Damaged ones go to `board.skipped`."""
     store = load_runs(paths)
     count = len(current_runs(store.runs))
+    quota = max(1, min(MOST_PER_RUN, MOST_IN_ALL // count))
     analysed: dict[TaskRun, Entry] = {}
     progress = tqdm(total=count, desc="Analysing samples", delay=2, leave=False)
 
     def read(run: TaskRun) -> list[Sample]:
         progress.update()
-        analysed[run] = _analysed(run, samples := read_samples(run), quota_for(count))
+        analysed[run] = _analysed(run, samples := read_samples(run), quota)
         return samples
 
     with progress:
         board, entries = ranked(store, sort, read), []
         models = Models(board)
-        for row, run in [(each, run) for each in board.rows for run in each.runs.values()]:
+        for row, run in [(owner, run) for owner in board.rows for run in owner.runs.values()]:
             try:
                 if run not in analysed and run.samples_path.exists():
                     read(run)
             except CTGError as error:
-                _skip(board, row, run, str(error))
+                _skip(board, row, run, Code.UNUSABLE_FILE(path=run.samples_path, error=error))
             entry = analysed.get(run) or Entry(run, estimate_of(run, run.headline, None))
             entry.row, entry.label = row, models.names[row]
             entry.colour = models.colours[row.identity]
@@ -144,9 +146,12 @@ def _analysed(run: TaskRun, samples: list[Sample], quota: int) -> Entry:
     try:
         # Sorted once here, so that each slice finds its prompts in order.
         for sample in sorted(samples, key=attrgetter("outcome.id")):
-            rule = parsed(sample.constraint)
+            rule = parsed(sample.outcome.constraint)
             kinds.setdefault(rule["kind"], []).append(Case(rule, sample.outcome, sample.prompt))
-        sliced = ((each.name, each.slices(kinds.get(each.kind, ()), scored)) for each in ANALYSES)
+        sliced = (
+            (analysis.name, analysis.slices(kinds.get(analysis.kind, ()), scored))
+            for analysis in ANALYSES
+        )
         return Entry(
             run,
             estimate_of(run, run.headline, Outcomes(sample.outcome for sample in samples)),
@@ -160,11 +165,11 @@ def _analysed(run: TaskRun, samples: list[Sample], quota: int) -> Entry:
         raise CTGError(f"{run.samples_path}: is damaged ({error!r:.80}).") from error
 
 
-def _skip(board: Leaderboard, row: Row, run: TaskRun, why: str) -> None:
+def _skip(board: Leaderboard, row: Row, run: TaskRun, why: Note) -> None:
     """Ranking has already met, and noted, the damaged files of the tasks that it ranks by."""
     if why not in board.skipped:
         board.skipped.append(why)
-        row.note({"unreadable samples, so no analyses or failures": [run.task]})
+        row.remark(Code.UNREADABLE_SAMPLES(), [run.task])
 
 
 def blocks_of(entries: list[Entry], titles: dict[str, str]) -> list[Block]:
@@ -172,7 +177,7 @@ def blocks_of(entries: list[Entry], titles: dict[str, str]) -> list[Block]:
     tasks: dict[str, dict[object, list[Entry]]] = {}
     for entry in sorted(entries, key=lambda entry: (entry.run.is_control, entry.run.task)):
         # The signature adds the models behind the neural metrics to the conditions.
-        setup = entry.run.conditions, entry.run.signature
+        setup = entry.run.conditions, entry.run.record.signature
         tasks.setdefault(entry.run.task, {}).setdefault(setup, []).append(entry)
     return [
         Block(
@@ -186,28 +191,10 @@ def blocks_of(entries: list[Entry], titles: dict[str, str]) -> list[Block]:
     ]
 
 
-MOST_CAUSES = 3
-
-
-@dataclass(frozen=True)
-class Failing:
-    """`failed` of a model's `judged` prompts, over all its tasks that have samples."""
-
-    label: str
-    colour: str
-    failed: int
-    judged: int
-    causes: list[tuple[str, int]]
-
-
-def failings_of(entries: list[Entry]) -> list[Failing]:
-    by_row: dict[object, list[Entry]] = {}
-    for entry in (entry for entry in entries if entry.failures):
-        by_row.setdefault(entry.row, []).append(entry)
-    found = []
-    for own in by_row.values():
+def failings_of(entries: list[Entry]) -> Iterator[tuple[Entry, Counter[str], int]]:
+    """For each model: one of its entries, its causes of failure, and the prompts judged."""
+    for _, group in groupby((entry for entry in entries if entry.failures), lambda e: e.row):
+        own = list(group)
         failures = [entry.failures for entry in own if entry.failures]
-        causes = sum((each.causes for each in failures), Counter[str]())
-        counts = causes.total(), sum(each.judged for each in failures)
-        found.append(Failing(own[0].label, own[0].colour, *counts, causes.most_common(MOST_CAUSES)))
-    return found
+        causes = sum((sampled.causes for sampled in failures), Counter[str]())
+        yield own[0], causes, sum(sampled.judged for sampled in failures)

@@ -6,14 +6,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
+from ctg_tasks.constraints.base import CAUSES
 from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.io.display import printable
 from ctg_tasks.io.files import MEGABYTE
 from ctg_tasks.metrics.outcomes import Outcome
+from ctg_tasks.output.html.charts import page_json
 from ctg_tasks.output.html.marking import LAYOUT, marked_response, reading_of
 from ctg_tasks.runs.samples import Sample
 from ctg_tasks.runs.task_run import TaskRun
@@ -39,24 +40,19 @@ class Failures:
 
 
 def parser_of(run: TaskRun) -> str:
-    return str(run.record["settings"].get("ctg_parser", DEFAULT_PARSER))
-
-
-def quota_for(runs: int) -> int:
-    return max(1, min(MOST_PER_RUN, MOST_IN_ALL // runs))
+    return str(run.record.settings.get("ctg_parser", DEFAULT_PARSER))
 
 
 def sample_failures(run: TaskRun, samples: Sequence[Sample], quota: int) -> Failures:
-    # The control arm names no relation, so cannot fail to give it.
-    judged = [each for each in samples if each.outcome.tags.get("arm") != "control"]
+    judged = [sample for sample in samples if not sample.outcome.is_control]
     by_cause: dict[str, list[Sample]] = {}
     for sample in judged:
         if _failed(sample.outcome, run):
             by_cause.setdefault(cause_of(sample.outcome), []).append(sample)
-    causes = Counter({cause: len(each) for cause, each in by_cause.items()})
-    draws = {cause: heapq.nsmallest(quota, each, key=_lot) for cause, each in by_cause.items()}
+    causes = Counter({cause: len(failed) for cause, failed in by_cause.items()})
+    draws = {cause: heapq.nsmallest(quota, failed, key=_lot) for cause, failed in by_cause.items()}
     firsts = [draws[cause].pop(0) for cause, _ in causes.most_common(3)]
-    others = sorted((each for drawn in draws.values() for each in drawn), key=_lot)
+    others = sorted((sample for drawn in draws.values() for sample in drawn), key=_lot)
     return Failures(run, causes, len(judged), [*firsts, *others][:quota])
 
 
@@ -79,13 +75,14 @@ def _rules(rule: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
 
 
 def _shown(sample: Sample, run: TaskRun) -> str:
-    outcome, rules = sample.outcome, list(_rules(json.loads(sample.constraint)))
+    outcome = sample.outcome
+    rules = list(_rules(json.loads(outcome.constraint)))
     noted = {"cut_off" if outcome.cut_off else None, outcome.degenerate}
-    sentences, removed = reading_of(sample, run.record["settings"].get("ctg_cleanup", True))
+    sentences, removed = reading_of(sample, run.record.settings.get("ctg_cleanup", True))
     named = {rule["sentence"] for rule in rules if isinstance(rule.get("sentence"), int)}
     relations = (rule["relation"] for rule in rules if rule.get("kind") == "relation")
-    ceiling = min((ceilings(parser_of(run)).get(each, 1) for each in relations), default=1)
-    return _json(
+    ceiling = min((ceilings(parser_of(run)).get(label, 1) for label in relations), default=1)
+    return page_json(
         {
             "id": _short(outcome.id),
             "prompt": _short(sample.prompt),
@@ -94,7 +91,9 @@ def _shown(sample: Sample, run: TaskRun) -> str:
             "flags": sorted(map(_short, {*outcome.verdict.flags, *filter(None, noted)})),
             "numbered": sentences is not None,
             "response": marked_response(sample.response, sentences, outcome.verdict.spans, named),
-            "removed": [(_excerpt(each.text), each.reason) for each in removed[:MOST_REMOVALS]],
+            "removed": [
+                (_excerpt(removal.text), removal.reason) for removal in removed[:MOST_REMOVALS]
+            ],
             **({"ceiling": ceiling} if ceiling < TRUSTED_CEILING else {}),
         }
     )
@@ -111,11 +110,6 @@ def _short(text: str) -> str:
     return printable(text[:LONGEST_FIELD], LAYOUT) + rest
 
 
-def _json(value: object) -> str:
-    """Without "<", no text can end the script element that holds this."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c")
-
-
 def as_json(runs: Sequence[tuple[Mapping[str, str], Failures | None]]) -> str:
     """The browser's data, from what it shows of each run, and the run's failures."""
     shown: list[list[str]] = [[] for _ in runs]
@@ -123,7 +117,7 @@ def as_json(runs: Sequence[tuple[Mapping[str, str], Failures | None]]) -> str:
     # Every run shows the same number, so that none with long answers crowds the others out.
     for depth in range(MOST_PER_RUN):
         turn = [
-            [_shown(each, failures.run) for each in failures.drawn[depth : depth + 1]]
+            [_shown(sample, failures.run) for sample in failures.drawn[depth : depth + 1]]
             if failures
             else []
             for _, failures in runs
@@ -139,34 +133,16 @@ def as_json(runs: Sequence[tuple[Mapping[str, str], Failures | None]]) -> str:
         if failures:
             causes = {printable(cause): n for cause, n in failures.causes.most_common(200)}
             run |= {"total": failures.causes.total(), "judged": failures.judged, "causes": causes}
-        records.append(f'{{"run":{_json(run)},"failures":[{",".join(cards)}]}}')
+        records.append(f'{{"run":{page_json(run)},"failures":[{",".join(cards)}]}}')
     return f"[{','.join(records)}]"
 
 
-# For the built-in kinds' reasons, with their quoted words left out.
-_CAUSES = {
-    r"(?:is|are|both) missing$": "a word is missing",
-    r"is in sentences? ": "the word is in another sentence",
-    r"^there is no sentence": "the story ends too soon",
-    r"come in the order|first occurs before|of their own": "the words are in the wrong order",
-    r"neither depends|share one": "the two words are not linked",
-    r" depends on ": "the two words are linked in another way",
-    r"^the answer uses": "a forbidden word is used",
-}
-
-
 def cause_of(outcome: Outcome) -> str:
+    """Why an answer failed, in words that many failures share."""
     verdict = outcome.verdict
-    while verdict.parts and verdict.usable:
+    while verdict.parts and not verdict.cause:
         verdict = min(verdict.parts, key=lambda part: part.passed)
-    length, wanted = verdict.measured.get("length"), verdict.measured.get("requested")
-    if verdict.usable and isinstance(length, int) and isinstance(wanted, int):
-        return f"the sentence is too {'short' if length < wanted else 'long'}"
-    return _general(verdict.reason)
-
-
-@lru_cache(maxsize=4096)
-def _general(reason: str) -> str:
-    blank = re.sub(r'"[^"]*"', '"…"', reason[:2000])
-    known = (cause for pattern, cause in _CAUSES.items() if re.search(pattern, blank))
-    return next(known, None) or re.sub(r"\d+", "N", blank)[:120]
+    if verdict.cause:
+        return CAUSES.get(verdict.cause, verdict.cause)
+    # A team's own kind may give no cause. Its reasons are grouped by what they share.
+    return re.sub(r"\d+", "N", re.sub(r'"[^"]*"', '"…"', verdict.reason[:2000]))[:120]

@@ -10,13 +10,13 @@ from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.core.verdict import Verdict
-from ctg_tasks.extraction import Removal
 from ctg_tasks.extraction.lines import Request
 from ctg_tasks.extraction.reading import read_for
+from ctg_tasks.extraction.response import Removal
 from ctg_tasks.io.display import printable
 from ctg_tasks.io.files import encodable
 from ctg_tasks.runs.samples import Sample
-from ctg_tasks.scoring.early import judged_sentences, opening_of
+from ctg_tasks.scoring.early import judged_part
 
 Span = tuple[int, int]
 Piece = tuple[str, str]
@@ -34,14 +34,13 @@ MOST_WINDOWS = 5
 def reading_of(sample: Sample, cleanup: bool) -> tuple[list[Span] | None, Sequence[Removal]]:
     """Each scored sentence's place, and what was removed. None if the run read it otherwise."""
     try:
-        rule = as_constraint(sample.constraint)
+        rule = as_constraint(sample.outcome.constraint)
         requests = [rule.reading_request(sample.prompt)]
     except CTGError:  # a team's own kind: the saved answer tells how it was read
         requests = [Request(sample.prompt, (), one_sentence) for one_sentence in (False, True)]
     for request in requests:
-        judged = judged_sentences(sample.outcome.tags)
-        opening = opening_of(sample.response, request, judged) if judged else None
-        text = read_for(opening or sample.response, request, cleanup, DEFAULT_PARSER)
+        judged = judged_part(sample.response, request, sample.outcome.tags)
+        text = read_for(judged, request, cleanup, DEFAULT_PARSER)
         if encodable(text.answer) != encodable(sample.outcome.answer):
             continue
         verdict = sample.outcome.verdict

@@ -1,18 +1,20 @@
-"""The leaderboard as one table that fits the terminal, with a line for each model."""
+"""The leaderboard in tables that fit the terminal."""
 
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import zip_longest
 from os.path import commonprefix
 
 from rich.cells import cell_len, set_cell_size
 
-from ctg_tasks.analysis.columns import WARNINGS, columns_for, reader_for
-from ctg_tasks.analysis.rows import Column, Leaderboard, Row
+from ctg_tasks.analysis.ranking import WARNINGS, columns_for, reader_for
+from ctg_tasks.analysis.rows import Group, Leaderboard, Row
 from ctg_tasks.io.display import printable
 from ctg_tasks.output import overview
 from ctg_tasks.output.terminal import console, plain
+from ctg_tasks.scoring.overall import Column
 from ctg_tasks.stats.estimate import Figure
 
 _LEAST_NAME_WIDTH = 22
@@ -22,66 +24,54 @@ _MOST_NOTES = 3
 
 
 @dataclass
-class _Column:
+class _TableColumn:
+    """`below` has a second line for some cells."""
+
     title: str
     cells: dict[Row, str]
+    below: dict[Row, str] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        self.title = printable(self.title)
-        words = [min(cell_len(word), _WIDEST_HEADING) for word in self.title.split()]
-        self.width = max([*words, *map(cell_len, self.cells.values())])
+    @property
+    def width(self) -> int:
+        words = [min(cell_len(word), _WIDEST_HEADING) for word in printable(self.title).split()]
+        return max([*words, *map(cell_len, [*self.cells.values(), *self.below.values()])])
 
 
-def show_leaderboard(board: Leaderboard, chosen: Mapping[str, str] | None = None) -> None:
-    """`chosen` has headers and figures to show in place of the tasks."""
-    out, groups = console(), [*board.groups, *board.reference]
-    whole = overview.short_names(board.rows) | overview.reference_names(board)
-    rows = list(whole)
-    names = _fitted(whole, _LONGEST_NAME)
-    place = _Column("Place", {row: row.place for row in rows})
-    first, *others = _figures(board, rows, chosen or {})
-    first.cells = {row: cell + ("!" if row.doubts else " ") for row, cell in first.cells.items()}
-    first.width = max(first.width, *map(len, first.cells.values()))
+def show_leaderboard(
+    board: Leaderboard, chosen: Mapping[str, str] | None = None, detail: bool = False
+) -> None:
+    """`chosen` has headers and figures to show in place of the tasks.
+
+    `detail` adds the intervals, every note, and further tables for the columns that do not fit.
+    """
+    out, whole = console(), overview.short_names(board.rows) | overview.reference_names(board)
+    rows, names = list(whole), _fitted(whole, _LONGEST_NAME)
+    place = _TableColumn("Place", {row: row.place for row in rows})
+    columns = _figures(board, rows, chosen or {}, detail)
+    columns[0].cells = {
+        r: cell + ("!" if r.doubts else " ") for r, cell in columns[0].cells.items()
+    }
     wanted = max(map(cell_len, ["Model", *names.values()]))
-    room, columns = out.width - place.width - first.width - 2, [first]
-    for column in others:
-        if room - column.width - 1 < min(wanted, _LEAST_NAME_WIDTH):
+    while True:
+        fitting = [columns.pop(0)]
+        room = out.width - place.width - fitting[0].width - 2
+        while columns and room - columns[0].width - 1 >= min(wanted, _LEAST_NAME_WIDTH):
+            room -= columns[0].width + 1
+            fitting.append(columns.pop(0))
+        model = _TableColumn("Model", _fitted(whole, max(8, min(wanted, room))))
+        gap = " " * (1 + (room - model.width >= len(fitting) + 1))
+        is_last = not (detail and columns)
+        notes_on = partial(_notes_on, names=names, detail=detail) if is_last else lambda group: ""
+        _show_table(board, [place, model, *fitting], gap, notes_on)
+        if is_last:
             break
-        columns.append(column)
-        room -= column.width + 1
-    model = _Column("Model", _fitted(whole, max(8, min(wanted, room))))
-    gap = " " * (1 + (room - model.width >= len(columns) + 1))
-
-    def line(cells: Sequence[str]) -> str:
-        left = map(set_cell_size, cells[:2], (place.width, model.width))
-        right = (" " * (c.width - cell_len(t)) + t for t, c in zip(cells[2:], columns, strict=True))
-        return gap.join([*left, *right]).rstrip()
-
-    every = [place, model, *columns]
-    headings = [
-        textwrap.wrap(each.title, each.width, max_lines=4, placeholder="…")[::-1] for each in every
-    ]
-    for cells in reversed(list(zip_longest(*headings, fillvalue=""))):
-        out.print(plain(line(cells), "bold"), no_wrap=True)
-    for number, group in enumerate(groups):
-        out.print(plain("─" * cell_len(line(["x" * each.width for each in every])), "dim"))
-        remarks = overview.remarks_of(group, names)
-        more = [f"{len(remarks) - _MOST_NOTES} more in --detail"] * (len(remarks) > _MOST_NOTES)
-        note = printable("; ".join(remarks[:_MOST_NOTES] + more))
-        if group.title:
-            out.print(plain(f"{group.title}:", "dim"))
-        elif number:
-            why = note or "other tasks, or another setup of what is ranked"
-            out.print(plain(f"Not comparable with the rows above: {why}.", "yellow"))
-        for row in group.rows:
-            out.print(plain(line([each.cells[row] for each in every])), no_wrap=True)
-        if note and (group.title or not number):
-            out.print(plain(f"Note: {note}.", "yellow"))
-    out.print()
-    if hidden := len(others) + 1 - len(columns):
-        out.print(plain(f"{hidden} more columns do not fit. --detail shows them all.", "dim"))
-    for header, name in (each for each in (chosen or {}).items() if each[1] != WARNINGS):
-        bases = {each.basis for each in map(reader_for(name, rows), board.rows) if each}
+    if columns:
+        out.print(plain(f"{len(columns)} more columns do not fit. --detail shows them all.", "dim"))
+    for number, group in enumerate(board.groups if detail else (), 1):
+        which = f"Group {number}: " * (len(board.groups) > 1)
+        out.print(plain(f"{which}{overview.ranked_by(group)}. Intervals are 95%.", "dim"))
+    for header, name in (pair for pair in (chosen or {}).items() if pair[1] != WARNINGS):
+        bases = {figure.basis for figure in map(reader_for(name, rows), board.rows) if figure}
         if len(bases) > 1:
             mixed = f"! {header} mixes figures that do not compare: {'; '.join(sorted(bases))}."
             out.print(plain(printable(mixed), "yellow"))
@@ -92,32 +82,80 @@ def show_leaderboard(board: Leaderboard, chosen: Mapping[str, str] | None = None
     out.print(plain(overview.verdict(board, names), "bold"))
 
 
-def _figures(board: Leaderboard, rows: list[Row], chosen: Mapping[str, str]) -> list[_Column]:
+def _notes_on(group: Group, names: Mapping[Row, str], detail: bool) -> str:
+    remarks = overview.remarks_of(group, names, in_full=detail)
+    if not detail and len(remarks) > _MOST_NOTES:
+        remarks[_MOST_NOTES:] = [f"{len(remarks) - _MOST_NOTES} more in --detail"]
+    return printable("; ".join(remarks))
+
+
+def _show_table(
+    board: Leaderboard, columns: list[_TableColumn], gap: str, notes_on: Callable[[Group], str]
+) -> None:
+    out, widths = console(), [column.width for column in columns]
+
+    def line(cells: Sequence[str]) -> str:
+        left = map(set_cell_size, cells[:2], widths)
+        right = (
+            " " * (n - cell_len(cell)) + cell for cell, n in zip(cells[2:], widths[2:], strict=True)
+        )
+        return gap.join([*left, *right]).rstrip()
+
+    headings = [
+        textwrap.wrap(printable(column.title), width, max_lines=4, placeholder="…")[::-1]
+        for column, width in zip(columns, widths, strict=True)
+    ]
+    for cells in reversed(list(zip_longest(*headings, fillvalue=""))):
+        out.print(plain(line(cells), "bold"), no_wrap=True)
+    for number, group in enumerate([*board.groups, *board.reference]):
+        out.print(plain("─" * cell_len(line(["x" * width for width in widths])), "dim"))
+        note = notes_on(group)
+        if group.title:
+            out.print(plain(f"{group.title}:", "dim"))
+        elif number:
+            why = note or "other tasks, or another setup of what is ranked"
+            out.print(plain(f"Not comparable with the rows above: {why}.", "yellow"))
+        for row in group.rows:
+            out.print(plain(line([column.cells[row] for column in columns])), no_wrap=True)
+            if below := line([column.below.get(row, "") for column in columns]):
+                out.print(plain(below, "dim"), no_wrap=True)
+        if note and (group.title or not number):
+            out.print(plain(f"Note: {note}.", "yellow"))
+    out.print()
+
+
+def _figures(
+    board: Leaderboard, rows: list[Row], chosen: Mapping[str, str], detail: bool
+) -> list[_TableColumn]:
     ranked_by, groups = board.groups[0].ranked_by, [*board.groups, *board.reference]
-    are_rates = {row: all(map(row.is_rate, g.ranked_by)) for g in groups for row in g.rows}
 
-    def column(title: str, cell_of: Callable[[Row], str]) -> _Column:
-        return _Column(title, {row: cell_of(row) for row in rows})
+    def column(title: str, figures: Mapping[Row, tuple[Figure | None, bool]]) -> _TableColumn:
+        made = _TableColumn(title, dict.fromkeys(rows, "-"))
+        for row, (figure, is_rate) in figures.items():
+            if figure:
+                made.cells[row] = overview.shown(figure.value, is_rate)
+                made.below[row] = overview.shown_interval(figure, is_rate) * detail
+        return made
 
-    def cell(figure: Figure | None, is_rate: bool) -> str:
-        return overview.shown(figure.value if figure else None, is_rate)
+    def of_task(title: str, key: Column) -> _TableColumn:
+        return column(title, {row: (row.figure(key), row.is_rate(key)) for row in rows})
 
-    def of_task(title: str, key: Column) -> _Column:
-        return column(title, lambda row: cell(row.figure(key), row.is_rate(key)))
-
-    def of_name(title: str, name: str) -> _Column:
+    def of_name(title: str, name: str) -> _TableColumn:
         read, columns_of = reader_for(name, board.rows), columns_for(name, board.rows)
         wanted, own = set(columns_of(board.rows[0])), set(board.rows)
         # A reference row's mean over other tasks would be another figure.
         found = {row: read(row) for row in rows if row in own or set(columns_of(row)) == wanted}
-        return column(title, lambda r: overview.shown(*(found.get(r) or (None, True))[:2]))
+        return column(title, {row: (Figure(f.value), f.is_rate) for row, f in found.items() if f})
 
     keys = list(dict.fromkeys(key for group in board.groups for key in overview.columns_of(group)))
     tasks = [of_task(title, key) for key, title in overview.titles_of(keys, rows).items()]
-    tasks = [of_name(*each) for each in chosen.items() if each[1] != WARNINGS] or tasks
+    tasks = [of_name(*pair) for pair in chosen.items() if pair[1] != WARNINGS] or tasks
     if len(ranked_by) == 1 and not chosen and all(g.ranked_by == ranked_by for g in board.groups):
         return tasks
-    return [column("Score", lambda row: cell(row.score, are_rates[row])), *tasks]
+    scores = {
+        row: (row.score, all(map(row.is_rate, g.ranked_by))) for g in groups for row in g.rows
+    }
+    return [column("Score", scores), *tasks]
 
 
 def _fitted(names: Mapping[Row, str], width: int) -> dict[Row, str]:

@@ -40,25 +40,22 @@ def constraint_of(record: Record) -> Constraint:
     given = {key: value for key, value in record.fields.items() if not _blank(value)}
     try:
         if "constraint" in given:
-            return as_constraint(_with_whole_numbers(given["constraint"]))
+            return as_constraint(_with_types(given["constraint"]))
         kind = str(given.get("kind", "")).strip().lower()
         if kind not in KINDS:
             return as_constraint({"kind": given.get("kind")})
-        model = KINDS[kind].model_fields
+        own = set(KINDS[kind].model_fields)
         # Other columns are the user's notes, unless they look like a field gone astray.
-        fields = {
-            key: _typed(value, model[key].annotation) if key in model else value
-            for key, value in given.items()
-            if key in model
-            or (key not in _OWN_COLUMNS and _resembles(key, set(model) - set(given)))
-        }
-        return as_constraint({"kind": kind, **fields})
+        own |= {key for key in given.keys() - _OWN_COLUMNS if _resembles(key, own - set(given))}
+        return as_constraint(
+            _with_types({k: v for k, v in given.items() if k in own} | {"kind": kind})
+        )
     except ConstraintError as error:
         raise CTGError(f"{record.where}: {error}") from None
 
 
-def _with_whole_numbers(constraint: Any) -> Any:
-    """Tools that write JSON from a table turn 2 into 2.0 or "2"."""
+def _with_types(constraint: Any) -> Any:
+    """A table's cells are all text, and tools that write JSON from one turn 2 into 2.0 or "2"."""
     if not isinstance(constraint, dict) or str(constraint.get("kind")) not in KINDS:
         return constraint
     model = KINDS[constraint["kind"]].model_fields

@@ -114,8 +114,8 @@ def sampled_items(definition: Definition, seed: int) -> list[Item]:
     """`draws` different draws for each combination of the other placeholders, which rotate."""
     suite = definition.suite
     placeholders = list(find_placeholders(suite.constraint, definition, _ROOT))
-    axes = [each for each in placeholders if not each.drawn]
-    drawn = [each for each in placeholders if each.drawn]
+    axes = [field for field in placeholders if not field.drawn]
+    drawn = [field for field in placeholders if field.drawn]
     _check_size(definition, axes, drawn)
     cells = []
     for indices in rotation([len(axis.values) for axis in axes]):
@@ -124,8 +124,8 @@ def sampled_items(definition: Definition, seed: int) -> list[Item]:
     return [
         item
         for turn in zip(*cells, strict=True)
-        for each in turn
-        for item in _items(definition, each)
+        for choice in turn
+        for item in _items(definition, choice)
     ]
 
 
@@ -136,10 +136,10 @@ def _check_size(definition: Definition, axes: list[Placeholder], drawn: list[Pla
         raise definition.error(("draws",), problem)
     total = prod(len(axis.values) for axis in axes) * (suite.draws or 1)
     total *= 2 if suite.both_ways else 1
-    if total > MAX_ITEMS or total * sum(each.size or 1 for each in drawn) > _MAX_DRAWN_VALUES:
+    if total > MAX_ITEMS or total * sum(field.size or 1 for field in drawn) > _MAX_DRAWN_VALUES:
         limit = f"{MAX_ITEMS:,} prompts and {_MAX_DRAWN_VALUES:,} drawn values"
         raise definition.error(_ROOT, f"makes {total:,} prompts; the limit is {limit}.")
-    possible = prod(perm(len(each.values), each.size or 1) for each in drawn)
+    possible = prod(perm(len(field.values), field.size or 1) for field in drawn)
     if (suite.draws or 1) > possible:
         raise definition.error(("draws",), f"is more than the {possible} possible. Lower it.")
     fields = list(suite.constraint or ())
@@ -158,9 +158,9 @@ def _draws(
     misses = 0
     while len(seen) < wanted:
         choice = dict(fixed)
-        for each in drawn:
-            values = chance.sample(each.values, each.size or 1)
-            choice[each.path] = values if each.size else values[0]
+        for field in drawn:
+            values = chance.sample(field.values, field.size or 1)
+            choice[field.path] = values if field.size else values[0]
         words = _words(choice)
         keys = [repr(value) for value in choice.values()]
         # A pair that is asked both ways round is the same draw in either order.

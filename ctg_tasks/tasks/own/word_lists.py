@@ -17,7 +17,7 @@ def read_word_list(path: Path) -> list[str]:
     """The distinct words or phrases of a text file, or of a table's `word` column."""
     is_table = path.suffix.lower() in (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx")
     entries = _column(path) if is_table else _lines(path)
-    where, last = next((each for each in reversed(entries) if each[1].strip()), ("", ""))
+    where, last = next((entry for entry in reversed(entries) if entry[1].strip()), ("", ""))
     if _TOTAL.fullmatch(last.strip()) and not re.fullmatch("[a-z]+", last.strip()):
         remedy = "Remove it. If it is one of the words, move it up or write it in lower case."
         raise CTGError(f'{where}: "{last.strip()}" looks like a row of totals. {remedy}')

@@ -3,17 +3,18 @@
 from collections.abc import Callable
 
 from ctg_tasks.core.settings import Settings
-from ctg_tasks.io import downloads
+from ctg_tasks.io.downloads import EWT_TEST, fetch
 from ctg_tasks.tasks.item import Item
-from ctg_tasks.tasks.shipped import commongen, relations, stories
+from ctg_tasks.tasks.shipped import commongen, stories
 from ctg_tasks.tasks.shipped.commongen import (
     checkpoint_ordered_items,
     lexical_items,
+    load_templates,
     long_items,
     ordered_items,
 )
+from ctg_tasks.tasks.shipped.relations import builtin_triplets, ewt_triplets, triplet_items
 from ctg_tasks.tasks.shipped.stories import composed_items
-from ctg_tasks.tasks.shipped.templates import load_templates
 
 ItemSource = Callable[[Settings], list[Item]]
 
@@ -30,8 +31,8 @@ SOURCES: dict[str, ItemSource] = {
     "ordered_builtin": _ordered(commongen.builtin_sets, control=False),
     "ordered_control_builtin": _ordered(commongen.builtin_sets, control=True),
     "ordered_long": lambda given: long_items(load_templates(given.templates, False), given.seed),
-    "relations": lambda given: relations.ewt_items(downloads.fetch(downloads.EWT_TEST), given.seed),
-    "relations_builtin": lambda _: relations.builtin_items(),
+    "relations": lambda given: triplet_items(ewt_triplets(fetch(EWT_TEST), given.seed)),
+    "relations_builtin": lambda _: triplet_items(builtin_triplets()),
     "composed": lambda given: composed_items(given.seed),
     "checkpoint_insen": lambda given: stories.word_in_sentence_items(given.seed),
     "checkpoint_order": lambda given: stories.word_order_items(given.seed),

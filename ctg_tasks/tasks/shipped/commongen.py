@@ -1,6 +1,9 @@
-"""Concept sets, CommonGen's and the project's own, and the items made from them."""
+"""CommonGen's concept sets and our own, the templates that ask for them, and their items."""
 
+import ast
 import json
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
@@ -8,10 +11,107 @@ from pathlib import Path
 from ctg_tasks.constraints.kinds.keywords import Keywords
 from ctg_tasks.constraints.kinds.ordered_keywords import OrderedKeywords
 from ctg_tasks.core.chance import Chance, rotation
+from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io import downloads
-from ctg_tasks.tasks.item import Item, item_of
-from ctg_tasks.tasks.shipped.templates import SLOT
+from ctg_tasks.io.files import read_text
+from ctg_tasks.io.yaml_file import read_yaml
+from ctg_tasks.tasks.item import Item, asking, item_of
 from ctg_tasks.text.inflections import share_a_form
+
+SLOT = "{concepts}"
+MAX_TEMPLATES = 40
+FLAN = Path("flan")
+_ORDER_PHRASE = re.compile(r",? ?\bin the specified order\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Template:
+    where: str
+    ordered: str
+    control: str | None = None
+
+    def wording(self, control: bool) -> str:
+        wording = self.ordered
+        if control:
+            wording = self.control or _ORDER_PHRASE.sub("", self.ordered)
+            if wording == self.ordered:
+                raise CTGError(
+                    f'{self.where}: the control task removes "in the specified order", which this '
+                    "template lacks. Add it, or use a YAML list with `ordered` and `control` keys."
+                )
+        if SLOT not in wording:
+            raise CTGError(f"{self.where}: the template lacks {SLOT}, where the words go. Add it.")
+        return wording
+
+
+def load_templates(path: Path | None, control: bool) -> list[str]:
+    """Each template's wording, with or without the request for order."""
+    path = path or BUILTIN / "templates.txt"
+    if path == FLAN:
+        templates = _from_flan(downloads.fetch(downloads.FLAN_TEMPLATES))
+    elif path.suffix.lower() in (".yaml", ".yml", ".json"):
+        templates = _from_list(path.expanduser())
+    else:
+        templates = _from_lines(path.expanduser())
+    if not 1 <= len(templates) <= MAX_TEMPLATES:
+        raise CTGError(f"{path}: has {len(templates)} templates. Give 1 to {MAX_TEMPLATES}.")
+    wordings = [template.wording(control) for template in templates]
+    for index, template in enumerate(templates):
+        if wordings[index] in wordings[:index]:
+            raise CTGError(f"{template.where}: repeats an earlier template. Remove it.")
+    return wordings
+
+
+def _from_flan(path: Path) -> list[_Template]:
+    """The first six of `PATTERNS["common_gen"]`. The file is parsed, and never run."""
+    table = next(
+        node.value
+        for node in ast.parse(path.read_bytes()).body
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "PATTERNS"
+    )
+    assert isinstance(table, ast.Dict)
+    names = [getattr(key, "value", None) for key in table.keys]
+    entries = ast.literal_eval(table.values[names.index("common_gen")])[:6]
+    return [_Template(str(path), _asking_for_order(wording), wording) for wording, _ in entries]
+
+
+def _asking_for_order(wording: str) -> str:
+    """The phrase ends the instruction: before its last mark, or the colon that leads the words."""
+    end = re.search(rf"(?::\s*{re.escape(SLOT)}|[.?!])?$", wording).start()  # type: ignore[union-attr]
+    return f"{wording[:end]} in the specified order{wording[end:]}"
+
+
+def _tidy(wording: str) -> str:
+    """Word processors put in no-break spaces, which a model would see as other tokens."""
+    return wording.replace("\u00a0", " ").strip()
+
+
+def _from_lines(path: Path) -> list[_Template]:
+    return [
+        _Template(f"{path}, line {number}", _tidy(line).replace("\\n", "\n"))
+        for number, line in enumerate(read_text(path, 1).split("\n"), 1)
+        if line.strip() and (SLOT in line or not line.lstrip().startswith("#"))
+    ]
+
+
+def _from_list(path: Path) -> list[_Template]:
+    file = read_yaml(path)
+    if not isinstance(file.data, list):
+        raise file.error((), "must be a list of templates.")
+    templates = []
+    for index, entry in enumerate(file.data):
+        forms = {"ordered": entry} if isinstance(entry, str) else entry
+        if not (
+            isinstance(forms, dict)
+            and set(forms) - {"control"} == {"ordered"}
+            and all(isinstance(form, str) for form in forms.values())
+        ):
+            problem = "a template is text in quotes, or has the keys `ordered` and `control`."
+            raise file.error((index,), problem)
+        stripped = {name: _tidy(form) for name, form in forms.items()}
+        templates.append(_Template(f"{path}, template {index + 1}", **stripped))
+    return templates
+
 
 BUILTIN = Path(__file__).parent / "builtin"
 
@@ -30,10 +130,6 @@ class ConceptSet:
     @property
     def composition(self) -> str:
         return "".join(sorted(self.pos))
-
-    def arranged(self, order: tuple[int, ...]) -> "ConceptSet":
-        words = tuple([self.words[index] for index in order])
-        return ConceptSet(words, "".join([self.pos[index] for index in order]))
 
 
 def commongen_test() -> list[ConceptSet]:
@@ -78,17 +174,19 @@ def lexical_items(sets: list[ConceptSet]) -> list[Item]:
     for concepts in sets:
         rule = Keywords(words=concepts.words)
         tags = {"composition": concepts.composition}
-        items.append(Item("+".join(concepts.words), rule.prompt(), rule, concepts.name, tags))
+        items.append(
+            Item("+".join(concepts.words), asking(rule.prompt()), rule, concepts.name, tags)
+        )
     return items
 
 
 def ordered_items(sets: list[ConceptSet], templates: list[str]) -> list[Item]:
     """Every permutation of every set in every template, the permutations side by side."""
-    arranged = [_Arrangements(concepts, list(permutations(range(4)))) for concepts in sets]
+    arranged = [_in_orders(concepts, permutations(range(4))) for concepts in sets]
     return [
         item
         for which, template in rotation([len(sets), len(templates)])
-        for item in arranged[which].items(templates, template)
+        for item in arranged[which](templates, template)
     ]
 
 
@@ -108,8 +206,7 @@ def long_items(templates: list[str], seed: int) -> list[Item]:
         orders: dict[tuple[int, ...], None] = {}
         while len(orders) < LONG_ORDERS:
             orders[tuple(chance.shuffled(range(size)))] = None
-        arranged = _Arrangements(concepts, list(orders))
-        items += arranged.items(templates, turn % len(templates), concepts=size)
+        items += _in_orders(concepts, orders)(templates, turn % len(templates), concepts=size)
     return items
 
 
@@ -124,27 +221,25 @@ def checkpoint_ordered_items(templates: list[str], seed: int) -> list[Item]:
     return items
 
 
-class _Arrangements:
-    """One set in several orders. Templates share its constraints, which are slow to validate."""
+def _in_orders(concepts: ConceptSet, orders: Iterable[Sequence[int]]) -> Callable[..., list[Item]]:
+    """Gives the set's items in a template. All share the rules, which are slow to validate."""
+    words, pos, name = concepts.words, concepts.pos, concepts.name
+    rules = [
+        (OrderedKeywords(words=tuple(words[at] for at in order)), "".join(pos[at] for at in order))
+        for order in orders
+    ]
 
-    def __init__(self, concepts: ConceptSet, orders: list[tuple[int, ...]]) -> None:
-        self._name, self._composition = concepts.name, concepts.composition
-        arranged = [concepts.arranged(order) for order in orders]
-        self._rules = [(OrderedKeywords(words=each.words), each.pos) for each in arranged]
-
-    def items(self, templates: list[str], index: int, **tags: int) -> list[Item]:
-        shared: dict[str, str | int] = {
-            "template": index + 1,
-            "composition": self._composition,
-            **tags,
-        }
+    def items(templates: list[str], index: int, **tags: int) -> list[Item]:
+        shared: dict[str, str | int] = {"template": index + 1, "composition": concepts.composition}
         return [
             Item(
                 f"{'+'.join(rule.words)}/t{index + 1}",
-                templates[index].replace(SLOT, ", ".join(rule.words)),
+                asking(templates[index].replace(SLOT, ", ".join(rule.words))),
                 rule,
-                self._name,
-                {**shared, "pattern": pos},
+                name,
+                {**shared, **tags, "pattern": pattern},
             )
-            for rule, pos in self._rules
+            for rule, pattern in rules
         ]
+
+    return items

@@ -10,7 +10,7 @@ from pathlib import Path
 from ctg_tasks.constraints.kinds.relation import Relation
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.tasks.item import Item
+from ctg_tasks.tasks.item import Item, asking
 from ctg_tasks.tasks.shipped.commongen import BUILTIN
 
 # Those with 100 or more arcs in the test split of English-EWT 2.10, as in the paper's Table 7.
@@ -32,16 +32,6 @@ class Triplet:
     id: str
     constraint: Relation
     sentence: str
-
-
-def ewt_items(conllu: Path, seed: int = DEFAULT_SEED) -> list[Item]:
-    """The items of `ctg_relation`."""
-    return _items(ewt_triplets(conllu, seed))
-
-
-def builtin_items() -> list[Item]:
-    """The items of `ctg_relation_builtin`."""
-    return _items(builtin_triplets())
 
 
 def ewt_triplets(conllu: Path, seed: int = DEFAULT_SEED) -> list[Triplet]:
@@ -113,7 +103,7 @@ def _draw(arcs: list[Triplet], chance: Chance) -> list[Triplet]:
     return [*fresh, *repeated, *same_word][:TRIPLETS_PER_RELATION]
 
 
-def _items(triplets: Iterable[Triplet]) -> list[Item]:
+def triplet_items(triplets: Iterable[Triplet]) -> list[Item]:
     items = []
     for triplet in triplets:
         constraint = triplet.constraint
@@ -122,5 +112,5 @@ def _items(triplets: Iterable[Triplet]) -> list[Item]:
             ("control", constraint.control_prompt()),
         ):
             tags = {"relation": constraint.relation, "arm": arm}
-            items.append(Item(f"{triplet.id}-{arm}", prompt, constraint, triplet.id, tags))
+            items.append(Item(f"{triplet.id}-{arm}", asking(prompt), constraint, triplet.id, tags))
     return items

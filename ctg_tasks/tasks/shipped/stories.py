@@ -6,7 +6,7 @@ to four constraints at once.
 
 from functools import cache
 
-from ctg_tasks.constraints.base import KINDS, Constraint
+from ctg_tasks.constraints.base import KINDS
 from ctg_tasks.constraints.kinds.composite import AllOf
 from ctg_tasks.constraints.kinds.word_in_sentence import WordInSentence
 from ctg_tasks.constraints.kinds.word_order import WordOrder
@@ -54,13 +54,9 @@ def composed_items(seed: int) -> list[Item]:
     items: dict[str, Item] = {}
     while len(items) < len(SIZES) * PROMPTS_PER_SIZE:
         size = SIZES[len(items) % len(SIZES)]
-        rule = AllOf(parts=tuple(chance.sample(_compatible_rules(chance), size)))
+        outline = Outline(chance, ctg_keywords())
+        drawn = {kind: KINDS[kind].draw_from(outline) for kind in _DRAWN_IN_TURN}
+        rule = AllOf(parts=tuple(drawn[kind] for kind in chance.sample(_COMPOSED, size)))
         item = item_of(rule, tags={"constraints": size})
         items[item.id] = item
     return list(items.values())
-
-
-def _compatible_rules(chance: Chance) -> list[Constraint]:
-    outline = Outline(chance, ctg_keywords())
-    drawn = {kind: KINDS[kind].draw_from(outline) for kind in _DRAWN_IN_TURN}
-    return [drawn[kind] for kind in _COMPOSED]

@@ -56,6 +56,7 @@ def test_rows_are_added_and_updated_and_the_teams_own_cells_kept(runs, tmp_path)
         ("model;score\nöld;0.5", "cp1252", ";1.0000;"),
         ('Our board, 2026\r\n\r\n Model ,x\r\n,\r\n\r\nold,"a\nb"\r\n', "utf-8", ",1.0000,"),
         ("\ufeffmodel\tscore\r\nold\t0,25\r\n", "utf-16-le", "\t1,0000\t"),
+        ("\ufeffmodel\tscore\r\nold\t0,25\r\n", "utf-16-be", "\t1,0000\t"),
         ('sep=;\n"model";"score"\n"old";"=A1"\n', "utf-8", ';"1,0000";'),
     ],
 )

@@ -74,7 +74,7 @@ def test_a_new_row_the_score_another_benchmark_and_the_warnings(append):
     done = append("b.csv", "Model;Step;All\nold;1;71,5%\n", *flags, "--percent")
     header, old, new = done.text.splitlines()
     assert (header, old) == ("Model;Step;All;GSM;N;Trust", "old;1;71,5%;;;")
-    assert new.startswith("out/run7;500;80,00%;25,00;3,8000;100% of the answers in Word in")
+    assert new.startswith("out/run7;500;80,00%;25,00;3,8000;ctg: 100% of the answers in Word in")
     assert "gsm8k/exact_match,loose" in append("c.csv", None, "--column", "G=gsm8k").err
 
 
@@ -286,3 +286,20 @@ def test_the_sheet_with_the_column_gets_its_row_among_prepared_formulas(append, 
     sheet, costs = openpyxl.load_workbook(tmp_path / "b.xlsx")
     assert list(sheet.values)[3] == ("out/run7/checkpoint-500", 0.8, "=B4*2", None)
     assert list(costs.values) == [("model", "USD")]
+
+
+def test_a_board_in_a_code_page_takes_no_text_that_it_would_garble(append, tmp_path):
+    before = "Checkpoint,Owner\nold,Zoë\n".encode("cp1252")
+    (tmp_path / "b.csv").write_bytes(before)
+    done = append("b.csv", None, "--key", "Checkpoint", "--column", "Réussite=score")
+    assert (done.status, (tmp_path / "b.csv").read_bytes()) == (2, before)
+    assert "Save it as UTF-8" in done.err
+
+
+@pytest.mark.parametrize(
+    ("cell", "status"), [("ctg: anything", 0), ("9% of the answers in X are y.", 0), ("Ask Kim", 2)]
+)
+def test_only_our_own_warnings_are_replaced(append, cell, status):
+    text = f"Checkpoint,Notes\ncheckpoint-500,{cell}\n"
+    done = append("b.csv", text, "--key", "Checkpoint", "--column", "Notes=warnings")
+    assert (done.status, cell in done.text) == (status, bool(status))

@@ -21,7 +21,7 @@ _MARKED = """node => [...node.childNodes].map(part =>
 _IDS = "cards => cards.map(card => card.dataset.id)"
 
 PLUGIN = """
-from ctg_tasks.constraints import Constraint, Verdict
+from ctg_tasks import Constraint, Verdict
 
 class NoCats(Constraint):
     kind = "report_no_cats"

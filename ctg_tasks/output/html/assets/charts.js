@@ -13,16 +13,16 @@ const TARGET = { mark: { type: "circle", size: 500, opacity: 0, tooltip: true } 
 
 function lines({ x, y, colours, rate, points }, width) {
   const xs = [...new Set(points.map((point) => point.x))].sort((a, b) => a - b);
-  const few = colours.length <= MOST_LINES_WITH_BARS && points.some((each) => each.low !== null);
+  const few = colours.length <= MOST_LINES_WITH_BARS && points.some((point) => point.low !== null);
   const byLine = (range) => ({
     field: "line", type: "nominal", legend: null, scale: { domain: colours.map((_, at) => at), range },
   });
   // Lines stand a little apart, so that their bars do not hide each other.
   const apart = few ? (5 * (xs.at(-1) - xs[0])) / width : 0;
-  const values = points.map((each) => ({ ...each, at: each.x + apart * (each.line - (colours.length - 1) / 2) }));
-  const top = Math.max(0.1, ...points.map((each) => (few && each.high) || each.y));
-  const bottom = Math.min(0, ...points.map((each) => each.y));
-  const best = points.some((each) => each.best) && [{ filter: "datum.best" }];
+  const values = points.map((point) => ({ ...point, at: point.x + apart * (point.line - (colours.length - 1) / 2) }));
+  const top = Math.max(0.1, ...points.map((point) => (few && point.high) || point.y));
+  const bottom = Math.min(0, ...points.map((point) => point.y));
+  const best = points.some((point) => point.best) && [{ filter: "datum.best" }];
   const ticks = xs.length <= width / 30 ? { values: xs } : { tickMinStep: 1 };
   return {
     data: { values },
@@ -54,7 +54,7 @@ function lengths({ range: [shortest, longest], colour, points }) {
   const ends = [shortest - 1, longest + 1];
   const size = quantity("count", null, { legend: null, scale: { domain: [1, 8], range: [45, 260], clamp: true } });
   const marks = (name, passed, style) => {
-    const own = values.filter((each) => each.passed === passed);
+    const own = values.filter((point) => point.passed === passed);
     return own.length && { name, data: { values: own }, mark: { type: "point", ...style }, encoding: { size } };
   };
   return {

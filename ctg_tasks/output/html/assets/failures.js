@@ -105,7 +105,7 @@ function setUpFailures() {
     const wanted = text.trim().toLowerCase();
     const sampled = all.filter(({ run, failure }) => chosen(run) && ["", failure.cause].includes(cause));
     const matching = sampled
-      .filter((each) => !wanted || (each.text ??= searchableText(each.failure)).includes(wanted))
+      .filter((entry) => !wanted || (entry.text ??= searchableText(entry.failure)).includes(wanted))
       .filter(({ failure }) => ["", failure.id].includes(id));
     part("count").textContent = id
       ? matching.length ? "One failure." : "That failure is not in this page."

@@ -37,7 +37,7 @@ function draw() {
   if (drawn === location.hash) return;
   drawn = location.hash;
   views.forEach((view) => view(address().choices));
-  for (const each of document.querySelectorAll("nav a")) each.href = link(each.hash.slice(1).split("?")[0]);
+  for (const anchor of document.querySelectorAll("nav a")) anchor.href = link(anchor.hash.slice(1).split("?")[0]);
 }
 
 function goToSection() {
@@ -110,8 +110,8 @@ function setUpSorting(table) {
     if (shown === choices.get(key)) return;
     shown = choices.get(key);
     const rising = shown?.endsWith(" up");
-    const heading = headings.find((each) => nameOf(each, rising) === shown);
-    headings.forEach((each) => (each.ariaSort = each !== heading ? null : rising ? "ascending" : "descending"));
+    const heading = headings.find((cell) => nameOf(cell, rising) === shown);
+    headings.forEach((cell) => (cell.ariaSort = cell !== heading ? null : rising ? "ascending" : "descending"));
     table.tBodies[0].append(...(heading ? [...rows].sort(order(heading, rising)) : rows));
   });
 }

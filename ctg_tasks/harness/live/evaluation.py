@@ -1,0 +1,178 @@
+"""Running tasks through lm-eval on a model in memory."""
+
+import logging
+import math
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ctg_tasks.core.errors import CTGError, whole_number
+from ctg_tasks.harness.evaluation import load_tasks, requests_of, run_tasks
+from ctg_tasks.harness.live.models import FunctionLM, LiveLM, logging_at_least
+from ctg_tasks.harness.live.processes import Processes
+from ctg_tasks.harness.options import Options
+from ctg_tasks.harness.patches.borrowing import borrowed, generating_model, random_state_kept
+from ctg_tasks.harness.patches.generate_until import OurRequest, check_room
+from ctg_tasks.io.files import PathLike
+from ctg_tasks.metrics.catalog import METRICS, NEURAL
+from ctg_tasks.runs.writer import write_run
+from ctg_tasks.scoring.overall import overall_value, score_columns
+from ctg_tasks.scoring.signature import neural_model
+from ctg_tasks.scoring.trust import TrustWarning, trust_warnings
+
+SCORE = "ctg_score"
+
+
+@dataclass(frozen=True)
+class Target:
+    """A run's name on the leaderboard, and where it is saved."""
+
+    name: str
+    folder: Path | None
+
+    @classmethod
+    def of(cls, name: str | None, step: int | None, output_dir: PathLike | None) -> "Target":
+        folder = None if output_dir is None else Path(output_dir).expanduser()
+        name = name or str(folder)
+        if step is None:
+            return cls(name, folder)
+        step = whole_number("step", step, 0)
+        # The name of a Trainer's checkpoint, so that `ctg run` on it gives the same row.
+        return cls(f"{name.rstrip('/')}/checkpoint-{step}", folder and folder / f"step-{step}")
+
+
+class Evaluation:
+    """Loaded, and so checked, tasks, which can then score a model any number of times."""
+
+    def __init__(self, options: Options) -> None:
+        self._options, self._warnings = options, OnceEachTask()
+        with random_state_kept(), quiet_harness(self._warnings):
+            loaded = load_tasks(options)
+        self._tasks = loaded["tasks"]
+        self._metrics = {name: list(task.higher_is_better()) for name, task in self._tasks.items()}
+        self._roles = {name: task.suite.role for name, task in self._tasks.items()}
+        self._columns = [(task, name) for task, names in self._metrics.items() for name in names]
+        for name, group in loaded["groups"].items():
+            self._columns += [(name, mean.metric) for mean in group.aggregate_metric_list or ()]
+
+    @property
+    def higher_is_better(self) -> dict[str, bool | None]:
+        """The name of each figure that `run` returns, with its direction."""
+        directions = {
+            f"{task}/{metric}": METRICS[metric].higher_is_better for task, metric in self._columns
+        }
+        return {SCORE: directions["/".join(score_columns(self._roles)[0])], **directions}
+
+    def doubts(self, figures: Mapping[str, float], tokenizer: Any) -> list[TrustWarning]:
+        """Why figures that `run` returned cannot be trusted."""
+        rates = [
+            (role, {name: figures.get(f"{task}/{name}", 0.0) for name in self._metrics[task]})
+            for task, role in self._roles.items()
+        ]
+        has_template = bool(getattr(tokenizer, "chat_template", None))
+        chat = has_template and self._options.chat_template is not False
+        return trust_warnings(rates, not (chat or self._options.settings.num_fewshot))
+
+    def check(self, model: Any, tokenizer: Any, folder: Path | None, processes: Processes) -> None:
+        """Raises for whatever would make every `run` fail."""
+        self._rehearse(model, tokenizer, processes)
+        # Only the first process scores and writes, and the others must hear of its error.
+        processes.run(lambda: self.check_saving(folder), generate=list)
+
+    def check_saving(self, folder: Path | None) -> None:
+        """Also loads the neural metrics' models, which only the process that scores needs."""
+        if folder is not None:
+            _check_writable(folder)
+        with random_state_kept():
+            for metric in set(NEURAL).intersection(name for _, name in self._columns):
+                neural_model(metric, self._options.settings)
+
+    def _rehearse(self, model: Any, tokenizer: Any, processes: Processes) -> None:
+        """Generates one token for each task, to raise now for what would fail every evaluation."""
+        with self._back_end(model, tokenizer, processes) as lm:
+            chat, trials = self._options.uses_chat_template(bool(lm.tokenizer.chat_template)), []
+            template = lm.apply_chat_template if chat else None
+            for name, task in self._tasks.items():
+                requests = requests_of(task, self._options, template)
+                check_room(lm, requests)
+                prompt, settings = requests[0].args
+                arguments = prompt, settings | {"max_gen_toks": 1}
+                arguments[1].pop("min_new_tokens", None)
+                trials.append(OurRequest("generate_until", {}, arguments, 0, (name, 0, 1)))
+            try:
+                lm.generate_here(trials)
+            except Exception as error:
+                raise CTGError(
+                    f"The model cannot generate: {type(error).__name__}: {error} "
+                    "Check gen_kwargs, and that the tokenizer is the model's own."
+                ) from error
+
+    def run(
+        self, model: Any, tokenizer: Any, target: Target, processes: Processes
+    ) -> dict[str, float]:
+        """The first process scores and saves, and all get the figures."""
+        with self._back_end(model, tokenizer, processes) as lm:
+            return processes.run(lambda: self._evaluate(lm, target), lm.generate_here)
+
+    def run_function(self, generate: Any, tokenizer: Any, target: Target) -> dict[str, float]:
+        with quiet_harness(self._warnings):
+            return self._evaluate(FunctionLM(generate, tokenizer, self._options), target)
+
+    @contextmanager
+    def _back_end(self, model: Any, tokenizer: Any, processes: Processes) -> Iterator[LiveLM]:
+        inner = generating_model(model, processes)
+        with borrowed(inner), quiet_harness(self._warnings):
+            yield LiveLM(inner, model, tokenizer, self._options, processes)
+
+    def _evaluate(self, lm: Any, target: Target) -> dict[str, float]:
+        model_args: dict[str, Any] = {"pretrained": target.name}
+        if self._options.chat_template_args:
+            model_args["chat_template_args"] = self._options.chat_template_args
+        chat = self._options.uses_chat_template(bool(getattr(lm.tokenizer, "chat_template", None)))
+        results = run_tasks(lm, self._options, type(lm).__name__, model_args, chat) or {}
+        samples = results.pop("samples")
+        if target.folder is not None:
+            write_run(target.folder, results, samples)
+        figures = {
+            f"{task}/{metric}": float(results["results"][task].get(f"{metric},none", math.nan))
+            for task, metric in self._columns
+        }
+        columns = score_columns(self._roles)
+        return {SCORE: overall_value({c: figures["/".join(c)] for c in columns}), **figures}
+
+
+class OnceEachTask(logging.Filter):
+    """A task's warning about its responses would otherwise come at every evaluation."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        task = getattr(record, "task", "")
+        is_new = task not in self._warned
+        self._warned.add(task)
+        return is_new or record.levelno > logging.WARNING
+
+
+@contextmanager
+def quiet_harness(task_warnings: OnceEachTask) -> Iterator[None]:
+    task_logger = logging.getLogger("ctg_tasks.harness.task")
+    task_logger.addFilter(task_warnings)
+    try:
+        with logging_at_least("lm_eval", logging.WARNING):
+            yield
+    finally:
+        task_logger.removeFilter(task_warnings)
+
+
+def _check_writable(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        remedy = "Give another output_dir."
+        raise CTGError(f"{folder}: cannot be written ({error.strerror}). {remedy}") from None

@@ -1,0 +1,46 @@
+"""What a Trainer lets no callback do: log, name the best checkpoint, guide early stopping."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from transformers import EarlyStoppingCallback, Trainer, TrainerCallback
+
+
+def log_figures(trainer: Trainer, figures: Mapping[str, float]) -> None:
+    # Logging clears this flag, which would drop the step's loss from the log.
+    should_log = trainer.control.should_log
+    defined = {name: value for name, value in figures.items() if not math.isnan(value)}
+    # Not a subclass's: TRL's would empty its running averages into our entry.
+    Trainer.log(trainer, defined)
+    trainer.control.should_log = should_log
+
+
+def keep_if_best(value: float, args: Any, state: Any, control: Any) -> None:
+    """What a Trainer does after an evaluation of its own, for one that runs none."""
+    sign = 1 if args.greater_is_better else -1
+    if math.isnan(value) or (
+        state.best_metric is not None and sign * value <= sign * state.best_metric
+    ):
+        return
+    state.best_metric = value
+    if args.save_strategy != "no":
+        state.best_global_step = state.global_step
+        control.should_save = True
+
+
+def precede_early_stopping(callback: TrainerCallback, trainer: Trainer) -> None:
+    """Early stopping sees only the figures that earlier callbacks have added."""
+    callbacks = trainer.callback_handler.callbacks
+    earlier = callbacks[: callbacks.index(callback) + 1]
+    stoppers = [other for other in earlier if isinstance(other, EarlyStoppingCallback)]
+    others = [other for other in earlier if other not in stoppers]
+    # A new list, because the Trainer is in the middle of walking the old one.
+    trainer.callback_handler.callbacks = others + stoppers + callbacks[len(earlier) :]
+
+
+def spare_patience(trainer: Trainer) -> None:
+    """Early stopping is about to count a failed evaluation as one without improvement."""
+    for callback in trainer.callback_handler.callbacks:
+        if isinstance(callback, EarlyStoppingCallback):
+            callback.early_stopping_patience_counter -= 1

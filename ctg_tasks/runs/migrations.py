@@ -1,0 +1,77 @@
+"""What earlier releases saved, brought to today's form as it is read."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ctg_tasks.runs.identity import known_model_args, location_of, weights_name
+from ctg_tasks.scoring.judging import as_sent
+from ctg_tasks.tasks.catalog import role_by_name
+from ctg_tasks.tasks.item import TokenLimits
+
+# Up to 0.2.0 a failed verdict had only its reason. These are those releases' words, for good.
+_OLD_REASONS = re.compile(
+    "|".join(
+        [
+            r"(?P<unfinished_reasoning>^the reasoning never ends)",
+            r"(?P<refusal>^the response is a refusal)",
+            r"(?P<echo>^the response only repeats)",
+            r"(?P<empty>^the response holds no answer)",
+            r"(?P<copied_example>^the response copies an example)",
+            r"(?P<missing_sentence>^there is no sentence)",
+            r"(?P<forbidden_word>^the answer uses)",
+            r"(?P<wrong_order>^the keywords (?:come in the order|do not each)|first occurs before)",
+            r'(?P<wrong_sentence>" is in sentences? \d)',
+            r"(?P<no_link>but neither depends|but share one)",
+            r'(?P<wrong_link>" depends on ")',
+            r"(?P<missing_word>(?:is|are|both) missing(?:;|$))",
+        ]
+    )
+)
+
+
+def upgraded_record(results: Mapping[str, Any], task: str) -> dict[str, Any]:
+    """A task's `metadata.ctg`."""
+    record = dict(results["configs"][task]["metadata"]["ctg"])
+    # Release 0.1.0 saved none of these.
+    if "role" not in record:
+        record["role"] = role_by_name(task, *record["metrics"])
+    if "location" not in record:
+        args = known_model_args((results.get("config") or {}).get("model_args"))
+        record["location"] = location_of(weights_name(args))
+    record.setdefault("size", results["n-samples"][task]["effective"])
+    return record
+
+
+def upgraded_verdict(
+    sample: Mapping[str, Any], headline: str, limits: TokenLimits, drops_reasoning: bool
+) -> dict[str, Any]:
+    """A sample's verdict, with its `generation`."""
+    verdict: dict[str, Any] = sample[headline]
+    if "cause" in verdict:
+        return verdict
+    _add_cause(verdict)
+    sent = sample.get("arguments", {}).get("gen_args_0", {})
+    generation = verdict.setdefault("generation", {})
+    generation["limit"] = sent.get("arg_1", {}).get("max_gen_toks") or limits.of(
+        json.loads(sample["doc"]["tags"]), generation.get("in_reasoning", False)
+    )
+    if "in_reasoning" not in generation:  # 0.1.0 has only the prompt as it was sent
+        response = as_sent(sample["resps"][0][0], sent.get("arg_0"), limits.most, drops_reasoning)
+        generation |= {"tokens": None, "cut_off": False, "estimated": True, "degenerate": None}
+        generation["in_reasoning"] = response.facts.in_reasoning
+    return verdict
+
+
+def _add_cause(verdict: dict[str, Any]) -> None:
+    for part in (parts := verdict.get("parts", ())):
+        _add_cause(part)
+    length, wanted = map(verdict["measured"].get, ("length", "requested"))
+    if verdict["passed"] or parts:
+        verdict["cause"] = next((part["cause"] for part in parts if not part["passed"]), "")
+    elif isinstance(length, int) and isinstance(wanted, int):
+        verdict["cause"] = "too_short" if length < wanted else "too_long"
+    else:
+        found = _OLD_REASONS.search(verdict["reason"], 0, 2000)
+        verdict["cause"] = found.lastgroup if found else ""

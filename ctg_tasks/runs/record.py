@@ -1,0 +1,275 @@
+"""A saved run, as a typed record. On disk it is an lm-eval results file."""
+
+import math
+import re
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from ctg_tasks.core.json_values import or_null, short_hash
+from ctg_tasks.metrics.catalog import NEURAL
+from ctg_tasks.runs.identity import (
+    ADAPTER_ARGS,
+    BASE_ARGS,
+    Identity,
+    first_of,
+    identity_of,
+    known_model_args,
+    weights_name,
+    without_secrets,
+)
+from ctg_tasks.runs.migrations import upgraded_record
+from ctg_tasks.scoring.judging import Summary
+from ctg_tasks.stats.estimate import Figure
+from ctg_tasks.tasks.catalog import shipped_files
+from ctg_tasks.tasks.definition import Role
+from ctg_tasks.tasks.item import TokenLimits
+from ctg_tasks.tasks.suite import Suite
+
+KEPT_BENCHMARKS = "ctg_other_benchmarks"
+
+
+@dataclass(frozen=True)
+class OtherFigure:
+    """`metric` ends in any filter, as in "exact_match,strict-match". `setup` must be equal for
+    two figures to compare."""
+
+    task: str
+    metric: str
+    value: float
+    stderr: float | None
+    higher_is_better: bool
+    size: int
+    is_trial: bool
+    setup: str
+
+    @property
+    def is_rate(self) -> bool:
+        return 0 <= self.value <= 1 and not re.search("bleu|rouge|chrf|bits|^ter", self.metric)
+
+
+def other_figures(results: Mapping[str, Any], ours: Collection[str]) -> list[OtherFigure]:
+    found: list[OtherFigure] = []
+    # These are another program's entries, and an odd one must not cost us our own.
+    with suppress(LookupError, TypeError, AttributeError):
+        found += (OtherFigure(**kept) for kept in results.get(KEPT_BENCHMARKS, ()))
+        for task, scores in results["results"].items():
+            if task not in ours and task not in shipped_files():
+                found += _figures(task, scores, results)
+    return found
+
+
+def _figures(task: str, scores: Mapping[str, Any], results: Mapping[str, Any]) -> list[OtherFigure]:
+    version, shots, sizes, directions = (
+        (results.get(part) or {}).get(task)
+        for part in ("versions", "n-shot", "n-samples", "higher_is_better")
+    )
+    size = sizes["effective"] if sizes else scores.get("sample_len", 0)
+    is_trial = size < sizes["original"] if sizes else bool(results["config"].get("limit"))
+    setup = f"version {version}, {shots or 0} shots, {size} prompts"
+    figures = []
+    for key, value in scores.items():
+        name, _, chosen = key.partition(",")
+        if chosen and not name.endswith("_stderr") and _is_number(value):
+            error = scores.get(f"{name}_stderr,{chosen}")
+            is_better = (directions or {}).get(name) is not False
+            about = error if _is_number(error) else None, is_better, size, is_trial, setup
+            figures.append(OtherFigure(task, key.removesuffix(",none"), value, *about))
+    return figures
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and value == value
+
+
+RUN_FORMAT = 1
+_Name = Annotated[str, BeforeValidator(lambda value: without_secrets(str(value or "")))]
+
+
+class SavedTask(BaseModel):
+    """One task of a run. The fields from `format` on are its `metadata.ctg` in the file.
+
+    Attributes:
+        generation: The settings that it ran with, and `default_generation` the task's own.
+        total: The size of the whole task, of which `size` prompts were run.
+        examples: The few-shot answers, since re-scoring must still know a copy of one.
+        location: The real path of a local model.
+        prompts: A digest of the prompts' ids.
+        clusters: How many each metric rests on.
+        influence: Each cluster's part in the error of a neural metric.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    version: Any = None
+    signature: str = ""
+    generation: dict[str, Any] = {}
+    total: int = 0
+    figures: dict[str, Figure] = {}
+
+    format: int = RUN_FORMAT
+    role: Role
+    metrics: list[str] = []
+    settings: dict[str, Any] = {}
+    default_generation: dict[str, Any] = {}
+    examples: list[str] = []
+    examples_in_one_turn: bool = False
+    chat_template: bool = False
+    generated_elsewhere: bool = False
+    location: str = ""
+    prompts: str = ""
+    size: int = 0
+    tokens: int | None = None
+    prompt_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    sent: list[dict[str, Any]] = []
+    rejected: list[str] = []
+    clusters: dict[str, int] = {}
+    influence: dict[str, dict[str, float]] = {}
+
+    @classmethod
+    def before_running(cls, suite: Suite, signature: str) -> "SavedTask":
+        answers = dict.fromkeys(example.answer for item in suite.items for example in item.examples)
+        return cls(
+            name=suite.name,
+            version=suite.definition.version,
+            signature=signature,
+            generation=suite.generation,
+            total=len(suite.items),
+            role=suite.role,
+            metrics=list(suite.metrics),
+            settings=suite.settings.to_metadata(),
+            default_generation=suite.generation,
+            examples=list(answers),
+        )
+
+    @classmethod
+    def from_results(cls, results: Mapping[str, Any], name: str) -> "SavedTask":
+        config, scores = results["configs"][name], results["results"][name]
+        record = upgraded_record(results, name)
+        if lacking := {"prompts", "clusters", "settings", "default_generation"} - record.keys():
+            raise KeyError(min(lacking))
+        figures = {
+            metric: Figure(*map(_number, [scores[f"{metric},none"], low, high, error]))
+            for metric in record["metrics"]
+            for low, high in [record["intervals"][metric]]
+            for error in [scores[f"{metric}_stderr,none"]]
+        }
+        return cls(
+            name=name,
+            version=config["metadata"]["version"],
+            signature=config["metadata"]["signature"],
+            generation=config["generation_kwargs"],
+            total=results["n-samples"][name]["original"],
+            figures=figures,
+            **record,
+        )
+
+    def changed(self, **fields: Any) -> "SavedTask":
+        return self.model_copy(update=fields)
+
+    def with_scores(self, summary: Summary) -> "SavedTask":
+        """With all that a leaderboard needs when the samples are gone."""
+        rows, estimates = summary.outcomes.rows, summary.estimates
+        replies = [row.facts.reply for row in rows if row.facts.reply]
+        return self.changed(
+            figures={name: Figure.of(estimate) for name, estimate in estimates.items()},
+            prompts=short_hash(row.id for row in rows),
+            size=len(rows),
+            tokens=_total([row.facts.tokens for row in rows]),
+            prompt_tokens=_total([reply.prompt_tokens for reply in replies]),
+            reasoning_tokens=_total([reply.reasoning_tokens for reply in replies]),
+            sent=list({repr(reply.sent): reply.sent for reply in replies}.values()),
+            rejected=sorted({name for reply in replies for name in reply.rejected}),
+            clusters={name: len(estimate.clusters) for name, estimate in estimates.items()},
+            influence={
+                name: dict(zip(estimate.clusters, estimate.influence.tolist(), strict=True))
+                for name, estimate in estimates.items()
+                if name in NEURAL and math.isfinite(estimate.stderr)
+            },
+        )
+
+    def to_metadata(self) -> dict[str, Any]:
+        """The task's `metadata` in the results file."""
+        outside = {"name", "version", "signature", "generation", "total", "figures"}
+        record = self.model_dump(exclude=outside)
+        record["role"]["control_of"] = list(self.role.control_of)
+        record["intervals"] = {
+            name: [or_null(figure.low), or_null(figure.high)]
+            for name, figure in self.figures.items()
+        }
+        return {"version": self.version, "signature": self.signature, "ctg": record}
+
+    @property
+    def limits(self) -> TokenLimits:
+        limits = (
+            settings["max_gen_toks"] for settings in (self.default_generation, self.generation)
+        )
+        return TokenLimits(next(limits), next(limits), self.settings.get("ctg_reasoning_tokens", 0))
+
+
+class JobConfig(BaseModel):
+    """What we keep of lm-eval's `config`. The rest may hold an API key."""
+
+    model_config = ConfigDict(protected_namespaces=())
+
+    model: _Name = ""
+    model_args: Annotated[dict[str, Any], BeforeValidator(known_model_args)] = {}
+    model_dtype: _Name = ""
+    model_quantization: _Name = ""
+    model_sha: _Name = ""
+    limit: Any = None
+    use_cache: _Name = ""
+
+
+class SavedRun(BaseModel):
+    """One results file: what names the model and its conditions, and its tasks."""
+
+    model_config = ConfigDict(protected_namespaces=())
+
+    model_name: _Name = ""
+    model_source: _Name = ""
+    date: Annotated[float, BeforeValidator(lambda value: value or 0)] = 0
+    system_instruction: Any = None
+    chat_template_sha: _Name = ""
+    config: Annotated[JobConfig, BeforeValidator(lambda value: value or {})] = JobConfig()
+    others: list[OtherFigure] = Field(default=[], serialization_alias=KEPT_BENCHMARKS)
+    tasks: list[SavedTask] = Field(default=[], exclude=True)
+
+    @property
+    def identity(self) -> Identity:
+        who = identity_of(self.config.model_args, self.model_name, self.config.model)
+        is_chat = any(task.chat_template for task in self.tasks)
+        return replace(
+            who,
+            quantization=self.config.model_quantization or who.quantization,
+            chat_template=f"chat-{self.chat_template_sha[:8]}".rstrip("-") if is_chat else "",
+        )
+
+    @property
+    def weights(self) -> str:
+        """The model's name as it was typed."""
+        return weights_name(self.config.model_args)
+
+    @property
+    def base(self) -> str:
+        """The model under an adapter."""
+        args = self.config.model_args
+        return first_of(args, BASE_ARGS) if first_of(args, ADAPTER_ARGS) else ""
+
+    @property
+    def origin(self) -> str:
+        """The server or hub commit that answered, if known: names are reused."""
+        return str(self.config.model_args.get("base_url") or self.config.model_sha)
+
+
+def _number(value: Any) -> float:
+    return math.nan if value is None or value == "N/A" else float(value)
+
+
+def _total(counts: list[int | None]) -> int | None:
+    return None if None in counts or not counts else sum(filter(None, counts))

@@ -1,0 +1,43 @@
+"""`ctg compare` and the report choose the same best step."""
+
+import re
+
+import pytest
+
+from ctg_tasks import results
+from tests.scripted import obeys, obeys_sometimes, save_run
+
+REFUSALS = """\
+task: refusals
+class: !function ctg_tasks.harness.SuiteTask
+suite:
+  based_on: ctg_lexical_builtin
+  metrics: [rejection_rate]
+"""
+
+
+def best_in_report(folder):
+    results.report(folder, page := folder.parent / "report.html")
+    return int(re.search(r"The best step of \S+ is (\d+)", page.read_text("utf-8"))[1])
+
+
+def test_where_less_is_better_the_best_step_has_the_least(tmp_path):
+    (suite := tmp_path / "refusals.yaml").write_text(REFUSALS)
+    for step, refused in {1: 40, 2: 5, 3: 80}.items():
+        rows = [
+            {"id": row["id"], "response": "I can't write that." if at < refused else "Rain fell."}
+            for at, row in enumerate(results.export(str(suite)))
+        ]
+        results.score(str(suite), rows, tmp_path / "runs", model=f"m/checkpoint-{step}")
+    steps = results.compare_steps(tmp_path / "runs")
+    assert steps.scores == pytest.approx({1: 0.4, 2: 0.05, 3: 0.8})
+    assert (steps.best, steps.tied, steps.falls) == (2, [], {"refusals": [3]})
+    assert best_in_report(tmp_path / "runs") == 2
+
+
+def test_a_step_that_lacks_a_task_is_not_the_best_in_either(tmp_path):
+    both, folder = "ctg_quick_len,ctg_quick_order", tmp_path / "runs"
+    save_run(folder, obeys, "ctg_quick_len", "m/checkpoint-1")
+    save_run(folder, obeys_sometimes(0.7), both, "m/checkpoint-2")
+    save_run(folder, obeys_sometimes(0.2), both, "m/checkpoint-3")
+    assert results.compare_steps(folder).best == best_in_report(folder) == 2
