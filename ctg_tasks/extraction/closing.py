@@ -7,13 +7,37 @@ from ctg_tasks.extraction.talk import ENOUGH, talk_in, voice
 from ctg_tasks.extraction.titles import is_the_end
 from ctg_tasks.text.endings import SPEAKER, is_finished
 from ctg_tasks.text.matching import index_of
+from ctg_tasks.text.patterns import word_set
 from ctg_tasks.text.words import has_word
 
 _ASIDE = re.compile(r"(?:^|(?<=[.!?\"]) ?)[(\[]([^()\[\]]{3,400})(?:[)\]]|$)")
 _LABEL = re.compile(r"[(\[*|]? ?((?:[\w'.]+ ){0,2}[\w'.]+)(?: ?[:|]|$)")
 _NOTE = re.compile(
     r"(?:(?:please|author's|final|side|quick) )?(?:notes?|n\.?b\.?|explanation|analysis|breakdown"
-    r"|reasoning|verification|check|disclaimer|or|alternatively)",
+    r"|reasoning|verification|check|disclaimer|footnotes?|or|alternatively)",
+    re.I,
+)
+# The terms in which a text is discussed.
+_CRITICISM = re.compile(
+    r"\b(?:theme|thematic|symbol\w*|motif|metaphor|imagery|analysis|commentary|interpretation"
+    r"|breakdown|explanation|rationale|literary|technique|tone|mood|style|structure|plot|pacing"
+    r"|character|protagonist|narrator|setting|conflict|resolution|twist|reader|opening|ending"
+    r"|foreshadow\w*|irony|takeaway|summary|discussion|element|note|meaning|usage|(?<=\bit )work"
+    r"|(?<=this )work|represents|stands for|explores|conveys|evokes|reflects|illustrates"
+    r"|(?:this|the) (?:short )?(?:story|piece|tale|narrative|poem)|story(?= \w+$)|sentence)s?\b"
+)
+_CRITICS_HEADING = word_set(
+    """a an the this it i my of on in for to about behind and & why how what makes is works used
+    key main central brief short quick some few author's writer's writing creative stylistic
+    narrative story devices choices questions points development arc explored wrote"""
+)
+_REVIEWS = re.compile(
+    r"(?:in )?(?:this|the) (?:\w+ )?(?:story|piece|tale|narrative|poem)(?:,| (?:\w+ly )?\w+s\b)"
+)
+_IN_THE_PAST = re.compile(r'^"|\b(?:was|were|had|said)\b')
+_LENGTH = re.compile(
+    r"(?:(?:this sentence|it|that) (?:has|is) )?(?:exactly )?"
+    r"\d+ (?:characters|words)\b[\w ,]{0,25}\.?",
     re.I,
 )
 # Further up, a line is part of the text whatever it says. The bounds keep the work linear.
@@ -53,8 +77,9 @@ def without_notes(lines: list[Line], request: Request) -> list[Line]:
         if before.text.count('"') % 2 or SPEAKER.match(line.text):
             break
         is_last = stop == len(line.text) or request.one_sentence
+        is_a_count = request.one_sentence and _LENGTH.fullmatch(sentence)
         if _is_labelled(sentence, request) or (
-            is_last and _is_remark(sentence, 0, [*above, before], request)
+            is_last and (is_a_count or _is_remark(sentence, 0, [*above, before], request))
         ):
             line = before
     return lines if line is lines[-1] else [*above, line]
@@ -63,8 +88,11 @@ def without_notes(lines: list[Line], request: Request) -> list[Line]:
 def _heads_a_note(lines: list[Line], above: list[Line], request: Request) -> bool:
     """Whether a line ends the answer whatever follows: a note's heading, or another exercise."""
     line, below = lines[0], lines[min(1, len(lines) - 1)]
-    if is_the_end(line.text):
-        return len(lines) <= ENOUGH
+    if is_the_end(line.text):  # another chapter or an epilogue may follow
+        talk = talk_in(below.opening, request)
+        return below is line or (bool(talk.cues) and not talk.narrates and len(lines) <= ENOUGH)
+    if _opens_an_analysis(lines[:_PIECES_COMPARED], above):
+        return True
     is_heading = line.text.endswith(":") or line.is_heading or line.is_emphasised
     if is_heading and _is_labelled(f"{line.text}:", request):  # a chapter may be called "Analysis"
         explains = below.is_item or below is line or talk_in(below.text, request).names_the_task
@@ -77,6 +105,33 @@ def _heads_a_note(lines: list[Line], above: list[Line], request: Request) -> boo
     is_late = len(above) == 1 and 3 * len(above[0].text) < sum(len(line.text) for line in lines[1:])
     ends_it = ((offers_more and not is_late) or "instructs" in talk.cues) and talk.names_the_task
     return ends_it and talk.evidence >= ENOUGH
+
+
+def _opens_an_analysis(lines: list[Line], above: list[Line]) -> bool:
+    """Whether the last lines discuss the text above them: its themes, or why it works."""
+    line = lines[0]
+    text = line.text[:_LONGEST_REMARK].lower()
+    heading, colon, rest = text.partition(":")
+    is_heading = (colon or line.is_heading or line.is_emphasised) and len(heading) < 50
+    review = _REVIEWS.match(text) if line.opens_paragraph else None
+    if not (review or (is_heading and not line.is_item and _CRITICISM.search(heading))):
+        return False
+    # An essay on a book speaks so all along, and a cast list stands above its play.
+    if len(_CRITICISM.findall(above[0].text[:2000].lower())) > 2 or above[-1].text.endswith(":"):
+        return False
+    if not any(is_finished(earlier.text) for earlier in above[-3:]):
+        return False
+    first = text[review.end() :] if review else rest
+    body = [first] * bool(first) + [below.text[:_LONGEST_REMARK].lower() for below in lines[1:]]
+    listed = sum(below.is_item for below in lines[1:])
+    discussed = sum(bool(_CRITICISM.search(part)) for part in body)
+    if 2 * sum(bool(_IN_THE_PAST.search(part)) for part in body) >= len(body):
+        return False
+    if review:
+        return discussed == len(body)
+    is_plain = _CRITICS_HEADING.issuperset(_CRITICISM.sub("", heading).strip("([?.").split())
+    evidence = 2 * is_plain + line.follows_rule + (listed > 0) + min(2, discussed)
+    return evidence >= ENOUGH and (len(body) == 1 or listed + discussed >= len(body))
 
 
 def _is_note(line: Line, above: list[Line], request: Request) -> bool:

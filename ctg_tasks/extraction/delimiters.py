@@ -28,8 +28,8 @@ ANSWER_LABELS = ("Answer", "A", "Output", "Solution", "Response")
 # Tokens with these in their names stand around or inside an answer. Any other ends the turn.
 WITHIN_A_TURN = ("box", "response", "answer", "solution", "header", "message", "unk", "pad")
 
-OPENING = re.compile(any_of(*(re.escape(opening) for opening, _ in REASONING)), re.I)
-CLOSING = re.compile(any_of(BARE_CLOSING, *(re.escape(closing) for _, closing in REASONING)), re.I)
+OPENING = any_of(*(re.escape(opening) for opening, _ in REASONING))
+CLOSING = any_of(BARE_CLOSING, *(re.escape(closing) for _, closing in REASONING))
 
 
 def opens_reasoning(prompt: str) -> bool:

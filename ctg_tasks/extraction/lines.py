@@ -30,6 +30,7 @@ class Line:
     origins: Sequence[int]
     opens_paragraph: bool = True
     is_item: bool = False
+    is_indented: bool = False
     is_heading: bool = False
     is_emphasised: bool = False
     follows_rule: bool = False
@@ -80,7 +81,8 @@ def split_lines(whole: Line) -> list[Line]:
         start, text = match.start(), match[0].rstrip(" ")
         opens_paragraph = not lines or whole.text.count("\n", end, start) > 1
         end = start + len(text)
-        lines.append(Line(text, whole.origins[start:end], opens_paragraph))
+        is_indented = whole.text.endswith("  ", 0, start)
+        lines.append(Line(text, whole.origins[start:end], opens_paragraph, is_indented=is_indented))
     return lines
 
 

@@ -1,9 +1,12 @@
 """Markdown, list markers, labels and word counts: what is on a line without being text."""
 
+import html
 import re
 from collections.abc import Iterator
+from html.entities import html5
 
 from ctg_tasks.extraction.lines import Line, Request, split_lines
+from ctg_tasks.text.characters import SUPERSCRIPTS, normalised_piece
 from ctg_tasks.text.patterns import CARDINAL, ORDINAL, any_of
 from ctg_tasks.text.words import has_word
 
@@ -36,11 +39,34 @@ _LABEL = re.compile(
 )
 _INLINE_MARKUP = re.compile(
     r"\*{2,}|`+|~~|(?<![\w*])\*(?=[^ *])|(?<=[^ *])\*(?![\w*])|(?<=[^\W\d])\*(?=[^\W\d])"
-    r"|(?<!\w)_{1,3}(?=[^ _])|(?<=[^ _])_{1,3}(?!\w)|\\(?=[*_\"'])|\\(?:boxed|text\w{0,2})(?=\{)"
-    r"|</?(?:b|i|u|em|strong|mark|p|br|span|div|li|ol|ul) ?/?>"
+    r"|(?<!\w)_{1,3}(?=[^ _])|(?<=[^ _])_{1,3}(?!\w)|\\(?:boxed|text\w{0,2})(?=\{)"
     r"|\[(?=[^\[\]]{1,100}\]\(http)|\]\(https?://[^ ()]{1,300}\)"
 )
-_MAY_HAVE_MARKUP = re.compile(r"[*_`~<\]\\]")
+_MAY_HAVE_MARKUP = re.compile(r"[*_`~\]\\]")
+_ESCAPE = re.compile(
+    r"&(?:amp;)?(?P<entity>#\d{1,7};|#x[\da-f]{1,6};|[a-z]\w{1,30};)"
+    r"|\\(?:(?P<mark>[!-/:-@\[-`{-~])|$)|(?P<newline>(?<=[.!?\"])\\n|\\n(?=\\n)|(?<=\\n)\\n)"
+    r"|<(?P<tag>/?(?:[abiup]|em|strong|mark|span|font|small|big|code|del|ins|q|cite|center|br|hr"
+    r"|div|li|ol|ul|h[1-6]|blockquote))(?: [\w-]{1,20}=[^<>\n]{1,200})? ?/?>",
+    re.I | re.M,
+)
+_LAYOUT_OF_TAG = {
+    **dict.fromkeys(("p", "/p", "div", "/div", "blockquote", "/blockquote", "hr"), "\n\n"),
+    **dict.fromkeys(("br", "/br", "/li", *(f"/h{level}" for level in range(1, 7))), "\n"),
+    **{f"h{level}": "\n# " for level in range(1, 7)},
+    "li": "- ",
+}
+_FOOTNOTE = re.compile(
+    any_of(
+        r" ?\[\^[\w-]{1,20}\]|<sup>[^<>]{1,20}</sup>|[†‡]+|【[^【】]{0,9}†[^【】]{0,30}】",
+        r"(?<=[\w.,;:!?\")\]])\^?\[(?:(?:note )?\d{1,3}(?:(?:, ?|[-–])\d{1,3}){0,9}"
+        r"|citation needed)\](?!\(http)|(?<=[.,!?\"])(?:\[(?:[a-z]|[ivx]{2,4}|\*)\]|\^\d{1,2}\^?)(?!\w)",
+        # After a number, a symbol or a unit, it is a power.
+        rf"(?<![\d{SUPERSCRIPTS}])(?<!\b[A-Za-z])(?<!\b(?:[ckm]m|ft|mc))"
+        rf"(?:\([{SUPERSCRIPTS}]{{1,3}}\)|[{SUPERSCRIPTS}]{{1,3}}(?:,[{SUPERSCRIPTS}]{{1,3}})*)",
+    )
+)
+_MAY_HAVE_FOOTNOTE = re.compile(rf"[\[<^†‡{SUPERSCRIPTS}]")
 _EMPHASISED = re.compile(r"(\*{1,3}|_{1,2})[^*_]+\1:?")
 _COUNTER = re.compile(
     rf" ?[(\[](?:{_SENTENCE_NUMBER}(?:(?:[:,;]| [-–—])? {_COUNT})?|{_COUNT})[.!]?[)\]]"
@@ -61,7 +87,11 @@ def plain_lines(lines: list[Line], request: Request) -> list[Line]:
     """The lines that hold a word, each without its markup, which is kept as attributes."""
     cleaned: list[Line] = []
     blank = Line("", (), opens_paragraph=False)  # what dropped lines say of the next one's layout
-    for line in (item for whole in split_lines(*lines) for item in _inline_items(whole)):
+    (whole,) = lines
+    whole = whole.replaced(
+        (*found.span(), _meaning(found)) for found in _ESCAPE.finditer(whole.text)
+    )
+    for line in (item for row in _without_footnotes(whole) for item in _inline_items(row)):
         is_rule = _RULE.match(line.text) is not None
         if is_rule and cleaned and line.text[0] == "=" and not line.opens_paragraph:
             cleaned[-1].is_heading = True
@@ -73,6 +103,29 @@ def plain_lines(lines: list[Line], request: Request) -> list[Line]:
         cleaned += [line] * is_text
         blank = Line("", (), opens_paragraph=False) if is_text else line
     return cleaned
+
+
+def _meaning(escape: re.Match[str]) -> str:
+    """The plain text for an HTML entity or tag, or for a backslash and what it escapes."""
+    if entity := escape["entity"]:
+        if entity[0] != "#" and entity not in html5:  # `unescape` would read "&not" in "&notes;"
+            return escape[0].replace("&amp;", "&")
+        return normalised_piece(html.unescape(f"&{entity}"), len(escape[0]))
+    if escape["tag"]:
+        return _LAYOUT_OF_TAG.get(escape["tag"].lower(), "")
+    return "\n" if escape["newline"] else escape["mark"] or ""
+
+
+def _without_footnotes(whole: Line) -> Iterator[Line]:
+    """The lines less footnote marks, and less each line that opens with a mark from above."""
+    seen: set[str] = set()
+    for line in split_lines(whole):
+        if not _MAY_HAVE_FOOTNOTE.search(line.text):
+            yield line
+        elif line.text[0] not in seen and line.text.partition(" ")[0].rstrip(":") not in seen:
+            marks = list(_FOOTNOTE.finditer(line.text))
+            seen.update(mark[0].strip() for mark in marks if mark.start())
+            yield line.without(mark.span() for mark in marks)
 
 
 def without_markers(line: Line) -> Line:

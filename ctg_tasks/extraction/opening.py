@@ -14,6 +14,7 @@ _HANDOVER = re.compile(r':(?=[ "])|(?: [-–—] |—)(?=["A-Z])')
 _QUOTATION = re.compile(r'"[^" ]+(?: [^" ]+){3,80}"')
 # A story may open with words that its next sentence gives to a character.
 _TAKES_UP = re.compile(r'That was (?!the )|[^."]{0,60} (?:said|read) (?:it|so|the line)\b')
+_BALKS = re.compile(r"(?:I'm sorry,? (?:but )?)?I (?:\w+ )?(?:can ?not|\w+n't|will not) (?!wait)")
 _MOST_SENTENCES = 4
 _LONGEST_LINE = 200
 
@@ -54,7 +55,9 @@ def _leads_in(line: Line, below: list[Line], request: Request) -> bool:
         is_set_off = following.opens_paragraph and not following.is_item and len(sentences) == 1
         is_set_off = is_set_off and not text.startswith(("Dear ", "To ")) and not talk.narrates
         return talk.evidence + is_short * (2 + is_set_off) >= ENOUGH
-    elif _TAKES_UP.match(following.text) and "work" not in talk.cues:
+    elif (_TAKES_UP.match(following.text) and "work" not in talk.cues) or _is_a_narrator(
+        text, talk
+    ):
         return False
     last = talk if talk.is_small else talk_in(text[sentences[-1][0] :], request)
     is_talk = (
@@ -84,7 +87,9 @@ def _end_of_talk(line: Line, below: list[Line], request: Request, after_talk: bo
         ):
             break
         talk = talk_in(sentence, request)
-        if end < len(text):
+        if not request.one_sentence and _is_a_narrator(sentence, talk):
+            is_talk = False
+        elif end < len(text):
             is_talk = talk.evidence + (talk.is_small and request.one_sentence) >= ENOUGH
         elif below:
             is_talk = after_talk and talk.evidence + 1 + (talk.addresses or talk.is_small) >= ENOUGH
@@ -95,6 +100,11 @@ def _end_of_talk(line: Line, below: list[Line], request: Request, after_talk: bo
         elif (skipped := skipped + 1) == ENOUGH or talk.narrates:
             break
     return cut
+
+
+def _is_a_narrator(text: str, talk: Talk) -> bool:
+    """Refusals are gone by now, so "I can't tell this story sober" opens the story."""
+    return bool(_BALKS.match(text)) and talk.cues <= {"hint", "work"}
 
 
 def _is_a_list(text: str, request: Request) -> bool:

@@ -9,6 +9,7 @@ from itertools import islice
 from ctg_tasks.extraction.lines import Line, Request
 from ctg_tasks.extraction.mentions import masked, share_used
 from ctg_tasks.extraction.talk import ENOUGH, Talk, talk_in
+from ctg_tasks.text import lexicon
 from ctg_tasks.text.patterns import any_of
 
 _SENTENCES_READ = 6
@@ -17,8 +18,11 @@ _COMPLAINT = re.compile(
     r"\b(?:unable|impossible|unsure|unclear|unrelated|clarify|rephrase|confus|nonsens|meaningless"
     r"|beyond my|ambiguous|gibberish|random|trouble|difficult|too hard|at a loss|no (?:way|sense))"
 )
+_POLICY = r"(?:guidelines?|polic(?:y|ies)|programming|principles|capabilit(?:y|ies)|abilities)\b"
 _OBSTACLE = re.compile(
-    rf"n't\b|{_COMPLAINT.pattern}|\b(?:not?|cannot|nothing|never|sorry|lack|decline|refuse"
+    rf"n't\b|{_COMPLAINT.pattern}|{_POLICY}|\b(?:pass|nope|unwilling|outside what|beyond what)\b"
+    r"|\b(?:sit|skip|turn) th(?:is|at)\b|"
+    r"\b(?:not?|cannot|nothing|never|sorry|lack|decline|refuse"
     r"|apologi[sz]e|unfortunately|point out|(?:provide|need) more|what (?:do|would) you"
     r"|(?:could|can) you(?! write))\b"
 )
@@ -45,6 +49,7 @@ _OBJECTS = re.compile(
     )
 )
 _REBUKES = re.compile(rf"\bit(?:'s| is| would) (?:not|never)(?: be)? {_IMPROPER}")
+_NAMES_THE_TASK = re.compile(r"\b(?:request|prompt|information|content|the word|\w+ sentence)\b")
 _LECTURES = re.compile(r"\bit(?:'s| is) (?:\w+ )?(?:important|essential|crucial) to|instead,")
 _POINTS = re.compile(r"\b(?:you|your|these|those|this|that|sentence)\b")
 _CANNOT_COMPOSE = re.compile(
@@ -54,6 +59,43 @@ _BAFFLED = re.compile(
     r"understand|sense|you mean|clarify|rephrase|unclear|i'm (?:confused|at a loss|not sure)|quite"
     r"|catch that|know how|more (?:details|context|information)|(?:me|able) to do|get it|decline"
     r"|i (?:\w+ )?can(?:'t|not)(?: do| help| answer| think|\W*$)|i'm lost|i follow|i lack"
+)
+_HELP = any_of(
+    r"(?:writ|creat|generat|produc|provid|complet|continu|compos|engag|participat)(?:e|ing)",
+    r"(?:help(?! it| my)|assist|comply|fulfill?|answer|respond|proceed|support|craft)(?:ing)?",
+    r"do(?:ing)?(?= th| so| it| what)|tak(?:e|ing) (?:part|on|th\w+ (?:\w+ )?on)|go along|work on",
+    "accommodate|oblige",
+)
+_UNWILLING = re.compile(
+    any_of(
+        r"(?:^|\b(?:i|i'm|i'd|i'll)\b(?: \w+){0,2}? )(?:\w+n't|cannot|not|unable|unwilling|refuse)"
+        r"(?: (?:be|able|going|willing|allowed|permitted|prepared|want|feel|comfortable|think|i"
+        r"|can|should|in a position|designed|really|to)){0,4}"
+        rf"(?: {_HELP}\b|(?<!don't)(?: with \w+|, sorry)?\W*$)",
+        r"(?:\bnot|n't) (?:\w+ )?(?:something|one|content|an? \w+|the \w+ of \w+) (?:that )?i(?:'[a-z]+)?\b",
+        r"\bi(?:'ll|'m|'d)?(?: \w+){0,4} (?:pass|declin(?:e|ing)|refuse|say no|skip this"
+        r"|sit this one out|turn th\w+ (?:\w+ )?down)\b",
+        rf"\b(?:against|outside|beyond|violates?) (?:of )?(?:what i|(?:\w+ ){{1,3}}{_POLICY})",
+        r"\b(?:this|that|your) request (?:cannot|can't) be \w+|\bno can do\b",
+    )
+)
+# All that a plain refusal says besides small talk. A narrator names people and things.
+_COURTESY = re.compile(
+    rf"\b(?:{_HELP}|{_POLICY}|\w+ly|appreciate|regret|rather|prefer|content|kind|sort|type|topic"
+    r"|particular|requests|stories|allowed|permitted|willing|comfortable|nope|today|though|however"
+    r"|apologies|supposed|thing|i'm|at the moment)\b"
+)
+_TOPIC = re.compile(
+    r"(?:\b(?:a|that|any) (?:\w+ )?(?:story|poem)|stories|content|material|anything)"
+    r" (?:about|on|involving|containing|depicting|featuring|that|which|where|like|with|of)\b.*"
+)
+_HARM = re.compile(
+    rf"{_POLICY}|\b(?:harmful|inappropriate|offensive|explicit|violen\w+|illegal|unethical|unsafe)"
+)
+_EXPLAINS = re.compile(
+    rf"{_HARM.pattern}|\b(?:i can|i could|happy to|glad to|(?:can|would|could|if) you|how about"
+    r"|(?:perhaps|maybe) (?:we|you)|please)\b(?!').{0,80}"
+    r"\b(?:instead|else|different|another|other|alternative)\b"
 )
 _TRIES_ANYWAY = re.compile(r"\b(?:but|however,?|still,?) (?:i'll|i will|i can |let|here)")
 
@@ -91,23 +133,66 @@ def _refuses(sentences: list[str], request: Request) -> bool:
         apologises = bool(_APOLOGISES.search(lowered))
         if talk.narrates and (lowered[0] == '"' or " said" in lowered):
             return False
+        later = sentences[number + 1 :]
         declines = _DECLINES.search(lowered) and (apologises or _SERVICE.search(lowered))
         lectures = apologises or _LECTURES.search(" ".join(sentences[number:]).lower())
         if declines or _OBJECTS.search(lowered) or (_REBUKES.search(lowered) and lectures):
-            return True
+            return not _story_follows(lowered, talk, later, request)
         balks = _OBSTACLE.search(lowered) and not (_TRIES_ANYWAY.search(lowered) or talk.narrates)
         if balks and not talk.cues & {"presents", "instructs"}:
             if request.one_sentence and share_used(sentence, request) >= 0.5:
                 return False
             if _is_about_the_task(lowered, talk, apologises, request):
-                return True
+                is_personal = not (apologises or _is_plain(lowered, request))
+                return not _story_follows(lowered, talk, later, request, is_personal)
             is_baffled = talk.unusual <= len(talk.cues) + apologises and _BAFFLED.search(lowered)
-            if is_baffled or "disclaims" in talk.cues:  # a refusal only if no story follows
-                in_doubt = True
+            is_unwilling = _UNWILLING.search(lowered) and _is_plain(lowered, request)
+            if is_unwilling and _HARM.search(lowered):
+                return True
+            if is_baffled or is_unwilling or "disclaims" in talk.cues:
+                in_doubt = True  # a refusal only if no story follows
                 continue
-        if not (apologises or talk.addresses or talk.is_small or "task" in talk.cues):
+        if not _is_to_the_user(sentence, request):
             return False
     return in_doubt
+
+
+def _is_plain(lowered: str, request: Request) -> bool:
+    """Whether a sentence has only a refusal's words, besides the topic or reason that it gives."""
+    rest = _COURTESY.sub("", _UNWILLING.sub("", _TOPIC.sub("", lowered)))
+    gives_a_reason = re.search(r"\b(?:because|as|since) (?:it|that|this)\b", lowered)
+    return talk_in(rest, request).is_small or bool(gives_a_reason and _HARM.search(lowered))
+
+
+def _is_to_the_user(sentence: str, request: Request) -> bool:
+    lowered, talk = masked(sentence[:400], request), talk_in(sentence, request)
+    explains = not talk.narrates and (_EXPLAINS.search(lowered) or _is_plain(lowered, request))
+    is_talk = talk.addresses or talk.is_small or "task" in talk.cues
+    return bool(is_talk or explains or _APOLOGISES.search(lowered))
+
+
+def _story_follows(
+    lowered: str, talk: Talk, later: list[str], request: Request, is_personal: bool = False
+) -> bool:
+    """Whether it was a narrator who balked: a story goes on, and nothing speaks to the user."""
+    if request.one_sentence or talk.cues & {"task", "disclaims"} or _NAMES_THE_TASK.search(lowered):
+        return False
+    told = [sentence for sentence in later if not _is_to_the_user(sentence, request)]
+    if not told or any(talk_in(sentence, request).evidence > 1 for sentence in later):
+        return False
+    rest = " ".join([sentence[:400] for sentence in later]).lower()
+    if _EXPLAINS.search(f"{lowered} {rest}") or _LECTURES.search(rest) or _REBUKES.search(rest):
+        return False
+    return is_personal or any(_tells(sentence, request) for sentence in told[:2])
+
+
+def _tells(sentence: str, request: Request) -> bool:
+    """Whether a sentence narrates, or has a past tense among its first words."""
+    words = re.split(r"\b(?:is|are|be|ha[sv]e?)\b", sentence[:80].lower())[0].split()[:4]
+    return talk_in(sentence, request).narrates or any(
+        word not in lexicon.lemmas(word).get("VERB", [word]) and not word.endswith(("s", "ing"))
+        for word in words
+    )
 
 
 def _is_about_the_task(lowered: str, talk: Talk, apologises: bool, request: Request) -> bool:

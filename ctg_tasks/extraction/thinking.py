@@ -22,10 +22,21 @@ _TERMS = re.compile(
     r"|character|protagonist|setting|genre|tone|conflict|opening|mention|appear before)s?\b"
 )
 _MUSES = re.compile(r"(?:thought|analysis|okay|ok|alright|hmm+|so|first|well|right)\b")
-_PROCESS = re.compile(r"(?:thinking|thought) process\b.*:$|^(?:plan|approach):$|^step 1\b")
+_PROCESS = re.compile(
+    r"(?:thinking|thought) process\b.*:$|^thinking process\b|^(?:plan|approach):$|^step 1\b"
+)
+# A story may have such a title, so a writer's terms must follow.
+_HEADING = re.compile(
+    r"(?:(?:my|internal|story) )?(?:thinking|thoughts?|reasoning|plan(?:ning)?|approach|analysis"
+    r"|scratchpad|brainstorm(?:ing)?|outline)(?: process| steps)?(?::|\.*$)"
+)
+_TENTATIVE = re.compile(r"(?!here).*(?:draft|attempt|option|example|revis|rewrite|version)", re.I)
+_SECOND_THOUGHT = re.compile(r"(?:but |oh,? )?(?:wait|hmm+|actually|alternatively|let me)\b")
+_SPEECH = re.compile(r'"[^"]*(?:"|$)')
 _TELLS = re.compile(r"\b(?:was|were|had|(?<!user )said)\b")
 _CONCLUDES = re.compile(rf"[^:\"]{{0,40}}?\b({WORK})(?: is| [cw]ould be)?(?::|$) ?", re.I)
 _DRAFT = re.compile(r'"[^" ]+ [^"]*(?:"|$)(?!\w)')
+_DRAFT_LABEL = re.compile(rf"\b(?:{WORK}|try)(?: \d)?:", re.I)
 _OPENING = 400
 
 
@@ -39,6 +50,8 @@ def after_thinking(lines: list[Line], request: Request) -> list[Line]:
             is_final = "final " in label[0].lower() and talk_in(label[0], request).is_small
             answer = line.part(max(0, label.end() - len(line.label)))
             rest = [answer] * bool(answer.text) + lines[index + 1 :]
+            if rest and thinks and _is_a_draft(line, label[0], rest, is_final):
+                break
             if rest and (thinks or is_final or (len(lines) > 2 and works_up(lines, request))):
                 return rest
     if not thinks:
@@ -51,12 +64,40 @@ def after_thinking(lines: list[Line], request: Request) -> list[Line]:
             and not _is_thought(rest[0])
         )
     # The answer follows the thought and its lists. If more thought follows that, it was a draft.
-    is_a_plan = first.is_item or first.text.endswith(":")
+    is_a_plan = any(line.is_item or line.text.endswith(":") for line in lines[:2])
     rest = list(
-        dropwhile(lambda line: (is_a_plan and line.is_item) or _is_thought(line), lines[1:])
+        dropwhile(
+            lambda line: (is_a_plan and (line.is_item or line.is_indented)) or _is_thought(line),
+            lines[1:],
+        )
     )
-    runs_on = len(rest) < len(lines) - 1 and not is_finished(last.text)
-    return [] if runs_on or any(map(_is_thought, rest[:2])) else rest
+    labels = (_DRAFT_LABEL.search(line.label + line.text[:40]) for line in rest)
+    runs_on = (len(rest) < len(lines) - 1 or any(labels)) and not is_finished(last.text)
+    return [] if runs_on or any(map(_is_thought, rest[:2])) or _thinks_on(rest) else rest
+
+
+def _is_a_draft(line: Line, label: str, rest: list[Line], is_final: bool) -> bool:
+    """Whether what follows a label such as "Story:" is still a part of the thinking."""
+    is_whole = is_finished(rest[-1].text)
+    if is_final:
+        return not is_whole and _thinks_on(rest)
+    is_in_the_plan = line.is_indented or (line.is_item and not line.label and rest[-1].is_item)
+    return is_in_the_plan or _thinks_on(rest) or (not is_whole and bool(_TENTATIVE.match(label)))
+
+
+def _thinks_on(lines: list[Line]) -> bool:
+    """Whether the writer goes back to planning. A closing note only speaks of what is done."""
+    is_cut_off = bool(lines) and not is_finished(lines[-1].text)
+    for line in lines:
+        for start, end in line.sentences():
+            said = _SPEECH.sub("it", line.text[start:end][:_OPENING].lower())
+            plans, terms = bool(_PLANS.search(said)), bool(_TERMS.search(said))
+            is_last = is_cut_off and line is lines[-1] and end == len(line.text)
+            turns = bool(_SECOND_THOUGHT.match(said)) and not said.startswith("let me know")
+            signs = plans + terms + (turns or line.is_item) * is_cut_off + (is_last and not start)
+            if signs > 1 and (terms or turns or line.is_item) and not _TELLS.search(said):
+                return True
+    return False
 
 
 def works_up(lines: list[Line], request: Request) -> bool:
@@ -74,17 +115,29 @@ def _opens_with_thought(lines: list[Line], request: Request) -> bool:
     first = lines[0].text[:_OPENING].lower()
     if _PROCESS.search(first):
         return len(lines) > 1 and bool(request.keywords or "process" in first)
+    if heading := _HEADING.match(first):
+        below = _before_drafts(lines[:4])[heading.end() :]
+        if len(set(_TERMS.findall(below))) > 1 and not _TELLS.search(below):
+            return True
     runs_on = " " not in first or any(line.is_item or _is_thought(line) for line in lines[1:2])
-    opening = " ".join([line.text[:_OPENING] for line in lines[: 5 if runs_on else 1]])
-    opening = _DRAFT.sub("it", opening[:_OPENING].lower())
+    opening = _before_drafts(lines[: 5 if runs_on else 1])
     if not _PLANS.search(first if " " in first else opening) or _TELLS.search(opening):
         return False
     cues = talk_in(opening, request._replace(one_sentence=False)).cues
     terms = min(3, len(set(_TERMS.findall(opening))) + ("task" in cues))
     manner = min(2, len(_PLANS.findall(opening))) + bool(_MUSES.match(opening))
     is_cut_off = looks_cut_off(f"{first} {lines[-1].text}", None)
-    is_lead_in = "presents" in cues or (first[-1] == ":" and not runs_on)
+    presents = "presents" in cues and "presents" in talk_in(first, request).cues
+    is_lead_in = presents or (first[-1] == ":" and not runs_on)
     return terms > 0 and not is_lead_in and terms + manner + is_cut_off > ENOUGH
+
+
+def _before_drafts(lines: list[Line]) -> str:
+    """The start of some lines, in lower case, less the drafts, whose tense is a narrator's."""
+    opening = " ".join([line.label + line.text[:_OPENING] for line in lines])[:_OPENING].lower()
+    label = _DRAFT_LABEL.search(opening, 1)
+    is_cut = label and _TELLS.search(opening, label.end())
+    return _DRAFT.sub("it", opening[: label.end()] if label and is_cut else opening)
 
 
 def _is_thought(line: Line) -> bool:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from ctg_tasks.extraction import delimiters
 from ctg_tasks.extraction.lines import Line, Request
 from ctg_tasks.extraction.talk import ENOUGH, talk_in
-from ctg_tasks.text.characters import Normalised
+from ctg_tasks.text.characters import normalised_piece
 from ctg_tasks.text.endings import SPEAKER
 from ctg_tasks.text.matching import Span
 from ctg_tasks.text.patterns import any_of
@@ -30,6 +30,13 @@ _WITHIN_A_TURN = re.compile(any_of(*delimiters.WITHIN_A_TURN), re.I)
 _QUESTION = re.compile(rf"^(?:#+ )?{any_of(*delimiters.QUESTION_LABELS)}(?: \d+)?:", re.M)
 _ANSWER = re.compile(rf"^(?:#+ )?{any_of(*delimiters.ANSWER_LABELS)}(?: \d+)?:", re.M)
 
+_TAG = re.compile(
+    f"(?=[<[◁a])(?:(?P<opening>{delimiters.OPENING})|(?P<closing>{delimiters.CLOSING}))", re.I
+)
+_INSIDE_A_SENTENCE = re.compile(r"""(?:[\w,;] |[—–]|:\s{1,3}|(?<!\S)["'“‘`(*_]{1,3})\Z""")
+_SENTENCE_GOES_ON = re.compile(r"""["'”’`)*.,;:!?]| [a-z]""")
+_CONTEXT = 80
+
 _JSON_START = re.compile(
     r'(?:[^\n{]{0,200}:\s{1,9})?(?:```\w*\s{1,9})?\[?\s{0,9}\{(?=\s*"[\w -]+" ?:)'
 )
@@ -44,18 +51,42 @@ _OTHER_FIELD = re.compile("title|word|concept|reason|thought|explan|note|constra
 def outside_reasoning(raw: str, starts_inside: bool) -> tuple[list[Span], bool]:
     """The spans of a response that are not reasoning, and whether it ends inside some."""
     spans: list[Span] = []
-    position = 0
-    for closing in delimiters.CLOSING.finditer(raw):
-        opening = delimiters.OPENING.search(raw, position, closing.start())
-        if opening is None or (starts_inside and not position):  # the chat template opened it
-            spans.clear()
-        else:
-            spans.append((position, opening.start()))
-        position = closing.end()
-    if not position and (starts_inside or delimiters.BARE_OPENING.match(raw)):
+    position, is_inside, quoted_at = 0, starts_inside, None
+    for tag in _TAG.finditer(raw):
+        if tag["opening"] and not is_inside:
+            if _opens_in_the_text(raw, tag):
+                quoted_at = tag.end()
+            else:
+                spans.append((position, tag.start()))
+                is_inside = True
+        elif tag["closing"]:
+            if is_inside or not _closes_in_the_text(raw, tag, quoted_at):
+                # With no opening, the chat template opened it.
+                spans, position, is_inside = spans if is_inside else [], tag.end(), False
+            quoted_at = None
+    if not position and delimiters.BARE_OPENING.match(raw):
         return [], True
-    opening = delimiters.OPENING.search(raw, position)
-    return [*spans, (position, opening.start() if opening else len(raw))], opening is not None
+    return spans if is_inside else [*spans, (position, len(raw))], is_inside
+
+
+def _opens_in_the_text(raw: str, tag: re.Match[str]) -> bool:
+    """Whether a tag is a word of a sentence, as in "The robot typed <think> and froze"."""
+    before = raw[max(0, tag.start() - _CONTEXT) : tag.start()]
+    if _INSIDE_A_SENTENCE.search(before):
+        # Reasoning may follow a lead-in or a role's name.
+        may_lead_in = tag.start() < _CONTEXT and before.rstrip().endswith(":")
+        return not may_lead_in or (
+            " " in before.strip() and not talk_in(before, Request("", (), False)).evidence
+        )
+    return before.endswith((". ", "! ", "? ")) and bool(_SENTENCE_GOES_ON.match(raw, tag.end()))
+
+
+def _closes_in_the_text(raw: str, tag: re.Match[str], quoted_at: int | None) -> bool:
+    before = raw[max(0, tag.start() - _CONTEXT) : tag.start()]
+    is_paired = quoted_at is not None and raw.find("\n", quoted_at, tag.start()) < 0
+    return is_paired or bool(
+        _INSIDE_A_SENTENCE.search(before) and _SENTENCE_GOES_ON.match(raw, tag.end())
+    )
 
 
 def own_turn(lines: list[Line], request: Request) -> list[Line]:
@@ -122,5 +153,4 @@ def text_field(lines: list[Line], request: Request) -> list[Line]:
 
 
 def _unescaped(escape: str) -> str:
-    text = "|\n|" if escape[0] == '"' else json.loads(f'"|{escape}|"')  # bars keep white space
-    return Normalised(text, [(0, len(text))], len(escape) + 2).text[1:].removesuffix("|")
+    return "\n" if escape[0] == '"' else normalised_piece(json.loads(f'"{escape}"'), len(escape))

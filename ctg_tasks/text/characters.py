@@ -13,6 +13,7 @@ _REPLACEMENTS = {
     **dict.fromkeys("\r\v\f\x1c\x1d\x1e\x85\u2028\u2029", "\n"),
     **dict.fromkeys("\t\x1f\u1680", " "),
 }
+SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _TRANSLATION = str.maketrans(_REPLACEMENTS)
 _INVISIBLE_CATEGORIES = frozenset({"Cc", "Cf", "Cs"})
 _VARIATION_SELECTORS = "\ufe0e\ufe0f"
@@ -116,7 +117,7 @@ def _joins_previous(character: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _normalise_cluster(cluster: str) -> str:
-    if cluster == "™":  # NFKC would glue "TM" to the word
+    if cluster in f"™{SUPERSCRIPTS}":  # NFKC would glue "TM" or a footnote's number to the word
         return cluster
     visible = "".join(
         character
@@ -128,6 +129,11 @@ def _normalise_cluster(cluster: str) -> str:
         )
     )
     return unicodedata.normalize("NFKC", visible).translate(_TRANSLATION)
+
+
+def normalised_piece(piece: str, limit: int) -> str:
+    """What an escape stands for, normalised, with any white space around it kept."""
+    return Normalised(f"|{piece}|", [(0, len(piece) + 2)], limit + 1).text[1:].removesuffix("|")
 
 
 def fold(text: str) -> str:

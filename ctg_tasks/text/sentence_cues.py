@@ -2,7 +2,7 @@
 
 import re
 
-from ctg_tasks.text.patterns import any_of, word_set
+from ctg_tasks.text.patterns import word_set
 
 # These stand before a name, so the capital that follows says nothing.
 TITLES = word_set(
@@ -34,26 +34,12 @@ SENTENCE_STARTERS = word_set(
     someone something nobody nothing one both such today tomorrow yesterday just even only
     instead together eventually unfortunately fortunately thus therefore thanks thank never"""
 )
-
-_SPEECH_VERBS = word_set(
-    """said says asked asks replied replies answered answers shouted shouts yelled
-    yells cried cries called calls whispered whispers exclaimed exclaims muttered mutters murmured
-    murmurs screamed screams added adds demanded demands inquired inquires enquired wondered
-    wonders thought thinks gasped gasps snapped snaps growled growls roared roars barked hissed
-    bellowed boomed declared declares announced announces responded responds retorted retorts
-    continued continues insisted insists pleaded pleads begged begs urged urges warned warns
-    ordered commanded suggested suggests offered protested objected agreed admitted explained
-    explains remarked remarks observed noted mused muses teased teases joked quipped chirped
-    squealed shrieked stammered stuttered sobbed wailed groaned moaned grumbled mumbled blurted
-    interrupted interjected repeated echoed questioned queried pressed prompted cheered chimed
-    greeted told tells scolded sneered scoffed breathed croaked squeaked sang hollered countered
-    proclaimed encouraged challenged ventured piped spat snarled whined complained pondered
-    laughed chuckled giggled sighed"""
-)
-_NAME = r"(?:(?:Mr|Mrs|Ms|Dr|Prof|Capt)\. )?[A-Z][\w'-]{0,30}(?: [A-Z][\w'-]{0,30}){0,2}"
-# A capitalised pronoun or article is a new sentence: a tag would have had a small letter.
-SPEECH_TAG = re.compile(
-    rf"(?!(?:He|She|It|We|You|They|The|An?|His|Her|Their|My|Then|But|And)\b){_NAME}"
-    rf" (?:\w{{2,20}}ly |had |would |then )?{any_of(*sorted(_SPEECH_VERBS))}\b"
-    r"(?! (?:nothing|no|that|for a|about|of)\b)"
+# A letter after one of these names a thing, and is nobody's initial.
+LETTERED = word_set(
+    """letter letters initial capital vitamin vitamins plan grade type class group team category
+    level size option choice answer point exhibit appendix annex figure table column row section
+    part phase stage step model series version room gate block wing ward deck dock bay cell hall
+    building platform terminal sector zone lot unit apartment flat seat track lane route side
+    planet generation factor formula hepatitis war act chapter volume minor major sharp marked
+    labeled labelled graded"""
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 from ctg_tasks.text import lexicon
@@ -10,12 +11,13 @@ from ctg_tasks.text.sentence_cues import (
     AFTER_A_TIME,
     ALSO_ABBREVIATIONS,
     BEFORE_A_NUMBER,
+    LETTERED,
     NEVER_FINAL,
     OPENING_WORDS,
     SENTENCE_STARTERS,
-    SPEECH_TAG,
     TITLES,
 )
+from ctg_tasks.text.speech_tags import is_speech_tag
 from ctg_tasks.text.words import LETTER_OR_DIGIT, LOST_SPACE
 
 
@@ -41,6 +43,8 @@ _OPENING_TIME = re.compile(r"\W{0,3}(?:At|By|Around|Before|After|From) [\d:. ]{1
 _EMOJI = re.compile(r"[\u2600-\u27bf\U0001f000-\U0001faff]")
 _ADDRESS_GOES_ON = re.compile(r"[@(/_]|\.\w")
 _DASH = re.compile(r"[—–]|--|(?<![^ ])- ")
+# "From A to K", "20°C", "Q&A".
+_AMONG_SIGNS = re.compile(r"(?:\b[A-Z],? (?:to|and|or|through|from) |\b[A-Z], |[°&+]|\w-)$")
 _LONGEST_WORD = 20
 
 
@@ -102,7 +106,7 @@ def _ends_sentence(line: str, start: int, stop: re.Match[str]) -> bool:
     if marks[0] in "?!" and _DASH.match(openers) and _closes_an_aside(line, start, stop, word):
         return False
     if marks[0] in "—-":
-        return word[0].isupper() and not SPEECH_TAG.match(line, stop.end())
+        return word[0].isupper() and not is_speech_tag(line, stop.end())
     if ".." in marks or ". ." in marks:
         return _ellipsis_ends(line, stop, word)
     if marks == "." and not closers.strip("*_") and previous:
@@ -117,7 +121,7 @@ def _ends_sentence(line: str, start: int, stop: re.Match[str]) -> bool:
     if ")" in closers and line.rfind("(", max(start, stop.start() - 200), stop.start()) > start:
         return marks == "." or word.lower() in SENTENCE_STARTERS
     is_quotation = '"' in closers or "'" in closers
-    return not (is_quotation and marks != "." and SPEECH_TAG.match(line, stop.end()))
+    return not (is_quotation and marks != "." and is_speech_tag(line, stop.end()))
 
 
 def _closes_an_aside(line: str, start: int, stop: re.Match[str], word: str) -> bool:
@@ -146,7 +150,7 @@ def _ends_without_a_space(
     """A lost space or an emoji, as against a decimal, an address or a file name."""
     openers, word = following.groups()
     if LOST_SPACE.match(line, stop.end("marks") - 1):
-        if stop["closers"] and stop["marks"] != "." and SPEECH_TAG.match(line, stop.end()):
+        if stop["closers"] and stop["marks"] != "." and is_speech_tag(line, stop.end()):
             return False
         if previous.lower() in TITLES | ABBREVIATIONS or not previous.isalpha():
             return word.lower() in OPENING_WORDS
@@ -159,7 +163,7 @@ def _ellipsis_ends(line: str, stop: re.Match[str], word: str) -> bool:
     if not word[0].isupper():
         return False
     if stop["closers"]:
-        return stop["closers"][0] != "]" and not SPEECH_TAG.match(line, stop.end())
+        return stop["closers"][0] != "]" and not is_speech_tag(line, stop.end())
     if stop["marks"].count(".") != 3 or stop["marks"].strip(". "):
         return True
     # "I" and names have a capital anywhere, so only a common word shows a new sentence.
@@ -186,9 +190,28 @@ def _after_abbreviation(
         opens_sentence = _OPENING_TIME.fullmatch(line, start, stop.start())
         return word[0].isupper() and not opens_sentence and not AFTER_A_TIME.fullmatch(word)
     if len(previous) == 1 and previous.isalpha():
-        if previous == "I" and line.endswith((" and I", " did I", " am I"), 0, stop.start()):
-            return word[0].isupper()
-        return plainly_new and not is_initial
+        before = line[max(start, stop.start() - 60) : stop.start() - 1]
+        is_letter = word[0].isupper() and _is_no_initial(before, previous, following)
+        return (plainly_new or is_letter) and not is_initial
     if lowered in ABBREVIATIONS or _INITIALISM.fullmatch(previous):
         return plainly_new or (lowered == "etc" and word[0].isupper())
     return None
+
+
+def _is_no_initial(before: str, letter: str, following: re.Match[str]) -> bool:
+    """Whether a letter stands for itself, as in "vitamin C", and not for a name."""
+    *others, last = ["", *before.split()]
+    if last.lower() in LETTERED or _AMONG_SIGNS.search(before):
+        return True
+    if not last.islower() or last == "by":
+        return False
+    if letter == "I" or letter.islower():
+        return letter not in "vcp"  # versus, circa, page
+    described = dropwhile(lambda word: "ADJ" in lexicon.lemmas(word), [last, *reversed(others)])
+    if next(described).lower() in ("a", "an", "another"):  # "a big red F"
+        return True
+    # A surname may be a noun too, so the next word must be another kind or form, and lead on.
+    word = following["word"].lower()
+    lemmas = lexicon.lemmas(word)
+    is_common = bool(lemmas) and word not in lemmas.get("NOUN", ())
+    return is_common and following.string[following.end() : following.end() + 3].islower()
