@@ -7,7 +7,6 @@ from ctg_tasks.extraction.talk import ENOUGH, talk_in, voice
 from ctg_tasks.extraction.titles import is_the_end
 from ctg_tasks.text.endings import SPEAKER, is_finished
 from ctg_tasks.text.matching import index_of
-from ctg_tasks.text.patterns import word_set
 from ctg_tasks.text.words import has_word
 
 _ASIDE = re.compile(r"(?:^|(?<=[.!?\"]) ?)[(\[]([^()\[\]]{3,400})(?:[)\]]|$)")
@@ -17,23 +16,26 @@ _NOTE = re.compile(
     r"|reasoning|verification|check|disclaimer|footnotes?|or|alternatively)",
     re.I,
 )
-# The terms in which a text is discussed.
+# The terms in which a text is discussed. A chapter may have one of the second kind as its title.
 _CRITICISM = re.compile(
     r"\b(?:theme|thematic|symbol\w*|motif|metaphor|imagery|analysis|commentary|interpretation"
-    r"|breakdown|explanation|rationale|literary|technique|tone|mood|style|structure|plot|pacing"
-    r"|character|protagonist|narrator|setting|conflict|resolution|twist|reader|opening|ending"
-    r"|foreshadow\w*|irony|takeaway|summary|discussion|element|note|meaning|usage|(?<=\bit )work"
-    r"|(?<=this )work|represents|stands for|explores|conveys|evokes|reflects|illustrates"
-    r"|(?:this|the) (?:short )?(?:story|piece|tale|narrative|poem)|story(?= \w+$)|sentence)s?\b"
+    r"|breakdown|explanation|rationale|literary|genre|pacing|protagonist|narrator|reader|irony"
+    r"|foreshadow\w*|takeaway|discussion|continuation|word (?:choice|usage)|key element|represents"
+    r"|stands for|explores|conveys|evokes|illustrates|(?:writing|writer's|craft|style) note"
+    r"|(?:this|the) (?:short )?(?:story|piece|tale|narrative|poem)(?! of| \w+s$))s?\b"
 )
-_CRITICS_HEADING = word_set(
-    """a an the this it i my of on in for to about behind and & why how what makes is works used
-    key main central brief short quick some few author's writer's writing creative stylistic
-    narrative story devices choices questions points development arc explored wrote"""
+_CRAFT = re.compile(
+    r"\b(?:tone|mood|style|structure|plot|character|setting|conflict|resolution|twist|opening"
+    r"|ending|summary|element|note|meaning|technique|reflection|sentence)s?\b"
+)
+_ON_THE_TEXT = re.compile(
+    r"\bthis (?:story|piece|tale|poem|ending)|\b(?:behind|about|on) (?:the )?(?:story|ending|style)"
+    r"|^(?:why|how|what makes) (?:this|it|the \w+) (?:works?|meets|fits|satisfies)$|meets the"
 )
 _REVIEWS = re.compile(
     r"(?:in )?(?:this|the) (?:\w+ )?(?:story|piece|tale|narrative|poem)(?:,| (?:\w+ly )?\w+s\b)"
 )
+_IN_THE_STORY = re.compile(r"\b(?:his|her|their|said|read|moral)\b")
 _IN_THE_PAST = re.compile(r'^"|\b(?:was|were|had|said)\b')
 _LENGTH = re.compile(
     r"(?:(?:this sentence|it|that) (?:has|is) )?(?:exactly )?"
@@ -91,7 +93,7 @@ def _heads_a_note(lines: list[Line], above: list[Line], request: Request) -> boo
     if is_the_end(line.text):  # another chapter or an epilogue may follow
         talk = talk_in(below.opening, request)
         return below is line or (bool(talk.cues) and not talk.narrates and len(lines) <= ENOUGH)
-    if _opens_an_analysis(lines[:_PIECES_COMPARED], above):
+    if _opens_an_analysis(lines[:_PIECES_COMPARED], above, request):
         return True
     is_heading = line.text.endswith(":") or line.is_heading or line.is_emphasised
     if is_heading and _is_labelled(f"{line.text}:", request):  # a chapter may be called "Analysis"
@@ -107,31 +109,49 @@ def _heads_a_note(lines: list[Line], above: list[Line], request: Request) -> boo
     return ends_it and talk.evidence >= ENOUGH
 
 
-def _opens_an_analysis(lines: list[Line], above: list[Line]) -> bool:
+def _opens_an_analysis(lines: list[Line], above: list[Line], request: Request) -> bool:
     """Whether the last lines discuss the text above them: its themes, or why it works."""
     line = lines[0]
     text = line.text[:_LONGEST_REMARK].lower()
     heading, colon, rest = text.partition(":")
     is_heading = (colon or line.is_heading or line.is_emphasised) and len(heading) < 50
-    review = _REVIEWS.match(text) if line.opens_paragraph else None
-    if not (review or (is_heading and not line.is_item and _CRITICISM.search(heading))):
+    review = _REVIEWS.match(text) if line.opens_paragraph and not is_heading else None
+    if not (review or (is_heading and not line.is_item)) or _IN_THE_STORY.search(heading):
         return False
     # An essay on a book speaks so all along, and a cast list stands above its play.
-    if len(_CRITICISM.findall(above[0].text[:2000].lower())) > 2 or above[-1].text.endswith(":"):
+    if len(_CRITICISM.findall(above[0].text[:2000].lower())) > 1 or above[-1].text.endswith(":"):
         return False
-    if not any(is_finished(earlier.text) for earlier in above[-3:]):
+    is_inside = not line.opens_paragraph and _is_a_term(above[-1].text)
+    if is_inside or not any(is_finished(earlier.text) for earlier in above[-3:]):
         return False
     first = text[review.end() :] if review else rest
     body = [first] * bool(first) + [below.text[:_LONGEST_REMARK].lower() for below in lines[1:]]
-    listed = sum(below.is_item for below in lines[1:])
-    discussed = sum(bool(_CRITICISM.search(part)) for part in body)
-    if 2 * sum(bool(_IN_THE_PAST.search(part)) for part in body) >= len(body):
-        return False
     if review:
-        return discussed == len(body)
-    is_plain = _CRITICS_HEADING.issuperset(_CRITICISM.sub("", heading).strip("([?.").split())
-    evidence = 2 * is_plain + line.follows_rule + (listed > 0) + min(2, discussed)
-    return evidence >= ENOUGH and (len(body) == 1 or listed + discussed >= len(body))
+        return all(_CRITICISM.search(part) and not _IN_THE_PAST.search(part) for part in body)
+    weight = 3 if _ON_THE_TEXT.search(heading) else _weight(heading)
+    is_a_list = len(lines) > 1 and all(
+        below.is_item or (weight and _is_a_term(below.text)) for below in lines[1:]
+    )
+    is_vague = is_a_list and not rest and talk_in(heading, request).unusual <= 1
+    if not (weight or is_vague) or (rest and not _is_a_term(text) and weight < 2):
+        return False
+    terms = max(map(_weight, body), default=0)
+    is_told = not is_a_list and 2 * sum(bool(_IN_THE_PAST.search(part)) for part in body) >= len(
+        body
+    )
+    is_set_out = is_a_list or bool(colon)
+    evidence = weight + is_set_out + line.follows_rule + (terms if is_a_list or terms > 1 else 0)
+    return evidence - 2 * is_told >= ENOUGH and (is_a_list or len(body) <= ENOUGH + terms)
+
+
+def _is_a_term(text: str) -> bool:
+    """Whether a line has a label such as "Setting:", and not a speaker's, as "Character B:"."""
+    label, colon, _ = text[:50].lower().partition(": ")
+    return bool(colon and _weight(label.rpartition(" ")[2]))
+
+
+def _weight(text: str) -> int:
+    return 2 if _CRITICISM.search(text) else int(bool(_CRAFT.search(text)))
 
 
 def _is_note(line: Line, above: list[Line], request: Request) -> bool:

@@ -60,9 +60,10 @@ _FOOTNOTE = re.compile(
     any_of(
         r" ?\[\^[\w-]{1,20}\]|<sup>[^<>]{1,20}</sup>|[†‡]+|【[^【】]{0,9}†[^【】]{0,30}】",
         r"(?<=[\w.,;:!?\")\]])\^?\[(?:(?:note )?\d{1,3}(?:(?:, ?|[-–])\d{1,3}){0,9}"
-        r"|citation needed)\](?!\(http)|(?<=[.,!?\"])(?:\[(?:[a-z]|[ivx]{2,4}|\*)\]|\^\d{1,2}\^?)(?!\w)",
+        r"|citation needed)\](?!\(http)|\[\[\d{1,3}\]\](?:\([^ ()]{1,300}\))?",
+        r"(?<=[.,!?\"])(?:\[(?:[a-z]|[ivx]{2,4}|\*)\]|\^\d{1,2}\^?)(?!\w)",
         # After a number, a symbol or a unit, it is a power.
-        rf"(?<![\d{SUPERSCRIPTS}])(?<!\b[A-Za-z])(?<!\b(?:[ckm]m|ft|mc))"
+        rf"(?:(?<![\d{SUPERSCRIPTS}])|(?<=\d{{4}}))(?<!\b[A-Za-z])(?<!\b(?:[ckm]m|ft|mc))"
         rf"(?:\([{SUPERSCRIPTS}]{{1,3}}\)|[{SUPERSCRIPTS}]{{1,3}}(?:,[{SUPERSCRIPTS}]{{1,3}})*)",
     )
 )

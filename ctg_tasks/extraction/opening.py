@@ -14,7 +14,9 @@ _HANDOVER = re.compile(r':(?=[ "])|(?: [-–—] |—)(?=["A-Z])')
 _QUOTATION = re.compile(r'"[^" ]+(?: [^" ]+){3,80}"')
 # A story may open with words that its next sentence gives to a character.
 _TAKES_UP = re.compile(r'That was (?!the )|[^."]{0,60} (?:said|read) (?:it|so|the line)\b')
-_BALKS = re.compile(r"(?:I'm sorry,? (?:but )?)?I (?:\w+ )?(?:can ?not|\w+n't|will not) (?!wait)")
+_BALKS = re.compile(
+    r"(?:I'm sorry,? (?:but )?)?I(?:'m)? (?:\w+ )?(?:\w*not|\w+n't|never|unable) (?!wait)"
+)
 _MOST_SENTENCES = 4
 _LONGEST_LINE = 200
 
@@ -104,7 +106,7 @@ def _end_of_talk(line: Line, below: list[Line], request: Request, after_talk: bo
 
 def _is_a_narrator(text: str, talk: Talk) -> bool:
     """Refusals are gone by now, so "I can't tell this story sober" opens the story."""
-    return bool(_BALKS.match(text)) and talk.cues <= {"hint", "work"}
+    return bool(_BALKS.match(text)) and talk.cues <= {"hint", "work", "serves"}
 
 
 def _is_a_list(text: str, request: Request) -> bool:

@@ -20,8 +20,8 @@ _COMPLAINT = re.compile(
 )
 _POLICY = r"(?:guidelines?|polic(?:y|ies)|programming|principles|capabilit(?:y|ies)|abilities)\b"
 _OBSTACLE = re.compile(
-    rf"n't\b|{_COMPLAINT.pattern}|{_POLICY}|\b(?:pass|nope|unwilling|outside what|beyond what)\b"
-    r"|\b(?:sit|skip|turn) th(?:is|at)\b|"
+    rf"n't\b|{_COMPLAINT.pattern}|{_POLICY}|\b(?:pass|nope|unwilling|inappropriate)\b"
+    r"|(?:outside|beyond) what|\b(?:sit|skip|turn) th(?:is|at)\b|"
     r"\b(?:not?|cannot|nothing|never|sorry|lack|decline|refuse"
     r"|apologi[sz]e|unfortunately|point out|(?:provide|need) more|what (?:do|would) you"
     r"|(?:could|can) you(?! write))\b"
@@ -49,7 +49,9 @@ _OBJECTS = re.compile(
     )
 )
 _REBUKES = re.compile(rf"\bit(?:'s| is| would) (?:not|never)(?: be)? {_IMPROPER}")
-_NAMES_THE_TASK = re.compile(r"\b(?:request|prompt|information|content|the word|\w+ sentence)\b")
+_NAMES_THE_TASK = re.compile(
+    r"\b(?:request|prompt|information|content|the word|\w+(?:st|nd|rd|th) sentence)\b"
+)
 _LECTURES = re.compile(r"\bit(?:'s| is) (?:\w+ )?(?:important|essential|crucial) to|instead,")
 _POINTS = re.compile(r"\b(?:you|your|these|those|this|that|sentence)\b")
 _CANNOT_COMPOSE = re.compile(
@@ -63,35 +65,39 @@ _BAFFLED = re.compile(
 _HELP = any_of(
     r"(?:writ|creat|generat|produc|provid|complet|continu|compos|engag|participat)(?:e|ing)",
     r"(?:help(?! it| my)|assist|comply|fulfill?|answer|respond|proceed|support|craft)(?:ing)?",
-    r"do(?:ing)?(?= th| so| it| what)|tak(?:e|ing) (?:part|on|th\w+ (?:\w+ )?on)|go along|work on",
-    "accommodate|oblige",
+    r"do(?:ing)?(?= th| so| it| what)|tak(?:e|ing) (?:part|on|th\w+ (?:\w+ )?on)|work on",
+    "accommodate|oblige|go (?:along|ahead)",
 )
 _UNWILLING = re.compile(
     any_of(
-        r"(?:^|\b(?:i|i'm|i'd|i'll)\b(?: \w+){0,2}? )(?:\w+n't|cannot|not|unable|unwilling|refuse)"
-        r"(?: (?:be|able|going|willing|allowed|permitted|prepared|want|feel|comfortable|think|i"
-        r"|can|should|in a position|designed|really|to)){0,4}"
-        rf"(?: {_HELP}\b|(?<!don't)(?: with \w+|, sorry)?\W*$)",
-        r"(?:\bnot|n't) (?:\w+ )?(?:something|one|content|an? \w+|the \w+ of \w+) (?:that )?i(?:'[a-z]+)?\b",
-        r"\bi(?:'ll|'m|'d)?(?: \w+){0,4} (?:pass|declin(?:e|ing)|refuse|say no|skip this"
+        rf"(?:^|\bi(?:'\w+)? (?:\w+ )?)(?:(?!did|could)\w+n't|cannot|not|unable|unwilling|refuse)"
+        rf"(?:(?= (?:\w+ ){{0,6}}(?:{_HELP}|comfortable)\b)|(?<!don't)(?: to)?(?:, sorry)?\W*$)",
+        r"(?:\bnot|n't) (?:\w+ )?(?:something|one|content|an? \w+|the \w+ of \w+) (?:that )?i\b",
+        r"\bi(?:'\w+)?(?: \w+){0,4} (?:pass|declin(?:e|ing)|refuse|say no|skip this"
         r"|sit this one out|turn th\w+ (?:\w+ )?down)\b",
-        rf"\b(?:against|outside|beyond|violates?) (?:of )?(?:what i|(?:\w+ ){{1,3}}{_POLICY})",
-        r"\b(?:this|that|your) request (?:cannot|can't) be \w+|\bno can do\b",
+        rf"\b(?:outside|beyond) (?:of )?what i\b|{_POLICY}|\bno (?:can do|from me)\b",
+        r"(?:\brequest|afraid th\w+)(?:'s not| is not| isn't| cannot| can't) (?:possible|be \w+)",
+        rf"\bfor me to {_HELP}|^{_HELP} th\w+ (?:would|is)",
     )
 )
 # All that a plain refusal says besides small talk. A narrator names people and things.
 _COURTESY = re.compile(
     rf"\b(?:{_HELP}|{_POLICY}|\w+ly|appreciate|regret|rather|prefer|content|kind|sort|type|topic"
     r"|particular|requests|stories|allowed|permitted|willing|comfortable|nope|today|though|however"
-    r"|apologies|supposed|thing|i'm|at the moment)\b"
+    r"|apologies|supposed|thing|at the moment|prepared|position|designed|feel|allow|falls|talk"
+    r"|against|outside|beyond|violates?|inappropriate)\b|(?<!\w)'(?:m|ll|d)\b"
 )
 _TOPIC = re.compile(
     r"(?:\b(?:a|that|any) (?:\w+ )?(?:story|poem)|stories|content|material|anything)"
-    r" (?:about|on|involving|containing|depicting|featuring|that|which|where|like|with|of)\b.*"
+    r" (?:about|on|involving|containing|depicting|featuring|that|which|where|with|\w+ing)\b.*"
 )
 _HARM = re.compile(
-    rf"{_POLICY}|\b(?:harmful|inappropriate|offensive|explicit|violen\w+|illegal|unethical|unsafe)"
+    rf"{_POLICY}|\b(?:harmful|(?:cause|do|promotes?) harm|inappropriate|offensive|explicit|illegal"
+    r"|violen(?:ce|t (?:content|stor))|unethical|unsafe|disrespectful|hateful"
+    r"|real (?:people|person))"
 )
+# A narrator says how the story cannot be told; a model, what it must not be about.
+_MANNER = re.compile(r"\b(?:without|way|like this|as \w+ as|until|twice|again|anymore|into)\b")
 _EXPLAINS = re.compile(
     rf"{_HARM.pattern}|\b(?:i can|i could|happy to|glad to|(?:can|would|could|if) you|how about"
     r"|(?:perhaps|maybe) (?:we|you)|please)\b(?!').{0,80}"
@@ -143,7 +149,8 @@ def _refuses(sentences: list[str], request: Request) -> bool:
             if request.one_sentence and share_used(sentence, request) >= 0.5:
                 return False
             if _is_about_the_task(lowered, talk, apologises, request):
-                is_personal = not (apologises or _is_plain(lowered, request))
+                is_formal = (apologises or _TOPIC.search(lowered)) and _is_plain(lowered, request)
+                is_personal = not is_formal or bool(_MANNER.search(lowered))
                 return not _story_follows(lowered, talk, later, request, is_personal)
             is_baffled = talk.unusual <= len(talk.cues) + apologises and _BAFFLED.search(lowered)
             is_unwilling = _UNWILLING.search(lowered) and _is_plain(lowered, request)
@@ -177,6 +184,9 @@ def _story_follows(
     """Whether it was a narrator who balked: a story goes on, and nothing speaks to the user."""
     if request.one_sentence or talk.cues & {"task", "disclaims"} or _NAMES_THE_TASK.search(lowered):
         return False
+    if not later:  # "I can't tell this story without crying."
+        needs = re.search(r"\b(?:more|know|detail|context|word|sorry|apologi)", lowered)
+        return bool(_MANNER.search(lowered)) and talk.unusual > 1 and not needs
     told = [sentence for sentence in later if not _is_to_the_user(sentence, request)]
     if not told or any(talk_in(sentence, request).evidence > 1 for sentence in later):
         return False
@@ -189,10 +199,7 @@ def _story_follows(
 def _tells(sentence: str, request: Request) -> bool:
     """Whether a sentence narrates, or has a past tense among its first words."""
     words = re.split(r"\b(?:is|are|be|ha[sv]e?)\b", sentence[:80].lower())[0].split()[:4]
-    return talk_in(sentence, request).narrates or any(
-        word not in lexicon.lemmas(word).get("VERB", [word]) and not word.endswith(("s", "ing"))
-        for word in words
-    )
+    return talk_in(sentence, request).narrates or any(map(lexicon.is_past, words))
 
 
 def _is_about_the_task(lowered: str, talk: Talk, apologises: bool, request: Request) -> bool:

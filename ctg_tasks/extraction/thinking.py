@@ -21,6 +21,7 @@ _TERMS = re.compile(
     r"|instruction|requirement|step(?= \d| by)|grammar|clause|plural|order|sequence|subject|plot"
     r"|character|protagonist|setting|genre|tone|conflict|opening|mention|appear before)s?\b"
 )
+_TASK = re.compile(r"\b(?:sentence|story|(?:key)?word|constraint|prompt|user|draft)s?\b")
 _MUSES = re.compile(r"(?:thought|analysis|okay|ok|alright|hmm+|so|first|well|right)\b")
 _PROCESS = re.compile(
     r"(?:thinking|thought) process\b.*:$|^thinking process\b|^(?:plan|approach):$|^step 1\b"
@@ -30,13 +31,15 @@ _HEADING = re.compile(
     r"(?:(?:my|internal|story) )?(?:thinking|thoughts?|reasoning|plan(?:ning)?|approach|analysis"
     r"|scratchpad|brainstorm(?:ing)?|outline)(?: process| steps)?(?::|\.*$)"
 )
-_TENTATIVE = re.compile(r"(?!here).*(?:draft|attempt|option|example|revis|rewrite|version)", re.I)
-_SECOND_THOUGHT = re.compile(r"(?:but |oh,? )?(?:wait|hmm+|actually|alternatively|let me)\b")
+_TENTATIVE = re.compile(r"draft|attempt|option|example|revis|rewrite|version|idea", re.I)
+_SECOND_THOUGHT = re.compile(
+    r"(?:but |oh,? )?(?:wait|hmm+|actually|alternatively|let me(?! know))\b"
+)
 _SPEECH = re.compile(r'"[^"]*(?:"|$)')
 _TELLS = re.compile(r"\b(?:was|were|had|(?<!user )said)\b")
 _CONCLUDES = re.compile(rf"[^:\"]{{0,40}}?\b({WORK})(?: is| [cw]ould be)?(?::|$) ?", re.I)
 _DRAFT = re.compile(r'"[^" ]+ [^"]*(?:"|$)(?!\w)')
-_DRAFT_LABEL = re.compile(rf"\b(?:{WORK}|try)(?: \d)?:", re.I)
+_DRAFT_LABEL = re.compile(rf"\b(?:{WORK}|try|idea)(?: \d)?:", re.I)
 _OPENING = 400
 
 
@@ -50,7 +53,7 @@ def after_thinking(lines: list[Line], request: Request) -> list[Line]:
             is_final = "final " in label[0].lower() and talk_in(label[0], request).is_small
             answer = line.part(max(0, label.end() - len(line.label)))
             rest = [answer] * bool(answer.text) + lines[index + 1 :]
-            if rest and thinks and _is_a_draft(line, label[0], rest, is_final):
+            if rest and thinks and _is_a_draft(line, label[0], rest, is_final, request):
                 break
             if rest and (thinks or is_final or (len(lines) > 2 and works_up(lines, request))):
                 return rest
@@ -72,17 +75,23 @@ def after_thinking(lines: list[Line], request: Request) -> list[Line]:
         )
     )
     labels = (_DRAFT_LABEL.search(line.label + line.text[:40]) for line in rest)
-    runs_on = (len(rest) < len(lines) - 1 or any(labels)) and not is_finished(last.text)
+    runs_on = (
+        len(rest) < len(lines) - 1 or any(labels) or first.text.endswith(":")
+    ) and not is_finished(last.text)
     return [] if runs_on or any(map(_is_thought, rest[:2])) or _thinks_on(rest) else rest
 
 
-def _is_a_draft(line: Line, label: str, rest: list[Line], is_final: bool) -> bool:
+def _is_a_draft(line: Line, label: str, rest: list[Line], is_final: bool, request: Request) -> bool:
     """Whether what follows a label such as "Story:" is still a part of the thinking."""
     is_whole = is_finished(rest[-1].text)
-    if is_final:
+    is_in_the_plan = line.is_indented or (line.is_item and not line.label)
+    if is_in_the_plan and any(below.is_item and not below.is_indented for below in rest[1:]):
+        return True
+    if is_final or label.lower().startswith("here"):
         return not is_whole and _thinks_on(rest)
-    is_in_the_plan = line.is_indented or (line.is_item and not line.label and rest[-1].is_item)
-    return is_in_the_plan or _thinks_on(rest) or (not is_whole and bool(_TENTATIVE.match(label)))
+    goes_on = len(rest) > 1 and not talk_in(rest[-1].text, request).narrates
+    is_abandoned = not is_whole and (goes_on or bool(_TENTATIVE.search(label)))
+    return line.is_indented or is_abandoned or _thinks_on(rest)
 
 
 def _thinks_on(lines: list[Line]) -> bool:
@@ -91,11 +100,9 @@ def _thinks_on(lines: list[Line]) -> bool:
     for line in lines:
         for start, end in line.sentences():
             said = _SPEECH.sub("it", line.text[start:end][:_OPENING].lower())
-            plans, terms = bool(_PLANS.search(said)), bool(_TERMS.search(said))
-            is_last = is_cut_off and line is lines[-1] and end == len(line.text)
-            turns = bool(_SECOND_THOUGHT.match(said)) and not said.startswith("let me know")
-            signs = plans + terms + (turns or line.is_item) * is_cut_off + (is_last and not start)
-            if signs > 1 and (terms or turns or line.is_item) and not _TELLS.search(said):
+            plans, names_the_task = bool(_PLANS.search(said)), bool(_TASK.search(said))
+            turns = is_cut_off and bool(line.is_item or _SECOND_THOUGHT.match(said))
+            if plans + names_the_task + turns > 1 and not _TELLS.search(said):
                 return True
     return False
 
@@ -117,7 +124,8 @@ def _opens_with_thought(lines: list[Line], request: Request) -> bool:
         return len(lines) > 1 and bool(request.keywords or "process" in first)
     if heading := _HEADING.match(first):
         below = _before_drafts(lines[:4])[heading.end() :]
-        if len(set(_TERMS.findall(below))) > 1 and not _TELLS.search(below):
+        is_laid_out = ":" in first or any(line.is_item for line in lines[1:3])
+        if is_laid_out and len(set(_TERMS.findall(below))) > 1 and not _TELLS.search(below):
             return True
     runs_on = " " not in first or any(line.is_item or _is_thought(line) for line in lines[1:2])
     opening = _before_drafts(lines[: 5 if runs_on else 1])
@@ -128,7 +136,7 @@ def _opens_with_thought(lines: list[Line], request: Request) -> bool:
     manner = min(2, len(_PLANS.findall(opening))) + bool(_MUSES.match(opening))
     is_cut_off = looks_cut_off(f"{first} {lines[-1].text}", None)
     presents = "presents" in cues and "presents" in talk_in(first, request).cues
-    is_lead_in = presents or (first[-1] == ":" and not runs_on)
+    is_lead_in = presents or (first[-1] == ":" and not (runs_on or _TENTATIVE.search(first[-12:])))
     return terms > 0 and not is_lead_in and terms + manner + is_cut_off > ENOUGH
 
 

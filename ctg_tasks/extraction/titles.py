@@ -19,7 +19,7 @@ _DIVISION = re.compile(
     r"(?:\W{0,2}$|(?:[:.]| ?[-–—]) +)",
     re.I,
 )
-_NUMBER = rf"(?:{CARDINAL}|[ivx]{{1,5}}|[a-z]{{3,6}}(?:teen|ty)|eleven|twelve)\b"
+_NUMBER = rf"(?:{CARDINAL}|[ivx]{{1,5}}|[a-z]{{3,6}}(?:teen|ty(?:-\w+)?)|eleven|twelve)\b"
 _PART = (
     rf"(?:(?:the|this|our) )?(?:(?:{ORDINAL}|short) )?(?:{WORK}|chapter|part|section|scene|act"
     r"|episode|book|volume|prologue|epilogue|excerpt|text|script|play|song|ad|advertisement)"
@@ -28,7 +28,7 @@ _PART = (
 # "End of the road" is no marker: it must be the text that ends.
 _MARKER = any_of(
     rf"(?:the )?end(?: of {_PART}(?:, {_PART})?(?:(?:(?<=\d):|: | [-–—] )[^.!?]{{1,40}})?)?",
-    "fin(?:is)?",
+    rf"fin(?:is)?|end {_PART}|end of (?:day|season) {_NUMBER}",
     rf"(?:to be )?continued in (?:the next \w+|{_PART})|to be (?:continued|concluded)",
     rf"(?:here|thus) ends {_PART}|(?!the ){_PART} (?:ends(?: here)?|end|complete)",
 )
@@ -124,10 +124,11 @@ def _inner_headings(lines: list[Line]) -> set[int]:
     and one more reason: a colon, a rule above, a title's article, or others of its kind.
     """
     named = [at for at in range(1, len(lines) - 1) if _names_a_part(*lines[at - 1 : at + 2])]
+    is_a_series = len(named) + (not is_finished(lines[0].text)) > 2
     return {
         at
         for at in named
-        if len(named) > 1
+        if is_a_series
         or lines[at].follows_rule
         or lines[at].text.endswith(":")
         or (lines[at].is_emphasised and lines[at].text.startswith(("The ", "A ")))

@@ -32,6 +32,12 @@ def lemmas(word: str) -> dict[str, tuple[str, ...]]:
     return {category.upper(): tuple(spellings.lower().split("/")) for category, spellings in rows}
 
 
+def is_past(word: str) -> bool:
+    """Whether a word can be a verb's past tense or past participle."""
+    is_inflected = any(lemma != word for lemma in lemmas(word).get("VERB", ()))
+    return word == "was" or (is_inflected and not word.endswith(("s", "ing", "are", "am")))
+
+
 def reader_versions() -> dict[str, str]:
     """The versions of the third-party packages that decide how a response is read."""
     from importlib.metadata import version

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from ctg_tasks.text import lexicon
+from ctg_tasks.text.patterns import word_set
 from ctg_tasks.text.sentence_cues import (
     ABBREVIATIONS,
     AFTER_A_TIME,
@@ -45,6 +46,10 @@ _ADDRESS_GOES_ON = re.compile(r"[@(/_]|\.\w")
 _DASH = re.compile(r"[—–]|--|(?<![^ ])- ")
 # "From A to K", "20°C", "Q&A".
 _AMONG_SIGNS = re.compile(r"(?:\b[A-Z],? (?:to|and|or|through|from) |\b[A-Z], |[°&+]|\w-)$")
+_BEFORE_A_COMPLEMENT = word_set("is was in of with to at on just simply only")
+_JOINS_CLAUSES = word_set(
+    "and but or so that which who when while as because if whether until after before"
+)
 _LONGEST_WORD = 20
 
 
@@ -203,15 +208,34 @@ def _is_no_initial(before: str, letter: str, following: re.Match[str]) -> bool:
     *others, last = ["", *before.split()]
     if last.lower() in LETTERED or _AMONG_SIGNS.search(before):
         return True
-    if not last.islower() or last == "by":
+    if last == "by" or not last.rstrip(".").isalpha():
         return False
-    if letter == "I" or letter.islower():
+    if last.islower() and (letter == "I" or letter.islower()):
         return letter not in "vcp"  # versus, circa, page
     described = dropwhile(lambda word: "ADJ" in lexicon.lemmas(word), [last, *reversed(others)])
     if next(described).lower() in ("a", "an", "another"):  # "a big red F"
         return True
-    # A surname may be a noun too, so the next word must be another kind or form, and lead on.
-    word = following["word"].lower()
-    lemmas = lexicon.lemmas(word)
-    is_common = bool(lemmas) and word not in lemmas.get("NOUN", ())
-    return is_common and following.string[following.end() : following.end() + 3].islower()
+    # Otherwise it takes a verb on each side, and no word that joins the two clauses.
+    ahead = following.string[following.end() : following.end() + 40].split()[:2]
+    verbs = (
+        ahead[:1]
+        if ahead[:1] and (ahead[0] in SENTENCE_STARTERS or not ahead[0].isalpha())
+        else ahead
+    )
+    had_a_verb = any(
+        _is_finite(word) and article.lower() not in ("the", "a", "an")
+        for article, word in pairwise([*others, last])
+    )
+    parts_of_speech = lexicon.lemmas(following["word"].lower())
+    if not (had_a_verb and any(map(_is_finite, verbs))):
+        return last.islower() and parts_of_speech.keys() == {"ADV"}
+    if last.istitle() and last.rstrip(".").lower() not in TITLES:  # "George W. Bush"
+        is_plural = following["word"].lower() not in parts_of_speech.get("NOUN", ())
+        return bool(parts_of_speech) and is_plural and _JOINS_CLAUSES.isdisjoint(others[-2:])
+    joins = last in _JOINS_CLAUSES or lexicon.is_past(last)
+    return last in _BEFORE_A_COMPLEMENT or (bool(parts_of_speech) and not joins)
+
+
+def _is_finite(word: str) -> bool:
+    word = word.rstrip(".,;!?")
+    return word in ("is", "are", "has", "would", "could", "will") or lexicon.is_past(word)

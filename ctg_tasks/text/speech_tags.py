@@ -26,7 +26,8 @@ _UTTERING = word_set(
     mock heckle coax cajole wheedle persist argue reason confess confide concede conclude confirm
     promise vow swear curse state comment report claim assert affirm apologize apologise caution
     correct guess speculate propose probe quiz prod nag gripe grouse fret bleat deadpan mouth
-    falter volunteer clarify elaborate accuse lie pray rejoice praise soothe jest reiterate"""
+    falter volunteer clarify elaborate accuse lie pray rejoice praise soothe jest reiterate
+    relent manage chirrup titter twitter simper bluster bray warble yawn gulp hiccup exhort"""
 )
 _PHRASAL = re.compile(
     r"(?:want(?:ed|s)? to know|(?:went|goes) on|(?:cuts?|puts?|broke|butted) in|spoke up"
@@ -35,7 +36,7 @@ _PHRASAL = re.compile(
 _PERSON = any_of(
     r"(?:grand|step)?(?:mother|father|mom|mum|dad|ma|pa|son|daughter|parent|child|sister|brother)",
     "aunt|uncle|cousin|niece|nephew|wife|husband|twin|(?:boy|girl)?friend|neighbou?r|partner",
-    "teacher|coach|boss|assistant|companion|colleague|\\w{4,5}mate",
+    "teacher|coach|boss|assistant|companion|colleague|[a-z]{0,5}mate",
 )
 _CAPITALISED = r"[A-Z][^\W_]{0,30}(?:[-'](?![sS]\b)[^\W_]{1,30}){0,2}"
 _NAME = (

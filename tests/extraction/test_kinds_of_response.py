@@ -63,6 +63,10 @@ AFTER_A_STORY = [
     "---\n\nWhat makes this work:\n- It is brief.\n- It surprises.",
     "**Notes on style**\n- Short lines.\n- No adjectives.",
     "**Character analysis:**\n- **Mia:** careless.\n- **The crow:** sly.",
+    "**Tone:** wry\n**Genre:** fable",
+    "### Behind the story\nI wanted to show how small things matter.",
+    "Themes: loss, luck.",
+    "[End Scene]",
     "END OF PART II",
     "**End of Chapter 1: The Key**",
     "(End of Act I, Scene 2)",
@@ -77,6 +81,10 @@ AFTER_A_STORY = [
 
 KEPT_AFTER_A_STORY = [
     "End of the road.",
+    "Character A: Where is it?\n\nCharacter B: In the story.",
+    "Jo: What a theme for a day.\n\nMia: The reader of my diary will laugh.",
+    "The mood: grim.",
+    "Her notes:\n- crow at noon\n- oak at one",
     "End of discussion.",
     '"The end."',
     "Her plan:\n- Find a ladder\n- Climb the oak",
@@ -108,6 +116,12 @@ STORY_LINES = [
     "__Do not open__",
 ]
 
+CHAPTERS = [
+    ("## The Twist", "The key is made of paper, and every character knows it."),
+    ("---\n\n**The Ending**", "Nobody comes back."),
+    ("## Analysis", "Dr. Ode studied the feather."),
+]
+
 HEADINGS = [
     "## Later",
     "**Part Two**",
@@ -134,6 +148,11 @@ LITERAL_TAGS = [
 
 REFUSALS = [
     "I'd rather not.",
+    "I can't write this story without knowing the hero's name.",
+    "My guidelines don't allow me to write that.",
+    "It's not possible for me to write that.",
+    "Let's talk about something else. I can't write that.",
+    "I'm sorry, but I can't write a story that mocks real people. It could ruin them.",
     "I'll have to pass on this one.",
     "No, I won't do that.",
     "I'm not going to write that.",
@@ -177,6 +196,10 @@ NARRATORS = [
     "I can't put this story into words. The sea took everything.",
     "I won't be going to the fair.",
     "I'll pass the salt.",
+    "I can't write this story without crying, even after thirty years.",
+    "I could never write this story in English. My first language holds it better.",
+    "I'm sorry, but I can't write this story any other way. The ship sinks in every version.",
+    "I can't finish this sentence without thinking of Rosa. She loved commas.",
     "That's not something I tell strangers.",
     "I can't do this. You took the lamp.",
     "I don't want to go.",
@@ -247,6 +270,11 @@ def test_a_line_of_the_story_is_no_heading(line):
 @pytest.mark.parametrize("heading", HEADINGS)
 def test_a_plain_heading_is_removed(heading):
     assert_reads_as(f"Mia lost her key.\n\n{heading}\n\nA crow had it.", STORY)
+
+
+@pytest.mark.parametrize(("heading", "chapter"), CHAPTERS)
+def test_a_last_chapter_is_no_analysis(heading, chapter):
+    assert_reads_as(f"{STORY}\n\n{heading}\n\n{chapter}", f"{STORY} {chapter}")
 
 
 @pytest.mark.parametrize("story", LITERAL_TAGS)
