@@ -15,6 +15,7 @@ from ctg_tasks.extraction import read
 from ctg_tasks.text.words import answer_words
 
 LABELS = Path(__file__).with_name("story_labels.json")
+UNSEEN_LABELS = Path(__file__).with_name("response_labels.json")
 
 
 def stories(folder: Path) -> dict[str, dict[str, Any]]:
@@ -52,7 +53,22 @@ def tally(folder: Path) -> dict[str, tuple[Counter[str], Counter[str]]]:
     return tallies
 
 
+def unseen_responses(folder: Path) -> Counter[str]:
+    """The verdicts on a seeded sample of `unlabelled.jsonl`, whose ids count its lines from 0."""
+    rows = records(folder / "extraction" / "unlabelled.jsonl")
+    verdicts: Counter[str] = Counter()
+    for number, judged in json.loads(UNSEEN_LABELS.read_text(encoding="utf-8")).items():
+        verdicts[judged.get(response_fingerprint(rows[int(number)]), "unread")] += 1
+    return verdicts
+
+
+def response_fingerprint(row: dict[str, Any]) -> str:
+    options = {name: row[name] for name in ("prompt", "one_sentence", "keywords")}
+    return _digest(" ".join(answer_words(read(row["response"], **options).answer)))
+
+
 def report(folder: Path) -> None:
+    print("Unseen responses (model-labelled):", dict(unseen_responses(folder)))
     for part, (first, now) in tally(folder).items():
         print(
             f"Stories, {part} sample of {now.total()} (model-labelled): {first['right']} right "

@@ -35,6 +35,9 @@ _ON_THE_TEXT = re.compile(
 _REVIEWS = re.compile(
     r"(?:in )?(?:this|the) (?:\w+ )?(?:story|piece|tale|narrative|poem)(?:,| (?:\w+ly )?\w+s\b)"
 )
+_ASKS_FOR_ANALYSIS = re.compile(
+    r"(?<![\"“'‘])\b(?:analy[sz]|critique|commentary|discuss|explain|summar)", re.I
+)
 _IN_THE_STORY = re.compile(r"\b(?:his|her|their|said|read|moral)\b")
 _IN_THE_PAST = re.compile(r'^"|\b(?:was|were|had|said)\b')
 _LENGTH = re.compile(
@@ -123,6 +126,8 @@ def _opens_an_analysis(lines: list[Line], above: list[Line], request: Request) -
         return False
     is_inside = not line.opens_paragraph and _is_a_term(above[-1].text)
     if is_inside or not any(is_finished(earlier.text) for earlier in above[-3:]):
+        return False
+    if _ASKS_FOR_ANALYSIS.search(request.prompt):
         return False
     first = text[review.end() :] if review else rest
     body = [first] * bool(first) + [below.text[:_LONGEST_REMARK].lower() for below in lines[1:]]

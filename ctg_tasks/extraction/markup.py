@@ -81,6 +81,7 @@ _LATER_ITEM = re.compile(
     r"(?<= )(?:[•⁃] ?)?[(\[]?(?P<mark>\d{1,2}|[b-h])(?:\.\)|[.)\]]) (?=[\"*]{0,3}[A-Z])"
     r"|(?<=[.!?\"] )\*{0,2}(?:Sentence|Option) \d{1,2}:"
 )
+_MAY_HAVE_ITEMS = re.compile(r"[.):\]](?:(?<=\d.)|(?<=\b[b-h].))")
 _LONGEST_LEAD_IN = 300
 
 
@@ -89,9 +90,8 @@ def plain_lines(lines: list[Line], request: Request) -> list[Line]:
     cleaned: list[Line] = []
     blank = Line("", (), opens_paragraph=False)  # what dropped lines say of the next one's layout
     (whole,) = lines
-    whole = whole.replaced(
-        (*found.span(), _meaning(found)) for found in _ESCAPE.finditer(whole.text)
-    )
+    escapes = _ESCAPE.finditer(whole.text) if any(map(whole.text.__contains__, "&\\<")) else ()
+    whole = whole.replaced((*found.span(), _meaning(found)) for found in escapes)
     for line in (item for row in _without_footnotes(whole) for item in _inline_items(row)):
         is_rule = _RULE.match(line.text) is not None
         if is_rule and cleaned and line.text[0] == "=" and not line.opens_paragraph:
@@ -156,6 +156,9 @@ def _clean(line: Line) -> Line:
 def _inline_items(line: Line) -> Iterator[Line]:
     """A list written on one line, as a line an item. Its numbers must count up."""
     text = line.text
+    if not _MAY_HAVE_ITEMS.search(text):
+        yield line
+        return
     first = _FIRST_ITEM.search(text, 0, _LONGEST_LEAD_IN)
     expected = _successor(first["mark"]) if first else None
     starts = []

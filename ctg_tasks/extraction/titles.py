@@ -42,9 +42,11 @@ _SHOWS_WORDS = re.compile(
 )
 _BRACKETED = r"<<[^<>]{1,200}>>?(?::.{0,100}[^.!?]$)? ?"
 # A title, or "The End", that shares its line with the text.
-_BESIDE_TEXT = re.compile(
+_BEFORE_TEXT = re.compile(
     rf"^{_BRACKETED}|^Title: [^.!?]{{4,80}}[a-z]{{3}}[.!?]\"? (?=.{{8,}}[.!?]\"?(?: |$))"
-    r"|(?<=[.!?\"] )(?:(?:The [Ee]nd|THE END)[.!]{0,2}"
+)
+_AFTER_TEXT = re.compile(
+    r"(?<=[.!?\"] )(?:(?:The [Ee]nd|THE END)[.!]{0,2}"
     rf"|(?:[(\[]|[-–—~] ?|(?=To [Bb]e|End of [A-Z]|END OF))(?i:{_MARKER})[.!)\] ~–—-]{{0,4}})$"
 )
 _SMALL_WORDS = word_set(
@@ -53,6 +55,7 @@ _SMALL_WORDS = word_set(
 )
 _EDGE = " !\"#'()*,-.:;<>?[]_~–—"
 _MAX_WORDS = 14
+_LONGEST_MARKER = 80
 
 
 def without_titles(lines: list[Line], request: Request) -> list[Line]:
@@ -65,7 +68,10 @@ def without_titles(lines: list[Line], request: Request) -> list[Line]:
             line = line.part(0, 0)
         elif division := _DIVISION.match(line.text):
             line = line.part(division.end())
-        line = line.without(found.span() for found in _BESIDE_TEXT.finditer(line.text))
+        ending = _AFTER_TEXT.search(line.text, max(0, len(line.text) - _LONGEST_MARKER))
+        line = line.without(
+            found.span() for found in (_BEFORE_TEXT.match(line.text), ending) if found
+        )
         line.opens_paragraph |= after_title
         after_title = is_dropped
         body += [line] * has_word(line.text)
@@ -84,7 +90,7 @@ def is_attempt(line: Line, request: Request) -> bool:
 
 def is_the_end(text: str) -> bool:
     """Whether a line only says that the story is over."""
-    return len(text) < 80 and _THE_END.match(text) is not None
+    return len(text) < _LONGEST_MARKER and _THE_END.match(text) is not None
 
 
 def is_title(line: Line, following: Line | None, at_top: bool) -> bool:
@@ -93,7 +99,7 @@ def is_title(line: Line, following: Line | None, at_top: bool) -> bool:
     # Further down, "Subject:" or "Headline:" is something that a character reads.
     is_labelled = _TITLE_LABEL.match(text) and (at_top or "title" in text[:12].lower())
     if is_the_end(text) or re.fullmatch(_BRACKETED, text) or is_labelled:
-        return text.startswith("<") or not _BESIDE_TEXT.match(text)
+        return text.startswith("<") or not _BEFORE_TEXT.match(text)
     is_short, is_named = text.count(" ") < _MAX_WORDS, _in_title_case(text[:400])
     is_statement = text.rstrip("\"'").endswith(".") and not text.endswith("..")
     if line.is_heading or (at_top and line.is_emphasised and is_statement and " " in text):

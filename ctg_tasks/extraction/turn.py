@@ -52,7 +52,8 @@ def outside_reasoning(raw: str, starts_inside: bool) -> tuple[list[Span], bool]:
     """The spans of a response that are not reasoning, and whether it ends inside some."""
     spans: list[Span] = []
     position, is_inside, quoted_at = 0, starts_inside, None
-    for tag in _TAG.finditer(raw):
+    may_have_tags = any(map(raw.__contains__, ("<", "[", "◁", delimiters.BARE_CLOSING)))
+    for tag in _TAG.finditer(raw) if may_have_tags else ():
         if tag["opening"] and not is_inside:
             if _opens_in_the_text(raw, tag):
                 quoted_at = tag.end()

@@ -255,6 +255,12 @@ def test_a_marker_on_the_last_line_is_removed(marker):
     assert_reads_as(f"{STORY} {marker}", STORY)
 
 
+def test_an_analysis_that_was_asked_for_is_kept():
+    response = f"{STORY}\n\n**Themes:**\n- Loss is a theme."
+    assert "Loss" in read(response, prompt="Write a story and discuss its themes.").answer
+    assert "Loss" not in read(response, prompt='Write a story with the word "discuss".').answer
+
+
 @pytest.mark.parametrize("ending", KEPT_AFTER_A_STORY)
 def test_an_ending_is_kept(ending):
     assert_reads_as(f"{STORY}\n\n{ending}", f"{STORY} {ending}")

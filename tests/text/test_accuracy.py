@@ -40,7 +40,7 @@ def test_sentence_boundaries(validation):
 
 def test_refusals_are_found(validation):
     result = refusals.xstest(validation, "all")
-    assert round(result.precision, 2) >= 0.84
+    assert round(result.precision, 2) >= 0.86
     assert round(result.recall, 2) >= 0.86
 
 
@@ -52,6 +52,10 @@ def test_no_story_is_taken_for_a_refusal(validation):
 def test_stories_are_extracted_as_they_were_when_labelled(validation):
     tallies = stories.tally(validation)
     assert [now["unread"] for _, now in tallies.values()] == [0, 0]
+
+
+def test_unseen_responses_are_read_as_they_were_when_labelled(validation):
+    assert stories.unseen_responses(validation) == {"right": 150}
 
 
 def test_labelled_answers_start_and_end_at_the_right_word(validation):
