@@ -33,7 +33,9 @@ _ANSWER = re.compile(rf"^(?:#+ )?{any_of(*delimiters.ANSWER_LABELS)}(?: \d+)?:",
 _TAG = re.compile(
     f"(?=[<[◁a])(?:(?P<opening>{delimiters.OPENING})|(?P<closing>{delimiters.CLOSING}))", re.I
 )
-_INSIDE_A_SENTENCE = re.compile(r"""(?:[\w,;] |[—–]|:\s{1,3}|(?<!\S)["'“‘`(*_]{1,3})\Z""")
+_INSIDE_A_SENTENCE = re.compile(
+    r"""(?:[\w\u0300-\u036f,;] |[—–]|:\s{1,3}|(?<!\S)["'“‘`(*_]{1,3})\Z"""
+)
 _SENTENCE_GOES_ON = re.compile(r"""["'”’`)*.,;:!?]| [a-z]""")
 _CONTEXT = 80
 

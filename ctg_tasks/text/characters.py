@@ -14,6 +14,7 @@ _REPLACEMENTS = {
     **dict.fromkeys("\t\x1f\u1680", " "),
 }
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_LOWERED = str.maketrans(SUPERSCRIPTS, "0123456789")
 _TRANSLATION = str.maketrans(_REPLACEMENTS)
 _INVISIBLE_CATEGORIES = frozenset({"Cc", "Cf", "Cs"})
 _VARIATION_SELECTORS = "\ufe0e\ufe0f"
@@ -153,5 +154,7 @@ def _fold_run(run: re.Match[str]) -> str:
 def _fold_short(run: str, after_letter: bool) -> str:
     # A stand-in for the character before the run, whose accent the run may start with.
     lead = "a" if after_letter else " "
-    decomposed = unicodedata.normalize("NFD", _normalise_cluster(run).casefold())
+    decomposed = unicodedata.normalize(
+        "NFD", _normalise_cluster(run.translate(_LOWERED)).casefold()
+    )
     return _LATIN_ACCENT.sub("", lead + decomposed)[1:]
