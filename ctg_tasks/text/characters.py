@@ -13,6 +13,8 @@ _REPLACEMENTS = {
     **dict.fromkeys("\r\v\f\x1c\x1d\x1e\x85\u2028\u2029", "\n"),
     **dict.fromkeys("\t\x1f\u1680", " "),
 }
+SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_LOWERED = str.maketrans(SUPERSCRIPTS, "0123456789")
 _TRANSLATION = str.maketrans(_REPLACEMENTS)
 _INVISIBLE_CATEGORIES = frozenset({"Cc", "Cf", "Cs"})
 _VARIATION_SELECTORS = "\ufe0e\ufe0f"
@@ -116,7 +118,7 @@ def _joins_previous(character: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _normalise_cluster(cluster: str) -> str:
-    if cluster == "™":  # NFKC would glue "TM" to the word
+    if cluster in f"™{SUPERSCRIPTS}":  # NFKC would glue "TM" or a footnote's number to the word
         return cluster
     visible = "".join(
         character
@@ -128,6 +130,11 @@ def _normalise_cluster(cluster: str) -> str:
         )
     )
     return unicodedata.normalize("NFKC", visible).translate(_TRANSLATION)
+
+
+def normalised_piece(piece: str, limit: int) -> str:
+    """What an escape stands for, normalised, with any white space around it kept."""
+    return Normalised(f"|{piece}|", [(0, len(piece) + 2)], limit + 1).text[1:].removesuffix("|")
 
 
 def fold(text: str) -> str:
@@ -147,5 +154,7 @@ def _fold_run(run: re.Match[str]) -> str:
 def _fold_short(run: str, after_letter: bool) -> str:
     # A stand-in for the character before the run, whose accent the run may start with.
     lead = "a" if after_letter else " "
-    decomposed = unicodedata.normalize("NFD", _normalise_cluster(run).casefold())
+    decomposed = unicodedata.normalize(
+        "NFD", _normalise_cluster(run.translate(_LOWERED)).casefold()
+    )
     return _LATIN_ACCENT.sub("", lead + decomposed)[1:]
