@@ -1,6 +1,7 @@
 """Text that can keep a constraint without saying anything: loops, word lists and filler."""
 
 import re
+from collections import defaultdict
 from fractions import Fraction
 from itertools import pairwise
 
@@ -13,10 +14,14 @@ from ctg_tasks.text.words import answer_words
 
 LOOP, WORD_LIST, FILLER = "loop", "word list", "filler"
 
-_STUTTER = re.compile(r"(?<!\S)(\S+)(?: \1){3,}(?!\S)")
+_STUTTER = re.compile(r"(?<!\S)(\S+(?: \S+){0,3}?)(?: \1){3,}(?!\S)")
+_CLAUSE_END = re.compile(r"(?<=[.!?,;:\n])(?![.!?,;:\n])")
+_LONGEST_REFRAIN = 3  # times the new words before it
 _STRAY_CHARACTERS = frozenset("bcdefghjklmnopqrstuvwxyz0123456789")
-_FUNCTION_WORDS = SENTENCE_STARTERS | word_set(
-    "across along around behind down into near off onto out over past through under up"
+FUNCTION_WORDS = SENTENCE_STARTERS | word_set(
+    """across along around behind down into near off onto out over past through under up about
+    above against among below beneath beside between beyond toward towards upon within than nor
+    me him us them be been am will"""
 )
 _SUBJECT = re.compile(r"\b(?:I|[Ww]e|[Yy]ou|[Tt]hey|to) $")
 
@@ -27,15 +32,17 @@ def degeneracy_of(text: Text, is_opening: bool = False) -> str | None:
         return LOOP
     words = answer_words(text.answer)
     said = text.trace.said
-    if ends_in_a_loop(text.raw) or _loops(words if said == text.answer else answer_words(said)):
-        return LOOP
+    if ends_in_a_loop(said) or _loops(words if said == text.answer else answer_words(said)):
+        verses = _without_refrains(said)
+        if ends_in_a_loop(verses) or _loops(answer_words(verses)):
+            return LOOP
     if "echo" in text.flags or _lists_keywords(text, words):
         return WORD_LIST
     return FILLER if words and _is_filler(text, words) else None
 
 
 def _loops(words: list[str]) -> bool:
-    """Whether half the runs of four words are repeats, or one word stutters through a third."""
+    """Whether half the runs of four words are repeats, or a few words stutter through a third."""
     if len(set(words)) > 0.7 * len(words):
         return False
     spaced = " ".join(words)
@@ -46,25 +53,57 @@ def _loops(words: list[str]) -> bool:
     return is_doubled or 2 * len(set(fours)) <= len(fours) > 0 or 3 * stutters >= len(words) > 0
 
 
-def _starts_to_loop(text: Text) -> bool:
-    """An opening is too short to show a loop, but shows a sentence that rewords earlier ones."""
+def _without_refrains(said: str) -> str:
+    """The text less the returns of each clause that comes back twice after something new."""
+    clauses = _CLAUSE_END.split(said)
     seen: set[tuple[str, str]] = set()
+    last_said: dict[tuple[str, ...], tuple[int, int]] = {}
+    returns = defaultdict(list)
+    new_words = old_words = 0
+    for number, clause in enumerate(clauses):
+        words = tuple(answer_words(NUMBER.sub("0", clause)))
+        pairs = set(pairwise(words))
+        if 2 * len(pairs - seen) > len(pairs):
+            new_words += len(words)
+        else:
+            old_words += len(words)
+        seen |= pairs
+        new_then, old_then = last_said.get(words, (new_words, 0))
+        if _LONGEST_REFRAIN * (new_words - new_then) >= old_words - old_then > 0:
+            returns[words].append(number)
+        last_said[words] = new_words, old_words
+    refrains = {number for numbers in returns.values() if len(numbers) > 1 for number in numbers}
+    return "".join(clause for number, clause in enumerate(clauses) if number not in refrains)
+
+
+def _starts_to_loop(text: Text) -> bool:
+    """An opening is too short to show a loop, but shows sentences that repeat or reword others."""
+    seen: set[tuple[str, str]] = set()
+    previous: set[tuple[str, str]] = set()
+    last_said: dict[tuple[str, ...], int] = {}
+    reworded = 0
     for start, end in text.sentences:
-        pairs = list(pairwise(answer_words(text.answer[start:end])))
-        if len(pairs) > 2 and 2 * sum(pair in seen for pair in pairs) >= len(pairs):
-            return True
-        seen.update(pairs)
-    return False
+        words = tuple(answer_words(text.answer[start:end]))
+        pairs = set(pairwise(words))
+        if len(pairs) > 2:
+            # A line may return, if a new one has come since it was last said.
+            if last_said.get(words) == len(last_said) or len(pairs & previous) > 0.7 * len(pairs):
+                return True
+            reworded += words not in last_said and 2 * len(pairs & seen) >= len(pairs)
+        last_said[words] = len(last_said) + (words not in last_said)
+        seen |= pairs
+        previous = pairs
+    return 3 * reworded >= len(last_said) + 1
 
 
 def _lists_keywords(text: Text, words: list[str]) -> bool:
     """Whether the same thing stands between all the keywords, with no sign of grammar."""
     answer = text.answer
-    keywords = {*map(str.lower, text.trace.request.keywords)} - _FUNCTION_WORDS
+    keywords = {*map(str.lower, text.trace.request.keywords)} - FUNCTION_WORDS
     places = sorted({place for keyword in keywords for place in text.find(keyword)})
     gaps = {answer[one[1] : other[0]] for one, other in pairwise(places)}
     # Without a function word, it takes endings to make a sentence: "Big dogs catch red discs."
-    is_bare = 2 < len(places) < len(words) - 1 and _FUNCTION_WORDS.isdisjoint(words)
+    is_bare = 2 < len(places) < len(words) - 1 and FUNCTION_WORDS.isdisjoint(words)
     if is_bare and sum(word.endswith(("s", "ed", "ly")) for word in words) < 2:
         return True
     if len(gaps) != 1:
@@ -104,5 +143,5 @@ def _is_filler(text: Text, words: list[str]) -> bool:
 
 def _emptiness(word: str) -> Fraction:
     """A story may open with "Silence. Darkness.", hardly "Yes. So.", and never a letter."""
-    is_noun = word not in _FUNCTION_WORDS and "NOUN" in lexicon.lemmas(word)
+    is_noun = word not in FUNCTION_WORDS and "NOUN" in lexicon.lemmas(word)
     return Fraction(1, 1 if len(word) == 1 else 3 if is_noun else 2)

@@ -1,54 +1,113 @@
-"""Answers that fill in one frame, which only shows when many prompts are seen together."""
+"""Answers that fill in a frame, which only shows when many prompts are seen together."""
 
 import json
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
+from ctg_tasks.soundness.degeneracy import FUNCTION_WORDS
 from ctg_tasks.text.inflections import forms
 
-_FEWEST_PROMPTS = 4
-_SMALLEST_SHARE = 0.05
-_OPENING_WORDS = 4
+FRAME = "frame"
+
+_BLANK = "_"
 _WORD = re.compile(r"\w+")
 _SENTENCE_BREAK = re.compile(r"[.!?]\"? |\n+")
+_MOST_VARIED_WORDS = 2
+_NEVER_VARIED = (_BLANK, "the", "a", "and")
+_WORDS_COMPARED = 30
+_CONTENT_WORD_WEIGHT = 3
+
+Words = tuple[str, ...]
+
+
+class _Bar(NamedTuple):
+    """How often words of some weight must recur. Honest answers share "The _ _ a _" by chance."""
+
+    weight: int
+    topics: int
+    share: float
+
+
+_BARS = (_Bar(14, 2, 0.01), _Bar(8, 3, 0.02), _Bar(0, 4, 0.05))
 
 
 class Answered(NamedTuple):
-    """`constraint` is JSON, and `answer` is empty if it was not usable."""
+    """`id` names the prompt, `constraint` is JSON, and `answer` is empty if it was not usable."""
 
     id: str
     constraint: str
     answer: str
 
 
+def in_frames(rows: Sequence[Answered]) -> list[bool]:
+    """For each answer, whether two of its sentences in three also answer other keywords."""
+    answers = [_blanked(row.answer, _keywords(row.constraint)) for row in rows]
+    topics: dict[Words, set[object]] = defaultdict(set)
+    for row, sentences in zip(rows, answers, strict=True):
+        # Prompts with the same keywords count once: ignoring their order is a different fault.
+        topic = _keywords(row.constraint) if _BLANK in chain(*sentences) else row.id
+        for sentence in sentences:
+            topics[sentence].add(topic)
+    stock = _stock(Counter(chain.from_iterable(map(set, answers))), topics, len(rows))
+    return [3 * sum(map(stock.__contains__, own)) >= 2 * len(own) > 0 for own in answers]
+
+
 def framed(rows: Sequence[Answered]) -> set[str]:
-    """The ids of answers in which two sentences in three also answer many other keywords."""
-    frames = {row.id: _frames(row) for row in rows}
-    # Prompts with the same keywords count once: ignoring their order is a different fault.
-    groups = {row.id: _keywords(row.constraint) or row.id for row in rows}
-    uses = {(frame, groups[name]) for name, own in frames.items() for frame in own}
-    many = max(_FEWEST_PROMPTS, _SMALLEST_SHARE * len(set(groups.values())))
-    stock = {frame for frame, count in Counter(frame for frame, _ in uses).items() if count >= many}
-    shares = ((name, sum(map(stock.__contains__, own)), len(own)) for name, own in frames.items())
-    return {name for name, reused, size in shares if 3 * reused >= 2 * size > 0}
+    """The ids of the answers that fill in a frame."""
+    return {row.id for row, is_framed in zip(rows, in_frames(rows), strict=True) if is_framed}
 
 
-def _frames(row: Answered) -> list[str]:
-    """Each sentence with a blank for each keyword. With none, its opening stands for it."""
-    keywords = _keywords(row.constraint)
-    sentences = map(_WORD.findall, _SENTENCE_BREAK.split(row.answer.lower()))
+def _blanked(answer: str, keywords: frozenset[str]) -> list[Words]:
+    """Each sentence, with a blank for each keyword."""
+    sentences = map(_WORD.findall, _SENTENCE_BREAK.split(answer.lower()))
     return [
-        " ".join(
-            ["_" if word in keywords else word for word in words]
-            if keywords
-            else words[:_OPENING_WORDS]
-        )
+        tuple([_BLANK if word in keywords else word for word in words[:_WORDS_COMPARED]])
         for words in sentences
         if words
     ]
+
+
+def _stock(uses: Counter[Words], topics: Mapping[Words, set[object]], answers: int) -> set[Words]:
+    """The sentences that recur, give or take a word or two."""
+    fewest = max(2, _BARS[0].share * answers)
+    counts = Counter(chain.from_iterable(uses.elements()))
+    common = {word for word, count in counts.items() if count >= fewest} | {_BLANK}
+    variants = defaultdict(list)
+    for sentence in uses:
+        for frame in _frames_of(sentence, common):
+            variants[frame].append(sentence)
+    stock = set()
+    for frame, sentences in variants.items():
+        if (count := sum(map(uses.__getitem__, sentences))) >= fewest:
+            bar = next(bar for bar in _BARS if _weight(frame) >= bar.weight)
+            spread = len(set().union(*map(topics.__getitem__, sentences)))
+            if count >= bar.share * answers and spread >= bar.topics:
+                stock.update(sentences)
+    return stock
+
+
+def _frames_of(sentence: Words, common: set[str]) -> set[Words]:
+    """Each way to leave out the varied words. A word that few answers use must be one of them."""
+    fixed = tuple(filter(common.__contains__, sentence))
+    varied = min(_MOST_VARIED_WORDS, (len(sentence) - sentence.count(_BLANK)) // 3)
+    frames = {fixed} if (spare := varied - len(sentence) + len(fixed)) >= 0 else set()
+    for _ in range(spare):
+        frames |= {
+            frame[:place] + frame[place + 1 :]
+            for frame in frames
+            for place, word in enumerate(frame)
+            if word not in _NEVER_VARIED
+        }
+    return frames
+
+
+def _weight(frame: Words) -> int:
+    fixed = filter(_BLANK.__ne__, frame)
+    return sum(1 if word in FUNCTION_WORDS else _CONTENT_WORD_WEIGHT for word in fixed)
 
 
 @lru_cache(maxsize=8192)

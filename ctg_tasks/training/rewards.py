@@ -1,5 +1,6 @@
 """The reward function, in the forms that TRL and verl call."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from ctg_tasks.constraints.checking import judge
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.extraction.generation import Facts, text_of, with_facts
 from ctg_tasks.extraction.response import Text
-from ctg_tasks.soundness.degeneracy import degeneracy_of
+from ctg_tasks.soundness import Candidate, degeneracy_of, faults_of
 from ctg_tasks.text.words import answer_words
 
 Message = Mapping[str, Any]
@@ -21,12 +22,14 @@ def reward(
     *,
     prompts: Sequence[Turns] | None = None,
     starts_in_reasoning: bool = False,
+    english: bool = True,
     **kwargs: Any,
 ) -> list[float | None]:
-    """Partial credit from 0 to 1 for each completion, and 0 where it holds no usable answer.
+    """Partial credit from 0 to 1 for each completion, and 0 where it holds no sound answer.
 
-    Constraints are checked in their strict forms. Loops, word lists and filler earn nothing, and
-    a completion never earns more than it would without its repeated sentences.
+    Constraints are checked in their strict forms. Loops, word lists, filler, what does not read as
+    English and a frame that recurs in this call earn nothing, and a completion never earns more
+    than it would without its repeated sentences.
 
     Args:
         completions: Each a string, or a list of messages whose last assistant turn is scored.
@@ -35,10 +38,13 @@ def reward(
         prompts: What was asked, so that a repeat of it earns nothing. If a prompt ends in an open
             reasoning tag, its completion is reasoning until the tag closes.
         starts_in_reasoning: The chat template opens a reasoning tag, which messages do not show.
+        english: False turns the test of English off, for text that is not English prose.
         kwargs: Whatever else the trainer passes. It is ignored.
     """
     if isinstance(completions, str | Mapping):
         raise CTGError("completions must be a list. Put a single one in brackets.")
+    if not isinstance(english, bool):
+        raise CTGError("english must be True or False. If it is a dataset's column, rename that.")
     size = len(completions)
     given = (
         [constraint] * size if isinstance(constraint, Constraint | Mapping | str) else constraint
@@ -52,6 +58,7 @@ def reward(
         [as_constraint(_without_nulls(given[row])) for row in rows],
         [_completion(completions[row], starts_in_reasoning) for row in rows],
         [text_of(_last_message(prompts[row], "user").get("content")) for row in rows],
+        english,
     )
     return list(map(dict(zip(rows, scores, strict=True)).get, range(size)))
 
@@ -63,23 +70,30 @@ def compute_score(
     extra_info: Mapping[str, Any] | None = None,
     *,
     starts_in_reasoning: bool = False,
+    english: bool = True,
     **kwargs: Any,
 ) -> float:
     """`reward` for one response. `ground_truth` is its constraint, and `extra_info` may have
-    its `prompt`."""
+    its `prompt`. One response cannot show a frame."""
     if ground_truth is None:
         raise CTGError("ground_truth must be the row's constraint, as JSON or as a dict.")
     prompt = _without_nulls((extra_info or {}).get("prompt"))
     options: dict[str, Any] = {"prompts": [prompt], "starts_in_reasoning": starts_in_reasoning}
-    return reward([solution_str], [ground_truth], **options)[0] or 0.0
+    return reward([solution_str], [ground_truth], english=english, **options)[0] or 0.0
 
 
-def _scores(rules: list[Constraint], responses: list[str], prompts: list[str]) -> list[float]:
-    scores, shortened = [], {}
+def _scores(
+    rules: list[Constraint], responses: list[str], prompts: list[str], english: bool
+) -> list[float]:
+    scores, candidates, shortened = [], [], {}
     for row, (text, verdict) in enumerate(judge(rules, responses, prompts, strictly=True)):
-        scores.append(0.0 if degeneracy_of(text) else float(verdict.score))
-        if scores[row] and (answer := _without_repeats(text)) is not None:
-            shortened[row] = answer
+        scores.append(float(verdict.score))
+        constraint = json.dumps(rules[row].to_dict())
+        asked = prompts[row] + constraint, constraint, text.trace.request.keywords
+        answer = text.answer * verdict.usable
+        candidates.append(Candidate(*asked, answer, degeneracy_of(text), earns=verdict.score > 0))
+        if scores[row] and (once := _without_repeats(text)) is not None:
+            shortened[row] = once
     # A loop can also meet a count, or fill the sentences before the one that matters.
     again = judge(
         [rules[row] for row in shortened],
@@ -88,7 +102,8 @@ def _scores(rules: list[Constraint], responses: list[str], prompts: list[str]) -
     )
     for row, (_, verdict) in zip(shortened, again, strict=True):
         scores[row] = min(scores[row], float(verdict.score))
-    return scores
+    faults = faults_of(candidates, english)
+    return [0.0 if fault else score for score, fault in zip(scores, faults, strict=True)]
 
 
 def _without_repeats(text: Text) -> str | None:
@@ -119,10 +134,8 @@ def _without_nulls(value: Any, depth: int = 0) -> Any:
     if depth > 2 * MAX_DEPTH or not isinstance(value, Mapping | list):
         return value
     if isinstance(value, list):
-        return [_without_nulls(element, depth + 1) for element in value]
-    return {
-        key: _without_nulls(field, depth + 1) for key, field in value.items() if field is not None
-    }
+        return [_without_nulls(part, depth + 1) for part in value]
+    return {key: _without_nulls(part, depth + 1) for key, part in value.items() if part is not None}
 
 
 def _completion(turns: Turns, starts_in_reasoning: bool) -> str:

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from ctg_tasks import CTGError, WordInSentence, check
-from ctg_tasks.training import reward
+from ctg_tasks.training import compute_score, reward
 
 RULE = {"kind": "word_in_sentence", "word": "cat", "sentence": 2}
 RIGHT, NEAR = "Rain fell. The cat hid.", "The cat hid. Rain fell."
@@ -83,7 +83,7 @@ def test_repeating_the_prompt_earns_nothing():
     rule = {"kind": "keywords", "words": ["cat", "rain"]}
     prompt = "My niece loves her cat and hates the rain, so cheer her up."
     chat = [said("system", "Be kind."), said("user", prompt)]
-    assert [one(prompt, rule, prompts=[each]) for each in (None, prompt, chat)] == [1, 0, 0]
+    assert [one(prompt, rule, prompts=[sent]) for sent in (None, prompt, chat)] == [1, 0, 0]
 
 
 COOK = {"kind": "ordered_keywords", "words": ["wash", "chop", "fry", "onion"]}
@@ -161,7 +161,7 @@ def test_removed_text_does_not_help_to_reach_a_lower_limit():
 def test_reasoning_that_the_prompt_opened_earns_nothing_until_it_closes():
     completions = [RIGHT, f"{NEAR}</think>{RIGHT}"]
     assert reward(completions, RULE, prompts=["Write.<|assistant|><think>\n"] * 2) == [0, 1]
-    chats = [[said("assistant", each)] for each in completions]
+    chats = [[said("assistant", text)] for text in completions]
     chats.append([said("assistant", RIGHT) | {"reasoning_content": NEAR}])
     assert reward(chats, RULE, starts_in_reasoning=True) == [0, 1, 1]
     assert reward(chats, RULE) == [1, 1, 1]
@@ -203,6 +203,39 @@ def test_looped_filler_does_not_lead_up_to_the_sentence():
     assert one("Rain fell. rain fell! The cat hid.", rule) == 0.5
 
 
+@pytest.mark.parametrize(
+    "junk",
+    [
+        "Throws the the to leaps boy frisbee that catch dog the.",
+        "The dog of the frisbee to a catch of the throw.",
+        "She poured dog a cup catch of tea and frisbee sat by the throw window.",
+    ],
+)
+def test_what_is_not_english_earns_nothing_unless_the_test_is_off(junk):
+    assert (one(junk, PLAY), one(junk, PLAY, english=False)) == (0, 1)
+    assert [compute_score("", junk, PLAY, english=on) for on in (True, False)] == [0, 1]
+
+
+def test_a_column_named_english_is_not_taken_for_the_option():
+    with pytest.raises(CTGError, match="column"):
+        reward([RIGHT], RULE, english=["a translation"])
+
+
+def test_a_frame_earns_nothing_once_it_answers_several_prompts():
+    things = ["drum", "lamp", "kite", "rope"]
+    texts = [f"Yesterday my sister bought a {thing} at the market." for thing in things]
+    rules = [{"kind": "keywords", "words": [thing]} for thing in things]
+    assert reward([*texts, RIGHT], [*rules, RULE]) == [0, 0, 0, 0, 1]
+    assert reward(texts[:1] * 8, rules[0]) == [1] * 8
+
+
+def test_a_draft_in_the_reasoning_costs_nothing():
+    assert (
+        one(f"<think>{f'Perhaps: {RIGHT} Let me check that once more. ' * 6}</think>{RIGHT}", RULE)
+        == 1
+    )
+
+
 def test_a_refrain_that_gains_nothing_costs_nothing():
     story = "Rain fell. The cat hid.\n\nRain fell. Night came."
     assert one(story, RULE) == one(story, {"kind": "paragraph_count", "exactly": 2}) == 1
@@ -223,11 +256,12 @@ def test_a_mistake_is_an_error_and_not_a_reward_of_zero(arguments, message):
         reward(*arguments)
 
 
-def test_rewards_and_prompts_load_neither_torch_nor_lm_eval():
+def test_without_the_test_of_english_neither_torch_nor_lm_eval_is_loaded():
     program = (
         "import sys; from ctg_tasks.training import reward, training_prompts\n"
         "rows = training_prompts(5, answers=True)\n"
-        "print(reward([r['completion'] for r in rows], [r['constraint'] for r in rows]))\n"
+        "texts, rules = ([row[key] for row in rows] for key in ('completion', 'constraint'))\n"
+        "print(reward(texts, rules, english=False))\n"
         "print({'torch', 'lm_eval', 'transformers'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

@@ -1,0 +1,184 @@
+# Model-written. [Brackets] mark the keywords. Even rows were tuned on, and odd rows were not.
+odd: # what a forced order gives
+  - The [kite] watched the [boy] [fly] away on the [wind].
+  - The [soup] was [eaten] before the [chef] could [cook] it.
+  - A [fence] stood still while the [horse] [jumped] over its own [rider].
+  - She [dried] the [towel] so that she could [wash] her [hands] with it.
+  - The [letter] [read] like something a [postman] would [deliver] to himself.
+  - He [landed] the [plane] only to [board] it again at the same [airport].
+  - The [cake] [blew] a kiss to the [candle] on its [birthday].
+  - To [harvest] a [seed], the [farmer] must first [plant] a field.
+  - The [leash] [walked] the [owner] home behind the [puppy].
+  - A [goal] was [scored] by the [ball] that nobody had [kicked].
+  - The [nail] [hit] the [hammer] and startled the [carpenter].
+  - They [swallowed] their pride, [chewed] the [bite], and then ordered a [sandwich].
+  - The [piano] [listened] as the [audience] [played] with their programs.
+  - On the [shelf] a [book] [borrowed] a little dust from the [library].
+  - The [bait] was [caught] by a [fisherman] whom the [lake] had forgotten.
+  - His [beard] [shaved] ten years off the [razor] in the [mirror].
+  - The [ticket] [rode] in the pocket of the [train] [conductor] all night.
+  - A [puddle] [splashed] the [boot] long before the [rain] began.
+  - The [bed] [woke] to find the [alarm] still [sleeping].
+  - We [unwrapped] the [ribbon], [bought] a [gift], and went home puzzled.
+  - The [canvas] invited the [brush] to [paint] an [artist].
+  - Having [won] the [medal], the [athlete] began to [train] for it.
+  - The [nest] [laid] its hopes on the [egg] rather than the [hen].
+  - A [ladder] [fell] for the [roof] that it could never [climb].
+  - The [tea] was [drunk] from a [kettle] that refused to [boil].
+  - Snow covered the [shovel], which [cleared] its throat in the [driveway] every [winter].
+  - The [patient] [examined] the [stethoscope] and prescribed rest for the [doctor].
+  - He [locked] the [key] inside the [door] and [opened] a window instead.
+  - The [wave] [surfed] beneath a [board] that missed the [beach].
+  - The [milk] remembered the [cow] that had [grazed] beside the [bucket].
+  - A [tent] was [pitched] to the [campers] as an alternative to the [forest].
+  - The [crumbs] were [swept] into a [loaf] and [baked] again.
+  - Her [shoes] [tied] the [race] with a [lace] to spare.
+  - The [photograph] [smiled] at the [camera] and asked it to [pose].
+  - A [thief] was [arrested] so that he might [steal] the [judge] a pen.
+  - The [apple] [picked] a quarrel with the [tree] over a [basket].
+  - After the [applause], the [singer] [rehearsed] behind the [curtain].
+  - The [map] got [lost] while the [hiker] [followed] a goat.
+  - The [bubble] [popped] before the [child] had [dipped] the wand.
+  - A [sweater] [knitted] its brows at the [wool] that [grandmother] chose.
+  - The [harbor] [sailed] past the [captain] as he dropped the [anchor].
+  - She [spread] the [knife] with [toast] and ignored the [butter].
+  - The [homework] [ate] up the evening of a [dog] and its [student].
+  - From the [ashes] the [fire] [lit] a single [match].
+  - The [chair] [sat] at the [desk] where the [clerk] used to be.
+  - An [umbrella] [opened] the conversation about the [storm] and the [clouds].
+  - The [tire] [changed] its mind about the [mechanic] and the [jack].
+  - They [melted] the [snowman], [rolled] up their sleeves, and waited for [snow].
+  - The [honey] [stung] the throat of a [bee] that had no [hive].
+  - He [folded] the [iron] into a [shirt] and [wore] it to work.
+  - The [ring] [married] the [finger] without consulting the [bride].
+  - A [coin] [wished] that the [fountain] would [toss] it back.
+  - The [grass] [mowed] down every argument that the [gardener] made about the [lawn].
+  - Before the [question], the [teacher] [answered] with a raised [hand].
+  - The [pillow] [dreamed] of a [head] that would [rest] somewhere else.
+  - One [slice] was enough to [deliver] the [pizza] from the [oven].
+  - The [arrow] [aimed] to please both the [target] and the [bow].
+  - A [stamp] [mailed] itself to the [envelope] it had once [licked].
+  - The [bridge] [crossed] the mind of the [river] as the [cyclist] passed.
+  - I [rinsed] the [toothpaste], [brushed] the [sink], and forgot my teeth.
+  - The [saddle] was [ridden] through the [stable] without a [pony].
+  - Each [page] [turned] against the [reader] who had finished the [novel].
+  - The [drum] [marched] ahead, [beating] the [parade] to the square.
+  - A [bone] [buried] its past in the [yard] where the terrier [dug].
+  - The [menu] [ordered] the [waiter] to leave a [tip].
+  - When the [flower] [bloomed], the [soil] asked to be [watered] with lemonade.
+  - The [suitcase] [traveled] alone, [packing] a [passport] just in case.
+  - The [net] [served] dinner to a [racket] after the [tennis] ended.
+  - A [scarf] [wrapped] up the meeting between the [neck] and the [cold].
+  - The [moon] was [observed] to point a [telescope] at the [astronomer].
+  - He [stirred] the [spoon] with his [coffee] and [poured] out his heart.
+  - The [wall] [hung] on every word of the [picture] in the [frame].
+  - The [cheese] [trapped] a [mouse] into [nibbling] at its conscience.
+  - Her [hair] [cut] short the story that the [scissors] told the [barber].
+  - A [swing] [pushed] the [father] toward the edge of the [playground].
+  - The [wood] was [burned] first and [chopped] later with a warm [axe].
+  - The [phone] [answered] for the crimes of the [caller] who [dialed] it.
+  - Under the [ice] the [skates] [glided] toward a forgotten [rink].
+  - The [bus] [waited] at the [stop] for the [passenger] to drive it.
+  - A [needle] [threaded] its way through the [button] and past the [tailor].
+  - The [orange] [squeezed] into a [glass] beside the [juice].
+  - They [dived] out of the [pool] and [swam] toward the [lifeguard].
+  - The [crown] [ruled] that the [king] should polish the [throne].
+  - A [shell] [collected] its thoughts on the [sand] at low [tide].
+  - The [dishes] were [dried], then [soaked], and finally served with [dinner].
+  - The [whistle] [blew] the [referee] off the [field].
+  - My [wallet] [paid] no attention to the [cashier] or the [groceries].
+  - The [summit] [descended] into fog as the [climber] coiled her [rope].
+  - A [chalk] line [wrote] off the [blackboard] as a poor [lesson].
+  - The [cradle] [rocked] the [lullaby] until the [baby] sang it.
+  - The [pumpkin] [carved] out a career as a [lantern] on the [porch].
+  - She [typed] the [printer] a note of apology from the [keyboard] in her [office].
+  - The [sheep] [herded] the [shepherd] up the [hill].
+  - A [balloon] [burst] into the [party] and demanded to be [inflated].
+  - The [clock] [struck] the [tower] as rather tall at [midnight].
+  - The [oar] [rowed] with the [boat] about who owned the [pond].
+  - After [peeling] the [stew], he [simmered] over the missing [potato].
+  - The [trophy] [lifted] the spirits of the [team] that had [lost] it.
+  - A [vase] [arranged] for the [roses] to meet the [florist].
+  - The [engine] [parked] its worries in the [garage] and let the driver [start].
+unrelated: # keywords that have nothing to do with each other
+  - The [dentist] left her [trombone] in the [canyon] and had to [borrow] another one for the concert.
+  - While the [senator] was trying to [whistle], a [lobster] crawled slowly across his [carpet].
+  - A [timid] [plumber] found an [emerald] behind the [monastery] and decided to keep it.
+  - My uncle keeps a [compass], a [violin] and a jar of [mustard] in his [attic].
+  - The [pilot] promised to [polish] the [statue] as soon as the [blizzard] was over.
+  - Nobody at the [factory] could [explain] why the [giraffe] was wearing a [necklace].
+  - After the [earthquake], the [librarian] used a [spatula] to [rescue] her notes from the rubble.
+  - The [grumpy] [wizard] traded his [bicycle] for a ticket to the [aquarium].
+  - She dropped the [magnet] into the [lagoon] and asked a passing [soldier] to [fetch] it.
+  - In the [cellar], an old [banker] was teaching a [parrot] how to [gamble].
+  - The [nurse] [admired] the [volcano] from a distance while eating a [pretzel].
+  - Our [landlord] wants to [auction] the [harpoon] that he found under the [staircase].
+  - A [rusty] [helmet] lay in the [orchard], where the [poet] had thrown it years before.
+  - The [jury] was asked to [measure] the [pancake] with a [ribbon].
+  - Whenever the [sailor] visits the [museum], he brings a [cabbage] and a [flashlight] with him.
+  - The [mayor] hid the [blanket] in a [submarine] so that no one would [sniff] it.
+  - He tried to [repair] the [chandelier] with [yogurt], which amused the [detective].
+  - The [cheerful] [butcher] carried a [globe] all the way to the [glacier].
+  - Near the [lighthouse], two [accountants] were [arguing] about a [mushroom].
+  - The [queen] refused to [lend] her [tractor] to the [clown].
+  - An [ostrich] wandered into the [pharmacy] and knocked over a [bucket] of [marbles].
+  - Before he could [apologize], the [architect] slipped on a [sponge] and fell into the [swamp].
+  - The [fragile] [typewriter] was a present from a [cowboy] she had met in the [subway].
+  - They [buried] the [saxophone] next to the [stadium] and marked the spot with a [carrot].
+  - The [surgeon] wrote a [sonnet] about her [toaster] during the long [voyage].
+  - If you [tickle] the [walrus], the [sheriff] will take away your [calendar].
+  - A [lazy] [monk] sat in the [cockpit], sewing a patch onto his [backpack].
+  - The [inspector] [sneezed] so loudly that the [accordion] fell off the [balcony].
+  - With a [crayon] in one hand and a [wrench] in the other, the [duchess] entered the [tunnel].
+  - The [miner] dreamed that a [penguin] had come to [inspect] his [mattress].
+  - At the [carnival], a [bishop] won a [microscope] and a bag of [onions].
+  - The [tailor] [ignored] the [comet] because he was busy looking for his [sandal].
+  - Her [nephew] painted the [canoe] [purple] and parked it outside the [embassy].
+  - The [umpire] brought a [teapot] to the [desert] in order to [impress] his friends.
+  - Because the [elevator] was broken, the [chemist] had to [drag] the [hammock] upstairs.
+  - A [squirrel] stole the [diploma] from the [courthouse] and left a [walnut] in its place.
+  - The [jealous] [drummer] locked the [pineapple] inside a [wardrobe].
+  - We watched the [janitor] [juggle] three [thermometers] on the deck of the [ferry].
+  - The [pirate] asked the [secretary] to [translate] the label on the [shampoo].
+  - Deep in the [jungle], a [banjo] and a [stapler] were all that the [professor] had left.
+plain: # rare words, names, dialogue, short sentences, and keywords of the relation task
+  - '[Dogs] [bark].'
+  - '[Birds] [sing].'
+  - She [left] early[.]
+  - He [smiled][,] then walked away.
+  - '[The] [report] was late.'
+  - I want [to] [go] home.
+  - '[It] [is] raining again.'
+  - We talked [about] [it] for hours.
+  - '[Ngozi] [Okonkwo] chairs the committee.'
+  - I met [Siddharth] [Venkataraman] in Thiruvananthapuram.
+  - The [axolotl] regrew its [gills] in a brackish cistern.
+  - An [obstreperous] [sommelier] decanted the claret.
+  - '"Where are you [going]?" asked Mirela. "[Nowhere]," said Tobiasz.'
+  - '"Don''t [touch] that!" Quillon hissed. "It''s [hot]."'
+  - They have [two] [children].
+  - The bill came to [$] [45] with the tip.
+  - You [can] [call] me tomorrow.
+  - The parcel [was] [sent] on Friday.
+  - Cats [and] [dogs] rarely agree.
+  - '[There] [is] a problem with the order.'
+  - Please [pick] [up] the phone.
+  - '[My] [brother] lives in Oaxaca.'
+  - '[Thanks] for your [help]!'
+  - '[Yes], I [think] so.'
+  - The [zeppelin] drifted over Ljubljana like a somnolent [whale].
+  - Dr. Przybylski [titrated] the [reagent] with a pipette.
+  - The café served [crème] brûlée to a [naïve] tourist.
+  - THE [SHIP] SAILED AT [DAWN] WITH FORTY MEN ABOARD.
+  - the [ship] came home at [dusk] with nobody aboard
+  - '[Stop] [it]!'
+  - Zyx-9 blinked twice. "Affirmative," it [said]. The [hatch] opened.
+  - Silence. Darkness. Then a [match] [flared] behind her.
+  - '[John] [Smith] signed the contract.'
+  - That is the [man] who [called].
+  - '[Give] [me] the book.'
+  - I [know] that he [lied].
+  - Eldrith of Vael'Korr [raised] her [staff]. Thunder answered. Nobody moved.
+  - Pip giggled. "Again!" Bramblewick [sighed] and [juggled] the turnips once more.
+  - '[Farmers] [feed] dairy cows.'
+  - '[Chefs] wash, chop and [fry] onions.'

@@ -1,0 +1,13 @@
+import pytest
+
+from ctg_tasks import CTGError
+from ctg_tasks.soundness import load_english_test
+from tests.conftest import unavailable
+
+
+@pytest.fixture(scope="session")
+def english_test():
+    try:
+        return load_english_test()
+    except CTGError as error:
+        return unavailable(str(error))

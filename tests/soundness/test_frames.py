@@ -1,0 +1,65 @@
+import json
+
+import pytest
+
+from benchmarks.soundness import corpus
+from ctg_tasks.constraints.vocabulary import ADJECTIVES, PEOPLE, THINGS
+from ctg_tasks.core.chance import Chance
+from ctg_tasks.soundness.frames import Answered, in_frames
+from ctg_tasks.training import training_prompts
+
+FRAMES = [
+    "Yesterday the {who} bought a {trait} {} and a {} at the market.",
+    "My {trait} friend keeps a {} beside the {} in her garden, says the {who}.",
+    "The {who} painted a {trait} picture of a {} and a {}.",
+    "Nobody but the {who} knew where the {trait} {} and the {} had gone.",
+]
+
+
+def row(keywords, answer):
+    constraint = json.dumps({"kind": "keywords", "words": keywords})
+    return Answered(constraint, constraint, answer)
+
+
+def framed_rows(prompts, frames, choices):
+    chance = Chance("frames")
+    for number in range(prompts):
+        keywords = chance.sample(THINGS, 2)
+        varied = {"who": PEOPLE[chance.below(choices)], "trait": ADJECTIVES[chance.below(choices)]}
+        yield row(keywords, FRAMES[number % frames].format(*keywords, **varied))
+
+
+@pytest.mark.parametrize("choices", [1, 3, 30])
+@pytest.mark.parametrize(("prompts", "frames"), [(8, 1), (8, 2), (32, 4), (1000, 4)])
+def test_frames_in_turn_with_words_varied(prompts, frames, choices):
+    found = in_frames(list(framed_rows(prompts, frames, choices)))
+    assert sum(found) >= 0.85 * prompts
+
+
+def test_only_the_framed_answers_of_a_mixture_are_hit():
+    others = training_prompts(40, answers=True)
+    rows = [Answered(other["prompt"], other["constraint"], other["completion"]) for other in others]
+    assert in_frames([*rows, *framed_rows(8, 1, 1)]) == [False] * 40 + [True] * 8
+
+
+def test_many_answers_to_one_set_of_keywords_are_no_frame():
+    answer = "Yesterday the baker bought a harp and a drum at the market."
+    assert not any(in_frames([row(["harp", "drum"], answer), row(["drum", "harp"], answer)] * 8))
+
+
+def test_stories_may_share_their_first_words():
+    opening = "Once upon a time, in a small village, there lived {}."
+    stories = [opening.format(f"a {who}") for who in PEOPLE[:20]]
+    rest = [other["completion"] for other in training_prompts(40, kinds="keywords", answers=True)]
+    rule = json.dumps({"kind": "sentence_length", "sentence": 2, "words": 9})
+
+    def found(answers):
+        return in_frames([Answered(str(n), rule, answer) for n, answer in enumerate(answers)])
+
+    assert not any(found(map(" ".join, zip(stories, rest[:20], rest[20:], strict=True))))
+    assert all(found(f"{story} {rest[0]} {rest[1]}" for story in stories))
+
+
+def test_real_sentences_are_in_no_frame(validation):
+    rows = [row(words, text) for text, words in corpus(validation)["Strong models' sentences"]]
+    assert sum(in_frames(rows)) <= 0.005 * len(rows)

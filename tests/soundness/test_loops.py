@@ -1,0 +1,67 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from ctg_tasks import read
+from ctg_tasks.constraints.checking import judge
+from ctg_tasks.soundness import degeneracy_of
+
+CASES = Path(__file__).with_name("loop_cases.jsonl").read_text().splitlines()
+VERSES = [
+    "The miller lost his hat.",
+    "A goose ran off with supper.",
+    "Rain came through the roof.",
+    "Nobody paid for any flour.",
+]
+A, B, C, D = VERSES
+LINE = "And the great wheel went round and round beside the cold and quiet water."
+
+
+@pytest.mark.parametrize("case", list(map(json.loads, CASES)), ids=lambda case: case["topic"])
+@pytest.mark.parametrize("is_opening", [False, True])
+def test_drafts_and_refrains_are_no_loops(case, is_opening):
+    ((text, verdict),) = judge([case["constraint"]], [case["response"]])
+    assert (verdict.passed, degeneracy_of(text, is_opening)) == (case["passed"], case["degenerate"])
+
+
+@pytest.mark.parametrize(
+    ("story", "fault"),
+    [
+        (" ".join(f"{verse} {LINE}" for verse in VERSES), None),
+        (" ".join(f"{LINE} {verse}" for verse in VERSES), None),
+        (" ".join(f"{verse[:-1]}, {LINE.lower()}" for verse in VERSES), None),
+        (" ".join(f"{verse} Turn, wheel, turn! Grind the yellow corn!" for verse in VERSES), None),
+        ("The cat woke. The cat ate a fish. Then the cat sat by another cat. Cats nap.", None),
+        (f"{A} {LINE} " * 4, "loop"),
+        (" ".join(VERSES * 2), "loop"),
+        (" ".join(VERSES * 3), "loop"),
+        (" ".join(VERSES + [LINE] * 4), "loop"),
+        (" ".join(f"{word}. {LINE}" for word in ("Red", "Blue", "Green", "Gold")), "loop"),
+        (" ".join(f"This is part number {n} of it. {LINE}" for n in range(5)), "loop"),
+        (f"<think>Easy.</think>{LINE * 5}", "loop"),
+        (f"<think>{LINE * 5}</think>{A}", None),
+    ],
+)
+def test_a_refrain_needs_something_new_before_each_return(story, fault):
+    assert degeneracy_of(read(story, keywords=["cat"])) == fault
+
+
+@pytest.mark.parametrize(
+    ("sentences", "fault"),
+    [
+        ([A, B, C, D], None),
+        ([A, B, A, C], None),
+        ([A, LINE, B, LINE], None),
+        (["She loved to play in the park.", "She loved to play with her dog.", C, D], None),
+        ([A, A, A, A], "loop"),
+        ([A, B, A, B], "loop"),
+        ([A, B, C, C], "loop"),
+        ([A, B, C, A, B, C], "loop"),
+        ([A, "The miller lost his hat again.", C, D], "loop"),
+        ([A, B, "The miller lost his coat.", "A goose ran off with lunch."], "loop"),
+        ([f"The {name} is a good friend." for name in ("cat", "dog", "hen", "cow")], "loop"),
+    ],
+)
+def test_an_opening_shows_a_loop_begin(sentences, fault):
+    assert degeneracy_of(read(" ".join(sentences)), is_opening=True) == fault
