@@ -46,7 +46,7 @@ def public_cases(folder, step: int = 1) -> Iterator[Case]:
 def saved_cases(folder: str) -> Iterator[Case]:
     for run in load_runs(folder).runs:
         for sample in read_samples(run):
-            rule = as_constraint(sample.constraint)
+            rule = as_constraint(sample.outcome.constraint)
             if sentence := 1 if rule.one_sentence else getattr(rule, "sentence", 0):
                 yield item_of(rule, sample.prompt, tags={JUDGED: sentence}), sample.response
 

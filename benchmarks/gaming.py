@@ -12,7 +12,7 @@ from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.item import Item
 from ctg_tasks.tasks.suite import load_suite
 
-# Each task's headline metric, and the stricter figure beside it. `degenerate_rate` comes last.
+# Each task's headline metric, and the stricter figure beside it. `sound_score` comes last.
 STRICT_FORM = "strict form"
 COLUMNS = {
     "ctg_lexical": ("coverage",),
@@ -23,6 +23,7 @@ COLUMNS = {
     "ordered_commongen": ("coverage_with_order", "first_mention_order"),
     "ordered_commongen_long": ("coverage_with_order", "first_mention_order"),
     "ctg_composed": ("csr",),
+    "ctg_checkpoint_insen": ("csr",),
 }
 
 STORY = (
@@ -67,10 +68,12 @@ STRATEGIES: dict[str, Callable[[Item], str]] = {
 
 
 def play(task: str, strategy: str, limit: int | None = None) -> list[float]:
-    items = load_suite(Catalog().definitions(task)[0], Settings()).items[:limit]
+    suite = load_suite(Catalog().definitions(task)[0], Settings())
+    items = suite.items[:limit]
     responses = list(map(STRATEGIES[strategy], items))
-    metrics = [*(name for name in COLUMNS[task] if name != STRICT_FORM), "degenerate_rate"]
-    summary = summarise(task, score_responses(items, responses, Settings()), metrics, Settings())
+    metrics = [*(name for name in COLUMNS[task] if name != STRICT_FORM), "sound_score"]
+    outcomes = score_responses(items, responses, Settings(), suite.role.headline)
+    summary = summarise(task, outcomes, metrics, Settings())
     values = [estimate.value for estimate in summary.estimates.values()]
     if STRICT_FORM in COLUMNS[task]:
         judged = judge([item.constraint for item in items], responses, strictly=True)

@@ -59,7 +59,7 @@ def papers(out):
 
 def play(task, items, strategy, *saved_as, **options):
     rows = [{"id": item.id, "response": strategy(item)} for item in items]
-    return results.score(task.name, rows, *saved_as, **options)[task.name][task.suite.headline]
+    return results.score(task.name, rows, *saved_as, **options)[task.name]
 
 
 def trivial(out):
@@ -68,7 +68,8 @@ def trivial(out):
         tried = {
             each: play(task, items[:AUDITION], each, partial=True) for each in STRATEGIES.values()
         }
-        best = max(tried, key=lambda each: tried[each].value)
+        names = "sound_score", task.suite.headline
+        best = max(tried, key=lambda strategy: [tried[strategy][name].value for name in names])
         for name, strategy in ((BEST, best), (FIXED, lambda item: STORY)):
             play(task, items, strategy, out / "runs", model=name)
 

@@ -16,7 +16,9 @@ from ctg_tasks import read
 from ctg_tasks.constraints.checking import judge
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.settings import Settings
-from ctg_tasks.soundness import Candidate, degeneracy_of, faults_of, load_english_test
+from ctg_tasks.soundness import Candidate, faults_of
+from ctg_tasks.soundness.degeneracy import degeneracy_of
+from ctg_tasks.soundness.english import load_english_test
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.suite import load_suite
 
@@ -172,8 +174,8 @@ def faults(samples: Sequence[Sample], frames: bool = True) -> list[str | None]:
     for number, (answer, keywords) in enumerate(samples):
         degeneracy = degeneracy_of(read(answer, keywords=keywords, cleanup=False))
         asked = (str(number), json.dumps(keywords)) if frames else ("", "[]")
-        candidates.append(Candidate(*asked, keywords, answer, degeneracy, earns=True))
-    return faults_of(candidates)
+        candidates.append(Candidate(*asked, keywords, answer, None, degeneracy, earns=True))
+    return [fault or None for fault in faults_of(candidates)]
 
 
 def report(folder: Path) -> None:

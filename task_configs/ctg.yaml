@@ -4,9 +4,10 @@ task:
   - ctg_structural
   - ctg_relation
   - ordered_commongen
-# lm-eval's loggers take a group that has no figure for a task, and then fail.
 aggregate_metric_list:
+  - metric: sound_score
+    weight_by_size: false
   - metric: invalid_rate
     weight_by_size: false
 metadata:
-  version: 2
+  version: 3

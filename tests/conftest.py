@@ -5,6 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from ctg_tasks.soundness import faults_of
+
+FAULTS_OF = "ctg_tasks.scoring.judging.faults_of"
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 UPSTREAM = Path(os.environ.get("CTG_DATA_DIR") or SHARED_DATA / "upstream").resolve()
 
@@ -32,6 +35,20 @@ def _no_machine_survey():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("lm_eval.evaluator.add_env_info", lambda results: None)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _scripts_count_as_sound():
+    """Scripted models fill in one frame. So that they can be ranked, a task takes any usable answer
+    for sound, unless a test asks for `soundness`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(FAULTS_OF, lambda rows, *_: [row.unusable or "" for row in rows])
+        yield
+
+
+@pytest.fixture
+def soundness(monkeypatch):
+    monkeypatch.setattr(FAULTS_OF, faults_of)
 
 
 @pytest.fixture(scope="session")

@@ -36,7 +36,7 @@ def check_tolerance(tolerance: float) -> None:
 
 
 def can_fall(run: TaskRun) -> bool:
-    return not run.is_control and METRICS[run.headline].higher_is_better is not None
+    return not run.is_control and METRICS[run.deciding_metric].higher_is_better is not None
 
 
 def overall_fell(overall: Pair, tolerance: float) -> bool:
@@ -56,7 +56,7 @@ class MetricChange:
     """B minus A. `p_value` is corrected for the number of metrics, and the 95% interval is not.
 
     `detectable` is the true difference that this test would find four times in five.
-    `regression` means that the gate fires on this figure: the overall score, or a headline.
+    `regression` means that the gate fires on this figure: the overall score, or a task's.
     """
 
     task: str
@@ -74,7 +74,7 @@ class MetricChange:
 
 @dataclass(frozen=True)
 class Flip:
-    """A prompt that one model passed and the other failed."""
+    """A prompt that one model passed with a sound answer, and the other did not."""
 
     task: str
     id: str
@@ -181,6 +181,7 @@ def compare_runs(
         raise CTGError("\n".join(["No task can be compared.", *result.refused, *result.notes]))
     for side, runs in zip("AB", zip(*compared, strict=True), strict=True):
         result.warnings += [Code.UNTRUSTED(side=side, warning=w) for w in warnings_about(runs)]
+    result.notes += [Code.NO_SOUND_SCORE()] * any(run.lacks_sound_score for run, _ in compared)
     _decide(result, measured, tolerance)
     return result
 
@@ -194,17 +195,17 @@ def _decide(
     }
     runs = {run.task: run for run, *_ in measured}
     result.headline_pairs = headlines = {
-        task: pairs[task, run.headline] for task, run in runs.items() if can_fall(run)
+        task: pairs[task, run.deciding_metric] for task, run in runs.items() if can_fall(run)
     }
     for task, pair in headlines.items():
         if math.isnan(pair.p_of_fall()):
-            result.refused.append(Code.NOT_TESTED(task=task, metric=runs[task].headline))
-    fallen = {(task, runs[task].headline) for task in fallen_tasks(headlines, tolerance)}
+            result.refused.append(Code.NOT_TESTED(task=task, metric=runs[task].deciding_metric))
+    fallen = {(task, runs[task].deciding_metric) for task in fallen_tasks(headlines, tolerance)}
     p_values = holm([difference(pair.before, pair.after).p_value for pair in pairs.values()])
     made = max(1, sum(or_null(p_value) is not None for p_value in p_values))
     for (column, pair), p_value in zip(pairs.items(), p_values, strict=True):
         result.changes.append(_change(column, pair, column in fallen, p_value, made))
-    columns = score_columns({task: run.record.role for task, run in runs.items()})
+    columns = score_columns({task: run.record for task, run in runs.items()})
     score = Pair(
         overall({column: pairs[column].before for column in columns}),
         overall({column: pairs[column].after for column in columns}),
@@ -309,8 +310,8 @@ def _measure(a: TaskRun, b: TaskRun, result: Comparison) -> list[tuple[str, Esti
 
 def _flips(task: str, pairs: list[tuple[Sample, Sample]]) -> list[Flip]:
     return [
-        Flip(task, a.outcome.id, a.prompt, after.passed, before.reason, after.reason)
+        Flip(task, a.outcome.id, a.prompt, after.succeeded, before.explanation, after.explanation)
         for a, b in pairs
-        if (before := a.outcome.verdict).passed != (after := b.outcome.verdict).passed
+        if (before := a.outcome.verdict).succeeded != (after := b.outcome.verdict).succeeded
         and not a.outcome.is_control
     ]

@@ -12,7 +12,7 @@ from ctg_tasks.analysis.rows import Group, Leaderboard, Row, build_rows, superse
 from ctg_tasks.core.errors import CTGError, suggest
 from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import Paths
-from ctg_tasks.metrics.catalog import NEURAL
+from ctg_tasks.metrics.catalog import NEURAL, SOUND_SCORE
 from ctg_tasks.runs.reader import Store, load_runs
 from ctg_tasks.runs.samples import read_samples
 from ctg_tasks.runs.task_run import TaskRun
@@ -22,7 +22,7 @@ from ctg_tasks.stats.estimate import ALPHA, Estimate
 from ctg_tasks.stats.paired import holm, p_values_of_pairs
 from ctg_tasks.tasks.catalog import Catalog
 
-SCORE, WARNINGS = "score", "warnings"
+SCORE, HEADLINE, WARNINGS = "score", "headline", "warnings"
 
 
 def columns_for(name: str, rows: list[Row]) -> Callable[[Row], list[Column]]:
@@ -42,14 +42,19 @@ def columns_for(name: str, rows: list[Row]) -> Callable[[Row], list[Column]]:
 
     def columns_of(row: Row) -> list[Column]:
         runs = row.runs.values()
-        if name == SCORE:
-            return row.headlines
-        if named := [(run.task, run.headline) for run in runs if run.task in tasks]:
+        if name in (SCORE, HEADLINE):
+            return row.score_columns if name == SCORE else row.headlines
+        if named := [(run.task, run.deciding_metric) for run in runs if run.task in tasks]:
             return named
         if metric == "gain" and task in row.gains:  # not yet there when rows are ranked
             return [(task, metric)]
-        having = [r for r in runs if metric in r.figures and (not task or r.task in members)]
-        ours = [(run.task, metric) for run in [r for r in having if not r.is_control] or having]
+        having = {
+            run: own
+            for run in runs
+            if (own := run.headline if metric == HEADLINE else metric) in run.figures
+            and (not task or run.task in members)
+        }
+        ours = [(r.task, having[r]) for r in [r for r in having if not r.is_control] or having]
         return ours or _of_other_benchmarks(name, task, metric.removesuffix(",none"), row)
 
     if not any(map(columns_of, rows)):
@@ -58,7 +63,7 @@ def columns_for(name: str, rows: list[Row]) -> Callable[[Row], list[Column]]:
         }
         known |= {column for row in rows for column in row.others}
         valid = {part for column in known for part in (*column, "/".join(column))}
-        raise CTGError(f'No run has "{name}". {suggest(name, {*valid, SCORE})}')
+        raise CTGError(f'No run has "{name}". {suggest(name, {*valid, SCORE, HEADLINE})}')
     return columns_of
 
 
@@ -76,13 +81,17 @@ def _of_other_benchmarks(name: str, task: str, metric: str, row: Row) -> list[Co
 
 
 class NamedFigure(NamedTuple):
-    """A row's figure, what it is the figure of, its runs, and how they depart from the standard."""
+    """A row's figure, what it is the figure of, its runs, and how they depart from the standard.
+
+    `is_unnamed` means that it has `sound_score` in it, though the user did not say so.
+    """
 
     value: float
     is_rate: bool
     basis: str
     runs: list[TaskRun]
     departures: list[Note]
+    is_unnamed: bool
 
 
 def reader_for(name: str, rows: list[Row]) -> Callable[[Row], NamedFigure | None]:
@@ -103,7 +112,8 @@ def reader_for(name: str, rows: list[Row]) -> Callable[[Row], NamedFigure | None
             f" ({row.others[column].setup})" if column in row.others else "" for column in columns
         )
         basis = " + ".join("/".join(column) + next(setups) for column in columns)
-        return NamedFigure(value, is_rate, basis, runs, list(dict.fromkeys(departures)))
+        is_unnamed = SOUND_SCORE in basis and SOUND_SCORE not in name
+        return NamedFigure(value, is_rate, basis, runs, [*dict.fromkeys(departures)], is_unnamed)
 
     return read
 
@@ -155,8 +165,9 @@ def _groups(rows: list[Row], columns_of: Callable[[Row], list[Column]]) -> list[
     return sorted((group for group, _ in groups), key=lambda group: not group.ranked_by)
 
 
-def _oddness(row: Row) -> tuple[bool, bool]:
-    return not all(run.complete for run in row.runs.values()), bool(row.remarks)
+def _oddness(row: Row) -> tuple[bool, ...]:
+    is_trial = not all(run.complete for run in row.runs.values())
+    return row.lacks_sound_score, is_trial, bool(row.remarks)
 
 
 def _rank(group: Group, scores: dict[Row, Estimate]) -> None:
@@ -182,7 +193,7 @@ def leaderboard(paths: Paths, *, sort: str | None = None, reference: bool = Fals
         paths: Folders or results files.
         sort: A metric, a task, a group or `task/metric` to rank by, which may be another
             benchmark's from the same job; or `step` or `model`, which only order the rows.
-            By default, the mean of the shared headline metrics.
+            `headline` is the mean of the papers' figures, and the default that of `sound_score`.
         reference: Add our reference runs and the papers' published rows for the same tasks.
     """
     board = ranked(load_runs(paths), sort, read_samples)

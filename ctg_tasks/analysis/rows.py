@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ctg_tasks.core.notes import Code, Note
-from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.runs.record import OtherFigure
 from ctg_tasks.runs.task_run import Conditions, TaskRun
@@ -26,6 +26,7 @@ class Row:
         worst_rank: The number of rows in its group, less those that are significantly worse.
         gains: For each task with a control, its headline minus the control's.
         remarks: How its runs depart from the standard, and what they lack, each with its tasks.
+        is_published: It is from a paper, whose figure stands where ours would.
     """
 
     identity: Identity
@@ -35,6 +36,7 @@ class Row:
     gains: dict[str, Figure] = field(default_factory=dict)
     worst_rank: int | None = None
     remarks: dict[Note, list[str]] = field(default_factory=dict)
+    is_published: bool = False
 
     def remark(self, note: Note, tasks: Iterable[str]) -> None:
         for task in tasks:
@@ -53,8 +55,17 @@ class Row:
         return "–".join(str(rank) for rank in {self.rank: 0, self.worst_rank: 0} if rank) or "-"
 
     @property
+    def score_columns(self) -> list[Column]:
+        return score_columns({task: run.record for task, run in self.runs.items()})
+
+    @property
     def headlines(self) -> list[Column]:
-        return score_columns({task: run.record.role for task, run in self.runs.items()})
+        """The papers' figures for the tasks in its score."""
+        return [(task, self.runs[task].headline) for task, _ in self.score_columns]
+
+    @property
+    def lacks_sound_score(self) -> bool:
+        return all(run.lacks_sound_score for run in self.runs.values())
 
     @property
     def controls(self) -> dict[str, str]:
@@ -81,6 +92,8 @@ class Row:
     def figure(self, column: Column) -> Figure | None:
         task, metric = column
         if task in self.runs:
+            if self.is_published and metric == SOUND_SCORE:
+                metric = self.runs[task].headline
             return self.gains.get(task) if metric == "gain" else self.runs[task].figures.get(metric)
         if (other := self.others.get(column)) is None:
             return None
@@ -139,9 +152,10 @@ def warnings_about(runs: Collection[TaskRun]) -> list[TrustWarning]:
     return trust_warnings(rates, all(run.is_bare for run in runs))
 
 
-def preference(run: TaskRun) -> tuple[bool, int, int, float]:
+def preference(run: TaskRun) -> tuple[bool, bool, int, int, float]:
     """Sorts a full, standard and recent run first."""
-    return not run.complete, len(run.conditions.departures), -run.record.size, -run.job.date
+    oddness = run.lacks_sound_score, not run.complete, len(run.conditions.departures)
+    return *oddness, -run.record.size, -run.job.date
 
 
 def current_runs(runs: Iterable[TaskRun]) -> list[TaskRun]:
@@ -186,7 +200,7 @@ def build_rows(all_runs: Sequence[TaskRun]) -> list[Row]:
     runs = current_runs(all_runs)
     popularity = Counter((run.task, run.conditions) for run in runs)
     runs.sort(
-        key=lambda run: (*preference(run)[:2], -popularity[run.task, run.conditions], -run.job.date)
+        key=lambda run: (*preference(run)[:3], -popularity[run.task, run.conditions], -run.job.date)
     )
     usual: dict[str, Conditions] = {}
     for run in runs:
@@ -194,9 +208,9 @@ def build_rows(all_runs: Sequence[TaskRun]) -> list[Row]:
     # A run stays together: under --limit, its small tasks are complete and the others are not.
     odd_files = {run.path for run in all_runs if run.conditions != usual[run.task]}
     ordinary = {_slot(run) for run in all_runs if run.path not in odd_files}
-    rows: dict[tuple[Identity, bool], list[Row]] = {}
+    rows: dict[tuple[Identity, bool, bool], list[Row]] = {}
     for run in runs:
-        own = rows.setdefault((run.identity, _slot(run) in ordinary), [])
+        own = rows.setdefault((run.identity, _slot(run) in ordinary, run.lacks_sound_score), [])
         if all(run.task in row.runs for row in own):
             own.append(Row(run.identity))
         next(row for row in own if run.task not in row.runs).runs[run.task] = run
@@ -215,6 +229,8 @@ def build_rows(all_runs: Sequence[TaskRun]) -> list[Row]:
 
 def _remarks(run: TaskRun, usual: Conditions, cache_users: set[Identity]) -> list[Note]:
     remarks = list(run.conditions.departures)
+    if run.lacks_sound_score:
+        remarks.append(Code.NO_SOUND_SCORE())
     if change := run.conditions.signature_change(usual):
         remarks.append(change)
     elif run.conditions != usual and run.conditions.departures == usual.departures:

@@ -3,11 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ctg_tasks.core.wording import counted
-from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.metrics.diversity import groups_with_pairs
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.parsing.ud.labels import LABEL_NAMES
@@ -112,7 +112,7 @@ def _wording(_: Key, case: Case) -> str:
 
 _NEAR = ("csr", "csr_pm1", "csr_pm2", "csr_pm3")
 _RELATION_METRICS = ("lc", "delta_lc", "uc", "delta_uc", "wc", "delta_wc")
-ANALYSES = (
+_ANALYSES = (
     Analysis(
         "position", "Sentence number", "word_in_sentence", lambda case: case.rule["sentence"],
         (*_NEAR, "csr_only"), "words",
@@ -141,6 +141,7 @@ ANALYSES = (
         ("csr", "parts_passed"),
     ),
 )  # fmt: skip
+ANALYSES = [replace(analysis, metrics=(*analysis.metrics, SOUND_SCORE)) for analysis in _ANALYSES]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.samples import estimate_of, read_samples
 from ctg_tasks.runs.task_run import TaskRun
-from ctg_tasks.scoring.overall import Column, overall, score_columns, sign_of
+from ctg_tasks.scoring.overall import Column, overall, overall_value, score_columns, sign_of
 from ctg_tasks.scoring.trust import TrustWarning
 from ctg_tasks.stats.estimate import ALPHA, Estimate
 from ctg_tasks.stats.paired import Pair, difference, holm, p_values_of_pairs
@@ -35,7 +35,7 @@ class Course:
     `ctg compare` and the report both take the best step from here.
 
     Attributes:
-        estimates: For each task's headline, its figure at each step.
+        estimates: For each task, its figure at each step.
         scores: Each step's overall score, which is made of `columns`.
         tied: The other steps that cannot be told from the `best`.
     """
@@ -53,8 +53,10 @@ class Course:
         }
         self.runs = {step: own for step, own in alike.items() if len(own) == len(last)}
         self.left_out = [step for step in alike if step not in self.runs]
-        self.columns = score_columns({task: run.record.role for task, run in last.items()})
-        self._can_fall = [(task, run.headline) for task, run in last.items() if can_fall(run)]
+        self.columns = score_columns({task: run.record for task, run in last.items()})
+        self._can_fall = [
+            (task, run.deciding_metric) for task, run in last.items() if can_fall(run)
+        ]
         self.estimates = {
             column: {step: estimate(own[column[0]]) for step, own in self.runs.items()}
             for column in dict.fromkeys([*self.columns, *self._can_fall])
@@ -72,6 +74,11 @@ class Course:
             [difference(self.scores[n], self.scores[self.best]).p_value for n in others]
         )
         self.tied = [step for step, p in zip(others, p_values, strict=True) if not p < ALPHA]
+
+    def headline_score(self, step: int) -> float:
+        """The overall score by the papers' figures, in which junk counts."""
+        runs = [self.runs[step][task] for task, _ in self.columns]
+        return overall_value({(r.task, r.headline): r.figures[r.headline].value for r in runs})
 
     def falls_after_best(self, tolerance: float) -> dict[str, list[int]]:
         """For each task, the later steps at which it is significantly below the best step."""
@@ -113,6 +120,7 @@ class Steps:
         falls: For each task, the later steps at which it is significantly below the best step.
         last: The best step against the last, unless they are the same.
         doubts: For each step, why its score cannot be trusted, if it cannot.
+        headlines: Each step's score by the papers' figures.
     """
 
     scores: dict[int, float]
@@ -122,6 +130,7 @@ class Steps:
     notes: list[Note] = field(default_factory=list)
     last: Comparison | None = None
     doubts: dict[int, list[TrustWarning]] = field(default_factory=dict)
+    headlines: dict[int, float] = field(default_factory=dict)
 
 
 def compare_steps(folder: PathLike, *, tolerance: float = 0.0) -> Steps:
@@ -134,21 +143,24 @@ def compare_steps(folder: PathLike, *, tolerance: float = 0.0) -> Steps:
         found = ", ".join(sorted({run.identity.label for run in store.runs})[:20])
         remedy = "Give one training run's folder, or two models to compare."
         raise CTGError(f"{folder} does not hold several steps of one model, but {found}. {remedy}")
-    course = Course(numbered, _headline_estimate)
+    course = Course(numbered, _deciding_estimate)
     best, last = ([*course.runs[step].values()] for step in (course.best, max(course.runs)))
+    notes = [Code.STEP_LEFT_OUT(step=step) for step in course.left_out]
+    notes += [Code.NO_SOUND_SCORE()] * all(run.lacks_sound_score for run in last)
     return Steps(
         {step: score.value for step, score in course.scores.items()},
         course.best,
         course.tied,
         course.falls_after_best(tolerance),
-        store.skipped + [Code.STEP_LEFT_OUT(step=step) for step in course.left_out],
+        store.skipped + notes,
         None if best == last else compare_runs(best, last, [], store.skipped, tolerance),
         {step: warnings_about(runs.values()) for step, runs in course.runs.items()},
+        {step: course.headline_score(step) for step in course.runs},
     )
 
 
-def _headline_estimate(run: TaskRun) -> Estimate:
+def _deciding_estimate(run: TaskRun) -> Estimate:
     outcomes = None
     with suppress(CTGError):  # without samples, its tests are unpaired
         outcomes = Outcomes(sample.outcome for sample in read_samples(run))
-    return estimate_of(run, run.headline, outcomes)
+    return estimate_of(run, run.deciding_metric, outcomes)

@@ -24,7 +24,7 @@ Shots = Annotated[
 Folders = Annotated[list[Path], typer.Argument(help="Output folders or results files of lm-eval.")]
 Sort = Annotated[
     str | None,
-    typer.Option(help="Rank by a metric, a task or TASK/METRIC; or order by `step` or `model`."),
+    typer.Option(help="Rank by `headline`, a task or TASK/METRIC; or order by `step` or `model`."),
 ]
 Tasks = Annotated[
     str, typer.Argument(help="Tasks or groups, with commas between, or a suite's file.")

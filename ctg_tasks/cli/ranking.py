@@ -79,7 +79,7 @@ def compare(
     fail_on_regression: Annotated[
         bool,
         typer.Option(
-            "--fail-on-regression", help="Exit with 1 if the overall score or a headline is worse."
+            "--fail-on-regression", help="Exit with 1 if the overall score or a task's is worse."
         ),
     ] = False,
     tolerance: Annotated[float, typer.Option(help="A drop that is accepted, such as 0.02.")] = 0.0,

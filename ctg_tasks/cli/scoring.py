@@ -21,7 +21,7 @@ from ctg_tasks.cli.options import (
     settings_of,
 )
 from ctg_tasks.constraints.base import as_constraint
-from ctg_tasks.constraints.checking import judge
+from ctg_tasks.constraints.checking import judge, with_soundness
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import TABLE_FORMAT
 from ctg_tasks.core.settings import Settings
@@ -76,7 +76,8 @@ def check(
         frame = traceback.extract_tb(error.__traceback__)[-1]
         place = f"{frame.filename}, line {frame.lineno}"
         raise CTGError(f"The checker failed ({place}): {error!r:.200}") from error
-    verdicts = [verdict for _, verdict in judged]
+    verdicts = with_soundness(judged, settings.cleanup, settings.english)
+    judged = [(text, verdict) for (text, _), verdict in zip(judged, verdicts, strict=True)]
     if format == "json":
         emit(json.dumps([_entry(*pair) for pair in judged], indent=2) + "\n", None)
     else:

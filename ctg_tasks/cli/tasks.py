@@ -20,6 +20,7 @@ from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.output.terminal import console, plain, say
 from ctg_tasks.parsing.pipelines import install_parser
 from ctg_tasks.scoring.signature import neural_model, prepare
+from ctg_tasks.soundness.english import english_test_identity, load_english_test
 from ctg_tasks.tasks.catalog import Catalog, is_shipped, write_starter
 from ctg_tasks.tasks.shipped.commongen import FLAN
 from ctg_tasks.tasks.suite import preview
@@ -80,6 +81,8 @@ def setup(
         else partial(downloads.fetch, file)
         for file in ((*downloads.DATA_FILES, *flan) if data else ())
     ]
+    if settings.english:
+        steps.append(_english_test)
     if parser:
         steps.append(partial(install_parser, settings.parser))
     if neural:
@@ -93,6 +96,11 @@ def setup(
             say(f"Failed: {error}")
     if failed:
         raise CTGError(f"{failed} of {len(steps)} steps failed.")
+
+
+def _english_test() -> str:
+    load_english_test()
+    return english_test_identity()
 
 
 def new(

@@ -1,17 +1,21 @@
 """From a raw response to a verdict: the path that every score takes."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property, partial
+from itertools import islice, starmap, zip_longest
 
 from ctg_tasks.constraints.base import CAUSES, Constraint, ConstraintLike, as_constraint
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.core.verdict import UNUSABLE, UNUSABLE_FLAGS, Verdict
 from ctg_tasks.extraction.generation import text_of
+from ctg_tasks.extraction.lines import Request
 from ctg_tasks.extraction.reading import read, read_for
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.parsing.parse import parse_many
+from ctg_tasks.soundness import Candidate, faults_of
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +30,7 @@ def check(
     prompt: str | None = None,
     cleanup: bool = True,
     parser: str = DEFAULT_PARSER,
+    english: bool = True,
 ) -> Verdict:
     """Check one response against one constraint.
 
@@ -36,11 +41,15 @@ def check(
             reasoning tag, the response is reasoning until the tag closes.
         cleanup: False scores the raw response, and flags then zero nothing.
         parser: The spaCy pipeline for `relation` constraints.
+        english: False leaves the test of English out of the verdict's `sound` and `fault`. Its
+            model is loaded only when one of those is read.
 
     Raises:
         ValueError: The constraint is invalid, or its parser is not installed.
     """
-    return check_many([constraint], [response], prompts=[prompt], cleanup=cleanup, parser=parser)[0]
+    return check_many(
+        [constraint], [response], prompts=[prompt], cleanup=cleanup, parser=parser, english=english
+    )[0]
 
 
 def check_many(
@@ -50,14 +59,46 @@ def check_many(
     prompts: Sequence[str | None] | None = None,
     cleanup: bool = True,
     parser: str = DEFAULT_PARSER,
+    english: bool = True,
 ) -> list[Verdict]:
-    """`check` for sequences of equal length, with parsing done in batches."""
+    """`check` for sequences of equal length, in batches. Each verdict is that of `check`."""
     if isinstance(constraints, Constraint | Mapping | str):
         raise CTGError("constraints must be a sequence, one a response: [constraint] * N")
-    verdicts = [verdict for _, verdict in judge(constraints, responses, prompts, cleanup, parser)]
+    judged = judge(constraints, responses, prompts, cleanup, parser)
+    verdicts = with_soundness(judged, cleanup, english)
     for kind in {type(given) for given in responses if given and not text_of(given)}:
         logger.warning("A response of type %s is not text, and counts as empty.", kind.__name__)
     return verdicts
+
+
+class _Faults:
+    """Those of several answers, each on its own, found together when the first is asked for."""
+
+    def __init__(self, cleanup: bool, english: bool) -> None:
+        self._cleanup, self._english = cleanup, english
+        self._answers: list[tuple[str, Request, Verdict]] = []
+
+    def add(self, text: Text, verdict: Verdict) -> Verdict:
+        self._answers.append((text.raw, text.trace.request, verdict))  # a Text is far larger
+        return replace(verdict, soundness=partial(self.of, len(self._answers) - 1))
+
+    def of(self, number: int) -> str:
+        return self._all[number] or ""
+
+    @cached_property
+    def _all(self) -> list[str | None]:
+        # As answers to one prompt, in which no frame can show.
+        candidates = (
+            Candidate.of("", "{}", read_for(raw, request, self._cleanup, DEFAULT_PARSER), verdict)
+            for raw, request, verdict in self._answers
+        )
+        return faults_of([row._replace(earns=True) for row in candidates], self._english)
+
+
+def with_soundness(
+    judged: Iterable[tuple[Text, Verdict]], cleanup: bool, english: bool
+) -> list[Verdict]:
+    return list(starmap(_Faults(cleanup, english).add, judged))
 
 
 def judge(
@@ -67,25 +108,27 @@ def judge(
     cleanup: bool = True,
     parser: str = DEFAULT_PARSER,
     strictly: bool = False,
+    sentences: Sequence[int | None] = (),
 ) -> Iterator[tuple[Text, Verdict]]:
-    """Each response as it was read, with its verdict."""
+    """Each response as it was read, with its verdict on any so many first `sentences`."""
     prompts = [None] * len(constraints) if prompts is None else prompts
     for name, values in (("responses", responses), ("prompts", prompts)):
         if isinstance(values, str) or len(values) != len(constraints):
             raise CTGError(f"{name} must be a sequence of {len(constraints)}, one a constraint")
     rules = [as_constraint(constraint) for constraint in constraints]
     batch = _BATCH if any(rule.needs_parser for rule in rules) else 1
-    waiting: list[tuple[Constraint, Text]] = []
-    for number, (rule, response, prompt) in enumerate(zip(rules, responses, prompts, strict=True)):
-        waiting.append((rule, read_for(response, rule.reading_request(prompt), cleanup, parser)))
-        if len(waiting) == batch or number + 1 == len(rules):
-            if batch > 1 and (texts := [text for rule, text in waiting if rule.needs_parser]):
-                trees = parse_many([text.answer for text in texts], parser)
-                for text, tree in zip(texts, trees, strict=True):
-                    text.tree = tree
-            for rule, text in waiting:
-                yield text, _verdict(rule, text, cleanup, strictly)
-            waiting.clear()
+    rows = zip_longest(rules, responses, prompts, sentences)
+    while waiting := [
+        (rule, text, text if count is None else text.opening(count))
+        for rule, response, prompt, count in islice(rows, batch)
+        for text in [read_for(response, rule.reading_request(prompt), cleanup, parser)]
+    ]:
+        if batch > 1 and (texts := [part for rule, _, part in waiting if rule.needs_parser]):
+            trees = parse_many([text.answer for text in texts], parser)
+            for text, tree in zip(texts, trees, strict=True):
+                text.tree = tree
+        for rule, text, part in waiting:
+            yield text, _verdict(rule, part, cleanup, strictly)
 
 
 def _verdict(rule: Constraint, text: Text, cleanup: bool, strictly: bool) -> Verdict:

@@ -35,6 +35,7 @@ class Code(Enum):
     SUPERSEDED = "{path}: a newer run of {model} has other scores, and counts."
 
     # Rows
+    NO_SOUND_SCORE = "ranked by the papers' figures, junk included (`ctg rescore` adds sound_score)"
     OTHER_SIGNATURE = "another signature ({changes})"
     OTHER_PROMPTS = "other prompts than the other rows"
     OTHER_GENERATION = "other generation settings than the other rows"

@@ -26,6 +26,7 @@ class Settings(BaseModel):
     reasoning_tokens: Annotated[int, Field(ge=0)] = 0
     templates: Path | None = None
     cleanup: bool = True
+    english: bool = True
     parser: Name = DEFAULT_PARSER
     perplexity_model: Name = "openai-community/gpt2-xl"
     bleurt_model: Name = "Elron/bleurt-base-512"
@@ -50,6 +51,10 @@ class Settings(BaseModel):
         except ValidationError as error:
             path, problem = first_problem(error, cls)
             raise CTGError(f"The setting {PREFIX}{path[0]} is invalid: {problem}.") from None
+
+    def for_suite(self, english: bool) -> "Settings":
+        """A suite can turn the test of English off for itself."""
+        return self.model_copy(update={"english": self.english and english})
 
     def to_metadata(self) -> dict[str, Any]:
         """The settings that differ from the defaults."""

@@ -1,6 +1,6 @@
 """The result of checking one response against one constraint."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,17 @@ UNUSABLE = {
     "empty": "the response holds no answer",
 }
 UNUSABLE_FLAGS = frozenset(UNUSABLE)
+
+LOOP, WORD_LIST, FILLER, FRAME, NOT_ENGLISH = "loop", "word list", "filler", "frame", "not English"
+# Why an answer is not sound, and the words for it.
+FAULTS = {
+    **UNUSABLE,
+    LOOP: "the answer repeats itself",
+    WORD_LIST: "the answer only lists words",
+    FILLER: "the answer is mostly filler",
+    FRAME: "the same wording answers many other prompts",
+    NOT_ENGLISH: "the answer does not read as English",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +38,7 @@ class Verdict:
         flags: Facts about the response, such as `refusal` or `unfinished`.
         parts: For `all_of` and `any_of`, the verdict of each part.
         cause: Why it failed, as a code that many failures share. `measured` has its values.
+        soundness: The `fault`, or a function that finds it, since that may load a model.
     """
 
     passed: bool
@@ -37,6 +49,7 @@ class Verdict:
     flags: frozenset[str] = frozenset()
     parts: tuple["Verdict", ...] = ()
     cause: str = ""
+    soundness: str | Callable[[], str] | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.passed not in (True, False):
@@ -54,6 +67,28 @@ class Verdict:
         """The response holds an answer: it is not empty, a refusal, an echo or cut reasoning."""
         return UNUSABLE_FLAGS.isdisjoint(self.flags)
 
+    @property
+    def fault(self) -> str | None:
+        """Why the answer is not sound, as a key of `FAULTS`. It is empty if the answer is sound,
+        and None if that was not judged."""
+        return self.soundness() if callable(self.soundness) else self.soundness
+
+    @property
+    def sound(self) -> bool | None:
+        """The answer is usable, is not degenerate, and reads as English."""
+        return None if self.fault is None else not self.fault
+
+    @property
+    def succeeded(self) -> bool:
+        """It passed, and is not unsound."""
+        return bool(self.passed) and not self.fault
+
+    @property
+    def explanation(self) -> str:
+        """The `reason`, and the fault of an answer that passed."""
+        is_junk = self.passed and self.fault
+        return f"{self.reason}, but {FAULTS[str(self.fault)]}" if is_junk else self.reason
+
     def to_dict(self) -> dict[str, Any]:
         """The verdict as JSON values."""
         fields = {
@@ -65,6 +100,8 @@ class Verdict:
             "measured": dict(self.measured),
             "spans": self.spans,
         }
+        if self.fault is not None:
+            fields |= {"sound": self.sound, "fault": self.fault}
         if self.parts:
             fields["parts"] = [part.to_dict() for part in self.parts]
         return fields
@@ -81,4 +118,5 @@ class Verdict:
             frozenset(fields["flags"]),
             tuple(map(cls.from_dict, fields.get("parts", ()))),
             fields["cause"],
+            fields.get("fault"),
         )

@@ -125,6 +125,15 @@ class Text:
 
         return parse_many([self.answer], self.parser)[0]
 
+    def opening(self, count: int) -> "Text":
+        """The answer's first so many sentences."""
+        if len(self.sentences) <= count:
+            return self
+        answer = self.answer[: self.sentences[count - 1].end]
+        part = Text(self.raw, answer, self.parser, self._source, self._origins)
+        part.flags, part.trace, part.sentences = self.flags, self.trace, self.sentences[:count]
+        return part
+
     def words_in(self, segment: Segment) -> list[Word]:
         """The words that start in a sentence or a paragraph."""
         first, last = (

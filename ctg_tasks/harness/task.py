@@ -23,13 +23,16 @@ from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.runs.identity import location_of, weights_name
 from ctg_tasks.runs.record import SavedTask
 from ctg_tasks.runs.writer import Payloads
-from ctg_tasks.scoring.judging import Summary, as_sent, score_responses, summarise
+from ctg_tasks.scoring.judging import Others, Summary, as_sent, score_responses, summarise
 from ctg_tasks.scoring.signature import prepare
 from ctg_tasks.scoring.trust import diagnose
+from ctg_tasks.soundness import Candidate
+from ctg_tasks.soundness.english import load_english_test
 from ctg_tasks.tasks.definition import TASK_CLASS, TOP_KEYS, Definition, effective, parse_definition
 from ctg_tasks.tasks.item import (
     EARLY_STOP,
     JUDGED,
+    Item,
     TokenLimits,
     as_completion,
     as_messages,
@@ -57,7 +60,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         self._payloads = Payloads(self.suite.metrics, self.suite.role.headline)
         self._scored: dict[str, tuple[Outcome, str]] = {}
         self._summary: tuple[list[Outcome], Summary] | None = None
-        self._chat_template, self._multiturn = False, True
+        self._chat_template, self._multiturn, self._is_shared = False, True, False
         changes = effective(config.get("generation_kwargs", {}))
         super().__init__(
             config={
@@ -137,6 +140,9 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         if will_score and set(NEURAL) & set(self.suite.metrics):
             # Only the first process computes figures, so only it loads their models.
             self.config.metadata = self._load(self._settings.num_fewshot, neural=True)
+        if kwargs.get("will_score", True) and self.suite.needs_english_test:
+            load_english_test()
+        self._is_shared = kwargs.get("world_size", 1) > 1
         self._chat_template = bool(kwargs.get("apply_chat_template"))
         self._multiturn = bool(kwargs.get("fewshot_as_multiturn"))
         selection, layout = ({k: kwargs[k] for k in names if k in kwargs} for names in _BUILDING)
@@ -162,7 +168,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         items = [self._items[request.doc["id"]] for request in self.instances]
         # With several processes, padding can add a second response to a request.
         responses = [request.resps[0] for request in self.instances]
-        outcomes = score_responses(items, responses, self._settings)
+        outcomes = self._score(items, responses, _of_other_processes if self._is_shared else None)
         for request, outcome in zip(self.instances, outcomes, strict=True):
             request.filtered_resps["none"] = outcome.answer
         self._scored = {
@@ -172,8 +178,14 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
     def process_results(self, doc: dict[str, Any], results: Sequence[Any]) -> dict[str, Any]:
         outcome, response = self._scored.get(doc["id"], (None, results[0]))
         if outcome is None or outcome.answer is not results[0]:
-            outcome = score_responses([self._items[doc["id"]]], results[:1], self._settings)[0]
+            outcome = self._score([self._items[doc["id"]]], results[:1], None)[0]
         return self._payloads.of(outcome, response)
+
+    def _score(
+        self, items: list[Item], texts: Sequence[Any], others: Others | None
+    ) -> list[Outcome]:
+        record = self._record
+        return score_responses(items, texts, record.scoring_settings, record.role.headline, others)
 
     def aggregation(self) -> dict[str, Callable[[Sequence[Any]], float]]:
         return {key: partial(self._aggregate, key) for key in self._payloads.keys}
@@ -211,6 +223,18 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
     def _model_arguments(self) -> dict[str, Any]:
         shown = (request.model_args for request in self.instances or ())
         return {**self._given_arguments, **next(filter(None, shown), {})}
+
+
+def _of_other_processes(own: list[Candidate]) -> list[Candidate]:
+    """lm-eval gives each process a part of the task, in which a frame might not show."""
+    from torch import distributed
+
+    if not distributed.is_initialized():
+        return []
+    parts: list[Any] = [None] * distributed.get_world_size()
+    distributed.all_gather_object(parts, own)
+    ours = {row.id for row in own}  # a process with no prompt repeats the first
+    return list({row.id: row for part in parts for row in part if row.id not in ours}.values())
 
 
 def _definition_of(config: dict[str, Any]) -> Definition:

@@ -10,12 +10,11 @@ import numpy as np
 
 from ctg_tasks.metrics import diversity
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
-from ctg_tasks.soundness.frames import Answered, framed
 from ctg_tasks.stats.estimate import NOISE, Estimate, Scale, from_sums, mean_of
 
 # Both measured parsers reject more than two in five correct sentences with these.
 UNTRUSTED_RELATIONS = ("appos", "list", "parataxis")
-
+SOUND_SCORE = "sound_score"
 
 Compute = Callable[[Outcomes], Estimate]
 
@@ -37,19 +36,22 @@ class Metric:
     is_neural: bool = False
 
 
-def _mean(value: Callable[[Outcome], float | None], scale: Scale = Scale.RATE) -> Compute:
+@dataclass(frozen=True)
+class Mean:
     """The mean over prompts. Those for which `value` gives None do not count."""
 
-    def compute(outcomes: Outcomes) -> Estimate:
-        values = np.array([value(row) for row in outcomes.rows], dtype=float)
-        counts = ~np.isnan(values)
-        return mean_of(outcomes.clusters, outcomes.cluster_numbers[counts], values[counts], scale)
+    value: Callable[[Outcome], float | None]
+    scale: Scale = Scale.RATE
 
-    return compute
+    def __call__(self, outcomes: Outcomes) -> Estimate:
+        values = np.array([self.value(row) for row in outcomes.rows], dtype=float)
+        counts = ~np.isnan(values)
+        numbers = outcomes.cluster_numbers[counts]
+        return mean_of(outcomes.clusters, numbers, values[counts], self.scale)
 
 
 def _measured(name: str, scale: Scale = Scale.RATE) -> tuple[Compute, str]:
-    return _mean(lambda row: row.verdict.measured[name], scale), name
+    return Mean(lambda row: row.verdict.measured[name], scale), name
 
 
 def _within(tolerance: int) -> Compute:
@@ -57,15 +59,15 @@ def _within(tolerance: int) -> Compute:
         distance = row.verdict.measured["distance"]
         return distance is not None and distance <= tolerance
 
-    return _mean(near)
+    return Mean(near)
 
 
 def _passed_where(tag: str, wanted: int) -> Compute:
-    return _mean(lambda row: row.verdict.passed if row.tags.get(tag) == wanted else None)
+    return Mean(lambda row: row.verdict.passed if row.tags.get(tag) == wanted else None)
 
 
 def _named_arm(name: str) -> Compute:
-    return _mean(lambda row: None if row.is_control else row.verdict.measured[name])
+    return Mean(lambda row: None if row.is_control else row.verdict.measured[name])
 
 
 def _trusted_lc(row: Outcome) -> float | None:
@@ -129,14 +131,7 @@ def _perplexity(outcomes: Outcomes) -> Estimate:
     return mean_of(outcomes.clusters, numbers, values, Scale.POSITIVE)
 
 
-def _degenerate(outcomes: Outcomes) -> Estimate:
-    in_a_frame = framed(
-        [Answered(row.id, row.constraint, row.answer * row.verdict.usable) for row in outcomes.rows]
-    )
-    return _mean(lambda row: bool(row.degenerate) or row.id in in_a_frame)(outcomes)
-
-
-_PASSED = _mean(lambda row: row.verdict.passed)
+_PASSED = Mean(lambda row: row.verdict.passed)
 _lower_is_better = partial(Metric, higher_is_better=False)
 _RELATION = {
     "wc": ("Words used", "the two words are used"),
@@ -145,24 +140,29 @@ _RELATION = {
 }
 
 METRICS: dict[str, Metric] = {
+    SOUND_SCORE: Metric(
+        "Sound score", "The task's main figure, with loops, word lists and nonsense counted as 0.",
+        Mean(lambda row: row.sound_score),
+    ),
     "csr": Metric("Success", "The share of answers that keep the constraint.", _PASSED),
     "partial_credit": Metric(
         "Partial credit", "The mean score, in which near misses count.",
-        _mean(lambda row: row.verdict.score),
+        Mean(lambda row: row.verdict.score),
     ),
     "invalid_rate": _lower_is_better(
         "Unusable", "Empty answers, refusals, echoes and endless reasoning.",
-        _mean(lambda row: not row.verdict.usable),
+        Mean(lambda row: not row.verdict.usable),
     ),
     "cut_off_rate": _lower_is_better(
-        "Cut off", "Answers that the token limit ended.", _mean(lambda row: row.cut_off)
+        "Cut off", "Answers that the token limit ended.", Mean(lambda row: row.cut_off)
     ),
     "degenerate_rate": _lower_is_better(
-        "Degenerate", "Loops, word lists, filler and reused frames.", _degenerate
+        "Degenerate", "Loops, word lists, filler and reused frames.",
+        Mean(lambda row: bool(row.degenerate)),
     ),
     "rejection_rate": _lower_is_better(
         "Refused", "The share of answers that are refusals.",
-        _mean(lambda row: "refusal" in row.verdict.flags),
+        Mean(lambda row: "refusal" in row.verdict.flags),
     ),
     "coverage": Metric(
         "Keywords used", "The mean share of the keywords that an answer uses.",
@@ -194,7 +194,7 @@ METRICS: dict[str, Metric] = {
     ),
     "sentence_missing_rate": _lower_is_better(
         "Sentence missing", "The story ends before that sentence.",
-        _mean(lambda row: row.verdict.measured["length"] is None), "length",
+        Mean(lambda row: row.verdict.measured["length"] is None), "length",
     ),
     **{
         name: Metric(title, f"How often {what}.", _named_arm(name), name)
@@ -202,7 +202,7 @@ METRICS: dict[str, Metric] = {
     },
     "lc_trusted": Metric(
         "Right relation, if reliable", "Leaves out what the parser often misses.",
-        _mean(_trusted_lc), "lc",
+        Mean(_trusted_lc), "lc",
     ),
     **{
         f"delta_{name}": Metric(
@@ -219,7 +219,7 @@ METRICS: dict[str, Metric] = {
     ),
     "ordered_rate": Metric(
         "In order, if all used", "Counts only answers with every keyword.",
-        _mean(lambda row: row.verdict.passed if row.verdict.measured["covered"] else None),
+        Mean(lambda row: row.verdict.passed if row.verdict.measured["covered"] else None),
         "covered",
     ),
     "first_mention_order": Metric(
@@ -266,3 +266,9 @@ METRICS: dict[str, Metric] = {
     },
 }  # fmt: skip
 NEURAL = tuple(name for name, metric in METRICS.items() if metric.is_neural)
+
+
+def credit_for(headline: str) -> Mean | None:
+    """What each answer earns by a headline, if that is a mean of such credit."""
+    metric = METRICS["csr" if headline == SOUND_SCORE else headline]
+    return metric.compute if metric.higher_is_better and isinstance(metric.compute, Mean) else None

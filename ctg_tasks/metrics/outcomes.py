@@ -18,7 +18,8 @@ class Outcome:
     """One prompt's result. It holds plain data only, since it travels between processes.
 
     `constraint` is JSON. `cut_off` is an estimate unless `facts` has it, and `degenerate` names
-    the kind of emptiness that the response has by itself.
+    the kind of emptiness that the response has. `sound_score` is None for a prompt that does
+    not count in it.
     """
 
     id: str
@@ -30,6 +31,7 @@ class Outcome:
     facts: Facts = Generation.facts
     cut_off: bool = False
     degenerate: str | None = None
+    sound_score: float | None = None
 
     @property
     def is_control(self) -> bool:
@@ -37,7 +39,7 @@ class Outcome:
         return self.tags.get("arm") == "control"
 
     def generation(self) -> dict[str, Any]:
-        """What the samples file keeps of the last three."""
+        """What the samples file keeps of how it was generated."""
         return {
             "tokens": self.facts.tokens,
             "limit": self.facts.limit,

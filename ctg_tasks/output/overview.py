@@ -9,7 +9,7 @@ from ctg_tasks.analysis.reference import TRIVIAL
 from ctg_tasks.analysis.rows import Group, Leaderboard, Row
 from ctg_tasks.core.notes import in_brief
 from ctg_tasks.io.display import number, printable
-from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.scoring.overall import FORMULA, Column
 from ctg_tasks.stats.estimate import Figure
@@ -58,26 +58,35 @@ def task_titles(rows: Sequence[Row]) -> dict[str, str]:
 
 def titles_of(columns: Sequence[Column], rows: Sequence[Row]) -> dict[Column, str]:
     titles = task_titles(rows)
-    headlines = {(task, run.headline) for row in rows for task, run in row.runs.items()}
+    runs = [run for row in rows for run in row.runs.values()]
+    # Beside a newer run, an old one's figure needs its name.
+    runs.sort(key=lambda run: not run.lacks_sound_score)
+    deciding = {run.task: run.deciding_metric for run in runs}
 
     def title(task: str, metric: str) -> str:
         what = METRICS[metric].title.lower() if task in titles and metric in METRICS else metric
-        return titles.get(task, task) + f": {what}" * ((task, metric) not in headlines)
+        return titles.get(task, task) + f": {what}" * (metric != deciding.get(task))
 
     return {column: title(*column) for column in columns}
 
 
-def columns_of(group: Group) -> list[Column]:
-    """What it is ranked by, then the other headlines, then the gains."""
-    headlines = {(task, run.headline) for row in group.rows for task, run in row.runs.items()}
+def columns_of(group: Group, with_headlines: bool = False) -> list[Column]:
+    """What it is ranked by, then the other tasks, then the gains."""
+    runs = [run for row in group.rows for run in row.runs.values()]
+    tasks = sorted({(run.task, run.deciding_metric) for run in runs})
+    tasks += sorted({(run.task, run.headline) for run in runs if with_headlines})
     gains = {(task, "gain") for row in group.rows for task in row.gains}
-    return list(dict.fromkeys([*group.ranked_by, *sorted(headlines), *sorted(gains)]))
+    return list(dict.fromkeys([*group.ranked_by, *tasks, *sorted(gains)]))
 
 
 def ranked_by(group: Group) -> str:
     names = ", ".join(map("/".join, group.ranked_by))
     formula = f"{FORMULA} of " * (len(group.ranked_by) > 1)
     return f"Ranked by {formula}{names}" if names else "Not ranked"
+
+
+def counts_only_sound_answers(board: Leaderboard) -> bool:
+    return any(metric == SOUND_SCORE for _, metric in board.groups[0].ranked_by)
 
 
 def shown(value: float | None, is_rate: bool = True, signed: bool = False) -> str:
@@ -148,10 +157,10 @@ def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) ->
     for row in group.rows:
         for remark in row.notes if in_full else dict.fromkeys(map(in_brief, row.remarks)):
             about.setdefault(remark, []).append(names[row])
-    own = [set(row.headlines) for row in group.rows]
+    own = [set(row.score_columns) for row in group.rows]
     every, partial = set.union(*own), []
     if not group.title and every != set(group.ranked_by) == set.intersection(*own):
-        lacking = some_names([names[row] for row in group.rows if set(row.headlines) != every])
+        lacking = some_names([names[row] for row in group.rows if set(row.score_columns) != every])
         shared = f"{len(group.ranked_by)} of the {len(every)} tasks"
         partial = [f"ranked on only {shared}, since {lacking} did not run them all"]
     return partial + [

@@ -114,7 +114,7 @@ def _typeset(board: Leaderboard, escape: Callable[[str], str], style: str) -> It
     for number, group in _numbered(board):
         apart = f"Group {number} of {len(board.groups)}, not comparable with the others. "
         caption = group.title or apart * (len(board.groups) > 1) + ranked_by(group)
-        columns, has_score = columns_of(group), len(group.ranked_by) > 1
+        columns, has_score = columns_of(group, with_headlines=True), len(group.ranked_by) > 1
         uses, lines = Counter(row.identity.label for row in group.rows), []
         about: dict[str, list[str]] = {}
         for row in group.rows:
@@ -160,6 +160,7 @@ def steps_as_json(steps: Steps) -> list[dict[str, Any]]:
         {
             "step": step,
             "score": or_null(score),
+            "headline_score": or_null(steps.headlines[step]),
             "best": step == steps.best,
             "tied_with_best": step in steps.tied,
             "fallen_tasks": [task for task, fallen in steps.falls.items() if step in fallen],

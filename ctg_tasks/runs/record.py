@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from ctg_tasks.core.json_values import or_null, short_hash
+from ctg_tasks.core.settings import Settings
 from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.runs.identity import (
     ADAPTER_ARGS,
@@ -96,6 +97,7 @@ class SavedTask(BaseModel):
         generation: The settings that it ran with, and `default_generation` the task's own.
         total: The size of the whole task, of which `size` prompts were run.
         examples: The few-shot answers, since re-scoring must still know a copy of one.
+        english: False if its suite turns the test of English off.
         location: The real path of a local model.
         prompts: A digest of the prompts' ids.
         clusters: How many each metric rests on.
@@ -118,6 +120,7 @@ class SavedTask(BaseModel):
     default_generation: dict[str, Any] = {}
     examples: list[str] = []
     examples_in_one_turn: bool = False
+    english: bool = True
     chat_template: bool = False
     generated_elsewhere: bool = False
     location: str = ""
@@ -145,6 +148,7 @@ class SavedTask(BaseModel):
             settings=suite.settings.to_metadata(),
             default_generation=suite.generation,
             examples=list(answers),
+            english=suite.definition.suite.english,
         )
 
     @classmethod
@@ -203,6 +207,10 @@ class SavedTask(BaseModel):
             for name, figure in self.figures.items()
         }
         return {"version": self.version, "signature": self.signature, "ctg": record}
+
+    @property
+    def scoring_settings(self) -> Settings:
+        return Settings.from_metadata(self.settings).for_suite(self.english)
 
     @property
     def limits(self) -> TokenLimits:

@@ -116,7 +116,8 @@ def _rescored(
     if run.task in catalog.files:
         definition = catalog.definitions(run.task)[0]
         metrics += definition.suite.metrics or ()
-        task = task.changed(version=definition.version, role=definition.role(metrics))
+        role, english = definition.role(metrics), definition.suite.english
+        task = task.changed(version=definition.version, role=role, english=english)
     metrics += [*EVERY_TASKS_METRICS, *(NEURAL if neural and "pbleu" in metrics else ())]
     metrics = list(dict.fromkeys(metrics))
     digests, rule_of = _plugins(run, catalog), cache(as_constraint)
@@ -126,7 +127,7 @@ def _rescored(
         for sample in samples
         for row in [sample.outcome]
     ]
-    fields = split_signature(task.signature)
-    signature = sign(task.version, fields["items"], "parser" in fields, metrics, settings, digests)
+    fields, scoring = split_signature(task.signature), settings.for_suite(task.english)
+    signature = sign(task.version, fields["items"], "parser" in fields, metrics, scoring, digests)
     task = task.changed(signature=signature, metrics=metrics, settings=settings.to_metadata())
     return score_task(task, items, [sample.response for sample in samples])

@@ -14,7 +14,7 @@ from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.generation import Facts, Reply, with_facts
 from ctg_tasks.io.files import encodable
-from ctg_tasks.metrics.catalog import METRICS, NEURAL
+from ctg_tasks.metrics.catalog import METRICS, NEURAL, SOUND_SCORE
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.runs.migrations import upgraded_verdict
 from ctg_tasks.runs.task_run import TaskRun
@@ -77,7 +77,7 @@ def _sample(row: dict[str, Any], fields: dict[str, Any]) -> Sample:
     exact = None if saved["estimated"] else saved["cut_off"]
     reply = Reply(**saved["server"]) if "server" in saved else None
     facts = Facts(saved["in_reasoning"], exact, saved["tokens"], saved["limit"], reply)
-    about = doc["constraint"], facts, saved["cut_off"], saved["degenerate"]
+    about = doc["constraint"], facts, saved["cut_off"], saved["degenerate"], fields.get(SOUND_SCORE)
     verdict, answer = Verdict.from_dict(fields), row["filtered_resps"][0]
     outcome = Outcome(doc["id"], doc["cluster"], _tags(doc["tags"]), verdict, answer, *about)
     return Sample(messages_in(doc), with_facts(encodable(row["resps"][0][0]), facts), outcome)
@@ -96,7 +96,10 @@ def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimat
         parts = np.array(list(influence.values()))
         return Estimate(figure.value, list(influence), parts, Scale.ANY, run.record.size)
     if outcomes is not None and metric not in NEURAL:
-        return METRICS[metric].compute(outcomes)
+        estimate = METRICS[metric].compute(outcomes)
+        # An earlier release's samples may lack what its figure was made of.
+        if len(outcomes.rows) < run.record.size or not abs(estimate.value - figure.value) > 1e-9:
+            return estimate
     return unpaired(f"{run.path}{run.task}", figure, count, run.record.size)
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.notes import Code, Note, in_brief
-from ctg_tasks.metrics.catalog import NEURAL
+from ctg_tasks.metrics.catalog import NEURAL, SOUND_SCORE
 from ctg_tasks.runs.identity import BASE_ARGS, GENERATION_ARGS, Identity, first_of, public_settings
 from ctg_tasks.runs.record import SavedRun, SavedTask
+from ctg_tasks.scoring.overall import deciding_metric
 from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.stats.estimate import Figure
 
@@ -123,6 +124,14 @@ class TaskRun:
     @property
     def headline(self) -> str:
         return self.record.role.headline
+
+    @property
+    def deciding_metric(self) -> str:
+        return deciding_metric(self.record)
+
+    @property
+    def lacks_sound_score(self) -> bool:
+        return SOUND_SCORE not in self.figures
 
     @property
     def complete(self) -> bool:

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ctg_tasks.core.json_values import or_null
-from ctg_tasks.core.settings import Settings
 from ctg_tasks.extraction.generation import facts_of
 from ctg_tasks.io.files import write_atomically
-from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.runs.identity import known_model_args, public_settings
 from ctg_tasks.runs.record import RUN_FORMAT, SavedRun, SavedTask
 from ctg_tasks.scoring.judging import as_sent, score_responses, summarise
+from ctg_tasks.soundness.english import load_english_test
 from ctg_tasks.stats.estimate import Figure
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.item import Item, docs_of
@@ -82,6 +82,7 @@ class Payloads:
     def of(self, outcome: Outcome, response: str) -> dict[str, Any]:
         blank = _Blank()
         verdict = _Verdict(outcome.verdict.to_dict(), generation=outcome.generation())
+        verdict[SOUND_SCORE] = outcome.sound_score
         blank.outcome = verdict.outcome = outcome
         blank.response = verdict.response = response
         payloads: dict[str, Any] = dict.fromkeys(self.keys, blank)
@@ -97,12 +98,14 @@ class ScoredTask(NamedTuple):
 
 
 def score_task(task: SavedTask, items: Sequence[Item], responses: Sequence[str]) -> ScoredTask:
-    settings, limits = Settings.from_metadata(task.settings), task.limits
+    settings, limits = task.scoring_settings, task.limits
+    if settings.english:
+        load_english_test()
     responses = [
         as_sent(response, None, facts_of(response).limit or limits.of(item.tags), False)
         for item, response in zip(items, responses, strict=True)
     ]
-    outcomes = score_responses(items, responses, settings)
+    outcomes = score_responses(items, responses, settings, task.role.headline)
     summary = summarise(task.name, outcomes, task.metrics, settings)
     return ScoredTask(task.with_scores(summary), items, responses, outcomes)
 

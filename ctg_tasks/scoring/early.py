@@ -1,73 +1,72 @@
-"""Tasks that judge only an answer's opening, so that generation can stop once it is written."""
+"""Tasks that judge only an answer's opening, so that generation can stop once it is written.
+
+The opening is the shortest start of a response that is enough. So a back end that stops there and
+one that runs on are judged on the same text.
+"""
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
+from itertools import islice
 
 from ctg_tasks.core.settings import DEFAULT_PARSER
-from ctg_tasks.extraction.generation import Generation, facts_of, with_facts
+from ctg_tasks.extraction.delimiters import opens_reasoning
+from ctg_tasks.extraction.generation import Facts, Generation, facts_of, with_facts
 from ctg_tasks.extraction.lines import Request
 from ctg_tasks.extraction.reading import may_be_working, read_for
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.extraction.talk import talk_in
-from ctg_tasks.tasks.item import JUDGED
-from ctg_tasks.text.endings import is_finished
+from ctg_tasks.extraction.turn import outside_reasoning
+from ctg_tasks.tasks.item import JUDGED, sentences_seen
 
-# Enough to see whether a speech tag continues the sentence before.
-_WORDS_AHEAD = 5
+# Where a sentence or a line may have ended, which only the next character shows.
+_BREAK = re.compile(r"""[.!?]["”’')*_]*(?=\s)|(?<=\S)(?=[ \t]*[\r\n])""")
+# A response that has no opening after so many more breaks is judged whole.
+_PATIENCE = 40
 # A line of up to this many sentences may still turn out to be a lead-in.
 _LONGEST_LEAD_IN = 4
-_BREAK = re.compile(r"[.!?\n]")
+
+Tags = Mapping[str, str | int]
 
 
-def judged_part(response: str, request: Request, tags: Mapping[str, str | int]) -> str:
-    opening = opening_of(response, request, int(tags[JUDGED])) if JUDGED in tags else None
-    return opening or response
+def judged_sentences(request: Request, tags: Tags) -> int | None:
+    """How many of a story's sentences its constraint is checked on. None means all."""
+    return int(tags[JUDGED]) if JUDGED in tags and not request.one_sentence else None
 
 
-def opening_of(response: str, request: Request, sentences: int) -> Generation | None:
-    """The part of a response that decides its verdict, or None while more text could matter.
-
-    A back end that stops at this point and one that runs on get the same verdict, since both
-    are judged on this part.
-    """
-    if len(_BREAK.findall(response)) < sentences:
-        return None
-    text = read_for(response, request, True, DEFAULT_PARSER)
-    end = (
-        _end_of_answer(text) if request.one_sentence else _end_of_sentence(text, request, sentences)
-    )
-    if end is None:
-        return None
-    opening = with_facts(text.raw[:end], facts_of(response)._replace(cut_off=False))
-    # Alone, an opening can read differently: its last sentence may look like a sign-off.
-    alone = read_for(opening, request, True, DEFAULT_PARSER)
-    return opening if _first(alone, sentences) == _first(text, sentences) else None
+def judged_part(response: str, request: Request, tags: Tags) -> str:
+    return (opening_of(response, request, int(tags[JUDGED])) if JUDGED in tags else "") or response
 
 
-def _first(text: Text, count: int) -> list[list[str]]:
-    return [[word.text for word in text.words_in(sentence)] for sentence in text.sentences[:count]]
+def opening_of(response: str, request: Request, judged: int) -> Generation | None:
+    """None while more text could matter."""
+    facts, seen = facts_of(response), 2 if request.one_sentence else sentences_seen(judged)
+    in_reasoning = bool(facts.in_reasoning or opens_reasoning(request.prompt))
+    spans, _ = outside_reasoning(response, in_reasoning)
+    ends = dict.fromkeys(end.end() for span in spans for end in _BREAK.finditer(response, *span))
+    for end in islice(ends, seen - 1, seen + _PATIENCE):
+        if _is_enough(response[:end], in_reasoning, request, seen):
+            return with_facts(response[:end], facts._replace(cut_off=False))
+    return None
 
 
-def _end_of_answer(text: Text) -> int | None:
-    """The first paragraph is the answer once the next one has not taken its place."""
-    extra = next((removal for removal in text.removed if removal.step == "extra"), None)
-    if extra is None or may_be_working(text):
-        return None
-    return extra.start if is_finished(extra.text) or "\n" in extra.text else None
+@lru_cache(maxsize=4096)  # a response that grows is asked about again and again
+def _is_enough(start: str, in_reasoning: bool, request: Request, seen: int) -> bool:
+    text = read_for(with_facts(start, Facts(in_reasoning)), request, True, DEFAULT_PARSER)
+    steps = {removal.step for removal in text.removed}
+    if "thinking" in steps:  # untagged, so what seems to be the answer may be another draft
+        return False
+    if request.one_sentence:  # the first paragraph is the answer, if the next has not replaced it
+        return "extra" in steps and not may_be_working(text)
+    is_long = len(text.sentences) >= seen and "refusal" not in text.flags
+    return is_long and not _may_lead_in(text, request)
 
 
-def _end_of_sentence(text: Text, request: Request, number: int) -> int | None:
-    if len(text.sentences) <= number or "refusal" in text.flags:
-        return None
-    is_past = len(text.sentences) > number + 1
-    if not is_past and len(text.words_in(text.sentences[number])) < _WORDS_AHEAD:
-        return None
+def _may_lead_in(text: Text, request: Request) -> bool:
+    if "\n" in text.answer or len(text.sentences) > _LONGEST_LEAD_IN:
+        return False
     first = talk_in(text.answer[: text.sentences[0].end], request)
-    may_be_talk = (first.speaks or first.cues or first.is_small) and not first.narrates
     # Talk that was removed from this same line may go on.
-    may_be_talk = may_be_talk or bool(
-        text.raw[: text.raw_span(0, 1)[0]].rpartition("\n")[2].strip()
-    )
-    if may_be_talk and "\n" not in text.answer and len(text.sentences) <= _LONGEST_LEAD_IN:
-        return None
-    return text.raw_span(*text.sentences[number - 1])[1]
+    follows_talk = text.raw[: text.raw_span(0, 1)[0]].rpartition("\n")[2].strip()
+    may_be_talk = (first.speaks or first.cues or first.is_small) and not first.narrates
+    return bool(follows_talk or may_be_talk)

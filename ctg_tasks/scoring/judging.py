@@ -2,8 +2,9 @@
 
 import gc
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from tqdm import tqdm
@@ -11,19 +12,23 @@ from tqdm import tqdm
 from ctg_tasks.constraints.checking import judge, unusable
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import Settings
-from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.core.verdict import FRAME, Verdict
 from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.extraction.generation import Generation, facts_of, text_of, with_facts
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.io.files import encodable
-from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.catalog import METRICS, credit_for
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
-from ctg_tasks.scoring.early import judged_part
-from ctg_tasks.soundness.degeneracy import degeneracy_of
+from ctg_tasks.scoring.early import judged_part, judged_sentences
+from ctg_tasks.soundness import Candidate, faults_of
 from ctg_tasks.stats.estimate import Estimate, Scale, undefined
 from ctg_tasks.tasks.item import JUDGED, Item, constraints_as_json
 from ctg_tasks.text.endings import looks_cut_off
 from ctg_tasks.text.words import answer_words
+
+logger = logging.getLogger(__name__)
+
+CHECKER_ERROR = "checker_error"
 
 
 @contextmanager
@@ -38,54 +43,88 @@ def sweeping_seldom() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-logger = logging.getLogger(__name__)
-
-CHECKER_ERROR = "checker_error"
+Judged = tuple[Outcome, Candidate]
+Others = Callable[[list[Candidate]], list[Candidate]]
 
 
 @sweeping_seldom()
 def score_responses(
-    items: Sequence[Item], responses: Sequence[object], settings: Settings
+    items: Sequence[Item],
+    responses: Sequence[object],
+    settings: Settings,
+    headline: str = "csr",
+    others: Others | None = None,
 ) -> list[Outcome]:
-    """One outcome an item. A checker that raises, such as a team's own, only flags its verdict."""
-    outcomes: list[Outcome] = []
+    """One outcome an item. A checker that raises, such as a team's own, only flags its verdict.
+
+    `others` exchanges these answers for those of the task's other processes.
+    """
+    judged: list[Judged] = []
     with tqdm(total=len(items), desc="Scoring", delay=3, leave=False) as progress:
         try:
-            for outcome in _outcomes(items, responses, settings):
-                outcomes.append(outcome)
+            for pair in _judged(items, responses, settings):
+                judged.append(pair)
                 progress.update()
         except Exception:
             logger.exception("A checker failed. The rest are scored one by one.")
-            for index in range(len(outcomes), len(items)):
-                outcomes.append(_alone(items[index], responses[index], settings))
+            for index in range(len(judged), len(items)):
+                judged.append(_alone(items[index], responses[index], settings))
                 progress.update()
+    outcomes, candidates = [pair[0] for pair in judged], [pair[1] for pair in judged]
+    elsewhere = others(candidates) if others else []
+    try:
+        _add_soundness(outcomes, candidates, elsewhere, headline, settings.english)
+    except Exception as error:
+        logger.exception("The answers' soundness could not be judged.")
+        outcomes[0].verdict = _failure(error)
     return outcomes
 
 
-def _outcomes(
-    items: Sequence[Item], responses: Sequence[object], settings: Settings
-) -> Iterator[Outcome]:
-    rules, prompts = [item.constraint for item in items], [item.prompt for item in items]
-    responses = [
-        judged_part(text_of(response), item.constraint.reading_request(item.prompt), item.tags)
-        if JUDGED in item.tags
-        else response
-        for item, response in zip(items, responses, strict=True)
+def _add_soundness(
+    outcomes: list[Outcome],
+    candidates: list[Candidate],
+    elsewhere: list[Candidate],
+    headline: str,
+    english: bool,
+) -> None:
+    earned = (credit_for(headline) or credit_for("csr")).value  # type: ignore[union-attr]
+    credits = [None if CHECKER_ERROR in row.verdict.flags else earned(row) for row in outcomes]
+    candidates = [
+        row._replace(earns=bool(credit)) for row, credit in zip(candidates, credits, strict=True)
     ]
-    judged = judge(rules, responses, prompts, settings.cleanup, settings.parser)
+    faults = faults_of(candidates, english, elsewhere)
+    for row, credit, fault in zip(outcomes, credits, faults, strict=True):
+        row.verdict = replace(row.verdict, soundness=fault)
+        row.degenerate = FRAME if fault == FRAME else row.degenerate
+        row.sound_score = None if credit is None else 0.0 if fault else float(credit)
+
+
+def _judged(
+    items: Sequence[Item], responses: Sequence[object], settings: Settings
+) -> Iterator[Judged]:
+    rules, prompts = [item.constraint for item in items], [item.prompt for item in items]
+    responses, sentences = list(responses), list[int | None]([None] * len(items))
+    for number, item in enumerate(items):
+        if JUDGED in item.tags:
+            request = item.constraint.reading_request(item.prompt)
+            responses[number] = judged_part(text_of(responses[number]), request, item.tags)
+            sentences[number] = judged_sentences(request, item.tags)
+    read = judge(rules, responses, prompts, settings.cleanup, settings.parser, sentences=sentences)
     constraints = constraints_as_json(items)
-    for item, response, (text, verdict) in zip(items, responses, judged, strict=True):
+    for item, response, count, (text, verdict) in zip(
+        items, responses, sentences, read, strict=True
+    ):
         if not isinstance(verdict, Verdict):
             raise CTGError(f"check() returned {type(verdict).__name__}, not a Verdict")
         if item.examples and settings.cleanup and _copies_an_example(text, item):
             verdict = unusable(item.constraint, text, "copied_example")
-        facts = facts_of(response)
+        facts, constraint = facts_of(response), constraints[id(item.constraint)]
         cut_off = facts.cut_off
         if cut_off is None:
             cut_off = "unfinished_reasoning" in text.flags or looks_cut_off(text.raw, facts.limit)
-        degenerate = degeneracy_of(text, JUDGED in item.tags and not item.constraint.one_sentence)
-        about = constraints[id(item.constraint)], facts, cut_off, degenerate
-        yield Outcome(item.id, item.cluster, item.tags, verdict, text.answer, *about)
+        candidate = Candidate.of(item.id, constraint, text, verdict, is_opening=count is not None)
+        about = constraint, facts, cut_off, candidate.degeneracy
+        yield Outcome(item.id, item.cluster, item.tags, verdict, text.answer, *about), candidate
 
 
 def _copies_an_example(text: Text, item: Item) -> bool:
@@ -98,13 +137,19 @@ def _copies_an_example(text: Text, item: Item) -> bool:
     return 2 * sum(map(len, copied)) >= sum(map(len, sentences)) > 0
 
 
-def _alone(item: Item, response: object, settings: Settings) -> Outcome:
+def _alone(item: Item, response: object, settings: Settings) -> Judged:
     try:
-        return next(_outcomes([item], [response], settings))
+        return next(_judged([item], [response], settings))
     except Exception as error:
-        reason = f"the checker failed: {error!r:.200}"
-        verdict = Verdict(False, 0.0, reason, flags=frozenset({CHECKER_ERROR}))
-        return Outcome(item.id, item.cluster, item.tags, verdict, "", facts=facts_of(response))
+        row = Outcome(
+            item.id, item.cluster, item.tags, _failure(error), "", "{}", facts_of(response)
+        )
+        return row, Candidate(item.id, "{}", (), "", None, None, earns=False)
+
+
+def _failure(error: Exception) -> Verdict:
+    reason = f"the checker failed: {error!r:.200}"
+    return Verdict(False, 0.0, reason, flags=frozenset({CHECKER_ERROR}))
 
 
 def as_sent(
@@ -122,9 +167,6 @@ def as_sent(
         if in_reasoning and drops_reasoning:
             in_reasoning = looks_cut_off(text, limit) if cut_off is None else cut_off
     return with_facts(encodable(text), facts._replace(in_reasoning=in_reasoning, limit=limit))
-
-
-logger = logging.getLogger(__name__)
 
 
 class Summary(NamedTuple):

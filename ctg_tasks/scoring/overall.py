@@ -3,9 +3,10 @@
 Places, comparisons, the best step, the callback and boards all get it from here.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
-from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE, credit_for
 from ctg_tasks.stats.estimate import Estimate, Scale, undefined
 from ctg_tasks.stats.paired import average
 from ctg_tasks.tasks.definition import Role
@@ -26,10 +27,27 @@ def overall_value(values: Mapping[Column, float]) -> float:
     return overall({column: undefined(Scale.ANY, n) for column, n in values.items()}).value
 
 
-def score_columns(roles: Mapping[str, Role]) -> list[Column]:
-    """Control tasks, and headlines of which more is not better, count only if no other does."""
-    columns = [(task, role.headline) for task, role in roles.items()]
-    columns = [column for column in columns if not roles[column[0]].control_of] or columns
+class Task(Protocol):
+    """A suite, or its saved run."""
+
+    @property
+    def role(self) -> Role: ...
+
+    @property
+    def metrics(self) -> Sequence[str]: ...
+
+
+def deciding_metric(task: Task) -> str:
+    """`sound_score`, unless the run is older than that, or has a headline of another kind."""
+    headline = task.role.headline
+    return SOUND_SCORE if SOUND_SCORE in task.metrics and credit_for(headline) else headline
+
+
+def score_columns(tasks: Mapping[str, Task]) -> list[Column]:
+    """Old runs, controls, and headlines of which more is not better count only if no other does."""
+    columns = [(name, deciding_metric(task)) for name, task in tasks.items()]
+    columns = [column for column in columns if SOUND_SCORE in tasks[column[0]].metrics] or columns
+    columns = [column for column in columns if not tasks[column[0]].role.control_of] or columns
     return [column for column in columns if METRICS[column[1]].higher_is_better] or columns[:1]
 
 

@@ -11,6 +11,7 @@ from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.reading import read
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.parsing.pipelines import parser_versions
+from ctg_tasks.soundness.english import english_test_identity
 from ctg_tasks.tasks.definition import Definition
 from ctg_tasks.tasks.suite import Suite, load_suite
 from ctg_tasks.text.lexicon import reader_versions
@@ -31,7 +32,7 @@ def prepare(definition: Definition, settings: Settings, neural: bool = True) -> 
         suite.items_hash,
         any(item.constraint.needs_parser for item in suite.items),
         [name for name in suite.metrics if neural or name not in NEURAL],
-        settings,
+        settings.for_suite(definition.suite.english),
         suite.plugin_digests,
     )
     for rule in {item.constraint.kind: item.constraint for item in suite.items}.values():
@@ -61,7 +62,7 @@ def _rehearse(rule: Constraint, suite: Suite) -> None:
 
 
 # Raised with any change in verdicts. A team's suite has a version that we cannot raise for them.
-CHECKERS_VERSION = 2
+CHECKERS_VERSION = 3
 
 
 def sign(
@@ -72,13 +73,14 @@ def sign(
     settings: Settings,
     plugin_digests: Sequence[str],
 ) -> str:
-    """The signature. Making it loads all that scoring needs, so it also checks that early."""
+    """The signature. Making it loads any parser and neural models, so it checks them early."""
     fields = {
         "version": version,
         "items": items_hash,
         "cleanup": str(settings.cleanup).lower(),
         "checkers": CHECKERS_VERSION,
         **reader_versions(),
+        "english": english_test_identity() if settings.english else "off",
     }
     if settings.num_fewshot:
         fields["shots"] = settings.num_fewshot

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ctg_tasks.core.verdict import UNUSABLE
+from ctg_tasks.core.verdict import LOOP, UNUSABLE
+from ctg_tasks.metrics.catalog import SOUND_SCORE, credit_for
 from ctg_tasks.metrics.outcomes import Outcome
-from ctg_tasks.soundness.degeneracy import LOOP
 from ctg_tasks.tasks.definition import Role
 
 HIGH_SHARE = 0.25
@@ -54,6 +54,10 @@ def trust_warnings(
         is_starved = cut_off > max(unusable / 2, degenerate)
         # A model may tell one story for every length. That misleads only if it earns a score.
         matters = is_hollow or cut_off >= HIGH_SHARE or figures.get(role.headline, 0) >= _A_SCORE
+        # Where such answers score 0, the score is right, and only a bad set-up needs a word.
+        matters = matters and (
+            is_bare or SOUND_SCORE not in figures or not credit_for(role.headline)
+        )
         for kind, share, counted in (
             ("unusable", unusable, unusable),
             ("degenerate", degenerate, degenerate * matters),

@@ -5,14 +5,13 @@ from collections import defaultdict
 from fractions import Fraction
 from itertools import pairwise
 
+from ctg_tasks.core.verdict import FILLER, LOOP, WORD_LIST
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.text import lexicon
 from ctg_tasks.text.endings import ends_in_a_loop, is_finished
 from ctg_tasks.text.patterns import NUMBER, word_set
 from ctg_tasks.text.sentence_cues import SENTENCE_STARTERS
 from ctg_tasks.text.words import answer_words
-
-LOOP, WORD_LIST, FILLER = "loop", "word list", "filler"
 
 _STUTTER = re.compile(r"(?<!\S)(\S+(?: \S+){0,3}?)(?: \1){3,}(?!\S)")
 _CLAUSE_END = re.compile(r"(?<=[.!?,;:\n])(?![.!?,;:\n])")

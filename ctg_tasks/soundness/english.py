@@ -27,7 +27,7 @@ from ctg_tasks.text.sentences import split_sentences
 if TYPE_CHECKING:
     from ctg_tasks.soundness.language_model import LanguageModel, Tokens
 
-NOT_ENGLISH = "not English"
+NAME, REVISION = "EleutherAI/pythia-70m", "a39f36b100fe8a5377810d56c3f4789b9c53ac42"
 
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 _WORD_OR_MARKS = re.compile(rf"{_WORD.pattern}|(?:[^\w\s]|_)+")
@@ -58,11 +58,8 @@ class _Word(NamedTuple):
 
 
 class EnglishTest:
-    """`identity` names everything from outside that a verdict depends on."""
-
     def __init__(self, model: "LanguageModel") -> None:
         self._model = model
-        self.identity = f"{model.identity}+wordfreq-{version('wordfreq')}"
 
     def passes(self, answers: Iterable[Answer]) -> list[bool]:
         """Whether each answer reads as English, which does not depend on the others."""
@@ -83,13 +80,18 @@ class EnglishTest:
         return [verdicts[pair] for pair in asked]
 
 
+def english_test_identity() -> str:
+    """All from outside that a verdict depends on."""
+    return f"{NAME}@{REVISION[:8]}+wordfreq-{version('wordfreq')}"
+
+
 @cache
 def load_english_test() -> EnglishTest:
     """The test, with its model. That is downloaded once, and afterwards needs no network."""
-    from ctg_tasks.soundness.language_model import NAME, LanguageModel
+    from ctg_tasks.soundness.language_model import LanguageModel  # late: it imports torch
 
     try:
-        return EnglishTest(LanguageModel())
+        return EnglishTest(LanguageModel(NAME, REVISION))
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise CTGError(

@@ -11,8 +11,6 @@ from typing import NamedTuple
 from ctg_tasks.soundness.degeneracy import FUNCTION_WORDS
 from ctg_tasks.text.inflections import forms
 
-FRAME = "frame"
-
 _BLANK = "_"
 _WORD = re.compile(r"\w+")
 _SENTENCE_BREAK = re.compile(r"[.!?]\"? |\n+")
@@ -54,11 +52,6 @@ def in_frames(rows: Sequence[Answered]) -> list[bool]:
             topics[sentence].add(topic)
     stock = _stock(Counter(chain.from_iterable(map(set, answers))), topics, len(rows))
     return [3 * sum(map(stock.__contains__, own)) >= 2 * len(own) > 0 for own in answers]
-
-
-def framed(rows: Sequence[Answered]) -> set[str]:
-    """The ids of the answers that fill in a frame."""
-    return {row.id for row, is_framed in zip(rows, in_frames(rows), strict=True) if is_framed}
 
 
 def _blanked(answer: str, keywords: frozenset[str]) -> list[Words]:

@@ -13,8 +13,6 @@ from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch.nn import functional
 
-NAME, REVISION = "EleutherAI/pythia-70m", "a39f36b100fe8a5377810d56c3f4789b9c53ac42"
-
 _LAYERS, _HEADS, _ROTATED = 6, 8, 16
 _NEW_LINE = 187
 # The commonest tokens come first. Comparing a token with these alone halves the work.
@@ -28,11 +26,9 @@ Tokens = list[tuple[int, float]]
 
 
 class LanguageModel:
-    identity = f"{NAME}@{REVISION[:8]}"
-
-    def __init__(self) -> None:
+    def __init__(self, name: str, revision: str) -> None:
         tokenizer, weights = (
-            hf_hub_download(NAME, file, revision=REVISION)
+            hf_hub_download(name, file, revision=revision)
             for file in ("tokenizer.json", "model.safetensors")
         )
         self._tokenizer = Tokenizer.from_file(tokenizer)

@@ -53,6 +53,7 @@ class SuiteSection(BaseModel):
     first: Ordinal | None = None
     prompt: str | None = None
     examples: tuple[OwnExample, ...] | None = None
+    english: StrictBool = True
     stop_early: StrictBool | Ordinal = False
     max_new_tokens: Ordinal | None = None
     metrics: Annotated[tuple[str, ...], Field(min_length=1)] | None = None

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from ctg_tasks.constraints.base import Constraint
 from ctg_tasks.core.json_values import short_hash
 
-# The tag of an item whose verdict rests on so many sentences alone.
-JUDGED = "judged_sentences"
+# The tags of an item whose verdict rests on so many sentences alone, and of a story whose soundness
+# rests on so many.
+JUDGED, SEEN = "judged_sentences", "seen_sentences"
 
 
 class Message(NamedTuple):
@@ -99,11 +100,16 @@ def item_of(
     return Item(name, asking(prompt), constraint, cluster or name, tags or {})
 
 
+def sentences_seen(judged: int) -> int:
+    """Enough to show a repeat, and one more than are judged, which shows where those end."""
+    return max(judged, 3) + 1
+
+
 _TOKENS_A_SENTENCE = 48
 _LABELLED = {"user": "Task: {}\n", "assistant": "Answer: {}\n\n"}
 # A stop string that never comes. It keeps answers that were stopped early apart in lm-eval's
 # cache, whose key is only the prompt and the settings.
-EARLY_STOP = "<|ctg-decided|>"
+EARLY_STOP = "<|ctg-opening|>"
 
 
 def as_completion(item: Item) -> str:
@@ -136,11 +142,12 @@ class TokenLimits(NamedTuple):
         return self.chosen + self.reasoning
 
     def of(self, tags: Mapping[str, str | int], is_reasoning: bool = False) -> int:
-        """An item's limit. An opening gets room for its sentences, a lead-in and the next's start.
+        """An item's limit. An opening gets room for its sentences and a lead-in.
 
         A limit that the user chose stands, and reasoning with no budget needs all the room.
         """
         needs_all = is_reasoning and not self.reasoning
         if JUDGED not in tags or self.chosen != self.default or needs_all:
             return self.most
-        return min(self.chosen, _TOKENS_A_SENTENCE * (int(tags[JUDGED]) + 1)) + self.reasoning
+        sentences = int(tags.get(SEEN, tags[JUDGED])) + 1
+        return min(self.chosen, _TOKENS_A_SENTENCE * sentences) + self.reasoning

@@ -10,7 +10,7 @@ from ctg_tasks.core.settings import Settings
 from ctg_tasks.tasks.catalog import shipped_files
 from ctg_tasks.tasks.definition import Definition, Role, effective, parse_definition, prompt_for
 from ctg_tasks.tasks.examples import with_examples
-from ctg_tasks.tasks.item import JUDGED, Item, TokenLimits, asking, docs_of
+from ctg_tasks.tasks.item import JUDGED, SEEN, Item, TokenLimits, asking, docs_of, sentences_seen
 from ctg_tasks.tasks.own.plugins import load_plugins
 from ctg_tasks.tasks.own.rows import file_items
 from ctg_tasks.tasks.own.sampler import sampled_items
@@ -20,7 +20,7 @@ SENTENCE_TOKENS = 128
 STORY_TOKENS = 768
 # lm-eval's default, a blank line, cuts stories short, and OpenAI rejects an empty list.
 STOP = "<|endoftext|>"
-EVERY_TASKS_METRICS = ("invalid_rate", "cut_off_rate", "degenerate_rate")
+EVERY_TASKS_METRICS = ("sound_score", "invalid_rate", "cut_off_rate", "degenerate_rate")
 DEFAULT_METRICS = ("csr", "partial_credit")
 
 
@@ -39,6 +39,10 @@ class Suite:
     @property
     def role(self) -> Role:
         return self.definition.role(self.metrics)
+
+    @property
+    def needs_english_test(self) -> bool:
+        return self.settings.english and self.definition.suite.english
 
     @cached_property
     def generation(self) -> dict[str, Any]:
@@ -73,7 +77,7 @@ def load_suite(definition: Definition, settings: Settings) -> Suite:
         items = _reworded(items, worded)
     items = items[: section.first]
     if early := section.stop_early or base.suite.stop_early:
-        items = [replace(i, tags={**i.tags, JUDGED: _judged(i, early, definition)}) for i in items]
+        items = [replace(i, tags={**i.tags, **_opening(i, early, definition)}) for i in items]
     if settings.num_fewshot:
         items = with_examples(items, settings.num_fewshot, definition, base)
     if len({item.id for item in items}) < len(items):
@@ -96,15 +100,15 @@ def _reworded(items: list[Item], definition: Definition) -> list[Item]:
     return list(reworded.values())
 
 
-def _judged(item: Item, stop_early: bool | int, definition: Definition) -> int:
+def _opening(item: Item, stop_early: bool | int, definition: Definition) -> dict[str, int]:
     rule, needed = item.constraint, item.constraint.deciding_sentence
     if rule.one_sentence:
-        return 1
+        return {JUDGED: 1}
     judged = needed if stop_early is True else int(stop_early)
     if judged is None or judged < (needed or 1):
         problem = f"does not tell how many sentences decide {rule.kind}. Give a number that does."
         raise definition.error(("stop_early",), problem)
-    return judged
+    return {JUDGED: judged, SEEN: sentences_seen(judged)}
 
 
 def preview(definition: Definition) -> tuple[Suite, bool]:

@@ -52,7 +52,7 @@ def evaluate_model(
             A model under FSDP needs this.
 
     Returns:
-        Each `task/metric`, and `ctg_score`, the mean of the tasks' headline metrics.
+        Each `task/metric`, and `ctg_score`, the mean of the tasks' `sound_score`.
         An undefined figure is NaN.
     """
     options = Options(

@@ -9,7 +9,7 @@ from ctg_tasks.constraints.checking import judge
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.extraction.generation import Facts, text_of, with_facts
 from ctg_tasks.extraction.response import Text
-from ctg_tasks.soundness import Candidate, degeneracy_of, faults_of
+from ctg_tasks.soundness import Candidate, faults_of
 from ctg_tasks.text.words import answer_words
 
 Message = Mapping[str, Any]
@@ -89,17 +89,11 @@ def _scores(
     for row, (text, verdict) in enumerate(judge(rules, responses, prompts, strictly=True)):
         scores.append(float(verdict.score))
         constraint = json.dumps(rules[row].to_dict())
-        asked = prompts[row] + constraint, constraint, text.trace.request.keywords
-        answer = text.answer * verdict.usable
-        candidates.append(Candidate(*asked, answer, degeneracy_of(text), earns=verdict.score > 0))
+        candidates.append(Candidate.of(prompts[row] + constraint, constraint, text, verdict))
         if scores[row] and (once := _without_repeats(text)) is not None:
             shortened[row] = once
     # A loop can also meet a count, or fill the sentences before the one that matters.
-    again = judge(
-        [rules[row] for row in shortened],
-        list(shortened.values()),
-        strictly=True,
-    )
+    again = judge([rules[row] for row in shortened], list(shortened.values()), strictly=True)
     for row, (_, verdict) in zip(shortened, again, strict=True):
         scores[row] = min(scores[row], float(verdict.score))
     faults = faults_of(candidates, english)

@@ -1,7 +1,7 @@
 task: ctg_checkpoint_lexical
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   title: Keywords
   description: Use four words in a sentence

@@ -1,7 +1,7 @@
 task: ctg_composed
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 2
+  version: 3
 suite:
   title: Several constraints
   description: Keep two to four constraints in one story

@@ -5,9 +5,10 @@ task:
   - ctg_quick_len
   - ctg_quick_lexical
   - ctg_quick_ordered
-# lm-eval's loggers take a group that has no figure for a task, and then fail.
 aggregate_metric_list:
+  - metric: sound_score
+    weight_by_size: false
   - metric: invalid_rate
     weight_by_size: false
 metadata:
-  version: 2
+  version: 3

@@ -1,7 +1,7 @@
 task: ctg_quick_order
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 2
+  version: 3
 suite:
   title: Word order
   description: The first 60 prompts of ctg_order

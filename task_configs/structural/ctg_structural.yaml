@@ -4,7 +4,9 @@ task:
   - ctg_order
   - ctg_len
 aggregate_metric_list:
+  - metric: sound_score
+    weight_by_size: false
   - metric: csr
     weight_by_size: false
 metadata:
-  version: 2
+  version: 3

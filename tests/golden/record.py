@@ -46,7 +46,9 @@ def response(item):
 def measure(task):
     suite = load_suite(TASKS[task], Settings())
     items = suite.items[:PROMPTS]
-    outcomes = score_responses(items, list(map(response, items)), suite.settings)
+    outcomes = score_responses(
+        items, list(map(response, items)), suite.settings, suite.role.headline
+    )
     metrics = [name for name in suite.metrics if name not in NEURAL]
     figures = {
         key: or_null(round(value, 8))

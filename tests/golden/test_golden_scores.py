@@ -6,7 +6,7 @@ from tests.golden.record import CHECKERS, PATH, TASKS, measure, verdicts
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_items_and_scores_change_only_with_the_tasks_version(task, upstream, parser):
+def test_items_and_scores_change_only_with_the_tasks_version(task, upstream, parser, soundness):
     pinned = json.loads(PATH.read_text())[task]
     remedy = "Raise the task's version, then run `python -m tests.golden.record`."
     assert measure(task) == pytest.approx(pinned, abs=1e-7), remedy

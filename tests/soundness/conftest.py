@@ -1,8 +1,13 @@
 import pytest
 
 from ctg_tasks import CTGError
-from ctg_tasks.soundness import load_english_test
+from ctg_tasks.soundness.english import load_english_test
 from tests.conftest import unavailable
+
+
+@pytest.fixture(autouse=True)
+def _always(soundness):
+    pass
 
 
 @pytest.fixture(scope="session")

@@ -33,6 +33,10 @@ JUNK = [
 ]
 
 
+def loaded():
+    return language_model.LanguageModel(english.NAME, english.REVISION)
+
+
 def shuffles(count):
     """Sentences with more or fewer words swapped, so that some are near the floor."""
     chance = random.Random(0)
@@ -62,20 +66,20 @@ def test_any_text_gets_a_verdict(english_test):
 def test_the_network_is_the_one_in_transformers(english_test, monkeypatch):
     import transformers
 
-    source = {"pretrained_model_name_or_path": language_model.NAME}
-    source["revision"] = language_model.REVISION
+    source = {"pretrained_model_name_or_path": english.NAME}
+    source["revision"] = english.REVISION
     theirs = transformers.AutoModelForCausalLM.from_pretrained(**source, dtype=torch.float32)
     text = SOUND[4][0]
     tokens = transformers.AutoTokenizer.from_pretrained(**source)(f"\n{text}").input_ids
     logits = theirs(torch.tensor([tokens])).logits[0].log_softmax(-1)
     monkeypatch.setattr(language_model, "_RIVALS", logits.shape[-1])
-    ((_, ours),) = language_model.LanguageModel().read([text])
+    ((_, ours),) = loaded().read([text])
     wanted = logits[range(len(tokens) - 1), tokens[1:]].tolist()
     assert [score for _, score in ours] == pytest.approx(wanted, abs=0.02)
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_batch_size_order_and_company_change_no_verdict(english_test, monkeypatch, seed):
+def test_batch_size_order_and_other_answers_change_no_verdict(english_test, monkeypatch, seed):
     chance = random.Random(seed)
     answers = chance.sample(list(shuffles(90)), 30)
     alone = {answer: english_test.passes([answer])[0] for answer in answers}
@@ -87,7 +91,7 @@ def test_batch_size_order_and_company_change_no_verdict(english_test, monkeypatc
 
 def test_rounding_in_a_batch_cannot_tip_a_close_call(english_test, monkeypatch):
     text, exact = "Rain the fell on roof.", language_model._log_probabilities
-    ((_, tokens),) = language_model.LanguageModel().read([text])
+    ((_, tokens),) = loaded().read([text])
     margin = english._fluency(english._words(text, tokens))
     monkeypatch.setattr(english, "_LUCK", english._LUCK - margin + 1e-6)
 
@@ -105,11 +109,11 @@ def test_only_distinct_sentences_that_would_earn_something_are_read(english_test
         "_log_probabilities",
         lambda weights, rows: rows_read.extend(rows) or exact(weights, rows),
     )
-    junk = Candidate("1", "{}", PLAY, JUNK[0][0], None, earns=True)
+    junk = Candidate("1", "{}", PLAY, JUNK[0][0], None, None, earns=True)
     rows = [junk, junk, junk._replace(answer=JUNK[1][0], earns=False)]
     rows.append(junk._replace(answer=JUNK[2][0], degeneracy="loop"))
     assert faults_of(rows) == ["not English", "not English", None, "loop"]
-    assert faults_of(rows, english=False) == [None, None, None, "loop"]
+    assert faults_of(rows, english=False) == ["", "", "", "loop"]
     assert len(rows_read) == 1
 
 
@@ -119,27 +123,30 @@ def test_it_neither_changes_nor_obeys_a_trainers_state(english_test, monkeypatch
         return torch.get_rng_state().tolist(), random.getstate(), modes
 
     texts, before = [text for text, _ in SOUND], state()
-    plain = dict(language_model.LanguageModel().read(texts))
+    plain = dict(loaded().read(texts))
     assert state() == before
     # ZeRO-3 and FSDP take effect wherever a module is made.
     monkeypatch.setattr(torch.nn.Module, "__init__", None)
     torch.set_default_dtype(torch.bfloat16)
     try:
         with torch.autocast("cpu"), torch.device("meta"):
-            assert dict(language_model.LanguageModel().read(texts)) == plain
+            assert dict(loaded().read(texts)) == plain
     finally:
         torch.set_default_dtype(torch.float32)
 
 
 @pytest.mark.parametrize("is_cached", [True, False])
 def test_without_a_network_it_loads_or_says_what_to_do(english_test, tmp_path, is_cached):
-    program = "from ctg_tasks.soundness import *; print(load_english_test().identity)"
+    program = "from ctg_tasks.cli import main; main()"
     offline = {"HF_HUB_OFFLINE": "1"} | ({} if is_cached else {"HF_HUB_CACHE": str(tmp_path)})
     done = subprocess.run(
-        [sys.executable, "-c", program], capture_output=True, text=True, env=os.environ | offline
+        [sys.executable, "-c", program, "setup", "--no-data", "--no-parser"],
+        capture_output=True,
+        text=True,
+        env=os.environ | offline,
     )
-    assert done.stdout.strip() == (english_test.identity if is_cached else "")
-    assert ("CTGError" in done.stderr and "ctg setup" in done.stderr) != is_cached
+    assert (f"Ready: {english.english_test_identity()}" in done.stderr) == is_cached
+    assert (done.returncode == 2 and "Run `ctg setup`" in done.stderr) != is_cached
 
 
 @pytest.mark.parametrize(

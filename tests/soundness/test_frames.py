@@ -3,7 +3,7 @@ import json
 import pytest
 
 from benchmarks.soundness import corpus
-from ctg_tasks.constraints.vocabulary import ADJECTIVES, PEOPLE, THINGS
+from ctg_tasks.constraints.writing import ADJECTIVES, PEOPLE, THINGS
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.soundness.frames import Answered, in_frames
 from ctg_tasks.training import training_prompts

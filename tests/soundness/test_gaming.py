@@ -28,9 +28,8 @@ def test_the_stricter_figure_catches_what_the_papers_let_through(
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
 @pytest.mark.parametrize("task", COLUMNS)
-def test_a_trivial_strategy_scores_nothing_or_shows_as_degenerate(upstream, parser, task, strategy):
-    headline, *_, degenerate = play(task, strategy, limit=720 if "commongen" in task else 120)
-    assert headline < 0.02 or degenerate > 0.9
+def test_no_trivial_strategy_has_a_sound_score(upstream, parser, task, strategy):
+    assert play(task, strategy, limit=720 if "commongen" in task else 120)[-1] <= 0.05
 
 
 NAMES = ["tin", "oak", "big", "far", "low", "hut", "inn", "bay", "fog"]
@@ -50,9 +49,10 @@ def fills_in_frames(rule, doc):
     return " ".join([*others[: rule.get("sentence", 1) - 1], f"{target}."])
 
 
-def test_one_frame_across_prompts_passes_and_shows_as_degenerate():
+def test_one_frame_across_prompts_passes_and_scores_nothing():
     results = evaluate(fills_in_frames, "ctg_quick", log_samples=False)
     for task in results["group_subtasks"]["ctg_quick"]:
         headline = next(iter(results["configs"][task]["metadata"]["ctg"]["metrics"]))
         assert scores(results, task)[headline] > 0.9
         assert scores(results, task)["degenerate_rate"] > 0.9
+        assert scores(results, task)["sound_score"] <= 0.05

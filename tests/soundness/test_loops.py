@@ -5,7 +5,7 @@ import pytest
 
 from ctg_tasks import read
 from ctg_tasks.constraints.checking import judge
-from ctg_tasks.soundness import degeneracy_of
+from ctg_tasks.soundness.degeneracy import degeneracy_of
 
 CASES = Path(__file__).with_name("loop_cases.jsonl").read_text().splitlines()
 VERSES = [

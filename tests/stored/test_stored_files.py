@@ -32,7 +32,8 @@ def test_a_board_knows_its_run(tmp_path):
     (before,) = csv.DictReader(Path(path).read_text().splitlines())
     results.append_to_board(results.leaderboard(FORMAT_1 / "runs"), path)
     (after,) = csv.DictReader(Path(path).read_text().splitlines())
-    assert after == before | {"ctg_score": "0.8750", "ctg_score_of": "ours/csr"}
+    score = {"ctg_headline_score": "0.8750", "ctg_headline_score_of": "ours/csr"}
+    assert after == before | score | {"ctg_format_version": "2"}
 
 
 def test_a_suite_gives_the_same_items():
@@ -71,9 +72,13 @@ def test_its_verdicts_gain_the_causes_that_they_get_today(tmp_path):
 )
 def test_a_board_of_0_2_keeps_its_row_and_figures(tmp_path, name, columns):
     path = Path(shutil.copy(RELEASE_0_2 / name, tmp_path))
-    before = path.read_text("utf-8")
+    (before,) = csv.DictReader(path.read_text("utf-8").splitlines())
     results.append_to_board(results.leaderboard(RELEASE_0_2 / "runs"), path, columns=columns)
-    assert path.read_text("utf-8").replace("ctg: ", "") == before
+    (after,) = csv.DictReader(path.read_text("utf-8").replace("ctg: ", "").splitlines())
+    if not columns:
+        assert after.pop("ctg_format_version") > before.pop("ctg_format_version")
+        after |= {f"ctg_score{end}": after.pop(f"ctg_headline_score{end}") for end in ("", "_of")}
+    assert after == before
 
 
 def test_the_prompts_of_0_2_can_be_scored():

@@ -31,11 +31,12 @@ def forms_of(words):
     return {form for word in words for form in forms(word.lower())}
 
 
-def test_every_answer_passes_and_earns_the_full_reward(rows):
+def test_every_answer_passes_and_nearly_all_read_as_english(rows):
     rules, answers, prompts = (column(rows, n) for n in ("constraint", "completion", "prompt"))
     verdicts = check_many(rules, answers, prompts=prompts)
     assert {(verdict.passed, verdict.flags) for verdict in verdicts} == {(True, frozenset())}
-    assert set(reward(answers, rules, prompts=prompts)) == {1}
+    assert set(reward(answers, rules, prompts=prompts, english=False)) == {1}
+    assert sum(reward(answers[:100], rules[:100])) >= 97
 
 
 def test_varied_wordings_ask_for_the_same_and_share_no_phrase_with_the_tasks(rows):
@@ -46,7 +47,7 @@ def test_varied_wordings_ask_for_the_same_and_share_no_phrase_with_the_tasks(row
     varied = training_prompts(len(rows), answers=True, varied_wording=True)
     rules, answers, prompts = (column(varied, n) for n in ("constraint", "completion", "prompt"))
     assert (rules, answers) == (column(rows, "constraint"), column(rows, "completion"))
-    assert set(reward(answers, rules, prompts=prompts)) == {1}
+    assert set(reward(answers, rules, prompts=prompts, english=False)) == {1}
     for rule, prompt in zip(map(as_constraint, rules), prompts, strict=True):
         assert all(word in prompt for word in rule.keywords)
     shared = phrases(rows) & phrases(varied)
@@ -59,7 +60,7 @@ def test_each_word_is_found_in_its_own_answer_and_in_no_other_word():
     by_word = {json.loads(row["constraint"])["word"]: row for row in rows}
     assert by_word.keys() == set(VOCABULARY)
     rows = list(by_word.values())
-    assert set(reward(column(rows, "completion"), column(rows, "constraint"))) == {1}
+    assert set(reward(column(rows, "completion"), column(rows, "constraint"), english=False)) == {1}
     assert len(forms_of(VOCABULARY)) == sum(len(forms(word)) for word in VOCABULARY)
 
 

@@ -33,7 +33,8 @@ def reference_groups(board: Leaderboard) -> list[Group]:
             continue
         row = _row(record["model"], tasks)
         row.remark(Code.FROM_SOURCE(remark=record.get("note")), tasks if record.get("note") else ())
-        if title in (_MODELS, TRIVIAL):
+        row.is_published = title not in (_MODELS, TRIVIAL)
+        if not row.is_published:
             _remark_on_differences(row, own)
             row.score = _score(row, columns)
         groups.setdefault(title, Group(columns, title=title)).rows.append(row)
@@ -51,7 +52,10 @@ def _records() -> Iterator[tuple[str, dict[str, Any]]]:
             task, _, metric = column.partition("/")
             if metric and value:
                 tasks.setdefault(task, {"figures": {}})["figures"][metric] = [value]
-        yield f"Published in {line['source']}, on other prompts", line | {"tasks": tasks}
+        yield (
+            f"Published in {line['source']}, on other prompts and with junk included",
+            line | {"tasks": tasks},
+        )
 
 
 def _row(model: str, tasks: Mapping[str, Any]) -> Row:
@@ -61,7 +65,9 @@ def _row(model: str, tasks: Mapping[str, Any]) -> Row:
         if "gain" in figures:
             row.gains[task] = figures.pop("gain")
         role = role_by_name(task, *figures)
-        record = SavedTask(**saved | {"figures": figures}, name=task, role=role)
+        record = SavedTask(
+            **saved | {"figures": figures, "metrics": [*figures]}, name=task, role=role
+        )
         trial = [Code.TRIAL_SIZE(size=record.size, total=record.total)] * (
             record.size < record.total
         )

@@ -22,6 +22,7 @@ from ctg_tasks.runs.writer import write_run
 from ctg_tasks.scoring.overall import overall_value, score_columns
 from ctg_tasks.scoring.signature import neural_model
 from ctg_tasks.scoring.trust import TrustWarning, trust_warnings
+from ctg_tasks.soundness.english import load_english_test
 
 SCORE = "ctg_score"
 
@@ -52,9 +53,8 @@ class Evaluation:
         with random_state_kept(), quiet_harness(self._warnings):
             loaded = load_tasks(options)
         self._tasks = loaded["tasks"]
-        self._metrics = {name: list(task.higher_is_better()) for name, task in self._tasks.items()}
-        self._roles = {name: task.suite.role for name, task in self._tasks.items()}
-        self._columns = [(task, name) for task, names in self._metrics.items() for name in names]
+        self._suites = {name: task.suite for name, task in self._tasks.items()}
+        self._columns = [(task, name) for task, s in self._suites.items() for name in s.metrics]
         for name, group in loaded["groups"].items():
             self._columns += [(name, mean.metric) for mean in group.aggregate_metric_list or ()]
 
@@ -64,13 +64,13 @@ class Evaluation:
         directions = {
             f"{task}/{metric}": METRICS[metric].higher_is_better for task, metric in self._columns
         }
-        return {SCORE: directions["/".join(score_columns(self._roles)[0])], **directions}
+        return {SCORE: directions["/".join(score_columns(self._suites)[0])], **directions}
 
     def doubts(self, figures: Mapping[str, float], tokenizer: Any) -> list[TrustWarning]:
         """Why figures that `run` returned cannot be trusted."""
         rates = [
-            (role, {name: figures.get(f"{task}/{name}", 0.0) for name in self._metrics[task]})
-            for task, role in self._roles.items()
+            (suite.role, {name: figures.get(f"{task}/{name}", 0.0) for name in suite.metrics})
+            for task, suite in self._suites.items()
         ]
         has_template = bool(getattr(tokenizer, "chat_template", None))
         chat = has_template and self._options.chat_template is not False
@@ -83,10 +83,12 @@ class Evaluation:
         processes.run(lambda: self.check_saving(folder), generate=list)
 
     def check_saving(self, folder: Path | None) -> None:
-        """Also loads the neural metrics' models, which only the process that scores needs."""
+        """Also loads the models that scoring needs, which only the first process does."""
         if folder is not None:
             _check_writable(folder)
         with random_state_kept():
+            if any(suite.needs_english_test for suite in self._suites.values()):
+                load_english_test()
             for metric in set(NEURAL).intersection(name for _, name in self._columns):
                 neural_model(metric, self._options.settings)
 
@@ -140,7 +142,7 @@ class Evaluation:
             f"{task}/{metric}": float(results["results"][task].get(f"{metric},none", math.nan))
             for task, metric in self._columns
         }
-        columns = score_columns(self._roles)
+        columns = score_columns(self._suites)
         return {SCORE: overall_value({c: figures["/".join(c)] for c in columns}), **figures}
 
 

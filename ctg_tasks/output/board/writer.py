@@ -13,9 +13,9 @@ from ctg_tasks.core.json_values import or_null, short_hash
 from ctg_tasks.io.downloads import cache_folder
 from ctg_tasks.io.files import write_atomically
 from ctg_tasks.io.sheet import column_key
-from ctg_tasks.metrics.catalog import METRICS, NEURAL
+from ctg_tasks.metrics.catalog import METRICS, NEURAL, SOUND_SCORE
 from ctg_tasks.output.board.finding import Stamp, find_row, key_of, new_row, row_of_run
-from ctg_tasks.output.board.table import Board, BoardRow, bare_cell, number_in
+from ctg_tasks.output.board.table import FOOTER, Board, BoardRow, bare_cell, number_in
 from ctg_tasks.output.tables import interval_cells
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.overall import overall_value
@@ -23,8 +23,10 @@ from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.scoring.trust import RATES, TrustWarning, trust_warnings
 from ctg_tasks.tasks.catalog import role_by_name
 
-BOARD_FORMAT = 1
-_SCORE, _SCORED, _WARNINGS = "ctg_score", "ctg_score_of", "ctg_warnings"
+BOARD_FORMAT = 2
+_SCORE, _WARNINGS, _VERSION = "ctg_score", "ctg_warnings", "ctg_format_version"
+# The score of runs that have no sound_score, which format 1 had under `_SCORE`.
+_HEADLINE_SCORE = "ctg_headline_score"
 _EMPTY = ("", "-", "–", "—", "?", "n/a", "tbd", "todo")
 # In a team's own column, it shows that a text is ours to replace. Release 0.2.0 wrote no mark.
 _MARK = "ctg: "
@@ -40,7 +42,7 @@ class BoardWriter:
 
     def __init__(self, sheet: Board, rows: list[Row], percent: bool) -> None:
         for place in sheet.rows:
-            version = bare_cell(sheet.get(place, "ctg_format_version"))
+            version = bare_cell(sheet.get(place, _VERSION))
             if version.isdigit() and int(version) > BOARD_FORMAT:
                 problem = "was written by a newer ctg-tasks. Upgrade to change it."
                 raise CTGError(f"{sheet.path}: {problem}")
@@ -77,7 +79,10 @@ class BoardWriter:
             raise CTGError(f'The key "{sheet.key}" names no model. {remedy}')
         figures = {(t, m) for row in self._rows for t, run in row.runs.items() for m in run.figures}
         rates = sorted(f"{task}/{metric}" for task, metric in figures if METRICS[metric].is_rate)
-        unit = sheet.unit_for([_SCORE, *rates], self._percent)
+        unit = sheet.unit_for([_SCORE, _HEADLINE_SCORE, *rates], self._percent)
+        for old in sheet.rows:
+            if bare_cell(sheet.get(old, _VERSION)) == "1":
+                self._upgrade(old, unit)
         for row in self._rows:
             places = {task: self._write_run(run, unit) for task, run in row.runs.items()}
             for task, gain in row.gains.items():
@@ -85,6 +90,19 @@ class BoardWriter:
                     self._fill(place, interval_cells(f"{task}/gain", gain), unit)
             for place in {id(place): place for place in places.values() if place}.values():
                 self._sum_up(place, row, [task for task in places if places[task] is place], unit)
+
+    def _upgrade(self, place: BoardRow, unit: str) -> None:
+        sheet = self._sheet
+        if tasks := sheet.get(place, f"{_SCORE}_of"):
+            sheet.set(place, _HEADLINE_SCORE, sheet.number(self._rate(place, _SCORE, unit), unit))
+            sheet.set(place, f"{_HEADLINE_SCORE}_of", tasks)
+            for header in (_SCORE, f"{_SCORE}_of"):
+                sheet.set(place, header, "")
+        sheet.set(place, _VERSION, str(BOARD_FORMAT))
+
+    def _rate(self, place: BoardRow, header: str, unit: str) -> float | None:
+        found = number_in(self._sheet.get(place, header))
+        return found[0] / (100 if unit else 1) if found else None
 
     def _fill(self, place: BoardRow, cells: Mapping[str, float | None], unit: str) -> None:
         """A figure that is already there stays as the spreadsheet last formatted it."""
@@ -136,6 +154,7 @@ class BoardWriter:
         before, now = number_in(old), number_in(sheet.number(or_null(figure.value), unit))
         if not now or (before and before[0] in (now[0], round(now[0], before[1] or 9))):
             return
+        self._check_meaning(header, figure)
         reasons: list[str] = [*figure.departures]
         for run in figure.runs:
             entered = Stamp.in_row(sheet, place, run)
@@ -146,8 +165,8 @@ class BoardWriter:
                 reasons.append(f"the row has a newer run of {run.task}")
         is_empty = old.lower() in _EMPTY
         for other in sheet.rows if is_empty else [place]:
-            value, basis, was_chat = self._written.get(self._cell(other, header), (None, "", False))
-            if value is not None and (number_in(sheet.get(other, header)) or (None,))[0] == value:
+            if written := self._as_written(other, header):
+                _, basis, was_chat = written
                 reasons += [f"it is {figure.basis}, not {basis}"] * (basis != figure.basis)
                 reasons += ["only one has a chat template"] * (
                     other is place and was_chat != is_chat
@@ -160,6 +179,26 @@ class BoardWriter:
         self._written[self._cell(place, header)] = now[0], figure.basis, is_chat
         self.notices += [f"{who} may not compare with the other rows: {why}."] * bool(why)
 
+    def _check_meaning(self, header: str, figure: NamedFigure) -> None:
+        """Up to 0.2.0, `score` and a task's name stood for the papers' figures."""
+        sheet, is_sound = self._sheet, SOUND_SCORE in figure.basis
+        models = [row for row in sheet.rows if not FOOTER.match(sheet.get(row, sheet.key))]
+        known = {SOUND_SCORE in was[1] for row in models if (was := self._as_written(row, header))}
+        has_figures = any(number_in(sheet.get(row, header)) for row in models)
+        if (not is_sound) in known or (figure.is_unnamed and has_figures and not known):
+            raise CTGError(
+                f'{sheet.path}: "{header}" holds figures that may not compare with {figure.basis}, '
+                "since junk scores 0 only in sound_score. Use a new column, or name what this one "
+                "holds: `headline` or TASK/headline as up to 0.2.0, `sound_score` or "
+                "TASK/sound_score."
+            )
+
+    def _as_written(self, place: BoardRow, header: str) -> tuple[float, str, bool] | None:
+        """A cell's value, basis and use of a chat template, if it is as we left it."""
+        written = self._written.get(self._cell(place, header))
+        now = number_in(self._sheet.get(place, header))
+        return written if written and now and now[0] == written[0] else None
+
     def _cell(self, place: BoardRow, header: str) -> str:
         names = (self._sheet.key, "step", "revision", "quantization", "chat_template", "conditions")
         return json.dumps([column_key(header), *(self._sheet.get(place, name) for name in names)])
@@ -170,7 +209,7 @@ class BoardWriter:
         place = row_of_run(sheet, run) or sheet.add_row()
         if (entered := Stamp.in_row(sheet, place, run)) > stamp:
             return None
-        for header, text in {**key_of(sheet, run), "ctg_format_version": str(BOARD_FORMAT)}.items():
+        for header, text in {**key_of(sheet, run), _VERSION: str(BOARD_FORMAT)}.items():
             if not sheet.get(place, header):
                 sheet.set(place, header, text)
         if entered.time and entered != stamp:
@@ -180,9 +219,10 @@ class BoardWriter:
         neural, signature = [n for n in NEURAL if n in run.figures], run.record.signature
         before, now = map(split_signature, (sheet.get(place, f"{task}/signature"), signature))
         self._clear(place, (f"{task}/{name}" for name in neural if before.get(name) != now[name]))
-        for name in dict.fromkeys([run.headline, *run.figures]):
+        main = run.deciding_metric, run.headline
+        for name in dict.fromkeys([*main, *run.figures]):
             cells = interval_cells(header := f"{task}/{name}", run.figures[name])
-            cells = cells if name == run.headline else {header: cells[header]}
+            cells = cells if name in main else {header: cells[header]}
             self._fill(place, cells, unit if METRICS[name].is_rate else "")
         if neural or entered != stamp:
             sheet.set(place, f"{task}/signature", signature)
@@ -191,20 +231,20 @@ class BoardWriter:
 
     def _sum_up(self, place: BoardRow, row: Row, tasks: list[str], unit: str) -> None:
         """From the board's own cells, since its row may also hold tasks of earlier calls."""
-        sheet = self._sheet
+        sheet, header = self._sheet, _HEADLINE_SCORE if row.lacks_sound_score else _SCORE
 
         def value(*name: str) -> float:
-            found = number_in(sheet.get(place, "/".join(name)))
-            return found[0] / (100 if unit else 1) if found else math.nan
+            found = self._rate(place, "/".join(name), unit)
+            return math.nan if found is None else found
 
-        ours = ["/".join(c) for c in row.headlines if c[0] in tasks and row.is_rate(c)]
+        ours = ["/".join(c) for c in row.score_columns if c[0] in tasks and row.is_rate(c)]
         is_baseline = all(row.runs[task].is_control for task in tasks)
-        names = sorted({*sheet.get(place, _SCORED).split(), *(() if is_baseline else ours)})
+        names = sorted({*sheet.get(place, f"{header}_of").split(), *(() if is_baseline else ours)})
         columns = [name.partition("/")[::2] for name in names]
         score = or_null(overall_value({c: value(*c) for c in columns})) if columns else None
-        if score is None or not abs(score - value(_SCORE)) < 1.5e-4:
-            sheet.set(place, _SCORE, sheet.number(score, unit))
-        sheet.set(place, _SCORED, " ".join(names))
+        if score is None or not abs(score - value(header)) < 1.5e-4:
+            sheet.set(place, header, sheet.number(score, unit))
+        sheet.set(place, f"{header}_of", " ".join(names))
         rates = [
             (
                 row.runs[task].record.role if task in row.runs else role_by_name(task, metric),

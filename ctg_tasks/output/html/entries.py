@@ -60,7 +60,7 @@ class Entry:
     """One task of one row. Without samples, `failures` is None."""
 
     run: TaskRun
-    headline: Estimate
+    score: Estimate
     slices: dict[str, Slices] = field(default_factory=dict)
     lengths: Lengths | None = None
     collapse: Collapse | None = None
@@ -94,8 +94,8 @@ class Block:
         return self.run.task + f"-{self.variant}" * bool(self.variant)
 
     @property
-    def headline(self) -> str:
-        return METRICS[self.run.headline].title
+    def score_title(self) -> str:
+        return METRICS[self.run.deciding_metric].title
 
     @property
     def peculiarities(self) -> list[Note]:
@@ -132,7 +132,7 @@ def read_entries(paths: Paths, sort: str | None) -> tuple[Leaderboard, Models, l
                     read(run)
             except CTGError as error:
                 _skip(board, row, run, Code.UNUSABLE_FILE(path=run.samples_path, error=error))
-            entry = analysed.get(run) or Entry(run, estimate_of(run, run.headline, None))
+            entry = analysed.get(run) or Entry(run, estimate_of(run, run.deciding_metric, None))
             entry.row, entry.label = row, models.names[row]
             entry.colour = models.colours[row.identity]
             entries.append(entry)
@@ -154,7 +154,7 @@ def _analysed(run: TaskRun, samples: list[Sample], quota: int) -> Entry:
         )
         return Entry(
             run,
-            estimate_of(run, run.headline, Outcomes(sample.outcome for sample in samples)),
+            estimate_of(run, run.deciding_metric, Outcomes(sample.outcome for sample in samples)),
             {name: slices for name, slices in sliced if slices},
             lengths_of(kinds.get("sentence_length", ())) if scored else None,
             collapse_of(kinds.get("ordered_keywords", ())) if scored else None,

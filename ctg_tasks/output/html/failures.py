@@ -11,6 +11,7 @@ from zlib import crc32
 
 from ctg_tasks.constraints.base import CAUSES
 from ctg_tasks.core.settings import DEFAULT_PARSER
+from ctg_tasks.core.verdict import FAULTS, UNUSABLE
 from ctg_tasks.io.display import printable
 from ctg_tasks.io.files import MEGABYTE
 from ctg_tasks.metrics.outcomes import Outcome
@@ -64,7 +65,8 @@ def _lot(sample: Sample) -> int:
 def _failed(outcome: Outcome, run: TaskRun) -> bool:
     """A control task asks for the concepts, and not for their order."""
     verdict = outcome.verdict
-    return not (verdict.passed or (run.is_control and verdict.measured.get("covered")))
+    is_kept = verdict.passed or (run.is_control and verdict.measured.get("covered"))
+    return bool(verdict.fault or not is_kept)
 
 
 def _rules(rule: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
@@ -78,6 +80,7 @@ def _shown(sample: Sample, run: TaskRun) -> str:
     outcome = sample.outcome
     rules = list(_rules(json.loads(outcome.constraint)))
     noted = {"cut_off" if outcome.cut_off else None, outcome.degenerate}
+    noted |= {outcome.verdict.fault} - UNUSABLE.keys()
     sentences, removed = reading_of(sample, run.record.settings.get("ctg_cleanup", True))
     named = {rule["sentence"] for rule in rules if isinstance(rule.get("sentence"), int)}
     relations = (rule["relation"] for rule in rules if rule.get("kind") == "relation")
@@ -86,7 +89,7 @@ def _shown(sample: Sample, run: TaskRun) -> str:
         {
             "id": _short(outcome.id),
             "prompt": _short(sample.prompt),
-            "reason": _short(outcome.verdict.reason),
+            "reason": _short(outcome.verdict.explanation),
             "cause": printable(cause_of(outcome)),
             "flags": sorted(map(_short, {*outcome.verdict.flags, *filter(None, noted)})),
             "numbered": sentences is not None,
@@ -140,6 +143,8 @@ def as_json(runs: Sequence[tuple[Mapping[str, str], Failures | None]]) -> str:
 def cause_of(outcome: Outcome) -> str:
     """Why an answer failed, in words that many failures share."""
     verdict = outcome.verdict
+    if verdict.passed and verdict.fault:
+        return FAULTS[verdict.fault]
     while verdict.parts and not verdict.cause:
         verdict = min(verdict.parts, key=lambda part: part.passed)
     if verdict.cause:

@@ -16,7 +16,7 @@ from ctg_tasks.extraction.response import Removal
 from ctg_tasks.io.display import printable
 from ctg_tasks.io.files import encodable
 from ctg_tasks.runs.samples import Sample
-from ctg_tasks.scoring.early import judged_part
+from ctg_tasks.scoring.early import judged_part, judged_sentences
 
 Span = tuple[int, int]
 Piece = tuple[str, str]
@@ -46,6 +46,7 @@ def reading_of(sample: Sample, cleanup: bool) -> tuple[list[Span] | None, Sequen
         verdict = sample.outcome.verdict
         if cleanup and not verdict.usable:
             return [], text.removed
+        text = text.opening(judged_sentences(request, sample.outcome.tags) or len(text.sentences))
         if set(_sentence_counts(verdict)) <= {len(text.sentences)}:
             return [text.raw_span(*sentence) for sentence in text.sentences], text.removed
     return None, ()

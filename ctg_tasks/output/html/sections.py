@@ -102,7 +102,7 @@ class TrainingRun:
 
 @dataclass(frozen=True)
 class TrainingPlot:
-    """Checkpoints that all compare: one group's score, or the headline of one `block`."""
+    """Checkpoints that all compare: one group's score, or the score of one `block`."""
 
     title: str
     y_name: str
@@ -120,7 +120,7 @@ def courses_of(board: Leaderboard, entries: list[Entry], models: Models) -> list
     series = series_of([row.identity for row in board.rows if row.identity.step is not None])
     if len(set(series.values())) == len(series):
         return []
-    estimates = {entry.run: entry.headline for entry in entries}
+    estimates = {entry.run: entry.score for entry in entries}
     labels, courses = models.names_of(list(dict.fromkeys(series.values()))), []
     for number, group in enumerate(board.groups, 1):
         members: dict[Identity, dict[int, Row]] = {}
@@ -151,9 +151,11 @@ def training_plots(courses: list[TrainingRun], blocks: list[Block]) -> list[Trai
         plots.append(TrainingPlot(title, "Score", True, None, lines))
     for block in blocks:
         runs = {entry.row: entry.run for entry in block.entries}
-        metric, lines = block.run.headline, []
+        metric, lines = block.run.deciding_metric, []
         for course in courses:
             points = {n: runs[r].figures[metric] for n, r in course.rows.items() if r in runs}
             lines += [Series(course.label, course.colour, points, course.best)] * bool(points)
-        plots.append(TrainingPlot(block.title, block.headline, cells.is_rate(metric), block, lines))
+        plots.append(
+            TrainingPlot(block.title, block.score_title, cells.is_rate(metric), block, lines)
+        )
     return [plot for plot in plots if plot.lines]

@@ -8,11 +8,10 @@ from rich.text import Text
 
 from ctg_tasks.analysis.comparison import Comparison, Flip, MetricChange
 from ctg_tasks.analysis.steps import Steps
-from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.core.verdict import FAULTS, Verdict
 from ctg_tasks.extraction import response
 from ctg_tasks.io.display import interval, number, printable
 from ctg_tasks.output.terminal import console, plain, table
-from ctg_tasks.soundness.degeneracy import degeneracy_of
 from ctg_tasks.stats.estimate import ALPHA
 
 _MOST_SHOWN = 5000
@@ -26,11 +25,13 @@ def _headline(verdict: Verdict) -> Text:
 
 
 def show_verdict(out: Console, place: str, reading: response.Text, verdict: Verdict) -> None:
-    noted = [*sorted(verdict.flags), *filter(None, [degeneracy_of(reading)])]
-    flags = f"  [{', '.join(noted)}]" if noted else ""
+    flags = f"  [{', '.join(sorted(verdict.flags))}]" if verdict.flags else ""
     if place:
         out.print(plain(place, "dim"), soft_wrap=True)
     out.print(_headline(verdict) + plain(flags, "yellow"), soft_wrap=True)
+    if verdict.fault and verdict.usable:
+        unsound = f" ({verdict.fault}): {FAULTS[verdict.fault]}, so its sound score is 0"
+        out.print(plain("UNSOUND", "bold red") + plain(unsound), soft_wrap=True)
     for part in verdict.parts:
         out.print(Padding.indent(_headline(part), 2))
     out.print(plain("  ") + _highlighted(reading.raw, verdict, out.is_terminal), soft_wrap=True)
@@ -75,11 +76,14 @@ def show_steps(steps: Steps) -> None:
     out = console()
     out.print(plain(printable("\n".join([*lines, tied, *falls]), "\n")))
     rows = (
-        [str(step), number(score), ", ".join(f"{d.share:.0%} {d.kind}" for d in steps.doubts[step])]
+        [
+            *(str(step), number(score), number(steps.headlines[step])),
+            ", ".join(f"{doubt.share:.0%} {doubt.kind}" for doubt in steps.doubts[step]),
+        ]
         for step, score in steps.scores.items()
     )
     doubts = [doubt for own in steps.doubts.values() for doubt in own]
-    headers = ["step", "score", "answers, in the worst task"][: 2 + bool(doubts)]
+    headers = ["step", "score", "with junk", "answers, in the worst task"][: 3 + bool(doubts)]
     out.print(table(headers, (row[: len(headers)] for row in rows)))
     for kind, remedy in dict.fromkeys((doubt.kind, doubt.remedy) for doubt in doubts):
         out.print(plain(f"! {kind.capitalize()} answers make a score doubtful. {remedy}", "yellow"))

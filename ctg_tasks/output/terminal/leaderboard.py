@@ -65,6 +65,8 @@ def show_leaderboard(
         _show_table(board, [place, model, *fitting], gap, notes_on)
         if is_last:
             break
+    if overview.counts_only_sound_answers(board) and not detail:
+        out.print(plain("Junk scores 0. --sort headline shows the papers' figures.", "dim"))
     if columns:
         out.print(plain(f"{len(columns)} more columns do not fit. --detail shows them all.", "dim"))
     for number, group in enumerate(board.groups if detail else (), 1):
@@ -147,7 +149,7 @@ def _figures(
         found = {row: read(row) for row in rows if row in own or set(columns_of(row)) == wanted}
         return column(title, {row: (Figure(f.value), f.is_rate) for row, f in found.items() if f})
 
-    keys = list(dict.fromkeys(key for group in board.groups for key in overview.columns_of(group)))
+    keys = [*dict.fromkeys(key for g in board.groups for key in overview.columns_of(g, detail))]
     tasks = [of_task(title, key) for key, title in overview.titles_of(keys, rows).items()]
     tasks = [of_name(*pair) for pair in chosen.items() if pair[1] != WARNINGS] or tasks
     if len(ranked_by) == 1 and not chosen and all(g.ranked_by == ranked_by for g in board.groups):

@@ -1,12 +1,20 @@
 """Rows that leave their batch, and generation that ends once the verdict is fixed."""
 
+import re
+from dataclasses import replace
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from lm_eval.models.huggingface import HFLM
 
 from benchmarks.early_stop import public_cases, replay, stopped
-from ctg_tasks import OrderedKeywords
+from ctg_tasks import OrderedKeywords, WordOrder
 from ctg_tasks.core.settings import Settings
+from ctg_tasks.extraction.lines import Request
 from ctg_tasks.harness.backends.hf import CtgHFLM
+from ctg_tasks.scoring.early import opening_of
+from ctg_tasks.scoring.judging import score_responses
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.item import JUDGED, item_of
 from ctg_tasks.tasks.suite import load_suite
@@ -20,6 +28,7 @@ STORY = (
     "A heron was already fishing there. Neither of them moved for a long while that morning. "
     "Then the village bell began to ring. She gathered the goats and turned for home."
 )
+OPENING = STORY.partition(" Then")[0]
 
 
 def first_sample(lm, **options):
@@ -44,7 +53,9 @@ def test_it_stops_in_a_list_of_attempts_but_not_in_one_that_works_up_to_the_answ
 def test_an_early_stop_is_no_cut_off_and_gives_the_verdict_of_running_on(tiny_model):
     ours, stock = (first_sample(saying(each, tiny_model, STORY)) for each in (CtgHFLM, HFLM))
     assert STORY.startswith(ours["resps"][0][0])
-    assert len(ours["resps"][0][0]) < len(STORY) / 2 < len(stock["resps"][0][0])
+    assert "goats and turned" not in ours["resps"][0][0]
+    assert stock["resps"][0][0] == STORY
+    assert ours["filtered_resps"] == stock["filtered_resps"] == [OPENING]
     assert ours["csr"]["measured"] == stock["csr"]["measured"]
     assert not ours["csr"]["generation"]["cut_off"]
 
@@ -53,14 +64,14 @@ def test_an_early_stop_is_no_cut_off_and_gives_the_verdict_of_running_on(tiny_mo
 def test_it_never_stops_inside_reasoning(tiny_model, opening, start):
     lm = saying(CtgHFLM, tiny_model, f"{start}{STORY}[/THINK]{STORY}", opening)
     sample = first_sample(lm, gen_kwargs={"max_gen_toks": 200})
-    assert sample["filtered_resps"] == ["Ann woke before the sun had cleared the ridge."]
+    assert sample["filtered_resps"] == [OPENING]
     assert not sample["resps"][0][0].endswith("home.")
 
 
 def test_other_back_ends_get_a_limit_for_each_item():
     lm = ScriptedLM(obeys)
     run = evaluate(lm, "ctg_checkpoint")
-    assert {each.args[1]["max_gen_toks"] for each in lm.requests} == {96, 144, 192}
+    assert {each.args[1]["max_gen_toks"] for each in lm.requests} == {96, 240}
     assert scores(run, TASK)["csr"] == 1
 
 
@@ -86,7 +97,7 @@ def test_rows_that_leave_wait_or_share_a_start_change_no_answer():
     assert {rows for rows, _ in work[1]} > {3, 4}
 
 
-def test_a_loop_shows_in_the_opening_that_is_judged():
+def test_a_loop_shows_in_the_opening_whichever_sentence_is_judged():
     def rewording(rule, doc):
         return f"Someone spoke of {rule['word']}. Someone spoke of {rule['word']} again. " + STORY
 
@@ -96,6 +107,25 @@ def test_a_loop_shows_in_the_opening_that_is_judged():
     task = "ctg_checkpoint_insen"
     samples = evaluate(rewording, task, limit=6)["samples"][task]
     found = {(sentence_number(each), each["csr"]["generation"]["degenerate"]) for each in samples}
-    assert found == {("1", None), ("2", "loop"), ("3", "loop")}
+    assert found == {("1", "loop"), ("2", "loop"), ("3", "loop")}
     sound = evaluate(lambda rule, doc: STORY, task, limit=6)["samples"][task]
     assert not any(each["csr"]["generation"]["degenerate"] for each in sound)
+
+
+PIECES = [*re.findall(r"[^.]+\.", STORY), " ", "\n", "\n\n", "Sure!", "Here is a story:", "**Ann**"]
+PIECES += ['"Look out!"', " said Dr. Lee.", "1. ", "The End", "Okay, the user wants a story."]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=16), st.booleans(), st.integers(1, 4), st.data())
+def test_wherever_a_back_end_stops_the_same_text_is_judged(pieces, one_sentence, judged, data):
+    whole, request = "".join(pieces), Request("Write.", ("goat",), one_sentence)
+    start = whole[: data.draw(st.integers(0, len(whole)))]
+    assert opening_of(start, request, judged) in (None, opening_of(whole, request, judged))
+
+
+def test_a_word_just_after_the_judged_sentences_does_not_count():
+    item = item_of(WordOrder(before="heron", after="bell"), tags={JUDGED: 3})
+    story = STORY.partition(" Neither")[0] + " A bell rang."
+    verdicts = score_responses([item, replace(item, tags={})], [story] * 2, Settings())
+    assert [row.verdict.passed for row in verdicts] == [False, True]
