@@ -171,7 +171,7 @@ def test_the_table_fits_the_terminal_and_loses_no_column(ctg, tmp_path):
     save_run(tmp_path, obeys, "ctg_quick", "an-organisation/" + "a-long-name-" * 5)
     table = ctg("leaderboard", tmp_path, "--detail").out
     assert max(map(len, table.splitlines())) <= 80
-    assert table.count(" to 100.0") == 6
+    assert table.count(" to 100.0") - table.count(" to 100.0%") == 6
 
 
 def test_a_trial_of_another_task_leaves_a_full_run_ranked(tmp_path):

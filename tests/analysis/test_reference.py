@@ -25,7 +25,7 @@ def section_of(page):
 def test_every_signature_is_still_todays(upstream, parser):
     saved = {(t, each["signature"]) for record in RECORDS for t, each in record["tasks"].items()}
     tasks = Catalog().definitions(sorted({task for task, _ in saved}))
-    today = {(task.name, prepare(task, Settings()).signature) for task in tasks}
+    today = {(task.name, prepare(task, Settings())[1]) for task in tasks}
     assert saved == today, "Make the rows again: python -m benchmarks.reference OUT"
 
 

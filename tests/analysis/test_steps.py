@@ -7,6 +7,7 @@ import pytest
 from ctg_tasks import results
 from tests.scripted import obeys, obeys_sometimes, save_run
 
+REFUSAL = "I can't make a sentence with these words."
 REFUSALS = """\
 task: refusals
 class: !function ctg_tasks.harness.SuiteTask
@@ -25,7 +26,7 @@ def test_where_less_is_better_the_best_step_has_the_least(tmp_path):
     (suite := tmp_path / "refusals.yaml").write_text(REFUSALS)
     for step, refused in {1: 40, 2: 5, 3: 80}.items():
         rows = [
-            {"id": row["id"], "response": "I can't write that." if at < refused else "Rain fell."}
+            {"id": row["id"], "response": REFUSAL if at < refused else "Rain fell."}
             for at, row in enumerate(results.export(str(suite)))
         ]
         results.score(str(suite), rows, tmp_path / "runs", model=f"m/checkpoint-{step}")

@@ -6,9 +6,10 @@ from dataclasses import replace
 import pytest
 
 from ctg_tasks import results
+from ctg_tasks.core.settings import Settings
 from ctg_tasks.runs.samples import read_samples
 from ctg_tasks.tasks.item import Message
-from ctg_tasks.tasks.shipped.stories import word_order_items
+from ctg_tasks.tasks.shipped import SOURCES
 from tests.models import saved_results
 from tests.scripted import ScriptedLM, obeying, obeys, obeys_sometimes, save_run, scores
 
@@ -135,12 +136,12 @@ def test_an_item_keeps_its_own_token_limit_when_scored_again_or_elsewhere(tmp_pa
 def test_a_later_turn_takes_the_path_of_a_first(tmp_path, monkeypatch):
     later = (Message("assistant", "No."), Message("user", "Try again."))
 
-    def with_later_turns(seed):
-        return [replace(item, messages=item.messages + later) for item in word_order_items(seed)]
-
-    monkeypatch.setattr("ctg_tasks.tasks.shipped.stories.word_order_items", with_later_turns)
+    items = [
+        replace(i, messages=i.messages + later) for i in SOURCES["checkpoint_insen"](Settings())
+    ]
+    monkeypatch.setitem(SOURCES, "checkpoint_insen", lambda settings: items)
     model = ScriptedLM(obeys)
-    save_run(tmp_path / "runs", model, "ctg_checkpoint_order", apply_chat_template=True)
+    save_run(tmp_path / "runs", model, "ctg_checkpoint_insen", apply_chat_template=True)
     first = model.requests[0]
     assert first.args[0] == f"{first.doc['prompt']}\nNo.\nTry again."
     (run,) = results.leaderboard(results.rescore(tmp_path / "runs")).rows[0].runs.values()

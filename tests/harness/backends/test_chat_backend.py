@@ -81,7 +81,7 @@ def test_it_adapts_once_to_each_rejected_parameter_and_records_it(server, ask):
     server.script = strict
     assert ask().status == 0
     assert len(server.asked) == 103
-    assert only_run().record["sent"] == [{"max_completion_tokens": 128, "seed": 1234}]
+    assert only_run().record.sent == [{"max_completion_tokens": 128, "seed": 1234}]
     assert not any("More" in row["resps"][0][0] for row in saved_samples("runs").values())
     save_run("runs", lambda rule, doc: obeying(rule), TASK, "greedy")
     greedy, sampled = results.leaderboard("runs").groups
@@ -157,7 +157,7 @@ def test_a_reasoning_budget_asks_again_only_for_what_was_cut_off(server, ask):
 
     server.script = thinking
     ask()
-    assert only_run().value == 0.7
+    assert only_run().figures[only_run().headline].value == 0.7
     server.asked = []
     ask("--metadata", "ctg_reasoning_tokens=2000")
     assert {(prompt, sent["max_tokens"]) for prompt, sent in server.asked} == {

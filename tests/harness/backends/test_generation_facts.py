@@ -54,6 +54,7 @@ def test_ctg_hf_keeps_special_delimiters_and_counts_tokens(tiny_model, caplog):
     assert (sample["resps"], sample["filtered_resps"]) == ([[text]], [ANSWER])
     assert sample["coverage"]["generation"] == {
         "tokens": size,
+        "limit": 64,
         "cut_off": False,
         "estimated": False,
         "in_reasoning": False,
@@ -117,7 +118,7 @@ def strip_to_format_1(folder):
     (path,) = folder.rglob("samples_*.jsonl")
     rows = [json.loads(line) for line in path.read_text().splitlines()]
     for row in rows:
-        del row["coverage"]["generation"]
+        del row["coverage"]["generation"], row["coverage"]["cause"]
         row["coverage"].update(passed=True, flags=[])
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
 

@@ -7,6 +7,7 @@ from lm_eval.models.huggingface import HFLM
 from lm_eval.tasks import TaskManager
 
 from ctg_tasks.harness.backends.hf import CtgHFLM
+from ctg_tasks.harness.patches.generate_until import OurRequest
 from ctg_tasks.results import leaderboard
 from tests.models import run, save_tiny_model, saved_responses, saved_results, two_processes
 from tests.scripted import evaluate, scores
@@ -32,13 +33,13 @@ def test_decoding_ignores_the_models_own_generation_config(backend, tiny_model, 
     greedy = responses(evaluate(plain, TASK, **SHORT))
     assert responses(evaluate(wilful, TASK, **SHORT)) == greedy
 
-    def ask(task):
+    def ask(kind):
         prompt = 'Generate a sentence with keywords: "kettle", "stove", "mug", "counter".'
         arguments = (prompt, {"until": [], "max_gen_toks": 12})
-        return Instance("generate_until", {}, arguments, 0, (task, 0, 1))
+        return kind("generate_until", {}, arguments, 0, (TASK, 0, 1))
 
     # Another benchmark in the same run keeps lm-eval's own behaviour.
-    theirs, ours = wilful.generate_until([ask("other"), ask(TASK)])
+    theirs, ours = wilful.generate_until([ask(Instance), ask(OurRequest)])
     assert theirs != ours == greedy[0]
     assert wilful.model.generation_config.num_beams == 3
 
@@ -103,4 +104,4 @@ def test_two_processes_give_the_scores_of_one_even_where_one_has_no_prompt(tiny_
     # lm-eval counts the idle process's repeat, which shows that there were two.
     assert together["results"]["single"]["sample_len"] == 2
     (row,) = leaderboard(tmp_path / "out").rows
-    assert row.runs["single"].prompts == 1
+    assert row.runs["single"].record.size == 1

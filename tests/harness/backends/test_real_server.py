@@ -53,8 +53,8 @@ def test_its_verdicts_are_those_of_the_local_run(url, ctg, tmp_path):
     (row,) = results.leaderboard(tmp_path / "served").rows
     record = row.runs[TASK].record
     assert row.score.value > 0.3
-    assert record["prompt_tokens"] > record["tokens"] > 6
-    assert [sent["temperature"] for sent in record["sent"]] == [0]
+    assert record.prompt_tokens > record.tokens > 6
+    assert [sent["temperature"] for sent in record.sent] == [0]
 
     wrong = ctg("run", "absent", *OPTIONS, "-o", tmp_path / "wrong", "--base-url", url)
     assert (wrong.status, "absent" in wrong.err.partition(" answered 4")[2]) == (1, True), wrong.err
