@@ -18,6 +18,7 @@ from ctg_tasks.io.sheet import (
     parse_sheet,
     read_table,
 )
+from ctg_tasks.io.spills import whole_rows
 
 MAX_MEGABYTES = 1000
 _SHEET_SUFFIXES = {".csv", ".tsv", ".tab"}
@@ -123,5 +124,5 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _sheet_rows(text: str, path: Path, is_header: IsHeader) -> Iterator[tuple[str, list[str]]]:
     """The header, then each row, with its place."""
     if (sheet := parse_sheet(text, path, is_header)) is not None:
-        for row in chain([sheet.header], sheet.rows):
+        for row in chain([sheet.header], whole_rows(sheet, path)):
             yield f"{path}, line {row.line}", row.cells

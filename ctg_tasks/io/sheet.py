@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -132,11 +133,23 @@ def is_workbook(path: Path) -> bool:
     return path.suffix.lower() == ".xlsx"
 
 
-def open_workbook(data: bytes, path: Path, **options: bool) -> Any:
+def open_workbook(data: bytes, data_only: bool) -> Any:
     from openpyxl import load_workbook
 
+    book = load_workbook(io.BytesIO(data), read_only=True, data_only=data_only, keep_links=False)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # type: ignore[attr-defined]  # some programs save a wrong size
+    return book
+
+
+@contextmanager
+def readable_workbook(path: Path) -> Iterator[None]:
     try:
-        return load_workbook(io.BytesIO(data), **options)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about what openpyxl would lose in saving
+            yield
+    except CTGError:
+        raise
     except Exception as error:  # from zipfile, an XML parser or openpyxl itself
         cause = f"{type(error).__name__}: {error}"
         raise CTGError(f"{path}: is no readable workbook ({cause:.80}). Save it again.") from None
@@ -164,11 +177,8 @@ def find_tables(book: Any, is_header: IsHeader) -> dict[str, int]:
 def read_table(path: Path, is_header: IsHeader, megabytes: int) -> Iterator[tuple[str, list[str]]]:
     """The header, then each row, with its place. A formula gives its last saved result."""
     data = read_bytes(path, megabytes)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about features that saving would lose
-        books = [open_workbook(data, path, read_only=True, data_only=n) for n in (True, False)]
-    for sheet in (sheet for book in books for sheet in book.worksheets):
-        sheet.reset_dimensions()  # some programs save a wrong size
+    with readable_workbook(path):
+        books = [open_workbook(data, data_only) for data_only in (True, False)]
     if not (tables := find_tables(books[0], is_header)):
         return
     if len(tables) > 1 and books[0].active.title not in tables:

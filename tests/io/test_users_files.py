@@ -55,7 +55,7 @@ def test_commas_that_spill_under_a_nameless_column_are_an_error(suite, tmp_path)
 
 def test_other_ways_to_lose_part_of_a_response_are_errors(suite, tmp_path):
     (path := tmp_path / "r.csv").write_text(
-        "id,response,finish_reason\n1,Well, a cat hid.\n2,A.,stop"
+        "id,response,finish_reason\n1,Well,a cat hid\n2,A.,stop"
     )
     with pytest.raises(CTGError, match="is no finish_reason"):
         results.score(suite, path)

@@ -13,7 +13,6 @@ from ctg_tasks.io.files import PathLike, decode, read_bytes, remove_drafts, writ
 from ctg_tasks.io.sheet import is_workbook
 from ctg_tasks.output.board.table import Board
 from ctg_tasks.output.board.text import DelimitedBoard, MarkdownBoard
-from ctg_tasks.output.board.workbook import WorkbookBoard
 from ctg_tasks.output.board.writer import BoardWriter
 
 logger = logging.getLogger(__name__)
@@ -72,6 +71,8 @@ def _open(path: Path, key: str, wanted: list[str]) -> Board:
     """Of several tables in a file, the board is the one with most of the `wanted` headers."""
     data, suffix = read_bytes(path, MAX_MEGABYTES) if path.exists() else b"", path.suffix.lower()
     if is_workbook(path):
+        from ctg_tasks.output.board.workbook import WorkbookBoard  # openpyxl is slow to import
+
         return WorkbookBoard(path, key, wanted, data)
     # Whatever else than Unicode a team's own cells hold goes back byte for byte.
     text = decode(data, path, "surrogateescape")

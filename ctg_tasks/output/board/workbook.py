@@ -1,16 +1,21 @@
-"""A table in an .xlsx workbook. Other sheets, formats and formulas stay as they are."""
+"""A table in an .xlsx workbook. Only our cells change, and the ranges that must take them in."""
 
 import io
 import re
-import warnings
-from collections import Counter
-from copy import copy
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
+
+from openpyxl import Workbook
 
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.io.sheet import cell_text, column_key, find_tables, open_workbook
+from ctg_tasks.io.display import for_spreadsheet
+from ctg_tasks.io.sheet import (
+    cell_text,
+    column_key,
+    find_tables,
+    open_workbook,
+    readable_workbook,
+)
 from ctg_tasks.output.board.table import (
     FOOTER,
     Board,
@@ -20,122 +25,163 @@ from ctg_tasks.output.board.table import (
     no_header,
     number_in,
 )
+from ctg_tasks.output.board.xlsx.cells import Cells, area_of, is_percent
+from ctg_tasks.output.board.xlsx.layout import Layout
+from ctg_tasks.output.board.xlsx.package import Package, UnsafeEditError, address
 
-# Parts of a workbook that hold a team's work, of which openpyxl may not carry every one over.
-_WORK = re.compile(
-    r"xl/(charts/chart|media|pivotTables|slicers|threadedComments|queryTables|ctrlProps"
-    r"|embeddings|richData|timelines|metadata|connections|model)"
-)
+_LINK = re.compile(r'HYPERLINK\("(?:[^"]|"")*", *"((?:[^"]|"")*)"\)', re.I)
 
 
 class WorkbookBoard(Board):
-    """A row's `source` is its number. A formula's cell has its last saved result."""
+    """A row's `source` is its number, or None if it is new. A formula gives its stored result."""
 
     def __init__(self, path: Path, key: str, wanted: list[str], data: bytes) -> None:
-        from openpyxl import Workbook
-
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            self._book: Any = open_workbook(data, path, rich_text=True) if data else Workbook()
-        losses = (str(warning.message) for warning in caught)
-        self._data = data
-        self._losses = [loss for loss in losses if re.search("removed|lost|dropped", loss)]
-        tops = find_tables(self._book, lambda columns: column_key(key) in columns)
-        headers = {n: [cell_text(c.value) for c in self._book[n][top]] for n, top in tops.items()}
-        name = choose_table(headers, wanted, path)
-        if name is None and any(any(row) for sheet in self._book for row in sheet.values):
-            raise no_header(path, key)
-        self._sheet: Any = self._book[name] if name else self._book.active
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            shown: Any = open_workbook(data, path, data_only=True)[name] if name else self._sheet
-        top = tops[name] if name else 1
-        lines = enumerate(shown.iter_rows(min_row=top), top)
-        header, *rows = [BoardRow(_texts(row), at) for at, row in lines] or [BoardRow([], top)]
-        header.cells += [""] * (max(len(r.cells) for r in [header, *rows]) - len(header.cells))
+        data = data or _empty_workbook()
+        with readable_workbook(path):
+            name, top, lines = _read(open_workbook(data, data_only=True), path, key, wanted)
+            self._sheet = Cells(Package(data), name)
+            keys = list(map(column_key, lines[0]))
+            self._key_column = keys.index(column_key(key)) + 1 if keys else 1
+            self._layout = Layout(self._sheet, top, self._key_column)
+            summaries = self._layout.summary_rows()
+        width = max(map(len, lines))
+        if self._layout.table is not None:  # notes beside a table are no part of it
+            known = (at for at, own in enumerate(keys, 1) if own in map(column_key, wanted))
+            width = max([area_of(self._layout.table).end.column, *known])
+            width += [*keys[width:], ""].index("")
+        header, *rows = (
+            BoardRow(self._with_name(at, cells)[:width], at)
+            for at, cells in enumerate(lines, top)
+            if at == top or at not in summaries
+        )
+        header.cells += [""] * (width - len(header.cells))
         super().__init__(path, key, header, rows)
+        # Among the models, a row such as "Ensemble" may be made of others, and end nothing.
+        names = {at: "".join(own[self._key_column - 1 :][:1]) for at, own in enumerate(lines, top)}
+        self._models = {row.source for row in rows if self._is_model(row)}
+        self._totals = {
+            at for at in summaries if FOOTER.match(names.get(at, "")) or at + 1 not in self._models
+        }
 
-    def add_row(self) -> BoardRow:
-        """The first free row under the last model's. Inserting one would break formulas."""
-
-        def typed(row: BoardRow) -> list[Any]:
-            cells = (c for c in self._sheet[row.source] if c.data_type != "f")
-            return [*(cell.value for cell in cells if cell.value is not None), *row.edits]
-
-        entries = [at for at, row in enumerate(self.rows) if self._is_entry(row)]
-        figures = [at for at in entries if any(map(number_in, self.rows[at].cells))]
-        below = self.rows[max(figures or entries, default=0) :]
-        free = (row for row in below if not (typed(row) or self.get(row, self.key)))
-        if (row := next(free, None)) is None:
-            self.rows.append(row := BoardRow([], self.header.source + len(self.rows) + 1))
-        return row
+    def _with_name(self, row: int, cells: list[str]) -> list[str]:
+        """Programs that do not calculate store nothing or 0 as a link's result."""
+        at = self._key_column - 1
+        if link := _LINK.fullmatch(self._sheet.formulas.get((row, at + 1), "")):
+            return [*(cells + [""] * at)[:at], link[1].replace('""', '"'), *cells[at + 1 :]]
+        return cells
 
     def to_bytes(self) -> bytes:
-        sheet, top = self._sheet, self.header.source
-        for row in (self.header, *self.rows):
-            is_new = self.index_of(self.key) in row.edits and row is not self.header
-            if is_new and row.source > top + 1:
-                self._continue(row.source)
-            for at, text in row.edits.items():
-                cell = sheet.cell(row.source, at + 1)
-                if row is self.header and at and not cell.has_style:
-                    cell._style = copy(sheet.cell(top, at)._style)
-                self._write(cell, text, is_new)
-        self._book.calculation.fullCalcOnLoad = True
-        self._book.save(saved := io.BytesIO())
-        if self._data and (lost := [*self._losses, *_work(self._data) - _work(saved.getvalue())]):
+        package = self._sheet.package
+        try:
+            if package.related("", "origin"):
+                raise UnsafeEditError("A change would void its digital signature. Remove that")
+            with readable_workbook(self.path):
+                self._edit()
+                if any(package[p].find(".//{*}f") is not None for p in package.sheets.values()):
+                    package.recalculate_on_opening()
+                return package.to_bytes()
+        except UnsafeEditError as error:
             raise CTGError(
-                f"{self.path}: saving it would lose a part ({lost[0]}). Append to a CSV file or a "
-                "plainer workbook, and link this one to that."
+                f"{self.path}: was left as it is. {error}, or paste this in yourself:\n"
+                + "\n".join(map(_to_paste, [self.header, *(r for r in self.rows if r.edits)]))
+            ) from None
+
+    def _edit(self) -> None:
+        first, last = self._models_rows()
+        if any(row.source is None for row in self.rows):
+            self._check_row_has_one_place(last)
+        for at, name in self.header.edits.items():
+            self._layout.add_column(at + 1, name, last)
+        # Rows that the file has come first, since a new one may move them.
+        for row in sorted(self.rows, key=lambda row: row.source is None):
+            if row.source is None:
+                ours = [at + 1 for at in row.edits]
+                self._layout.add_row(first, last, self._named_columns(), ours)
+                last += 1
+            for at, text in row.edits.items():
+                self._write(row.source or last, at + 1, text)
+
+    def _write(self, row: int, column: int, text: str) -> None:
+        value: str | float = text
+        if isinstance(text, Number) and (shown := number_in(text)):
+            is_rate = self._sheet.shows_percent(row, column, make_it=text.endswith("%"))
+            value = text.fraction if is_rate else shown[0]
+        elif text.isascii() and text.isdigit() and text == str(int(text[:12])):
+            value = int(text)
+        self._sheet.write(row, column, value)
+
+    def _models_rows(self) -> tuple[int, int]:
+        """The first and the last. A name alone may be a heading or a note, unless in a table."""
+        body, formulas = self._layout.body, {row for row, _ in self._sheet.formulas}
+        rows = [row for row in self.rows if row.source in body] if body else self._above_totals()
+        models = {row.source: row for row in rows if row.source in self._models}
+        figures = [at for at, row in models.items() if any(map(number_in, row.cells))]
+        first = min(figures or models, default=self.header.source + 1)
+        last = max(models if body else figures, default=min(models, default=first - 1))
+        while (row := models.get(last + 1)) and (
+            not figures or row.source in formulas or sum(map(bool, row.cells)) > 1
+        ):
+            last += 1
+        return first, last
+
+    def _above_totals(self) -> list[BoardRow]:
+        """Or above the header of another list."""
+        rows: list[BoardRow] = []
+        for row in (row for row in self.rows if row.source):
+            is_header = sum(map(bool, row.cells)) > 1 and not any(map(number_in, row.cells))
+            is_below = any(own < row.source for own in self._totals) or (
+                is_header and rows and not any(rows[-1].cells)
             )
-        return saved.getvalue()
+            if is_below and any(own.source in self._models for own in rows):
+                break
+            rows.append(row)
+        return rows
 
-    def _write(self, cell: Any, text: str, is_new: bool) -> None:
-        if _is_merged(cell) or (cell.data_type == "f" and not is_new):
-            remedy = "Clear or unmerge it, or name another column."
-            raise CTGError(f"{self.path}: {cell.coordinate} is a formula or is merged. {remedy}")
-        if not isinstance(text, Number):
-            is_whole = text.isascii() and text.isdigit() and text == str(int(text[:12]))
-            cell.value = int(text) if is_whole else text or None
-            cell.data_type = "s" if isinstance(cell.value, str) else "n"  # never a formula
-            return
-        if text.endswith("%") and not _is_percent(cell):
-            cell.number_format = "0.0%"
-        cell.value = text.fraction if _is_percent(cell) else number_in(text)[0]  # type: ignore[index]
-
-    def _continue(self, row: int) -> None:
-        """As a spreadsheet extends a table: the formats, the row's own formulas and the range."""
-        from openpyxl.formula.translate import Translator
-
-        is_entry = self._is_entry(self.rows[row - self.header.source - 2])
-        for above in self._sheet[row - 1] if is_entry else ():
-            cell = self._sheet.cell(row, above.column)
-            if not cell.has_style:
-                cell._style = copy(above._style)
-            formula = above.value if above.data_type == "f" and isinstance(above.value, str) else ""
-            rows = {int(digits) for digits in re.findall(r"(?<=[A-Z])\d+\b(?!\()", formula)}
-            if cell.value is None and (rows == {row - 1} or "#This Row" in formula):
-                moved = Translator(formula, above.coordinate).translate_formula(cell.coordinate)
-                cell.value = moved
-        tables = [table for table in self._sheet.tables.values() if not table.totalsRowCount]
-        for area in (*tables, *(table.autoFilter for table in tables), self._sheet.auto_filter):
-            if area is not None and area.ref:
-                area.ref = re.sub(rf"(?<=[A-Z$]){row - 1}$", str(row), area.ref)
-
-    def _is_entry(self, row: BoardRow) -> bool:
+    def _is_model(self, row: BoardRow) -> bool:
+        block = self._sheet.block_at(row.source, self._key_column)
+        if block and block.start.row < row.source:
+            return block.start.row > self.header.source
         name = self.get(row, self.key)
-        is_merged = _is_merged(self._sheet.cell(row.source, self.index_of(self.key) + 1))
-        return is_merged or bool(name and not FOOTER.match(name))
+        is_banner = block and len(block.columns) > 1 and sum(map(bool, row.saved)) == 1
+        return bool(name and not FOOTER.match(name) and not is_banner)
+
+    def _named_columns(self) -> range:
+        if self._layout.table is not None:
+            return range(area_of(self._layout.table).start.column, len(self.header.cells) + 1)
+        named = [at for at, name in enumerate(self.header.cells, 1) if name]
+        return range(named[0], named[-1] + 1)
+
+    def _check_row_has_one_place(self, last: int) -> None:
+        later = min((row for row in self._models if row > last), default=None)
+        if later and not self._layout.body and any(row > later for row in self._totals):
+            remedy = "Write the model's name in a row of the right one"
+            raise UnsafeEditError(f"It has several groups with their own totals. {remedy}")
+        for (row, column), cell in self._sheet.cells.items():
+            is_name = column == self._key_column and row > self.header.source
+            is_unknown = cell.findtext("{*}v") in (None, "", "0") and cell.get("t") != "str"
+            formula = self._sheet.formulas.get((row, column)) if is_name and is_unknown else None
+            if formula and not _LINK.fullmatch(formula):
+                raise UnsafeEditError(
+                    f"The formula in {address(row, column)} has no stored result, and may name "
+                    "this model. Open and save the file in a spreadsheet"
+                )
 
 
-def _is_merged(cell: Any) -> bool:
-    return type(cell).__name__ == "MergedCell"
+def _read(book: Any, path: Path, key: str, wanted: list[str]) -> tuple[str, int, list[list[str]]]:
+    """The board's sheet, the number of its header row, and the cells from there down."""
+    tops = find_tables(book, lambda columns: column_key(key) in columns)
+    headers = {n: _texts(next(book[n].iter_rows(min_row=top))) for n, top in tops.items()}
+    if name := choose_table(headers, wanted, path):
+        return name, tops[name], list(map(_texts, book[name].iter_rows(min_row=tops[name])))
+    if any(any(row) for sheet in book.worksheets for row in sheet.values):
+        raise no_header(path, key)
+    return book.active.title, 1, [[]]
 
 
 def _texts(row: tuple[Any, ...]) -> list[str]:
     texts = [
         f"{100 * cell.value:.10g}%"
-        if isinstance(cell.value, int | float) and _is_percent(cell)
+        if isinstance(cell.value, int | float) and is_percent(cell.number_format)
         else cell_text(cell.value)
         for cell in row
     ]
@@ -144,10 +190,10 @@ def _texts(row: tuple[Any, ...]) -> list[str]:
     return texts
 
 
-def _is_percent(cell: Any) -> bool:
-    return "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format)
+def _to_paste(row: BoardRow) -> str:
+    return "\t".join(c if isinstance(c, Number) else for_spreadsheet(c) for c in row.cells).rstrip()
 
 
-def _work(data: bytes) -> Counter[str]:
-    names = (name for name in ZipFile(io.BytesIO(data)).namelist() if "_rels" not in name)
-    return Counter(found[1] for name in names if (found := _WORK.match(name)))
+def _empty_workbook() -> bytes:
+    Workbook().save(saved := io.BytesIO())
+    return saved.getvalue()

@@ -26,7 +26,7 @@ def plain(text: object, style: str = "") -> Text:
 
 def say(message: str) -> None:
     """Progress and problems go to standard error, so that results can be piped."""
-    print(printable(message, keep="\n"), file=sys.stderr)
+    print(printable(message, keep="\n\t"), file=sys.stderr)
 
 
 def say_skipped(problems: Sequence[str]) -> None:

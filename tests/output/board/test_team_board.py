@@ -2,7 +2,6 @@
 
 import csv
 import shutil
-from zipfile import ZipFile
 
 import openpyxl
 import pytest
@@ -200,13 +199,10 @@ def test_a_workbook_keeps_its_sheets_formats_formulas_and_charts(append, workboo
     assert len(sheet._charts) == 1
 
 
-def test_a_workbook_is_not_saved_if_that_would_lose_work(append, workbook):
+def test_a_formula_is_never_overwritten(append, workbook):
     append("b.xlsx", None, *POSITION)
-    assert "D4 is a formula" in append("b.xlsx", None, *POSITION, "--column", "Twice=score").err
-    with ZipFile(workbook, "a") as archive:
-        archive.writestr("xl/slicers/slicer1.xml", "<slicers/>")
     before = workbook.read_bytes()
-    assert "lose a part (slicers)" in append("b.xlsx", None, *POSITION, "--column", "A=score").err
+    assert "D4 is a formula" in append("b.xlsx", None, *POSITION, "--column", "Twice=score").err
     assert workbook.read_bytes() == before
 
 
