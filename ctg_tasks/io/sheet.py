@@ -138,7 +138,7 @@ def open_workbook(data: bytes, data_only: bool) -> Any:
 
     book = load_workbook(io.BytesIO(data), read_only=True, data_only=data_only, keep_links=False)
     for sheet in book.worksheets:
-        sheet.reset_dimensions()  # type: ignore[attr-defined]  # some programs save a wrong size
+        sheet.reset_dimensions()  # some programs save a wrong size
     return book
 
 

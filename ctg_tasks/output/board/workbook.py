@@ -25,9 +25,10 @@ from ctg_tasks.output.board.table import (
     no_header,
     number_in,
 )
-from ctg_tasks.output.board.xlsx.cells import Cells, area_of, is_percent
+from ctg_tasks.output.board.xlsx.cells import Cells, Place, area_of, is_percent
 from ctg_tasks.output.board.xlsx.layout import Layout
 from ctg_tasks.output.board.xlsx.package import Package, UnsafeEditError, address
+from ctg_tasks.output.board.xlsx.stale import StoredResults
 
 _LINK = re.compile(r'HYPERLINK\("(?:[^"]|"")*", *"((?:[^"]|"")*)"\)', re.I)
 
@@ -76,9 +77,8 @@ class WorkbookBoard(Board):
             if package.related("", "origin"):
                 raise UnsafeEditError("A change would void its digital signature. Remove that")
             with readable_workbook(self.path):
-                self._edit()
-                if any(package[p].find(".//{*}f") is not None for p in package.sheets.values()):
-                    package.recalculate_on_opening()
+                changed = self._edit()
+                StoredResults(self._sheet).renew(changed)
                 return package.to_bytes()
         except UnsafeEditError as error:
             raise CTGError(
@@ -86,20 +86,26 @@ class WorkbookBoard(Board):
                 + "\n".join(map(_to_paste, [self.header, *(r for r in self.rows if r.edits)]))
             ) from None
 
-    def _edit(self) -> None:
+    def _edit(self) -> list[Place]:
+        """Returns the cells that have changed."""
         first, last = self._models_rows()
         if any(row.source is None for row in self.rows):
             self._check_row_has_one_place(last)
+        changed = [(self.header.source, at + 1) for at in self.header.edits]
         for at, name in self.header.edits.items():
             self._layout.add_column(at + 1, name, last)
         # Rows that the file has come first, since a new one may move them.
         for row in sorted(self.rows, key=lambda row: row.source is None):
             if row.source is None:
                 ours = [at + 1 for at in row.edits]
-                self._layout.add_row(first, last, self._named_columns(), ours)
+                is_inserted = self._layout.add_row(first, last, self._named_columns(), ours)
+                changed = [(at + (is_inserted and at > last), column) for at, column in changed]
                 last += 1
+                changed += ((last, column) for column in range(1, len(self.header.cells) + 1))
             for at, text in row.edits.items():
                 self._write(row.source or last, at + 1, text)
+                changed.append((row.source or last, at + 1))
+        return changed
 
     def _write(self, row: int, column: int, text: str) -> None:
         value: str | float = text
@@ -140,7 +146,7 @@ class WorkbookBoard(Board):
     def _is_model(self, row: BoardRow) -> bool:
         block = self._sheet.block_at(row.source, self._key_column)
         if block and block.start.row < row.source:
-            return block.start.row > self.header.source
+            return bool(block.start.row > self.header.source)
         name = self.get(row, self.key)
         is_banner = block and len(block.columns) > 1 and sum(map(bool, row.saved)) == 1
         return bool(name and not FOOTER.match(name) and not is_banner)

@@ -92,7 +92,7 @@ def test_filling_a_cell_keeps_every_other_part_and_stored_result(append, path):
         sheet.write_formula("C5", "=[1]Costs!B2", None, 42)
         sheet.insert_textbox("F2", "Ask Kim")
         sheet.write_comment("A2", "The baseline")
-        book.add_worksheet("About").write_formula("A1", "=MAX(Board!B2:B5)", None, 0.7)
+        book.add_worksheet("About").write_formula("A1", "=MAX(Board!B2:B4)", None, 0.7)
         book.set_custom_property("MSIP_Label_1_Name", "Internal")
     for part in ("customXml/item1.xml", "docMetadata/LabelInfo.xml", "xl/externalLinks/a.xml"):
         edit(path, part, "^", "<kept />")
@@ -104,6 +104,38 @@ def test_filling_a_cell_keeps_every_other_part_and_stored_result(append, path):
     assert [name for name in before if before[name] != after[name]] == [SHEET, "xl/workbook.xml"]
     assert b'<calcPr fullCalcOnLoad="1"/><extLst/>' in after["xl/workbook.xml"]
     assert values(path, data_only=True)[4] == ("new", 0.8, 42)
+
+
+@pytest.mark.parametrize(
+    ("formula", "result"),
+    [
+        ("=Board!B2*2", 99),
+        ("=SUM(B2:B5)", 99),
+        ("=SUM(Board!C:C,Models[MMLU],Others)", 99),
+        ("=Models[[#This Row],[CTG]]", 99),
+        ("=AVERAGE(Board!B2:B5)", pytest.approx(0.65)),
+        ("=MAX(Board!A1:B5,Board!C4)", 40),
+        ("=RANK(Board!B3,Board!$B$2:$B$5)", 2),
+        ("=_xlfn.RANK.EQ(Board!B3,Board!B2:B5,1)", 3),
+        ("=SUM(Board!B2:B5,1)", None),
+        ("=SUM(Board!B2:B5,A2)", None),
+        ("=SUM(Board!B2:B5)*2", None),
+        ("=SUM(Board!$B:$B)", None),
+        ("=SUM(Models[CTG])", None),
+        ("=SUM(Ours)", None),
+        ("=A2+1", None),
+    ],
+)
+def test_no_stale_result_stays_and_no_other_is_lost(append, path, formula, result):
+    with board(path, [*MODELS, ["new"]]) as (book, sheet):
+        add_table(sheet, "A1:C5")
+        book.define_name("Ours", "=Board!$B$2:$B$5")
+        book.define_name("Others", "=Board!$C$2:$C$5")
+        about = book.add_worksheet("About")
+        about.write_formula("A2", "=Board!B5+1", None, 1)
+        about.write_formula("A3", formula, None, 99)
+    append()
+    assert openpyxl.load_workbook(path, data_only=True)["About"]["A3"].value == result
 
 
 @pytest.mark.parametrize(
@@ -307,6 +339,33 @@ def test_what_cannot_be_done_rightly_is_refused_with_the_row_to_paste(append, pa
     assert path.read_bytes() == before
 
 
+def attach(path, owner, kind, text):
+    edit(path, "xl/added.xml", "^", text)
+    link = f'<Relationship Id="x" Type="a/{kind}" Target="/xl/added.xml"/>'
+    edit(path, owner, "(?=</Rel)", link)
+
+
+def test_a_pivots_source_takes_in_the_row(append, path):
+    with board(path):
+        pass
+    source = '<cache><worksheetSource ref="A1:C4" sheet="Board"/></cache>'
+    attach(path, "xl/_rels/workbook.xml.rels", "pivotCacheDefinition", source)
+    append()
+    assert found(path, "xl/added.xml", 'ref="(.*?)"') == ["A1:C5"]
+
+
+def test_what_others_control_is_refused(append, path):
+    with board(path) as (_, sheet):
+        add_table(sheet, "A1:C4")
+    control = '<control fmlaRange="$A$2:$A$4"/>'
+    attach(path, "xl/worksheets/_rels/sheet1.xml.rels", "ctrlProp", control)
+    assert "A form control reads $A$2:$A$4" in append(status=2)
+    edit(path, "xl/tables/table1.xml", "<table ", '<table tableType="queryTable" ')
+    assert "A query fills" in append(status=2)
+    attach(path, "_rels/.rels", "origin", "<signed/>")
+    assert "digital signature" in append(status=2)
+
+
 def test_a_column_is_refused_where_the_table_has_no_room(append, path):
     with board(path) as (_, sheet):
         add_table(sheet, "A1:C4")
@@ -319,8 +378,8 @@ def test_a_workbook_that_libreoffice_saved(append, path):
     before = parts(path)
     append(run="")
     assert [row[::3] for row in values(path, data_only=True)[1:]] == [
-        *[("a", 3), ("b", 1), ("c", 2)],
-        *[("new", None), ("other", None), ("All", None)],
+        *[("a", 4), ("b", 2), ("c", 3)],
+        *[("new", 1), ("other", 5), ("All", None)],
     ]
     assert values(path)[5][3] == "=RANK(B6,B$2:B$6)"
     assert values(path, "About") == [("=AVERAGE(Board!B2:B6)",)]

@@ -139,9 +139,11 @@ class Cells:
                 return True
             if make_it:
                 look.attrib.update({"numFmtId": _PERCENT_FORMAT, "applyNumberFormat": "1"})
-                cell.set("s", str(len(looks)))
-                looks.append(look)
-                looks.set("count", str(len(looks)))
+                known = [[dict(own.attrib) for own in xf.iter()] for xf in (*looks, look)]
+                cell.set("s", str(at := known.index(known[-1])))
+                if at == len(looks):
+                    looks.append(look)
+                    looks.set("count", str(len(looks)))
                 return True
         return False
 

@@ -74,8 +74,8 @@ class Layout:
             if own.get("name") in ("_xlnm._FilterDatabase", "_xlnm.Print_Area"):
                 own.text = rewrite(own.text or "", widened)
 
-    def add_row(self, first: int, last: int, named: range, ours: Collection[int]) -> None:
-        """Make row `last + 1` ready, with the looks and formulas of the models' rows above it."""
+    def add_row(self, first: int, last: int, named: range, ours: Collection[int]) -> bool:
+        """Give row `last + 1` the looks and formulas above it, and say whether rows moved down."""
         sheet, row = self.sheet, last + 1
         self._check_table_is_typed()
         is_model = first <= last
@@ -100,6 +100,7 @@ class Layout:
             if column not in ours and not sheet.holds((row, column)):
                 add_child(sheet.cell(row, column), "f").text = formula
         sheet.index()
+        return is_inserted
 
     def _is_free(self, row: int, columns: Collection[int]) -> bool:
         """It may have formulas that wait for a model. A gap above totals or notes is kept."""
