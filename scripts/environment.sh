@@ -13,5 +13,5 @@ if [ "$(cat .venv/installed 2>/dev/null)" != "$wanted" ]; then
   echo "$wanted" > .venv/installed
 fi
 
-# Only the relation tasks need the parser, so everything else goes on without it.
-ctg setup --no-data || true
+# The tests use the small parser. Only the relation tasks need one, so all else goes on without it.
+ctg setup --no-data --metadata ctg_parser=en_core_web_sm || true

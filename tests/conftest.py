@@ -5,8 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.settings import DEFAULT_PARSER
+from ctg_tasks.parsing import pipelines
 from ctg_tasks.soundness import faults_of
 
+SMALL = "en_core_web_sm"
 FAULTS_OF = "ctg_tasks.scoring.judging.faults_of"
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 UPSTREAM = Path(os.environ.get("CTG_DATA_DIR") or SHARED_DATA / "upstream").resolve()
@@ -24,6 +28,7 @@ def _no_downloads(tmp_path_factory):
     """No test reaches the real data host or touches the user's cache."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CTG_DATA_DIR", str(UPSTREAM))
+        patch.delenv("OPENAI_BASE_URL", raising=False)
         patch.setenv("CTG_DATA_URL", "http://127.0.0.1:9")
         patch.setenv("CTG_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         yield
@@ -43,6 +48,17 @@ def _scripts_count_as_sound():
     for sound, unless a test asks for `soundness`."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(FAULTS_OF, lambda rows, *_: [row.unusable or "" for row in rows])
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _small_parser():
+    """It stands in for the default, which is forty times as large."""
+    load = pipelines._load
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            pipelines, "_load", lambda name: load(SMALL if name == DEFAULT_PARSER else name)
+        )
         yield
 
 
@@ -98,13 +114,9 @@ def tiny_model(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def parser():
-    """The name of the default parser, which is installed."""
-    from ctg_tasks.core.errors import CTGError
-    from ctg_tasks.core.settings import DEFAULT_PARSER
-    from ctg_tasks.parsing.pipelines import load_parser
-
+    """The name of the small parser, which is installed."""
     try:
-        load_parser(DEFAULT_PARSER)
+        pipelines.load_parser(SMALL)
     except CTGError as error:
         unavailable(str(error))
-    return DEFAULT_PARSER
+    return SMALL

@@ -71,7 +71,7 @@ class ScriptedLM(LM):
 
 def evaluate(script, tasks, metadata=None, include_path=None, **options):
     manager = TaskManager(include_path=include_path, include_defaults=False, metadata=metadata)
-    model = script if isinstance(script, LM) else ScriptedLM(script)
+    model = script if isinstance(script, LM | str) else ScriptedLM(script)
     return simple_evaluate(model, tasks=tasks.split(","), task_manager=manager, **options)
 
 

@@ -9,11 +9,12 @@ from statistics import NormalDist
 from ctg_tasks.io.display import number
 from ctg_tasks.stats.estimate import ALPHA
 from ctg_tasks.stats.paired import POWER
-from ctg_tasks.tasks.item import Item, TokenLimits
+from ctg_tasks.tasks.item import ROOM_TO_REASON, Item, TokenLimits
 
 DETECTS_LEGEND = (
     "A task detects the difference in score that `ctg compare` would typically find four times "
-    "in five. Most answers end well before their token limit."
+    "in five. Most answers end well before their token limit. A model that reasons gets up to "
+    f"{ROOM_TO_REASON:,} more for each."
 )
 # The share of prompts on which two models typically disagree, and how alike a cluster's are.
 _DISAGREEMENT, _CORRELATION = 0.25, 0.15

@@ -11,7 +11,7 @@ from ctg_tasks.analysis.comparison import Comparison, can_fall, check_tolerance,
 from ctg_tasks.analysis.rows import preference, warnings_about
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.notes import Code, Note
-from ctg_tasks.io.files import PathLike
+from ctg_tasks.io.files import Paths, as_paths
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.samples import estimate_of, read_samples
@@ -133,7 +133,7 @@ class Steps:
     headlines: dict[int, float] = field(default_factory=dict)
 
 
-def compare_steps(folder: PathLike, *, tolerance: float = 0.0) -> Steps:
+def compare_steps(folder: Paths, *, tolerance: float = 0.0) -> Steps:
     """Compare the steps of one training run. A task's fall counts only beyond `tolerance`."""
     check_tolerance(tolerance)
     store = load_runs(folder)
@@ -142,7 +142,8 @@ def compare_steps(folder: PathLike, *, tolerance: float = 0.0) -> Steps:
     if len(models) != 1 or len({run.identity.step for run in numbered}) < 2:
         found = ", ".join(sorted({run.identity.label for run in store.runs})[:20])
         remedy = "Give one training run's folder, or two models to compare."
-        raise CTGError(f"{folder} does not hold several steps of one model, but {found}. {remedy}")
+        where = ", ".join(map(str, as_paths(folder)[:5]))
+        raise CTGError(f"{where} does not hold several steps of one model, but {found}. {remedy}")
     course = Course(numbered, _deciding_estimate)
     best, last = ([*course.runs[step].values()] for step in (course.best, max(course.runs)))
     notes = [Code.STEP_LEFT_OUT(step=step) for step in course.left_out]

@@ -69,11 +69,10 @@ def _columns(given: list[str]) -> dict[str, str]:
 
 
 def compare(
-    a: Annotated[
-        Path,
-        typer.Argument(help="The baseline's folder or results file; or, alone, a training run's."),
+    folders: Annotated[
+        list[Path],
+        typer.Argument(help="A and B, each a folder or results file; or a training run's folders."),
     ],
-    b: Annotated[Path | None, typer.Argument(help="The other model's.")] = None,
     format: Format = "table",
     flips: Annotated[int, typer.Option(min=0, help="Flips to show each way, for each task.")] = 2,
     fail_on_regression: Annotated[
@@ -86,19 +85,20 @@ def compare(
 ) -> None:
     """Test whether B really differs from A, or find the best step of one training run."""
     comparison: Comparison | None
-    if b is None:
-        steps = results.compare_steps(a, tolerance=tolerance)
+    is_pair = len(folders) == 2
+    if not is_pair:
+        steps = results.compare_steps(folders, tolerance=tolerance)
         comparison, notes, data = steps.last, steps.notes, steps_as_json(steps)
     else:
-        comparison = results.compare(a, b, tolerance=tolerance)
+        comparison = results.compare(folders[0], folders[1], tolerance=tolerance)
         notes, data = comparison.notes, comparison.to_list()
     for note in notes + (comparison.refused if comparison else []):
         say(f"Note: {printable(note)}")
     if format == "json":
-        for warning in comparison.warnings if comparison and b else ():
+        for warning in comparison.warnings if comparison and is_pair else ():
             say(f"Warning: {printable(warning)}")
         emit(json.dumps(data, indent=2, allow_nan=False) + "\n", None)
-    elif b is None:
+    elif not is_pair:
         show_steps(steps)
     elif comparison:
         show_comparison(comparison, flips)

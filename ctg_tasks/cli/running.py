@@ -12,7 +12,7 @@ from ctg_tasks import results
 from ctg_tasks.analysis.cost import DETECTS_LEGEND, Cost, cost_of
 from ctg_tasks.cli.options import IncludePaths, Limit, Metadata, Shots, key_values
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.harness.options import Options
+from ctg_tasks.harness.options import DEFAULT_TASKS, Options
 from ctg_tasks.harness.patches.discovery import CHAT, LOCAL
 from ctg_tasks.output.terminal import console, plain, say, say_skipped, table
 from ctg_tasks.output.terminal.leaderboard import show_leaderboard
@@ -33,7 +33,7 @@ def run(
             help="Hub names (NAME@REVISION too), model or training folders, API models."
         ),
     ] = None,
-    tasks: Annotated[str, _flag("Tasks, groups or a suite's file.")] = "ctg_quick",
+    tasks: Annotated[str, _flag("Tasks, groups or a suite's file.")] = DEFAULT_TASKS,
     output: Annotated[Path, _flag("The runs.", "--output", "-o", "--output_path")] = Path("runs"),
     limit: Limit = None,
     num_fewshot: Shots = None,
@@ -83,11 +83,14 @@ def run(
         raise CTGError("lm-eval takes one --include_path. Put your suites under one folder.")
     backend = backend or (CHAT if "base_url" in given else LOCAL)
     # Late, so that the other commands load neither torch nor lm-eval.
+    from ctg_tasks.harness.backends.chat import chosen_url
     from ctg_tasks.harness.backends.loading import Backend
     from ctg_tasks.runner.engine import Engine
     from ctg_tasks.runner.runner import Runner
 
     kind = Backend(backend)
+    if backend in (CHAT, "openai-chat-completions") and (url := chosen_url()):
+        given.setdefault("base_url", url)
     names = _names(models or [], given, kind.takes(kind.name_argument))
     engine = Engine(kind, given, batch_size, device, dtype, four_bit, tokenizer, base)
     runner = Runner(options, engine, output, say, refresh)

@@ -12,7 +12,7 @@ from ctg_tasks.core.errors import CTGError, first_problem, suggest
 
 logger = logging.getLogger(__name__)
 
-DEFAULT_PARSER = "en_core_web_sm"
+DEFAULT_PARSER = "en_core_web_trf"
 
 PREFIX = "ctg_"
 Name = Annotated[str, Field(min_length=1)]
@@ -23,7 +23,8 @@ class Settings(BaseModel):
 
     seed: int = 0
     num_fewshot: Annotated[int, Field(ge=0)] = 0
-    reasoning_tokens: Annotated[int, Field(ge=0)] = 0
+    reasoning_tokens: Annotated[int, Field(ge=0)] | None = None
+    chat_template: bool = True
     templates: Path | None = None
     cleanup: bool = True
     english: bool = True

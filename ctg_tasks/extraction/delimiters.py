@@ -40,10 +40,6 @@ def opens_reasoning(prompt: str) -> bool:
     )
 
 
-def closes_reasoning(token: str) -> bool:
-    return any(token == closing for _, closing in REASONING)
-
-
 def delimits_reasoning(token: str) -> bool:
     """Whether a special token is a reasoning delimiter, or a piece of one."""
     return len(token) > len("<s>") and any(

@@ -10,6 +10,8 @@ from ctg_tasks.io.files import Paths, as_paths
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.definition import effective
 
+DEFAULT_TASKS = "ctg_checkpoint"
+
 Tasks = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
@@ -38,6 +40,8 @@ class Options:
         given = _mapping("settings", settings)
         if num_fewshot:
             given["ctg_num_fewshot"] = whole_number("num_fewshot", num_fewshot, 0)
+        if chat_template is not None:
+            given["ctg_chat_template"] = chat_template
         self.tasks, self.include_paths = names, catalog.folders_for_lm_eval()
         self.settings = Settings.from_metadata(given, only_ours=True)
         self.limit = None if limit is None else whole_number("limit", limit, 1)
@@ -49,7 +53,7 @@ class Options:
     def uses_chat_template(self, has_one: bool) -> bool:
         if self.chat_template and not has_one:
             raise CTGError("A chat template was asked for, but the model has none. Leave that out.")
-        return has_one if self.chat_template is None else self.chat_template
+        return has_one and self.settings.chat_template
 
 
 def _mapping(name: str, value: object) -> dict[str, Any]:

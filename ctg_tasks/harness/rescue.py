@@ -1,16 +1,20 @@
-"""lm-eval saves responses only after every figure, and the neural ones can take hours."""
+"""Copies of responses, where lm-eval would lose them."""
 
 import json
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.extraction.generation import facts_of
+from ctg_tasks.harness.patches.job import Job
 from ctg_tasks.io.downloads import cache_folder
 from ctg_tasks.io.files import write_atomically
+from ctg_tasks.runs.identity import known_model_args, weights_name
+from ctg_tasks.runs.record import SavedRun
+from ctg_tasks.runs.writer import ScoredTask, save_scored
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +23,10 @@ _FINISH_REASONS = {True: "length", False: "stop", None: None}
 
 @contextmanager
 def responses_kept(task: str, payloads: Sequence[Any]) -> Iterator[None]:
-    """A copy that `ctg score` reads, until the work inside has ended well."""
+    """A copy that `ctg score` reads, until the work inside has ended well.
+
+    lm-eval saves responses only after every figure, and the neural ones can take hours.
+    """
     path = cache_folder() / "responses" / f"{task}-{time.time_ns()}.jsonl"
     rows = {
         payload.outcome.id: {
@@ -40,3 +47,26 @@ def responses_kept(task: str, payloads: Sequence[Any]) -> Iterator[None]:
     logger.warning("%s: if the neural metrics are interrupted, `ctg score` reads %s", task, path)
     yield
     path.unlink(missing_ok=True)
+
+
+def keep_unsaved_run(job: Job, about_model: Mapping[str, Any]) -> None:
+    """Saves our tasks' run if nothing else is sure to hold its responses."""
+    if not (job.loses_responses or job.asker.may_go_stale):
+        return
+    backend = model if isinstance(model := job.options["model"], str) else type(model).__name__
+    run = {
+        "model_name": weights_name(known_model_args(job.model_args)) or backend,
+        "date": job.options["start_date"],
+        "system_instruction": job.options["system_instruction"],
+        "config": {**about_model, "model": backend, "model_args": job.model_args},
+    }
+    scored = [getattr(task, "scored", None) for task in job.tasks.values()]
+    ours = [task for task in scored if isinstance(task, ScoredTask)]
+    try:
+        path = save_scored(cache_folder() / "runs", SavedRun.model_validate(run), ours)
+    except Exception:
+        logger.exception("No copy of the responses could be kept.")
+        return
+    if job.loses_responses:
+        logger.warning("The responses are kept for `ctg leaderboard` in %s", path.parent)
+    job.asker.forget_if_unidentified()

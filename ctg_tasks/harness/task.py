@@ -1,5 +1,6 @@
 """The lm-eval task behind every YAML in task_configs/ and every suite of a team's own."""
 
+import hashlib
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -14,15 +15,17 @@ from lm_eval.api.task import ConfigurableTask
 
 from ctg_tasks.core.errors import whole_number
 from ctg_tasks.core.settings import Settings
-from ctg_tasks.extraction.delimiters import opens_reasoning
-from ctg_tasks.harness.patches.generate_until import OurRequest, wrap_back_ends
-from ctg_tasks.harness.rescue import responses_kept
+from ctg_tasks.harness.asking import has_chat_template
+from ctg_tasks.harness.backends.answers import OurRequest
+from ctg_tasks.harness.patches.decoding import check_room, pinned_date
+from ctg_tasks.harness.patches.job import join_calling_job
+from ctg_tasks.harness.rescue import keep_unsaved_run, responses_kept
 from ctg_tasks.io.yaml_file import YamlFile, read_yaml
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.runs.identity import location_of, weights_name
 from ctg_tasks.runs.record import SavedTask
-from ctg_tasks.runs.writer import Payloads
+from ctg_tasks.runs.writer import Payloads, ScoredTask
 from ctg_tasks.scoring.judging import Others, Summary, as_sent, score_responses, summarise
 from ctg_tasks.scoring.signature import prepare
 from ctg_tasks.scoring.trust import diagnose
@@ -32,6 +35,7 @@ from ctg_tasks.tasks.definition import TASK_CLASS, TOP_KEYS, Definition, effecti
 from ctg_tasks.tasks.item import (
     EARLY_STOP,
     JUDGED,
+    ROOM_TO_REASON,
     Item,
     TokenLimits,
     as_completion,
@@ -41,26 +45,25 @@ from ctg_tasks.tasks.item import (
 
 logger = logging.getLogger(__name__)
 
-_MODEL_NAMES = ("tokenizer", "pretrained", "model")
-_MODEL_ARGUMENTS = (*_MODEL_NAMES, "think_end_token")
-_BUILDING = (
-    ("rank", "world_size", "limit", "samples"),
-    ("system_instruction", "apply_chat_template", "fewshot_as_multiturn", "chat_template"),
-)
+_SELECTION = ("rank", "world_size", "limit", "samples")
+_LAYOUT = ("system_instruction", "apply_chat_template", "fewshot_as_multiturn", "chat_template")
 
 
 class SuiteTask(ConfigurableTask):  # type: ignore[misc]
     def __init__(self, config: dict[str, Any]) -> None:
         self._definition = _definition_of(config)
         given = config.get("metadata") or {}  # lm-eval copies model_args here
-        self._given_arguments = {name: given[name] for name in _MODEL_ARGUMENTS if name in given}
-        self._location = location_of(weights_name(given))
+        self._model_name = weights_name(given)
+        self._lm: Any = None
+        self._location = location_of(self._model_name)
         self._settings = Settings.from_metadata(given)
         metadata = self._load(config.get("num_fewshot") or self._settings.num_fewshot)
         self._payloads = Payloads(self.suite.metrics, self.suite.role.headline)
         self._scored: dict[str, tuple[Outcome, str]] = {}
         self._summary: tuple[list[Outcome], Summary] | None = None
         self._chat_template, self._multiturn, self._is_shared = False, True, False
+        self._template: dict[str, str] = {}
+        self.scored: ScoredTask | None = None
         changes = effective(config.get("generation_kwargs", {}))
         super().__init__(
             config={
@@ -107,9 +110,11 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         if stops := stops + [EARLY_STOP] * (JUDGED in item.tags):
             until = settings.get("until") or []
             settings["until"] = [*([until] if isinstance(until, str) else until), *stops]
-        is_reasoning = isinstance(ctx, str) and opens_reasoning(ctx)
-        settings["max_gen_toks"] = self.limits.of(item.tags, is_reasoning)
-        return OurRequest("generate_until", doc, (ctx, settings), 0, kwargs["metadata"])
+        settings["max_gen_toks"] = (limits := self.limits).of(item.tags)
+        request = OurRequest("generate_until", doc, (ctx, settings), 0, kwargs["metadata"])
+        if self._settings.reasoning_tokens is None and limits.chosen == limits.default:
+            request.room = ROOM_TO_REASON
+        return request
 
     @property
     def limits(self) -> TokenLimits:
@@ -143,22 +148,34 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         if kwargs.get("will_score", True) and self.suite.needs_english_test:
             load_english_test()
         self._is_shared = kwargs.get("world_size", 1) > 1
-        self._chat_template = bool(kwargs.get("apply_chat_template"))
-        self._multiturn = bool(kwargs.get("fewshot_as_multiturn"))
-        selection, layout = ({k: kwargs[k] for k in names if k in kwargs} for names in _BUILDING)
-        self._instances = [
-            self.construct_requests(
-                doc,
-                self.fewshot_context(doc, 0, **layout),
-                metadata=(self.task_name, number, self.config.repeats),
-            )
-            for number, doc in self.doc_iterator(**selection)
-        ]
-        wrap_back_ends()
+        job = join_calling_job(keep_unsaved_run)
+        self._lm = job.asker.lm if job else None
+        lm = self._lm
+        layout = {name: kwargs[name] for name in _LAYOUT if name in kwargs}
+        may_choose = lm and self._settings.chat_template and not layout.get("apply_chat_template")
+        if may_choose and has_chat_template(lm):
+            layout |= dict.fromkeys(("apply_chat_template", "fewshot_as_multiturn"), True)
+            layout["chat_template"] = lm.apply_chat_template
+        self._chat_template = bool(layout.get("apply_chat_template"))
+        self._multiturn = bool(layout.get("fewshot_as_multiturn"))
+        chosen = self.doc_iterator(**{name: kwargs[name] for name in _SELECTION if name in kwargs})
+        with pinned_date() as dates:
+            self._instances = [
+                self.construct_requests(
+                    doc,
+                    self.fewshot_context(doc, 0, **layout),
+                    metadata=(self.task_name, number, self.config.repeats),
+                )
+                for number, doc in chosen
+            ]
+        self._template = {"template_date": f"{dates[0]:%Y-%m-%d}" if dates else ""}
+        if lm and self._chat_template and (template := lm.chat_template(True)):
+            self._template["chat_template_sha"] = hashlib.sha256(template.encode()).hexdigest()
+        check_room(lm, self._instances)
 
     def apply_filters(self) -> None:
         """Scores this process's responses together, which lets a parser work in batches."""
-        drops = self._model_arguments().get("think_end_token") is not None
+        drops = getattr(self._lm, "think_end_token", None) is not None
         for request in self.instances:
             # The samples file is strict UTF-8, and lm-eval would write None there as "None".
             prompt, limit = request.args[0], request.args[1].get("max_gen_toks")
@@ -201,28 +218,29 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         if self._summary is None or self._summary[0] != outcomes:
             is_slow = not set(NEURAL).isdisjoint(self.suite.metrics)
             with responses_kept(self.task_name, payloads) if is_slow else nullcontext():
-                self._summary = outcomes, self._summarise(outcomes)
+                self._summary = outcomes, self._summarise(payloads)
         estimate = self._summary[1].estimates[key.removesuffix("_stderr")]
         return estimate.stderr if key.endswith("_stderr") else estimate.value
 
-    def _summarise(self, outcomes: list[Outcome]) -> Summary:
+    def _summarise(self, payloads: Sequence[Any]) -> Summary:
+        rows = {payload.outcome.id: payload for payload in payloads}
+        texts, outcomes = zip(*((row.response, row.outcome) for row in rows.values()), strict=True)
         summary = summarise(self.task_name, outcomes, self.suite.metrics, self._settings)
         record, has_examples = self._record.with_scores(summary), bool(self._settings.num_fewshot)
         record = record.changed(
             chat_template=self._chat_template or bool(record.sent),
             examples_in_one_turn=has_examples and self._chat_template and not self._multiturn,
             location=self._location,
+            generation=self.config.generation_kwargs,
+            **self._template,
         )
         self.config.metadata.update(record.to_metadata())
-        model = next(filter(None, map(self._model_arguments().get, _MODEL_NAMES)), None)
+        self.scored = ScoredTask(record, [self._items[name] for name in rows], texts, outcomes)
+        model = getattr(getattr(self._lm, "tokenizer", None), "name_or_path", self._model_name)
         about = model, record.chat_template, self.limits.most
         if warning := diagnose(self.task_name, summary.outcomes.rows, *about):
             logger.warning(warning, extra={"task": self.task_name})
         return summary
-
-    def _model_arguments(self) -> dict[str, Any]:
-        shown = (request.model_args for request in self.instances or ())
-        return {**self._given_arguments, **next(filter(None, shown), {})}
 
 
 def _of_other_processes(own: list[Candidate]) -> list[Candidate]:

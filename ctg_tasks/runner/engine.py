@@ -6,19 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.harness.backends.chat import OPENAI, is_pinned
 from ctg_tasks.harness.backends.loading import Backend
 from ctg_tasks.harness.patches.discovery import LOCAL
-from ctg_tasks.runner.sources import Source, resolve
-from ctg_tasks.runs.identity import printable_settings
+from ctg_tasks.runner.sources import Source, adapter_rank, resolve
+from ctg_tasks.runs.identity import deciding_arguments
 
 DEFAULT_BATCH_SIZE = 16
 # Engines that batch by themselves only need enough prompts at a time.
 _ENGINE_BATCH_SIZE = 512
-_CHANGE_NO_ANSWER = {
-    *("batch_size", "max_batch_size", "num_concurrent", "max_retries", "timeout", "parallelize"),
-    *("gpu_memory_utilization", "mem_fraction_static", "max_num_seqs", "trust_remote_code"),
-    *("tensor_parallel_size", "data_parallel_size", "tp_size", "dp_size", "verify_certificate"),
-}
+_VLLM_RANKS = (16, 32, 64, 128, 256, 320, 512)  # it takes only these, and by default the first
 
 
 @dataclass(frozen=True)
@@ -52,6 +49,13 @@ class Engine:
         others = [Path(text) for text in texts if len(text) < 250 and Path(text).exists()]
         return replace(source, model_args=args, paths=list(dict.fromkeys(source.paths + others)))
 
+    def identifies(self, source: Source) -> bool:
+        """Whether other weights would be noticed."""
+        if not self.backend.is_server:
+            return bool(source.paths)
+        args = source.model_args
+        return is_pinned(args.get("base_url", OPENAI), args.get(self.backend.name_argument, ""))
+
     def _located(self, name: str) -> Source:
         backend = self.backend
         plain = Source({backend.name_argument: name} if name else {}, [])
@@ -74,6 +78,8 @@ class Engine:
                     f"{backend.name} cannot load this adapter. Merge it, or use {LOCAL}."
                 )
             args["peft" if backend.takes("peft") else "lora_local_path"] = args.pop("peft")
+            if backend.takes("max_lora_rank") and (rank := adapter_rank(source)) > _VLLM_RANKS[0]:
+                args["max_lora_rank"] = next((n for n in _VLLM_RANKS if n >= rank), rank)
         return replace(source, model_args=args)
 
     @property
@@ -101,9 +107,7 @@ class Engine:
 
     def deciding(self, name: str) -> list[Any]:
         """What decides the answers, beside the files and the requests."""
-        others = printable_settings(
-            {k: v for k, v in self.given.items() if k not in _CHANGE_NO_ANSWER}
-        )
+        others = deciding_arguments(self.given)
         is_plain = self.backend.name == LOCAL and not others
         named = [] if is_plain else [self.backend.name, name, sorted(others.items())]
         return [self._loading, self.running.get("device", "").partition(":")[0], *named]

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
-from ctg_tasks.harness.evaluation import load_tasks
+from ctg_tasks.harness.asking import has_chat_template
+from ctg_tasks.harness.evaluation import load_tasks, run_tasks
 from ctg_tasks.harness.options import Options
 from ctg_tasks.io.files import write_atomically
 from ctg_tasks.runner.engine import Engine
@@ -21,6 +22,7 @@ from ctg_tasks.runs.identity import printable_settings
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.samples import read_samples
 from ctg_tasks.runs.writer import folder_name, write_run
+from ctg_tasks.soundness.english import load_english_test
 
 CACHE_FOLDER = ".ctg-cache"
 POLL_SECONDS = 3.0
@@ -125,12 +127,16 @@ class Runner:
         asked = [described, options.limit, options.gen_kwargs, options.system_instruction]
         key = f"{answers.name}-{short_hash([*asked, options.chat_template])}"
         receipt = self._cache / "finished" / short_hash([printable_settings(args)])
-        if self.refresh:
+        is_identified = self.engine.identifies(source)
+        # Releases up to 0.2.0 kept a finished run's answers from any server.
+        if self.refresh or (receipt.exists() and not is_identified):
             _forget(answers)
+            receipt.unlink(missing_ok=True)
         elif finished := self._finished(receipt, key):
-            doubt = " If other weights have this name now, add --refresh." * (not source.paths)
-            self.say(f"Skipped: these weights have finished these tasks.{doubt}")
+            self.say("Skipped: these weights have finished these tasks.")
             return finished
+        if any(task.suite.needs_english_test for task in self.tasks.values()):
+            load_english_test()  # before a model that may take minutes to load
 
         def check_unchanged() -> None:
             # A trainer removes old checkpoints, whose weights stay mapped from the disk.
@@ -142,16 +148,20 @@ class Runner:
         with ExitStack() as stack:
             model = backend.load(args | self._merged(source, stack), self.engine.running)
             check_unchanged()
-            chat = options.uses_chat_template(backend.has_chat_template(model))
+            chat = options.uses_chat_template(has_chat_template(model))
             if source.shards is None:
-                self.say(backend.command(options, self.engine.running | args, chat, self.output))
-            results = backend.run(model, options, args, chat, answers)
-        # Under tensor parallelism, every process has the results.
-        if results is None or os.environ.get("RANK", "0") != "0":
-            return None
-        check_unchanged()
-        folder, samples = self.output / folder_name(results["model_name"]), results.pop("samples")
-        path = write_run(folder, results, samples)
+                self.say(backend.command(options, self.engine.running | args, self.output))
+            caching = stack.enter_context(backend.caching(model, args, answers))
+            results = run_tasks(caching, options, backend.name, args, chat)
+            # Under tensor parallelism, every process has the results.
+            if results is None or os.environ.get("RANK", "0") != "0":
+                return None
+            check_unchanged()
+            samples = results.pop("samples")
+            path = write_run(self.output / folder_name(results["model_name"]), results, samples)
+            if not is_identified:  # the same name may stand for other weights next time
+                caching.answers.forget()
+                return path
         entry = {"key": key, "results": os.path.relpath(path, self.output)}
         write_atomically(receipt, json.dumps(entry).encode())
         return path

@@ -139,6 +139,11 @@ def _locate(name: str, configs: tuple[str, ...] = _CONFIGS) -> tuple[str, str | 
     raise CTGError(f"{name} is no folder, and the hub did not give it: {cause}")
 
 
+def adapter_rank(source: Source) -> int:
+    config = json.loads((source.paths[0] / "adapter_config.json").read_bytes())
+    return int(max([config.get("r", 0), *(config.get("rank_pattern") or {}).values()]))
+
+
 def _base_of(adapter: Path) -> str:
     try:
         config = json.loads((adapter / "adapter_config.json").read_bytes())

@@ -11,8 +11,11 @@ from ctg_tasks.core.json_values import short_hash
 
 _URL_SECRETS = re.compile(r"(?<=://)[^/@]*@|\?.*=.*")
 _SECRET_NAME = re.compile(
-    r"key|token(?!s|_id|iz)|secret|passw|auth|header|credential|cookie|session|signature", re.I
+    r"key(?!_value|word)|token(?!s|_id|iz)|secret|passw|auth|header|credential|cookie|session"
+    r"|signature",
+    re.I,
 )
+_TOKENIZERS_TOKEN = re.compile(r"(?:bos|eos|eot|pad|unk|sep|cls|mask|start|end|stop|prefix)_token")
 _DIGEST = re.compile(r"#[0-9a-f]{12}")
 _SAFE_TEXT = {
     "until",
@@ -29,6 +32,18 @@ def without_secrets(name: str) -> str:
     return _URL_SECRETS.sub("", name) if "://" in name else name
 
 
+def is_secret(name: object, value: object) -> bool:
+    is_harmless = isinstance(value, bool) or _TOKENIZERS_TOKEN.search(str(name))
+    return not is_harmless and bool(_SECRET_NAME.search(str(name)))
+
+
+def redacted(value: Any) -> Any:
+    """As it is, but without its secrets."""
+    if isinstance(value, Mapping):
+        return {name: redacted(part) for name, part in value.items() if not is_secret(name, part)}
+    return without_secrets(value) if isinstance(value, str) else value
+
+
 def public_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     """What is safe to copy. Any other text becomes a digest, which still tells runs apart."""
     return _kept(settings, keep_text=False)
@@ -43,7 +58,7 @@ def _kept(settings: Mapping[str, Any], keep_text: bool) -> dict[str, Any]:
     kept = {
         name: value if name in _SAFE_TEXT else _value(value, keep_text)
         for name, value in settings.items()
-        if name in _SAFE_TEXT or not _SECRET_NAME.search(str(name))
+        if not is_secret(name, value)
     }
     return {name: value for name, value in kept.items() if value != {}}
 
@@ -74,6 +89,11 @@ GENERATION_ARGS = (
     "max_length",
     "add_bos_token",
 )
+_CHANGE_NO_ANSWER = {
+    *("batch_size", "max_batch_size", "num_concurrent", "max_retries", "timeout", "parallelize"),
+    *("gpu_memory_utilization", "mem_fraction_static", "max_num_seqs", "trust_remote_code"),
+    *("tensor_parallel_size", "data_parallel_size", "tp_size", "dp_size", "verify_certificate"),
+}
 _QUANTIZATIONS = {
     "load_in_4bit": "4bit",
     "load_in_8bit": "8bit",
@@ -114,11 +134,21 @@ class Identity:
         return self.model, step, self.revision, self.quantization, self.chat_template
 
 
-def known_model_args(args: Mapping[str, Any] | str | None) -> dict[str, Any]:
+def as_arguments(args: Mapping[str, Any] | str | None) -> dict[str, Any]:
     if isinstance(args, str):
-        args = {key.strip(): value for key, _, value in (e.partition("=") for e in args.split(","))}
+        pairs = (entry.partition("=") for entry in args.split(",") if entry)
+        return {key.strip(): value for key, _, value in pairs}
+    return dict(args or {})
+
+
+def deciding_arguments(args: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that could change an answer."""
+    return printable_settings({k: v for k, v in args.items() if k not in _CHANGE_NO_ANSWER})
+
+
+def known_model_args(args: Mapping[str, Any] | str | None) -> dict[str, Any]:
     known = {}
-    for key, value in (args or {}).items():
+    for key, value in as_arguments(args).items():
         if key in _KNOWN_ARGS and value not in (None, ""):
             value = public_settings(value) if isinstance(value, Mapping) else value
             known[key] = without_secrets(value) if isinstance(value, str) else value

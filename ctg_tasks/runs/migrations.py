@@ -8,6 +8,7 @@ from typing import Any
 from ctg_tasks.runs.identity import known_model_args, location_of, weights_name
 from ctg_tasks.scoring.judging import as_sent
 from ctg_tasks.tasks.catalog import role_by_name
+from ctg_tasks.tasks.definition import default_headline
 from ctg_tasks.tasks.item import TokenLimits
 
 # Up to 0.2.0 a failed verdict had only its reason. These are those releases' words, for good.
@@ -36,7 +37,7 @@ def upgraded_record(results: Mapping[str, Any], task: str) -> dict[str, Any]:
     record = dict(results["configs"][task]["metadata"]["ctg"])
     # Release 0.1.0 saved none of these.
     if "role" not in record:
-        record["role"] = role_by_name(task, *record["metrics"])
+        record["role"] = role_by_name(task, default_headline(record["metrics"]))
     if "location" not in record:
         args = known_model_args((results.get("config") or {}).get("model_args"))
         record["location"] = location_of(weights_name(args))
@@ -54,9 +55,9 @@ def upgraded_verdict(
     _add_cause(verdict)
     sent = sample.get("arguments", {}).get("gen_args_0", {})
     generation = verdict.setdefault("generation", {})
-    generation["limit"] = sent.get("arg_1", {}).get("max_gen_toks") or limits.of(
-        json.loads(sample["doc"]["tags"]), generation.get("in_reasoning", False)
-    )
+    got_all = generation.get("in_reasoning") and not limits.reasoning
+    limit = limits.most if got_all else limits.of(json.loads(sample["doc"]["tags"]))
+    generation["limit"] = sent.get("arg_1", {}).get("max_gen_toks") or limit
     if "in_reasoning" not in generation:  # 0.1.0 has only the prompt as it was sent
         response = as_sent(sample["resps"][0][0], sent.get("arg_0"), limits.most, drops_reasoning)
         generation |= {"tokens": None, "cut_off": False, "estimated": True, "degenerate": None}

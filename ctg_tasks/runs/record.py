@@ -98,6 +98,7 @@ class SavedTask(BaseModel):
         total: The size of the whole task, of which `size` prompts were run.
         examples: The few-shot answers, since re-scoring must still know a copy of one.
         english: False if its suite turns the test of English off.
+        template_date: What a chat template that prints today's date was told.
         location: The real path of a local model.
         prompts: A digest of the prompts' ids.
         clusters: How many each metric rests on.
@@ -122,6 +123,8 @@ class SavedTask(BaseModel):
     examples_in_one_turn: bool = False
     english: bool = True
     chat_template: bool = False
+    chat_template_sha: str = ""
+    template_date: str = ""
     generated_elsewhere: bool = False
     location: str = ""
     prompts: str = ""
@@ -252,10 +255,11 @@ class SavedRun(BaseModel):
     def identity(self) -> Identity:
         who = identity_of(self.config.model_args, self.model_name, self.config.model)
         is_chat = any(task.chat_template for task in self.tasks)
+        sha = self.chat_template_sha or max((t.chat_template_sha for t in self.tasks), default="")
         return replace(
             who,
             quantization=self.config.model_quantization or who.quantization,
-            chat_template=f"chat-{self.chat_template_sha[:8]}".rstrip("-") if is_chat else "",
+            chat_template=f"chat-{sha[:8]}".rstrip("-") if is_chat else "",
         )
 
     @property

@@ -26,7 +26,7 @@ from ctg_tasks.tasks.suite import EVERY_TASKS_METRICS
 logger = logging.getLogger(__name__)
 
 _DRAFT = ".unfinished"
-_PROMPT_SETTINGS = ("ctg_seed", "ctg_templates", "ctg_num_fewshot", "ctg_reasoning_tokens")
+_PROMPT_SETTINGS = ("seed", "templates", "num_fewshot", "reasoning_tokens", "chat_template")
 
 
 def rescore(
@@ -94,7 +94,7 @@ def _target(run: Path, output: PathLike | None) -> Path:
 def _settings(run: TaskRun, changes: Mapping[str, Any]) -> Settings:
     before = Settings.from_metadata(run.record.settings).to_metadata()
     settings = Settings.from_metadata(before | dict(changes))
-    for name in _PROMPT_SETTINGS:
+    for name in (f"ctg_{name}" for name in _PROMPT_SETTINGS):
         if settings.to_metadata().get(name) != before.get(name):
             raise CTGError(f"{name} changes what is asked, so it needs a new run of the model.")
     return settings

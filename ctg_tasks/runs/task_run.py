@@ -60,7 +60,7 @@ def conditions_of(run: SavedRun, task: SavedTask) -> Conditions:
     departures = [
         Code.SETTING(name=name, value=value)
         for name, value in sorted(task.settings.items())
-        if not name.endswith("_model")
+        if not name.endswith(("_model", "chat_template"))  # a template is part of the identity
     ]
     departures += [
         Code.GENERATION_SETTING(name=name, value=value)
@@ -91,7 +91,8 @@ def _beyond_the_settings(run: SavedRun, task: SavedTask) -> Iterator[tuple[str, 
         yield "system_instruction", digest, Code.SYSTEM_INSTRUCTION(digest=digest)
     if task.examples_in_one_turn:
         yield "fewshot_as_multiturn", False, Code.EXAMPLES_IN_ONE_TURN()
-    if backend in _FORCING_BACKENDS and any(part in model for part in _FORCED_NAMES):
+    is_stock = not task.sent  # otherwise our own back end asked in its place
+    if is_stock and backend in _FORCING_BACKENDS and any(part in model for part in _FORCED_NAMES):
         yield "forced_temperature", 1, Code.FORCED_TEMPERATURE()
     if backend.startswith("litellm"):
         yield "may_drop_settings", True, Code.DROPPED_TEMPERATURE()

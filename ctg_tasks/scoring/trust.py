@@ -13,7 +13,7 @@ from ctg_tasks.tasks.definition import Role
 HIGH_SHARE = 0.25
 RATES = ("invalid_rate", "degenerate_rate", "cut_off_rate")
 _A_SCORE = 0.1
-_ADD_A_TEMPLATE = "Add --apply_chat_template, or --num_fewshot 3 for a base model."
+_ADD_EXAMPLES = "The prompts had no chat template. A base model needs --num_fewshot 3."
 
 _FAULTS = {
     "unfinished_reasoning": "cut off while reasoning",
@@ -23,9 +23,7 @@ _FAULTS = {
     "cut_off": "cut off",
     LOOP: "looping",
 }
-_UNTEMPLATED = (
-    "a base model, or a chat model without its template (add --apply_chat_template, if it has one)"
-)
+_UNTEMPLATED = "a base model (add --num_fewshot 3), or a chat model without its template"
 MORE_TOKENS = "--metadata '{\"ctg_reasoning_tokens\": N}'"
 _BROKEN_SPACING = re.compile(r"[ĠĊ▁].*[ĠĊ▁]|\A[A-Za-z,.'\"]{24,}\Z")
 
@@ -77,11 +75,11 @@ def trust_warnings(
 def _remedy(kind: str, is_bare: bool, is_starved: bool) -> str:
     if kind == "degenerate":
         read = "Read some in the report before you use the score."
-        return f"They loop, list words or share one frame. {_ADD_A_TEMPLATE if is_bare else read}"
+        return f"They loop, list words or share one frame. {_ADD_EXAMPLES if is_bare else read}"
     if kind == "cut off" or (is_starved and not is_bare):
         return f"Raise the token limit with {MORE_TOKENS}."
     check = "Check the token limit and the system instruction, and read some in the report."
-    return f"They are empty, refusals or echoes. {_ADD_A_TEMPLATE if is_bare else check}"
+    return f"They are empty, refusals or echoes. {_ADD_EXAMPLES if is_bare else check}"
 
 
 def diagnose(
@@ -124,13 +122,13 @@ def _cause(fault: str, chat_template: bool | None, max_tokens: object) -> str:
     if chat_template is None:
         return "a low token limit, a missing chat template or failed requests"
     if fault in ("cut_off", "unfinished_reasoning"):
-        untemplated = ". A chat model may also run on without --apply_chat_template"
+        untemplated = ". A model may also run on without a chat template"
         return f"the token limit: {more_tokens}{'' if chat_template else untemplated}"
     if not chat_template:
         return _UNTEMPLATED
     if fault == "empty":
-        return f"hidden reasoning, since --apply_chat_template was given: {more_tokens}"
-    return "the model or the system instruction, since --apply_chat_template was given"
+        return f"hidden reasoning, since the chat template was used: {more_tokens}"
+    return "the model or the system instruction, since the chat template was used"
 
 
 def _broken_spacing(task: str, rows: Sequence[Outcome], tokenizer: str) -> str:

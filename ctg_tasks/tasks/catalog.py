@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -143,9 +144,11 @@ def is_shipped(definition: Definition) -> bool:
 @cache
 def role_by_name(task: str, *metrics: str) -> Role:
     """For figures that come without a role: that of the shipped task of this name, if any."""
+    role = Role(task, default_headline(metrics))
     if (file := shipped_files().get(task)) and not _is_group(file):
-        return parse_definition(file).role(metrics)
-    return Role(task, default_headline(metrics))
+        shipped = parse_definition(file).role(metrics)
+        return shipped if shipped.headline in metrics else replace(shipped, headline=role.headline)
+    return role
 
 
 def write_starter(path: Path) -> Path:

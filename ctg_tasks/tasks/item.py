@@ -130,6 +130,10 @@ def completion_stops(item: Item) -> list[str]:
     return [stop] if len(item.conversation) > 1 else []
 
 
+# What a model that turns out to reason gets beyond a task's limit, unless the user has set one.
+ROOM_TO_REASON = 8192
+
+
 class TokenLimits(NamedTuple):
     """The task's own limit, the one in force, and what is added to it for reasoning."""
 
@@ -141,13 +145,12 @@ class TokenLimits(NamedTuple):
     def most(self) -> int:
         return self.chosen + self.reasoning
 
-    def of(self, tags: Mapping[str, str | int], is_reasoning: bool = False) -> int:
+    def of(self, tags: Mapping[str, str | int]) -> int:
         """An item's limit. An opening gets room for its sentences and a lead-in.
 
-        A limit that the user chose stands, and reasoning with no budget needs all the room.
+        A limit that the user chose stands.
         """
-        needs_all = is_reasoning and not self.reasoning
-        if JUDGED not in tags or self.chosen != self.default or needs_all:
+        if JUDGED not in tags or self.chosen != self.default:
             return self.most
         sentences = int(tags.get(SEEN, tags[JUDGED])) + 1
         return min(self.chosen, _TOKENS_A_SENTENCE * sentences) + self.reasoning

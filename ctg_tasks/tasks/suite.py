@@ -56,7 +56,7 @@ class Suite:
     @property
     def limits(self) -> TokenLimits:
         limit = self.generation["max_gen_toks"]
-        return TokenLimits(limit, limit, self.settings.reasoning_tokens)
+        return TokenLimits(limit, limit, self.settings.reasoning_tokens or 0)
 
     @cached_property
     def docs(self) -> list[dict[str, str]]:

@@ -1,6 +1,5 @@
 """The callback for transformers' `Trainer`."""
 
-import inspect
 import logging
 import math
 from collections.abc import Mapping
@@ -10,10 +9,11 @@ from typing import Any
 
 from transformers import Trainer, TrainerCallback
 
+from ctg_tasks.core.callers import callers
 from ctg_tasks.core.errors import CTGError, suggest, whole_number
 from ctg_tasks.harness.live.evaluation import Evaluation, Target
 from ctg_tasks.harness.live.processes import Processes
-from ctg_tasks.harness.options import Options, Tasks
+from ctg_tasks.harness.options import DEFAULT_TASKS, Options, Tasks
 from ctg_tasks.harness.patches.trainer import (
     keep_if_best,
     log_figures,
@@ -21,7 +21,7 @@ from ctg_tasks.harness.patches.trainer import (
     spare_patience,
 )
 from ctg_tasks.io.files import PathLike, Paths
-from ctg_tasks.training.evaluation import DEFAULT_BATCH_SIZE, DEFAULT_TASKS
+from ctg_tasks.training.evaluation import DEFAULT_BATCH_SIZE
 
 logger = logging.getLogger(__name__)
 
@@ -181,8 +181,7 @@ class CTGCallback(TrainerCallback):
         """A Trainer gives callbacks no way to log, so unless attached, it is the caller."""
         if self._attached is not None:
             return self._attached
-        frame = inspect.currentframe()
-        while frame := frame and frame.f_back:
+        for frame in callers():
             caller = frame.f_locals.get("self")
             if isinstance(caller, Trainer) and self in caller.callback_handler.callbacks:
                 return caller

@@ -6,10 +6,9 @@ from typing import Any
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.harness.live.evaluation import Evaluation, Target
 from ctg_tasks.harness.live.processes import Processes
-from ctg_tasks.harness.options import Options, Tasks
+from ctg_tasks.harness.options import DEFAULT_TASKS, Options, Tasks
 from ctg_tasks.io.files import PathLike, Paths
 
-DEFAULT_TASKS = "ctg_quick"
 DEFAULT_BATCH_SIZE = 16
 
 

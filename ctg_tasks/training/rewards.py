@@ -7,10 +7,13 @@ from typing import Any
 from ctg_tasks.constraints.base import MAX_DEPTH, Constraint, ConstraintLike, as_constraint
 from ctg_tasks.constraints.checking import judge
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.extraction.generation import Facts, text_of, with_facts
+from ctg_tasks.extraction.generation import Facts, facts_of, text_of, with_facts
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.soundness import Candidate, faults_of
 from ctg_tasks.text.words import answer_words
+from ctg_tasks.training.trainers import Caller
+
+_REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 
 Message = Mapping[str, Any]
 Turns = str | Message | Sequence[Message] | None
@@ -37,9 +40,11 @@ def reward(
             A row's None gives None, which tells TRL that this reward does not apply to it.
         prompts: What was asked, so that a repeat of it earns nothing. If a prompt ends in an open
             reasoning tag, its completion is reasoning until the tag closes.
-        starts_in_reasoning: The chat template opens a reasoning tag, which messages do not show.
+        starts_in_reasoning: The chat template opens a reasoning tag. Under a trainer, that is
+            found out by itself.
         english: False turns the test of English off, for text that is not English prose.
-        kwargs: Whatever else the trainer passes. It is ignored.
+        kwargs: Whatever else the trainer passes. With `completion_ids` and the trainer's tokenizer,
+            reasoning is found even where special tokens mark it.
     """
     if isinstance(completions, str | Mapping):
         raise CTGError("completions must be a list. Put a single one in brackets.")
@@ -54,9 +59,15 @@ def reward(
         if values is None or isinstance(values, str) or len(values) != size:
             raise CTGError(f"{name} must be a list of {size}, one for each completion.")
     rows = [row for row in range(size) if given[row] is not None]
+    responses = [_completion(completions[row], starts_in_reasoning) for row in rows]
+    if (ids := kwargs.get("completion_ids")) is not None and (caller := Caller.find(kwargs)):
+        for number, row in enumerate(rows):
+            is_one_turn = not isinstance(completions[row], list) or len(completions[row] or "") == 1
+            if is_one_turn and (written := caller.for_trl(ids[row], prompts[row])) is not None:
+                responses[number] = _completion(written, starts_in_reasoning)
     scores = _scores(
         [as_constraint(_without_nulls(given[row])) for row in rows],
-        [_completion(completions[row], starts_in_reasoning) for row in rows],
+        responses,
         [text_of(_last_message(prompts[row], "user").get("content")) for row in rows],
         english,
     )
@@ -79,6 +90,8 @@ def compute_score(
         raise CTGError("ground_truth must be the row's constraint, as JSON or as a dict.")
     prompt = _without_nulls((extra_info or {}).get("prompt"))
     options: dict[str, Any] = {"prompts": [prompt], "starts_in_reasoning": starts_in_reasoning}
+    if (caller := Caller.find(kwargs)) and (written := caller.for_verl()) is not None:
+        solution_str = written
     return reward([solution_str], [ground_truth], english=english, **options)[0] or 0.0
 
 
@@ -135,9 +148,10 @@ def _without_nulls(value: Any, depth: int = 0) -> Any:
 def _completion(turns: Turns, starts_in_reasoning: bool) -> str:
     message = _last_message(turns, "assistant")
     # A trainer that parses responses has already moved closed reasoning to a field of its own.
-    is_parsed = any(message.get(key) for key in ("reasoning_content", "reasoning", "thinking"))
-    facts = Facts(in_reasoning=starts_in_reasoning and not is_parsed)
-    return with_facts(text_of(message.get("content")), facts)
+    is_parsed = any(message.get(key) is not None for key in _REASONING_FIELDS)
+    text = text_of(message.get("content"))
+    is_open = facts_of(text).in_reasoning or (starts_in_reasoning and not is_parsed)
+    return with_facts(text, Facts(in_reasoning=is_open))
 
 
 def _last_message(turns: Any, role: str) -> Message:

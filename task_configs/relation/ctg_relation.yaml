@@ -5,6 +5,6 @@ metadata:
 suite:
   title: Word relation
   description: Join two words by a dependency relation from EWT
-  headline: lc
+  headline: lc_trusted
   source: relations
-  metrics: [lc, lc_trusted, uc, wc, delta_lc, delta_uc, delta_wc]
+  metrics: [lc_trusted, lc, uc, wc, delta_lc, delta_uc, delta_wc]

@@ -5,6 +5,6 @@ metadata:
 suite:
   title: Word relation (built-in)
   description: ctg_relation on the built-in triplets
-  headline: lc
+  headline: lc_trusted
   source: relations_builtin
-  metrics: [lc, lc_trusted, uc, wc, delta_lc, delta_uc, delta_wc]
+  metrics: [lc_trusted, lc, uc, wc, delta_lc, delta_uc, delta_wc]

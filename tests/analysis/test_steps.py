@@ -42,3 +42,10 @@ def test_a_step_that_lacks_a_task_is_not_the_best_in_either(tmp_path):
     save_run(folder, obeys_sometimes(0.7), both, "m/checkpoint-2")
     save_run(folder, obeys_sometimes(0.2), both, "m/checkpoint-3")
     assert results.compare_steps(folder).best == best_in_report(folder) == 2
+
+
+def test_a_training_run_may_come_as_the_shell_lists_its_folders(ctg, tmp_path):
+    for step, share in {5: 0.2, 10: 0.9, 15: 0.5}.items():
+        save_run(tmp_path, obeys_sometimes(share), "ctg_quick_len", f"sft/checkpoint-{step}")
+    done = ctg("compare", *sorted(tmp_path.glob("sft*")))
+    assert (done.status, done.out.startswith("The best is step 10")) == (0, True)

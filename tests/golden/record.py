@@ -13,6 +13,7 @@ from ctg_tasks.scoring.judging import score_responses, summarise
 from ctg_tasks.scoring.signature import CHECKERS_VERSION
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.suite import load_suite
+from tests.conftest import SMALL
 
 PATH = Path(__file__).with_name("scores.json")
 TASKS = {each.name: each for each in Catalog().definitions(Catalog().files)}
@@ -44,7 +45,7 @@ def response(item):
 
 
 def measure(task):
-    suite = load_suite(TASKS[task], Settings())
+    suite = load_suite(TASKS[task], Settings(parser=SMALL))
     items = suite.items[:PROMPTS]
     outcomes = score_responses(
         items, list(map(response, items)), suite.settings, suite.role.headline
@@ -62,7 +63,10 @@ def verdicts():
     """A digest of the verdicts on the tests' own cases, and on untidy answers of many kinds."""
     paths = sorted(PATH.parents[1].glob("data/*cases.jsonl"))
     cases = [json.loads(line) for path in paths for line in path.read_bytes().splitlines()]
-    found = [check(c["constraint"], c["response"], prompt=c.get("prompt", "")) for c in cases]
+    found = [
+        check(c["constraint"], c["response"], prompt=c.get("prompt", ""), parser=SMALL)
+        for c in cases
+    ]
     for task in ("ctg_composed", "ctg_quick_ordered", "ctg_quick_len", "ctg_quick_order"):
         items = load_suite(TASKS[task], Settings()).items
         found += (check(item.constraint, response(item), prompt=item.prompt) for item in items)

@@ -4,8 +4,8 @@ from tests.scripted import scores
 
 def test_stock_lm_eval_scores_a_real_model_on_the_real_data_from_any_folder(upstream, tmp_path):
     command = lm_eval_command(
-        *("--tasks", "ordered_commongen,ctg_structural", "--model", "hf", "--apply_chat_template"),
-        *("--model_args", f"pretrained={SMOL},dtype=float32", "--limit", 8, "--batch_size", 16),
+        *("--tasks", "ordered_commongen,ctg_structural", "--model", "hf"),
+        *("--model_args", f"pretrained={SMOL}", "--limit", 8, "--batch_size", 16),
         *("--gen_kwargs", "max_gen_toks=48", "--output_path", "out", "--log_samples"),
     )
     table = run(command, tmp_path).stdout

@@ -17,13 +17,13 @@ from tests.scripted import evaluate
 
 def test_a_stock_back_end_has_the_same_row_answers_and_cache(ctg, tmp_path, monkeypatch):
     save_tiny_model(tmp_path / "m", seed=0)
-    asked, generate = [], HFLM._model_generate
+    asked, generate = [], HFLM.tok_batch_encode
 
     def counting(self, context, **options):
         asked.extend(context)
         return generate(self, context, **options)
 
-    monkeypatch.setattr(HFLM, "_model_generate", counting)
+    monkeypatch.setattr(HFLM, "tok_batch_encode", counting)
     assert ctg("run", "m", *SHORT, "--backend", "hf", "--limit", 4).status == 0
     assert ctg("run", "--backend", "hf", "--model-args", "pretrained=m", *SHORT).status == 0
     assert len(asked) == 6
@@ -48,10 +48,12 @@ def test_vllm_gets_an_adapter_by_its_own_argument(tiny_model, tmp_path):
     vllm = SimpleNamespace(name="vllm", name_argument="pretrained", takes=takes, **kinds)
     adapter = tmp_path / "adapter"
     adapter.mkdir()
-    (adapter / "adapter_config.json").write_text(f'{{"base_model_name_or_path": "{tiny_model}"}}')
+    (adapter / "adapter_config.json").write_text(
+        f'{{"base_model_name_or_path": "{tiny_model}", "r": 24}}'
+    )
     shutil.copy(tiny_model / "model.safetensors", adapter / "adapter_model.safetensors")
     source = Engine(vllm, {"tensor_parallel_size": 4}).source("adapter")
-    expected = {"pretrained": str(tiny_model), "lora_local_path": "adapter"}
+    expected = {"pretrained": str(tiny_model), "lora_local_path": "adapter", "max_lora_rank": 32}
     assert source.model_args == expected | {"tensor_parallel_size": 4}
     assert all(map(takes, source.model_args))
 
@@ -67,3 +69,11 @@ def test_a_limit_that_would_empty_the_prompt_is_refused_before_any_request(tiny_
     lm = LocalCompletionsAPI("http://127.0.0.1:9", model=str(tiny_model))
     with pytest.raises(CTGError, match="max_length=N"):
         evaluate(lm, "ctg_quick_len", limit=1, gen_kwargs="max_gen_toks=4096")
+
+
+def test_an_argument_with_token_in_its_name_makes_another_run(ctg, tiny_model):
+    said = [
+        ctg("run", tiny_model, *SHORT, "--model-args", f"add_bos_token={value}").err
+        for value in (True, False, False)
+    ]
+    assert ["Skipped" in text for text in said] == [False, False, True]

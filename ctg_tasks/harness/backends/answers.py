@@ -1,57 +1,106 @@
-"""lm-eval's cache of answers, whose key is the prompt with all its generation settings."""
+"""Our requests, and their answers in lm-eval's cache."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
-from lm_eval.api.model import hash_args
+from lm_eval.api.instance import Instance
+from lm_eval.api.model import CacheHook, CachingLM, hash_args
 
 from ctg_tasks.extraction.generation import facts_of, text_of, with_facts
-from ctg_tasks.harness.patches.generate_until import Generate
 
 _LIMITS = "ctg-token-limits"
 _METHOD = "generate_until"
 _AT_A_TIME = 512
 
+Generate = Callable[[list[Any]], list[Any]]
 
-def cached_answer(cache: Mapping[str, Any], arguments: tuple[Any, ...], limits: set[int]) -> Any:
-    """The answer to these arguments, or a greedy one that ended by itself under a lower limit."""
-    prompt, settings, *rest = arguments
-    if settings.get("do_sample") or rest:
+
+class OurRequest(Instance):  # type: ignore[misc]
+    """A request of one of our tasks. It may get `room` more tokens, if the model reasons."""
+
+    room = 0
+
+
+def routed(requests: list[Any], for_ours: Generate, for_others: Generate) -> list[Any]:
+    ours = [request for request in requests if isinstance(request, OurRequest)]
+    others = [request for request in requests if not isinstance(request, OurRequest)]
+    own, other = iter(for_ours(ours) if ours else ()), iter(for_others(others) if others else ())
+    return [next(own if isinstance(request, OurRequest) else other) for request in requests]
+
+
+class Answers:
+    """One model's part of a cache. lm-eval's own key is only the prompt and the settings."""
+
+    def __init__(self, database: Any, model: str = "") -> None:
+        self._database, self._model = database, model
+        self._used: set[str] = set()
+
+    def __setitem__(self, key: str, answer: Any) -> None:
+        self._used.add(self._model + key)
+        self._database[self._model + key] = answer
+
+    def limits(self, requests: list[Any]) -> set[int]:
+        """The token limits under which these may have been answered."""
+        asked = (request.args[1].get("max_gen_toks", 0) for request in requests)
+        return {*self._database.get(self._model + _LIMITS, ()), *asked}
+
+    def find(self, arguments: tuple[Any, ...], limits: set[int]) -> Any:
+        """The answer to them, or a greedy one that ended by itself under a lower limit."""
+        prompt, settings = arguments
+        wanted = settings.get("max_gen_toks", 0)
+        for limit in sorted(limits, reverse=True) * (not settings.get("do_sample")):
+            key = self._model + hash_args(_METHOD, (prompt, {**settings, "max_gen_toks": limit}))
+            if limit > wanted or (found := self._database.get(key)) is None:
+                continue
+            facts = facts_of(found)
+            was_sampled = facts.reply is not None and "temperature" in facts.reply.rejected
+            if limit == wanted or (facts.cut_off is False and not was_sampled):
+                self._used.add(key)
+                return found
         return None
-    for limit in sorted((n for n in limits if n <= settings.get("max_gen_toks", 0)), reverse=True):
-        found = cache.get(hash_args(_METHOD, (prompt, {**settings, "max_gen_toks": limit})))
-        facts = facts_of(found)
-        was_sampled = facts.reply is not None and "temperature" in facts.reply.rejected
-        is_whole = facts.cut_off is False and not was_sampled
-        if found is not None and (is_whole or limit == settings["max_gen_toks"]):
-            return found
-    return None
+
+    def completed(self, generate: Generate, requests: list[Any]) -> list[Any]:
+        """`generate` for only the requests that have no answer yet."""
+        self._database[self._model + _LIMITS] = limits = self.limits(requests)
+        known = [self.find(request.args, limits) for request in requests]
+        unknown = [request for request, found in zip(requests, known, strict=True) if found is None]
+        new = iter(generate(unknown) if unknown else ())
+        return [next(new) if answer is None else answer for answer in known]
+
+    @contextmanager
+    def filled_by(self, lm: Any) -> Iterator[None]:
+        stock, lm.cache_hook = lm.cache_hook, CacheHook(None)
+        lm.cache_hook.dbdict = self
+        try:
+            yield
+        finally:
+            lm.cache_hook = stock
+            self._database.commit()
+
+    def forget(self) -> None:
+        """Those that this run got or used. Another run's may still be needed to resume it."""
+        table, keys = self._database.tablename, json.dumps(sorted(self._used))
+        statement = f'DELETE FROM "{table}" WHERE key IN (SELECT value FROM json_each(?))'
+        self._database.conn.execute(statement, (keys,))
+        self._database.commit()
 
 
-def limits_in(cache: Mapping[str, Any], requests: list[Any]) -> set[int]:
-    return {
-        *cache.get(_LIMITS, ()),
-        *(request.args[1].get("max_gen_toks", 0) for request in requests),
-    }
+class OneModelsCache(CachingLM):  # type: ignore[misc]
+    """A file that is named after the model's weights, so that its keys need not be."""
+
+    def __init__(self, lm: Any, file: str, model_args: Mapping[str, Any]) -> None:
+        super().__init__(lm, file)
+        self.answers, self.model_args = Answers(self.dbdict), model_args
 
 
-def reusing_whole_answers(lm: Any, generate: Generate, requests: list[Any]) -> list[Any]:
-    """`generate` for the requests that a higher token limit could change."""
-    if (cache := lm.cache_hook.dbdict) is None:
-        return generate(requests)
-    cache[_LIMITS] = limits = limits_in(cache, requests)
-    known = [cached_answer(cache, request.args, limits) for request in requests]
-    unknown = [request for request, answer in zip(requests, known, strict=True) if answer is None]
-    new = iter(generate(unknown) if unknown else ())
-    return [next(new) if answer is None else answer for answer in known]
-
-
-def resumably(lm: Any, generate: Generate, requests: list[Any]) -> list[Any]:
-    """For any back end: some cache nothing until they have answered every request."""
+def resumably(lm: Any, requests: list[Any]) -> list[Any]:
+    """For lm-eval's own back ends: some cache nothing until they have answered every request."""
     answers = []
     for start in range(0, len(requests), _AT_A_TIME):
         part = requests[start : start + _AT_A_TIME]
-        for request, answer in zip(part, generate(part), strict=True):
+        for request, answer in zip(part, lm.generate_until(part), strict=True):
             answers.append(_with_ending(lm, text_of(answer), request.args[1]["max_gen_toks"]))
             lm.cache_hook.add_partial(_METHOD, request.args, answers[-1])
     return answers

@@ -3,7 +3,6 @@
 The prompts' common start is read once, and a row that has finished leaves the batch.
 """
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -12,9 +11,17 @@ from typing import Any
 import torch
 from transformers import DynamicCache, DynamicLayer, StoppingCriteria, StoppingCriteriaList
 
+from ctg_tasks.text.patterns import word_set
+
 # Leaving costs a copy of the cache, so rows leave in groups.
 _LEAVING_SHARE = 1 / 8
 _SHORTEST_SHARED_START = 16
+# Each is tested to give the tokens of a plain `generate`. Others keep state that we would lose, or
+# count distances in columns.
+TESTED_MODELS = word_set(
+    """llama mistral mixtral qwen2 qwen2_moe qwen3 qwen3_moe gemma gemma2 gemma3_text phi phi3
+    gpt2 gpt_neox olmo olmo2 smollm3 granite"""
+)
 
 
 @dataclass
@@ -43,6 +50,24 @@ class _Watch(StoppingCriteria):
         return torch.tensor([is_enough or row.done for row in self._rows], device=input_ids.device)
 
 
+def can_advance(model: Any) -> bool:
+    base = model.get_base_model() if hasattr(model, "get_base_model") else model
+    is_stock = any(
+        kind.__module__.startswith("transformers.models.") for kind in type(base).__mro__
+    )
+    adapter = getattr(model, "active_peft_config", None)
+    # These ways of scaling positions depend on the longest row of the batch.
+    rope = str(getattr(base.config, "rope_parameters", ""))
+    return (
+        is_stock
+        and base.config.model_type in TESTED_MODELS
+        and not (
+            getattr(adapter, "is_prompt_learning", False) or "dynamic" in rope or "long" in rope
+        )
+        and not model.generation_config.cache_implementation
+    )
+
+
 def advance(
     model: Any, rows: list[Continuation], limit: int, pad: int, left: int, device: Any
 ) -> None:
@@ -67,7 +92,7 @@ def advance(
     columns = zip(*(text[:-1] for text in texts), strict=False)
     start = [agreed[0] for agreed in takewhile(lambda column: len(set(column)) == 1, columns)]
     caches: dict[str, Any] = {}
-    if len(rows) > 1 and len(start) >= _SHORTEST_SHARED_START and _skips_gaps(model):
+    if len(rows) > 1 and len(start) >= _SHORTEST_SHARED_START:
         tokens = torch.tensor([start], device=device)
         caches = generate(tokens, torch.ones_like(tokens), 1)[1]
     if not any(all(type(layer) is DynamicLayer for layer in c.layers) for c in caches.values()):
@@ -92,10 +117,3 @@ def _padded(texts: list[list[int]], shared: int, pad: int) -> Any:
     tokens = [text[:shared] + [pad] * (width - len(text)) + text[shared:] for text in texts]
     mask = [[1] * shared + [0] * (width - len(t)) + [1] * (len(t) - shared) for t in texts]
     return torch.tensor([tokens, mask])
-
-
-def _skips_gaps(model: Any) -> bool:
-    """Whether padding inside a prompt changes nothing: no distance may be counted in columns."""
-    base = model.get_base_model() if hasattr(model, "get_base_model") else model
-    takes_positions = "position_ids" in inspect.signature(type(base).forward).parameters
-    return takes_positions and not getattr(model.config, "window_size", None)

@@ -1,16 +1,26 @@
 """`--model ctg-hf`: lm-eval's Hugging Face back end, with working 4-bit loading and sharding."""
 
-from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
+from lm_eval.models.huggingface import HFLM
 from lm_eval.models.utils_hf import get_dtype
-from transformers import BitsAndBytesConfig
+from transformers import (
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    AutoModelForImageTextToText,
+    BitsAndBytesConfig,
+)
 
 from ctg_tasks.core.errors import CTGError, suggest
-from ctg_tasks.harness.backends.answers import reusing_whole_answers
 from ctg_tasks.harness.backends.recording import RecordingHFLM
-from ctg_tasks.harness.patches.weights import adapted, refusing_missing_weights, skip_next_tying
+from ctg_tasks.harness.patches.weights import (
+    adapted,
+    adapter_weights,
+    check_adapter,
+    check_loading,
+    skip_next_tying,
+    watch_loading,
+)
 
 _OPTIONS = (
     "bnb_4bit_quant_type",
@@ -38,8 +48,10 @@ class CtgHFLM(RecordingHFLM):
         if load_in_4bit and find_spec("bitsandbytes") is None:
             raise CTGError("4-bit loading needs the package bitsandbytes: pip install bitsandbytes")
         self._four_bit_options = options if load_in_4bit else None
+        watch_loading(HFLM)
         # lm-eval copies model_args into the tasks' metadata, where our settings are read.
         super().__init__(pretrained, **{k: v for k, v in kwargs.items() if k[:4] != "ctg_"})
+        check_loading(self)
         if (accelerator := getattr(self, "accelerator", None)) is not None:
             # Stock lm-eval shards only over several GPUs, and numbers them for one machine.
             self._rank, self._world_size = accelerator.process_index, accelerator.num_processes
@@ -53,15 +65,17 @@ class CtgHFLM(RecordingHFLM):
             options = defaults | self._four_bit_options
             quantization_config = BitsAndBytesConfig(load_in_4bit=True, **options)
         adapter = None if kwargs.get("delta") else kwargs.pop("peft", None)
-        with refusing_missing_weights(self):
-            super()._create_model(*args, quantization_config=quantization_config, **kwargs)
+        saved = adapter_weights(adapter, self._peft_revision) if adapter else {}
+        # Trainers adapt a multimodal model through its wrapper, where we would load the text part.
+        is_wrapped = any(".language_model." in name for name in saved)
+        if is_wrapped and type(self.config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+            self.AUTO_MODEL_CLASS = AutoModelForImageTextToText
+        super()._create_model(*args, quantization_config=quantization_config, **kwargs)
         if adapter:
-            self._model = adapted(self.model, adapter, self._peft_revision, len(self.tokenizer))
-        skip_next_tying(self.model)
-
-    def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[str]:
-        generate = partial(super().generate_until, disable_tqdm=disable_tqdm)
-        return reusing_whole_answers(self, generate, requests)
+            size = len(self.tokenizer)
+            self._model = adapted(self.model, adapter, self._peft_revision, saved, size)
+            check_adapter(self, adapter, saved, "Check that it belongs to this base model.")
+        skip_next_tying(self)
 
     def get_model_info(self) -> dict[str, Any]:
         return {**super().get_model_info(), "model_quantization": quantization_of(self.model)}

@@ -3,27 +3,22 @@
 import inspect
 import json
 import shlex
-from collections.abc import Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lm_eval.api.model import CachingLM
 from lm_eval.api.registry import get_model, model_registry
 from lm_eval.utils import set_torch_seed
 from sqlitedict import SqliteDict
 
 from ctg_tasks.core.errors import CTGError, suggest
-from ctg_tasks.harness.backends.answers import (
-    cached_answer,
-    limits_in,
-    resumably,
-    reusing_whole_answers,
-)
-from ctg_tasks.harness.evaluation import load_tasks, requests_of, run_tasks
+from ctg_tasks.harness.asking import has_chat_template, kinds_of
+from ctg_tasks.harness.backends.answers import Answers, OneModelsCache
+from ctg_tasks.harness.evaluation import load_tasks, requests_of
 from ctg_tasks.harness.options import Options
-from ctg_tasks.harness.patches.discovery import BACKENDS, register_backends
+from ctg_tasks.harness.patches.discovery import register_backends
 from ctg_tasks.runs.identity import BASE_ARGS, printable_settings
 
 _SEED = 1234  # lm-eval's own
@@ -41,10 +36,9 @@ class Backend:
         except ImportError as error:
             remedy = f"Try: pip install 'lm-eval[{name.partition('-')[0]}]'"
             raise CTGError(f"The back end {name} lacks a package ({error}). {remedy}") from None
-        kinds = {kind.__name__ for kind in self._class.__mro__}
+        kinds = kinds_of(self._class)
         self.name, self.is_transformers = name, "HFLM" in kinds
         self.is_server = "TemplateAPI" in kinds
-        self._takes_messages = "LocalChatCompletion" in kinds or "AnthropicChat" in kinds
         self._parameters = {
             parameter
             for kind in self._class.__mro__
@@ -59,24 +53,16 @@ class Backend:
 
     def load(self, model_args: Mapping[str, Any], running: Mapping[str, Any]) -> Any:
         """`running` has the arguments that change no answer, such as the batch size."""
-        lm = self._class(**{**running, **model_args})
-        if self.name not in BACKENDS:
-            lm.generate_until = partial(
-                reusing_whole_answers, lm, partial(resumably, lm, lm.generate_until)
-            )
-        return lm
+        return self._class(**{**running, **model_args})
 
-    def has_chat_template(self, lm: Any) -> bool:
-        own = getattr(getattr(lm, "tokenizer", None), "chat_template", None)
-        return self._takes_messages or bool(own)
-
-    def run(
-        self, lm: Any, options: Options, model_args: Mapping[str, Any], chat: bool, cache: Path
-    ) -> dict[str, Any] | None:
+    @contextmanager
+    def caching(
+        self, lm: Any, model_args: Mapping[str, Any], cache: Path
+    ) -> Iterator[OneModelsCache]:
         set_torch_seed(_SEED)
-        caching = CachingLM(lm, f"{cache}_rank{lm.rank}.db")
+        caching = OneModelsCache(lm, f"{cache}_rank{lm.rank}.db", model_args)
         with closing(caching.dbdict):
-            return run_tasks(caching, options, self.name, model_args, chat)
+            yield caching
 
     def cached(
         self, options: Options, model_args: Mapping[str, Any], cache: Path
@@ -86,23 +72,18 @@ class Backend:
             return {}
         counts = {}
         with ExitStack() as stack:
-            caches = [stack.enter_context(SqliteDict(str(file), flag="r")) for file in files]
+            caches = [Answers(stack.enter_context(SqliteDict(str(f), flag="r"))) for f in files]
             template = self._template(options, model_args)
             for name, task in load_tasks(options)["tasks"].items():
                 requests = requests_of(task, options, template)
-                places = [(answers, limits_in(answers, requests)) for answers in caches]
-                counts[name] = sum(
-                    any(
-                        cached_answer(answers, request.args, n) is not None for answers, n in places
-                    )
-                    for request in requests
-                )
+                places = [(answers, answers.limits(requests)) for answers in caches]
+                counts[name] = sum(any(_is_in(*place, r) for place in places) for r in requests)
         return counts
 
     def _template(self, options: Options, model_args: Mapping[str, Any]) -> Any:
         if self.is_server or not self.takes("pretrained"):
             lm = self._class(**model_args)
-            is_used = options.uses_chat_template(self.has_chat_template(lm))
+            is_used = options.uses_chat_template(has_chat_template(lm))
             return lm.apply_chat_template if is_used else None
         from transformers import AutoTokenizer
 
@@ -116,9 +97,7 @@ class Backend:
         is_used = options.uses_chat_template(bool(tokenizer.chat_template))
         return partial(template, **extra) if is_used else None
 
-    def command(
-        self, options: Options, arguments: Mapping[str, Any], chat: bool, output: Path
-    ) -> str:
+    def command(self, options: Options, arguments: Mapping[str, Any], output: Path) -> str:
         """The `lm_eval` command that gives the same scores, but for any secrets."""
         model_args = printable_settings(arguments)
         running = {name: model_args.pop(name, None) for name in ("device", "batch_size")}
@@ -141,4 +120,10 @@ class Backend:
         words = [
             word for name, value in flags.items() if value for word in (f"--{name}", str(value))
         ]
-        return shlex.join(["lm_eval", *words, "--log_samples", *["--apply_chat_template"] * chat])
+        return shlex.join(["lm_eval", *words, "--log_samples"])
+
+
+def _is_in(answers: Answers, limits: set[int], request: Any) -> bool:
+    prompt, settings = request.args
+    roomy = prompt, settings | {"max_gen_toks": settings["max_gen_toks"] + request.room}
+    return any(answers.find(asked, limits) is not None for asked in (request.args, roomy))

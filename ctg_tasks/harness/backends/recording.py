@@ -15,10 +15,11 @@ from transformers.integrations.deepspeed import is_deepspeed_zero3_enabled
 from transformers.integrations.fsdp import is_fsdp_managed_module
 
 from ctg_tasks.constraints.base import as_constraint
-from ctg_tasks.extraction.delimiters import delimits_reasoning, opens_reasoning
+from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.extraction.generation import Facts, with_facts
-from ctg_tasks.harness.backends.batches import Continuation, advance
-from ctg_tasks.harness.patches.generate_until import greedily, special_tokens
+from ctg_tasks.harness.backends.answers import routed
+from ctg_tasks.harness.backends.batches import Continuation, advance, can_advance
+from ctg_tasks.harness.patches.decoding import neutral_config, reasoning_delimiters, special_tokens
 from ctg_tasks.scoring.early import opening_of
 from ctg_tasks.tasks.item import EARLY_STOP, JUDGED
 
@@ -65,16 +66,26 @@ class _Recorder:
 
 class RecordingHFLM(HFLM):  # type: ignore[misc]
     cache_hook: Any
-    generates_greedily, keeps_processes_in_step = True, False
+    keeps_processes_in_step = False
     _recorder: _Recorder | None = None
+
+    @classmethod
+    def like(cls, stock: Any) -> "RecordingHFLM":
+        """On the model and the tokenizer that lm-eval's own back end has loaded."""
+        ours = cls.__new__(cls)
+        ours.__dict__ = dict(vars(stock))
+        return ours
 
     def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[str]:
         stock = partial(super().generate_until, disable_tqdm=disable_tqdm)
-        return greedily(self, requests, partial(self._recorded, quiet=disable_tqdm), stock)
+        return routed(requests, partial(self._recorded, quiet=disable_tqdm), stock)
+
+    def _generate(self, requests: list[Any]) -> list[str]:
+        with neutral_config(self.model):
+            return list(super().generate_until(requests, disable_tqdm=True))
 
     def _recorded(self, requests: list[Any], quiet: bool) -> list[str]:
         """Their responses, each with its facts."""
-        generate = partial(super().generate_until, disable_tqdm=True)
         progress = tqdm(total=len(requests), desc="Generating", disable=quiet or self.rank != 0)
         self._recorder = self.cache_hook = recorder = _Recorder(self.cache_hook, requests, progress)
         answers: dict[int, str] = {}
@@ -84,7 +95,8 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
                 recorder.unanswered_alike = {
                     r.args[0]: alike[repr(r.args[1])] for r in waiting.values()
                 }
-                for number, text in zip(waiting, generate(list(waiting.values())), strict=True):
+                texts = self._generate(list(waiting.values()))
+                for number, text in zip(waiting, texts, strict=True):
                     if (key := (repr(tuple(requests[number].args)), text)) in recorder.responses:
                         answers[number] = recorder.responses[key]
         finally:
@@ -109,9 +121,10 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
             return super()._model_generate(context, max_length, stop, **kwargs)
         if not self._is_plain(kwargs):
             kwargs |= {"synced_gpus": False} if self.keeps_processes_in_step else {}
-            whole = super()._model_generate(context, max_length, stop, **kwargs)
-            # A decoder of its own starts with one token that it did not generate.
-            new = whole[:, start if self.backend == "causal" else 1 :].tolist()
+            # A decoder of its own starts with one token that it did not generate, and no prompt.
+            given = start if self.backend == "causal" else 1
+            whole = super()._model_generate(context, max_length - start + given, stop, **kwargs)
+            new = whole[:, given:].tolist()
             recorder.facts += (self._facts(row, stop, None) for row in new)
             return whole
         limit, pad, rows = max_length - start, self.eot_token_id, []
@@ -133,12 +146,10 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
 
     def _is_plain(self, settings: dict[str, Any]) -> bool:
         samples = settings.get("do_sample") or settings.get("temperature")
-        adapter = getattr(self.model, "active_peft_config", None)
-        adds_tokens = getattr(adapter, "is_prompt_learning", False)
         is_greedy = settings.keys() <= _PLAIN_SETTINGS and not samples
         is_sharded = is_fsdp_managed_module(self.model) or is_deepspeed_zero3_enabled()
         may_run_alone = self.keeps_processes_in_step or not is_sharded
-        return is_greedy and self.backend == "causal" and may_run_alone and not adds_tokens
+        return is_greedy and self.backend == "causal" and may_run_alone and can_advance(self.model)
 
     def _is_done(self, prompt: str, doc: Any, stop: list[str], limit: int, new: list[int]) -> bool:
         ending = self.tokenizer.decode(new[-max(map(len, stop), default=1) :])
@@ -168,5 +179,4 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
 
     @cached_property
     def _delimiters(self) -> set[int]:
-        tokens = special_tokens(self.tokenizer)
-        return {number for number, token in tokens.items() if delimits_reasoning(token)}
+        return reasoning_delimiters(self.tokenizer)

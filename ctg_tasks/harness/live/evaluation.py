@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from ctg_tasks.core.errors import CTGError, whole_number
+from ctg_tasks.harness.backends.answers import OurRequest
 from ctg_tasks.harness.evaluation import load_tasks, requests_of, run_tasks
 from ctg_tasks.harness.live.models import FunctionLM, LiveLM, logging_at_least
 from ctg_tasks.harness.live.processes import Processes
 from ctg_tasks.harness.options import Options
 from ctg_tasks.harness.patches.borrowing import borrowed, generating_model, random_state_kept
-from ctg_tasks.harness.patches.generate_until import OurRequest, check_room
+from ctg_tasks.harness.patches.decoding import check_room
 from ctg_tasks.io.files import PathLike
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.runs.writer import write_run
@@ -73,7 +74,7 @@ class Evaluation:
             for task, suite in self._suites.items()
         ]
         has_template = bool(getattr(tokenizer, "chat_template", None))
-        chat = has_template and self._options.chat_template is not False
+        chat = has_template and self._options.settings.chat_template
         return trust_warnings(rates, not (chat or self._options.settings.num_fewshot))
 
     def check(self, model: Any, tokenizer: Any, folder: Path | None, processes: Processes) -> None:

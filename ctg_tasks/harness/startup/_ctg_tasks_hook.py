@@ -1,7 +1,7 @@
 """Lets stock lm-eval find the ctg tasks, for which it has no plugin mechanism.
 
 `ctg_tasks.pth` imports this at every Python start. So it uses the standard library alone, does
-nothing until lm-eval imports its task manager, and never lets an error of ours escape.
+nothing until lm-eval imports one of two modules, and never lets an error of ours escape.
 Set CTG_NO_HOOK=1 to turn it off.
 """
 
@@ -15,11 +15,18 @@ if TYPE_CHECKING:
     from types import ModuleType
 
 
-class _AfterTaskManagerImport:
+# Each module of lm-eval, with its class, and our module and function that are given that class.
+_PATCHES = {
+    "lm_eval.tasks.manager": ("TaskManager", "discovery", "install"),
+    "lm_eval.models.huggingface": ("HFLM", "weights", "watch_loading"),
+}
+
+
+class _AfterImport:
     def find_spec(
         self, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
     ) -> "ModuleSpec | None":
-        if name != "lm_eval.tasks.manager":
+        if name not in _PATCHES:
             return None
         from importlib.machinery import PathFinder
 
@@ -38,15 +45,18 @@ class _AfterTaskManagerImport:
 
 
 def _install(module: "ModuleType") -> None:
-    try:
-        from ctg_tasks.harness.patches.discovery import install
+    from importlib import import_module
 
-        install(module.TaskManager)
+    kind, ours, function = _PATCHES[module.__name__]
+    try:
+        patch = getattr(import_module(f"ctg_tasks.harness.patches.{ours}"), function)
+        patch(getattr(module, kind))
     except Exception as error:
         print(f"ctg-tasks could not add its tasks to lm-eval: {error!r}", file=sys.stderr)
 
 
 if os.environ.get("CTG_NO_HOOK", "") in ("", "0"):
-    sys.meta_path.insert(0, _AfterTaskManagerImport())
-    if hasattr(sys.modules.get("lm_eval.tasks.manager"), "TaskManager"):
-        _install(sys.modules["lm_eval.tasks.manager"])
+    sys.meta_path.insert(0, _AfterImport())
+    for _name, (_kind, *_) in _PATCHES.items():
+        if hasattr(sys.modules.get(_name), _kind):
+            _install(sys.modules[_name])

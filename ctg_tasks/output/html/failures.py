@@ -10,7 +10,6 @@ from typing import Any
 from zlib import crc32
 
 from ctg_tasks.constraints.base import CAUSES
-from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.core.verdict import FAULTS, UNUSABLE
 from ctg_tasks.io.display import printable
 from ctg_tasks.io.files import MEGABYTE
@@ -19,6 +18,7 @@ from ctg_tasks.output.html.charts import page_json
 from ctg_tasks.output.html.marking import LAYOUT, marked_response, reading_of
 from ctg_tasks.runs.samples import Sample
 from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.tasks.shipped.relations import TRUSTED_CEILING, ceilings
 
 MOST_PER_RUN = 100
@@ -41,7 +41,7 @@ class Failures:
 
 
 def parser_of(run: TaskRun) -> str:
-    return str(run.record.settings.get("ctg_parser", DEFAULT_PARSER))
+    return split_signature(run.record.signature).get("parser", "").rpartition("-")[0]
 
 
 def sample_failures(run: TaskRun, samples: Sequence[Sample], quota: int) -> Failures:

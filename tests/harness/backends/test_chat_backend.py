@@ -5,12 +5,14 @@ import time
 from email.utils import formatdate
 
 import pytest
+from lm_eval.models.openai_completions import OpenAIChatCompletion, OpenAICompletionsAPI
 
 from ctg_tasks import results
-from ctg_tasks.harness.backends.chat import completions_url
+from ctg_tasks.harness.backends.chat import completions_url, is_pinned
+from ctg_tasks.harness.backends.server import NO_PENALTIES, ChatServer
 from tests.chat_server import completion, failure, serving
 from tests.models import free_port, saved_samples
-from tests.scripted import obeying, save_run
+from tests.scripted import evaluate, obeying, save_run, scores
 
 TASK = "ctg_quick_lexical"
 RIGHT = {row["prompt"]: obeying(json.loads(row["constraint"])) for row in results.export(TASK)}
@@ -53,8 +55,11 @@ def test_what_the_server_says_is_kept_through_the_cache_and_a_rescore(server, as
     ]
     replies = dict(zip(PROMPTS, odd, strict=False))
     server.script = lambda prompt, settings: replies.get(prompt) or completion(RIGHT[prompt])
-    assert ask("--limit", 8).status == 0
-    done = ask()
+    no_room = "--metadata", "ctg_reasoning_tokens=0"
+    healthy, server.script = server.script, lambda p, s: replies.get(p) or failure(401, "No.")
+    assert ask(*no_room, "--batch-size", 1).status == 1
+    server.script, server.asked = healthy, server.asked[: len(replies)]
+    done = ask(*no_room)
     assert len(server.asked) == 100
     assert server.callers == {("/v1/chat/completions", "Bearer sk-SECRET")}
     assert f"generated {128 + 98 * 7} tokens, for prompts of {99 * 9}." in done.err
@@ -81,7 +86,7 @@ def test_it_adapts_once_to_each_rejected_parameter_and_records_it(server, ask):
     server.script = strict
     assert ask().status == 0
     assert len(server.asked) == 103
-    assert only_run().record.sent == [{"max_completion_tokens": 128, "seed": 1234}]
+    assert only_run().record.sent == [NO_PENALTIES | {"max_completion_tokens": 128, "seed": 1234}]
     assert not any("More" in row["resps"][0][0] for row in saved_samples("runs").values())
     save_run("runs", lambda rule, doc: obeying(rule), TASK, "greedy")
     greedy, sampled = results.leaderboard("runs").groups
@@ -95,6 +100,8 @@ def test_it_adapts_once_to_each_rejected_parameter_and_records_it(server, ask):
     ("reply", "requests", "message"),
     [
         (failure(401, "Incorrect API key provided: sk-SECRET."), 1, "Check the key"),
+        (failure(403, "Your resource is blocked under our content policy."), 1, "not blocked"),
+        (completion("A half", "abort"), 2, "failed 2 times in a row"),
         (failure(404, "The model `m` does not exist.", param="model"), 1, "the model's name"),
         (failure(429, "No quota is left.", code="insufficient_quota"), 1, "No quota"),
         (failure(400, "max_tokens is too large: 128.", param="max_tokens"), 1, "too large"),
@@ -150,19 +157,15 @@ def test_it_waits_as_long_as_it_is_told(server, ask, form):
     assert (ask("--limit", 2).status, len(server.asked)) == (0, 3)
 
 
-def test_a_reasoning_budget_asks_again_only_for_what_was_cut_off(server, ask):
+def test_only_what_ran_out_while_reasoning_is_asked_again(server, ask):
     def thinking(prompt, settings):
-        is_short = prompt in PROMPTS[:30] and settings["max_tokens"] < 1000
+        is_short = prompt in PROMPTS[1:31] and settings["max_tokens"] < 1000
         return completion(None, "length") if is_short else completion(RIGHT[prompt])
 
     server.script = thinking
     ask()
-    assert only_run().figures[only_run().headline].value == 0.7
-    server.asked = []
-    ask("--metadata", "ctg_reasoning_tokens=2000")
-    assert {(prompt, sent["max_tokens"]) for prompt, sent in server.asked} == {
-        (prompt, 2128) for prompt in PROMPTS[:30]
-    }
+    again = {(prompt, sent["max_tokens"]) for prompt, sent in server.asked[100:]}
+    assert again == {(prompt, 128 + 8192) for prompt in PROMPTS[1:31]}
     save_run("runs", lambda rule, doc: obeying(rule), TASK, "plain")
     together = results.leaderboard("runs").groups[0].rows
     assert {(row.identity.model, row.score.value) for row in together} == {("m", 1), ("plain", 1)}
@@ -179,3 +182,65 @@ def test_a_reasoning_budget_asks_again_only_for_what_was_cut_off(server, ask):
 )
 def test_base_urls(given, path):
     assert completions_url(f"http://localhost:8000{given}") == f"http://localhost:8000{path}"
+
+
+def test_after_one_answer_that_reasons_all_get_the_room_that_the_server_has(server, ask):
+    def thinking(prompt, settings):
+        if settings["max_tokens"] > 3000:
+            return failure(400, "This model's maximum context length is 3000 tokens.")
+        is_short = settings["max_tokens"] < 1000
+        return completion(None, "length") if is_short else completion(RIGHT[prompt])
+
+    server.script = thinking
+    assert (ask().status, rates(only_run())["coverage"]) == (0, 1)
+    assert [sent["max_tokens"] for _, sent in server.asked] == [128, 8320, 4224] + [2176] * 100
+
+
+def test_a_rate_limit_with_no_word_on_waiting_is_waited_out(server, ask, monkeypatch):
+    waits, healthy = [], server.script
+    monkeypatch.setattr(ChatServer, "_pause", lambda self, seconds: waits.append(seconds))
+    server.script = lambda *asked: healthy(*asked) if sum(waits) > 180 else failure(429, "Slow.")
+    assert ask("--limit", 2).status == 0
+
+
+def test_a_server_that_takes_no_penalties_is_asked_without_them(server, ask):
+    healthy = server.script
+    server.script = lambda p, sent: failure(400, "No.") if len(sent) > 5 else healthy(p, sent)
+    assert (ask().status, len(server.asked), only_run().departures) == (0, 101, [])
+
+
+@pytest.mark.parametrize("command", ["ctg", "lm_eval"])
+def test_a_finished_runs_answers_are_not_those_of_the_next_weights(server, ask, command):
+    def coverage():
+        if command == "ctg":
+            ask("--limit", 4)
+            return rates(only_run())["coverage"]
+        options = {"model_args": f"model=m,base_url={server.url}", "use_cache": "c", "limit": 4}
+        return scores(evaluate("ctg-chat", TASK, **options), TASK)["coverage"]
+
+    assert coverage() == 1
+    server.script = lambda prompt, settings: completion("Other weights say this.")
+    assert coverage() == 0
+
+
+def test_only_openais_dated_names_identify_weights():
+    names = ("gpt-4o-2024-08-06", "gpt-4-0613", "ft:gpt-4o:us::1", "gpt-4o")
+    assert [is_pinned("https://api.openai.com/v1", n) for n in names] == [True, True, True, False]
+    assert not is_pinned("http://localhost/v1", names[0])
+
+
+@pytest.fixture
+def no_other_host(server, monkeypatch):
+    """Loopback stands in for OpenAI, so that a mistake could reach nothing."""
+    monkeypatch.setattr("ctg_tasks.harness.backends.chat.OPENAI", "http://localhost:9/v1")
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+    return "http://localhost:9/v1"
+
+
+def test_openai_base_url_is_obeyed(ctg, server, no_other_host):
+    assert ctg("run", "m", "--backend", "ctg-chat", "--tasks", TASK, "--limit", 2).status == 0
+    stock = OpenAIChatCompletion(f"{no_other_host}/chat/completions", model="gpt-5")
+    save_run("stock", stock, TASK, limit=2)
+    assert [sent["temperature"] for _, sent in server.asked] == [0] * 4
+    with pytest.raises(ValueError, match="OPENAI_BASE_URL is set"):
+        evaluate(OpenAICompletionsAPI(f"{no_other_host}/completions", None, model="m"), TASK)

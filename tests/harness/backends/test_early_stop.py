@@ -31,6 +31,10 @@ STORY = (
 OPENING = STORY.partition(" Then")[0]
 
 
+class RunsOn(HFLM):
+    """Not lm-eval's own class, so ours does not take its place."""
+
+
 def first_sample(lm, **options):
     run = evaluate(lm, TASK, limit=1, apply_chat_template=True, **options)
     return run["samples"][TASK][0]
@@ -51,7 +55,7 @@ def test_it_stops_in_a_list_of_attempts_but_not_in_one_that_works_up_to_the_answ
 
 
 def test_an_early_stop_is_no_cut_off_and_gives_the_verdict_of_running_on(tiny_model):
-    ours, stock = (first_sample(saying(each, tiny_model, STORY)) for each in (CtgHFLM, HFLM))
+    ours, stock = (first_sample(saying(kind, tiny_model, STORY)) for kind in (CtgHFLM, RunsOn))
     assert STORY.startswith(ours["resps"][0][0])
     assert "goats and turned" not in ours["resps"][0][0]
     assert stock["resps"][0][0] == STORY
@@ -83,7 +87,7 @@ def test_no_word_or_set_is_asked_for_twice_in_a_task():
 
 def test_rows_that_leave_wait_or_share_a_start_change_no_answer():
     task, answers, work = "ctg_lexical_builtin", [], []
-    for backend in (HFLM, CtgHFLM):
+    for backend in (RunsOn, CtgHFLM):
         lm, seen = backend(SMOL, dtype="float32", device="cpu", batch_size=4), []
         embedding = lm.model.get_input_embeddings()
         embedding.register_forward_hook(lambda _, x, y, seen=seen: seen.append(y.shape[:2]))

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from lm_eval.api.model import CachingLM
 from lm_eval.models.huggingface import HFLM
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -46,9 +45,10 @@ def first_prompt(lm, limit=64):
     return scores(run, TASK), run["samples"][TASK][0]
 
 
-def test_ctg_hf_keeps_special_delimiters_and_counts_tokens(tiny_model, caplog):
+@pytest.mark.parametrize("backend", [HFLM, CtgHFLM])
+def test_special_delimiters_are_kept_and_tokens_counted(tiny_model, backend):
     text = f"[THINK]{THOUGHT}[/THINK]{ANSWER}"
-    lm = saying(CtgHFLM, tiny_model, text)
+    lm = saying(backend, tiny_model, text)
     size = len(lm.tokenizer.encode(text))
     figures, sample = first_prompt(lm)
     assert (sample["resps"], sample["filtered_resps"]) == ([[text]], [ANSWER])
@@ -60,7 +60,6 @@ def test_ctg_hf_keeps_special_delimiters_and_counts_tokens(tiny_model, caplog):
         "in_reasoning": False,
         "degenerate": None,
     }
-    assert "special token" not in caplog.text
     figures, _ = first_prompt(lm, limit=16)
     assert (figures["coverage"], figures["invalid_rate"], figures["cut_off_rate"]) == (0, 1, 1)
 
@@ -68,24 +67,14 @@ def test_ctg_hf_keeps_special_delimiters_and_counts_tokens(tiny_model, caplog):
 def test_ctg_hf_knows_of_a_limit_that_fell_on_a_full_stop_even_from_its_cache(tiny_model, tmp_path):
     lm = saying(CtgHFLM, tiny_model, f"{ANSWER} Then I left.")
     limit = len(lm.tokenizer.encode(ANSWER))
-    cached = CachingLM(lm, str(tmp_path / "cache.db"))
-    options = {"limit": 1, "gen_kwargs": {"max_gen_toks": limit}}
-    assert scores(evaluate(lm, TASK, **options), TASK)["cut_off_rate"] == 1
-    (response,) = [each for each in cached.dbdict.values() if isinstance(each, str)]
-    assert (response, response.facts.cut_off, response.facts.tokens) == (ANSWER, True, limit)
-    stock = saying(HFLM, tiny_model, f"{ANSWER} Then I left.")
-    assert scores(evaluate(stock, TASK, **options), TASK)["cut_off_rate"] == 0
-
-
-def test_stock_hf_is_warned_with_a_remedy_that_works(tiny_model, caplog):
-    lm = saying(HFLM, tiny_model, f"[THINK]{THOUGHT}[/THINK]{ANSWER}")
-    closer = lm.tokenizer.convert_tokens_to_ids("[/THINK]")
-    assert first_prompt(lm)[1]["filtered_resps"] != [ANSWER]
-    assert f"--model ctg-hf, or add think_end_token={closer}" in caplog.text
-    caplog.clear()
-    lm.think_end_token = closer
-    assert first_prompt(lm)[1]["filtered_resps"] == [ANSWER]
-    assert "special token" not in caplog.text
+    options = {
+        "use_cache": str(tmp_path / "cache"),
+        "limit": 1,
+        "gen_kwargs": {"max_gen_toks": limit},
+    }
+    for _ in range(2):
+        assert scores(evaluate(lm, TASK, **options), TASK)["cut_off_rate"] == 1
+        lm.model.forward = None
 
 
 @pytest.mark.parametrize("backend", [HFLM, CtgHFLM])

@@ -2,12 +2,10 @@ import shutil
 
 import pytest
 from lm_eval import simple_evaluate
-from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 from lm_eval.tasks import TaskManager
 
 from ctg_tasks.harness.backends.hf import CtgHFLM
-from ctg_tasks.harness.patches.generate_until import OurRequest
 from ctg_tasks.results import leaderboard
 from tests.models import run, save_tiny_model, saved_responses, saved_results, two_processes
 from tests.scripted import evaluate, scores
@@ -32,15 +30,6 @@ def test_decoding_ignores_the_models_own_generation_config(backend, tiny_model, 
     plain = backend(str(tiny_model), device="cpu")
     greedy = responses(evaluate(plain, TASK, **SHORT))
     assert responses(evaluate(wilful, TASK, **SHORT)) == greedy
-
-    def ask(kind):
-        prompt = 'Generate a sentence with keywords: "kettle", "stove", "mug", "counter".'
-        arguments = (prompt, {"until": [], "max_gen_toks": 12})
-        return kind("generate_until", {}, arguments, 0, (TASK, 0, 1))
-
-    # Another benchmark in the same run keeps lm-eval's own behaviour.
-    theirs, ours = wilful.generate_until([ask(Instance), ask(OurRequest)])
-    assert theirs != ours == greedy[0]
     assert wilful.model.generation_config.num_beams == 3
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from ctg_tasks import results
+from ctg_tasks.harness.backends.server import NO_PENALTIES
 from tests.chat_server import completion, failure, serving
 from tests.models import lm_eval_command, run, saved_results
 from tests.scripted import scores, sentence_with
@@ -22,7 +23,7 @@ def documented_command(url):
     text = re.search(r"lm_eval (--model ctg-chat.*?) --limit 48", DOCS.read_text(), re.DOTALL)
     words = shlex.split(text[1].replace("\\\n", " "))
     words[words.index("--model_args") + 1] += f",base_url={url}"
-    return lm_eval_command(*words)
+    return lm_eval_command(*words, "--metadata", '{"ctg_english": false}')
 
 
 def test_a_full_run_survives_errors_null_content_and_being_killed(upstream, tmp_path):
@@ -50,7 +51,9 @@ def test_a_full_run_survives_errors_null_content_and_being_killed(upstream, tmp_
     assert not flaky
     assert len(server.asked) - PROMPTS - 40 < 200  # those on their way when it was killed
     sent = {"model": "MODEL", "temperature": 0, "max_tokens": 128, "seed": 1234}
-    assert all(body == sent | {"stop": ["<|endoftext|>"]} for _, body in server.asked)
+    assert all(
+        body == sent | NO_PENALTIES | {"stop": ["<|endoftext|>"]} for _, body in server.asked
+    )
     assert server.callers == {("/v1/chat/completions", "Bearer sk-test")}
     got = scores(saved_results(tmp_path), "ordered_commongen")
     assert (got["coverage_with_order"], got["invalid_rate"]) == pytest.approx((191 / 192, 1 / 192))

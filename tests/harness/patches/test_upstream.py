@@ -4,10 +4,12 @@ import math
 import shutil
 import sys
 from importlib.util import find_spec
+from inspect import signature
 from pathlib import Path
 
 import pytest
 from lm_eval.api.instance import Instance
+from lm_eval.api.model import hash_args
 from lm_eval.api.task import ConfigurableTask
 from lm_eval.models.huggingface import HFLM
 from lm_eval.tasks import TaskManager
@@ -23,7 +25,7 @@ from transformers import (
     TrainingArguments,
 )
 
-from ctg_tasks.harness.patches import generate_until
+from ctg_tasks.harness.patches.decoding import neutral_config
 from tests.models import run, save_tiny_model
 
 
@@ -38,9 +40,9 @@ def test_hf_cuts_a_prompt_short_and_answers_all_the_same(tiny_model):
     assert one == other
 
 
-@pytest.mark.parametrize(("module", "name"), generate_until._CUTTING_PROMPTS.items())
-def test_the_back_ends_that_we_watch_are_where_we_look(module, name):
-    assert f"\nclass {name}(" in Path(find_spec(f"lm_eval.models.{module}").origin).read_text()
+def test_lm_eval_shows_a_task_no_model_and_keys_its_cache_on_none():
+    assert not {"lm", "model"} & signature(ConfigurableTask.build_all_requests).parameters.keys()
+    assert list(signature(hash_args).parameters) == ["attr", "args"]
 
 
 def test_a_process_with_no_prompt_is_an_error():
@@ -50,17 +52,18 @@ def test_a_process_with_no_prompt_is_an_error():
         ConfigurableTask.build_all_requests(task, limit=1, rank=1, world_size=2)
 
 
-def answer(lm, request=Instance):
+def answer(lm):
     arguments = "Once upon a time", {"until": [], "max_gen_toks": 12, "do_sample": False}
-    return lm.generate_until([request("generate_until", {}, arguments, 0, ("t", 0, 1))])
+    return lm.generate_until([Instance("generate_until", {}, arguments, 0, ("t", 0, 1))])
 
 
 def test_hf_decodes_by_the_models_own_settings(tiny_model, tmp_path):
     plain = HFLM(str(tiny_model), device="cpu")
     banned = plain.tok_encode(answer(plain)[0])[:1]
     picky = HFLM(str(save_tiny_model(tmp_path, seed=0, suppress_tokens=banned)), device="cpu")
-    generate_until.wrap_back_ends()
-    assert answer(picky) != answer(plain) == answer(picky, generate_until.OurRequest)
+    assert answer(picky) != answer(plain)
+    with neutral_config(picky.model):
+        assert answer(picky) == answer(plain)
 
 
 def test_lm_eval_does_not_read_our_entry_points(tmp_path):

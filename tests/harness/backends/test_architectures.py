@@ -1,0 +1,129 @@
+"""Tiny random models of many kinds: `ctg-hf` gives the tokens of a plain `generate`."""
+
+import pytest
+import torch
+import transformers
+from lm_eval.api.instance import Instance
+from lm_eval.models.huggingface import HFLM
+from peft import LoraConfig, get_peft_model
+from safetensors.torch import load_file, save_file
+
+from ctg_tasks import CTGError
+from ctg_tasks.harness.backends.answers import OurRequest
+from ctg_tasks.harness.backends.batches import TESTED_MODELS, can_advance
+from ctg_tasks.harness.backends.hf import CtgHFLM
+from tests.scripted import evaluate
+
+SIZES = {
+    **dict.fromkeys(("hidden_size", "intermediate_size", "moe_intermediate_size"), 32),
+    **dict.fromkeys(("num_hidden_layers", "num_attention_heads", "num_key_value_heads"), 2),
+    **dict.fromkeys(("num_experts", "num_local_experts", "num_experts_per_tok"), 2),
+    "shared_expert_intermediate_size": 32,
+    "initializer_range": 0.5,
+    "vocab_size": 49152,
+    "pad_token_id": 2,
+    "bos_token_id": 1,
+    "eos_token_id": 2,
+}
+QWEN_3_5 = SIZES | {
+    "layer_types": ["linear_attention", "full_attention"],
+    **dict.fromkeys(("linear_key_head_dim", "linear_value_head_dim"), 8),
+    **dict.fromkeys(("linear_num_key_heads", "linear_num_value_heads"), 2),
+}
+VISION = {
+    "depth": 1,
+    "hidden_size": 16,
+    "intermediate_size": 16,
+    "num_heads": 2,
+    "out_hidden_size": 32,
+}
+START = "In the middle of a long and rainy night, far from any town, a tired traveller came upon "
+PROMPTS = [START + end for end in ("a", "an old inn", "the ruins of a mill by the river", "it")]
+
+
+def tiny(kind):
+    torch.manual_seed(0)
+    if kind in ("qwen3_5", "qwen3_vl"):
+        text = QWEN_3_5 if kind == "qwen3_5" else SIZES | {"head_dim": 128}
+        config = transformers.AutoConfig.for_model(kind, text_config=text, vision_config=VISION)
+        return transformers.AutoModelForImageTextToText.from_config(config).eval()
+    # A window that is narrower than a prompt shows whether padding moves it.
+    window = {"sliding_window": 8} if kind.startswith(("mi", "gemma2", "gemma3")) else {}
+    config = transformers.AutoConfig.for_model(kind, **SIZES | window)
+    return transformers.AutoModelForCausalLM.from_config(config).eval()
+
+
+@pytest.fixture(scope="module")
+def tokenizer(tiny_model):
+    return transformers.AutoTokenizer.from_pretrained(tiny_model)
+
+
+def answers(lm, kind=Instance, stops=()):
+    settings = {"until": list(stops), "max_gen_toks": 8, "do_sample": False}
+    asked = [kind("generate_until", {}, (text, settings), 0, ("t", 0, 1)) for text in PROMPTS]
+    return lm.generate_until(asked)
+
+
+OTHERS = [
+    "qwen3_5",
+    "qwen3_vl",
+    "mamba",
+    "falcon_mamba",
+    "openai-gpt",
+    "llama with a cache setting",
+]
+
+
+@pytest.mark.parametrize("kind", [*sorted(TESTED_MODELS), *OTHERS])
+def test_the_answers_are_those_of_stock_hf(kind, tokenizer):
+    model = tiny(kind.split()[0])
+    model.generation_config.cache_implementation = "dynamic" if " " in kind else None
+    assert can_advance(model) == (kind in TESTED_MODELS)
+    options = {"tokenizer": tokenizer, "batch_size": 4, "backend": "causal"}
+    stock, ours = (backend(model, **options) for backend in (HFLM, CtgHFLM))
+    whole = answers(stock)
+    stops = [whole[0][len(whole[0]) // 3 :][:4]]  # so that a row leaves its batch early
+    expected = [text.partition(stops[0])[0] for text in whole]
+    assert answers(ours, OurRequest, stops) == expected != whole
+
+
+@pytest.fixture(scope="module")
+def wrapped(tokenizer, tmp_path_factory):
+    """A multimodal model, an adapter as TRL saves it, and the answers of both together."""
+    folder, model = tmp_path_factory.mktemp("wrapped"), tiny("qwen3_5")
+    for part in (model, tokenizer):
+        part.save_pretrained(folder / "base")
+    plain = answers(HFLM(model, tokenizer=tokenizer, backend="causal"))
+    config = LoraConfig(target_modules=["up_proj", "qkv"], init_lora_weights=False, lora_alpha=200)
+    (model := get_peft_model(model, config)).save_pretrained(folder / "adapter")
+    adapted = answers(HFLM(model, tokenizer=tokenizer, backend="causal"))
+    assert adapted != plain
+    return str(folder / "base"), str(folder / "adapter"), adapted
+
+
+def test_an_adapter_of_a_multimodal_wrapper_is_used(wrapped):
+    base, adapter, expected = wrapped
+    assert answers(CtgHFLM(base, peft=adapter, device="cpu"), OurRequest) == expected
+
+
+def test_stock_hf_which_would_score_the_base_is_refused(wrapped):
+    lm = HFLM(wrapped[0], peft=wrapped[1], device="cpu")
+    with pytest.raises(CTGError, match="Use --model ctg-hf"):
+        evaluate(lm, "ctg_lexical_builtin", limit=1)
+
+
+@pytest.mark.parametrize("backend", [HFLM, CtgHFLM])
+def test_an_adapter_with_one_stray_weight_is_refused(backend, tiny_model, tmp_path):
+    def score():
+        lm = backend(str(tiny_model), peft=str(tmp_path), device="cpu")
+        evaluate(lm, "ctg_lexical_builtin", limit=1, gen_kwargs="max_gen_toks=1")
+
+    model = transformers.AutoModelForCausalLM.from_pretrained(tiny_model)
+    config = LoraConfig(target_modules=["q_proj"], use_dora=True, modules_to_save=["norm"])
+    get_peft_model(model, config).save_pretrained(tmp_path)
+    score()
+    weights = load_file(file := tmp_path / "adapter_model.safetensors")
+    stray = "base_model.model.model.layers.7.self_attn.q_proj.lora_A.weight"
+    save_file(weights | {stray: torch.zeros(8, 64)}, file)
+    with pytest.raises(CTGError, match=r"1 of the \d+ weights"):
+        score()
