@@ -99,6 +99,10 @@ def corpus(folder: Path, held_out: bool = True, size: int = 600) -> dict[str, li
             (_sentence(chance.shuffled(_words(text))), keywords)
             for text, keywords in chance.sample(strong, size // 2)
         ],
+        "Shuffled human sentences, which are shorter": [
+            (_sentence(Chance(text).shuffled(_words(text))), keywords)
+            for text, keywords in human[:size]
+        ],
         "Glued keywords": spoilt(_glued),
         "Word lists": spoilt(_listed),
         "Loops": spoilt(_looped),

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from itertools import islice
 
+from ctg_tasks.constraints.base import Constraint
 from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.extraction.generation import Facts, Generation, facts_of, with_facts
@@ -29,9 +30,9 @@ _LONGEST_LEAD_IN = 4
 Tags = Mapping[str, str | int]
 
 
-def judged_sentences(request: Request, tags: Tags) -> int | None:
-    """How many of a story's sentences its constraint is checked on. None means all."""
-    return int(tags[JUDGED]) if JUDGED in tags and not request.one_sentence else None
+def judged_sentences(rule: Constraint, tags: Tags) -> int | None:
+    """How many of an opening's sentences a rule is checked on. None where more change nothing."""
+    return int(tags[JUDGED]) if JUDGED in tags and rule.deciding_sentence is None else None
 
 
 def judged_part(response: str, request: Request, tags: Tags) -> str:
@@ -67,6 +68,8 @@ def _may_lead_in(text: Text, request: Request) -> bool:
         return False
     first = talk_in(text.answer[: text.sentences[0].end], request)
     # Talk that was removed from this same line may go on.
-    follows_talk = text.raw[: text.raw_span(0, 1)[0]].rpartition("\n")[2].strip()
+    start = text.raw_span(0, 1)[0]
+    line = text.raw.rfind("\n", 0, start)
+    follows_talk = any(line + 1 < r.end <= start for r in text.removed if r.step != "reasoning")
     may_be_talk = (first.speaks or first.cues or first.is_small) and not first.narrates
     return bool(follows_talk or may_be_talk)

@@ -108,12 +108,10 @@ def _judged(
         if JUDGED in item.tags:
             request = item.constraint.reading_request(item.prompt)
             responses[number] = judged_part(text_of(responses[number]), request, item.tags)
-            sentences[number] = judged_sentences(request, item.tags)
+            sentences[number] = judged_sentences(item.constraint, item.tags)
     read = judge(rules, responses, prompts, settings.cleanup, settings.parser, sentences=sentences)
     constraints = constraints_as_json(items)
-    for item, response, count, (text, verdict) in zip(
-        items, responses, sentences, read, strict=True
-    ):
+    for item, response, (text, verdict) in zip(items, responses, read, strict=True):
         if not isinstance(verdict, Verdict):
             raise CTGError(f"check() returned {type(verdict).__name__}, not a Verdict")
         if item.examples and settings.cleanup and _copies_an_example(text, item):
@@ -122,7 +120,8 @@ def _judged(
         cut_off = facts.cut_off
         if cut_off is None:
             cut_off = "unfinished_reasoning" in text.flags or looks_cut_off(text.raw, facts.limit)
-        candidate = Candidate.of(item.id, constraint, text, verdict, is_opening=count is not None)
+        is_opening = JUDGED in item.tags and not item.constraint.one_sentence
+        candidate = Candidate.of(item.id, constraint, text, verdict, is_opening)
         about = constraint, facts, cut_off, candidate.degeneracy
         yield Outcome(item.id, item.cluster, item.tags, verdict, text.answer, *about), candidate
 

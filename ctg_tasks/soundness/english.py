@@ -36,7 +36,7 @@ _RARE, _UNSEEN = 1e-5, 1e-8
 _LONGEST_PIECE = 600
 _LEAST_GAIN, _MOST_GAIN = -5.0, 2.0
 # The gains of n words may fall short of `_USUAL_GAIN` each by `_LUCK` times the root of n.
-_USUAL_GAIN, _LUCK = 0.5, 3.5
+_USUAL_GAIN, _LUCK = 0.2, 2.0
 _LEAST_KEYWORD_GAIN = -3.0
 # The larger of two lines in the number of keywords: many keywords make any sentence odd.
 _ALLOWED_SURPRISE = ((8.0, 1.6), (0.0, 3.3))

@@ -28,6 +28,7 @@ def test_differences_p_values_flips_and_the_exit_status(ctg, tmp_path):
         "csr",
         "csr_any",
         "avg_sentences",
+        "sound_score",
         "invalid_rate",
         "cut_off_rate",
         "degenerate_rate",

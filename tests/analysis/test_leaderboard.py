@@ -50,7 +50,7 @@ def test_a_row_merges_tasks_takes_the_newest_repeat_and_ignores_a_later_trial(tm
     assert (row.score.value, row.runs["ctg_len"].record.size, row.notes) == (0.5, 210, [])
     save_run(tmp_path, obeys_sometimes(0.5), "ctg_len", "other")
     (group,) = leaderboard(tmp_path).groups
-    assert (group.ranked_by, group.rows[0].score.value) == ([("ctg_len", "csr")], 1)
+    assert (group.ranked_by, group.rows[0].score.value) == ([("ctg_len", "sound_score")], 1)
 
 
 def test_each_revision_step_quantisation_and_template_is_a_row(tmp_path):
@@ -171,7 +171,7 @@ def test_the_table_fits_the_terminal_and_loses_no_column(ctg, tmp_path):
     save_run(tmp_path, obeys, "ctg_quick", "an-organisation/" + "a-long-name-" * 5)
     table = ctg("leaderboard", tmp_path, "--detail").out
     assert max(map(len, table.splitlines())) <= 80
-    assert table.count(" to 100.0") - table.count(" to 100.0%") == 6
+    assert table.count(" to 100.0") - table.count(" to 100.0%") == 1 + 2 * 5
 
 
 def test_a_trial_of_another_task_leaves_a_full_run_ranked(tmp_path):

@@ -39,7 +39,12 @@ def test_a_model_that_always_obeys_scores_1_and_every_metric_is_in_the_table(ups
     shown = sorted(row[5].strip() for row in rows)
     names = [name for groups in PERFECT.values() for name in " ".join(groups).split()]
     assert shown == sorted(
-        [*names, *["invalid_rate", "cut_off_rate", "degenerate_rate"] * 5, "csr"]
+        [
+            *names,
+            *["invalid_rate", "cut_off_rate", "degenerate_rate"] * 5,
+            "csr",
+            *["sound_score"] * 6,
+        ]
     )
     for task, (perfect, _) in PERFECT.items():
         got = scores(results, task)
@@ -94,8 +99,9 @@ def test_errors_are_clustered_by_concept_set_and_pooled_into_the_group():
     parts = [scores(results, task) for task in ("ctg_insen", "ctg_order", "ctg_len")]
     assert scores(results, "ctg_structural") == pytest.approx(
         {
-            "csr": sum(part["csr"] for part in parts) / 3,
-            "csr_stderr": math.hypot(*(part["csr_stderr"] for part in parts)) / 3,
+            name + end: join([part[name + end] for part in parts]) / 3
+            for name in ("csr", "sound_score")
+            for end, join in (("", sum), ("_stderr", lambda errors: math.hypot(*errors)))
         }
     )
 

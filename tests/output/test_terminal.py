@@ -93,7 +93,7 @@ def test_a_suite_names_its_title_headline_and_control(ctg, tmp_path):
     for task, script in (("a", obeys), ("b", lambda *_: "")):
         save_run(tmp_path / "runs", script, task, include_path=str(tmp_path))
     (row,) = json.loads(ctg("leaderboard", tmp_path / "runs", "--format", "json").out)
-    assert (row["ranked_by"], row["tasks"]["a"]["gain"]["value"]) == (["a/all_covered"], 1)
+    assert (row["ranked_by"], row["tasks"]["a"]["gain"]["value"]) == (["a/sound_score"], 1)
     assert "Ours" in ctg("leaderboard", tmp_path / "runs").out
     (tmp_path / "a.yaml").write_text(f"task: a\n{head}  headline: csr")
     assert "line 5" in ctg("tasks", tmp_path / "a.yaml").err

@@ -32,7 +32,7 @@ def test_a_stock_back_end_has_the_same_row_answers_and_cache(ctg, tmp_path, monk
     assert len({row.identity for row in results.leaderboard(["runs", "own"]).rows}) == 1
     save_tiny_model(tmp_path / "m", seed=1)
     ctg("run", "m", *SHORT, "--backend", "hf")
-    assert len(asked) == 12
+    assert len(asked) == 18
 
 
 def test_vllm_gets_an_adapter_by_its_own_argument(tiny_model, tmp_path):

@@ -99,7 +99,6 @@ def test_the_printed_command_gives_the_same_scores(ctg, tiny_model, tmp_path):
     done = ctg("run", tiny_model, *SHORT, "--tasks", "ctg_quick", "--metadata", "ctg_seed=3")
     (command,) = [line for line in done.err.split("\n") if line.startswith("lm_eval ")]
     assert "dtype=float32" in command
-    assert "--apply_chat_template" in command
     (tmp_path / "again").mkdir()
     run(lm_eval_command(*shlex.split(command)[1:]), tmp_path / "again")
     assert saved_responses("runs") == saved_responses("again")

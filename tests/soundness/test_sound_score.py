@@ -44,8 +44,8 @@ def fills_a_frame(rule, doc=None):
 
 
 def shuffles(rule, doc=None):
-    words = [*writes(rule).lower().rstrip(".").split(), *rule["words"]]
-    return " ".join(sorted(set(words), key=lambda word: word[::-1])).capitalize() + "."
+    words = f"{writes(rule).lower()[:-1]} the of was to {' '.join(rule['words'])}".split()
+    return " ".join(sorted(set(words))).capitalize() + "."
 
 
 def suite(folder, extra=""):
@@ -176,7 +176,8 @@ task.build_all_requests(rank=dist.get_rank(), world_size=2, limit=2)
 words = " and the ".join(request.args[0].split('"')[1::2])
 request.resps.append(f"Yesterday my uncle painted a large picture of the {words}.")
 task.apply_filters()
-assert task.process_results(request.doc, [request.filtered_resps["none"]])["csr"]["fault"] == "frame"
+verdict = task.process_results(request.doc, [request.filtered_resps["none"]])["csr"]
+assert verdict["fault"] == "frame"
 """
 
 

@@ -36,8 +36,10 @@ def reading_of(sample: Sample, cleanup: bool) -> tuple[list[Span] | None, Sequen
     try:
         rule = as_constraint(sample.outcome.constraint)
         requests = [rule.reading_request(sample.prompt)]
+        count = judged_sentences(rule, sample.outcome.tags)
     except CTGError:  # a team's own kind: the saved answer tells how it was read
         requests = [Request(sample.prompt, (), one_sentence) for one_sentence in (False, True)]
+        count = None
     for request in requests:
         judged = judged_part(sample.response, request, sample.outcome.tags)
         text = read_for(judged, request, cleanup, DEFAULT_PARSER)
@@ -46,7 +48,7 @@ def reading_of(sample: Sample, cleanup: bool) -> tuple[list[Span] | None, Sequen
         verdict = sample.outcome.verdict
         if cleanup and not verdict.usable:
             return [], text.removed
-        text = text.opening(judged_sentences(request, sample.outcome.tags) or len(text.sentences))
+        text = text if count is None else text.opening(count)
         if set(_sentence_counts(verdict)) <= {len(text.sentences)}:
             return [text.raw_span(*sentence) for sentence in text.sentences], text.removed
     return None, ()

@@ -91,7 +91,7 @@ def test_a_file_that_a_spreadsheet_saved_again_is_still_recognised(runs, tmp_pat
         (b"model,score\nold,0,5\n", "line 2: has 3 cells"),
         (b"model,Model\n", "appears twice"),
         (b"PK\x03\x04", "workbook"),
-        (b"model,ctg_format_version\nold,2\n", "newer ctg-tasks"),
+        (b"model,ctg_format_version\nold,3\n", "newer ctg-tasks"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_left_untouched(runs, tmp_path, data, cause):

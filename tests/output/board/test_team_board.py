@@ -68,7 +68,12 @@ def test_other_forms_of_the_same_letters_and_numbers_are_recognised(append):
 
 
 def test_a_new_row_the_score_another_benchmark_and_the_warnings(append):
-    columns = ["All=score", "GSM=gsm8k/exact_match,strict", "N=avg_sentences", "Trust=warnings"]
+    columns = [
+        "All=sound_score",
+        "GSM=gsm8k/exact_match,strict",
+        "N=avg_sentences",
+        "Trust=warnings",
+    ]
     flags = [word for column in columns for word in ("--column", column)]
     done = append("b.csv", "Model;Step;All\nold;1;71,5%\n", *flags, "--percent")
     header, old, new = done.text.splitlines()
@@ -115,7 +120,10 @@ def test_without_flags_the_score_and_warnings_cover_the_whole_row(append, tmp_pa
     lines = append("b.csv", None, folder=tmp_path / "later").text.splitlines()
     old, new = csv.DictReader(lines[1:])
     assert (lines[0], old["Score"], new["Score"]) == ("Model,,", "71.5", "")
-    assert (new["ctg_score"], new["ctg_score_of"]) == ("0.4000", f"{TASK}/csr ctg_quick_len/csr")
+    assert (new["ctg_score"], new["ctg_score_of"]) == (
+        "0.4000",
+        f"{TASK}/sound_score ctg_quick_len/sound_score",
+    )
     assert "100% of the answers in Sentence length are unusable" in new["ctg_warnings"]
 
 
@@ -180,7 +188,7 @@ def workbook(tmp_path):
 
 
 def test_a_workbook_keeps_its_sheets_formats_formulas_and_charts(append, workbook, tmp_path):
-    assert append("b.xlsx", None, *POSITION, "--column", "Share=score").status == 0
+    assert append("b.xlsx", None, *POSITION, "--column", "Share=sound_score").status == 0
     save_run(tmp_path / "odd", up_to(1), TASK, "=1+1")
     append("b.xlsx", None, *POSITION, folder=tmp_path / "odd")
     book = openpyxl.load_workbook(workbook)
@@ -244,7 +252,7 @@ def test_a_cell_is_not_replaced_from_other_tasks_or_another_template(append, tmp
     save_run(tmp_path / "less", lambda *_: FILLER, "ctg_quick_len", "m")
     score = "--column", "All=score"
     first = append("b.csv", None, *score, folder=tmp_path / "base").text
-    for folder, cause in (("chat", "only one has a chat template"), ("less", f"not {TASK}/csr")):
+    for folder, cause in (("chat", "only one has a chat template"), ("less", f"not {TASK}/sound")):
         done = append("b.csv", None, *score, folder=tmp_path / folder)
         assert (cause in done.err, done.text) == (True, first)
     done = append("b.csv", first + "m (chat),\n", *score, folder=tmp_path / "chat")
@@ -257,7 +265,7 @@ def test_a_note_beside_a_figure_does_not_hide_its_scale(append, cell):
 
 
 def test_new_rows_go_above_totals_and_prose(append):
-    row, flags = "out/run7/checkpoint-500", ("--column", "A=score")
+    row, flags = "out/run7/checkpoint-500", ("--column", "A=sound_score")
     done = append("b.csv", "model,A\nold,0.5\nAverage,0.5\n\nNotes: none,\n", *flags)
     assert done.text == f"model,A\nold,0.5\n{row},0.8000\nAverage,0.5\n\nNotes: none,\n"
     table = "| model | A |\n|---|---|\n| old | 0.5 |\n{}*Higher is better.*\n"
@@ -278,7 +286,7 @@ def test_the_sheet_with_the_column_gets_its_row_among_prepared_formulas(append, 
     book.active = 1
     book.save(tmp_path / "b.xlsx")
     assert "Sheet or Costs" in append("b.xlsx", None, "--column", "New=score").err
-    assert append("b.xlsx", None, "--column", "A=score").status == 0
+    assert append("b.xlsx", None, "--column", "A=sound_score").status == 0
     sheet, costs = openpyxl.load_workbook(tmp_path / "b.xlsx")
     assert list(sheet.values)[3] == ("out/run7/checkpoint-500", 0.8, "=B4*2", None)
     assert list(costs.values) == [("model", "USD")]

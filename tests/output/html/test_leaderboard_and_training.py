@@ -95,7 +95,6 @@ def test_the_findings_name_the_leader_the_best_step_the_fall_and_the_reasons(sho
         "The best step of out is 200, with 95.0%. It beats every other.",
         "fall is in Word in sentence k: from 90.0% at step 200 to 30.0% at step 300.",
         "out (step 300) failed 70 of 160 prompts: the word is in another sentence (70).",
-        "Degenerate answers: 100% for out",
     ):
         assert expected in findings
     assert plotted(page, "#training", "best") == [(200, 0.95)]
