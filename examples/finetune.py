@@ -1,4 +1,4 @@
-"""Fine-tune a small base model on generated prompts, and find its best checkpoint.
+"""Fine-tune a small chat model on generated prompts, and find its best checkpoint.
 
     python examples/finetune.py OUTPUT_FOLDER
 
@@ -26,25 +26,24 @@ BATCH_SIZE = 4
 
 def encode(row, tokenizer):
     """Token ids, with the loss on the answer alone."""
-    prompt = tokenizer.encode(row["prompt"])
-    answer = [*tokenizer.encode(f"\n{row['completion']}"), tokenizer.eos_token_id]
+    prompt = tokenizer.apply_chat_template(row["prompt"], add_generation_prompt=True)["input_ids"]
+    answer = [*tokenizer.encode(row["completion"][0]["content"]), tokenizer.eos_token_id]
     return {"input_ids": prompt + answer, "labels": [IGNORED] * len(prompt) + answer}
 
 
 def fine_tune(model_name, output, steps, limit):
     tokenizer = AutoTokenizer.from_pretrained(model_name)
-    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     model = AutoModelForCausalLM.from_pretrained(model_name, dtype=torch.float32)
-    rows = training_prompts(steps * BATCH_SIZE, answers=True)
-    every = max(1, steps // 5)
-    callback = CTGCallback("ctg_checkpoint", every, limit=limit, batch_size=48, chat_template=False)
+    rows = training_prompts(steps * BATCH_SIZE, answers=True, chat=True)
+    every = max(1, steps // 4)
+    callback = CTGCallback(every_n_steps=every, limit=limit, batch_size=48)
     Trainer(
         model=model,
         args=TrainingArguments(
             output_dir=str(output),
             max_steps=steps,
             per_device_train_batch_size=BATCH_SIZE,
-            learning_rate=1e-4,
+            learning_rate=3e-5,
             lr_scheduler_type="constant",
             logging_steps=10,
             save_steps=every,
@@ -62,9 +61,9 @@ def fine_tune(model_name, output, steps, limit):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("output", type=Path)
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M")
-    parser.add_argument("--steps", type=int, default=50)
-    parser.add_argument("--limit", type=int, help="prompts of each task")
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--steps", type=int, default=24)
+    parser.add_argument("--limit", type=int, default=48, help="prompts of each task")
     args = parser.parse_args()
     fine_tune(args.model, args.output, args.steps, args.limit)
 

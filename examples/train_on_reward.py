@@ -17,8 +17,8 @@ from trl import SFTConfig, SFTTrainer
 
 from ctg_tasks.training import reward, training_prompts
 
-PROMPTS_A_ROUND, SAMPLES_A_PROMPT, TEST_PROMPTS = 24, 8, 96
-MAX_TOKENS = 36
+PROMPTS_A_ROUND, SAMPLES_A_PROMPT, TEST_PROMPTS = 16, 6, 64
+MAX_TOKENS = 30
 # The template's own system message would double the work on each prompt.
 SYSTEM = {"role": "system", "content": "Be brief."}
 
@@ -111,6 +111,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--rounds", type=int, default=24)
     arguments = parser.parse_args()
     train(arguments.model, arguments.output, arguments.rounds)

@@ -11,6 +11,7 @@ from transformers import Trainer, TrainerCallback
 
 from ctg_tasks.core.callers import callers
 from ctg_tasks.core.errors import CTGError, suggest, whole_number
+from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.harness.live.evaluation import Evaluation, Target
 from ctg_tasks.harness.live.processes import Processes
 from ctg_tasks.harness.options import DEFAULT_TASKS, Options, Tasks
@@ -36,6 +37,7 @@ PREFIX = "eval_"
 class _Training:
     """One call of `Trainer.train`. `figures` are those of `step`, the last one evaluated."""
 
+    name: str
     folder: Path
     selecting: str | None
     step: int | None = None
@@ -110,7 +112,11 @@ class CTGCallback(TrainerCallback):
         self._evaluation.check(trainer.model_wrapped, tokenizer, folder, Processes.of_group())
         if selecting:
             precede_early_stopping(self, trainer)
-        self._training = _Training(folder, selecting)
+        name = str(args.output_dir)
+        if state.is_hyper_param_search:  # its trials share the folder, and are other models
+            trial = state.trial_name or f"trial-{short_hash([repr(state.trial_params)])}"
+            name, folder = f"{name}/{trial}", folder / trial
+        self._training = _Training(name, folder, selecting)
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         # Not in on_train_begin, when a later callback has yet to open its dashboard.
@@ -159,7 +165,7 @@ class CTGCallback(TrainerCallback):
             figures = self._evaluation.run(
                 trainer.model_wrapped,
                 trainer.processing_class,
-                Target.of(str(args.output_dir), step, training.folder),
+                Target.of(training.name, step, training.folder),
                 Processes.of_group(),
             )
         except Exception:

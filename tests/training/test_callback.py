@@ -256,3 +256,17 @@ def test_a_missing_tokenizer_or_a_second_callback_is_refused(tmp_path):
 def test_bad_options_fail_when_it_is_made(options, message):
     with pytest.raises(CTGError, match=message):
         new_callback(**options)
+
+
+def test_each_trial_of_a_search_has_its_own_rows(tmp_path, script):
+    class Trial(TrainerCallback):
+        def __init__(self, rate):
+            self.rate = rate
+
+        def on_train_begin(self, args, state, control, **kwargs):
+            state.is_hyper_param_search, state.trial_params = True, {"learning_rate": self.rate}
+
+    script(0, 1, 0, 4)
+    for rate in (0.1, 0.2):
+        new_trainer(tmp_path, callbacks=[Trial(rate), new_callback()], max_steps=1).train()
+    assert [row.score.value for row in leaderboard(tmp_path / "ctg").rows] == [1, 0.25, 0, 0]

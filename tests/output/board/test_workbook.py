@@ -34,7 +34,7 @@ def path(tmp_path):
 @pytest.fixture
 def append(ctg, runs, path):
     def append(column="CTG", run="new", status=0):
-        done = ctg("leaderboard", runs / run, "--append", path, "--column", f"{column}=score")
+        done = ctg("leaderboard", runs / run, "--append", path, "--column", f"{column}=sound_score")
         assert done.status == status, done.err
         return done.err
 
