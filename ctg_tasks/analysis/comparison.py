@@ -275,11 +275,7 @@ def _measure(a: TaskRun, b: TaskRun, result: Comparison) -> list[tuple[str, Esti
     if a.conditions.generation != b.conditions.generation:
         one, other = (", ".join(run.conditions.departures) or "standard" for run in (a, b))
         result.notes.append(Code.OTHER_CONDITIONS(task=task, a=one, b=other))
-    if (
-        (cache := a.job.config.use_cache)
-        and cache == b.job.config.use_cache
-        and a.identity != b.identity
-    ):
+    if (cache := a.unkeyed_cache) and cache == b.unkeyed_cache and a.identity != b.identity:
         result.notes.append(Code.ONE_CACHE(task=task))
     samples_a, samples_b = _samples(a, result.notes), _samples(b, result.notes)
     if samples_b is None and b.samples_path.exists():

@@ -12,7 +12,7 @@ from ctg_tasks.analysis.rows import Group, Leaderboard, Row, build_rows, superse
 from ctg_tasks.core.errors import CTGError, suggest
 from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import Paths
-from ctg_tasks.metrics.catalog import NEURAL, SOUND_SCORE
+from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.runs.reader import Store, load_runs
 from ctg_tasks.runs.samples import read_samples
 from ctg_tasks.runs.task_run import TaskRun
@@ -20,7 +20,7 @@ from ctg_tasks.scoring.overall import Column, overall_value
 from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.stats.estimate import ALPHA, Estimate
 from ctg_tasks.stats.paired import holm, p_values_of_pairs
-from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.catalog import Catalog, shipped_files
 
 SCORE, HEADLINE, WARNINGS = "score", "headline", "warnings"
 
@@ -83,7 +83,7 @@ def _of_other_benchmarks(name: str, task: str, metric: str, row: Row) -> list[Co
 class NamedFigure(NamedTuple):
     """A row's figure, what it is the figure of, its runs, and how they depart from the standard.
 
-    `is_unnamed` means that it has `sound_score` in it, though the user did not say so.
+    `is_unnamed` means that the user named no metric, so it may be `sound_score` or a headline.
     """
 
     value: float
@@ -112,7 +112,7 @@ def reader_for(name: str, rows: list[Row]) -> Callable[[Row], NamedFigure | None
             f" ({row.others[column].setup})" if column in row.others else "" for column in columns
         )
         basis = " + ".join("/".join(column) + next(setups) for column in columns)
-        is_unnamed = SOUND_SCORE in basis and SOUND_SCORE not in name
+        is_unnamed = bool(runs) and (name == SCORE or name in shipped_files() or name in row.runs)
         return NamedFigure(value, is_rate, basis, runs, [*dict.fromkeys(departures)], is_unnamed)
 
     return read

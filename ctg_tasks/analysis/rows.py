@@ -216,11 +216,11 @@ def build_rows(all_runs: Sequence[TaskRun]) -> list[Row]:
         next(row for row in own if run.task not in row.runs).runs[run.task] = run
     cache_users: dict[tuple[str, str], set[Identity]] = {}
     for run in all_runs:
-        cache_users.setdefault((run.job.config.use_cache, run.task), set()).add(run.identity)
+        cache_users.setdefault((run.unkeyed_cache, run.task), set()).add(run.identity)
     for row in (every_row := [row for own in rows.values() for row in own]):
         row.runs = dict(sorted(row.runs.items()))
         for task, run in row.runs.items():
-            for remark in _remarks(run, usual[task], cache_users[run.job.config.use_cache, task]):
+            for remark in _remarks(run, usual[task], cache_users[run.unkeyed_cache, task]):
                 row.remark(remark, [task])
         if len({run.job.origin for run in row.runs.values()} - {""}) > 1:
             row.remark(Code.MIXED_ORIGINS(), row.runs)
@@ -240,7 +240,7 @@ def _remarks(run: TaskRun, usual: Conditions, cache_users: set[Identity]) -> lis
         remarks.append(Code.UNKNOWN_SETTINGS())
     # A chat template changes the prompts, and so the keys of the cache.
     rivals = (user for user in cache_users if user != run.identity)
-    if run.job.config.use_cache and any(
+    if run.unkeyed_cache and any(
         rival.chat_template == run.identity.chat_template for rival in rivals
     ):
         remarks.append(Code.SHARED_CACHE())

@@ -91,6 +91,11 @@ def compare(
         comparison, notes, data = steps.last, steps.notes, steps_as_json(steps)
     else:
         comparison = results.compare(folders[0], folders[1], tolerance=tolerance)
+        before, after = comparison.a, comparison.b
+        is_one_run = before.model == after.model and None not in (before.step, after.step)
+        # A shell lists checkpoint-1000 before checkpoint-500.
+        if fail_on_regression and is_one_run and (before.step or 0) > (after.step or 0):
+            raise CTGError("The gate tests B against A, and B is the earlier step. Swap them.")
         notes, data = comparison.notes, comparison.to_list()
     for note in notes + (comparison.refused if comparison else []):
         say(f"Note: {printable(note)}")

@@ -35,14 +35,14 @@ def has_chat_template(lm: Any) -> bool:
 class Asker:
     """`lm` is the job's back end without its cache."""
 
-    def __init__(self, lm: Any, model_args: Mapping[str, Any]) -> None:
+    def __init__(self, lm: Any, model_args: Mapping[str, Any], is_alone: bool) -> None:
         model_args = lm.model_args if isinstance(lm, OneModelsCache) else model_args
         self._caching = lm if isinstance(lm, CachingLM) else None
         self.lm, self._args = lm.lm if self._caching else lm, model_args
         self._unidentified: Answers | None = None
         if "HFLM" in kinds_of(type(self.lm)):
             check_loading(self.lm)
-        self._server = chat.in_place_of(self.lm, model_args)
+        self._server = chat.in_place_of(self.lm, model_args, is_alone)
 
     def __call__(self, requests: list[Any]) -> list[Any]:
         with ExitStack() as stack:

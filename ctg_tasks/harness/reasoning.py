@@ -5,9 +5,10 @@ from typing import Any
 
 from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.extraction.generation import facts_of, text_of
+from ctg_tasks.extraction.reading import read
 from ctg_tasks.extraction.turn import outside_reasoning
 from ctg_tasks.harness.backends.answers import Generate
-from ctg_tasks.harness.backends.server import NoRoomError
+from ctg_tasks.harness.backends.server import BadRequestError
 from ctg_tasks.harness.patches.decoding import room_after
 from ctg_tasks.text.endings import looks_cut_off
 
@@ -49,9 +50,10 @@ def with_room_to_reason(lm: Any, generate: Generate, requests: list[Any]) -> lis
         try:
             ask(again)
             break
-        except NoRoomError:  # a server's context is not known beforehand
-            if (share := share / 2) * requests[again[0]].room < _STEP:
+        except BadRequestError:  # a server's limits are not known beforehand
+            if not share:
                 raise
+            share = share / 2 if share * requests[again[0]].room > _STEP else 0
     return [answers[number] for number in range(len(requests))]
 
 
@@ -62,8 +64,11 @@ def _opens_reasoning(request: Any) -> bool:
 def _shows_reasoning(answer: object) -> bool:
     text, facts = text_of(answer), facts_of(answer)
     is_reported = facts.reply and (facts.reply.reasoning or facts.reply.reasoning_tokens)
-    has_tags = outside_reasoning(text, False)[0] != [(0, len(text))]
-    return bool(facts.in_reasoning or is_reported or has_tags)
+    if facts.in_reasoning or is_reported:
+        return True
+    reading = read(text)  # a server may leave out the tag that its template opened
+    steps = {removal.step for removal in reading.removed}
+    return "unfinished_reasoning" in reading.flags or bool(steps & {"reasoning", "thinking"})
 
 
 def _ran_out(request: Any, answer: object, is_server: bool) -> bool:

@@ -231,6 +231,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
             chat_template=self._chat_template or bool(record.sent),
             examples_in_one_turn=has_examples and self._chat_template and not self._multiturn,
             location=self._location,
+            cache_is_keyed=True,
             generation=self.config.generation_kwargs,
             **self._template,
         )

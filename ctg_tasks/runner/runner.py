@@ -26,6 +26,8 @@ from ctg_tasks.soundness.english import load_english_test
 
 CACHE_FOLDER = ".ctg-cache"
 POLL_SECONDS = 3.0
+# Raised when a fix changes what a model answers, so that the cache cannot bring the fault back.
+_GENERATION_VERSION = 2
 
 
 @dataclass
@@ -117,7 +119,8 @@ class Runner:
 
     def _answers(self, name: str, weights: str) -> Path:
         """lm-eval adds the prompt and the generation settings to this key."""
-        return self._cache / "answers" / f"{weights}-{short_hash(self.engine.deciding(name))}"
+        deciding = [_GENERATION_VERSION, *self.engine.deciding(name)]
+        return self._cache / "answers" / f"{weights}-{short_hash(deciding)}"
 
     def _run(self, name: str) -> Path | None:
         options, backend, source = self.options, self.engine.backend, self.engine.source(name)
@@ -128,10 +131,8 @@ class Runner:
         key = f"{answers.name}-{short_hash([*asked, options.chat_template])}"
         receipt = self._cache / "finished" / short_hash([printable_settings(args)])
         is_identified = self.engine.identifies(source)
-        # Releases up to 0.2.0 kept a finished run's answers from any server.
-        if self.refresh or (receipt.exists() and not is_identified):
+        if self.refresh:
             _forget(answers)
-            receipt.unlink(missing_ok=True)
         elif finished := self._finished(receipt, key):
             self.say("Skipped: these weights have finished these tasks.")
             return finished

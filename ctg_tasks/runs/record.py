@@ -99,6 +99,7 @@ class SavedTask(BaseModel):
         examples: The few-shot answers, since re-scoring must still know a copy of one.
         english: False if its suite turns the test of English off.
         template_date: What a chat template that prints today's date was told.
+        cache_is_keyed: Any --use_cache kept this model's answers apart from others'.
         location: The real path of a local model.
         prompts: A digest of the prompts' ids.
         clusters: How many each metric rests on.
@@ -125,6 +126,7 @@ class SavedTask(BaseModel):
     chat_template: bool = False
     chat_template_sha: str = ""
     template_date: str = ""
+    cache_is_keyed: bool = False
     generated_elsewhere: bool = False
     location: str = ""
     prompts: str = ""

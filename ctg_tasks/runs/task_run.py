@@ -135,6 +135,11 @@ class TaskRun:
         return SOUND_SCORE not in self.figures
 
     @property
+    def unkeyed_cache(self) -> str:
+        """The path of a cache that may have given it another model's answers."""
+        return "" if self.record.cache_is_keyed else self.job.config.use_cache
+
+    @property
     def complete(self) -> bool:
         return self.record.size >= self.record.total
 

@@ -14,6 +14,7 @@ from ctg_tasks.text.inflections import forms
 _BLANK = "_"
 _WORD = re.compile(r"\w+")
 _SENTENCE_BREAK = re.compile(r"[.!?]\"? |\n+")
+_SENTENCE_ASKED_FOR = re.compile(r'"sentence": (\d+)')
 _MOST_VARIED_WORDS = 2
 _NEVER_VARIED = (_BLANK, "the", "a", "and")
 _WORDS_COMPARED = 30
@@ -42,7 +43,8 @@ class Answered(NamedTuple):
 
 
 def in_frames(rows: Sequence[Answered]) -> list[bool]:
-    """For each answer, whether two of its sentences in three also answer other keywords."""
+    """For each answer, whether its sentences also answer other keywords: two in three of them, or
+    all that hold a keyword."""
     answers = [_blanked(row.answer, _keywords(row.constraint)) for row in rows]
     topics: dict[Words, set[object]] = defaultdict(set)
     for row, sentences in zip(rows, answers, strict=True):
@@ -51,7 +53,18 @@ def in_frames(rows: Sequence[Answered]) -> list[bool]:
         for sentence in sentences:
             topics[sentence].add(topic)
     stock = _stock(Counter(chain.from_iterable(map(set, answers))), topics, len(rows))
-    return [3 * sum(map(stock.__contains__, own)) >= 2 * len(own) > 0 for own in answers]
+    return [_is_framed(own, stock, row.constraint) for row, own in zip(rows, answers, strict=True)]
+
+
+def _is_framed(sentences: list[Words], stock: set[Words], constraint: str) -> bool:
+    with_keywords = {sentence for sentence in sentences if _BLANK in sentence}
+    if with_keywords and with_keywords <= stock:
+        return True
+    if not 3 * sum(map(stock.__contains__, sentences)) >= 2 * len(sentences) > 0:
+        return False
+    # Prompts that differ only in a number may get one story, with that sentence written for each.
+    asked = None if with_keywords else _SENTENCE_ASKED_FOR.search(constraint)
+    return not asked or stock.issuperset(sentences[int(asked[1]) - 1 :][:1])
 
 
 def _blanked(answer: str, keywords: frozenset[str]) -> list[Words]:

@@ -93,13 +93,18 @@ def test_runs_that_do_not_compare_are_marked_and_ranked_apart(tmp_path, options,
     assert reason in " ".join(board.rows[1].notes)
 
 
-def test_models_that_shared_a_cache_are_marked(tmp_path):
+def test_models_that_shared_a_cache_are_marked_only_if_it_mixed_them_up(tmp_path):
+    def as_before(run):
+        del run["configs"]["ctg_quick_len"]["metadata"]["ctg"]["cache_is_keyed"]
+
     for name, share in (("first", 1), ("second", 0)):
         cache = str(tmp_path / "cache")
-        save_run(tmp_path / "runs", obeys_sometimes(share), "ctg_quick_len", name, use_cache=cache)
-    second = leaderboard(tmp_path / "runs").rows[1]
-    assert second.score.value == 1
-    assert "--use_cache" in second.notes[0]
+        save_run(tmp_path / name, obeys_sometimes(share), "ctg_quick_len", name, use_cache=cache)
+    second = leaderboard(tmp_path).rows[1]
+    assert (second.score.value, second.notes) == (0, [])
+    for name in ("first", "second"):
+        edit_results(tmp_path / name, as_before)
+    assert "--use_cache" in leaderboard(tmp_path).rows[1].notes[0]
 
 
 def test_the_gain_over_the_control(tmp_path):

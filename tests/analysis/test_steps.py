@@ -49,3 +49,5 @@ def test_a_training_run_may_come_as_the_shell_lists_its_folders(ctg, tmp_path):
         save_run(tmp_path, obeys_sometimes(share), "ctg_quick_len", f"sft/checkpoint-{step}")
     done = ctg("compare", *sorted(tmp_path.glob("sft*")))
     assert (done.status, done.out.startswith("The best is step 10")) == (0, True)
+    later, _, earlier = sorted(tmp_path.glob("sft*"))
+    assert "B is the earlier step" in ctg("compare", later, earlier, "--fail-on-regression").err

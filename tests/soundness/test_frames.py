@@ -58,8 +58,18 @@ def test_stories_may_share_their_first_words():
 
     assert not any(found(map(" ".join, zip(stories, rest[:20], rest[20:], strict=True))))
     assert all(found(f"{story} {rest[0]} {rest[1]}" for story in stories))
+    assert not any(found(f"{stories[0]} {asked} {rest[0]} {rest[1]}" for asked in rest[2:]))
 
 
 def test_real_sentences_are_in_no_frame(validation):
     rows = [row(words, text) for text, words in corpus(validation)["Strong models' sentences"]]
     assert sum(in_frames(rows)) <= 0.005 * len(rows)
+
+
+def test_other_sentences_do_not_hide_the_frame_that_holds_the_keywords():
+    tails = [other["completion"] for other in training_prompts(96, kinds="keywords", answers=True)]
+    rows = [
+        row._replace(answer=" ".join([row.answer, *tails[3 * n : 3 * n + 3]]))
+        for n, row in enumerate(framed_rows(32, 2, 3))
+    ]
+    assert sum(in_frames(rows)) >= 0.85 * len(rows)

@@ -211,7 +211,7 @@ def test_a_board_of_0_2_keeps_its_score_in_a_column_of_its_own(tmp_path, rescore
     assert not results.append_to_board(board, path)
 
 
-def test_a_teams_column_never_gets_the_other_meaning(tmp_path, runs):
+def test_a_teams_column_never_gets_the_other_meaning(tmp_path, runs, monkeypatch):
     path, board = Path(shutil.copy(STORED / "team.csv", tmp_path)), results.leaderboard(runs)
     for name in ("score", "ours"):
         with pytest.raises(CTGError, match="Use a new column, or name what this one holds"):
@@ -220,6 +220,7 @@ def test_a_teams_column_never_gets_the_other_meaning(tmp_path, runs):
     results.append_to_board(board, path, columns={"CTG": "headline", "New": "score"})
     rows = list(csv.DictReader(path.read_text("utf-8").splitlines()))
     assert [(row["CTG"], row["New"]) for row in rows[1:]] == [("0.8333",) * 2, ("1.0000", "0.0000")]
+    monkeypatch.setenv("CTG_CACHE_DIR", str(tmp_path / "a teammate's"))
     with pytest.raises(CTGError, match="may not compare"):
         results.append_to_board(
             results.leaderboard(STORED / "runs"), path, columns={"New": "score"}

@@ -268,5 +268,5 @@ def test_each_trial_of_a_search_has_its_own_rows(tmp_path, script):
 
     script(0, 1, 0, 4)
     for rate in (0.1, 0.2):
-        new_trainer(tmp_path, callbacks=[Trial(rate), new_callback()], max_steps=1).train()
+        new_trainer(tmp_path, Trial(rate), new_callback(), max_steps=1).train()
     assert [row.score.value for row in leaderboard(tmp_path / "ctg").rows] == [1, 0.25, 0, 0]

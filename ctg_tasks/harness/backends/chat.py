@@ -50,12 +50,20 @@ def is_pinned(url: object, model: object) -> bool:
     return _is_openai(url) and bool(re.search(r"^ft:|-\d{4}(?:-\d\d-\d\d)?$", str(model)))
 
 
-def in_place_of(lm: Any, model_args: Mapping[str, Any]) -> "CtgChatLM | None":
-    """Our back end for the server of one of lm-eval's two plain chat back ends."""
+def in_place_of(lm: Any, model_args: Mapping[str, Any], is_alone: bool) -> "CtgChatLM | None":
+    """Our back end for the server of one of lm-eval's two plain chat back ends.
+
+    `is_alone`: the job has no other benchmark, which would stay with lm-eval's.
+    """
     url, kind = getattr(lm, "base_url", None), type(lm).__name__
     is_default = _is_openai(url) and "base_url" not in model_args and not isinstance(lm, CtgChatLM)
     chosen = chosen_url() if is_default else None
-    if kind in ("LocalChatCompletion", "OpenAIChatCompletion") and "/chat/completions" in str(url):
+    is_chat = kind in ("LocalChatCompletion", "OpenAIChatCompletion")
+    if (
+        is_chat
+        and "/chat/completions" in str(url)
+        and (is_alone or not chosen or _is_openai(chosen))
+    ):
         shared = (
             "model",
             "header",

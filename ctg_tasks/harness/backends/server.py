@@ -29,6 +29,7 @@ _FILTERED = re.compile(
 )
 _LIMIT_SPENT = re.compile(r"could not finish the message", re.I)
 _TOO_LONG = re.compile(r"context (?:length|size|window)|too large|max_model_len", re.I)
+_UNKNOWN = re.compile(r"support|permitted|unknown|unexpected|recogni|max_completion_tokens", re.I)
 _REMEDIES = {
     401: "Check the key in OPENAI_API_KEY.",
     403: "Check that the account is not blocked, and that OPENAI_API_KEY may use this model.",
@@ -40,8 +41,8 @@ _MOST_WAITS = 50
 _MOST_SLOWDOWNS = 20
 
 
-class NoRoomError(CTGError):
-    """The token limit is more than the server allows."""
+class BadRequestError(CTGError):
+    """The server will not take the request, as when its token limit is too high."""
 
 
 class _Failed(Exception):
@@ -65,7 +66,7 @@ class ChatServer:
         self._url, self._tries, self._headers = url, tries, headers
         self._options: dict[str, Any] = {"headers": headers, "verify": verify, "timeout": timeout}
         self._rejected: dict[str, object] = {}
-        self._not_before = 0.0
+        self._not_before, self._has_answered = 0.0, False
         self._own = threading.local()
         self.stopped = threading.Event()
 
@@ -100,6 +101,7 @@ class ChatServer:
         status, body, headers, text = self._post(sent)
         choices = body.get("choices") if status == 200 else None
         if choices and not _GIVEN_UP.search(str(choices[0].get("finish_reason"))):
+            self._has_answered = True
             return body, sent
         error = body["error"] if isinstance(body.get("error"), dict) else body
         said = str(error.get("message") or text)
@@ -113,9 +115,7 @@ class ChatServer:
             return self._attempt(wanted)
         if 0 < status < 500 and (status not in _PASSING or "insufficient_quota" in text):
             stop = self._error(problem, _REMEDIES.get(status, "Check the model and its settings."))
-            raise (
-                NoRoomError(*stop.args) if status in (400, 422) and _TOO_LONG.search(said) else stop
-            )
+            raise BadRequestError(*stop.args) if status in (400, 422) else stop
         if (wait := _retry_after(headers)) is None:
             raise _Limited(problem) if status == 429 else _Failed(problem)
         if wait > _LONGEST_WAIT:
@@ -141,9 +141,11 @@ class ChatServer:
         """Whether the error names a parameter that later requests can do without."""
         named = [blamed] if blamed else re.findall(r"\w+", said)
         name = next((word for word in named if word in sent and word not in _NEEDED), None)
-        if _TOO_LONG.search(said):
+        if _TOO_LONG.search(said) or (name in _RENAMED and not _UNKNOWN.search(said)):
             return False
         ours = [name for name, value in NO_PENALTIES.items() if sent.get(name) == value]
+        if name is None and self._has_answered:
+            return False
         if name is None or name in ours:  # we only added those, so need say nothing
             self._rejected |= dict.fromkeys([name] if name else ours, said)
             return bool(ours)

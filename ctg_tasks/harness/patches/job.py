@@ -42,8 +42,10 @@ def join_calling_job(when_scored: Callable[[Job, Mapping[str, Any]], None]) -> J
     if "evaluate" not in calls:
         return None
     lm, options = calls["evaluate"]["lm"], calls.get("simple_evaluate", {})
-    asker = Asker(lm, as_arguments(options.get("model_args")))
-    job = Job(asker, calls["evaluate"]["eval_tasks"], options)
+    tasks = calls["evaluate"]["eval_tasks"]
+    is_alone = all(hasattr(task, "suite") for task in tasks.values())
+    asker = Asker(lm, as_arguments(options.get("model_args")), is_alone)
+    job = Job(asker, tasks, options)
     public = redacted(job.model_args)
 
     def describe(stock: Callable[[], Any] | None) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from tests.scripted import evaluate, obeying, save_run, scores
 TASK = "ctg_quick_lexical"
 RIGHT = {row["prompt"]: obeying(json.loads(row["constraint"])) for row in results.export(TASK)}
 PROMPTS = list(RIGHT)
+PLAN = "Thinking Process:\n\n1. **Analyze the Request:** The user wants a sentence with"
 
 
 @pytest.fixture
@@ -184,16 +185,34 @@ def test_base_urls(given, path):
     assert completions_url(f"http://localhost:8000{given}") == f"http://localhost:8000{path}"
 
 
-def test_after_one_answer_that_reasons_all_get_the_room_that_the_server_has(server, ask):
+@pytest.mark.parametrize(
+    ("cut_off", "refusal"),
+    [
+        (None, "This model's maximum context length is 3000 tokens."),
+        (PLAN, "Invalid max_tokens value, the valid range of max_tokens is [1, 3000]"),
+    ],
+)
+def test_after_one_answer_that_reasons_all_get_the_room_that_there_is(
+    server, ask, cut_off, refusal
+):
     def thinking(prompt, settings):
         if settings["max_tokens"] > 3000:
-            return failure(400, "This model's maximum context length is 3000 tokens.")
+            return failure(400, refusal)
         is_short = settings["max_tokens"] < 1000
-        return completion(None, "length") if is_short else completion(RIGHT[prompt])
+        return completion(cut_off, "length") if is_short else completion(RIGHT[prompt])
 
     server.script = thinking
     assert (ask().status, rates(only_run())["coverage"]) == (0, 1)
     assert [sent["max_tokens"] for _, sent in server.asked] == [128, 8320, 4224] + [2176] * 100
+    assert server.asked[-1][1].items() >= NO_PENALTIES.items()
+
+
+def test_a_server_with_no_room_at_all_is_asked_as_before(server, ask):
+    def narrow(prompt, settings):
+        return failure(400, "No.") if settings["max_tokens"] > 128 else completion(None, "length")
+
+    server.script = narrow
+    assert (ask("--limit", 2).status, rates(only_run())["cut_off_rate"]) == (0, 1)
 
 
 def test_a_rate_limit_with_no_word_on_waiting_is_waited_out(server, ask, monkeypatch):
