@@ -2,7 +2,7 @@
 
     python -m benchmarks.reference OUT [models] [papers] [trivial] [write]
 
-`papers` needs the server of docs/results.md. `write` replaces the rows that OUT/runs has runs for.
+`write` replaces the rows that OUT/runs has runs for.
 """
 
 import json
@@ -18,21 +18,16 @@ from ctg_tasks.core.settings import Settings
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.suite import load_suite
 
-SERVED = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODELS = (
-    SERVED,
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
     "google/flan-t5-small",
     "google/flan-t5-base",
     "distilbert/distilgpt2",
     "HuggingFaceTB/SmolLM2-135M",
     "HuggingFaceTB/SmolLM2-360M-Instruct",
 )
-PAPERS = (
-    "ordered_commongen,ctg_structural",
-    "ctg_lexical",
-    "ctg_relation --limit 1160",
-    "ordered_commongen_control --limit 2304",
-)
+# Whole, these tasks take five hours of one core.
+PAPERS = {"ordered_commongen": 1152, "ctg_structural": 30, "ctg_lexical": 200, "ctg_relation": 232}
 PLAYED = "ctg,ctg_checkpoint,ctg_quick"
 BEST, FIXED = "The best for each task", "One fixed story"
 AUDITION = 240
@@ -48,13 +43,9 @@ def models(out):
 
 
 def papers(out):
-    server = f"model={SERVED},base_url=http://127.0.0.1:8099/v1,num_concurrent=96,timeout=3000"
-    for tasks in PAPERS:
-        run(
-            *("lm_eval", "--model", "ctg-chat", "--model_args", server, "--apply_chat_template"),
-            *("--tasks", *tasks.split(), "--use_cache", out / "cache" / "smol"),
-            *("--output_path", out / "runs", "--log_samples"),
-        )
+    for tasks, limit in PAPERS.items():
+        options = ["--tasks", tasks, "--limit", limit, "--batch-size", 48, "--device", "cpu"]
+        run("ctg_tasks", "run", MODELS[0], *options, "-o", out / "runs")
 
 
 def play(task, items, strategy, *saved_as, **options):

@@ -25,7 +25,7 @@ from ctg_tasks.text.matching import index_of
 from ctg_tasks.text.sentences import split_sentences
 
 if TYPE_CHECKING:
-    from ctg_tasks.soundness.language_model import LanguageModel, Tokens
+    from ctg_tasks.soundness.language_model import Pythia, Tokens
 
 NAME, REVISION = "EleutherAI/pythia-70m", "a39f36b100fe8a5377810d56c3f4789b9c53ac42"
 
@@ -58,7 +58,7 @@ class _Word(NamedTuple):
 
 
 class EnglishTest:
-    def __init__(self, model: "LanguageModel") -> None:
+    def __init__(self, model: "Pythia") -> None:
         self._model = model
 
     def passes(self, answers: Iterable[Answer]) -> list[bool]:
@@ -88,10 +88,10 @@ def english_test_identity() -> str:
 @cache
 def load_english_test() -> EnglishTest:
     """The test, with its model. That is downloaded once, and afterwards needs no network."""
-    from ctg_tasks.soundness.language_model import LanguageModel  # late: it imports torch
+    from ctg_tasks.soundness.language_model import Pythia  # late: it imports torch
 
     try:
-        return EnglishTest(LanguageModel(NAME, REVISION))
+        return EnglishTest(Pythia(NAME, REVISION))
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise CTGError(

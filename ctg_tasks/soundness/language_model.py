@@ -25,7 +25,7 @@ Tokens = list[tuple[int, float]]
 """The offset at which each token ends, and its log-probability."""
 
 
-class LanguageModel:
+class Pythia:
     def __init__(self, name: str, revision: str) -> None:
         tokenizer, weights = (
             hf_hub_download(name, file, revision=revision)

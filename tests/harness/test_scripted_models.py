@@ -22,6 +22,7 @@ from tests.scripted import (
 
 ORDERED = "coverage_without_order coverage_with_order ordered_rate first_mention_order"
 NEAR = "csr csr_pm1 csr_pm2 csr_pm3"
+NO_ROOM = {"ctg_reasoning_tokens": 0}
 PERFECT = {
     "ctg_lexical": ("coverage all_covered", "rejection_rate"),
     "ctg_insen": (f"{NEAR} csr_only", "avg_sentences"),
@@ -130,7 +131,7 @@ def test_a_missing_parser_stops_only_the_relation_tasks():
 @pytest.mark.parametrize(
     ("response", "chat", "cause"),
     [
-        ("", False, "add --apply_chat_template"),
+        ("", False, "add --num_fewshot 3"),
         ("The bell rang. Then the old man went to the", True, "add to the 768 tokens"),
         ("<think>Let me see", True, "ctg_reasoning_tokens"),
         ("The 3rd sentence must have 9 words. " * 80, False, "repeats itself, which no token"),
@@ -143,7 +144,7 @@ def test_a_missing_parser_stops_only_the_relation_tasks():
     ],
 )
 def test_one_warning_names_the_likely_cause(caplog, response, chat, cause):
-    evaluate(lambda *_: response, "ctg_len", limit=20, apply_chat_template=chat)
+    evaluate(lambda *_: response, "ctg_len", NO_ROOM, limit=20, apply_chat_template=chat)
     warnings = [each.getMessage() for each in caplog.records if each.name.startswith("ctg_tasks")]
     assert [cause in warning for warning in warnings] == ([True] if cause else [])
 
@@ -165,7 +166,9 @@ def test_bad_responses_are_scored_and_survive_the_samples_file(tmp_path, parser)
 
     for task in ("ctg_len", "ctg_quick_ordered", "ctg_relation_builtin"):
         replies = iter(BAD)
-        save_run(tmp_path / task, lambda *_, it=replies: next(it), task, limit=len(BAD))
+        save_run(
+            tmp_path / task, lambda *_, it=replies: next(it), task, limit=len(BAD), metadata=NO_ROOM
+        )
         assert list(saved_responses(tmp_path / task).values()) == ["", "a\ufffdb", *BAD[2:]]
     board = results.leaderboard(tmp_path)
     assert (board.skipped, board.rows[0].score.value) == ([], 0)

@@ -95,7 +95,7 @@ def test_weights_that_change_while_in_use_give_no_result(ctg, tmp_path, monkeypa
     assert not [*tmp_path.rglob("results_*"), *tmp_path.rglob("*.db")]
 
 
-def test_the_printed_command_gives_the_same_scores(ctg, tiny_model, tmp_path):
+def test_the_printed_command_gives_the_same_scores(ctg, tiny_model, tmp_path, soundness):
     done = ctg("run", tiny_model, *SHORT, "--tasks", "ctg_quick", "--metadata", "ctg_seed=3")
     (command,) = [line for line in done.err.split("\n") if line.startswith("lm_eval ")]
     assert "dtype=float32" in command
@@ -178,6 +178,7 @@ def test_an_adapters_revision_is_not_given_to_its_base(ctg, tiny_model, tmp_path
     adapted.save_pretrained(on_the_hub("adapter", "v2", "b"), save_embedding_layers=False)
     offline = {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"}
     command = [sys.executable, "-m", "ctg_tasks", "run", "team/adapter@v2", *map(str, SHORT)]
+    command += ["--metadata", "ctg_english=false"]  # its model is not in this cache
     assert "fatal:" not in run(command, tmp_path, **offline).stderr  # this is no git repository
     assert results.leaderboard("runs").rows[0].identity.label == "team/adapter (v2, chat)"
     ctg("run", "local", *SHORT, "-o", "again")

@@ -34,7 +34,7 @@ JUNK = [
 
 
 def loaded():
-    return language_model.LanguageModel(english.NAME, english.REVISION)
+    return language_model.Pythia(english.NAME, english.REVISION)
 
 
 def shuffles(count):

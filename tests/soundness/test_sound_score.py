@@ -178,6 +178,8 @@ request.resps.append(f"Yesterday my uncle painted a large picture of the {words}
 task.apply_filters()
 verdict = task.process_results(request.doc, [request.filtered_resps["none"]])["csr"]
 assert verdict["fault"] == "frame"
+dist.barrier()
+dist.destroy_process_group()
 """
 
 

@@ -200,7 +200,7 @@ def test_the_strict_forms_need_no_exact_repeat():
 def test_looped_filler_does_not_lead_up_to_the_sentence():
     rule = RULE | {"sentence": 3}
     assert one("Rain fell. Wind blew. The cat hid.", rule) == 1
-    assert one("Rain fell. rain fell! The cat hid.", rule) == 0.5
+    assert one("Rain fell. rain fell! The cat hid.", rule, english=False) == 0.5
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,8 @@ def check_adapter(lm: Any, adapter: str, saved: Mapping[str, Any], remedy: str) 
 
     used = {*get_peft_model_state_dict(lm.model, save_embedding_layers=False)}
     used |= lm.model.state_dict().keys()  # resized embeddings are saved whole
-    if unused := sorted(saved.keys() - used):
+    # PEFT saves a trained output layer twice.
+    if unused := sorted({name.replace(".modules_to_save.", ".") for name in saved} - used):
         raise CTGError(
             f"{len(unused)} of the {len(saved)} weights of the adapter {adapter} fit no layer of "
             f"the model, such as {unused[0]}, so it would be scored without them. {remedy}"

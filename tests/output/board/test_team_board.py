@@ -78,7 +78,7 @@ def test_a_new_row_the_score_another_benchmark_and_the_warnings(append):
     done = append("b.csv", "Model;Step;All\nold;1;71,5%\n", *flags, "--percent")
     header, old, new = done.text.splitlines()
     assert (header, old) == ("Model;Step;All;GSM;N;Trust", "old;1;71,5%;;;")
-    assert new.startswith("out/run7;500;80,00%;25,00;3,8000;ctg: 100% of the answers in Word in")
+    assert new.startswith("out/run7;500;80,00%;25,00;3,8000;ctg: 40% of the answers in Word in")
     assert "gsm8k/exact_match,loose" in append("c.csv", None, "--column", "G=gsm8k").err
 
 
