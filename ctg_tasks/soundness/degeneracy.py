@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from ctg_tasks.core.verdict import FILLER, LOOP, WORD_LIST
 from ctg_tasks.extraction.response import Text
+from ctg_tasks.soundness.chains import is_a_chain
 from ctg_tasks.text import lexicon
 from ctg_tasks.text.endings import ends_in_a_loop, is_finished
 from ctg_tasks.text.patterns import NUMBER, word_set
@@ -35,7 +36,7 @@ def degeneracy_of(text: Text, is_opening: bool = False) -> str | None:
         verses = _without_refrains(said)
         if ends_in_a_loop(verses) or _loops(answer_words(verses)):
             return LOOP
-    if "echo" in text.flags or _lists_keywords(text, words):
+    if "echo" in text.flags or _lists_keywords(text, words) or _is_chained(text):
         return WORD_LIST
     return FILLER if words and _is_filler(text, words) else None
 
@@ -123,6 +124,14 @@ def _lists_keywords(text: Text, words: list[str]) -> bool:
     signs += len(places) == 3 and len(around) > 2
     is_shaped = answer[0].isupper() and is_finished(answer)
     return signs + (is_shaped and len(places) == 3) < 2 + (not is_shaped and not has_context)
+
+
+def _is_chained(text: Text) -> bool:
+    """A story may have such a fragment, but not for half its length."""
+    if text.answer.count(",") < 2:
+        return False
+    sentences = [text.answer[start:end] for start, end in text.sentences]
+    return 2 * sum(map(len, filter(is_a_chain, sentences))) >= len(text.answer)
 
 
 def _is_filler(text: Text, words: list[str]) -> bool:

@@ -65,3 +65,22 @@ def test_a_refrain_needs_something_new_before_each_return(story, fault):
 )
 def test_an_opening_shows_a_loop_begin(sentences, fault):
     assert degeneracy_of(read(" ".join(sentences)), is_opening=True) == fault
+
+
+@pytest.mark.parametrize(
+    ("answer", "fault"),
+    [
+        ("The gramophone, the majestic dungeon, and the handwriting of the dungeon.", "word list"),
+        ("Cauldron, the tenant of the sundial, and the lunar night.", "word list"),
+        ("The brooch, the carriage, the diplomat, which was the diplomat's trombone.", "word list"),
+        ("The florist, the windmill, obtained a palace, the lobby, and the lobby.", "word list"),
+        ("The ladle, the abbey, the bugle, the convent, was a symbol.", "word list"),
+        ("The florist, the baker, and the mayor met in the lobby.", None),
+        ("She packed a ladle, a bugle, and a map of the abbey.", None),
+        ("The admiral, a tidy man, rearranged the medals, the maps, and the flags.", None),
+        ("A woman in a hat, a coat, and a scarf walking a dog.", None),
+        (f"{A} The noise, the dust, the heat. {B}", None),
+    ],
+)
+def test_a_chain_of_noun_phrases_is_a_word_list(answer, fault):
+    assert degeneracy_of(read(answer)) == fault
