@@ -13,6 +13,10 @@ TASK = "ordered_commongen"
 PROMPTS = sorted(random.Random(0).sample(range(27_648), 128))
 
 
+class StockLoop(HFLM):
+    """Not lm-eval's own class, so ours does not take its place."""
+
+
 def timed(backend):
     lm = backend(SMOL, dtype="float32", device="cpu", batch_size=16)
     generate, seconds = lm.generate_until, []
@@ -29,7 +33,7 @@ def timed(backend):
 
 
 if __name__ == "__main__":
-    (stock, theirs), (speed, ours) = timed(HFLM), timed(CtgHFLM)
+    (stock, theirs), (speed, ours) = timed(StockLoop), timed(CtgHFLM)
     same = sum(a == b for a, b in zip(theirs, ours, strict=True))
     print(f"Prompts a CPU-second: hf {stock:.2f}, ctg-hf {speed:.2f}, {speed / stock:.2f} times")
     print(f"The same answers: {same} of {len(ours)}")

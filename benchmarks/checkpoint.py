@@ -69,12 +69,12 @@ def cost(out):
     rows = []
     for group in ("ctg_checkpoint", "ctg_quick"):
         row, seconds = measured(out / group, INSTRUCT, group)
-        tokens = sum(run.record["tokens"] for run in row.runs.values())
+        tokens = sum(run.record.tokens for run in row.runs.values())
         rows.append([group, seconds, tokens, row.score.stderr, seconds * row.score.stderr**2])
     print(tabulate(rows, ["group", "CPU seconds", "tokens", "error", "time x variance"]))
     runs = fresh(out, INSTRUCT).runs
     whole = sum(
-        runs[task].record["tokens"] * size / drawn
+        runs[task].record.tokens * size / drawn
         for task, (size, drawn) in FULL.items()
         if task != "ctg_lexical"
     )
@@ -88,7 +88,9 @@ def shots(out):
         for count in (0, 3):
             folder = out / f"shots-{count}"
             row, _ = measured(folder, model, "ctg_checkpoint", num_fewshot=count, limit=48)
-            rows.append([model, count, *(run.value for run in row.runs.values())])
+            rows.append(
+                [model, count, *(run.figures[run.headline].value for run in row.runs.values())]
+            )
             rows[-1] += [row.score.value, row.score.low, row.score.high]
     print(tabulate(rows, ["model", "shots", *row.runs, "score", "low", "high"], floatfmt=".2f"))
 
@@ -97,7 +99,7 @@ def ranks(out):
     steps = sorted(int(path.name.removeprefix("step-")) for path in out.glob("ctg/step-*"))
     short = {name: measured(out / "ctg_checkpoint", name, "ctg_checkpoint")[0] for name in OTHERS}
     for step in reversed(steps):
-        name = str(out / f"checkpoint-{step}") if step else BASE
+        name = str(out / f"checkpoint-{step}") if step else INSTRUCT
         short[name] = row_of(out / "ctg" / f"step-{step}")
     scores = [(name, row.score.value, fresh(out, name).score.value) for name, row in short.items()]
     print(tabulate(scores, ["model", "ctg_checkpoint", "fresh sample"], floatfmt=".3f"))

@@ -10,8 +10,7 @@ from ctg_tasks.core.settings import Settings
 from ctg_tasks.core.verdict import UNUSABLE_FLAGS
 from ctg_tasks.scoring.judging import score_responses
 from ctg_tasks.soundness.degeneracy import degeneracy_of
-from ctg_tasks.soundness.frames import framed
-from ctg_tasks.tasks.item import Item
+from ctg_tasks.tasks.item import Item, asking
 from ctg_tasks.text.words import answer_words
 from ctg_tasks.training import reward
 
@@ -51,9 +50,12 @@ def degenerate(folder: Path) -> dict[str, tuple[int, int]]:
         writers[path.stem] = [(row["concepts"], row["output"]) for row in records(path)]
     counts = {}
     for name, pairs in writers.items():
-        items = [Item(str(n), "", Keywords(words=words), "") for n, (words, _) in enumerate(pairs)]
-        rows = score_responses(items, [text for _, text in pairs], Settings())
-        counts[name] = len(framed(rows) | {row.id for row in rows if row.degenerate}), len(rows)
+        items = [
+            Item(str(n), asking(""), Keywords(words=words), "")
+            for n, (words, _) in enumerate(pairs)
+        ]
+        rows = score_responses(items, [text for _, text in pairs], Settings(english=False))
+        counts[name] = sum(bool(row.degenerate) for row in rows), len(rows)
     return counts
 
 

@@ -51,7 +51,7 @@ def findings(of):
 
 if __name__ == "__main__":
     by_model = {}
-    for run in sorted(load_runs(sys.argv[1:]).runs, key=lambda run: run.prompts):
+    for run in sorted(load_runs(sys.argv[1:]).runs, key=lambda run: run.record.size):
         outcomes = [sample.outcome for sample in read_samples(run)]
         by_model.setdefault(run.identity.model, {})[run.task] = outcomes
     table = [

@@ -14,6 +14,7 @@ import spacy
 from benchmarks.gaming import STORY
 from benchmarks.stub_responses import realistic_responses
 from ctg_tasks.core.settings import Settings
+from ctg_tasks.runs.record import SavedTask
 from ctg_tasks.scoring.judging import Summary, score_responses, summarise
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.item import Item
@@ -36,13 +37,14 @@ def peak_bytes(work: Callable[[], object]) -> int:
 
 
 def suite_of(task: str) -> Suite:
-    return load_suite(Catalog().definitions(task)[0], Settings())
+    """Without the test of English, which benchmarks/soundness.py times."""
+    return load_suite(Catalog().definitions(task)[0], Settings(english=False))
 
 
 def score(suite: Suite, items: Sequence[Item], responses: Sequence[str]) -> Summary:
-    outcomes = score_responses(items, responses, suite.settings)
+    outcomes = score_responses(items, responses, suite.settings, suite.role.headline)
     summary = summarise(suite.name, outcomes, suite.metrics, suite.settings)
-    summary.record()
+    SavedTask.before_running(suite, "").with_scores(summary)
     return summary
 
 

@@ -61,7 +61,7 @@ def main(mode: str, output: Path) -> None:
     }
     del suite
     start = time.process_time()
-    manager = TaskManager()
+    manager = TaskManager(metadata={"ctg_english": False})
     indexed = time.process_time()
     tracker = EvaluationTracker(output_path=str(output))
     results = simple_evaluate(
