@@ -9,13 +9,16 @@ from ctg_tasks.constraints.kinds.composite import AllOf, AnyOf
 from ctg_tasks.constraints.kinds.forbidden_words import ForbiddenWords
 from ctg_tasks.constraints.kinds.keyword_frequency import KeywordFrequency
 from ctg_tasks.constraints.kinds.keywords import Keywords
+from ctg_tasks.constraints.kinds.length_comparison import LengthComparison
 from ctg_tasks.constraints.kinds.ordered_keywords import OrderedKeywords
 from ctg_tasks.constraints.kinds.paragraph_count import ParagraphCount
 from ctg_tasks.constraints.kinds.relation import Relation
+from ctg_tasks.constraints.kinds.same_sentence import SameSentence
 from ctg_tasks.constraints.kinds.sentence_count import SentenceCount
 from ctg_tasks.constraints.kinds.sentence_length import SentenceLength
 from ctg_tasks.constraints.kinds.word_at_position import WordAtPosition
 from ctg_tasks.constraints.kinds.word_count import WordCount
+from ctg_tasks.constraints.kinds.word_in_paragraph import WordInParagraph
 from ctg_tasks.constraints.kinds.word_in_sentence import WordInSentence
 from ctg_tasks.constraints.kinds.word_order import WordOrder
 from ctg_tasks.core.errors import CTGError
@@ -33,16 +36,19 @@ __all__ = [
     "ForbiddenWords",
     "KeywordFrequency",
     "Keywords",
+    "LengthComparison",
     "OrderedKeywords",
     "ParagraphCount",
     "Relation",
     "Removal",
+    "SameSentence",
     "SentenceCount",
     "SentenceLength",
     "Text",
     "Verdict",
     "WordAtPosition",
     "WordCount",
+    "WordInParagraph",
     "WordInSentence",
     "WordOrder",
     "check",

@@ -2,6 +2,7 @@
 
 from ctg_tasks.analysis.comparison import Comparison, compare
 from ctg_tasks.analysis.ranking import leaderboard
+from ctg_tasks.analysis.retrying import retries
 from ctg_tasks.analysis.rows import Leaderboard, Row
 from ctg_tasks.analysis.steps import Steps, compare_steps
 from ctg_tasks.output.board import append_to_board
@@ -25,5 +26,6 @@ __all__ = [
     "leaderboard",
     "report",
     "rescore",
+    "retries",
     "score",
 ]

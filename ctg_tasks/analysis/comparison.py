@@ -12,6 +12,7 @@ from ctg_tasks.analysis.rows import preference, warnings_about
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import TABLE_FORMAT, or_null
 from ctg_tasks.core.notes import Code, Note
+from ctg_tasks.core.wording import Worded
 from ctg_tasks.io.files import PathLike
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.outcomes import Outcomes
@@ -222,7 +223,9 @@ def _change(
 ) -> MetricChange:
     test = difference(pair.before, pair.after)
     p_values = test.p_value if corrected is None else corrected, test.p_value
-    figures = pair.before.value, pair.after.value, test.estimate.value, *test.estimate.interval
+    values = pair.before.value, pair.after.value
+    gap = math.nan if any(isinstance(value, Worded) for value in values) else test.estimate.value
+    figures = *values, gap, *test.estimate.interval
     return MetricChange(*column, *figures, *p_values, test.detectable(tests), fell)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from ctg_tasks.io.display import number
+from ctg_tasks.scoring.feedback import ARMS
 from ctg_tasks.stats.estimate import ALPHA
 from ctg_tasks.stats.paired import POWER
 from ctg_tasks.tasks.item import ROOM_TO_REASON, Item, TokenLimits
@@ -34,6 +35,15 @@ class Cost:
         """For the mean of the tasks' scores."""
         prompts, tokens = sum(c.prompts for c in costs), sum(c.tokens for c in costs)
         return cls(prompts, tokens, sum(cost.variance for cost in costs) / len(costs) ** 2)
+
+    def with_retries(self, count: int) -> str:
+        """The most that one model costs: every answer fills its limit, and fails, in both arms."""
+        turns, resent = 1 + len(ARMS) * count, len(ARMS) * count * (count + 1) // 2
+        return (
+            f"With retries, a model gets at most {turns * self.prompts:,} requests and generates at "
+            f"most {turns * self.tokens:,} tokens. Each retry sends its prompt again with the "
+            f"earlier answers, which come to at most {resent * self.tokens:,} tokens."
+        )
 
     @property
     def detects(self) -> str:

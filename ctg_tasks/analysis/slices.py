@@ -2,10 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any, NamedTuple
 
+from ctg_tasks.constraints.base import KINDS, as_constraint
 from ctg_tasks.core.wording import counted
 from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.metrics.diversity import groups_with_pairs
@@ -110,6 +112,15 @@ def _wording(_: Key, case: Case) -> str:
     return " ".join(case.prompt.replace(", ".join(case.rule["words"]), "…").split())[:300]
 
 
+def _kind_of(case: Case) -> str:
+    return str(case.rule["kind"]).replace("_", " ")
+
+
+def _an_example(_: Key, case: Case) -> str:
+    """A team's own kind may be unknown here."""
+    return as_constraint(case.rule).as_rules()[:300] if case.rule["kind"] in KINDS else ""
+
+
 _NEAR = ("csr", "csr_pm1", "csr_pm2", "csr_pm3")
 _RELATION_METRICS = ("lc", "delta_lc", "uc", "delta_uc", "wc", "delta_wc")
 _ANALYSES = (
@@ -138,10 +149,47 @@ _ANALYSES = (
     ),
     Analysis(
         "constraints", "Constraints", "all_of", lambda case: len(case.rule["parts"]),
-        ("csr", "parts_passed"),
+        (SOUND_SCORE, "csr", "parts_passed"),
     ),
 )  # fmt: skip
-ANALYSES = [replace(analysis, metrics=(*analysis.metrics, SOUND_SCORE)) for analysis in _ANALYSES]
+PART = "a part"
+ANALYSES = [
+    *(replace(each, metrics=(*dict.fromkeys([*each.metrics, SOUND_SCORE]),)) for each in _ANALYSES),
+    Analysis("kinds", "Kind", PART, _kind_of, ("csr",), explain=_an_example, fewest_slices=2),
+]
+
+
+def parts_of(cases: Iterable[Case]) -> list[Case]:
+    """Each part as if it were a prompt. An unusable answer breaks all alike, and is left out."""
+    return [
+        Case(rule, replace(case.outcome, id=f"{case.outcome.id}/{at}", verdict=part), case.prompt)
+        for case in cases
+        if case.outcome.verdict.usable
+        for at, (rule, part) in enumerate(
+            zip(case.rule["parts"], case.outcome.verdict.parts, strict=False)
+        )
+    ]
+
+
+class Breaking(NamedTuple):
+    """The kinds that are broken most, with their shares, in prompts of up to `size` constraints."""
+
+    size: int
+    kinds: list[tuple[str, float]]
+
+
+def first_to_break(cases: Sequence[Case]) -> Breaking | None:
+    """Up to the size at which most answers first fail: beyond it, nearly everything breaks."""
+    sizes: dict[int, list[bool]] = {}
+    for case in cases:
+        sizes.setdefault(len(case.rule["parts"]), []).append(case.outcome.verdict.succeeded)
+    failing = (size for size, passed in sizes.items() if fmean(passed) < 0.5)
+    top = min(failing, default=max(sizes, default=0))
+    broken: dict[str, list[bool]] = {}
+    for part in parts_of(case for case in cases if len(case.rule["parts"]) <= top):
+        broken.setdefault(_kind_of(part), []).append(not part.outcome.verdict.passed)
+    shares = Counter({kind: fmean(own) for kind, own in broken.items() if any(own)})
+    return Breaking(top, shares.most_common(3)) if shares and len(broken) > 1 else None
 
 
 @dataclass(frozen=True)

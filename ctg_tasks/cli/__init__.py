@@ -28,6 +28,7 @@ for command in (
     running.run,
     ranking.leaderboard,
     ranking.compare,
+    ranking.retries,
     ranking.report,
     scoring.rescore,
     scoring.export,

@@ -1,4 +1,4 @@
-"""`ctg leaderboard`, `ctg compare` and `ctg report`."""
+"""`ctg leaderboard`, `ctg compare`, `ctg retries` and `ctg report`."""
 
 import json
 from pathlib import Path
@@ -12,10 +12,12 @@ from ctg_tasks.cli.options import Folders, Format, Sort
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.display import printable
 from ctg_tasks.output.overview import lacks_reference
+from ctg_tasks.output.retries import retries_as_json
 from ctg_tasks.output.tables import steps_as_json
 from ctg_tasks.output.terminal import emit, say, say_skipped
 from ctg_tasks.output.terminal.checks import show_comparison, show_steps
 from ctg_tasks.output.terminal.leaderboard import show_leaderboard
+from ctg_tasks.output.terminal.retries import show_retries
 
 
 def leaderboard(
@@ -118,6 +120,16 @@ def _gate(comparison: Comparison) -> None:
         raise typer.Exit(1)
     if comparison.refused:
         raise CTGError("A regression cannot be ruled out, since not every task could be compared.")
+
+
+def retries(folders: Folders, format: Format = "table") -> None:
+    """Show what the further turns of `ctg run --retries` gained."""
+    if not (figures := results.retries(folders)):
+        raise CTGError("No run there has retries. Add --retries N to `ctg run`.")
+    if format == "json":
+        emit(json.dumps(retries_as_json(figures), indent=2, allow_nan=False) + "\n", None)
+    else:
+        show_retries(figures)
 
 
 def report(

@@ -16,10 +16,13 @@ from ctg_tasks.harness.options import DEFAULT_TASKS, Options
 from ctg_tasks.harness.patches.discovery import CHAT, LOCAL
 from ctg_tasks.output.terminal import console, plain, say, say_skipped, table
 from ctg_tasks.output.terminal.leaderboard import show_leaderboard
+from ctg_tasks.output.terminal.retries import show_retries
 from ctg_tasks.runs.identity import BASE_ARGS
 
 if TYPE_CHECKING:
     from ctg_tasks.runner.runner import Runner
+
+MOST_RETRIES = 20
 
 
 def _flag(text: str, *names: str) -> Any:
@@ -37,6 +40,9 @@ def run(
     output: Annotated[Path, _flag("The runs.", "--output", "-o", "--output_path")] = Path("runs"),
     limit: Limit = None,
     num_fewshot: Shots = None,
+    retries: Annotated[
+        int, typer.Option(min=0, max=MOST_RETRIES, help="Further turns for each wrong answer.")
+    ] = 0,
     dry_run: Annotated[bool, _flag("Only show the cost and what is cached.", "--dry-run")] = False,
     watch: Annotated[bool, _flag("Score checkpoints as they appear.", "--watch")] = False,
     idle: Annotated[float | None, _flag("End --watch after so many quiet seconds.")] = None,
@@ -93,7 +99,7 @@ def run(
         given.setdefault("base_url", url)
     names = _names(models or [], given, kind.takes(kind.name_argument))
     engine = Engine(kind, given, batch_size, device, dtype, four_bit, tokenizer, base)
-    runner = Runner(options, engine, output, say, refresh)
+    runner = Runner(options, engine, output, say, refresh, retries)
     if watch and not engine.loads_weights:
         raise CTGError(f"--watch reads a training folder, and {backend} loads no checkpoints.")
     if dry_run:
@@ -138,6 +144,8 @@ def _show_results(runner: "Runner") -> None:
                 asked = "" if sent is None else f", for prompts of {sent:,}"
                 say(f"{row.identity.label} generated {generated:,} tokens{asked}.")
         show_leaderboard(board)
+        if runner.retries:
+            show_retries(results.retries(runner.results.values()))
 
 
 def _show_plan(runner: "Runner", names: list[str]) -> None:
@@ -159,4 +167,6 @@ def _show_plan(runner: "Runner", names: list[str]) -> None:
         )
         out.print(plain(model, "bold"))
         out.print(table(["task", "prompts", "cached", "tokens at most", "detects"], cells), "")
+    if runner.retries:
+        out.print(plain(Cost.of_all(costs.values()).with_retries(runner.retries)))
     out.print(plain(DETECTS_LEGEND, "dim"))

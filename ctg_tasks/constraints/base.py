@@ -89,6 +89,15 @@ class Constraint(BaseModel):
     def describe(self) -> str:
         """The rule as a clause of a prompt: 'the word "walk" must come before "house"'."""
 
+    def describe_exactly(self) -> str:
+        """The same with nothing left to guess, where `describe` keeps to a paper's words."""
+        return self.describe()
+
+    def as_rules(self) -> str:
+        """What follows "Write a story." in a prompt."""
+        clause = self.describe_exactly()
+        return f"{clause[:1].upper()}{clause[1:]}."
+
     @abstractmethod
     def check(self, text: Text) -> Verdict:
         """Judge an answer. It may be empty, and flags are added by the caller."""

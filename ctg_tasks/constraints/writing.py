@@ -28,12 +28,22 @@ _CLAUSE = (ADJECTIVES, PEOPLE, VERBS, ADJECTIVES, THINGS, PLACES)
 class Outline:
     """A story's size, and words and sentences that are each given to one rule only."""
 
-    def __init__(self, chance: Chance, vocabulary: Sequence[str]) -> None:
-        while share_a_form(words := chance.sample(vocabulary, 7)):
+    def __init__(
+        self,
+        chance: Chance,
+        vocabulary: Sequence[str],
+        words: int = 7,
+        sentences: tuple[int, int] = (4, 8),
+    ) -> None:
+        while share_a_form(chosen := chance.sample(vocabulary, words)):
             pass
-        self.chance, self.sentences = chance, chance.between(4, 8)
-        self.word = iter(words).__next__
-        self.sentence = iter(chance.sample(range(1, self.sentences + 1), 3)).__next__
+        self.chance, self.sentences = chance, chance.between(*sentences)
+        self.word = iter(chosen).__next__
+        self.offer_sentences(3)
+
+    def offer_sentences(self, count: int) -> None:
+        """Anew, for rules that cannot clash with those that have taken any so far."""
+        self.sentence = iter(self.chance.sample(range(1, self.sentences + 1), count)).__next__
 
 
 class ExampleText(NamedTuple):

@@ -1,6 +1,6 @@
 """Small pieces of English: numbers, quotations and lists."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 def ordinal(number: int) -> str:
@@ -28,3 +28,17 @@ def listed(values: Iterable[object], conjunction: str = "and", most: int = 6) ->
 
 def listed_words(words: Iterable[str], conjunction: str = "and") -> str:
     return listed([f'"{word}"' for word in words], conjunction)
+
+
+class Worded(float):
+    """A number that stands for words, which tables show in its place. A sum of them does not."""
+
+    words = ""
+
+
+def worded(value: float, words: Mapping[float, str]) -> float:
+    if value not in words:
+        return value
+    number = Worded(value)
+    number.words = words[value]
+    return number

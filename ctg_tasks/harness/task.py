@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -88,6 +89,9 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         self._items = {item.id: item for item in self.suite.items}
         self._record = SavedTask.before_running(self.suite, signature)
         return self._record.to_metadata()
+
+    def ask_instead(self, items: list[Item]) -> None:
+        self.suite, self._items = replace(self.suite, items=items), {i.id: i for i in items}
 
     def set_config(self, key: str, value: Any, update: bool = False) -> None:
         if key == "num_fewshot" and value != self._settings.num_fewshot:
@@ -220,7 +224,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
             with responses_kept(self.task_name, payloads) if is_slow else nullcontext():
                 self._summary = outcomes, self._summarise(payloads)
         estimate = self._summary[1].estimates[key.removesuffix("_stderr")]
-        return estimate.stderr if key.endswith("_stderr") else estimate.value
+        return estimate.stderr if key.endswith("_stderr") else float(estimate.value)
 
     def _summarise(self, payloads: Sequence[Any]) -> Summary:
         rows = {payload.outcome.id: payload for payload in payloads}

@@ -3,6 +3,8 @@
 import math
 import re
 
+from ctg_tasks.core.wording import Worded
+
 # Control characters, direction overrides and lone surrogates.
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.|@")
@@ -46,6 +48,8 @@ def number(value: float | None, digits: int = 3, signed: bool = False) -> str:
     """A dash if undefined."""
     if value is None or math.isnan(value):
         return "-"
+    if isinstance(value, Worded):
+        return value.words
     return f"{round(value, digits) + 0.0:{'+' if signed else ''}.{digits}f}"
 
 

@@ -1,16 +1,19 @@
 """Every metric by name: its plain words, what it is computed from, and which way is better."""
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from ctg_tasks.core.wording import counted, worded
 from ctg_tasks.metrics import diversity
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
-from ctg_tasks.stats.estimate import NOISE, Estimate, Scale, from_sums, mean_of
+from ctg_tasks.stats.crossing import half_point
+from ctg_tasks.stats.estimate import NOISE, Estimate, Figure, Scale, from_sums, mean_of, undefined
+from ctg_tasks.tasks.shipped.stacks import RUNGS, SIZE
 
 # Both measured parsers reject more than two in five correct sentences with these.
 UNTRUSTED_RELATIONS = ("appos", "list", "parataxis")
@@ -23,6 +26,7 @@ Compute = Callable[[Outcomes], Estimate]
 class Metric:
     """`needs` names a measurement that each verdict must have for the metric to make sense.
 
+    Tables show `words` in place of the values that it has.
     A neural one has its model in the signature, and cannot be computed again without it.
     """
 
@@ -34,6 +38,11 @@ class Metric:
     is_rate: bool = True
     is_difference: bool = False
     is_neural: bool = False
+    words: Mapping[float, str] = field(default_factory=dict)
+
+    def worded(self, figure: Figure) -> Figure:
+        bounds = (worded(each, self.words) for each in (figure.value, figure.low, figure.high))
+        return Figure(*bounds, figure.stderr) if self.words else figure
 
 
 @dataclass(frozen=True)
@@ -117,6 +126,18 @@ def _pearson(outcomes: Outcomes) -> Estimate:
     numbers = [outcomes.number_of[row.cluster] for row in rows]
     columns = [x, y, x * x, y * y, x * y]
     return from_sums(outcomes.clusters, numbers, columns, correlation, Scale.CORRELATION)
+
+
+_OFF_THE_LADDER = {0.0: f"under {RUNGS[0]}", float(RUNGS[-1]): f"over {RUNGS[-1]}"}
+
+
+def _constraints_held(outcomes: Outcomes) -> Estimate:
+    rungs = [row.tags.get(SIZE) for row in outcomes.rows]
+    if set(rungs) != set(RUNGS):
+        return undefined(Scale.POSITIVE)
+    passed = [row.verdict.succeeded for row in outcomes.rows]
+    held = half_point(outcomes.clusters, outcomes.cluster_numbers, np.array(rungs), passed)
+    return replace(held, value=worded(held.value, _OFF_THE_LADDER))
 
 
 def _perplexity(outcomes: Outcomes) -> Estimate:
@@ -253,11 +274,15 @@ METRICS: dict[str, Metric] = {
     ),
     **{
         f"csr_{n}": Metric(
-            f"Success with {n}", f"Success on prompts with {n} constraints.",
-            _passed_where("constraints", n),
+            f"Success with {n}", f"Success on prompts with {counted(n, 'constraint')}.",
+            _passed_where(SIZE, n),
         )
-        for n in (2, 3, 4)
+        for n in RUNGS
     },
+    "constraints_held": Metric(
+        "Constraints held", "The number of constraints at which sound passes fall to one half.",
+        _constraints_held, "parts_passed", is_rate=False, words=_OFF_THE_LADDER,
+    ),
     **{
         f"coverage_with_order_{n}": Metric(
             f"{n} in order", f"Success with {n} keywords.", _passed_where("concepts", n)

@@ -16,10 +16,12 @@ from ctg_tasks.harness.evaluation import load_tasks, run_tasks
 from ctg_tasks.harness.options import Options
 from ctg_tasks.io.files import write_atomically
 from ctg_tasks.runner.engine import Engine
+from ctg_tasks.runner.retrying import Retrying
 from ctg_tasks.runner.shards import merged
 from ctg_tasks.runner.sources import Source, expand, file_digest, fingerprint, weight_files
 from ctg_tasks.runs.identity import printable_settings
 from ctg_tasks.runs.reader import load_runs
+from ctg_tasks.runs.retries import Retries
 from ctg_tasks.runs.samples import read_samples
 from ctg_tasks.runs.writer import folder_name, write_run
 from ctg_tasks.soundness.english import load_english_test
@@ -39,6 +41,7 @@ class Runner:
     output: Path
     say: Callable[[str], None]
     refresh: bool = False
+    retries: int = 0
     results: dict[str, Path] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
 
@@ -133,9 +136,10 @@ class Runner:
         is_identified = self.engine.identifies(source)
         if self.refresh:
             _forget(answers)
-        elif finished := self._finished(receipt, key):
+        path = None if self.refresh else self._finished(receipt, key)
+        if path and not (self.retries and _retries_made(path) < self.retries):
             self.say("Skipped: these weights have finished these tasks.")
-            return finished
+            return path
         if any(task.suite.needs_english_test for task in self.tasks.values()):
             load_english_test()  # before a model that may take minutes to load
 
@@ -153,18 +157,20 @@ class Runner:
             if source.shards is None:
                 self.say(backend.command(options, self.engine.running | args, self.output))
             caching = stack.enter_context(backend.caching(model, args, answers))
-            results = run_tasks(caching, options, backend.name, args, chat)
+            retrying = self.retries and Retrying(caching, options, chat, self.say)
+            results = None if path else run_tasks(caching, options, backend.name, args, chat)
             # Under tensor parallelism, every process has the results.
-            if results is None or os.environ.get("RANK", "0") != "0":
-                return None
-            check_unchanged()
-            samples = results.pop("samples")
-            path = write_run(self.output / folder_name(results["model_name"]), results, samples)
-            if not is_identified:  # the same name may stand for other weights next time
+            if results is not None and os.environ.get("RANK", "0") == "0":
+                check_unchanged()
+                samples = results.pop("samples")
+                path = write_run(self.output / folder_name(results["model_name"]), results, samples)
+                entry = {"key": key, "results": os.path.relpath(path, self.output)}
+                if is_identified:
+                    write_atomically(receipt, json.dumps(entry).encode())
+            if retrying:
+                retrying.run(path, self.retries)
+            if path and not is_identified:  # the same name may stand for other weights next time
                 caching.answers.forget()
-                return path
-        entry = {"key": key, "results": os.path.relpath(path, self.output)}
-        write_atomically(receipt, json.dumps(entry).encode())
         return path
 
     def _merged(self, source: Source, stack: ExitStack) -> dict[str, str]:
@@ -182,6 +188,10 @@ class Runner:
         except (OSError, ValueError, KeyError):
             return None
         return path if whole else None
+
+
+def _retries_made(path: Path) -> int:
+    return min(Retries.of(run).count for run in load_runs(path).runs)
 
 
 def _forget(answers: Path) -> None:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from ctg_tasks.core.json_values import or_null, short_hash
 from ctg_tasks.core.settings import Settings
-from ctg_tasks.metrics.catalog import NEURAL
+from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.runs.identity import (
     ADAPTER_ARGS,
     BASE_ARGS,
@@ -163,10 +163,10 @@ class SavedTask(BaseModel):
         if lacking := {"prompts", "clusters", "settings", "default_generation"} - record.keys():
             raise KeyError(min(lacking))
         figures = {
-            metric: Figure(*map(_number, [scores[f"{metric},none"], low, high, error]))
+            metric: METRICS[metric].worded(Figure(*map(_number, [value, low, high, error])))
             for metric in record["metrics"]
             for low, high in [record["intervals"][metric]]
-            for error in [scores[f"{metric}_stderr,none"]]
+            for value, error in [(scores[f"{metric},none"], scores[f"{metric}_stderr,none"])]
         }
         return cls(
             name=name,
@@ -186,12 +186,12 @@ class SavedTask(BaseModel):
         rows, estimates = summary.outcomes.rows, summary.estimates
         replies = [row.facts.reply for row in rows if row.facts.reply]
         return self.changed(
-            figures={name: Figure.of(estimate) for name, estimate in estimates.items()},
+            figures={name: METRICS[name].worded(Figure.of(e)) for name, e in estimates.items()},
             prompts=short_hash(row.id for row in rows),
             size=len(rows),
-            tokens=_total([row.facts.tokens for row in rows]),
-            prompt_tokens=_total([reply.prompt_tokens for reply in replies]),
-            reasoning_tokens=_total([reply.reasoning_tokens for reply in replies]),
+            tokens=total_known([row.facts.tokens for row in rows]),
+            prompt_tokens=total_known([reply.prompt_tokens for reply in replies]),
+            reasoning_tokens=total_known([reply.reasoning_tokens for reply in replies]),
             sent=list({repr(reply.sent): reply.sent for reply in replies}.values()),
             rejected=sorted({name for reply in replies for name in reply.rejected}),
             clusters={name: len(estimate.clusters) for name, estimate in estimates.items()},
@@ -285,5 +285,5 @@ def _number(value: Any) -> float:
     return math.nan if value is None or value == "N/A" else float(value)
 
 
-def _total(counts: list[int | None]) -> int | None:
+def total_known(counts: list[int | None]) -> int | None:
     return None if None in counts or not counts else sum(filter(None, counts))

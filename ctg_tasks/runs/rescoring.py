@@ -3,23 +3,22 @@
 import logging
 import shutil
 from collections.abc import Mapping, Sequence
-from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.core.notes import Code
+from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.io.files import PathLike, Paths, as_paths
 from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.runs.reader import load_runs
-from ctg_tasks.runs.samples import Sample, read_samples
+from ctg_tasks.runs.retries import Retries
+from ctg_tasks.runs.samples import Sample, items_of, read_samples
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.runs.writer import ScoredTask, save_scored, score_task
 from ctg_tasks.scoring.signature import sign, split_signature
 from ctg_tasks.tasks.catalog import Catalog
-from ctg_tasks.tasks.item import Example, Item
 from ctg_tasks.tasks.own.plugins import load_plugins
 from ctg_tasks.tasks.suite import EVERY_TASKS_METRICS
 
@@ -72,7 +71,8 @@ def rescore(
                 _rescored(task_run, samples, _settings(task_run, changes), neural, catalog)
             )
         if tasks:
-            save_scored(draft, runs[0].job, tasks)
+            saved = load_runs(save_scored(draft, runs[0].job, tasks)).runs
+            _rescore_retries(runs, saved, store.skipped)
     if not draft.exists():
         raise CTGError("\n".join([f"{run} has no samples to score again.", *store.skipped]))
     for folder in list(draft.iterdir()):
@@ -81,6 +81,15 @@ def rescore(
     for problem in store.skipped:
         logger.warning("Skipped %s", problem)
     return target
+
+
+def _rescore_retries(old: list[TaskRun], new: list[TaskRun], skipped: list[Note]) -> None:
+    for before, after in product(old, new):
+        if before.task == after.task and before.retries_path.exists():
+            try:
+                Retries.of(before).rescored(after).save()
+            except CTGError as error:
+                skipped.append(Code.UNUSABLE_FILE(path=before.retries_path, error=error))
 
 
 def _target(run: Path, output: PathLike | None) -> Path:
@@ -120,13 +129,7 @@ def _rescored(
         task = task.changed(version=definition.version, role=role, english=english)
     metrics += [*EVERY_TASKS_METRICS, *(NEURAL if neural and "pbleu" in metrics else ())]
     metrics = list(dict.fromkeys(metrics))
-    digests, rule_of = _plugins(run, catalog), cache(as_constraint)
-    shown = tuple(Example("", answer) for answer in task.examples)
-    items = [
-        Item(row.id, sample.messages, rule_of(row.constraint), row.cluster, row.tags, shown)
-        for sample in samples
-        for row in [sample.outcome]
-    ]
+    digests, items = _plugins(run, catalog), items_of(run, samples)
     fields, scoring = split_signature(task.signature), settings.for_suite(task.english)
     signature = sign(task.version, fields["items"], "parser" in fields, metrics, scoring, digests)
     task = task.changed(signature=signature, metrics=metrics, settings=settings.to_metadata())

@@ -1,14 +1,16 @@
 """Reading a run's samples file."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 from pydantic_core import from_json
 
+from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.verdict import Verdict
@@ -20,7 +22,9 @@ from ctg_tasks.runs.migrations import upgraded_verdict
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.judging import sweeping_seldom
 from ctg_tasks.stats.estimate import Estimate, Figure, Scale, undefined
-from ctg_tasks.tasks.item import Message, messages_in
+from ctg_tasks.tasks.item import Example, Item, Message, messages_in
+
+T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -37,7 +41,8 @@ class Sample:
 @sweeping_seldom()
 def read_samples(run: TaskRun) -> list[Sample]:
     """All the samples, or an error that names the file: part of one would give wrong figures."""
-    samples = {sample.outcome.id: sample for sample in _samples(run)}
+    rows = read_rows(run.samples_path, sample_reader(run))
+    samples = {sample.outcome.id: sample for sample in rows}
     ids = sorted(samples)
     if short_hash(ids) != run.conditions.prompts:
         problem = f"is truncated or from another run ({len(ids)} of {run.record.size} prompts)"
@@ -45,15 +50,29 @@ def read_samples(run: TaskRun) -> list[Sample]:
     return list(samples.values())
 
 
-def _samples(run: TaskRun) -> Iterator[Sample]:
-    path, number = run.samples_path, 0
+def sample_reader(run: TaskRun) -> Callable[[dict[str, Any]], Sample]:
     about = run.headline, run.record.limits, "think_end_token" in run.job.config.model_args
+    return lambda row: _sample(row, upgraded_verdict(row, *about))
+
+
+def items_of(run: TaskRun, samples: Iterable[Sample]) -> list[Item]:
+    """As far as scoring needs them: of an example, only its answer is saved."""
+    rule_of, shown = cache(as_constraint), tuple(Example("", text) for text in run.record.examples)
+    return [
+        Item(row.id, sample.messages, rule_of(row.constraint), row.cluster, row.tags, shown)
+        for sample in samples
+        for row in [sample.outcome]
+    ]
+
+
+def read_rows(path: Path, read: Callable[[dict[str, Any]], T]) -> Iterator[T]:
+    number = 0
     try:
         # As bytes: text mode and splitlines() also break at characters inside a response.
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):  # noqa: B007  (the error below names it)
                 if not line.isspace():
-                    yield _sample(row := _parsed(line), upgraded_verdict(row, *about))
+                    yield read(_parsed(line))
     except FileNotFoundError:
         raise CTGError(f"{path}: is missing. Run lm_eval with --log_samples.") from None
     except OSError as error:

@@ -9,6 +9,7 @@ from pathlib import Path
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.notes import Code, Note, in_brief
 from ctg_tasks.metrics.catalog import NEURAL, SOUND_SCORE
+from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.runs.identity import BASE_ARGS, GENERATION_ARGS, Identity, first_of, public_settings
 from ctg_tasks.runs.record import SavedRun, SavedTask
 from ctg_tasks.scoring.overall import deciding_metric
@@ -170,6 +171,16 @@ class TaskRun:
     @property
     def samples_path(self) -> Path:
         return self.path.with_name(f"samples_{self.task}_{self.stamp}.jsonl")
+
+    @property
+    def retries_path(self) -> Path:
+        return self.path.with_name(f"retries_{self.task}_{self.stamp}.jsonl")
+
+    def failed(self, outcome: Outcome) -> bool:
+        """A control task asks for the concepts, and not for their order."""
+        verdict = outcome.verdict
+        is_kept = verdict.passed or (self.is_control and verdict.measured.get("covered"))
+        return bool(verdict.fault or not is_kept)
 
 
 def stamp_in(path: Path) -> str:

@@ -34,8 +34,8 @@ def write_run(folder: Path, results: Mapping[str, Any], samples: Samples) -> Pat
     """Returns the results file, which is written last: a killed job leaves no partial run."""
     stamp = datetime.now().isoformat(timespec="microseconds").replace(":", "-")
     for task, rows in samples.items():
-        lines = {row["doc"]["id"]: _as_json(_as_logged(row)) + "\n" for row in rows}
-        write_atomically(folder / f"samples_{task}_{stamp}.jsonl", "".join(lines.values()).encode())
+        distinct = {row["doc"]["id"]: _as_logged(row) for row in rows}
+        write_rows(folder / f"samples_{task}_{stamp}.jsonl", distinct.values())
     summary = json.loads(_as_json(results), parse_constant=lambda _: None)
     summary["config"]["model_args"] = known_model_args(summary["config"]["model_args"])
     for config in summary["configs"].values():
@@ -45,6 +45,10 @@ def write_run(folder: Path, results: Mapping[str, Any], samples: Samples) -> Pat
     path = folder / f"results_{stamp}.json"
     write_atomically(path, json.dumps(summary, indent=2).encode())
     return path
+
+
+def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    write_atomically(path, "".join(_as_json(row) + "\n" for row in rows).encode())
 
 
 def _as_logged(sample: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -126,7 +130,7 @@ def save_scored(output: Path, job: SavedRun, scored: Sequence[ScoredTask]) -> Pa
             results[part][task.name] = entry
     results["results"] |= _group_scores(figures)
     results |= job.model_dump(by_alias=True, exclude_unset=True)
-    samples = {task.record.name: _samples(task) for task in scored}
+    samples = {task.record.name: sample_rows(task) for task in scored}
     return write_run(output / folder_name(job.model_name or job.identity.model), results, samples)
 
 
@@ -154,7 +158,7 @@ def _group_scores(figures: Mapping[str, Mapping[str, Figure]]) -> dict[str, Any]
     return groups
 
 
-def _samples(task: ScoredTask) -> Iterator[dict[str, Any]]:
+def sample_rows(task: ScoredTask) -> Iterator[dict[str, Any]]:
     payloads = Payloads(task.record.metrics, task.record.role.headline)
     return (
         {

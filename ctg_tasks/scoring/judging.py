@@ -114,8 +114,10 @@ def _judged(
     for item, response, (text, verdict) in zip(items, responses, read, strict=True):
         if not isinstance(verdict, Verdict):
             raise CTGError(f"check() returned {type(verdict).__name__}, not a Verdict")
-        if item.examples and settings.cleanup and _copies_an_example(text, item):
+        if item.examples and settings.cleanup and _copies(text, [e.answer for e in item.examples]):
             verdict = unusable(item.constraint, text, "copied_example")
+        elif item.messages[1:] and settings.cleanup and _copies(text, [item.messages[-1].content]):
+            verdict = unusable(item.constraint, text, "echo")
         facts, constraint = facts_of(response), constraints[id(item.constraint)]
         cut_off = facts.cut_off
         if cut_off is None:
@@ -126,9 +128,9 @@ def _judged(
         yield Outcome(item.id, item.cluster, item.tags, verdict, text.answer, *about), candidate
 
 
-def _copies_an_example(text: Text, item: Item) -> bool:
-    """Whether half the answer's words are in sentences that an example has too."""
-    shown = [f" {' '.join(answer_words(example.answer))} " for example in item.examples]
+def _copies(text: Text, sources: list[str]) -> bool:
+    """Whether half the answer's words are in sentences that a source has too."""
+    shown = [f" {' '.join(answer_words(source))} " for source in sources]
     sentences = [answer_words(text.answer[start:end]) for start, end in text.sentences]
     copied = [
         words for words in sentences if any(f" {' '.join(words)} " in example for example in shown)

@@ -43,6 +43,7 @@ class Estimate:
 
     Influences add and subtract as the figures do, which gives paired differences and means
     over tasks their errors. `size` is the number of observations. NaN means undefined.
+    `bounds` is an interval that does not follow from the error.
     """
 
     value: float
@@ -51,6 +52,7 @@ class Estimate:
     scale: Scale
     size: int
     pooled_freedom: float | None = None
+    bounds: tuple[float, float] | None = None
 
     @property
     def freedom(self) -> float:
@@ -67,8 +69,8 @@ class Estimate:
     def interval(self) -> tuple[float, float]:
         """95%, from Student's t."""
         value, error = self.value, self.stderr
-        if math.isnan(error):
-            return math.nan, math.nan
+        if self.bounds or math.isnan(error):
+            return self.bounds or (math.nan, math.nan)
         critical = t_quantile(1 - ALPHA / 2, self.freedom)
         if self.scale is Scale.RATE:
             return self._wilson(critical)

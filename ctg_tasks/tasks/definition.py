@@ -166,11 +166,12 @@ _SLOT = re.compile(r"\{\{|\}\}|\{(\w+)\}")
 
 
 def prompt_for(constraint: Constraint, definition: Definition) -> str:
-    """Fills {constraint} and {field} in one pass, so that braces in a word stay as they are."""
+    """Fills the slots in one pass, so that braces in a word stay as they are."""
     template = definition.suite.prompt
     if template is None:
         return constraint.prompt()
     values = {**constraint.to_dict(), "constraint": constraint.describe()}
+    values.setdefault("rules", constraint.as_rules())
     if not any(slot[1] for slot in _SLOT.finditer(template)):
         problem = "names no field, so every prompt would be the same. Put {constraint} in it."
         raise definition.error(("prompt",), problem)

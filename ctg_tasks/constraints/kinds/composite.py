@@ -12,6 +12,7 @@ from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.response import Text
 
 Part = Annotated[Constraint, BeforeValidator(as_constraint)]
+_FEWEST_IN_A_LIST = 3
 
 
 class Composite(Constraint):
@@ -45,7 +46,9 @@ class Composite(Constraint):
             part.write_into(draft)
 
     def fitted_to(self, example: ExampleText) -> Constraint:
-        return self.model_copy(update={"parts": tuple(p.fitted_to(example) for p in self.parts)})
+        """Two parts of one kind come out alike, and are then given once."""
+        parts = {repr(fitted): fitted for fitted in (p.fitted_to(example) for p in self.parts)}
+        return self.model_copy(update={"parts": tuple(parts.values())})
 
     @abstractmethod
     def _combine(self, parts: tuple[Verdict, ...]) -> Verdict: ...
@@ -71,6 +74,12 @@ class AllOf(Composite):
 
     def prompt(self) -> str:
         return super().prompt().replace("constraint:", "constraints:", 1)
+
+    def as_rules(self) -> str:
+        rules = [part.as_rules() for part in self.parts]
+        if len(rules) < _FEWEST_IN_A_LIST:
+            return " ".join(rules)
+        return "\n- ".join([f"Follow all {len(rules)} of these rules:\n", *rules])
 
     def _combine(self, parts: tuple[Verdict, ...]) -> Verdict:
         failed = [part for part in parts if not part.passed]

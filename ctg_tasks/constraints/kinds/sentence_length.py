@@ -41,6 +41,10 @@ class SentenceLength(Constraint):
         where = f"the {ordinal(self.sentence)} sentence of the story"
         return f"{where} must have {counted(self.words, 'word')}"
 
+    def describe_exactly(self) -> str:
+        length = counted(self.words, "word")
+        return f"the {ordinal(self.sentence)} sentence must have exactly {length}"
+
     def check(self, text: Text) -> Verdict:
         measured: dict[str, object] = {
             "length": None,

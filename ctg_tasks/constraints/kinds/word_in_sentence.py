@@ -40,6 +40,9 @@ class WordInSentence(Constraint):
         where = f"the {ordinal(self.sentence)} sentence of the story"
         return f'{where} must contain the word "{self.word}"'
 
+    def describe_exactly(self) -> str:
+        return f'the {ordinal(self.sentence)} sentence must contain the word "{self.word}"'
+
     def check(self, text: Text) -> Verdict:
         places = {place: text.sentence_number(place[0]) for place in text.find(self.word)}
         numbers = sorted(set(places.values()))

@@ -42,6 +42,10 @@ class WordOrder(Constraint):
     def describe(self) -> str:
         return f'the word "{self.before}" must come before "{self.after}"'
 
+    def describe_exactly(self) -> str:
+        both = f'the words "{self.before}" and "{self.after}" must both occur'
+        return f'{both}, and "{self.before}" must be used first'
+
     def check(self, text: Text) -> Verdict:
         before, after = text.find(self.before), text.find(self.after)
         both = bool(before and after)

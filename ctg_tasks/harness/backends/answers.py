@@ -8,7 +8,7 @@ from typing import Any
 from lm_eval.api.instance import Instance
 from lm_eval.api.model import CacheHook, CachingLM, hash_args
 
-from ctg_tasks.extraction.generation import facts_of, text_of, with_facts
+from ctg_tasks.extraction.generation import Facts, Reply, facts_of, text_of, with_facts
 
 _LIMITS = "ctg-token-limits"
 _METHOD = "generate_until"
@@ -18,9 +18,16 @@ Generate = Callable[[list[Any]], list[Any]]
 
 
 class OurRequest(Instance):  # type: ignore[misc]
-    """A request of one of our tasks. It may get `room` more tokens, if the model reasons."""
+    """A request of one of our tasks. It may get `room` more tokens, if the model reasons.
+
+    If it is too long even with a limit of `gives_up_at`, its answer is `OUTGROWN`, and no error.
+    """
 
     room = 0
+    gives_up_at = 0
+
+
+OUTGROWN = with_facts("", Facts(cut_off=False, reply=Reply("outgrown", False, 0, 0, None, {}, ())))
 
 
 def routed(requests: list[Any], for_ours: Generate, for_others: Generate) -> list[Any]:

@@ -15,8 +15,8 @@ from tqdm import tqdm
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.extraction.generation import Facts, Generation, Reply, text_of, with_facts
-from ctg_tasks.harness.backends.answers import OurRequest
-from ctg_tasks.harness.backends.server import NO_PENALTIES, ChatServer
+from ctg_tasks.harness.backends.answers import OUTGROWN, OurRequest
+from ctg_tasks.harness.backends.server import NO_PENALTIES, ChatServer, TooLongError
 from ctg_tasks.runs.identity import public_settings
 from ctg_tasks.tasks.item import EARLY_STOP
 
@@ -126,7 +126,12 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
         stops = body["stop"] = [stop for stop in body["stop"] if stop != EARLY_STOP]
         wanted = {name: value for name, value in body.items() if value != []}
         is_plain = isinstance(request, OurRequest) and not _is_openai(self.base_url)
-        reply, sent = self._server.complete(NO_PENALTIES | wanted if is_plain else wanted)
+        try:
+            reply, sent = self._server.complete(NO_PENALTIES | wanted if is_plain else wanted)
+        except TooLongError:
+            if isinstance(request, OurRequest) and settings["max_gen_toks"] <= request.gives_up_at:
+                return OUTGROWN
+            raise
         choice, usage = reply["choices"][0], reply.get("usage") or {}
         message, reason = choice.get("message") or {}, choice.get("finish_reason")
         content = text_of(message.get("content")) or text_of(message.get("refusal"))

@@ -28,7 +28,10 @@ _FILTERED = re.compile(
     re.I,
 )
 _LIMIT_SPENT = re.compile(r"could not finish the message", re.I)
-_TOO_LONG = re.compile(r"context (?:length|size|window)|too large|max_model_len", re.I)
+_TOO_LONG = re.compile(
+    r"context[ _](?:length|size|window|limit)|too (?:large|long)|max_model_len|tokens.{0,30} <=",
+    re.I,
+)
 _UNKNOWN = re.compile(r"support|permitted|unknown|unexpected|recogni|max_completion_tokens", re.I)
 _REMEDIES = {
     401: "Check the key in OPENAI_API_KEY.",
@@ -43,6 +46,10 @@ _MOST_SLOWDOWNS = 20
 
 class BadRequestError(CTGError):
     """The server will not take the request, as when its token limit is too high."""
+
+
+class TooLongError(BadRequestError):
+    """The prompt and its token limit do not fit the model's context."""
 
 
 class _Failed(Exception):
@@ -115,6 +122,8 @@ class ChatServer:
             return self._attempt(wanted)
         if 0 < status < 500 and (status not in _PASSING or "insufficient_quota" in text):
             stop = self._error(problem, _REMEDIES.get(status, "Check the model and its settings."))
+            if status in (400, 413, 422) and _TOO_LONG.search(said):
+                raise TooLongError(*stop.args)
             raise BadRequestError(*stop.args) if status in (400, 422) else stop
         if (wait := _retry_after(headers)) is None:
             raise _Limited(problem) if status == 429 else _Failed(problem)

@@ -11,6 +11,7 @@ from typing import Any
 from unicodedata import normalize
 
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.wording import Worded
 from ctg_tasks.io.display import number, printable
 from ctg_tasks.io.files import encodable
 from ctg_tasks.io.sheet import column_key, columns_of
@@ -91,6 +92,8 @@ class Board(ABC):
         """`unit` is empty for the value itself, "100" for percent, and "%" for that with a sign."""
         if value is None:
             return ""
+        if isinstance(value, Worded):
+            return value.words
         text = number(100 * value, digits=2) if unit else number(value, digits=4)
         cell = Number(text.replace(".", self.decimal_mark) + "%" * (unit == "%"))
         cell.fraction = round(value, 4)

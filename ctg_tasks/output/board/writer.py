@@ -150,9 +150,9 @@ class BoardWriter:
     ) -> None:
         """A cell is not overwritten by a result from other prompts or settings."""
         sheet, is_chat = self._sheet, bool(row.identity.chat_template)
-        old = sheet.get(place, header)
-        before, now = number_in(old), number_in(sheet.number(or_null(figure.value), unit))
-        if not now or (before and before[0] in (now[0], round(now[0], before[1] or 9))):
+        old, new = sheet.get(place, header), sheet.number(or_null(figure.value), unit)
+        before, now = number_in(old), (number_in(new) or [figure.value])[0]
+        if new in ("", old) or (before and before[0] in (now, round(now, before[1] or 9))):
             return
         self._check_meaning(header, figure)
         reasons: list[str] = [*figure.departures]
@@ -172,11 +172,11 @@ class BoardWriter:
                     other is place and was_chat != is_chat
                 )
         why, who = "; ".join(dict.fromkeys(reasons)), row.identity.label
-        sheet.set(place, header, new := sheet.number(figure.value, unit))
+        sheet.set(place, header, new)
         if why and not is_empty:
             problem = f'"{header}" of {who} holds {old}, and {new} is not comparable with it: {why}'
             raise CTGError(f"{sheet.path}: {problem}. Clear the cell to replace it.")
-        self._written[self._cell(place, header)] = now[0], figure.basis, is_chat
+        self._written[self._cell(place, header)] = now, figure.basis, is_chat
         self.notices += [f"{who} may not compare with the other rows: {why}."] * bool(why)
 
     def _check_meaning(self, header: str, figure: NamedFigure) -> None:

@@ -11,9 +11,10 @@ from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io import display
 from ctg_tasks.io.files import PathLike, Paths, write_atomically
 from ctg_tasks.metrics.catalog import METRICS
-from ctg_tasks.output import overview
+from ctg_tasks.output import overview, retries
 from ctg_tasks.output.html import cells, charts, failures, sections
 from ctg_tasks.output.html.entries import Entry, Models, blocks_of, failings_of, read_entries
+from ctg_tasks.output.html.retried import retried_of
 from ctg_tasks.output.html.sections import courses_of, training_plots
 from ctg_tasks.output.overview import lacks_reference
 from ctg_tasks.scoring.overall import FORMULA
@@ -57,6 +58,7 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
     )
     environment.globals.update(cells=cells, charts=charts, overview=overview, visible=_visible)
     environment.globals.update(metrics=METRICS, formula=FORMULA, trusted_ceiling=TRUSTED_CEILING)
+    environment.globals.update(retries=retries, lines_of=str.splitlines)
     titles = overview.task_titles(board.rows)
     blocks, courses = blocks_of(entries, titles), courses_of(board, entries, models)
     style = _asset("report.css")
@@ -81,6 +83,7 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
         breakdowns=sections.breakdowns(blocks),
         measuring=[block for block in blocks if any(entry.lengths for entry in block.entries)],
         collapsing=[block for block in blocks if any(entry.collapse for entry in block.entries)],
+        retried=list(retried_of(board, entries)),
         training=training_plots(courses, blocks),
         failures=failures.as_json(failed),
     )

@@ -15,12 +15,16 @@ from ctg_tasks.analysis.ranking import ranked
 from ctg_tasks.analysis.rows import Leaderboard, Row, current_runs
 from ctg_tasks.analysis.slices import (
     ANALYSES,
+    PART,
+    Breaking,
     Case,
     Collapse,
     Lengths,
     Slices,
     collapse_of,
+    first_to_break,
     lengths_of,
+    parts_of,
 )
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.notes import Code, Note
@@ -66,6 +70,7 @@ class Entry:
     collapse: Collapse | None = None
     failures: Failures | None = None
     example: str = ""
+    breaking: Breaking | None = None
     row: Row = field(init=False)
     label: str = field(init=False)
     colour: str = field(init=False)
@@ -148,6 +153,7 @@ def _analysed(run: TaskRun, samples: list[Sample], quota: int) -> Entry:
         for sample in sorted(samples, key=attrgetter("outcome.id")):
             rule = parsed(sample.outcome.constraint)
             kinds.setdefault(rule["kind"], []).append(Case(rule, sample.outcome, sample.prompt))
+        kinds[PART] = parts_of(kinds.get("all_of", ()))
         sliced = (
             (analysis.name, analysis.slices(kinds.get(analysis.kind, ()), scored))
             for analysis in ANALYSES
@@ -160,6 +166,7 @@ def _analysed(run: TaskRun, samples: list[Sample], quota: int) -> Entry:
             collapse_of(kinds.get("ordered_keywords", ())) if scored else None,
             sample_failures(run, samples, quota),
             samples[0].prompt[:300],
+            first_to_break(kinds.get("all_of", ())) if scored else None,
         )
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise CTGError(f"{run.samples_path}: is damaged ({error!r:.80}).") from error

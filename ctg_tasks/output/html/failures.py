@@ -48,25 +48,20 @@ def sample_failures(run: TaskRun, samples: Sequence[Sample], quota: int) -> Fail
     judged = [sample for sample in samples if not sample.outcome.is_control]
     by_cause: dict[str, list[Sample]] = {}
     for sample in judged:
-        if _failed(sample.outcome, run):
+        if run.failed(sample.outcome):
             by_cause.setdefault(cause_of(sample.outcome), []).append(sample)
     causes = Counter({cause: len(failed) for cause, failed in by_cause.items()})
-    draws = {cause: heapq.nsmallest(quota, failed, key=_lot) for cause, failed in by_cause.items()}
+    draws = {
+        cause: heapq.nsmallest(quota, failed, key=lot_of) for cause, failed in by_cause.items()
+    }
     firsts = [draws[cause].pop(0) for cause, _ in causes.most_common(3)]
-    others = sorted((sample for drawn in draws.values() for sample in drawn), key=_lot)
+    others = sorted((sample for drawn in draws.values() for sample in drawn), key=lot_of)
     return Failures(run, causes, len(judged), [*firsts, *others][:quota])
 
 
-def _lot(sample: Sample) -> int:
+def lot_of(sample: Sample) -> int:
     """It does not depend on the model, so models tend to show the same prompts."""
     return crc32(sample.outcome.id.encode(errors="replace")) * 2654435761 % 2**32
-
-
-def _failed(outcome: Outcome, run: TaskRun) -> bool:
-    """A control task asks for the concepts, and not for their order."""
-    verdict = outcome.verdict
-    is_kept = verdict.passed or (run.is_control and verdict.measured.get("covered"))
-    return bool(verdict.fault or not is_kept)
 
 
 def _rules(rule: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
@@ -87,11 +82,11 @@ def _shown(sample: Sample, run: TaskRun) -> str:
     ceiling = min((ceilings(parser_of(run)).get(label, 1) for label in relations), default=1)
     return page_json(
         {
-            "id": _short(outcome.id),
-            "prompt": _short(sample.prompt),
-            "reason": _short(outcome.verdict.explanation),
+            "id": shortened(outcome.id),
+            "prompt": shortened(sample.prompt),
+            "reason": shortened(outcome.verdict.explanation),
             "cause": printable(cause_of(outcome)),
-            "flags": sorted(map(_short, {*outcome.verdict.flags, *filter(None, noted)})),
+            "flags": sorted(map(shortened, {*outcome.verdict.flags, *filter(None, noted)})),
             "numbered": sentences is not None,
             "response": marked_response(sample.response, sentences, outcome.verdict.spans, named),
             "removed": [
@@ -107,7 +102,7 @@ def _excerpt(text: str) -> str:
     return printable(words if len(words) <= 80 else f"{words[:79]}…")
 
 
-def _short(text: str) -> str:
+def shortened(text: str) -> str:
     excess = len(text) - LONGEST_FIELD
     rest = f" [{excess:,} characters left out]" if excess > 0 else ""
     return printable(text[:LONGEST_FIELD], LAYOUT) + rest

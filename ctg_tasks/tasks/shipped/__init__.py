@@ -14,7 +14,7 @@ from ctg_tasks.tasks.shipped.commongen import (
     ordered_items,
 )
 from ctg_tasks.tasks.shipped.relations import builtin_triplets, ewt_triplets, triplet_items
-from ctg_tasks.tasks.shipped.stories import composed_items
+from ctg_tasks.tasks.shipped.stacks import composed_items, ladder_items
 
 ItemSource = Callable[[Settings], list[Item]]
 
@@ -34,6 +34,7 @@ SOURCES: dict[str, ItemSource] = {
     "relations": lambda given: triplet_items(ewt_triplets(fetch(EWT_TEST), given.seed)),
     "relations_builtin": lambda _: triplet_items(builtin_triplets()),
     "composed": lambda given: composed_items(given.seed),
+    "ladder": lambda given: ladder_items(given.seed),
     "checkpoint_insen": lambda given: stories.word_in_sentence_items(given.seed),
     "checkpoint_order": lambda given: stories.word_order_items(given.seed),
     "checkpoint_ordered": lambda given: checkpoint_ordered_items(

@@ -1,0 +1,119 @@
+"""Stories for `ctg_ladder` that keep the rules that they are told to, and just miss the rest.
+
+It works from the rules' fields, and uses no checker.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from ctg_tasks.constraints.writing import PEOPLE, PLACES, THINGS, VERBS
+from ctg_tasks.core.chance import Chance
+from ctg_tasks.tasks.shipped.stories import ctg_keywords
+
+# The list has as many nouns as verbs, adjectives and adverbs, in that order.
+LEADS = ("near the", "and could", "and looked", "and waited")
+PHRASES = {word: f"{LEADS[at // 25]} {word}" for at, word in enumerate(ctg_keywords())}
+PHRASE, SHORTEST = 3, 2
+NAMES = ("Ada", "Bruno", "Clara", "Dmitri", "Elena", "Farid", "Greta", "Hugo", "Irene", "Jonas")
+OPPOSITE = {"longer": "shorter", "shorter": "equal", "equal": "longer"}
+
+
+class NoRoom(Exception):
+    pass
+
+
+@dataclass
+class Sentence:
+    first: str = ""
+    words: list = field(default_factory=list)
+    last: str = ""
+    length: int = 0
+    is_fixed: bool = False
+
+    @property
+    def least(self):
+        return bool(self.first) + SHORTEST + PHRASE * (len(self.words) + bool(self.last))
+
+    def written(self, chance):
+        spare = self.length - self.least
+        places, extra = divmod(spare, PHRASE) if spare < PHRASE else divmod(spare - 1, PHRASE)
+        extra += spare >= PHRASE
+        subject = f"the {chance.choice(PEOPLE)}" if extra % 2 else chance.choice(NAMES)
+        verb = chance.choice(VERBS).removesuffix("e") + "ed"
+        action = f"{verb} the {chance.choice(THINGS)}" if extra > 1 else "paused"
+        where = [f"beside the {place}" for place in chance.sample(PLACES, places)]
+        asked = [
+            PHRASES.get(word, f"and wrote {word}") for word in [*self.words, self.last] if word
+        ]
+        text = " ".join([f"{self.first}," * bool(self.first), subject, action, *where, *asked])
+        return f"{text.strip()[0].upper()}{text.strip()[1:]}."
+
+
+def story(parts, broken=()):
+    """`broken` has the indices of the parts to miss."""
+    for attempt in range(200):
+        with suppress(NoRoom):
+            return _story(parts, broken, Chance(repr(parts), attempt))
+    raise NoRoom(parts)
+
+
+def _story(parts, broken, chance):
+    def rules(kind):
+        return [(rule, at in broken) for at, rule in enumerate(parts) if rule["kind"] == kind]
+
+    def exactly(kind, otherwise):
+        return next((rule["exactly"] + misses for rule, misses in rules(kind)), otherwise)
+
+    named = [rule.get(key, 0) for rule in parts for key in ("sentence", "other")]
+    sentences = [Sentence() for _ in range(exactly("sentence_count", max(8, *named)))]
+    breaks = chance.sample(range(1, len(sentences)), exactly("paragraph_count", 2) - 1)
+    paragraphs = [sentences[a:b] for a, b in pairwise([0, *sorted(breaks), None])]
+
+    def at(number):
+        return sentences[number - 1]
+
+    def put(words, among=sentences):
+        roomy = [s for s in among if not s.is_fixed or s.least + PHRASE * len(words) <= s.length]
+        if not roomy:
+            raise NoRoom
+        min(chance.shuffled(roomy), key=lambda s: (not s.is_fixed, s.least)).words += words
+
+    for rule, misses in rules("sentence_length"):
+        at(rule["sentence"]).length, at(rule["sentence"]).is_fixed = rule["words"] + misses, True
+    for rule, misses in rules("word_at_position"):
+        setattr(at(rule["sentence"]), rule["position"], "" if misses else rule["word"])
+    for rule, misses in sorted(rules("word_in_sentence"), key=lambda pair: pair[1]):
+        asked = at(rule["sentence"])
+        put([rule["word"]], [s for s in sentences if (s is asked) != misses])
+    for rule, misses in rules("word_in_paragraph"):
+        put([rule["word"]], paragraphs[(rule["paragraph"] - 1) ^ misses])
+    for rule, misses in rules("same_sentence"):
+        put(rule["words"][: 2 - misses], sentences[:4] if misses else sentences)
+        put(rule["words"][2 - misses :], sentences[4:])
+    for rule, misses in rules("word_order"):
+        put([rule["after" if misses else "before"]], sentences[:4])
+        put([rule["before" if misses else "after"]], sentences[4:])
+    for rule, misses in rules("keyword_frequency"):
+        for _ in range(rule["exactly"] - misses):
+            put([rule["word"]])
+    for rule, misses in rules("forbidden_words"):
+        put(rule["words"] * misses)
+
+    free = [sentence for sentence in sentences if not sentence.is_fixed]
+    for sentence in free:
+        sentence.length = max(sentence.least, chance.between(6, 9))
+    for rule, misses in rules("length_comparison"):
+        own, other = at(rule["sentence"]), at(rule["other"])
+        relation = OPPOSITE[rule["relation"]] if misses else rule["relation"]
+        gap = {"longer": 1, "shorter": -1, "equal": 0}[relation]
+        other.length = max(other.length, own.length - gap)
+        own.length = other.length + gap
+    for rule, misses in rules("word_count"):
+        least = rule["at_most"] + 1 if misses else rule["at_least"]
+        while (total := sum(sentence.length for sentence in sentences)) < least:
+            for sentence in free:
+                sentence.length += 1
+        if total > rule["at_most"] and not misses:
+            raise NoRoom
+    return "\n\n".join(" ".join(s.written(chance) for s in own) for own in paragraphs)

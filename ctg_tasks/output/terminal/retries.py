@@ -1,0 +1,16 @@
+"""What retries gained, in the terminal."""
+
+from itertools import groupby
+from operator import attrgetter
+
+from ctg_tasks.analysis.retrying import TurnFigures
+from ctg_tasks.output.retries import HEADERS, LEGEND, cells_of
+from ctg_tasks.output.terminal import console, plain, table
+
+
+def show_retries(figures: list[TurnFigures]) -> None:
+    out = console()
+    for (model, _, title), rows in groupby(figures, attrgetter("model", "task", "title")):
+        out.print(plain(f"\n{model.label}: {title}", "bold"))
+        out.print(table(HEADERS, map(cells_of, rows)))
+    out.print(plain(f"\n{LEGEND}", "dim"))

@@ -1,0 +1,136 @@
+"""A run's further turns. They have a file of their own, so the run itself stays a plain one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.runs.samples import Sample, items_of, read_rows, read_samples, sample_reader
+from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.runs.writer import ScoredTask, sample_rows, write_rows
+from ctg_tasks.scoring.feedback import ARMS
+from ctg_tasks.scoring.judging import CHECKER_ERROR, score_responses
+from ctg_tasks.soundness import Candidate
+from ctg_tasks.tasks.item import Item
+
+RETRIES_FORMAT = 1
+
+
+class Turn(NamedTuple):
+    """One arm's answers in one turn, by id, and the prompts that had outgrown the context."""
+
+    answers: dict[str, Sample]
+    outgrown: list[str]
+
+
+@dataclass
+class Retries:
+    """`first` has the run's own samples, and `arms` each arm's turns from the second on."""
+
+    run: TaskRun
+    first: dict[str, Sample]
+    arms: dict[str, list[Turn]] = field(default_factory=lambda: {arm: [] for arm in ARMS})
+
+    @classmethod
+    def of(cls, run: TaskRun, samples: Sequence[Sample] | None = None) -> "Retries":
+        """With any turns that were saved."""
+        retries = cls(run, {each.outcome.id: each for each in samples or read_samples(run)})
+        if run.retries_path.exists():
+            retries._read()
+        return retries
+
+    @property
+    def count(self) -> int:
+        return min(map(len, self.arms.values()))
+
+    def history(self, arm: str) -> Iterator[tuple[dict[str, Sample], Turn]]:
+        """Each prompt's latest answer after each turn, and the answers of that turn which count.
+
+        After a re-scoring, some may follow an answer that now passes. They do not count.
+        """
+        yield (latest := self.first), Turn(self.first, [])
+        for answers, outgrown in self.arms[arm]:
+            due = {name for name, sample in latest.items() if self._is_due(sample)}
+            answers = {name: sample for name, sample in answers.items() if name in due}
+            yield (latest := latest | answers), Turn(answers, [n for n in outgrown if n in due])
+
+    def due(self, arm: str) -> list[Sample]:
+        """The answers to give back to the model next."""
+        ended = {name for turn in self.arms[arm] for name in turn.outgrown}
+        return [s for name, s in self._latest(arm).items() if self._is_due(s) and name not in ended]
+
+    def add(
+        self, arm: str, items: Sequence[Item], responses: Sequence[str], outgrown: list[str]
+    ) -> None:
+        """Scores a turn. A frame shows only among the answers to the whole task."""
+        record, asked = self.run.record, {item.id for item in items}
+        kept = (each.outcome for name, each in self._latest(arm).items() if name not in asked)
+        others = [
+            Candidate(
+                row.id, row.constraint, (), row.answer * row.verdict.usable, None, None, False
+            )
+            for row in kept
+        ]
+        outcomes = score_responses(
+            items, responses, record.scoring_settings, record.role.headline, lambda _: others
+        )
+        for row in (row for row in outcomes if CHECKER_ERROR in row.verdict.flags):
+            raise CTGError(f"{record.name} cannot be retried: on {row.id}, {row.verdict.reason}.")
+        samples = map(Sample, (item.messages for item in items), responses, outcomes)
+        self.arms[arm].append(Turn({each.outcome.id: each for each in samples}, outgrown))
+
+    def rescored(self, run: TaskRun) -> "Retries":
+        """The same turns after the first turn of `run`, under its settings."""
+        again = Retries.of(run)
+        for arm, turns in self.arms.items():
+            for answers, outgrown in turns:
+                responses = [sample.response for sample in answers.values()]
+                again.add(arm, items_of(run, answers.values()), responses, outgrown)
+        return again
+
+    def save(self) -> None:
+        """The first line lists each turn's prompts, and the rest are as in a samples file."""
+        turns = [
+            {"arm": arm, "turn": number, "asked": list(turn.answers), "outgrown": turn.outgrown}
+            for arm, own in self.arms.items()
+            for number, turn in enumerate(own, 2)
+        ]
+        rows = (
+            {"arm": arm, "turn": number, **row}
+            for arm, own in self.arms.items()
+            for number, turn in enumerate(own, 2)
+            for row in sample_rows(self._scored(list(turn.answers.values())))
+        )
+        write_rows(
+            self.run.retries_path, [{"format_version": RETRIES_FORMAT, "turns": turns}, *rows]
+        )
+
+    def _scored(self, samples: list[Sample]) -> ScoredTask:
+        responses, outcomes = [s.response for s in samples], [s.outcome for s in samples]
+        return ScoredTask(self.run.record, items_of(self.run, samples), responses, outcomes)
+
+    def _read(self) -> None:
+        path, sample_of = self.run.retries_path, sample_reader(self.run)
+        listed: list[list[str]] = []
+
+        def take(row: dict[str, Any]) -> None:
+            if "turns" not in row:
+                sample = sample_of(row)
+                self.arms[row["arm"]][row["turn"] - 2].answers[sample.outcome.id] = sample
+            for turn in row.get("turns", ()):
+                self.arms[turn["arm"]].append(Turn({}, turn["outgrown"]))
+                listed.append(turn["asked"])
+
+        if next(read_rows(path, lambda row: row["format_version"] > RETRIES_FORMAT), False):
+            raise CTGError(f"{path}: was written by a newer ctg-tasks. Upgrade to read it.")
+        list(read_rows(path, take))
+        found = [list(turn.answers) for turns in self.arms.values() for turn in turns]
+        if not listed or found != listed:
+            raise CTGError(f"{path}: is truncated.")
+
+    def _latest(self, arm: str) -> dict[str, Sample]:
+        return list(self.history(arm))[-1][0]
+
+    def _is_due(self, sample: Sample) -> bool:
+        """A prompt that does not count in the score is not asked again."""
+        return sample.outcome.sound_score is not None and self.run.failed(sample.outcome)

@@ -1,0 +1,38 @@
+"""What a model is told about a wrong answer before it tries again."""
+
+from dataclasses import replace
+
+from ctg_tasks.core.verdict import FAULTS, Verdict
+from ctg_tasks.core.wording import counted
+from ctg_tasks.extraction.generation import facts_of
+from ctg_tasks.extraction.turn import outside_reasoning
+from ctg_tasks.scoring.early import judged_part, judged_sentences
+from ctg_tasks.tasks.item import Item, Message
+
+FEEDBACK, CONTROL = ARMS = ("feedback", "control")
+
+
+def asked_again(item: Item, response: str, verdict: Verdict, arm: str) -> Item:
+    """The conversation with its next request. The arms differ only in the reason."""
+    why = f": {_reason(item, verdict)}" * (arm == FEEDBACK)
+    unit = "sentence" if item.constraint.one_sentence else "story"
+    request = f"That answer is wrong{why}. Try again, and reply with the new {unit} alone."
+    later = Message("assistant", _said(item, response)), Message("user", request)
+    return replace(item, messages=(*item.messages, *later))
+
+
+def _reason(item: Item, verdict: Verdict) -> str:
+    if verdict.passed or not verdict.usable:
+        return verdict.explanation
+    reason = verdict.reason
+    if count := judged_sentences(item.constraint, item.tags):
+        reason = f"in its first {counted(count, 'sentence')}, {reason}"
+    return f"{reason}; {FAULTS[verdict.fault]}" if verdict.fault else reason
+
+
+def _said(item: Item, response: str) -> str:
+    """What was judged, which is the same on every back end. Chats leave out earlier reasoning."""
+    part = judged_part(response, item.constraint.reading_request(item.prompt), item.tags)
+    spans, _ = outside_reasoning(part, bool(facts_of(part).in_reasoning))
+    # Some servers refuse an empty message.
+    return "".join(part[start:end] for start, end in spans).strip() or "(no answer)"
