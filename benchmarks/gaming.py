@@ -23,6 +23,7 @@ COLUMNS = {
     "ordered_commongen": ("coverage_with_order", "first_mention_order"),
     "ordered_commongen_long": ("coverage_with_order", "first_mention_order"),
     "ctg_composed": ("csr",),
+    "ctg_ladder": ("csr",),
     "ctg_checkpoint_insen": ("csr",),
 }
 

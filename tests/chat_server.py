@@ -18,12 +18,17 @@ def failure(status, message, headers=None, **fields):
     return status, {"error": {"message": message, **fields}}, headers or {}
 
 
+class _Prompt(str):
+    """The last message. Its `conversation` has them all."""
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version, wbufsize = "HTTP/1.1", -1
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        prompt = body.pop("messages")[-1]["content"]
+        prompt = _Prompt((messages := body.pop("messages"))[-1]["content"])
+        prompt.conversation = [message["content"] for message in messages]
         self.server.asked.append((prompt, body))
         self.server.callers.add((self.path, self.headers["Authorization"]))
         status, reply, headers = (*self.server.script(prompt, body), {})[:3]

@@ -40,8 +40,8 @@ class Cost:
         """The most that one model costs: every answer fills its limit, and fails, in both arms."""
         turns, resent = 1 + len(ARMS) * count, len(ARMS) * count * (count + 1) // 2
         return (
-            f"With retries, a model gets at most {turns * self.prompts:,} requests and generates at "
-            f"most {turns * self.tokens:,} tokens. Each retry sends its prompt again with the "
+            f"With retries, a model gets at most {turns * self.prompts:,} requests and generates "
+            f"at most {turns * self.tokens:,} tokens. Each retry sends its prompt again with the "
             f"earlier answers, which come to at most {resent * self.tokens:,} tokens."
         )
 

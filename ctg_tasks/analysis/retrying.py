@@ -91,8 +91,8 @@ def turn_figures(tasks: Sequence[Retries]) -> Iterator[TurnFigures]:
                 Figure.of(score),
                 gain and Figure.of(gain),
                 Figure.of(_broken_share(changes if arm else [])),
-                total_known([each.tokens for each in facts]),
-                total_known([each.reply.prompt_tokens if each.reply else None for each in facts]),
+                total_known([0, *(each.tokens for each in facts)]),
+                total_known([0, *(f.reply.prompt_tokens if f.reply else None for f in facts)]),
             )
 
 

@@ -24,6 +24,12 @@ CASES = [
     ({"kind": "word_count", "at_most": 5, "sentence": "every"}, "too_many_words"),
     ({"kind": "sentence_count", "exactly": 4}, "too_few_sentences"),
     ({"kind": "paragraph_count", "at_least": 1, "at_most": 1}, "too_many_paragraphs"),
+    (
+        {"kind": "length_comparison", "sentence": 1, "relation": "equal", "other": 2},
+        "wrong_lengths",
+    ),
+    ({"kind": "word_in_paragraph", "word": "cat", "paragraph": 2}, "wrong_paragraph"),
+    ({"kind": "same_sentence", "words": ["cat", "dog"]}, "apart"),
     ({"kind": "sentence_count", "exactly": 3}, ""),
 ]
 

@@ -30,6 +30,7 @@ def suite(task, **settings):
         ("ordered_commongen_builtin", 14400, 100, 128),
         ("ordered_commongen_long", 720, 120, 128),
         ("ctg_composed", 360, 360, 768),
+        ("ctg_ladder", 648, 648, 512),
     ],
 )
 def test_sizes(upstream, task, size, clusters, tokens):

@@ -141,6 +141,7 @@ def test_number_of_constraints_in_a_suite_of_mixed_kinds(show, tmp_path):
     composed = [row("cat", "dog"), row("cat", "owl"), row("cat", "dog", "owl")]
     save_suite(tmp_path, [*composed, {**other, "response": "Rain fell. The cat hid."}])
     page = show()
+    choose(page, "#constraints", "Success")
     assert values(page, "#constraints")["scripted"] == {"2": "50.0%", "3": NONE}
     choose(page, "#constraints", "Constraints kept")
     assert values(page, "#constraints")["scripted"] == {"2": "75.0%", "3": "66.7%"}
