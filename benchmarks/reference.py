@@ -45,7 +45,7 @@ def models(out):
 def papers(out):
     for tasks, limit in PAPERS.items():
         options = ["--tasks", tasks, "--limit", limit, "--batch-size", 48, "--device", "cpu"]
-        run("ctg_tasks", "run", MODELS[0], *options, "-o", out / "runs")
+        run("ctg_tasks", "run", MODELS[0], *options, "--dtype", "bfloat16", "-o", out / "runs")
 
 
 def play(task, items, strategy, *saved_as, **options):
@@ -56,13 +56,15 @@ def play(task, items, strategy, *saved_as, **options):
 def trivial(out):
     for task in Catalog().definitions(PLAYED):
         items = load_suite(task, Settings()).items
+        if items[0].constraint.needs_parser:  # the whole task would take it an hour
+            items = items[: PAPERS["ctg_relation"]]
         tried = {
             each: play(task, items[:AUDITION], each, partial=True) for each in STRATEGIES.values()
         }
         names = "sound_score", task.suite.headline
         best = max(tried, key=lambda strategy: [tried[strategy][name].value for name in names])
         for name, strategy in ((BEST, best), (FIXED, lambda item: STORY)):
-            play(task, items, strategy, out / "runs", model=name)
+            play(task, items, strategy, out / "runs", model=name, partial=True)
 
 
 def rounded(figure):
