@@ -104,7 +104,7 @@ def with_soundness(
 def judge(
     constraints: Sequence[ConstraintLike],
     responses: Sequence[object],
-    prompts: Sequence[str | None] | None = None,
+    prompts: Sequence[Request | str | None] | None = None,
     cleanup: bool = True,
     parser: str = DEFAULT_PARSER,
     strictly: bool = False,
@@ -121,7 +121,8 @@ def judge(
     while waiting := [
         (rule, text, text if count is None else text.opening(count))
         for rule, response, prompt, count in islice(rows, batch)
-        for text in [read_for(response, rule.reading_request(prompt), cleanup, parser)]
+        for request in [prompt if isinstance(prompt, Request) else rule.reading_request(prompt)]
+        for text in [read_for(response, request, cleanup, parser)]
     ]:
         if batch > 1 and (texts := [part for rule, _, part in waiting if rule.needs_parser]):
             trees = parse_many([text.answer for text in texts], parser)

@@ -14,12 +14,13 @@ _LINE = re.compile(r"[^ \n][^\n]*")
 
 class Request(NamedTuple):
     """What the response was asked for. `relation` is the plain name of one between the keywords,
-    which may then be a whole answer by themselves."""
+    which may then be a whole answer by themselves. In a retry, `prompt` is still the first one."""
 
     prompt: str
     keywords: tuple[str, ...]
     one_sentence: bool
     relation: str = ""
+    is_retry: bool = False
 
 
 @dataclass(slots=True)

@@ -50,7 +50,8 @@ def read_for(response: object, request: Request, cleanup: bool, parser: str) -> 
     raw, facts = text_of(response), facts_of(response)
     starts_inside = facts.in_reasoning or opens_reasoning(request.prompt)
     is_refused = facts.reply is not None and facts.reply.refused
-    if not (starts_inside or is_refused) and (plain := _plain_attempt(raw, request)):
+    may_be_plain = not (starts_inside or is_refused or request.is_retry)
+    if may_be_plain and (plain := _plain_attempt(raw, request)):
         text = Text(raw, plain[1], parser, plain.start(1))
         text.trace = Trace(request, text.answer)
         return text

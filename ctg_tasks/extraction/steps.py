@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ctg_tasks.extraction import closing, markup, opening, refusals, repeats, thinking, titles, turn
 from ctg_tasks.extraction.closing import without_commentary
+from ctg_tasks.extraction.corrections import without_corrections
 from ctg_tasks.extraction.lines import Line, Request
 
 
@@ -25,6 +26,7 @@ STEPS = (
     Step("prompt", "it repeats the prompt", repeats.without_prompt),
     Step("markup", "it is markup, a label or a count", markup.plain_lines),
     Step("echo", "it only lists the keywords", repeats.unless_echo, "echo"),
+    Step("correction", "it talks about the last answer", without_corrections, "echo"),
     Step("refusal", "it declines the task", refusals.after_refusal, "refusal"),
     Step("thinking", "it thinks aloud", thinking.after_thinking, "unfinished_reasoning"),
     Step("keywords", "it names the keywords and does not use them", repeats.without_restatements),

@@ -86,7 +86,7 @@ class Engine:
     def _loading(self) -> dict[str, Any]:
         dtype = self.dtype
         if self.backend.is_transformers:
-            # bfloat16 is four times slower on a CPU, and changes the answers.
+            # bfloat16 is far slower on many CPUs, and changes the answers.
             dtype = dtype or ("float32" if self.running["device"] == "cpu" else "auto")
         return ({"dtype": dtype} if dtype else {}) | (
             {"load_in_4bit": True} if self.four_bit else {}

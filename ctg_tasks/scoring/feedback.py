@@ -32,7 +32,7 @@ def _reason(item: Item, verdict: Verdict) -> str:
 
 def _said(item: Item, response: str) -> str:
     """What was judged, which is the same on every back end. Chats leave out earlier reasoning."""
-    part = judged_part(response, item.constraint.reading_request(item.prompt), item.tags)
+    part = judged_part(response, item.request, item.tags)
     spans, _ = outside_reasoning(part, bool(facts_of(part).in_reasoning))
     # Some servers refuse an empty message.
     return "".join(part[start:end] for start, end in spans).strip() or "(no answer)"

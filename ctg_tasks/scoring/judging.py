@@ -102,14 +102,13 @@ def _add_soundness(
 def _judged(
     items: Sequence[Item], responses: Sequence[object], settings: Settings
 ) -> Iterator[Judged]:
-    rules, prompts = [item.constraint for item in items], [item.prompt for item in items]
+    rules, requests = [item.constraint for item in items], [item.request for item in items]
     responses, sentences = list(responses), list[int | None]([None] * len(items))
     for number, item in enumerate(items):
         if JUDGED in item.tags:
-            request = item.constraint.reading_request(item.prompt)
-            responses[number] = judged_part(text_of(responses[number]), request, item.tags)
+            responses[number] = judged_part(text_of(responses[number]), item.request, item.tags)
             sentences[number] = judged_sentences(item.constraint, item.tags)
-    read = judge(rules, responses, prompts, settings.cleanup, settings.parser, sentences=sentences)
+    read = judge(rules, responses, requests, settings.cleanup, settings.parser, sentences=sentences)
     constraints = constraints_as_json(items)
     for item, response, (text, verdict) in zip(items, responses, read, strict=True):
         if not isinstance(verdict, Verdict):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ctg_tasks.constraints.base import Constraint
 from ctg_tasks.core.json_values import short_hash
+from ctg_tasks.extraction.lines import Request
 
 # The tags of an item whose verdict rests on so many sentences alone, and of a story whose soundness
 # rests on so many.
@@ -48,6 +49,11 @@ class Item:
     @property
     def prompt(self) -> str:
         return self.messages[0].content
+
+    @property
+    def request(self) -> Request:
+        first = self.constraint.reading_request(self.prompt)
+        return first._replace(is_retry=True) if self.messages[1:] else first
 
     @property
     def conversation(self) -> list[Message]:

@@ -159,6 +159,7 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
             return False
         text = with_facts(self.tok_decode(new), Facts(opens_reasoning(prompt)))
         request = _rule(doc["constraint"]).reading_request(doc["prompt"])
+        request = request._replace(is_retry="later_turns" in doc)
         return opening_of(text, request, json.loads(doc["tags"])[JUDGED]) is not None
 
     def _facts(self, tokens: list[int], stop: list[str], limit: int | None) -> Facts:
