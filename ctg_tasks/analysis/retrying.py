@@ -89,7 +89,7 @@ def turn_figures(tasks: Sequence[Retries]) -> Iterator[TurnFigures]:
                 len(changes),
                 sum(step.outgrown for step in own),
                 Figure.of(score),
-                gain and Figure.of(gain),
+                Figure.of(gain) if gain else None,
                 Figure.of(_broken_share(changes if arm else [])),
                 total_known([0, *(each.tokens for each in facts)]),
                 total_known([0, *(f.reply.prompt_tokens if f.reply else None for f in facts)]),

@@ -175,7 +175,7 @@ class Breaking(NamedTuple):
     """The kinds that are broken most, with their shares, in prompts of up to `size` constraints."""
 
     size: int
-    kinds: list[tuple[str, float]]
+    kinds: Sequence[tuple[str, float]]
 
 
 def first_to_break(cases: Sequence[Case]) -> Breaking | None:

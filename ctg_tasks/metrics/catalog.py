@@ -41,8 +41,8 @@ class Metric:
     words: Mapping[float, str] = field(default_factory=dict)
 
     def worded(self, figure: Figure) -> Figure:
-        bounds = (worded(each, self.words) for each in (figure.value, figure.low, figure.high))
-        return Figure(*bounds, figure.stderr) if self.words else figure
+        value, low, high = (worded(n, self.words) for n in (figure.value, figure.low, figure.high))
+        return Figure(value, low, high, figure.stderr)
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,8 @@ class Caller(NamedTuple):
     def find(cls, passed: Mapping[str, Any]) -> "Caller | None":
         holders: list[tuple[Any, Mapping[str, Any]]] = [(passed.get, {})]
         for frame in callers():
-            if "self" in (variables := frame.f_locals):
-                holders.append((getattr(variables["self"], "__dict__", {}).get, variables))
+            if "self" in (own := frame.f_locals):
+                holders.append((getattr(own["self"], "__dict__", {}).get, own))
         for get, variables in holders:
             for found in map(get, _TOKENIZER_NAMES):
                 if hasattr(tokenizer := getattr(found, "tokenizer", found), "all_special_ids"):

@@ -61,5 +61,5 @@ def _conversations(task: Retries, quota: int) -> list[dict[str, list[Exchange]]]
 
 def _exchange(sample: Sample) -> Exchange:
     verdict = sample.outcome.verdict
-    texts = sample.messages[-1].content, sample.response, verdict.explanation
-    return Exchange(*map(shortened, texts), verdict.succeeded)  # type: ignore[call-arg]
+    request, response = map(shortened, (sample.messages[-1].content, sample.response))
+    return Exchange(request, response, shortened(verdict.explanation), verdict.succeeded)
