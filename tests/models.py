@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+QUICK = Path(__file__).parent / "programs" / "quick_lm_eval.py"
 
 
 def save_tiny_model(folder, seed, tokenizer=True, **generation):
@@ -52,8 +53,9 @@ def two_processes(*arguments):
     ]
 
 
-def lm_eval_command(*arguments):
-    return [str(Path(sys.executable).with_name("lm_eval")), *map(str, arguments)]
+def lm_eval_command(*arguments, stock=False):
+    start = [Path(sys.executable).with_name("lm_eval")] if stock else [sys.executable, QUICK]
+    return list(map(str, [*start, *arguments]))
 
 
 def run(command, cwd, **environment):

@@ -63,11 +63,9 @@ def retries(paths: Paths) -> list[TurnFigures]:
 
 def turn_figures(tasks: Sequence[Retries]) -> Iterator[TurnFigures]:
     """For the tasks of one job, and then for their overall score."""
-    steps = {each.run.task: dict(_steps(each)) for each in tasks}
-    counted = [
-        task for task, _ in score_columns({each.run.task: each.run.record for each in tasks})
-    ]
-    titles = {each.run.task: each.run.record.role.title for each in tasks}
+    steps = {task.run.task: dict(_steps(task)) for task in tasks}
+    records = {task.run.task: task.run.record for task in tasks}
+    counted = [task for task, _ in score_columns(records)]
     views = {task: [task] for task in steps} | ({ALL_TASKS: counted} if counted[1:] else {})
     for name, members in views.items():
         shared = [key for key in steps[members[0]] if all(key in steps[task] for task in members)]
@@ -83,7 +81,7 @@ def turn_figures(tasks: Sequence[Retries]) -> Iterator[TurnFigures]:
             yield TurnFigures(
                 tasks[0].run.identity,
                 name,
-                titles.get(name, "Overall"),
+                records[name].role.title if name in records else "Overall",
                 turn,
                 arm,
                 len(changes),
@@ -91,7 +89,7 @@ def turn_figures(tasks: Sequence[Retries]) -> Iterator[TurnFigures]:
                 Figure.of(score),
                 Figure.of(gain) if gain else None,
                 Figure.of(_broken_share(changes if arm else [])),
-                total_known([0, *(each.tokens for each in facts)]),
+                total_known([0, *(f.tokens for f in facts)]),
                 total_known([0, *(f.reply.prompt_tokens if f.reply else None for f in facts)]),
             )
 

@@ -154,7 +154,7 @@ _ANALYSES = (
 )  # fmt: skip
 PART = "a part"
 ANALYSES = [
-    *(replace(each, metrics=(*dict.fromkeys([*each.metrics, SOUND_SCORE]),)) for each in _ANALYSES),
+    *(replace(one, metrics=(*dict.fromkeys([*one.metrics, SOUND_SCORE]),)) for one in _ANALYSES),
     Analysis("kinds", "Kind", PART, _kind_of, ("csr",), explain=_an_example, fewest_slices=2),
 ]
 

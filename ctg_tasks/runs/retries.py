@@ -34,7 +34,7 @@ class Retries:
     @classmethod
     def of(cls, run: TaskRun, samples: Sequence[Sample] | None = None) -> "Retries":
         """With any turns that were saved."""
-        retries = cls(run, {each.outcome.id: each for each in samples or read_samples(run)})
+        retries = cls(run, {s.outcome.id: s for s in samples or read_samples(run)})
         if run.retries_path.exists():
             retries._read()
         return retries
@@ -64,7 +64,7 @@ class Retries:
     ) -> None:
         """Scores a turn. A frame shows only among the answers to the whole task."""
         record, asked = self.run.record, {item.id for item in items}
-        kept = (each.outcome for name, each in self._latest(arm).items() if name not in asked)
+        kept = (s.outcome for name, s in self._latest(arm).items() if name not in asked)
         others = [
             Candidate(
                 row.id, row.constraint, (), row.answer * row.verdict.usable, None, None, False
@@ -77,7 +77,7 @@ class Retries:
         for row in (row for row in outcomes if CHECKER_ERROR in row.verdict.flags):
             raise CTGError(f"{record.name} cannot be retried: on {row.id}, {row.verdict.reason}.")
         samples = map(Sample, (item.messages for item in items), responses, outcomes)
-        self.arms[arm].append(Turn({each.outcome.id: each for each in samples}, outgrown))
+        self.arms[arm].append(Turn({s.outcome.id: s for s in samples}, outgrown))
 
     def rescored(self, run: TaskRun) -> "Retries":
         """The same turns after the first turn of `run`, under its settings."""

@@ -89,21 +89,27 @@ def _bank() -> dict[str, Any]:
     return dict(json.loads((BUILTIN / "examples.json").read_text(encoding="utf-8")))
 
 
+@cache
+def _example(kind: str, number: int, length: int) -> ExampleText:
+    entry = _bank()[kind][number]
+    text = read(entry["text"])
+    text = read(text.answer[: text.sentences[:length][-1].end])
+    words = [word for word in entry["words"] if text.find(word)]
+    return ExampleText(number, text, words, _bank()["unused"][2 * number :])
+
+
 def _fitted(
     like: Constraint, number: int, length: int, definition: Definition
 ) -> tuple[Constraint, str]:
     if isinstance(like, Relation) and like.relation in _bank()["relations"]:
         head, tail, sentence = _bank()["relations"][like.relation][number]
         return Relation(head=head, relation=like.relation, tail=tail), sentence
-    entry = _bank()["sentences" if like.one_sentence else "stories"][number]
-    text = read(entry["text"])
-    text = read(text.answer[: text.sentences[:length][-1].end])
-    words = [word for word in entry["words"] if text.find(word)]
+    example = _example("sentences" if like.one_sentence else "stories", number, length)
     try:
-        rule = like.fitted_to(ExampleText(number, text, words, _bank()["unused"][2 * number :]))
-        if not rule.check(text):  # a team's subclass may ask for more than its base does
+        rule = like.fitted_to(example)
+        if not rule.check(example.text):  # a team's subclass may ask for more than its base does
             raise NotImplementedError(rule.kind)
     except NotImplementedError as kind:
         problem = f"we have no examples of '{kind}'. Give your own under `examples:`."
         raise definition.error((), problem) from None
-    return rule, text.answer
+    return rule, example.text.answer

@@ -34,7 +34,7 @@ def test_differences_p_values_flips_and_the_exit_status(ctg, tmp_path):
         "degenerate_rate",
     ]
     assert (csr["low"], csr["high"]) == pytest.approx(expected.confidence_interval())
-    assert csr["p_value"] == pytest.approx(6 * expected.pvalue, rel=1e-6, abs=0)
+    assert csr["p_value"] == pytest.approx(7 * expected.pvalue, rel=1e-6, abs=0)
     assert csr["difference"] == pytest.approx(-len(csr["flips"]) / 500)
     assert 0.03 < csr["detectable"] < 0.07
     assert "first occurs before" in csr["flips"][0]["reason_a"]

@@ -7,6 +7,7 @@ def test_stock_lm_eval_scores_a_real_model_on_the_real_data_from_any_folder(upst
         *("--tasks", "ordered_commongen,ctg_structural", "--model", "hf"),
         *("--model_args", f"pretrained={SMOL}", "--limit", 8, "--batch_size", 16),
         *("--gen_kwargs", "max_gen_toks=48", "--output_path", "out", "--log_samples"),
+        stock=True,
     )
     table = run(command, tmp_path).stdout
     assert "coverage_with_order" in table

@@ -58,15 +58,13 @@ def test_a_model_that_always_obeys_scores_1_and_every_metric_is_in_the_table(ups
 
 def test_a_model_that_reverses_the_order(upstream):
     task = "ordered_commongen"
-    results = evaluate(lambda rule, _: sentence_with(rule["words"][::-1]), task, log_samples=False)
+    results = evaluate(lambda rule, _: sentence_with(rule["words"][::-1]), task, limit=1152)
     assert [scores(results, task)[name] for name in ORDERED.split()] == [1, 0, 0, 0]
 
 
 def test_a_model_that_ignores_the_order(upstream):
     task = "ordered_commongen_control"
-    results = evaluate(
-        lambda rule, _: sentence_with(sorted(rule["words"])), task, log_samples=False
-    )
+    results = evaluate(lambda rule, _: sentence_with(sorted(rule["words"])), task, limit=1152)
     got = scores(results, task)
     assert [got[name] for name in ORDERED.split()] == pytest.approx([1, 1 / 24, 1 / 24, 1 / 24])
     assert (got["pbleu"], got["diverse_rate"]) == pytest.approx((100, 1 / 24))
@@ -81,7 +79,7 @@ def test_a_model_that_is_a_sentence_late():
     "script", [lambda _, doc: doc["prompt"], lambda *_: ""], ids=["echo", "silent"]
 )
 def test_a_model_that_repeats_the_prompt_or_is_silent_scores_0(upstream, parser, script):
-    results = evaluate(script, "ctg", log_samples=False)
+    results = evaluate(script, "ctg", log_samples=False, limit=1500)
     for task, metric in [*((t, PERFECT[t][0].split()[0]) for t in PERFECT), ("ctg_relation", "wc")]:
         assert (scores(results, task)[metric], scores(results, task)["invalid_rate"]) == (0, 1)
     assert math.isnan(scores(results, "ordered_commongen")["ordered_rate"])

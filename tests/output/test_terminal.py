@@ -60,9 +60,7 @@ def test_a_run_of_empty_answers_says_so_everywhere(ctg, tmp_path):
         ("compare", tmp_path),
     ):
         text = " ".join(ctg(*arguments).out.lower().split())
-        assert all(part in text for part in ("100%", "unusable", "--apply_chat_template")), (
-            arguments
-        )
+        assert all(part in text for part in ("100%", "unusable", "--num_fewshot")), arguments
 
 
 @pytest.mark.parametrize(

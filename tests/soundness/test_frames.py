@@ -68,8 +68,9 @@ def test_real_sentences_are_in_no_frame(validation):
 
 def test_other_sentences_do_not_hide_the_frame_that_holds_the_keywords():
     tails = [other["completion"] for other in training_prompts(96, kinds="keywords", answers=True)]
-    rows = [
-        row._replace(answer=" ".join([row.answer, *tails[3 * n : 3 * n + 3]]))
-        for n, row in enumerate(framed_rows(32, 2, 3))
-    ]
+    rows = []
+    for n, framed in enumerate(framed_rows(32, 2, 3)):
+        words = json.loads(framed.constraint)["words"]
+        others = [tail for tail in tails[3 * n :] + tails if not any(w in tail for w in words)]
+        rows.append(framed._replace(answer=" ".join([framed.answer, *others[:3]])))
     assert sum(in_frames(rows)) >= 0.85 * len(rows)

@@ -7,7 +7,7 @@ from lm_eval.tasks import TaskManager
 
 from ctg_tasks.harness.backends.hf import CtgHFLM
 from ctg_tasks.results import leaderboard
-from tests.models import run, save_tiny_model, saved_responses, saved_results, two_processes
+from tests.models import QUICK, run, save_tiny_model, saved_responses, saved_results, two_processes
 from tests.scripted import evaluate, scores
 
 TASK = "ctg_lexical_builtin"
@@ -76,10 +76,10 @@ def test_two_processes_give_the_scores_of_one_even_where_one_has_no_prompt(
     head = "task: single\nclass: !function ctg_tasks.harness.SuiteTask\n"
     (tmp_path / "single.yaml").write_text(head + "suite: {based_on: ctg_order, first: 1}")
     tasks = "ctg_quick_ordered,ctg_len,single"
-    command = f"-m lm_eval --model ctg-hf --tasks {tasks} --limit 51 --gen_kwargs max_gen_toks=8"
+    command = f"--model ctg-hf --tasks {tasks} --limit 51 --gen_kwargs max_gen_toks=8"
     command += " --include_path . --output_path out --log_samples"
     run(
-        two_processes(*command.split(), "--model_args", f"pretrained={tiny_model}"),
+        two_processes(QUICK, *command.split(), "--model_args", f"pretrained={tiny_model}"),
         tmp_path,
         ACCELERATE_USE_CPU="true",
         GLOO_SOCKET_IFNAME="lo",

@@ -1,10 +1,11 @@
-"""The documented OpenAI command at full size, against a compatible server on loopback."""
+"""The documented OpenAI command, against a compatible server on loopback."""
 
 import os
 import re
 import shlex
 import subprocess
 import time
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,6 @@ from tests.models import lm_eval_command, run, saved_results
 from tests.scripted import scores, sentence_with
 
 DOCS = Path(__file__).parents[3] / "docs" / "how-to" / "api-or-reasoning-model.md"
-PROMPTS, KILL_AFTER = 27_648, 9000
 
 
 def documented_command(url):
@@ -26,9 +26,11 @@ def documented_command(url):
     return lm_eval_command(*words, "--metadata", '{"ctg_english": false}')
 
 
-def test_a_full_run_survives_errors_null_content_and_being_killed(upstream, tmp_path):
-    items = {item["prompt"]: item for item in results.export("ordered_commongen")}
-    flaky = dict(zip(list(items)[::700], [429, 500] * 20, strict=True))
+@pytest.mark.parametrize("prompts", [1728, pytest.param(27_648, marks=pytest.mark.slow)])
+def test_a_run_survives_errors_null_content_and_being_killed(upstream, tmp_path, prompts):
+    items = {item["prompt"]: item for item in results.export("ordered_commongen")[:prompts]}
+    flaky = dict(zip(list(items)[::700], cycle([429, 500])))
+    failures = len(flaky)
     silent = next(iter(items.values()))["cluster"]
 
     def script(prompt, settings):
@@ -39,21 +41,25 @@ def test_a_full_run_survives_errors_null_content_and_being_killed(upstream, tmp_
 
     with serving() as server:
         server.script, key = script, {"OPENAI_API_KEY": "sk-test"}
-        command, quiet = documented_command(server.url), subprocess.DEVNULL
+        command, quiet = (
+            [*documented_command(server.url), "--limit", str(prompts)],
+            subprocess.DEVNULL,
+        )
         with subprocess.Popen(command, cwd=tmp_path, env=os.environ | key, stderr=quiet) as first:
-            while len(server.asked) < KILL_AFTER:
+            while len(server.asked) < prompts // 3:
                 assert first.poll() is None
                 time.sleep(0.1)
             first.kill()
         run(command, tmp_path, **key)
 
-    assert len({prompt for prompt, _ in server.asked}) == PROMPTS
+    assert len({prompt for prompt, _ in server.asked}) == prompts
     assert not flaky
-    assert len(server.asked) - PROMPTS - 40 < 200  # those on their way when it was killed
+    assert len(server.asked) - prompts - failures < 200  # those on their way when it was killed
     sent = {"model": "MODEL", "temperature": 0, "max_tokens": 128, "seed": 1234}
     assert all(
         body == sent | NO_PENALTIES | {"stop": ["<|endoftext|>"]} for _, body in server.asked
     )
     assert server.callers == {("/v1/chat/completions", "Bearer sk-test")}
     got = scores(saved_results(tmp_path), "ordered_commongen")
-    assert (got["coverage_with_order"], got["invalid_rate"]) == pytest.approx((191 / 192, 1 / 192))
+    empty = sum(item["cluster"] == silent for item in items.values()) / prompts
+    assert (got["coverage_with_order"], got["invalid_rate"]) == pytest.approx((1 - empty, empty))

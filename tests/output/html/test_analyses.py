@@ -184,8 +184,8 @@ def test_relations_with_deltas_and_ceilings(relations, show, monkeypatch):
 def test_another_parser_does_not_get_the_default_ones_ceilings(relations, show, tmp_path):
     (path,) = tmp_path.rglob("results_*.json")
     results = json.loads(path.read_text("utf-8"))
-    record = results["configs"]["ctg_relation_builtin"]["metadata"]["ctg"]
-    record["settings"]["ctg_parser"] = "our_parser"
+    metadata = results["configs"]["ctg_relation_builtin"]["metadata"]
+    metadata["signature"] = metadata["signature"].replace("en_core_web_sm", "our_parser")
     path.write_text(json.dumps(results))
     page = show()
     assert set(values(page, "#relation", True)["Ceiling"].values()) == {DASH}

@@ -80,7 +80,11 @@ def test_the_policy_lets_no_other_script_run(browser, two_models):
 def test_secrets_appear_nowhere(tmp_path):
     secrets = {"api_key": "sk-hush-1", "token": "hf_hush_2"}
     save_run(tmp_path, patchy, "ctg_quick_insen", model_args=secrets, limit=10)
-    assert "sk-hush-1" in next(tmp_path.rglob("results_*")).read_text("utf-8")
+    # As 0.2.0 let lm-eval save them.
+    (path,) = tmp_path.rglob("results_*")
+    saved = json.loads(path.read_text("utf-8"))
+    saved["config"]["model_args"] |= secrets
+    path.write_text(json.dumps(saved))
     report(tmp_path, tmp_path / "report.html")
     assert "hush" not in (tmp_path / "report.html").read_text("utf-8")
 

@@ -99,9 +99,10 @@ def test_a_card_leads_with_the_reason_and_shows_the_deciding_part(show, tmp_path
 
 
 def test_text_after_an_early_stop_is_not_scored(show, tmp_path):
-    response = "Rain fell. A cat hid. Then the night came down over the"
+    response = "Rain fell. A cat hid. Bells rang. We left. Then the night came down over the"
     save_suite(tmp_path, [{"constraint": CAT_IN_1, "response": response}], "stop_early: true")
-    assert marked(show()) == "(1)Rain fell.{ A cat hid. Then the night came down over the}"
+    judged = "(1)Rain fell. (2)A [cat] hid. (3)Bells rang. (4)We left."
+    assert marked(show()) == judged + "{ Then the night came down over the}"
 
 
 def test_a_huge_response_keeps_its_deciding_word_and_true_numbers(show, tmp_path):
