@@ -17,7 +17,7 @@ from ctg_tasks.tasks.shipped.stacks import RUNGS, SIZE
 
 # Both measured parsers reject more than two in five correct sentences with these.
 UNTRUSTED_RELATIONS = ("appos", "list", "parataxis")
-SOUND_SCORE = "sound_score"
+SOUND_SCORE, HELD = "sound_score", "constraints_held"
 
 Compute = Callable[[Outcomes], Estimate]
 
@@ -279,7 +279,7 @@ METRICS: dict[str, Metric] = {
         )
         for n in RUNGS
     },
-    "constraints_held": Metric(
+    HELD: Metric(
         "Constraints held", "The number of constraints at which sound passes fall to one half.",
         _constraints_held, "parts_passed", is_rate=False, words=_OFF_THE_LADDER,
     ),

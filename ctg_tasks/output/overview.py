@@ -9,7 +9,7 @@ from ctg_tasks.analysis.reference import TRIVIAL
 from ctg_tasks.analysis.rows import Group, Leaderboard, Row
 from ctg_tasks.core.notes import in_brief
 from ctg_tasks.io.display import number, printable
-from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
+from ctg_tasks.metrics.catalog import HELD, METRICS, SOUND_SCORE
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.scoring.overall import FORMULA, Column
 from ctg_tasks.stats.estimate import Figure
@@ -75,6 +75,7 @@ def columns_of(group: Group, with_headlines: bool = False) -> list[Column]:
     runs = [run for row in group.rows for run in row.runs.values()]
     tasks = sorted({(run.task, run.deciding_metric) for run in runs})
     tasks += sorted({(run.task, run.headline) for run in runs if with_headlines})
+    tasks += sorted({(run.task, HELD) for run in runs if HELD in run.figures})
     gains = {(task, "gain") for row in group.rows for task in row.gains}
     return list(dict.fromkeys([*group.ranked_by, *tasks, *sorted(gains)]))
 

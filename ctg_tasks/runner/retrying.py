@@ -1,5 +1,6 @@
 """Giving wrong answers back to the model. lm-eval has no further turns, so they are asked here."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -25,10 +26,11 @@ class Retrying:
     """`lm` is a back end with its cache."""
 
     def __init__(self, lm: Any, options: Options, chat: bool, say: Callable[[str], None]) -> None:
-        self._asker, self._processes = Asker(lm, {}, is_alone=True), Processes.of_group()
+        self._asker = Asker(lm, {}, is_alone=True)
+        self._processes = Processes(lm.rank, lm.world_size)
         self._options, self._say = options, say
         self._template = self._asker.lm.apply_chat_template if chat else None
-        if self._processes.count != lm.world_size:
+        if int(os.environ.get("WORLD_SIZE", "1")) > lm.world_size:
             raise CTGError("--retries cannot run under tensor parallelism. Leave one of them out.")
 
     def run(self, results: Path | None, count: int) -> None:

@@ -126,7 +126,7 @@ class Retries:
         list(read_rows(path, take))
         found = [list(turn.answers) for turns in self.arms.values() for turn in turns]
         if not listed or found != listed:
-            raise CTGError(f"{path}: is truncated.")
+            raise CTGError(f"{path}: is truncated. Delete it, and run with --retries again.")
 
     def _latest(self, arm: str) -> dict[str, Sample]:
         return list(self.history(arm))[-1][0]

@@ -94,7 +94,7 @@ def test_nothing_is_extrapolated_in_any_table(runs, ctg, tmp_path):
     ends = runs / "weak", runs / "strong"
     for options in (
         ("--column", f"held={HELD}"),
-        ("--sort", HELD),
+        (),
         ("--sort", HELD, "--format", "md"),
     ):
         out = ctg("leaderboard", *ends, *options).out
