@@ -1,6 +1,7 @@
 """A batch through the model's own greedy `generate`, without the work that its rows do not need.
 
-The prompts' common start is read once, and a row that has finished leaves the batch.
+The prompts' common start is read once, a row that has finished leaves the batch, and a row that
+loops is checked many tokens at a time.
 """
 
 from collections.abc import Callable
@@ -11,11 +12,20 @@ from typing import Any
 import torch
 from transformers import DynamicCache, DynamicLayer, StoppingCriteria, StoppingCriteriaList
 
+from ctg_tasks.harness.backends.shortcuts import (
+    GrowingLayer,
+    along_loop,
+    is_plain,
+    loop_in,
+    one_row,
+)
 from ctg_tasks.text.patterns import word_set
 
 # Leaving costs a copy of the cache, so rows leave in groups.
 _LEAVING_SHARE = 1 / 8
 _SHORTEST_SHARED_START = 16
+_LOOK_EVERY = 4
+_PROMPT_ADAPTERS = "is_prompt_learning", "alora_invocation_tokens"
 # Each is tested to give the tokens of a plain `generate`. Others keep state that we would lose, or
 # count distances in columns.
 TESTED_MODELS = word_set(
@@ -32,26 +42,35 @@ class Continuation:
     is_done: Callable[[list[int]], bool]
     new: list[int] = field(default_factory=list)
     done: bool = False
+    next_look: int = 0
 
 
 class _Watch(StoppingCriteria):
     """Gives each row its tokens, and interrupts `generate` when enough of them are done."""
 
-    def __init__(self, rows: list[Continuation], left: int) -> None:
-        self._rows, self._left = rows, left
+    def __init__(self, rows: list[Continuation], left: int, hasten: Callable[[int], None]) -> None:
+        self._rows, self._left, self._hasten = rows, left, hasten
 
     def __call__(self, input_ids: Any, scores: Any, **kwargs: Any) -> Any:
-        for row, token in zip(self._rows, input_ids[:, -1].tolist(), strict=True):
+        for at, (row, token) in enumerate(zip(self._rows, input_ids[:, -1].tolist(), strict=True)):
             if not row.done:
                 row.new.append(token)
                 row.done = row.is_done(row.new)
+            if not row.done and len(row.new) >= row.next_look:
+                row.next_look = len(row.new) + _LOOK_EVERY
+                self._hasten(at)
         running, size = sum(not row.done for row in self._rows), len(self._rows)
         is_enough = running <= max(self._left, (1 - _LEAVING_SHARE) * size)
         return torch.tensor([is_enough or row.done for row in self._rows], device=input_ids.device)
 
 
+def _base(model: Any) -> Any:
+    """What `generate` calls. Any adapter's layers are inside it."""
+    return model.get_base_model() if hasattr(model, "get_base_model") else model
+
+
 def can_advance(model: Any) -> bool:
-    base = model.get_base_model() if hasattr(model, "get_base_model") else model
+    base = _base(model)
     is_stock = any(
         kind.__module__.startswith("transformers.models.") for kind in type(base).__mro__
     )
@@ -61,9 +80,8 @@ def can_advance(model: Any) -> bool:
     return (
         is_stock
         and base.config.model_type in TESTED_MODELS
-        and not (
-            getattr(adapter, "is_prompt_learning", False) or "dynamic" in rope or "long" in rope
-        )
+        and not any(getattr(adapter, name, None) for name in _PROMPT_ADAPTERS)
+        and not ("dynamic" in rope or "long" in rope)
         and not model.generation_config.cache_implementation
     )
 
@@ -86,7 +104,28 @@ def advance(
             **options,
         )
         # Its name depends on the version. Any other kind of cache is built again from the tokens.
-        return result.sequences, {k: v for k, v in result.items() if type(v) is DynamicCache}
+        caches = {name: value for name, value in result.items() if type(value) is DynamicCache}
+        for layer in (layer for cache in caches.values() for layer in cache.layers):
+            if type(layer) is DynamicLayer:
+                layer.__class__ = GrowingLayer
+        return result.sequences, caches
+
+    def hasten(at: int) -> None:
+        """Ends a row whose loop goes on to its end. Any other keeps its place in the batch."""
+        row = rows[at]
+        # On a GPU, a pass for one row costs as much as a step of the whole batch.
+        if not (device.type == "cpu" and loop_in(row.new) and any(map(is_plain, caches.values()))):
+            return
+        ((name, cache),) = caches.items()
+        columns = torch.nn.functional.pad(mask[at], (0, limit), value=1)[: cache.get_seq_length()]
+        own = {name: one_row(cache, at, columns.bool())}
+
+        def predict(draft: list[int]) -> Any:
+            logits = _base(model)(input_ids=torch.tensor([draft]), use_cache=True, **own).logits
+            return logits[0].argmax(-1).tolist()
+
+        ahead, row.done = along_loop(predict, row.new, row.is_done, limit)
+        row.new, row.next_look = ahead if row.done else row.new, len(ahead) + 4 * _LOOK_EVERY
 
     texts = [row.prompt + row.new for row in rows]
     columns = zip(*(text[:-1] for text in texts), strict=False)
@@ -95,14 +134,16 @@ def advance(
     if len(rows) > 1 and len(start) >= _SHORTEST_SHARED_START:
         tokens = torch.tensor([start], device=device)
         caches = generate(tokens, torch.ones_like(tokens), 1)[1]
-    if not any(all(type(layer) is DynamicLayer for layer in c.layers) for c in caches.values()):
+    if not any(map(is_plain, caches.values())):
         start, caches = [], {}
     tokens, mask = _padded(texts, len(start), pad).to(device)
-    staying = [0] * len(rows)
+    staying, is_first = [0] * len(rows), not caches
     while len(rows) > left:
         for cache in caches.values():
             cache.reorder_cache(torch.tensor(staying, device=device))
-        count, watch = limit - max(len(row.new) for row in rows), _Watch(rows, left)
+        # The first token alone, which gives us the cache.
+        count = 1 if is_first else limit - max(len(row.new) for row in rows)
+        watch, is_first = _Watch(rows, left, hasten), False
         tokens, caches = generate(
             tokens, mask, count, stopping_criteria=StoppingCriteriaList([watch]), **caches
         )

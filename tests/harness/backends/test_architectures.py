@@ -9,6 +9,7 @@ from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 
 from ctg_tasks import CTGError
+from ctg_tasks.harness.backends import batches, shortcuts
 from ctg_tasks.harness.backends.answers import OurRequest
 from ctg_tasks.harness.backends.batches import TESTED_MODELS, can_advance
 from ctg_tasks.harness.backends.hf import CtgHFLM
@@ -41,15 +42,18 @@ START = "In the middle of a long and rainy night, far from any town, a tired tra
 PROMPTS = [START + end for end in ("a", "an old inn", "the ruins of a mill by the river", "it")]
 
 
-def tiny(kind):
+WINDOWED = "mi", "gemma2", "gemma3"
+
+
+def tiny(kind, **changes):
     torch.manual_seed(0)
     if kind in ("qwen3_5", "qwen3_vl"):
         text = QWEN_3_5 if kind == "qwen3_5" else SIZES | {"head_dim": 128}
         config = transformers.AutoConfig.for_model(kind, text_config=text, vision_config=VISION)
         return transformers.AutoModelForImageTextToText.from_config(config).eval()
     # A window that is narrower than a prompt shows whether padding moves it.
-    window = {"sliding_window": 8} if kind.startswith(("mi", "gemma2", "gemma3")) else {}
-    config = transformers.AutoConfig.for_model(kind, **SIZES | window)
+    window = {"sliding_window": 8} if kind.startswith(WINDOWED) else {}
+    config = transformers.AutoConfig.for_model(kind, **SIZES | window | changes)
     return transformers.AutoModelForCausalLM.from_config(config).eval()
 
 
@@ -85,6 +89,46 @@ def test_the_answers_are_those_of_stock_hf(kind, tokenizer):
     stops = [whole[0][len(whole[0]) // 3 :][:4]]  # so that a row leaves its batch early
     expected = [text.partition(stops[0])[0] for text in whole]
     assert answers(ours, OurRequest, stops) == expected != whole
+
+
+def advanced(model, prompts, limit):
+    """The new tokens, and how many passes of the model they took."""
+    rows = [batches.Continuation(prompt, lambda new: len(new) >= limit) for prompt in prompts]
+    passes = []
+    with model.register_forward_pre_hook(lambda *_: passes.append(1)):
+        batches.advance(model, rows, limit, 2, 0, model.device)
+    return [row.new for row in rows], len(passes)
+
+
+@pytest.mark.parametrize("kind", sorted(TESTED_MODELS))
+def test_a_right_draft_saves_passes_and_a_wrong_one_changes_nothing(kind, monkeypatch):
+    model, limit = tiny(kind, vocab_size=500), 70
+    model.generation_config.eos_token_id = None
+    prompts = [[*range(10, 30), *range(40, 40 + 3 * n), 99 + n] for n in range(2)]
+    expected = [
+        model.generate(torch.tensor([prompt]), max_new_tokens=limit)[0, -limit:].tolist()
+        for prompt in prompts
+    ]
+
+    def passes_with(draft):
+        def told(new):
+            return draft(next(own for own in expected if own[: len(new)] == new)[len(new) :])
+
+        for module in (batches, shortcuts):
+            monkeypatch.setattr(module, "loop_in", told)
+        tokens, passes = advanced(model, prompts, limit)
+        assert tokens == expected
+        return passes
+
+    assert passes_with(lambda rest: rest[:-9] + [3] * 9) > limit - 9 * 4
+    assert (passes_with(list) < 15) == (not kind.startswith(WINDOWED))
+
+
+def test_a_model_that_loops_is_followed_in_a_few_passes():
+    model = tiny("llama", vocab_size=500, initializer_range=0.001, tie_word_embeddings=True)
+    tokens, passes = advanced(model, [[5, 6], [7]], 300)
+    assert tokens == [[6] * 300, [7] * 300]
+    assert passes < 40
 
 
 @pytest.fixture(scope="module")
