@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ctg_tasks.analysis.rows import preference, warnings_about
+from ctg_tasks.analysis.rows import latest_runs, preference, warnings_about
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import TABLE_FORMAT, or_null
 from ctg_tasks.core.notes import Code, Note
@@ -251,7 +251,7 @@ def _one_model(path: PathLike) -> tuple[list[TaskRun], list[Note]]:
         more = [f"  and {len(choices) - 20} more"] if len(choices) > 20 else []
         problem = f"{path} holds {models} models. Give one's folder or results file:"
         raise CTGError("\n".join([problem, *choices[:20], *more]))
-    return sorted(store.runs, key=lambda run: run.recency, reverse=True), store.skipped
+    return sorted(latest_runs(store.runs), key=lambda run: run.recency, reverse=True), store.skipped
 
 
 def _mismatch(pair: tuple[TaskRun, ...]) -> tuple[Any, ...]:
@@ -274,7 +274,7 @@ def _samples(run: TaskRun, notes: list[Note]) -> dict[str, Sample] | None:
 
 
 def _measure(a: TaskRun, b: TaskRun, result: Comparison) -> list[tuple[str, Estimate, Estimate]]:
-    task, same_prompts = a.task, a.conditions.prompts == b.conditions.prompts
+    task, same_prompts = a.task, a.record.prompts == b.record.prompts
     if a.conditions.generation != b.conditions.generation:
         one, other = (", ".join(run.conditions.departures) or "standard" for run in (a, b))
         result.notes.append(Code.OTHER_CONDITIONS(task=task, a=one, b=other))
@@ -299,6 +299,8 @@ def _measure(a: TaskRun, b: TaskRun, result: Comparison) -> list[tuple[str, Esti
     models_a, models_b = split_signature(a.record.signature), split_signature(b.record.signature)
     measured = []
     for metric in (metric for metric in a.figures if metric in b.figures):
+        if METRICS[metric].needs_groups and (a.record.is_sample or b.record.is_sample):
+            continue
         if metric in NEURAL and not (same_prompts and models_a[metric] == models_b[metric]):
             result.notes.append(Code.METRIC_LEFT_OUT(task=task, metric=metric))
         else:

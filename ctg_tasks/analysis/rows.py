@@ -3,13 +3,16 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.runs.record import OtherFigure
+from ctg_tasks.runs.samples import read_samples
 from ctg_tasks.runs.task_run import Conditions, TaskRun
 from ctg_tasks.scoring.overall import Column, score_columns, sign_of
 from ctg_tasks.scoring.trust import TrustWarning, trust_warnings
@@ -158,10 +161,28 @@ def preference(run: TaskRun) -> tuple[bool, bool, int, int, float]:
     return *oddness, -run.record.size, -run.job.date
 
 
+def latest_runs(runs: Iterable[TaskRun]) -> list[TaskRun]:
+    """The newest of each set of repeats, unless an older one has all its answers and more."""
+    latest: dict[object, TaskRun] = {}
+    for run in sorted(runs, key=lambda run: run.recency):
+        if not _is_part_of(run, latest.get(_slot(run), run)):
+            latest[_slot(run)] = run
+    return list(latest.values())
+
+
+def _is_part_of(run: TaskRun, larger: TaskRun) -> bool:
+    with suppress(CTGError):
+        return run.record.size < larger.record.size and _responses(run) <= _responses(larger)
+    return False
+
+
+def _responses(run: TaskRun) -> set[tuple[str, str]]:
+    return {(sample.outcome.id, sample.response) for sample in read_samples(run)}
+
+
 def current_runs(runs: Iterable[TaskRun]) -> list[TaskRun]:
-    """The newest of each set of repeats, without trials that a full run has superseded."""
-    by_age = sorted(runs, key=lambda run: run.recency)
-    newest = {_slot(run): run for run in by_age}.values()
+    """The latest, without trials that a full run has superseded."""
+    newest = latest_runs(runs)
 
     def but_for_prompts(run: TaskRun) -> tuple[object, ...]:
         return run.identity, run.task, run.conditions.scoring, run.conditions.basis
@@ -178,11 +199,12 @@ def current_runs(runs: Iterable[TaskRun]) -> list[TaskRun]:
 
 def superseded(runs: Sequence[TaskRun]) -> list[Note]:
     """Greedy repeats agree, so one that does not may be another model under the same name."""
-    newest = {_slot(run): run for run in sorted(runs, key=lambda run: run.recency)}
+    newest = {_slot(run): run for run in latest_runs(runs)}
     notices = {
         run.path: Code.SUPERSEDED(path=run.path, model=run.identity.label)
         for run in runs
         if abs(_headline_value(run) - _headline_value(newest[_slot(run)])) > 0
+        and not _is_part_of(run, newest[_slot(run)])
     }
     return list(notices.values())
 
@@ -229,6 +251,8 @@ def build_rows(all_runs: Sequence[TaskRun]) -> list[Row]:
 
 def _remarks(run: TaskRun, usual: Conditions, cache_users: set[Identity]) -> list[Note]:
     remarks = list(run.conditions.departures)
+    if run.record.is_sample:
+        remarks.append(Code.SAMPLE_SIZE(size=run.record.size, total=run.record.total))
     if run.lacks_sound_score:
         remarks.append(Code.NO_SOUND_SCORE())
     if change := run.conditions.signature_change(usual):

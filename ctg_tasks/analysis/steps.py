@@ -8,7 +8,7 @@ from itertools import chain, combinations
 from typing import NamedTuple
 
 from ctg_tasks.analysis.comparison import Comparison, can_fall, check_tolerance, compare_runs
-from ctg_tasks.analysis.rows import preference, warnings_about
+from ctg_tasks.analysis.rows import latest_runs, preference, warnings_about
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import Paths, as_paths
@@ -42,7 +42,7 @@ class Course:
 
     def __init__(self, runs: Iterable[TaskRun], estimate: Callable[[TaskRun], Estimate]) -> None:
         by_step: dict[int, list[TaskRun]] = {}
-        for run in sorted(runs, key=lambda run: (run.identity.step, *preference(run))):
+        for run in sorted(latest_runs(runs), key=lambda run: (run.identity.step, *preference(run))):
             by_step.setdefault(run.identity.step or 0, []).insert(0, run)  # the preferred is last
         last = {run.task: run for run in by_step[max(by_step)]}
         alike = {

@@ -9,14 +9,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ctg_tasks import results
+from ctg_tasks.analysis.comparison import check_tolerance
 from ctg_tasks.analysis.cost import DETECTS_LEGEND, Cost, cost_of
+from ctg_tasks.analysis.stopping import DEFAULT_TOLERANCE, Decision, Goal, Precision
 from ctg_tasks.cli.options import IncludePaths, Limit, Metadata, Shots, key_values
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.harness.options import DEFAULT_TASKS, Options
 from ctg_tasks.harness.patches.discovery import CHAT, LOCAL
+from ctg_tasks.output.overview import short_labels
 from ctg_tasks.output.terminal import console, plain, say, say_skipped, table
 from ctg_tasks.output.terminal.leaderboard import show_leaderboard
 from ctg_tasks.output.terminal.retries import show_retries
+from ctg_tasks.output.terminal.rounds import progress, verdict
 from ctg_tasks.runs.identity import BASE_ARGS
 
 if TYPE_CHECKING:
@@ -40,6 +44,15 @@ def run(
     output: Annotated[Path, _flag("The runs.", "--output", "-o", "--output_path")] = Path("runs"),
     limit: Limit = None,
     num_fewshot: Shots = None,
+    precision: Annotated[
+        float | None, _flag("Stop once the score is known this well, such as 0.03 for ±3 points.")
+    ] = None,
+    until_decided: Annotated[
+        bool, _flag("Stop once it is known which model is the best.", "--until-decided")
+    ] = False,
+    tolerance: Annotated[
+        float | None, _flag(f"A gap too small to decide. By default {DEFAULT_TOLERANCE}.")
+    ] = None,
     retries: Annotated[
         int, typer.Option(min=0, max=MOST_RETRIES, help="Further turns for each wrong answer.")
     ] = 0,
@@ -71,6 +84,8 @@ def run(
     include_path: IncludePaths = None,
 ) -> None:
     """Evaluate models or checkpoints, and print the leaderboard. Exits with 1 if any fails."""
+    others = {"--limit": limit, "--retries": retries, "--watch": watch}
+    goal = _goal(precision, until_decided, tolerance, [flag for flag in others if others[flag]])
     given = key_values(model_args, "--model-args") | ({"base_url": base_url} if base_url else {})
     # As with lm_eval, settings may also stand among the model's arguments.
     settings = {key: given.pop(key) for key in list(given) if key.startswith("ctg_")}
@@ -92,6 +107,7 @@ def run(
     from ctg_tasks.harness.backends.chat import chosen_url
     from ctg_tasks.harness.backends.loading import Backend
     from ctg_tasks.runner.engine import Engine
+    from ctg_tasks.runner.rounds import Rounds
     from ctg_tasks.runner.runner import Runner
 
     kind = Backend(backend)
@@ -102,20 +118,54 @@ def run(
     runner = Runner(options, engine, output, say, refresh, retries)
     if watch and not engine.loads_weights:
         raise CTGError(f"--watch reads a training folder, and {backend} loads no checkpoints.")
+    rivals = _rivals(runner, names) if until_decided else []
+    rounds = goal and Rounds(runner, goal, lambda now: say(progress(now, short_labels(rivals))))
+    runner.sample = rounds.run if rounds else None
     if dry_run:
         _show_plan(runner, names)
-    elif watch:
-        say(f"Watching {', '.join(names)}. Ctrl-C ends it.")
-        with suppress(KeyboardInterrupt):
-            folders = [str(Path(name).expanduser()) for name in names]
-            runner.watch(folders, idle, partial(_show_results, runner))
     else:
-        runner.run_all(names)
-        _show_results(runner)
+        runner.check_output()
+        if watch:
+            say(f"Watching {', '.join(names)}. Ctrl-C ends it.")
+            with suppress(KeyboardInterrupt):
+                folders = [str(Path(name).expanduser()) for name in names]
+                runner.watch(folders, idle, partial(_show_results, runner))
+        elif rounds and rivals:
+            rounds.run(rivals)
+            _show_results(runner, has_verdict=False)
+        else:
+            runner.run_all(names)
+            _show_results(runner, has_verdict=not rounds or len(runner.results) > 1)
+        if goal and rounds and runner.results:
+            labels = short_labels(rivals or list(runner.results))
+            for last in rounds.endings:
+                console().print(plain(verdict(last, goal, labels), "bold"))
     for model, cause in runner.failures.items():
         say(f"Not evaluated: {model}: {cause}")
     if runner.failures:
         raise typer.Exit(1)
+
+
+def _goal(
+    precision: float | None, until_decided: bool, tolerance: float | None, others: list[str]
+) -> Goal | None:
+    if tolerance is not None and not until_decided:
+        raise CTGError("--tolerance has no effect alone. Add --until-decided.")
+    if until_decided:
+        for flag in others + ["--precision"] * (precision is not None):
+            raise CTGError(f"--until-decided does not go with {flag}. Leave one of them out.")
+        check_tolerance(tolerance := DEFAULT_TOLERANCE if tolerance is None else tolerance)
+        return Decision(tolerance)
+    if precision is not None and "--limit" in others:
+        raise CTGError("--precision chooses how many prompts are asked. Leave --limit out.")
+    return None if precision is None else Precision(precision)
+
+
+def _rivals(runner: "Runner", names: list[str]) -> list[str]:
+    models = runner.models(names)
+    if len(rivals := [m for m in models if not runner.repeats_a_checkpoint(m, models)]) < 2:
+        raise CTGError("--until-decided needs two models, or a folder of several checkpoints.")
+    return rivals
 
 
 def _names(models: list[str], model_args: dict[str, Any], needs_one: bool) -> list[str]:
@@ -128,7 +178,7 @@ def _names(models: list[str], model_args: dict[str, Any], needs_one: bool) -> li
     return models or named or [""]
 
 
-def _show_results(runner: "Runner") -> None:
+def _show_results(runner: "Runner", has_verdict: bool = True) -> None:
     if runner.results and os.environ.get("RANK", "0") == "0":
         board = results.leaderboard(runner.results.values())
         if any(row.identity.step is not None for row in board.rows):
@@ -143,7 +193,7 @@ def _show_results(runner: "Runner") -> None:
             if generated is not None:
                 asked = "" if sent is None else f", for prompts of {sent:,}"
                 say(f"{row.identity.label} generated {generated:,} tokens{asked}.")
-        show_leaderboard(board)
+        show_leaderboard(board, has_verdict=has_verdict)
         if runner.retries:
             show_retries(results.retries(runner.results.values()))
 

@@ -36,6 +36,8 @@ class Code(Enum):
 
     # Rows
     NO_SOUND_SCORE = "ranked by the papers' figures, junk included (`ctg rescore` adds sound_score)"
+    SAMPLE_SIZE = "a sample of {size} of {total} prompts"
+    SAMPLE = "a sample of the prompts"
     OTHER_SIGNATURE = "another signature ({changes})"
     OTHER_PROMPTS = "other prompts than the other rows"
     OTHER_GENERATION = "other generation settings than the other rows"
@@ -76,5 +78,5 @@ class Code(Enum):
 
 
 def in_brief(note: Note) -> Note:
-    """Without a trial's size, which differs from task to task."""
-    return Code.TRIAL() if note.code is Code.TRIAL_SIZE else note
+    """Without a size, which differs from task to task."""
+    return {Code.TRIAL_SIZE: Code.TRIAL(), Code.SAMPLE_SIZE: Code.SAMPLE()}.get(note.code, note)

@@ -53,10 +53,17 @@ def run_tasks(
     results = evaluate(lm, load_tasks(options, model_args), **_asked(options, chat))
     if results is None:
         return None
+    about = {"date": start, "total_evaluation_time_seconds": str(time.time() - start)}
+    return {**results, **described(lm, options, backend, model_args, chat), **about}
+
+
+def described(
+    lm: Any, options: Options, backend: str, model_args: Mapping[str, Any], chat: bool
+) -> dict[str, Any]:
+    """What a results file says of the model and the job."""
     template = lm.chat_template(True) if chat else None
     about_model = lm.get_model_info() if hasattr(lm, "get_model_info") else {}
     return {
-        **results,
         "config": {
             "model": backend,
             "model_args": dict(model_args),
@@ -66,13 +73,12 @@ def run_tasks(
             "limit": options.limit,
             "gen_kwargs": public_settings(options.gen_kwargs) or None,
         },
-        "date": start,
+        "date": time.time(),
         "model_source": backend,
         "model_name": weights_name(known_model_args(model_args)) or backend,
         "system_instruction": options.system_instruction,
         "chat_template": template,
         "chat_template_sha": hashlib.sha256(template.encode()).hexdigest() if template else None,
-        "total_evaluation_time_seconds": str(time.time() - start),
         **{f"{name}_version": version(name) for name in ("lm_eval", "transformers")},
     }
 

@@ -143,14 +143,17 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         own = list(ConfigurableTask.doc_iterator(plain, **kwargs))
         return own or list(ConfigurableTask.doc_iterator(plain, **kwargs | {"rank": 0}))[:1]
 
+    def load_scorers(self, computes_figures: bool = True) -> None:
+        """Only the first process computes figures, so only it loads their models."""
+        if computes_figures and set(NEURAL) & set(self.suite.metrics):
+            self.config.metadata = self._load(self._settings.num_fewshot, neural=True)
+        if self.suite.needs_english_test:
+            load_english_test()
+
     def build_all_requests(self, **kwargs: Any) -> None:
         """As lm-eval's, without its cache, which is keyed on the task's name and goes stale."""
-        will_score = kwargs.get("will_score", not kwargs.get("rank"))
-        if will_score and set(NEURAL) & set(self.suite.metrics):
-            # Only the first process computes figures, so only it loads their models.
-            self.config.metadata = self._load(self._settings.num_fewshot, neural=True)
-        if kwargs.get("will_score", True) and self.suite.needs_english_test:
-            load_english_test()
+        if kwargs.get("will_score", True):
+            self.load_scorers(computes_figures=kwargs.get("will_score", not kwargs.get("rank")))
         self._is_shared = kwargs.get("world_size", 1) > 1
         job = join_calling_job(keep_unsaved_run)
         self._lm = job.asker.lm if job else None
@@ -226,19 +229,22 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         estimate = self._summary[1].estimates[key.removesuffix("_stderr")]
         return estimate.stderr if key.endswith("_stderr") else float(estimate.value)
 
-    def _summarise(self, payloads: Sequence[Any]) -> Summary:
-        rows = {payload.outcome.id: payload for payload in payloads}
-        texts, outcomes = zip(*((row.response, row.outcome) for row in rows.values()), strict=True)
-        summary = summarise(self.task_name, outcomes, self.suite.metrics, self._settings)
-        record, has_examples = self._record.with_scores(summary), bool(self._settings.num_fewshot)
-        record = record.changed(
-            chat_template=self._chat_template or bool(record.sent),
+    def record_as_asked(self) -> SavedTask:
+        has_examples = bool(self._settings.num_fewshot)
+        return self._record.changed(
+            chat_template=self._chat_template,
             examples_in_one_turn=has_examples and self._chat_template and not self._multiturn,
             location=self._location,
             cache_is_keyed=True,
             generation=self.config.generation_kwargs,
             **self._template,
         )
+
+    def _summarise(self, payloads: Sequence[Any]) -> Summary:
+        rows = {payload.outcome.id: payload for payload in payloads}
+        texts, outcomes = zip(*((row.response, row.outcome) for row in rows.values()), strict=True)
+        summary = summarise(self.task_name, outcomes, self.suite.metrics, self._settings)
+        record = self.record_as_asked().with_scores(summary)
         self.config.metadata.update(record.to_metadata())
         self.scored = ScoredTask(record, [self._items[name] for name in rows], texts, outcomes)
         model = getattr(getattr(self._lm, "tokenizer", None), "name_or_path", self._model_name)

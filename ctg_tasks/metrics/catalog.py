@@ -28,6 +28,7 @@ class Metric:
 
     Tables show `words` in place of the values that it has.
     A neural one has its model in the signature, and cannot be computed again without it.
+    One that `needs_groups` of answers is undefined on a sample of the task.
     """
 
     title: str
@@ -38,6 +39,7 @@ class Metric:
     is_rate: bool = True
     is_difference: bool = False
     is_neural: bool = False
+    needs_groups: bool = False
     words: Mapping[float, str] = field(default_factory=dict)
 
     def worded(self, figure: Figure) -> Figure:
@@ -248,21 +250,23 @@ METRICS: dict[str, Metric] = {
     ),
     "all_templates_rate": Metric(
         "In every wording", "Orders that pass under all the templates.",
-        _under_all_templates, "covered",
+        _under_all_templates, "covered", needs_groups=True,
     ),
     "pbleu": _lower_is_better(
         "Likeness (BLEU)", "How alike one set's answers are, from 0 to 100.",
-        diversity.pbleu, is_rate=False,
+        diversity.pbleu, is_rate=False, needs_groups=True,
     ),
     "distinct_2": Metric(
-        "Distinct word pairs", "The share of word pairs that are different.", diversity.distinct_2
+        "Distinct word pairs", "The share of word pairs that are different.",
+        diversity.distinct_2, needs_groups=True,
     ),
     "diverse_rate": Metric(
-        "Distinct answers", "The share of answers that are different.", diversity.diverse_rate
+        "Distinct answers", "The share of answers that are different.",
+        diversity.diverse_rate, needs_groups=True,
     ),
     "pbleurt": _lower_is_better(
         "Likeness (BLEURT)", "How alike one set's answers are in meaning.",
-        diversity.pbleurt, is_rate=False, is_neural=True,
+        diversity.pbleurt, is_rate=False, is_neural=True, needs_groups=True,
     ),
     "perplexity": _lower_is_better(
         "Perplexity", "How surprising a language model finds the text.",

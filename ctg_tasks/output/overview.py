@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from ctg_tasks.analysis.reference import TRIVIAL
@@ -17,14 +17,19 @@ from ctg_tasks.stats.estimate import Figure
 _MOST_NAMED = 3
 
 
-def short_names(rows: Sequence[Row]) -> dict[Row, str]:
-    """Without the folders, owners and chat templates that tell no two rows apart."""
-    models = {row.identity.model for row in rows}
+def short_labels(models: Collection[str]) -> dict[str, str]:
+    """Without the folders and owners that tell no two models apart."""
     short = {model: model for model in models}
     for depth in (2, 1):
         ends = {model: "/".join(model.split("/")[-depth:]) for model in models}
         uses = Counter(ends.values())
         short |= {model: end for model, end in ends.items() if uses[end] == 1 and end}
+    return short
+
+
+def short_names(rows: Sequence[Row]) -> dict[Row, str]:
+    """With a chat template only where it tells two rows apart."""
+    short = short_labels({row.identity.model for row in rows})
     named = {row: replace(row.identity, model=short[row.identity.model]) for row in rows}
     templates: dict[Identity, set[str]] = {}
     for who in named.values():

@@ -4,10 +4,11 @@ import gc
 import json
 import os
 import time
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
@@ -16,7 +17,8 @@ from ctg_tasks.harness.evaluation import load_tasks, run_tasks
 from ctg_tasks.harness.options import Options
 from ctg_tasks.io.files import write_atomically
 from ctg_tasks.runner.engine import Engine
-from ctg_tasks.runner.retrying import Retrying
+from ctg_tasks.runner.questions import Questioner
+from ctg_tasks.runner.retrying import retry
 from ctg_tasks.runner.shards import merged
 from ctg_tasks.runner.sources import Source, expand, file_digest, fingerprint, weight_files
 from ctg_tasks.runs.identity import printable_settings
@@ -33,8 +35,21 @@ _GENERATION_VERSION = 2
 
 
 @dataclass
+class Loaded:
+    """A model in memory. `lm` has its cache, and `weights` is their fingerprint."""
+
+    name: str
+    lm: Any
+    args: dict[str, Any]
+    chat: bool
+    weights: str
+    is_identified: bool
+    check_unchanged: Callable[[], None]
+
+
+@dataclass
 class Runner:
-    """With `refresh`, no cached answer is used."""
+    """With `refresh`, no cached answer is used. `sample` runs a model in place of whole tasks."""
 
     options: Options
     engine: Engine
@@ -42,6 +57,7 @@ class Runner:
     say: Callable[[str], None]
     refresh: bool = False
     retries: int = 0
+    sample: Callable[[list[str]], None] | None = None
     results: dict[str, Path] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
 
@@ -60,19 +76,27 @@ class Runner:
             self.run_one(model, models)
 
     def run_one(self, model: str, models: list[str]) -> None:
-        write_atomically(self._cache / "format", b"1")  # also shows that the folder can be written
         self.say(f"[{models.index(model) + 1}/{len(models)}] {model}")
         self.failures.pop(model, None)
-        try:
-            if self._repeats_a_checkpoint(Path(model), models):
+        with self.noting_failure(model):
+            if self.repeats_a_checkpoint(model, models):
                 self.say("Skipped: it has the weights of one of its checkpoints.")
+            elif self.sample:
+                self.sample([model])
             elif (path := self._run(model)) is not None:
                 self.results[model] = path
+
+    def check_output(self) -> None:
+        write_atomically(self._cache / "format", b"1")
+
+    @contextmanager
+    def noting_failure(self, model: str) -> Iterator[None]:
+        try:
+            yield
         except Exception as error:
             known = isinstance(error, CTGError)
             self.failures[model] = str(error) if known else f"{type(error).__name__}: {error}"
             self.say(f"Failed: {self.failures[model]}")
-        gc.collect()  # the last model must leave the GPU before the next one comes
 
     def watch(self, folders: list[str], idle: float | None, show: Callable[[], None]) -> None:
         """Until nothing has changed for `idle` seconds, or else for ever.
@@ -111,10 +135,11 @@ class Runner:
         found = self.engine.backend.cached(self.options, source.model_args, answers)
         return {} if self.refresh else found
 
-    def _repeats_a_checkpoint(self, folder: Path, models: list[str]) -> bool:
+    def repeats_a_checkpoint(self, name: str, models: list[str]) -> bool:
         def weights(path: Path) -> list[str]:
             return [file_digest(file, self._cache / "digests") for file in weight_files(path)]
 
+        folder = Path(name)
         inside = [Path(model) for model in models if Path(model).parent == folder != Path(model)]
         return self.engine.loads_weights and any(
             weights(folder) == weights(checkpoint) for checkpoint in reversed(inside)
@@ -125,21 +150,14 @@ class Runner:
         deciding = [_GENERATION_VERSION, *self.engine.deciding(name)]
         return self._cache / "answers" / f"{weights}-{short_hash(deciding)}"
 
-    def _run(self, name: str) -> Path | None:
-        options, backend, source = self.options, self.engine.backend, self.engine.source(name)
+    @contextmanager
+    def loaded(self, name: str, is_new: bool = True) -> Iterator[Loaded]:
+        """A model that `is_new` has not been loaded for this run before."""
+        backend, source = self.engine.backend, self.engine.source(name)
         weights = fingerprint(source, self._cache / "digests")
         answers, args = self._answers(name, weights), source.model_args
-        described = {task: loaded.config.metadata for task, loaded in self.tasks.items()}
-        asked = [described, options.limit, options.gen_kwargs, options.system_instruction]
-        key = f"{answers.name}-{short_hash([*asked, options.chat_template])}"
-        receipt = self._cache / "finished" / short_hash([printable_settings(args)])
-        is_identified = self.engine.identifies(source)
-        if self.refresh:
+        if self.refresh and is_new:
             _forget(answers)
-        path = None if self.refresh else self._finished(receipt, key)
-        if path and not (self.retries and _retries_made(path) < self.retries):
-            self.say("Skipped: these weights have finished these tasks.")
-            return path
         if any(task.suite.needs_english_test for task in self.tasks.values()):
             load_english_test()  # before a model that may take minutes to load
 
@@ -150,27 +168,44 @@ class Runner:
                 _forget(answers)
                 raise CTGError("its files changed while in use: it is still being written.")
 
+        gc.collect()  # the last model must leave the GPU before the next one comes
         with ExitStack() as stack:
             model = backend.load(args | self._merged(source, stack), self.engine.running)
             check_unchanged()
-            chat = options.uses_chat_template(has_chat_template(model))
+            chat = self.options.uses_chat_template(has_chat_template(model))
+            lm = stack.enter_context(backend.caching(model, args, answers))
+            is_identified = self.engine.identifies(source)
+            yield Loaded(name, lm, args, chat, weights, is_identified, check_unchanged)
+
+    def _run(self, name: str) -> Path | None:
+        options, backend, source = self.options, self.engine.backend, self.engine.source(name)
+        answers = self._answers(name, fingerprint(source, self._cache / "digests"))
+        described = {task: loaded.config.metadata for task, loaded in self.tasks.items()}
+        asked = [described, options.limit, options.gen_kwargs, options.system_instruction]
+        key = f"{answers.name}-{short_hash([*asked, options.chat_template])}"
+        receipt = self._cache / "finished" / short_hash([printable_settings(source.model_args)])
+        path = None if self.refresh else self._finished(receipt, key)
+        if path and not (self.retries and _retries_made(path) < self.retries):
+            self.say("Skipped: these weights have finished these tasks.")
+            return path
+        with self.loaded(name) as model:
+            lm, args, chat = model.lm, model.args, model.chat
             if source.shards is None:
                 self.say(backend.command(options, self.engine.running | args, self.output))
-            caching = stack.enter_context(backend.caching(model, args, answers))
-            retrying = self.retries and Retrying(caching, options, chat, self.say)
-            results = None if path else run_tasks(caching, options, backend.name, args, chat)
+            questioner = Questioner(lm, options, chat) if self.retries else None
+            results = None if path else run_tasks(lm, options, backend.name, args, chat)
             # Under tensor parallelism, every process has the results.
             if results is not None and os.environ.get("RANK", "0") == "0":
-                check_unchanged()
+                model.check_unchanged()
                 samples = results.pop("samples")
                 path = write_run(self.output / folder_name(results["model_name"]), results, samples)
                 entry = {"key": key, "results": os.path.relpath(path, self.output)}
-                if is_identified:
+                if model.is_identified:
                     write_atomically(receipt, json.dumps(entry).encode())
-            if retrying:
-                retrying.run(path, self.retries)
-            if path and not is_identified:  # the same name may stand for other weights next time
-                caching.answers.forget()
+            if questioner:
+                retry(questioner, path, self.retries, self.say)
+            if path and not model.is_identified:  # the name may stand for other weights next time
+                lm.answers.forget()
         return path
 
     def _merged(self, source: Source, stack: ExitStack) -> dict[str, str]:

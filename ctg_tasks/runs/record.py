@@ -102,6 +102,8 @@ class SavedTask(BaseModel):
         cache_is_keyed: Any --use_cache kept this model's answers apart from others'.
         location: The real path of a local model.
         prompts: A digest of the prompts' ids.
+        sample_of: If they are a balanced sample of the task, a digest of all its ids.
+        widening: What errors are multiplied by, since the answers decided when the run stopped.
         clusters: How many each metric rests on.
         influence: Each cluster's part in the error of a neural metric.
     """
@@ -130,6 +132,8 @@ class SavedTask(BaseModel):
     generated_elsewhere: bool = False
     location: str = ""
     prompts: str = ""
+    sample_of: str = ""
+    widening: float = 1.0
     size: int = 0
     tokens: int | None = None
     prompt_tokens: int | None = None
@@ -183,12 +187,14 @@ class SavedTask(BaseModel):
 
     def with_scores(self, summary: Summary) -> "SavedTask":
         """With all that a leaderboard needs when the samples are gone."""
-        rows, estimates = summary.outcomes.rows, summary.estimates
+        rows = summary.outcomes.rows
+        estimates = {name: e.widened(self.widening) for name, e in summary.estimates.items()}
         replies = [row.facts.reply for row in rows if row.facts.reply]
         return self.changed(
             figures={name: METRICS[name].worded(Figure.of(e)) for name, e in estimates.items()},
             prompts=short_hash(row.id for row in rows),
             size=len(rows),
+            chat_template=self.chat_template or bool(replies),
             tokens=total_known([row.facts.tokens for row in rows]),
             prompt_tokens=total_known([reply.prompt_tokens for reply in replies]),
             reasoning_tokens=total_known([reply.reasoning_tokens for reply in replies]),
@@ -212,6 +218,14 @@ class SavedTask(BaseModel):
             for name, figure in self.figures.items()
         }
         return {"version": self.version, "signature": self.signature, "ctg": record}
+
+    @property
+    def is_trial(self) -> bool:
+        return self.size < self.total and not self.sample_of
+
+    @property
+    def is_sample(self) -> bool:
+        return self.size < self.total and not self.is_trial
 
     @property
     def scoring_settings(self) -> Settings:

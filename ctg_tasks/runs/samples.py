@@ -44,7 +44,7 @@ def read_samples(run: TaskRun) -> list[Sample]:
     rows = read_rows(run.samples_path, sample_reader(run))
     samples = {sample.outcome.id: sample for sample in rows}
     ids = sorted(samples)
-    if short_hash(ids) != run.conditions.prompts:
+    if short_hash(ids) != run.record.prompts:
         problem = f"is truncated or from another run ({len(ids)} of {run.record.size} prompts)"
         raise CTGError(f"{run.samples_path}: {problem}.")
     return list(samples.values())
@@ -118,7 +118,7 @@ def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimat
         estimate = METRICS[metric].compute(outcomes)
         # An earlier release's samples may lack what its figure was made of.
         if len(outcomes.rows) < run.record.size or not abs(estimate.value - figure.value) > 1e-9:
-            return estimate
+            return estimate.widened(run.record.widening)
     return unpaired(f"{run.path}{run.task}", figure, count, run.record.size)
 
 

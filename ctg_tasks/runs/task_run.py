@@ -69,13 +69,14 @@ def conditions_of(run: SavedRun, task: SavedTask) -> Conditions:
         if standard.get(name, ...) != value
     ]
     generation["max_gen_toks"] = task.limits.most
-    if task.size < task.total:
+    if task.is_trial:
         departures.append(Code.TRIAL_SIZE(size=task.size, total=task.total))
     for name, value, departure in _beyond_the_settings(run, task):
         generation[name] = value
         departures.append(departure)
     settings = json.dumps(generation, sort_keys=True)
-    return Conditions(scoring_of(task.signature), task.prompts, settings, settings, (*departures,))
+    prompts = task.sample_of or task.prompts
+    return Conditions(scoring_of(task.signature), prompts, settings, settings, (*departures,))
 
 
 def scoring_of(signature: str) -> tuple[tuple[str, str], ...]:
@@ -142,7 +143,8 @@ class TaskRun:
 
     @property
     def complete(self) -> bool:
-        return self.record.size >= self.record.total
+        """It has the whole task, or a sample that stands for it."""
+        return not self.record.is_trial
 
     @property
     def is_control(self) -> bool:

@@ -18,7 +18,7 @@ from ctg_tasks.runs.identity import known_model_args, public_settings
 from ctg_tasks.runs.record import RUN_FORMAT, SavedRun, SavedTask
 from ctg_tasks.scoring.judging import as_sent, score_responses, summarise
 from ctg_tasks.soundness.english import load_english_test
-from ctg_tasks.stats.estimate import Figure
+from ctg_tasks.stats.estimate import Figure, Scale, undefined
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.item import Item, docs_of
 
@@ -36,7 +36,7 @@ def write_run(folder: Path, results: Mapping[str, Any], samples: Samples) -> Pat
     for task, rows in samples.items():
         distinct = {row["doc"]["id"]: _as_logged(row) for row in rows}
         write_rows(folder / f"samples_{task}_{stamp}.jsonl", distinct.values())
-    summary = json.loads(_as_json(results), parse_constant=lambda _: None)
+    summary = as_plain_json(results)
     summary["config"]["model_args"] = known_model_args(summary["config"]["model_args"])
     for config in summary["configs"].values():
         config["generation_kwargs"] = public_settings(config["generation_kwargs"])
@@ -57,6 +57,10 @@ def _as_logged(sample: Mapping[str, Any]) -> Mapping[str, Any]:
         for number, (prompt, settings) in enumerate(sample.get("arguments", ()))
     }
     return {**sample, "arguments": arguments} if arguments else sample
+
+
+def as_plain_json(value: object) -> Any:
+    return json.loads(_as_json(value), parse_constant=lambda _: None)
 
 
 def _as_json(value: object) -> str:
@@ -111,6 +115,9 @@ def score_task(task: SavedTask, items: Sequence[Item], responses: Sequence[str])
     ]
     outcomes = score_responses(items, responses, settings, task.role.headline)
     summary = summarise(task.name, outcomes, task.metrics, settings)
+    if task.sample_of and len(items) < task.total:
+        partial = (name for name in task.metrics if METRICS[name].needs_groups)
+        summary.estimates.update(dict.fromkeys(partial, undefined(Scale.ANY)))
     return ScoredTask(task.with_scores(summary), items, responses, outcomes)
 
 

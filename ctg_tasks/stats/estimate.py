@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
 
@@ -81,6 +81,9 @@ class Estimate:
         if self.scale is Scale.RATE_DIFFERENCE and not error:
             reach = unseen_share(len(self.clusters))
         return max(self.scale.value[0], value - reach), min(self.scale.value[1], value + reach)
+
+    def widened(self, factor: float) -> "Estimate":
+        return replace(self, influence=self.influence * factor)
 
     def _wilson(self, critical: float) -> tuple[float, float]:
         """Wilson's interval, for the number of independent prompts with the same error."""

@@ -68,9 +68,8 @@ def _row(model: str, tasks: Mapping[str, Any]) -> Row:
         record = SavedTask(
             **saved | {"figures": figures, "metrics": [*figures]}, name=task, role=role
         )
-        trial = [Code.TRIAL_SIZE(size=record.size, total=record.total)] * (
-            record.size < record.total
-        )
+        trial = [Code.TRIAL_SIZE(size=record.size, total=record.total)] * record.is_trial
+        row.remark(Code.SAMPLE(), [task] * record.is_sample)
         conditions = Conditions(scoring_of(record.signature), "", "", "{}", (*trial,))
         row.runs[task] = TaskRun(record, SavedRun(), row.identity, conditions, Path())
     # The remedies are for whoever made the run.

@@ -38,7 +38,10 @@ class _TableColumn:
 
 
 def show_leaderboard(
-    board: Leaderboard, chosen: Mapping[str, str] | None = None, detail: bool = False
+    board: Leaderboard,
+    chosen: Mapping[str, str] | None = None,
+    detail: bool = False,
+    has_verdict: bool = True,
 ) -> None:
     """`chosen` has headers and figures to show in place of the tasks.
 
@@ -81,7 +84,8 @@ def show_leaderboard(
         out.print(plain("! on a reference row: many answers are degenerate or unusable.", "dim"))
     for warning in overview.warnings_of(board.rows, names):
         out.print(plain(f"! {warning}", "yellow"))
-    out.print(plain(overview.verdict(board, names), "bold"))
+    if has_verdict:
+        out.print(plain(overview.verdict(board, names), "bold"))
 
 
 def _notes_on(group: Group, names: Mapping[Row, str], detail: bool) -> str:

@@ -1,0 +1,56 @@
+"""A run in rounds, in words: the interval as it narrows, and the verdict."""
+
+from collections.abc import Mapping
+
+from ctg_tasks.analysis.stopping import Ending, Goal, Precision, Round, reach
+from ctg_tasks.output.overview import shown, some_names
+from ctg_tasks.stats.estimate import Figure
+
+
+def progress(now: Round, names: Mapping[str, str]) -> str:
+    (leader, score), *others = now.scores.items()
+    state = f"{shown(score.value)} ± {_points(reach(score))}"
+    if others:
+        closest = min(now.leads, key=lambda model: now.leads[model].low)
+        lead = now.leads[closest]
+        size = f"{_points(lead.value)} ± {_points(reach(lead))} points"
+        state = f"{names[leader]} leads {names[closest]} by {size}"
+    if now.dropped and not now.ending:
+        state += f". Dropped: {', '.join(names[model] for model in now.dropped)}"
+    return f"Round {now.number}, {sum(now.sizes):,} prompts: {state}."
+
+
+def verdict(last: Round, goal: Goal, names: Mapping[str, str]) -> str:
+    """`names` has every model that took part."""
+    (leader, score), *others = last.scores.items()
+    if isinstance(goal, Precision):
+        found = f"{names[leader]} scores {shown(score.value)} ({_interval(score, '%')})."
+        short = f" The prompts ran out before ±{_points(goal.points)} points."
+        found += short * (last.ending is Ending.OUT_OF_PROMPTS)
+    elif len(names) == 2:
+        found = _of_two(last, names[leader], names[others[0][0]], goal.tolerance)
+    elif last.ending is Ending.DECIDED:
+        margin = f", or within {_points(goal.tolerance)} points of it" * bool(goal.tolerance)
+        found = f"{names[leader]} is the best{margin}."
+    else:
+        close = some_names([names[model] for model, _ in others if model not in last.dropped])
+        found = f"The prompts ran out. {names[leader]} leads, but {close} may be better."
+    return f"{found} That took {last.tokens:,.0f} tokens, about {last.share:.0%} of the full cost."
+
+
+def _of_two(last: Round, first: str, second: str, tolerance: float) -> str:
+    (lead,) = last.leads.values()
+    size = f"{_points(lead.value)} points ({_interval(lead)})"
+    if last.dropped:
+        return f"{first} is better than {second}, by {size}."
+    if last.ending is Ending.DECIDED:
+        return f"Any difference between {first} and {second} is under {_points(tolerance)} points."
+    return f"The prompts ran out. {first} leads {second} by {size}, which is within noise."
+
+
+def _points(share: float) -> str:
+    return shown(share).removesuffix("%")
+
+
+def _interval(figure: Figure, unit: str = "") -> str:
+    return f"95% interval {_points(figure.low)}{unit} to {_points(figure.high)}{unit}"
