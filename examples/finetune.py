@@ -35,7 +35,7 @@ def fine_tune(model_name, output, steps, limit):
     tokenizer = AutoTokenizer.from_pretrained(model_name)
     model = AutoModelForCausalLM.from_pretrained(model_name, dtype=torch.float32)
     rows = training_prompts(steps * BATCH_SIZE, answers=True, chat=True)
-    every = max(1, steps // 4)
+    every = max(1, steps // 3)
     callback = CTGCallback(every_n_steps=every, limit=limit, batch_size=48)
     Trainer(
         model=model,
@@ -63,7 +63,7 @@ def main():
     parser.add_argument("output", type=Path)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--steps", type=int, default=24)
-    parser.add_argument("--limit", type=int, default=48, help="prompts of each task")
+    parser.add_argument("--limit", type=int, default=32, help="prompts of each task")
     args = parser.parse_args()
     fine_tune(args.model, args.output, args.steps, args.limit)
 

@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ctg_tasks.analysis.rows import latest_runs, preference, warnings_about
+from ctg_tasks.analysis.rows import latest_runs, preference, titles_of_tasks, warnings_about
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import TABLE_FORMAT, or_null
 from ctg_tasks.core.notes import Code, Note
@@ -93,6 +93,8 @@ class Comparison:
         overall: The change in the overall score.
         verdict: "better", "worse" or "same": what the test of that change alone finds.
         warnings: Why a score of A or of B cannot be trusted.
+        titles: Each task's plain title.
+        is_rate: The overall score is a share, which a reader gets in per cent.
         is_stale: B's newest run could not be read, so this is about an older one.
     """
 
@@ -106,6 +108,8 @@ class Comparison:
     verdict: str = "same"
     is_stale: bool = False
     warnings: list[Note] = field(default_factory=list)
+    titles: dict[str, str] = field(default_factory=dict)
+    is_rate: bool = True
     headline_pairs: dict[str, Pair] = field(default_factory=dict, repr=False, compare=False)
 
     @property
@@ -118,9 +122,12 @@ class Comparison:
         overall = self.overall
         if math.isnan(overall.low):
             return "The overall scores cannot be compared."
-        if self.verdict == "same":
-            return f"There is no difference larger than {max(-overall.low, overall.high):.3f}."
-        return f"B is {self.verdict} than A, by {abs(overall.difference):.3f}."
+        is_same = self.verdict == "same"
+        gap = max(-overall.low, overall.high) if is_same else abs(overall.difference)
+        size = f"{100 * gap:.1f} points" if self.is_rate else f"{gap:.3f}"
+        if is_same:
+            return f"There is no difference larger than {size}."
+        return f"B is {self.verdict} than A, by {size}."
 
     def to_list(self) -> list[dict[str, Any]]:
         """The changes as JSON values. A task's flips go with its first metric.
@@ -144,7 +151,7 @@ def compare(a: PathLike, b: PathLike, *, tolerance: float = 0.0) -> Comparison:
     A drop counts as a regression only if it is significantly larger than `tolerance`.
     """
     check_tolerance(tolerance)
-    (runs_a, skipped_a), (runs_b, skipped_b) = _one_model(a), _one_model(b)
+    (runs_a, skipped_a), (runs_b, skipped_b) = runs_of_one_model(a), runs_of_one_model(b)
     return compare_runs(runs_a, runs_b, skipped_a, skipped_b, tolerance)
 
 
@@ -207,6 +214,8 @@ def _decide(
     for (column, pair), p_value in zip(pairs.items(), p_values, strict=True):
         result.changes.append(_change(column, pair, column in fallen, p_value, made))
     columns = score_columns({task: run.record for task, run in runs.items()})
+    result.titles = titles_of_tasks(runs.values())
+    result.is_rate = all(METRICS[metric].is_rate for _, metric in columns)
     score = Pair(
         overall({column: pairs[column].before for column in columns}),
         overall({column: pairs[column].after for column in columns}),
@@ -241,7 +250,7 @@ def _refuse_as_stale(result: Comparison) -> None:
     result.is_stale = True
 
 
-def _one_model(path: PathLike) -> tuple[list[TaskRun], list[Note]]:
+def runs_of_one_model(path: PathLike) -> tuple[list[TaskRun], list[Note]]:
     store = load_runs(path)
     if (models := len({run.identity for run in store.runs})) > 1:
         files: dict[str, list[str]] = {}

@@ -47,7 +47,8 @@ class Cost:
 
     @property
     def detects(self) -> str:
-        return number(min(_ERRORS * math.sqrt(self.variance), 1), digits=2)
+        points = number(100 * min(_ERRORS * math.sqrt(self.variance), 1), digits=0)
+        return points if math.isnan(self.variance) else f"{points} points"
 
 
 def cost_of(items: Sequence[Item], limits: TokenLimits) -> Cost:

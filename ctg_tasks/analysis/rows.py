@@ -155,6 +155,13 @@ def warnings_about(runs: Collection[TaskRun]) -> list[TrustWarning]:
     return trust_warnings(rates, all(run.is_bare for run in runs))
 
 
+def titles_of_tasks(runs: Iterable[TaskRun]) -> dict[str, str]:
+    """Each task's plain title, with its name where two share one."""
+    titles = {run.task: run.record.role.title for run in runs}
+    uses = Counter(titles.values())
+    return {task: title + f" ({task})" * (uses[title] > 1) for task, title in titles.items()}
+
+
 def preference(run: TaskRun) -> tuple[bool, bool, int, int, float]:
     """Sorts a full, standard and recent run first."""
     oddness = run.lacks_sound_score, not run.complete, len(run.conditions.departures)

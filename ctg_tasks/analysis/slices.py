@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ctg_tasks.constraints.base import KINDS, as_constraint
 from ctg_tasks.core.wording import counted
 from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
@@ -14,6 +16,7 @@ from ctg_tasks.metrics.diversity import groups_with_pairs
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.parsing.ud.labels import LABEL_NAMES
 from ctg_tasks.stats.estimate import Figure, Scale, mean_of
+from ctg_tasks.tasks.item import SEEN
 
 Key = str | int
 
@@ -59,12 +62,16 @@ class Analysis:
     unit: str = ""
     explain: Callable[[Key, Case], str] | None = None
     fewest_slices: int = 1
+    of_whole_stories: tuple[str, ...] = ()
 
     @property
     def is_numeric(self) -> bool:
         return self.explain is None
 
-    def slices(self, cases: Sequence[Case], scored: bool) -> Slices:
+    def label(self, key: Key) -> str:
+        return f"{self.title}: {key}"
+
+    def slices(self, cases: Sequence[Case], scored: bool, is_sample: bool) -> Slices:
         """`cases` are all of its kind."""
         parts: dict[Key | None, list[Case]] = {}
         for case in cases:
@@ -72,14 +79,18 @@ class Analysis:
         keys = sorted((k for k in parts if k is not None), key=lambda k: (isinstance(k, str), k))
         if len(keys) < self.fewest_slices:
             return {}
-        return {key: self._measure(key, parts[key], scored) for key in keys}
+        is_opening = SEEN in cases[0].outcome.tags
+        metrics = [
+            name
+            for name in self.metrics
+            if not (is_opening and name in self.of_whole_stories)
+            and not (is_sample and METRICS[name].needs_groups)
+        ]
+        return {key: self._measure(key, parts[key], metrics, scored) for key in keys}
 
-    def _measure(self, key: Key, cases: list[Case], scored: bool) -> Slice:
+    def _measure(self, key: Key, cases: list[Case], metrics: list[str], scored: bool) -> Slice:
         outcomes = Outcomes(case.outcome for case in cases)
-        if scored:
-            figures = figures_of(outcomes, self.metrics)
-        else:
-            figures = dict.fromkeys(self.metrics, UNDEFINED)
+        figures = figures_of(outcomes, metrics) if scored else dict.fromkeys(metrics, UNDEFINED)
         prompts = sum(not row.is_control for row in outcomes.rows)
         meaning = self.explain(key, cases[0]) if self.explain else ""
         return Slice(meaning, len(outcomes.clusters), prompts, figures)
@@ -126,7 +137,7 @@ _RELATION_METRICS = ("lc", "delta_lc", "uc", "delta_uc", "wc", "delta_wc")
 _ANALYSES = (
     Analysis(
         "position", "Sentence number", "word_in_sentence", lambda case: case.rule["sentence"],
-        (*_NEAR, "csr_only"), "words",
+        (*_NEAR, "csr_only"), "words", of_whole_stories=(*_NEAR[1:], "csr_only"),
     ),
     Analysis(
         "requested", "Words asked for", "sentence_length", lambda case: case.rule["words"], _NEAR
@@ -157,6 +168,19 @@ ANALYSES = [
     *(replace(one, metrics=(*dict.fromkeys([*one.metrics, SOUND_SCORE]),)) for one in _ANALYSES),
     Analysis("kinds", "Kind", PART, _kind_of, ("csr",), explain=_an_example, fewest_slices=2),
 ]
+
+
+def slices_with(rule: Mapping[str, Any], outcome: Outcome, prompt: str) -> tuple[str, ...]:
+    """The labels of the slices that a prompt is in."""
+    parts = rule["parts"] if rule["kind"] == "all_of" else ()
+    cases = [(rule["kind"], rule), *((PART, part) for part in parts)]
+    keys = (
+        (analysis, analysis.key_of(Case(own, outcome, prompt)))
+        for kind, own in cases
+        for analysis in ANALYSES
+        if analysis.kind == kind
+    )
+    return tuple(sorted({analysis.label(key) for analysis, key in keys if key is not None}))
 
 
 def parts_of(cases: Iterable[Case]) -> list[Case]:
@@ -194,25 +218,27 @@ def first_to_break(cases: Sequence[Case]) -> Breaking | None:
 
 @dataclass(frozen=True)
 class Lengths:
-    """`pairs` counts each (requested, produced), over the answers that have the sentence."""
+    """`written` has the median and the quartiles for each requested length, over the `answers`
+    that have the sentence."""
 
-    pairs: Counter[tuple[int, int]]
-    requested: tuple[int, int]
+    written: Mapping[int, Figure]
+    answers: int
     prompts: int
-    figures: Mapping[str, Figure]
+    pearson: Figure
 
 
 def lengths_of(cases: Sequence[Case]) -> Lengths | None:
-    outcomes = Outcomes(case.outcome for case in cases)
+    outcomes, lengths = Outcomes(case.outcome for case in cases), dict[int, list[int]]()
     if not outcomes.rows:
         return None
-    measured = [row.verdict.measured for row in outcomes.rows]
-    requested = [counts["requested"] for counts in measured]
+    for measured in (row.verdict.measured for row in outcomes.rows):
+        if measured["length"] is not None:
+            lengths.setdefault(measured["requested"], []).append(measured["length"])
     return Lengths(
-        Counter((m["requested"], m["length"]) for m in measured if m["length"] is not None),
-        (min(requested), max(requested)),
-        len(measured),
-        figures_of(outcomes, ("csr", "pearson")),
+        {n: Figure(*np.percentile(lengths[n], [50, 25, 75]).tolist()) for n in sorted(lengths)},
+        sum(map(len, lengths.values())),
+        len(outcomes.rows),
+        figures_of(outcomes, ["pearson"])["pearson"],
     )
 
 

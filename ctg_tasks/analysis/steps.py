@@ -4,29 +4,21 @@ import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, combinations
-from typing import NamedTuple
 
 from ctg_tasks.analysis.comparison import Comparison, can_fall, check_tolerance, compare_runs
-from ctg_tasks.analysis.rows import latest_runs, preference, warnings_about
+from ctg_tasks.analysis.rows import latest_runs, preference, titles_of_tasks, warnings_about
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import Paths, as_paths
+from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.samples import estimate_of, read_samples
 from ctg_tasks.runs.task_run import TaskRun
-from ctg_tasks.scoring.overall import Column, overall, overall_value, score_columns, sign_of
+from ctg_tasks.scoring.overall import overall, overall_value, score_columns, sign_of
 from ctg_tasks.scoring.trust import TrustWarning
 from ctg_tasks.stats.estimate import ALPHA, Estimate
-from ctg_tasks.stats.paired import Pair, difference, holm, p_values_of_pairs
-
-
-class Fall(NamedTuple):
-    size: float
-    column: Column
-    first: int
-    later: int
+from ctg_tasks.stats.paired import Pair, difference, holm
 
 
 class Course:
@@ -95,20 +87,6 @@ class Course:
                 falls.setdefault(task, []).append(step)
         return falls
 
-    def largest_fall(self) -> Fall | None:
-        """Of those between any two steps that are significant among all such pairs."""
-        falls = [
-            Fall(sign_of(column[1]) * (by_step[a].value - by_step[b].value), column, a, b)
-            for column, by_step in self.estimates.items()
-            for a, b in combinations(by_step, 2)
-        ]
-        tests = (p_values_of_pairs([*by_step.values()]) for by_step in self.estimates.values())
-        p_values = holm(list(chain.from_iterable(tests)))
-        real = [
-            fall for fall, p in zip(falls, p_values, strict=True) if p < ALPHA and fall.size > 0
-        ]
-        return max(real, default=None)
-
 
 @dataclass
 class Steps:
@@ -121,6 +99,8 @@ class Steps:
         last: The best step against the last, unless they are the same.
         doubts: For each step, why its score cannot be trusted, if it cannot.
         headlines: Each step's score by the papers' figures.
+        titles: Each task's plain title.
+        is_rate: The scores are shares, which a reader gets in per cent.
     """
 
     scores: dict[int, float]
@@ -131,6 +111,8 @@ class Steps:
     last: Comparison | None = None
     doubts: dict[int, list[TrustWarning]] = field(default_factory=dict)
     headlines: dict[int, float] = field(default_factory=dict)
+    titles: dict[str, str] = field(default_factory=dict)
+    is_rate: bool = True
 
 
 def compare_steps(folder: Paths, *, tolerance: float = 0.0) -> Steps:
@@ -157,6 +139,8 @@ def compare_steps(folder: Paths, *, tolerance: float = 0.0) -> Steps:
         None if best == last else compare_runs(best, last, [], store.skipped, tolerance),
         {step: warnings_about(runs.values()) for step, runs in course.runs.items()},
         {step: course.headline_score(step) for step in course.runs},
+        titles_of_tasks(last),
+        all(METRICS[metric].is_rate for _, metric in course.columns),
     )
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ctg_tasks import __version__
-from ctg_tasks.cli import ranking, running, scoring, tasks
+from ctg_tasks.cli import ranking, reading, running, scoring, tasks
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.output.terminal import say
 
@@ -28,6 +28,7 @@ for command in (
     running.run,
     ranking.leaderboard,
     ranking.compare,
+    reading.show,
     ranking.retries,
     ranking.report,
     scoring.rescore,

@@ -15,7 +15,7 @@ from ctg_tasks.output.overview import lacks_reference
 from ctg_tasks.output.retries import retries_as_json
 from ctg_tasks.output.tables import steps_as_json
 from ctg_tasks.output.terminal import emit, say, say_skipped
-from ctg_tasks.output.terminal.checks import show_comparison, show_steps
+from ctg_tasks.output.terminal.comparison import show_comparison, show_steps
 from ctg_tasks.output.terminal.leaderboard import show_leaderboard
 from ctg_tasks.output.terminal.retries import show_retries
 
@@ -115,8 +115,9 @@ def compare(
 
 def _gate(comparison: Comparison) -> None:
     if comparison.regressed and not comparison.is_stale:
-        changes = [comparison.overall] * (len(comparison.headline_pairs) > 1) + comparison.changes
-        say(f"Regression in {', '.join(f'{c.task}/{c.metric}' for c in changes if c.regression)}")
+        fallen = [comparison.titles[c.task] for c in comparison.changes if c.regression]
+        is_overall = comparison.overall.regression and len(comparison.headline_pairs) > 1
+        say(f"Regression in {', '.join(['the overall score'] * is_overall + fallen)}")
         raise typer.Exit(1)
     if comparison.refused:
         raise CTGError("A regression cannot be ruled out, since not every task could be compared.")
@@ -137,6 +138,6 @@ def report(
     output: Annotated[Path, typer.Option("--output", "-o", help="The page.")] = Path("report.html"),
     sort: Sort = None,
 ) -> None:
-    """Write one self-contained HTML page: leaderboard, analyses and failures."""
+    """Write one self-contained HTML page: leaderboard, analyses and answers."""
     say_skipped(results.report(folders, output, sort=sort).skipped)
     say(f"Wrote {output}")

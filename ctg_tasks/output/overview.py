@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ctg_tasks.analysis.reference import TRIVIAL
-from ctg_tasks.analysis.rows import Group, Leaderboard, Row
-from ctg_tasks.core.notes import in_brief
+from ctg_tasks.analysis.rows import Group, Leaderboard, Row, titles_of_tasks
+from ctg_tasks.core.notes import Code, Note, in_brief
 from ctg_tasks.io.display import number, printable
 from ctg_tasks.metrics.catalog import HELD, METRICS, SOUND_SCORE
 from ctg_tasks.runs.identity import Identity
@@ -15,6 +15,7 @@ from ctg_tasks.scoring.overall import FORMULA, Column
 from ctg_tasks.stats.estimate import Figure
 
 _MOST_NAMED = 3
+_STOPS = {"\n\n": "a blank line", "\n": "the end of a line"}
 
 
 def short_labels(models: Collection[str]) -> dict[str, str]:
@@ -55,10 +56,7 @@ def lacks_reference(board: Leaderboard) -> str:
 
 
 def task_titles(rows: Sequence[Row]) -> dict[str, str]:
-    """Each task's plain title, with its name where two share one."""
-    titles = {task: run.record.role.title for row in rows for task, run in row.runs.items()}
-    uses = Counter(titles.values())
-    return {task: title + f" ({task})" * (uses[title] > 1) for task, title in titles.items()}
+    return titles_of_tasks(run for row in rows for run in row.runs.values())
 
 
 def titles_of(columns: Sequence[Column], rows: Sequence[Row]) -> dict[Column, str]:
@@ -85,6 +83,14 @@ def columns_of(group: Group, with_headlines: bool = False) -> list[Column]:
     return list(dict.fromkeys([*group.ranked_by, *tasks, *sorted(gains)]))
 
 
+def has_any(row: Row, columns: Sequence[Column]) -> bool:
+    return any(map(row.figure, columns))
+
+
+def filled_columns(columns: Sequence[Column], group: Group) -> list[Column]:
+    return [column for column in columns if any(row.figure(column) for row in group.rows)]
+
+
 def ranked_by(group: Group) -> str:
     names = ", ".join(map("/".join, group.ranked_by))
     formula = f"{FORMULA} of " * (len(group.ranked_by) > 1)
@@ -98,7 +104,7 @@ def counts_only_sound_answers(board: Leaderboard) -> bool:
 def shown(value: float | None, is_rate: bool = True, signed: bool = False) -> str:
     if value is None or math.isnan(value):
         return "-"
-    return f"{number(100 * value, 1, signed)}%" if is_rate else number(value, digits=2)
+    return f"{number(100 * value, 1, signed)}%" if is_rate else number(value, 2, signed)
 
 
 def shown_interval(figure: Figure, is_rate: bool = True) -> str:
@@ -106,11 +112,13 @@ def shown_interval(figure: Figure, is_rate: bool = True) -> str:
     return "" if math.isnan(figure.low) else f"{low} to {high}"
 
 
+def deciding_group(board: Leaderboard) -> Group:
+    """The first in which there is anything to compare."""
+    return max(board.groups, key=lambda group: len(group.standing) > 1)
+
+
 def verdict(board: Leaderboard, names: Mapping[Row, str]) -> str:
-    """One sentence on the first group in which there is anything to compare."""
-    group = max(
-        board.groups, key=lambda candidate: sum(bool(row.rank) for row in candidate.rows) > 1
-    )
+    group = deciding_group(board)
     if not group.standing:
         return "No model has a score to rank it by."
     first, *others = group.standing
@@ -145,23 +153,24 @@ def some_names(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def warnings_of(rows: Sequence[Row], names: Mapping[Row, str]) -> list[str]:
-    """Each remedy once, with the rows that need it, the worst first."""
-    about: dict[tuple[str, str], list[str]] = {}
+def warnings_of(rows: Sequence[Row], names: Mapping[Row, str]) -> list[tuple[str, Row, str]]:
+    """Each remedy once with the rows that need it, then the worst of them, and the kind."""
+    about: dict[tuple[str, str], dict[str, Row]] = {}
     for doubt, row in sorted(((d, r) for r in rows for d in r.doubts), key=lambda e: -e[0].share):
         where = f"{doubt.share:.0%} for {names[row]} in {doubt.title}"
-        about.setdefault((doubt.kind, doubt.remedy), []).append(where)
+        about.setdefault((doubt.kind, doubt.remedy), {})[where] = row
     return [
-        f"{kind.capitalize()} answers: {some_names(who)}. {remedy}"
+        (f"{kind.capitalize()} answers: {some_names([*who])}. {remedy}", worst, kind)
         for (kind, remedy), who in about.items()
+        for worst, *_ in [who.values()]
     ]
 
 
 def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) -> list[str]:
     """The notes, each once. Only `in_full` do they name the tasks that they are about."""
-    about: dict[str, list[str]] = {}
+    about, titles = dict[str, list[str]](), task_titles(group.rows)
     for row in group.rows:
-        for remark in row.notes if in_full else dict.fromkeys(map(in_brief, row.remarks)):
+        for remark in _remarks_on(row, titles, in_full):
             about.setdefault(remark, []).append(names[row])
     own = [set(row.score_columns) for row in group.rows]
     every, partial = set.union(*own), []
@@ -173,3 +182,27 @@ def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) ->
         remark if len(who) == len(group.rows) else f"{some_names(who)}: {remark}"
         for remark, who in about.items()
     ]
+
+
+def _remarks_on(row: Row, titles: Mapping[str, str], in_full: bool) -> Iterable[str]:
+    if not in_full:
+        return dict.fromkeys(plainly(in_brief(note)) for note in row.remarks)
+    return [
+        f"{', '.join(map(titles.__getitem__, tasks))}: " * (len(tasks) < len(row.runs))
+        + plainly(note)
+        for note, tasks in row.remarks.items()
+    ]
+
+
+def plainly(note: Note) -> str:
+    """Boards keep a note's own words in their keys, so those cannot change."""
+    if note.code is Code.UNKNOWN_SETTINGS:
+        return "its answers were given to `ctg score`, so how they were generated is not known"
+    name, value = map(note.values.get, ("name", "value"))
+    if note.code is Code.GENERATION_SETTING and name == "until":
+        stops = [value] if isinstance(value, str) else value or []
+        named = [_STOPS.get(stop, f'"{stop}"') for stop in map(str, stops)]
+        return f"answers ended at {' or '.join(named)}" if named else "no stop text"
+    if note.code is Code.GENERATION_SETTING and name == "max_gen_toks":
+        return f"a limit of {value} tokens (max_gen_toks)"
+    return note

@@ -1,7 +1,8 @@
 """Reading a run's samples file."""
 
+import itertools
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -29,9 +30,12 @@ T = TypeVar("T")
 
 @dataclass(slots=True)
 class Sample:
+    """`row` counts the samples before it in its file."""
+
     messages: tuple[Message, ...]
     response: str
     outcome: Outcome
+    row: int = 0
 
     @property
     def prompt(self) -> str:
@@ -41,13 +45,19 @@ class Sample:
 @sweeping_seldom()
 def read_samples(run: TaskRun) -> list[Sample]:
     """All the samples, or an error that names the file: part of one would give wrong figures."""
-    rows = read_rows(run.samples_path, sample_reader(run))
-    samples = {sample.outcome.id: sample for sample in rows}
+    samples = {}
+    for row, sample in enumerate(read_rows(run.samples_path, sample_reader(run))):
+        samples[sample.outcome.id], sample.row = sample, row
     ids = sorted(samples)
     if short_hash(ids) != run.record.prompts:
         problem = f"is truncated or from another run ({len(ids)} of {run.record.size} prompts)"
         raise CTGError(f"{run.samples_path}: {problem}.")
     return list(samples.values())
+
+
+def samples_at(run: TaskRun, rows: Collection[int]) -> dict[int, Sample]:
+    found = read_rows(run.samples_path, sample_reader(run), rows)
+    return dict(zip(sorted(row for row in rows if row >= 0), found, strict=True))
 
 
 def sample_reader(run: TaskRun) -> Callable[[dict[str, Any]], Sample]:
@@ -65,13 +75,15 @@ def items_of(run: TaskRun, samples: Iterable[Sample]) -> list[Item]:
     ]
 
 
-def read_rows(path: Path, read: Callable[[dict[str, Any]], T]) -> Iterator[T]:
-    number = 0
+def read_rows(
+    path: Path, read: Callable[[dict[str, Any]], T], only: Collection[int] | None = None
+) -> Iterator[T]:
+    number, rows = 0, itertools.count()
     try:
         # As bytes: text mode and splitlines() also break at characters inside a response.
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):  # noqa: B007  (the error below names it)
-                if not line.isspace():
+                if not line.isspace() and (only is None or next(rows) in only):
                     yield read(_parsed(line))
     except FileNotFoundError:
         raise CTGError(f"{path}: is missing. Run lm_eval with --log_samples.") from None
@@ -108,8 +120,8 @@ def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimat
     Without samples, the error is spread over clusters that no other run shares, so tests
     against it are unpaired.
     """
-    figure, count = run.figures[metric], run.record.clusters[metric]
-    if not count:
+    figure, clusters = run.figures[metric], run.record.clusters[metric]
+    if not clusters:
         return undefined(Scale.ANY)
     if influence := run.record.influence.get(metric):
         parts = np.array(list(influence.values()))
@@ -119,7 +131,7 @@ def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimat
         # An earlier release's samples may lack what its figure was made of.
         if len(outcomes.rows) < run.record.size or not abs(estimate.value - figure.value) > 1e-9:
             return estimate.widened(run.record.widening)
-    return unpaired(f"{run.path}{run.task}", figure, count, run.record.size)
+    return unpaired(f"{run.path}{run.task}", figure, clusters, run.record.size)
 
 
 def unpaired(name: str, figure: Figure, count: int, size: int) -> Estimate:

@@ -146,7 +146,7 @@ class TaskRun:
         """It has the whole task, or a sample that stands for it."""
         return not self.record.is_trial
 
-    @property
+    @cached_property
     def is_control(self) -> bool:
         return bool(self.record.role.control_of)
 
@@ -178,11 +178,13 @@ class TaskRun:
     def retries_path(self) -> Path:
         return self.path.with_name(f"retries_{self.task}_{self.stamp}.jsonl")
 
-    def failed(self, outcome: Outcome) -> bool:
+    def kept(self, outcome: Outcome) -> bool:
         """A control task asks for the concepts, and not for their order."""
         verdict = outcome.verdict
-        is_kept = verdict.passed or (self.is_control and verdict.measured.get("covered"))
-        return bool(verdict.fault or not is_kept)
+        return bool(verdict.passed or (self.is_control and verdict.measured.get("covered")))
+
+    def failed(self, outcome: Outcome) -> bool:
+        return bool(outcome.verdict.fault or not self.kept(outcome))
 
 
 def stamp_in(path: Path) -> str:

@@ -101,7 +101,9 @@ class Relation(Constraint):
         elif forward:
             reason = f'"{self.tail}" depends on "{self.head}" as {arc.label}, not {self.relation}'
         else:
-            reason = f'"{self.head}" depends on "{self.tail}" as {arc.label}, the wrong way round'
+            reason = f'"{self.head}" depends on "{self.tail}" as {arc.label}'
+            reason += f", not {self.relation}, and" if arc.label != self.relation else ","
+            reason += " the wrong way round"
         if not lc and tree.labels and self.relation not in tree.labels:
             reason += f"; this parser never gives {self.relation}"
         spans = (text.raw_span(tree.tokens[at[0]].start, tree.tokens[at[-1]].end) for at in shown)

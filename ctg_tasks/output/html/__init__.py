@@ -12,7 +12,7 @@ from ctg_tasks.io import display
 from ctg_tasks.io.files import PathLike, Paths, write_atomically
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.output import overview, retries
-from ctg_tasks.output.html import cells, charts, failures, sections
+from ctg_tasks.output.html import answers, cells, charts, sections
 from ctg_tasks.output.html.entries import Entry, Models, blocks_of, failings_of, read_entries
 from ctg_tasks.output.html.retried import retried_of
 from ctg_tasks.output.html.sections import courses_of, training_plots
@@ -58,15 +58,16 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
     )
     environment.globals.update(cells=cells, charts=charts, overview=overview, visible=_visible)
     environment.globals.update(metrics=METRICS, formula=FORMULA, trusted_ceiling=TRUSTED_CEILING)
-    environment.globals.update(retries=retries, lines_of=str.splitlines)
+    environment.globals.update(retries=retries, sections=sections, to=charts.answers_link)
+    environment.filters.update(plainly=overview.plainly, named=models.names.get)
     titles = overview.task_titles(board.rows)
     blocks, courses = blocks_of(entries, titles), courses_of(board, entries, models)
     style = _asset("report.css")
-    ours = "".join(_asset(f"{name}.js") for name in ("page", "charts", "failures"))
+    ours = "".join(_asset(f"{name}.js") for name in ("page", "charts", "cards", "answers"))
     scripts = [charts.library(), ours]
     about = ({"model": e.label, "colour": e.colour, "task": e.run.task} for e in entries)
-    failed = [
-        (shown | {"title": titles[entry.run.task]}, entry.failures)
+    tallies = [
+        (shown | {"title": titles[entry.run.task]}, entry.tally)
         for shown, entry in zip(about, entries, strict=True)
     ]
     return environment.get_template("report.html.jinja").render(
@@ -83,9 +84,9 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
         breakdowns=sections.breakdowns(blocks),
         measuring=[block for block in blocks if any(entry.lengths for entry in block.entries)],
         collapsing=[block for block in blocks if any(entry.collapse for entry in block.entries)],
-        retried=list(retried_of(board, entries)),
+        retried=list(retried_of(entries)),
         training=training_plots(courses, blocks),
-        failures=failures.as_json(failed),
+        answers=answers.as_json(tallies),
     )
 
 

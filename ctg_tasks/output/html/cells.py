@@ -3,10 +3,12 @@
 import math
 
 from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.output.answers import CUT_OFF, NOT_USABLE, UNSOUND
 from ctg_tasks.output.overview import shown
 from ctg_tasks.stats.estimate import Figure
 
 DASH = "–"
+_OUTCOMES = {"invalid_rate": NOT_USABLE, "cut_off_rate": CUT_OFF, "degenerate_rate": UNSOUND}
 
 
 def is_defined(figure: Figure | None) -> bool:
@@ -28,3 +30,12 @@ def number(value: float | None, rate: bool = True, signed: bool = False) -> str:
 def shade(value: float) -> str:
     """The CSS classes of a rate or a difference of rates."""
     return f"{'loss' if value < 0 else 'heat'} depth{round(min(1, abs(value)) * 5)}"
+
+
+def outcome_behind(metric: str) -> str:
+    """The answers that a metric counts, where a filter has just those."""
+    return _OUTCOMES.get(metric, "")
+
+
+def outcome_of_doubt(kind: str) -> str:
+    return {"unusable": NOT_USABLE, "degenerate": UNSOUND}.get(kind, CUT_OFF)

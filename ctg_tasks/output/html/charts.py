@@ -5,14 +5,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import pairwise
 from typing import Any
+from urllib.parse import urlencode
 
 from markupsafe import Markup
 
-from ctg_tasks.analysis.slices import Lengths
 from ctg_tasks.core.json_values import or_null
 from ctg_tasks.io.display import printable
 from ctg_tasks.io.files import encodable
@@ -22,17 +21,27 @@ from ctg_tasks.runs.identity import Identity
 from ctg_tasks.stats.estimate import Figure
 
 
+def answers_link(**filters: object) -> str:
+    chosen = {name: printable(value) for name, value in filters.items() if value}
+    return f"#answers?{urlencode(chosen)}"
+
+
 @dataclass(frozen=True)
 class Series:
-    """`best` is an x to mark."""
+    """`links` leads from each x to its answers, and `best` is an x to mark."""
 
     label: str
     colour: str
-    points: Mapping[int, Figure] = field(default_factory=dict)
+    points: Mapping[int, Figure]
+    links: Mapping[int, str]
     best: int | None = None
 
 
-def line_chart(lines: Sequence[Series], x_name: str, y_name: str, is_rate: bool) -> str:
+def line_chart(
+    lines: Sequence[Series], x_name: str, y_name: str, is_rate: bool, is_length: bool = False
+) -> str:
+    """A chart of lengths has quartiles for bars, and a line where both are equal."""
+    bar = "Middle half" if is_length else "95% interval"
     points = [
         {
             "line": number,
@@ -41,30 +50,19 @@ def line_chart(lines: Sequence[Series], x_name: str, y_name: str, is_rate: bool)
             "low": or_null(figure.low),
             "high": or_null(figure.high),
             "best": x == line.best,
+            "link": line.links[x],
             "about": [
                 printable(line.label),
                 f"{x_name}: {x:,}",
                 f"{y_name}: {cells.number(figure.value, is_rate)}",
-                *(
-                    f"95% interval: {bounds}"
-                    for bounds in [shown_interval(figure, is_rate)]
-                    if bounds
-                ),
+                *(f"{bar}: {bounds}" for bounds in [shown_interval(figure, is_rate)] if bounds),
             ],
         }
         for number, line in enumerate(lines)
         for x, figure in sorted(line.points.items())
     ]
     names = {"x": x_name, "y": y_name, "colours": [line.colour for line in lines]}
-    return page_json({"kind": "lines", **names, "rate": is_rate, "points": points})
-
-
-def length_chart(lengths: Lengths, colour: str) -> str:
-    """Each point is the requested length, the produced one, and how many answers have them."""
-    points = sorted((*pair, count) for pair, count in lengths.pairs.items())
-    return page_json(
-        {"kind": "lengths", "range": lengths.requested, "colour": colour, "points": points}
-    )
+    return page_json({**names, "rate": is_rate, "diagonal": is_length, "points": points})
 
 
 def page_json(value: Any) -> str:
@@ -85,8 +83,11 @@ def library() -> str:
     return javascript_bundle()  # type: ignore[call-arg]
 
 
-# Hues near Okabe and Ito's, which the colour-blind can tell apart. Further ones fill the gaps.
-_HUES = (0.57, 0.07, 0.45, 0.9, 0.13, 0.73)
+# Most are near Okabe and Ito's, which the colour-blind can tell apart. All show on white and black.
+_COLOURS = (
+    "#1f7fd0", "#e0561b", "#12a170", "#d457b0", "#c2a000", "#7a4fd6", "#808080", "#28b8d0",
+    "#96582e", "#78b428",
+)  # fmt: skip
 # "stage1-step1000-tokens5B" is a checkpoint of "stage1".
 _PROGRESS = re.compile(r"[-_/]?(?:(?:global_)?step[-_]?\d+|tokens[-_]?[\d.]+[KMBT]?)")
 
@@ -106,23 +107,14 @@ def series_of(identities: Sequence[Identity]) -> dict[Identity, Identity]:
 
 
 def colours_of(identities: Sequence[Identity]) -> dict[Identity, str]:
-    """For each identity and each training run. They all show on white and on black."""
-    members: dict[Identity, list[Identity]] = {}
-    for who, name in series_of(sorted(identities, key=lambda model: model.sort_key)).items():
-        members.setdefault(name, []).append(who)
-    colours, hues = {}, list(_HUES)
-    for number, (name, steps) in enumerate(members.items()):
-        if number >= len(hues):
-            low, high = max(pairwise([*sorted(hues), min(hues) + 1]), key=lambda at: at[1] - at[0])
-            hues.append((low + high) / 2 % 1)
-        hue = hues[number]
-        colours[name] = _colour(hue, 0.44 + 0.1 * (number // len(_HUES) % 2))
-        for at, who in enumerate(steps if len(steps) > 1 else ()):
-            progress = at / (len(steps) - 1) - 0.5
-            colours.setdefault(who, _colour(hue + 0.04 + 0.24 * progress, 0.5 - 0.08 * (-1) ** at))
-        colours.setdefault(steps[0], colours[name])
-    return colours
+    """For each identity. A training run has the colour of its first step."""
+    series = series_of(sorted(identities, key=lambda model: model.sort_key))
+    colours = {who: _colour(number) for number, who in enumerate(series)}
+    return {name: colours[who] for who, name in reversed(series.items())} | colours
 
 
-def _colour(hue: float, lightness: float) -> str:
-    return "#" + bytes(round(255 * n) for n in colorsys.hls_to_rgb(hue % 1, lightness, 0.7)).hex()
+def _colour(number: int) -> str:
+    if number < len(_COLOURS):
+        return _COLOURS[number]
+    parts = colorsys.hls_to_rgb(number * 0.381966 % 1, 0.4 + 0.08 * (number % 3), 0.6)
+    return "#" + bytes(round(255 * part) for part in parts).hex()

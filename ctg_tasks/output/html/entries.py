@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -31,13 +31,16 @@ from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import Paths
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.metrics.outcomes import Outcomes
+from ctg_tasks.output.answers import FAILED, OUTCOMES, PASSED
+from ctg_tasks.output.html.answers import MENDED, RETRIED, Prompts, Tally
 from ctg_tasks.output.html.charts import colours_of
-from ctg_tasks.output.html.failures import MOST_IN_ALL, MOST_PER_RUN, Failures, sample_failures
 from ctg_tasks.output.overview import short_names
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.runs.reader import load_runs
+from ctg_tasks.runs.retries import Retries
 from ctg_tasks.runs.samples import Sample, estimate_of, read_samples
 from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.scoring.judging import sweeping_seldom
 from ctg_tasks.stats.estimate import Estimate
 
 
@@ -61,19 +64,20 @@ class Models:
 
 @dataclass
 class Entry:
-    """One task of one row. Without samples, `failures` is None."""
+    """One task of one row. Without samples, `tally` is None."""
 
     run: TaskRun
     score: Estimate
     slices: dict[str, Slices] = field(default_factory=dict)
     lengths: Lengths | None = None
     collapse: Collapse | None = None
-    failures: Failures | None = None
+    tally: Tally | None = None
     example: str = ""
     breaking: Breaking | None = None
     row: Row = field(init=False)
     label: str = field(init=False)
     colour: str = field(init=False)
+    number: int = field(init=False)
 
 
 @dataclass
@@ -87,8 +91,8 @@ class Block:
 
     @property
     def run(self) -> TaskRun:
-        """Stands for them all in task, signature, prompts and settings."""
-        return self.entries[0].run
+        """Stands for them all in task, signature and settings. The others may be samples of it."""
+        return max((entry.run for entry in self.entries), key=lambda run: run.record.size)
 
     @property
     def title(self) -> str:
@@ -119,17 +123,22 @@ def read_entries(paths: Paths, sort: str | None) -> tuple[Leaderboard, Models, l
     """Reads each samples file once, for ranking too. Damaged ones go to `board.skipped`."""
     store = load_runs(paths)
     count = len(current_runs(store.runs))
-    quota = max(1, min(MOST_PER_RUN, MOST_IN_ALL // count))
+    prompts: dict[str, Prompts] = defaultdict(Prompts)
     analysed: dict[TaskRun, Entry] = {}
     progress = tqdm(total=count, desc="Analysing samples", delay=2, leave=False)
 
     def read(run: TaskRun) -> list[Sample]:
         progress.update()
-        analysed[run] = _analysed(run, samples := read_samples(run), quota)
+        samples, retries = read_samples(run), None
+        try:
+            retries = Retries.of(run, samples) if run.retries_path.exists() else None
+        except CTGError as error:
+            store.skipped.append(Code.UNUSABLE_FILE(path=run.retries_path, error=error))
+        analysed[run] = _analysed(run, samples, prompts[run.task], retries)
         return samples
 
-    with progress:
-        board, entries = ranked(store, sort, read), []
+    with progress, sweeping_seldom():
+        board, entries = ranked(store, sort, read), list[Entry]()
         models = Models(board)
         for row, run in [(owner, run) for owner in board.rows for run in owner.runs.values()]:
             try:
@@ -140,14 +149,18 @@ def read_entries(paths: Paths, sort: str | None) -> tuple[Leaderboard, Models, l
             entry = analysed.get(run) or Entry(run, estimate_of(run, run.deciding_metric, None))
             entry.row, entry.label = row, models.names[row]
             entry.colour = models.colours[row.identity]
+            entry.number = len(entries)
             entries.append(entry)
     return board, models, entries
 
 
-def _analysed(run: TaskRun, samples: list[Sample], quota: int) -> Entry:
+def _analysed(
+    run: TaskRun, samples: list[Sample], prompts: Prompts, retries: Retries | None
+) -> Entry:
     parsed, kinds = cache(json.loads), dict[str, list[Case]]()
     # After a checker failed, the run has no figures, and no part of it may have any.
     scored = not all(math.isnan(figure.value) for figure in run.figures.values())
+    is_sample = run.record.is_sample
     try:
         # Sorted once here, so that each slice finds its prompts in order.
         for sample in sorted(samples, key=attrgetter("outcome.id")):
@@ -155,7 +168,7 @@ def _analysed(run: TaskRun, samples: list[Sample], quota: int) -> Entry:
             kinds.setdefault(rule["kind"], []).append(Case(rule, sample.outcome, sample.prompt))
         kinds[PART] = parts_of(kinds.get("all_of", ()))
         sliced = (
-            (analysis.name, analysis.slices(kinds.get(analysis.kind, ()), scored))
+            (analysis.name, analysis.slices(kinds.get(analysis.kind, ()), scored, is_sample))
             for analysis in ANALYSES
         )
         return Entry(
@@ -163,8 +176,8 @@ def _analysed(run: TaskRun, samples: list[Sample], quota: int) -> Entry:
             estimate_of(run, run.deciding_metric, Outcomes(sample.outcome for sample in samples)),
             {name: slices for name, slices in sliced if slices},
             lengths_of(kinds.get("sentence_length", ())) if scored else None,
-            collapse_of(kinds.get("ordered_keywords", ())) if scored else None,
-            sample_failures(run, samples, quota),
+            collapse_of(kinds.get("ordered_keywords", ())) if scored and not is_sample else None,
+            Tally.of(run, samples, prompts, retries),
             samples[0].prompt[:300],
             first_to_break(kinds.get("all_of", ())) if scored else None,
         )
@@ -198,10 +211,10 @@ def blocks_of(entries: list[Entry], titles: dict[str, str]) -> list[Block]:
     ]
 
 
-def failings_of(entries: list[Entry]) -> Iterator[tuple[Entry, Counter[str], int]]:
-    """For each model: one of its entries, its causes of failure, and the prompts judged."""
-    for _, group in groupby((entry for entry in entries if entry.failures), lambda e: e.row):
+def failings_of(entries: list[Entry]) -> Iterator[tuple[Entry, int, int, Counter[str]]]:
+    """For each model: one of its entries, its failures, its answers, and the reasons."""
+    for _, group in groupby((entry for entry in entries if entry.tally), lambda e: e.row):
         own = list(group)
-        failures = [entry.failures for entry in own if entry.failures]
-        causes = sum((sampled.causes for sampled in failures), Counter[str]())
-        yield own[0], causes, sum(sampled.judged for sampled in failures)
+        counts = sum((entry.tally.counts() for entry in own if entry.tally), Counter[str]())
+        outcomes = {name: counts.pop(name, 0) for name in (*OUTCOMES, RETRIED, MENDED)}
+        yield own[0], outcomes[FAILED], outcomes[FAILED] + outcomes[PASSED], counts

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ctg_tasks.analysis.rows import Leaderboard, Row
-from ctg_tasks.analysis.slices import ANALYSES, Analysis, Slices
+from ctg_tasks.analysis.slices import ANALYSES, Analysis, Key, Slices
 from ctg_tasks.analysis.steps import Course
 from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.output.answers import FAILED, parser_of
 from ctg_tasks.output.html import cells
-from ctg_tasks.output.html.charts import Series, line_chart, series_of
+from ctg_tasks.output.html.charts import Series, answers_link, line_chart, series_of
 from ctg_tasks.output.html.entries import Block, Entry, Models
-from ctg_tasks.output.html.failures import parser_of
 from ctg_tasks.output.overview import some_names, titles_of
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.stats.estimate import Figure
@@ -22,7 +22,7 @@ MOST_SLICES = 70
 
 @dataclass(frozen=True)
 class Breakdown:
-    """One analysis of one block. Its runs had the same prompts, so share the `slices`."""
+    """One analysis of one block. `slices` are those of its largest run."""
 
     analysis: Analysis
     block: Block
@@ -40,13 +40,19 @@ class Breakdown:
     def ceilings(self) -> Mapping[str, float]:
         return ceilings(self.parser) if self.analysis.name == "relation" else {}
 
+    @property
+    def metrics(self) -> list[str]:
+        return list(next(iter(self.slices.values())).figures)
+
+    def figure(self, entry: Entry, key: Key, metric: str) -> Figure | None:
+        own = entry.slices.get(self.analysis.name, {})
+        return own[key].figures.get(metric) if key in own else None
+
     def lines(self, metric: str) -> list[Series]:
         if not self.analysis.is_numeric or len(self.slices) < 2:
             return []
         return [
-            Series(
-                entry.label, entry.colour, {int(k): v.figures[metric] for k, v in slices.items()}
-            )
+            _by_slice(entry, self.analysis, {int(k): v.figures[metric] for k, v in slices.items()})
             for entry in self.block.entries
             if (slices := entry.slices.get(self.analysis.name))
         ]
@@ -55,12 +61,24 @@ class Breakdown:
         return line_chart(self.lines(metric), self.analysis.title, METRICS[metric].title, True)
 
 
+def _by_slice(entry: Entry, analysis: Analysis, points: Mapping[int, Figure]) -> Series:
+    own = {"model": entry.label, "task": entry.run.task}
+    links = {x: answers_link(**own, slice=analysis.label(x)) for x in points}
+    return Series(entry.label, entry.colour, points, links)
+
+
+def length_lines(block: Block) -> list[Series]:
+    (analysis,) = (each for each in ANALYSES if each.name == "requested")
+    return [_by_slice(e, analysis, e.lengths.written) for e in block.entries if e.lengths]
+
+
 def breakdowns(blocks: list[Block]) -> dict[str, list[Breakdown]]:
     """For each analysis, the blocks that it applies to."""
     found: dict[str, list[Breakdown]] = {analysis.name: [] for analysis in ANALYSES}
     for analysis in ANALYSES:
         for block in blocks:
-            sliced = (entry.slices.get(analysis.name) for entry in block.entries)
+            by_size = sorted(block.entries, key=lambda entry: -entry.run.record.size)
+            sliced = (entry.slices.get(analysis.name) for entry in by_size)
             if slices := next(filter(None, sliced), None):
                 found[analysis.name].append(Breakdown(analysis, block, slices))
     return found
@@ -74,30 +92,42 @@ class TrainingRun:
     colour: str
     group: int
     rows: dict[int, Row]
+    names: dict[int, str]
     course: Course
 
     @property
     def best(self) -> int | None:
         return self.course.best if len(self.course.scored) > 1 else None
 
-    def findings(self) -> Iterator[str]:
-        course, tied = self.course, [f"{step:,}" for step in self.course.tied]
-        score = cells.number(course.scores[course.best].value, cells.is_rate(course.columns[0][1]))
-        steps = f"step{'s' * (len(tied) > 1)} {some_names(tied)}" if tied else ""
-        yield f"The best step of {self.label} is {course.best:,}, with {score}."
-        yield f"It cannot be told from {steps}." if tied else "It beats every other."
-        if (fall := course.largest_fall()) is None:
-            yield f"No task of {self.label} fell by more than noise."
-            return
-        title = titles_of([fall.column], list(self.rows.values()))[fall.column]
-        before, after = (
-            cells.number(course.estimates[fall.column][step].value, cells.is_rate(fall.column[1]))
-            for step in (fall.first, fall.later)
-        )
-        yield (
-            f"Its largest real fall is in {title}: from {before} at step {fall.first:,} to {after} "
-            f"at step {fall.later:,}."
-        )
+    def line(self, points: Mapping[int, Figure], task: str = "") -> Series:
+        links = {step: answers_link(model=self.names[step], task=task) for step in points}
+        return Series(self.label, self.colour, points, links, self.best)
+
+    @property
+    def score(self) -> str:
+        is_rate = cells.is_rate(self.course.columns[0][1])
+        return cells.number(self.course.scores[self.course.best].value, is_rate)
+
+    @property
+    def ties(self) -> str:
+        tied = [f"{step:,}" for step in self.course.tied]
+        if not tied:
+            return "It beats every other."
+        return f"It cannot be told from step{'s' * (len(tied) > 1)} {some_names(tied)}."
+
+    def falls(self) -> Iterator[tuple[str, str, list[tuple[int, str, str]]]]:
+        """Each task that fell after the best step: its title, its figure at that step, and each
+        step below it with its figure and a link to the prompts that it lost."""
+        best, runs = self.course.best, self.course.runs[self.course.best]
+        for task, steps in self.course.falls_after_best(0).items():
+            column = task, runs[task].deciding_metric
+            figures = {
+                step: cells.number(estimate.value, cells.is_rate(column[1]))
+                for step, estimate in self.course.estimates[column].items()
+            }
+            lost = {"task": task, "against": self.names[best], "outcome": FAILED}
+            later = [(n, figures[n], answers_link(model=self.names[n], **lost)) for n in steps]
+            yield titles_of([column], list(self.rows.values()))[column], figures[best], later
 
 
 @dataclass(frozen=True)
@@ -130,7 +160,8 @@ def courses_of(board: Leaderboard, entries: list[Entry], models: Models) -> list
         for name, rows in members.items():
             runs = (run for row in rows.values() for run in row.runs.values())
             course = Course(runs, estimates.__getitem__)
-            courses.append(TrainingRun(labels[name], models.colours[name], number, rows, course))
+            names, colour = {n: models.names[row] for n, row in rows.items()}, models.colours[name]
+            courses.append(TrainingRun(labels[name], colour, number, rows, names, course))
     return courses
 
 
@@ -138,12 +169,7 @@ def training_plots(courses: list[TrainingRun], blocks: list[Block]) -> list[Trai
     plots, groups = [], sorted({course.group for course in courses})
     for group in groups:
         lines = [
-            Series(
-                c.label,
-                c.colour,
-                {n: Figure.of(c.course.scores[n]) for n in c.course.scored},
-                c.best,
-            )
+            c.line({step: Figure.of(c.course.scores[step]) for step in c.course.scored})
             for c in courses
             if c.group == group and len(c.course.columns) > 1
         ]
@@ -154,7 +180,7 @@ def training_plots(courses: list[TrainingRun], blocks: list[Block]) -> list[Trai
         metric, lines = block.run.deciding_metric, []
         for course in courses:
             points = {n: runs[r].figures[metric] for n, r in course.rows.items() if r in runs}
-            lines += [Series(course.label, course.colour, points, course.best)] * bool(points)
+            lines += [course.line(points, block.run.task)] * bool(points)
         plots.append(
             TrainingPlot(block.title, block.score_title, cells.is_rate(metric), block, lines)
         )

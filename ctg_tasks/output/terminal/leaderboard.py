@@ -82,7 +82,7 @@ def show_leaderboard(
             out.print(plain(printable(mixed), "yellow"))
     if any(row.doubts for group in board.reference for row in group.rows):
         out.print(plain("! on a reference row: many answers are degenerate or unusable.", "dim"))
-    for warning in overview.warnings_of(board.rows, names):
+    for warning, *_ in overview.warnings_of(board.rows, names):
         out.print(plain(f"! {warning}", "yellow"))
     if has_verdict:
         out.print(plain(overview.verdict(board, names), "bold"))

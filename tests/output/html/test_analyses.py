@@ -47,9 +47,9 @@ def test_success_by_length_and_by_sentence_number(visit, two_models):
     }
     by_length = values(page, "#requested")["patchy"]
     assert by_length == {str(words): NONE for words in range(10, 31)}
-    long, silent = page.locator("#produced .plot").all()
-    assert "35 of 70 have the sentence. Success 0.0%. Correlation 1.00" in long.inner_text()
-    assert f"0 of 70 have the sentence. Success 0.0%. Correlation {DASH}" in silent.inner_text()
+    written = values(page, "#produced")
+    assert list(written["patchy"].values()) == ["70", "35", "1.00"]
+    assert list(written["obeys_template_2"].values()) == ["70", "0", DASH]
 
 
 def test_lengths_are_drawn_where_they_fall(show, tmp_path):
@@ -57,10 +57,13 @@ def test_lengths_are_drawn_where_they_fall(show, tmp_path):
         rule = {"kind": "sentence_length", "sentence": 1, "words": requested}
         return {"constraint": rule, "response": sentence_of(produced)}
 
-    save_suite(tmp_path, [row(5, 7), row(8, 3), row(10, 10), row(6, 500), row(9, 40)])
+    save_suite(tmp_path, [row(5, 7), row(8, 3), row(8, 5), row(8, 20), row(10, 10), row(6, 500)])
     page = show()
-    assert plotted(page, "#produced", "passed") == [(10, 10)]
-    assert plotted(page, "#produced", "failed") == [(5, 7), (6, 16), (8, 3), (9, 16)]  # the top
+    assert plotted(page, "#produced") == [(5, 7), (6, 20), (8, 5), (10, 10)]  # 20 is the top
+    page.locator("#produced summary").press("Enter")
+    assert values(page, "#produced", True)["scripted"] == {
+        "5": "7.00", "6": "500.00", "8": "5.00", "10": "10.00",
+    }  # fmt: skip
 
 
 def test_patterns_and_compositions(visit, two_models):
@@ -174,10 +177,10 @@ def test_relations_with_deltas_and_ceilings(relations, show, monkeypatch):
     choose(page, "#relation", "Any relation, gain")
     assert values(page, "#relation", True)["scripted"]["amod"] == "+100.0%"
     # The 58 control prompts are not failures.
-    assert page.locator("#failure-count").inner_text().startswith("56 of 58 prompts failed.")
+    assert "failed 56 of 58 prompts" in page.inner_text(".failings")
     for relation, warnings in (("parataxis", 2), ("nominal subject", 0)):
-        page.fill("#failure-text", relation)
-        assert page.locator(".failure").count() >= 2
+        page.fill("#answer-text", relation)
+        assert page.locator(".card").count() >= 2
         assert page.get_by_text("The parser may be wrong").count() == warnings
 
 

@@ -44,7 +44,7 @@ def test_names_and_responses_stay_text(show, tmp_path):
     assert page.locator(".planted").count() == 0
     assert rows(page, "#leaderboard")[0][2] == AS_SHOWN
     assert page.inner_text("#leaderboard .name small") == AS_SHOWN
-    assert f"until={AS_SHOWN}" in page.inner_text(".notes")
+    assert f'answers ended at "{AS_SHOWN}"' in page.inner_text(".notes")
     short = AS_SHOWN.rpartition("/")[2]
     assert page.inner_text("#training .legend bdi") == short
     assert page.locator("#position .legend bdi").first.inner_text() == f"{short} (step 1)"
@@ -55,11 +55,11 @@ def test_names_and_responses_stay_text(show, tmp_path):
     assert page.get_by_role("tooltip").inner_text().startswith(short)
     assert page.locator(".planted").count() == 0
     assert "<i class=planted>.json" in page.inner_text("#skipped")
-    page.select_option("#failure-task", task)
-    page.select_option("#failure-model", label=f"{short} (step 2)")
-    page.fill("#failure-text", "</script>")
+    page.select_option("#answer-task", task)
+    page.select_option("#answer-model", f"{short} (step 2)")
+    page.fill("#answer-text", "</script>")
     for part in (".prompt", ".reason", ".task"):
-        assert page.locator(f".failure {part}").text_content() == AS_SHOWN
+        assert page.locator(f".card {part}").text_content() == AS_SHOWN
     assert page.text_content(".response") == AS_SHOWN.replace(r"\ud800", "\ufffd")
 
 
@@ -107,7 +107,7 @@ def test_missing_and_truncated_samples_give_dashes(visit, tmp_path):
     assert table["whole"]["1"] == "100.0%"
     assert table["bare"] == table["cut"] == {"1": f"{DASH} no samples"}
     assert page.locator("#produced .chart").count() == 1
-    assert page.inner_text("#failure-count").endswith("which are not counted: 4.")
+    assert page.inner_text("#answer-count").endswith("which are not counted: 4.")
 
 
 def test_a_store_with_no_samples_at_all(show, tmp_path):
@@ -117,10 +117,10 @@ def test_a_store_with_no_samples_at_all(show, tmp_path):
         "Findings",
         "Leaderboard",
         "All metrics",
-        "Failures",
+        "Answers",
     ]
     assert "--log_samples" in page.inner_text(".notes")
-    assert page.inner_text("#failure-count") == "Runs without samples, which are not counted: 1."
+    assert page.inner_text("#answer-count") == "Runs without samples, which are not counted: 1."
 
 
 def test_a_damaged_constraint_skips_only_its_file(tmp_path):

@@ -41,9 +41,10 @@ def test_both_arms_can_be_read_and_stay_text(tmp_path, show, ctg):
     assert [row[:4] for row in rows(page, "#retries")[1:4]] == [
         ["1", "", "6", "33.3%"], ["2", "why", "4", "100.0%"], ["2", "wrong", "4", "33.3%"]
     ]  # fmt: skip
-    assert page.locator(".conversation").count() == 4
-    first = page.locator(".conversation").first
-    first.locator("summary").click()
-    assert first.locator("blockquote:visible").count() == 4
-    assert (first.locator(".kept").count(), first.locator(".lost").count()) == (1, 3)
-    assert first.inner_text().count("<img src=x") == 4
+    page.locator("#retries").get_by_text("those that were mended").click()
+    assert page.inner_text("#answer-count") == "4 of 6 answers."
+    first = page.locator(".card").first
+    first.get_by_text("Told only that it was wrong").click()
+    assert first.locator(".told").first.inner_text().startswith('That answer is wrong: "')
+    assert (first.locator(".passed").count(), first.locator(".failed").count()) == (1, 3)
+    assert first.inner_text().count("<img src=x") >= 4

@@ -39,6 +39,8 @@ def test_sorting_puts_undefined_last_and_keeps_groups_apart(show, tmp_path):
         page.locator(".board").first.get_by_role("button", name=heading).click()
         assert names(page) == expected
     assert names(page, 1) == ["trial"]
+    assert page.locator(".apart [aria-sort]").count() == 0
+    assert "do not compare with those above" in page.inner_text(".apart")
     assert "10 of 100 prompts" in page.locator(".group").nth(1).inner_text()
     assert "trial" not in values(page, "#position")
     choose(page, "#position", "Word in sentence k, setup 2")
@@ -67,7 +69,7 @@ def test_gain_over_the_control_whose_order_is_no_failure(show, tmp_path):
     page = show()
     headings, row = rows(page, "#leaderboard")
     assert (headings[-1], row[-1]) == ("Keywords in order (built-in): gain", "+95.8%")  # 23 / 24
-    assert page.inner_text("#failure-count").startswith("0 of 96 prompts failed.")
+    assert "failed 0 of 96 prompts" in page.inner_text(".failings")
     assert page.locator("#training").count() == 0
 
 
@@ -82,25 +84,40 @@ def test_training_never_joins_runs_that_do_not_compare(show, tmp_path):
     assert plotted(page, "#training .plot + .plot") == [(2000, 0.1)]
 
 
-def test_the_findings_name_the_leader_the_best_step_the_fall_and_the_reasons(show, tmp_path):
+def test_the_findings_name_the_leader_the_best_step_each_fall_and_the_reasons(show, tmp_path):
     def late(last):
-        return lambda rule, doc: obeying(rule, late=int(rule.get("sentence", 0) > last))
+        def script(rule, doc):
+            if rule["kind"] == "word_order":
+                return FILLER if last == 3 else obeying(rule)
+            return obeying(rule, late=int(rule["sentence"] > last))
+
+        return script
 
     for step, last in ((100, 2), (200, 9), (300, 3)):
         save_run(tmp_path, late(last), f"{TASK},ctg_quick_order", model=f"out/checkpoint-{step}")
     page = show()
     findings = " ".join(page.inner_text("#findings").split())
     for expected in (
-        "out (step 200) is ahead of out (step 300) by 30.0 points, which is beyond noise.",
+        "out (step 200) is ahead of out (step 100) by 35.0 points, which is beyond noise.",
         "The best step of out is 200, with 95.0%. It beats every other.",
-        "fall is in Word in sentence k: from 90.0% at step 200 to 30.0% at step 300.",
-        "out (step 300) failed 70 of 160 prompts: the word is in another sentence (70).",
+        "Word in sentence k fell after it, from 90.0% to 30.0% at step 300.",
+        "Word order fell after it, from 100.0% to 0.0% at step 300.",
+        "out (step 100) failed 80 of 160 prompts: the word is in another sentence (80).",
     ):
         assert expected in findings
     assert plotted(page, "#training", "best") == [(200, 0.95)]
-    page.locator(".failings li", has_text="step 300").get_by_role("link").click()
-    assert page.inner_text("#failure-count").startswith("70 of 160 prompts failed for this reason.")
-    assert set(page.locator(".failure .model").all_inner_texts()) == {"out (step 300)"}
+    page.locator("#training summary").first.press("Enter")
+    assert values(page, "#training", True)["out"] == {
+        "100": "60.0%",
+        "200": "95.0%",
+        "300": "15.0%",
+    }
+    page.get_by_role("link", name="30.0% at step 300").click()
+    assert page.inner_text("#answer-count") == "60 of 100 answers."
+    assert page.locator(".card .model").all_inner_texts()[:2] == [
+        "out (step 200)",
+        "out (step 300)",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -27,10 +27,10 @@ _LEAST_CONTRAST = """() => {
 
 
 def state_of(page):
-    filters = [page.input_value(f"#failure-{name}") for name in ("model", "task", "text")]
-    cards = page.locator(".failure").evaluate_all("all => all.map(card => card.innerText)")
+    filters = [page.input_value(f"#answer-{name}") for name in ("model", "task", "text")]
+    cards = page.locator(".card").evaluate_all("all => all.map(card => card.innerText)")
     tab = page.locator("#position [data-name=Measure] [aria-pressed=true]").inner_text()
-    return filters, cards, tab, rows(page, "#leaderboard"), page.inner_text("#failure-count")
+    return filters, cards, tab, rows(page, "#leaderboard"), page.inner_text("#answer-count")
 
 
 def test_every_choice_survives_a_link_back_forward_and_a_reload(visit, two_models):
@@ -39,9 +39,9 @@ def test_every_choice_survives_a_link_back_forward_and_a_reload(visit, two_model
     for act in (
         lambda: page.locator("#leaderboard").get_by_role("button", name="Model").click(),
         lambda: choose(page, "#position", "Within 2"),
-        lambda: page.select_option("#failure-model", "patchy"),
-        lambda: page.select_option("#failure-task", "ctg_quick_insen"),
-        lambda: page.locator("#failure-text").press_sequentially("5, not"),
+        lambda: page.select_option("#answer-model", "patchy"),
+        lambda: page.select_option("#answer-task", "ctg_quick_insen"),
+        lambda: page.locator("#answer-text").press_sequentially("5, not"),
     ):
         act()
         states.append(state_of(page))
@@ -59,18 +59,40 @@ def test_every_choice_survives_a_link_back_forward_and_a_reload(visit, two_model
     assert state_of(visit(two_models, "#" + page.url.partition("#")[2])) == states[-1]
 
 
-def test_a_card_has_an_address_of_its_own(visit, two_models):
+def test_a_prompt_has_an_address_and_back_keeps_the_focus_and_the_place(visit, two_models):
     page = visit(two_models)
-    card = page.locator(".failure").nth(7)
-    text, fragment = card.inner_text(), card.get_by_role("link").get_attribute("href")
+    page.click("#answer-more")
+    link = page.locator(".card").nth(27).get_by_role("link")
+    prompt = page.locator(".card .prompt").nth(27).inner_text()
+    link.focus()
+    place = link.bounding_box()
+    link.press("Enter")
+    assert page.locator(".card .prompt").all_inner_texts() == [prompt]
+    assert page.locator(".card .model").all_inner_texts() == ["patchy", "obeys_template_2"]
+    fragment = "#" + page.url.partition("#")[2]
+    page.go_back()
+    assert link.evaluate("link => link === document.activeElement")
+    assert link.bounding_box() == place
+
     page = visit(two_models, fragment)
-    assert page.locator(".failure").all_inner_texts() == [text]
-    assert 0 < page.locator(".failure").bounding_box()["y"] < 500
-    page.click("#failure-all")
-    assert page.locator(".failure").count() == 20
-    page = visit(two_models, "#failures?card=gone&position.metric=gone")
-    assert page.inner_text("#failure-count") == "That failure is not in this page."
+    assert 0 < page.locator(".card").bounding_box()["y"] < 500
+    page.click("#answer-all")
+    assert page.locator(".card").count() == 20
+    page = visit(two_models, "#answers?prompt=gone&position.metric=gone")
+    assert page.inner_text("#answer-count") == "That prompt is not in this page."
     assert page.locator("#position table:visible").count() == 1
+
+
+def test_sorting_by_keyboard_keeps_the_focus_and_the_place(visit, two_models):
+    page = visit(two_models)
+    button = page.locator("#metrics").get_by_role("button", name="Unusable")
+    button.focus()
+    top = button.bounding_box()["y"]
+    for order in ("ascending", "descending"):
+        page.keyboard.press("Enter")
+        assert page.locator("#metrics [aria-sort]:visible").get_attribute("aria-sort") == order
+        assert button.evaluate("button => button === document.activeElement")
+        assert button.bounding_box()["y"] == pytest.approx(top, abs=25)
 
 
 @pytest.mark.parametrize(("scheme", "paper"), [("light", "255"), ("dark", "20")])
@@ -90,8 +112,8 @@ def test_a_laptop_shows_the_whole_leaderboard_and_a_phone_every_link(show, tmp_p
         )
     page = show()
     page.set_viewport_size({"width": 1280, "height": 800})
-    ours, references = page.locator("#leaderboard .scroll").all()
-    for box in (ours, references):
+    assert page.locator("#reference .scroll").count()
+    for box in page.locator("#leaderboard .scroll").all():
         assert box.evaluate("box => 0 < box.scrollWidth && box.scrollWidth <= box.clientWidth")
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390

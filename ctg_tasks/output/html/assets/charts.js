@@ -9,9 +9,9 @@ const AXIS = {
 };
 const quantity = (field, title, more) => ({ field, title, type: "quantitative", ...more });
 // A larger, unseen mark makes each point easy to hover over.
-const TARGET = { mark: { type: "circle", size: 500, opacity: 0, tooltip: true } };
+const TARGET = { mark: { type: "circle", size: 500, opacity: 0, tooltip: true, cursor: "pointer" } };
 
-function lines({ x, y, colours, rate, points }, width) {
+function lines({ x, y, colours, rate, diagonal, points }, width) {
   const xs = [...new Set(points.map((point) => point.x))].sort((a, b) => a - b);
   const few = colours.length <= MOST_LINES_WITH_BARS && points.some((point) => point.low !== null);
   const byLine = (range) => ({
@@ -20,7 +20,10 @@ function lines({ x, y, colours, rate, points }, width) {
   // Lines stand a little apart, so that their bars do not hide each other.
   const apart = few ? (5 * (xs.at(-1) - xs[0])) / width : 0;
   const values = points.map((point) => ({ ...point, at: point.x + apart * (point.line - (colours.length - 1) / 2) }));
-  const top = Math.max(0.1, ...points.map((point) => (few && point.high) || point.y));
+  const highest = Math.max(0.1, ...points.map((point) => (few && point.high) || point.y));
+  // One run-on sentence must not flatten every line.
+  const top = diagonal ? Math.min(Math.max(highest, xs.at(-1)), 2 * xs.at(-1)) : highest;
+  const equal = { values: [xs[0], xs.at(-1)].map((at) => ({ at, y: at })) };
   const bottom = Math.min(0, ...points.map((point) => point.y));
   const best = points.some((point) => point.best) && [{ filter: "datum.best" }];
   const ticks = xs.length <= width / 30 ? { values: xs } : { tickMinStep: 1 };
@@ -31,43 +34,17 @@ function lines({ x, y, colours, rate, points }, width) {
         scale: { zero: false, nice: false, padding: 22 },
         axis: { ...ticks, format: xs.at(-1) < 1e5 ? ",d" : "~s", grid: false, labelOverlap: true },
       }),
-      y: quantity("y", y, { scale: { domain: [bottom, top], nice: true }, axis: { format: rate ? "~%" : "~g", tickCount: 5 } }),
+      y: quantity("y", y, { scale: { domain: [bottom, top], nice: true, clamp: true }, axis: { format: rate ? "~%" : "~g", tickCount: 5 } }),
       color: byLine(colours),
     },
     layer: [
+      diagonal && { data: equal, mark: { type: "line", strokeDash: [4, 4], strokeWidth: 1 }, encoding: { color: { value: "#888" } } },
       few && { mark: { type: "rule", opacity: 0.45, strokeWidth: 2 }, encoding: { y: quantity("low", y), y2: { field: "high" } } },
       { mark: "line" },
       { mark: { type: "point", filled: true, size: 60, opacity: 1 }, encoding: { shape: byLine(SHAPES) }, name: "values" },
       best && { transform: best, mark: { type: "point", size: 380, strokeWidth: 2, opacity: 1 }, name: "best" },
       best && { transform: best, mark: { type: "text", text: "best step", align: "left", dx: 13, dy: -10, fontSize: 12 }, encoding: { color: { value: "currentColor" } } },
       TARGET,
-    ].filter(Boolean),
-  };
-}
-
-function lengths({ range: [shortest, longest], colour, points }) {
-  const top = Math.ceil(1.6 * longest);
-  const values = points.map(([x, written, count]) => ({
-    x, y: Math.min(written, top), count, passed: x === written,
-    about: [x === written ? "Passed" : "Failed", `Asked for: ${x}`, `Written: ${written}`, `Answers: ${count}`],
-  }));
-  const ends = [shortest - 1, longest + 1];
-  const size = quantity("count", null, { legend: null, scale: { domain: [1, 8], range: [45, 260], clamp: true } });
-  const marks = (name, passed, style) => {
-    const own = values.filter((point) => point.passed === passed);
-    return own.length && { name, data: { values: own }, mark: { type: "point", ...style }, encoding: { size } };
-  };
-  return {
-    data: { values },
-    encoding: {
-      x: quantity("x", "Words asked for", { scale: { domain: ends, nice: false }, axis: { tickMinStep: 1, grid: false } }),
-      y: quantity("y", "Words written", { scale: { domain: [0, top], nice: false }, axis: { tickMinStep: 1, tickCount: 5 } }),
-    },
-    layer: [
-      { data: { values: ends.map((x) => ({ x, y: x })) }, mark: { type: "line", color: "#888", strokeDash: [4, 4], strokeWidth: 1 } },
-      marks("failed", false, { color: "#888", strokeWidth: 1.5 }),
-      marks("passed", true, { color: colour, shape: "diamond", filled: true, opacity: 1 }),
-      { mark: { ...TARGET.mark, size: 150 } },
     ].filter(Boolean),
   };
 }
@@ -96,7 +73,8 @@ async function drawChart(box) {
   const config = { axis: AXIS, view: { stroke: null }, font: "system-ui, sans-serif", aria: false };
   // `ast` has expressions interpreted, since the page's policy allows no eval.
   const options = { renderer: "svg", ast: true, actions: false, defaultStyle: false, tooltip: showHover };
-  const { view } = await vegaEmbed(box, { ...frame, config, ...{ lines, lengths }[data.kind](data, width) }, options);
+  const { view } = await vegaEmbed(box, { ...frame, config, ...lines(data, width) }, options);
+  view.addEventListener("click", (event, item) => item?.datum?.link && follow(item.datum.link));
   charts.set(box, { width, view });
 }
 

@@ -29,7 +29,8 @@ function link(section, changes = {}, choices = address().choices) {
 
 function choose(control, changes, replace = false) {
   const section = control.closest(".part, section").id;
-  history[replace ? "replaceState" : "pushState"](null, "", link(section, changes));
+  if (!replace) remember();
+  history[replace ? "replaceState" : "pushState"]({ y: scrollY }, "", link(section, changes));
   draw();
 }
 
@@ -45,15 +46,37 @@ function goToSection() {
   document.getElementById(address().section)?.scrollIntoView();
 }
 
-// Back and Forward keep the browser's own scroll position.
-addEventListener("popstate", draw);
-addEventListener("DOMContentLoaded", goToSection);
-addEventListener("hashchange", () => {
-  if (!history.state?.visited) goToSection();
-  history.replaceState({ visited: true }, "");
+// Back returns to the place and the link from which a view was left.
+function remember(anchor) {
+  const alike = anchor ? [...document.links].filter((each) => each.href === anchor.href) : [];
+  history.replaceState({ y: scrollY, href: anchor?.href, nth: alike.indexOf(anchor) }, "");
+}
+
+function follow(hash, anchor) {
+  remember(anchor);
+  // The choices of other sections stay as they are.
+  const [, section, query] = hash.match(/^#([^?]*)\??(.*)$/);
+  const own = new URLSearchParams(query);
+  const others = [...address().choices].filter(([name]) => name.includes(".") && !own.has(name));
+  history.pushState(null, "", link(section, Object.fromEntries(others), own));
+  goToSection();
+  const heading = document.getElementById(section)?.querySelector("h1, h2");
+  if (heading) Object.assign(heading, { tabIndex: -1 }).focus({ preventScroll: true });
+}
+
+history.scrollRestoration = "manual";
+addEventListener("popstate", ({ state }) => {
+  if (!state) return goToSection();
+  draw();
+  [...document.links].filter((each) => each.href === state.href)[state.nth]?.focus({ preventScroll: true });
+  scrollTo(0, state.y);
 });
-addEventListener("click", ({ target }) => {
-  if (target.closest("a")?.hash === location.hash) goToSection();
+addEventListener("DOMContentLoaded", goToSection);
+addEventListener("click", (event) => {
+  const anchor = event.target.closest("a[href^='#']");
+  if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  follow(anchor.hash, anchor);
 });
 
 // Tabs: a few panels get a button each, and many get a list.
@@ -94,7 +117,9 @@ function intervalSwitch(tabs) {
 const collator = new Intl.Collator("en", { numeric: true });
 
 function setUpSorting(table) {
-  const key = `${table.closest(".part, section").id}.sort`;
+  const part = table.closest(".part, section");
+  // A part's tabs share one order. The leaderboard's groups are all in view, and each has its own.
+  const key = `${part.id}.sort${[...part.querySelectorAll(".board")].indexOf(table) + 1 || ""}`;
   const [headings, rows] = [[...table.tHead.rows[0].cells], [...table.tBodies[0].rows]];
   const nameOf = (heading, rising) => `${heading.textContent} ${rising ? "up" : "down"}`;
   for (const heading of headings) {
@@ -112,7 +137,11 @@ function setUpSorting(table) {
     const rising = shown?.endsWith(" up");
     const heading = headings.find((cell) => nameOf(cell, rising) === shown);
     headings.forEach((cell) => (cell.ariaSort = cell !== heading ? null : rising ? "ascending" : "descending"));
+    const [box, y] = [table.parentElement, scrollY];
+    const { scrollLeft, scrollTop } = box;
     table.tBodies[0].append(...(heading ? [...rows].sort(order(heading, rising)) : rows));
+    box.scrollTo(scrollLeft, scrollTop);
+    scrollTo(0, y);
   });
 }
 

@@ -4,6 +4,7 @@ Cutting here spares the script all offsets: it counts UTF-16 units, and spans co
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 from ctg_tasks.constraints.base import as_constraint
@@ -17,6 +18,7 @@ from ctg_tasks.io.display import printable
 from ctg_tasks.io.files import encodable
 from ctg_tasks.runs.samples import Sample
 from ctg_tasks.scoring.early import judged_part, judged_sentences
+from ctg_tasks.tasks.item import SEEN
 
 Span = tuple[int, int]
 Piece = tuple[str, str]
@@ -33,12 +35,13 @@ MOST_WINDOWS = 5
 
 def reading_of(sample: Sample, cleanup: bool) -> tuple[list[Span] | None, Sequence[Removal]]:
     """Each scored sentence's place, and what was removed. None if the run read it otherwise."""
+    is_retry = len(sample.messages) > 1
     try:
         rule = as_constraint(sample.outcome.constraint)
-        requests = [rule.reading_request(sample.prompt)]
+        requests = [rule.reading_request(sample.prompt)._replace(is_retry=is_retry)]
         count = judged_sentences(rule, sample.outcome.tags)
     except CTGError:  # a team's own kind: the saved answer tells how it was read
-        requests = [Request(sample.prompt, (), one_sentence) for one_sentence in (False, True)]
+        requests = [Request(sample.prompt, (), one, is_retry=is_retry) for one in (False, True)]
         count = None
     for request in requests:
         judged = judged_part(sample.response, request, sample.outcome.tags)
@@ -52,6 +55,29 @@ def reading_of(sample: Sample, cleanup: bool) -> tuple[list[Span] | None, Sequen
         if set(_sentence_counts(verdict)) <= {len(text.sentences)}:
             return [text.raw_span(*sentence) for sentence in text.sentences], text.removed
     return None, ()
+
+
+def beyond_opening(sample: Sample, cleanup: bool) -> tuple[str, list[Span]] | None:
+    """Where a word that the judged opening lacks does stand, as a reason and its place."""
+    outcome = sample.outcome
+    if outcome.verdict.cause != "missing_word" or SEEN not in outcome.tags:
+        return None
+    with suppress(CTGError):  # a team's own kind may be unknown here
+        rule = as_constraint(outcome.constraint)
+        request, judged = rule.reading_request(sample.prompt), judged_sentences(rule, outcome.tags)
+        seen = read_for(outcome.answer, request, False, DEFAULT_PARSER)
+        seen = seen.opening(judged) if judged else seen
+        whole = read_for(sample.response, request, cleanup, DEFAULT_PARSER)
+        later = {word: whole.find(word)[:1] for word in rule.keywords if not seen.find(word)}
+        reasons = (
+            f'"{word}" is in sentence {whole.sentence_number(at[0][0])}, after the judged opening'
+            if at
+            else f'"{word}" is not in the judged opening'
+            for word, at in later.items()
+        )
+        places = [whole.raw_span(*at[0]) for at in later.values() if at]
+        return ("; ".join(reasons), places) if later else None
+    return None
 
 
 def _sentence_counts(verdict: Verdict) -> Iterator[int]:

@@ -1,13 +1,14 @@
-"""The browser of failures."""
+"""Answers: cards, filters and their counts, and models side by side."""
 
 import json
 
 import pytest
 
 from ctg_tasks.constraints.base import KINDS
-from ctg_tasks.output.html import failures
+from ctg_tasks.output.html import answers
 from ctg_tasks.results import report
 from tests.output.html.models import save_suite
+from tests.output.html.pages import chart
 from tests.scripted import FILLER, save_run
 
 CAT_IN_1 = {"kind": "word_in_sentence", "word": "cat", "sentence": 1}
@@ -40,7 +41,7 @@ class NoCats(Constraint):
 
 def marked(page):
     """The only response, with (numbers), [highlights], {unscored text} and <gaps>."""
-    return page.locator(".failure .response").evaluate(_MARKED)
+    return page.locator(".card .response").evaluate(_MARKED)
 
 
 @pytest.mark.parametrize(
@@ -90,12 +91,41 @@ def test_a_card_leads_with_the_reason_and_shows_the_deciding_part(show, tmp_path
     rule = CAT_IN_1 | {"sentence": 30}
     save_suite(tmp_path, [{"constraint": rule, "response": f"Here is your story:\n\n{story}"}])
     page = show()
-    assert page.inner_text(".failure").startswith('"cat" is missing')
-    assert page.locator(".failure .asked").all_inner_texts() == ["Day 30 was dull."]
-    box, asked = (page.locator(f".failure .{n}").bounding_box() for n in ("response", "asked"))
-    assert box["y"] < asked["y"] < box["y"] + box["height"] - asked["height"]
-    why = "Here is your story:, as it talks to the user before the answer"
+    assert page.inner_text(".verdict").startswith('Failed: "cat" is missing')
+    folded = " ".join(page.inner_text(".response").split())
+    assert ("Day 2 was" in folded, "Day 30 was" in folded, "Day 9 was" in folded) == (1, 1, 0)
+    assert page.locator(".card .asked").all_inner_texts() == ["Day 30 was dull."]
+    page.get_by_role("button", name="Whole answer").press("Enter")
+    assert "Day 9 was" in page.inner_text(".response")
+    why = "Not scored: Here is your story:, as it talks to the user before the answer"
     assert page.inner_text(".removed") == why
+
+
+def test_a_phone_shows_the_marked_word_of_a_long_answer(show, tmp_path):
+    story = "".join(f"Day {number} was as dull as ever. " for number in range(90)) + "A cat hid."
+    save_suite(tmp_path, [{"constraint": CAT_IN_1, "response": story}])
+    page = show()
+    page.set_viewport_size({"width": 390, "height": 700})
+    card, mark = (page.locator(name).bounding_box() for name in (".card", ".card mark"))
+    assert card["y"] < mark["y"] < card["y"] + card["height"] < card["y"] + 500
+
+
+@pytest.mark.parametrize(
+    ("ending", "reason"),
+    [
+        ("A cat hid.", '"cat" is in sentence 5, after the judged opening'),
+        ("A dog hid.", '"cat" is not in the judged opening'),
+    ],
+)
+def test_a_word_beyond_the_judged_opening_is_not_called_missing(show, tmp_path, ending, reason):
+    response = f"Rain fell. Owls slept. Bells rang. We left. {ending}"
+    save_suite(tmp_path, [{"constraint": CAT_IN_1, "response": response}], "stop_early: true")
+    page = show()
+    assert page.inner_text(".reason") == reason
+    assert page.locator(".card mark").count() == ("cat" in ending)
+    assert "a word is not in the judged opening (1)" in page.inner_text(".failings")
+    measures = page.locator("#position [data-name=Measure] button").all_inner_texts()
+    assert {"Within 1", "Only there"}.isdisjoint(measures)
 
 
 def test_text_after_an_early_stop_is_not_scored(show, tmp_path):
@@ -143,7 +173,7 @@ def test_a_run_whose_checker_failed_has_no_figures_in_any_slice(own_kind, show):
     page = show()
     assert page.locator("#leaderboard tbody td[data-value], #metrics td[data-value]").count() == 0
     assert page.locator("#position tbody td:visible").all_inner_texts() == ["–"]
-    assert "the checker failed" in page.inner_text(".reason")
+    assert "the checker failed" in page.inner_text("#answer-list")
 
 
 @pytest.mark.parametrize("change", ["answer", "count"])
@@ -158,49 +188,105 @@ def test_no_numbers_if_the_run_read_the_response_otherwise(show, tmp_path, chang
     path.write_text(json.dumps(sample))
     page = show()
     assert marked(page) == "Rain fell. A [cat] hid."
-    assert "Sentences are not numbered" in page.inner_text(".failure")
+    assert "Sentences are not numbered" in page.inner_text(".card")
+
+
+def options(page, name):
+    return page.locator(f"#answer-{name} option").all_inner_texts()[1:]
 
 
 def test_filters_and_true_totals(visit, two_models):
     page = visit(two_models)
-    count, cards = page.locator("#failure-count"), page.locator(".failure")
-    page.select_option("#failure-model", label="patchy")
-    page.select_option("#failure-task", "ordered_commongen_long")
-    assert count.inner_text() == "360 of 720 prompts failed. This page holds 100 of them."
-    page.select_option("#failure-task", "ctg_quick_insen")
-    assert count.inner_text() == "70 of 100 prompts failed. This page holds 70 of them."
+    count, cards = page.locator("#answer-count"), page.locator(".card")
+    page.select_option("#answer-model", "patchy")
+    page.select_option("#answer-task", "ordered_commongen_long")
+    assert options(page, "outcome") == ["passed (360)", "failed (360)"]
+    assert options(page, "reason") == ["the words are in the wrong order (360)"]
+    assert options(page, "model") == ["patchy (720)", "obeys_template_2 (720)"]
+    assert count.inner_text().startswith("720 answers. This page holds a sample of 250 of them")
+    page.select_option("#answer-task", "ctg_quick_insen")
+    page.select_option("#answer-outcome", "failed")
+    assert count.inner_text() == "70 of 100 answers."
     assert cards.count() == 20
-    page.click("#failure-more")
+    page.click("#answer-more")
     assert cards.nth(20).evaluate("card => card === document.activeElement")
-    while page.is_visible("#failure-more"):
-        page.click("#failure-more")
+    while page.is_visible("#answer-more"):
+        page.click("#answer-more")
     assert len(set(cards.evaluate_all(_IDS))) == 70
     assert set(cards.locator(".model").all_inner_texts()) == {"patchy"}
-    page.fill("#failure-text", "Sentence 5, NOT 4")
+    page.fill("#answer-text", "Sentence 5, NOT 4")
     assert cards.count() == 10
-    assert count.inner_text().endswith("Matching the text: 10 of those.")
+    assert count.inner_text().endswith("Matching the text: 10.")
     assert all("4th sentence" in each for each in cards.locator(".prompt").all_inner_texts())
-    page.fill("#failure-text", "rang. we noted")  # across a sentence's number
-    assert count.inner_text().endswith("Matching the text: 70 of those.")
-    page.select_option("#failure-model", label="obeys_template_2")
+    page.fill("#answer-text", "rang. we noted")  # across a sentence's number
+    assert count.inner_text().endswith("Matching the text: 70.")
+    page.select_option("#answer-model", "obeys_template_2")
     assert cards.count() == 0
+
+
+def test_junk_that_passes_can_be_found_by_outcome_and_by_badge(show, tmp_path, soundness):
+    responses = ["A cat hid in the barn.", "A cat hid. " * 12, "", "Dogs ran home."]
+    rules = [CAT_IN_1 | {"word": word} for word in ("cat", "hid", "owl", "bee")]
+    save_suite(
+        tmp_path, [{"constraint": c, "response": r} for c, r in zip(rules, responses, strict=True)]
+    )
+    page = show()
+    assert options(page, "outcome") == ["passed (1)", "failed (3)", "unsound (1)", "unusable (1)"]
+    page.fill("#answer-text", "loop")
+    assert page.inner_text(".reason") == '"hid" is in sentence 1, but the answer repeats itself'
+
+
+def test_two_models_stand_side_by_side_where_they_flipped(visit, two_models):
+    page = visit(two_models)
+    page.select_option("#answer-model", "patchy")
+    page.select_option("#answer-task", "ctg_quick_insen")
+    assert options(page, "against") == ["obeys_template_2 (30)"]
+    page.select_option("#answer-against", "obeys_template_2")
+    assert page.inner_text("#answer-count") == "30 of 100 answers."
+    first = page.locator(".card").first
+    assert [text[:6] for text in first.locator(".verdict").all_inner_texts()] == [
+        "Failed",
+        "Passed",
+    ]
+    left, right = (answer.bounding_box() for answer in first.locator(".answer").all())
+    assert left["y"] == right["y"]
+    assert left["x"] + left["width"] < right["x"]
+    page.select_option("#answer-against", "")
+    page.check("#answer-together")
+    assert page.locator(".card").count() == 20 == page.locator(".answer").count() / 2
+
+
+def test_figures_findings_and_points_lead_to_their_answers(visit, two_models):
+    page = visit(two_models)
+    for link, expected in (
+        (page.locator("#leaderboard tbody td a").nth(1), "100 answers."),
+        (page.locator("#position tbody td a:visible").nth(3), "10 answers (Sentence number: 4)."),
+        (page.locator("#metrics td a[data-outcome=unusable]:visible").last, "100 answers."),
+        (page.locator("#findings").get_by_text("only one of the two"), " of 1,130 answers."),
+    ):
+        link.click()
+        assert expected in page.inner_text("#answer-count")
+        assert abs(page.locator("#answers").bounding_box()["y"]) < 100
+    point = chart(page, "#position").locator(".values_marks path").nth(6)
+    point.scroll_into_view_if_needed()
+    point.click(force=True)
+    assert page.inner_text("#answer-count") == "10 answers (Sentence number: 7)."
+    assert all("7th" in prompt for prompt in page.locator(".prompt").all_inner_texts())
 
 
 def test_the_sample_shrinks_to_its_budget_and_the_totals_stay(visit, tmp_path, monkeypatch):
     for model in ("a", "b"):
         save_run(tmp_path, lambda rule, doc: f"{FILLER} " * 150, "ctg_quick_order", model=model)
     path = tmp_path / "report.html"
-    monkeypatch.setattr(failures, "BYTES_IN_ALL", 50_000)
+    monkeypatch.setattr(answers, "BYTES_IN_ALL", 50_000)
     report(tmp_path, path)
     page = visit(path)
-    assert 35_000 < len(page.text_content("#failure-data").encode()) < 51_000
-    assert page.inner_text("#failure-count").startswith("120 of 120 prompts failed.")
-    ids = page.locator(".failure").evaluate_all(_IDS)
-    assert ids[::2] == ids[1::2]  # both models show the same prompts
+    assert 35_000 < len(page.text_content("#answer-data").encode()) < 51_000
+    assert page.inner_text("#answer-count").startswith("120 answers. This page holds a sample of")
 
 
 def test_a_prompt_logged_twice_counts_once(show, tmp_path):
     save_suite(tmp_path, [{"constraint": CAT_IN_1, "response": FILLER}])
     (path,) = tmp_path.rglob("samples_*")
     path.write_bytes(path.read_bytes() * 2)
-    assert show().inner_text("#failure-count").startswith("1 of 1 prompts failed.")
+    assert show().inner_text("#answer-count") == "1 answer."
