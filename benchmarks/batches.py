@@ -20,8 +20,8 @@ from ctg_tasks.harness.options import Options
 from tests.models import SMOL
 
 BATCH_SIZE = 16
-BATCHES = {"ordered_commongen": 8, "ctg_structural": 2}
-TRIED = 8  # prompts, for the ways that prove slow
+BATCHES = {"ordered_commongen": 6, "ctg_structural": 1}
+TRIED = 3  # prompts, for the ways that prove slow
 
 
 def batches_of(lm, tasks):
@@ -62,7 +62,7 @@ def lookup(lm, batches):
 def continuous(lm, batches):
     from transformers import ContinuousBatchingConfig, GenerationConfig
 
-    requests = batches[0]
+    requests = batches[0][: 2 * TRIED]
     done = lm.model.generate_batch(
         [lm.tok_encode(request.args[0]) for request in requests],
         GenerationConfig(

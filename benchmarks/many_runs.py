@@ -16,6 +16,7 @@ from tests.scripted import obeys_sometimes, save_run
 STORY = " ".join(
     f"On day {n} the {'very ' * n}old keeper walked down to the sea." for n in range(10)
 )
+QUICKLY = {"ctg_parser": "en_core_web_sm", "ctg_english": False}
 
 
 def copies(source: Path, target: Path, count: int) -> None:
@@ -50,7 +51,7 @@ def scripted(folder: Path, tasks: str, shares: list[float]) -> Path:
             return obeys(rule, doc) + f" {STORY}" * ("keywords" not in rule["kind"])
 
         if not (folder / f"stub{number}").exists():
-            save_run(folder, script, tasks, f"stub{number}")
+            save_run(folder, script, tasks, f"stub{number}", metadata=QUICKLY)
     return folder
 
 
@@ -73,12 +74,16 @@ def leaderboard(root: Path) -> None:
 
 def report(root: Path) -> None:
     every = [each.name for each in Catalog().definitions(Catalog().files)]
-    source = scripted(root / "all", ",".join(n for n in every if not n.endswith("_full")), [0.5])
-    with tempfile.TemporaryDirectory(dir=root) as folder:
-        copies(source, Path(folder), 10)
-        seconds, size = timed("report", folder, "-o", page := Path(folder, "report.html"))
-        written = f"a page of {page.stat().st_size / 1e6:.1f} MB"
-    print(f"A report on 10 runs of all tasks: {seconds:.0f} s, {size:.0f} MB, {written}")
+    for name, tasks in (
+        ("usual", "ordered_commongen,ctg_structural"),
+        ("all", ",".join(name for name in every if not name.endswith("_full"))),
+    ):
+        source = scripted(root / name, tasks, [0.5])
+        with tempfile.TemporaryDirectory(dir=root) as folder:
+            copies(source, Path(folder), 10)
+            seconds, size = timed("report", folder, "-o", page := Path(folder, "report.html"))
+            written = f"a page of {page.stat().st_size / 1e6:.1f} MB"
+        print(f"A report on 10 runs of {name} tasks: {seconds:.0f} s, {size:.0f} MB, {written}")
 
 
 if __name__ == "__main__":

@@ -26,11 +26,12 @@ MODELS = (
     "HuggingFaceTB/SmolLM2-135M",
     "HuggingFaceTB/SmolLM2-360M-Instruct",
 )
-# Whole, these tasks take five hours of one core.
-PAPERS = {"ordered_commongen": 1152, "ctg_structural": 30, "ctg_lexical": 200, "ctg_relation": 232}
-PLAYED = "ctg,ctg_checkpoint,ctg_quick"
+# Whole, these tasks take hours of one core.
+PRECISIONS = {"ordered_commongen,ctg_structural": 0.03, "ctg_lexical": 0.05}
+PLAYED = "ordered_commongen,ctg_structural,ctg_lexical,ctg_checkpoint,ctg_quick"
 BEST, FIXED = "The best for each task", "One fixed story"
 AUDITION = 240
+KEPT = {"signature", "size", "total", "chat_template", "sample_of"}
 
 
 def run(module, *arguments):
@@ -38,14 +39,15 @@ def run(module, *arguments):
 
 
 def models(out):
-    options = ["--tasks", "ctg_checkpoint", "--batch-size", 32, "--device", "cpu"]
-    run("ctg_tasks", "run", *MODELS, *options, "-o", out / "runs")
+    options = ["--tasks", "ctg_checkpoint", "--device", "cpu", "-o", out / "runs"]
+    run("ctg_tasks", "run", *MODELS[:-1], *options, "--batch-size", 32)
+    run("ctg_tasks", "run", MODELS[-1], *options, "--batch-size", 48, "--dtype", "bfloat16")
 
 
 def papers(out):
-    for tasks, limit in PAPERS.items():
-        options = ["--tasks", tasks, "--limit", limit, "--batch-size", 48, "--device", "cpu"]
-        run("ctg_tasks", "run", MODELS[0], *options, "--dtype", "bfloat16", "-o", out / "runs")
+    for tasks, precision in PRECISIONS.items():
+        options = ["--tasks", tasks, "--precision", precision, "--batch-size", 32]
+        run("ctg_tasks", "run", MODELS[0], *options, "--device", "cpu", "-o", out / "runs")
 
 
 def play(task, items, strategy, *saved_as, **options):
@@ -56,8 +58,6 @@ def play(task, items, strategy, *saved_as, **options):
 def trivial(out):
     for task in Catalog().definitions(PLAYED):
         items = load_suite(task, Settings()).items
-        if items[0].constraint.needs_parser:  # the whole task would take it an hour
-            items = items[: PAPERS["ctg_relation"]]
         tried = {
             each: play(task, items[:AUDITION], each, partial=True) for each in STRATEGIES.values()
         }
@@ -78,7 +78,7 @@ def write(out):
         for task, each in row.runs.items():
             defined = {name: f for name, f in each.figures.items() if f.low == f.low}
             tasks.setdefault(row.identity.model, {})[task] = {
-                **each.record.model_dump(include={"signature", "size", "total", "chat_template"}),
+                **each.record.model_dump(include=KEPT),
                 "figures": {name: rounded(figure) for name, figure in defined.items()},
                 "clusters": {name: each.record.clusters[name] for name in defined},
             }

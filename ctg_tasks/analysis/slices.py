@@ -5,17 +5,18 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ctg_tasks.constraints.base import KINDS, as_constraint
 from ctg_tasks.core.wording import counted
-from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
+from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE, Mean
 from ctg_tasks.metrics.diversity import groups_with_pairs
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.parsing.ud.labels import LABEL_NAMES
-from ctg_tasks.stats.estimate import Figure, Scale, mean_of
+from ctg_tasks.stats.estimate import Figure, Floats, Scale, mean_of
 from ctg_tasks.tasks.item import SEEN
 
 Key = str | int
@@ -71,33 +72,55 @@ class Analysis:
     def label(self, key: Key) -> str:
         return f"{self.title}: {key}"
 
-    def slices(self, cases: Sequence[Case], scored: bool, is_sample: bool) -> Slices:
+    def slices(self, cases: "Cases", scored: bool, is_sample: bool) -> Slices:
         """`cases` are all of its kind."""
-        parts: dict[Key | None, list[Case]] = {}
-        for case in cases:
-            parts.setdefault(self.key_of(case), []).append(case)
+        parts: dict[Key | None, list[int]] = {}
+        for at, key in enumerate(map(self.key_of, cases.rows)):
+            parts.setdefault(key, []).append(at)
         keys = sorted((k for k in parts if k is not None), key=lambda k: (isinstance(k, str), k))
         if len(keys) < self.fewest_slices:
             return {}
-        is_opening = SEEN in cases[0].outcome.tags
+        is_opening = SEEN in cases.rows[0].outcome.tags
         metrics = [
             name
             for name in self.metrics
             if not (is_opening and name in self.of_whole_stories)
             and not (is_sample and METRICS[name].needs_groups)
+            and not (name == SOUND_SCORE and np.isnan(cases.values(name)).all())
         ]
-        return {key: self._measure(key, parts[key], metrics, scored) for key in keys}
+        return {key: self._measure(key, cases, parts[key], metrics, scored) for key in keys}
 
-    def _measure(self, key: Key, cases: list[Case], metrics: list[str], scored: bool) -> Slice:
-        outcomes = Outcomes(case.outcome for case in cases)
-        figures = figures_of(outcomes, metrics) if scored else dict.fromkeys(metrics, UNDEFINED)
-        prompts = sum(not row.is_control for row in outcomes.rows)
-        meaning = self.explain(key, cases[0]) if self.explain else ""
-        return Slice(meaning, len(outcomes.clusters), prompts, figures)
+    def _measure(
+        self, key: Key, cases: "Cases", part: list[int], metrics: list[str], scored: bool
+    ) -> Slice:
+        at = np.array(part)
+        figures = {name: cases.figure(name, at) if scored else UNDEFINED for name in metrics}
+        meaning = self.explain(key, cases.rows[part[0]]) if self.explain else ""
+        prompts = len(part) - int(cases.is_control[at].sum())
+        return Slice(meaning, len(np.unique(cases.numbers[at])), prompts, figures)
 
 
-def figures_of(outcomes: Outcomes, metrics: Sequence[str]) -> dict[str, Figure]:
-    return {name: Figure.of(METRICS[name].compute(outcomes)) for name in metrics}
+class Cases:
+    """Those of one kind. What each earns is worked out once, for all the ways of slicing them."""
+
+    def __init__(self, rows: Sequence[Case]) -> None:
+        self.rows, self._values = rows, dict[str, Floats]()
+        numbers: dict[str, int] = {}
+        self.numbers = np.array([numbers.setdefault(c.outcome.cluster, len(numbers)) for c in rows])
+        self.is_control = np.array([case.outcome.is_control for case in rows])
+        self._clusters = list(numbers)
+
+    def values(self, metric: str) -> Floats:
+        if metric not in self._values:
+            value = cast(Mean, METRICS[metric].compute).value
+            self._values[metric] = np.array([value(case.outcome) for case in self.rows], float)
+        return self._values[metric]
+
+    def figure(self, metric: str, part: NDArray[np.intp]) -> Figure:
+        if not isinstance(compute := METRICS[metric].compute, Mean):
+            return Figure.of(compute(Outcomes(self.rows[at].outcome for at in part.tolist())))
+        part = part[~np.isnan((values := self.values(metric))[part])]
+        return Figure.of(mean_of(self._clusters, self.numbers[part], values[part], compute.scale))
 
 
 def _by_tag(
@@ -165,7 +188,7 @@ _ANALYSES = (
 )  # fmt: skip
 PART = "a part"
 ANALYSES = [
-    *(replace(one, metrics=(*dict.fromkeys([*one.metrics, SOUND_SCORE]),)) for one in _ANALYSES),
+    *(replace(one, metrics=(*dict.fromkeys([SOUND_SCORE, *one.metrics]),)) for one in _ANALYSES),
     Analysis("kinds", "Kind", PART, _kind_of, ("csr",), explain=_an_example, fewest_slices=2),
 ]
 
@@ -238,7 +261,7 @@ def lengths_of(cases: Sequence[Case]) -> Lengths | None:
         {n: Figure(*np.percentile(lengths[n], [50, 25, 75]).tolist()) for n in sorted(lengths)},
         sum(map(len, lengths.values())),
         len(outcomes.rows),
-        figures_of(outcomes, ["pearson"])["pearson"],
+        Figure.of(METRICS["pearson"].compute(outcomes)),
     )
 
 

@@ -22,12 +22,10 @@ def section_of(page):
     return page.read_text().partition('id="reference"')[2][:20_000]
 
 
-def test_every_signature_is_still_todays(upstream, parser):
+def test_every_signature_is_still_todays(upstream):
     saved = {(t, each["signature"]) for record in RECORDS for t, each in record["tasks"].items()}
     tasks = Catalog().definitions(sorted({task for task, _ in saved}))
     today = {(task.name, prepare(task, Settings())[1]) for task in tasks}
-    # The small parser stands in for the default here.
-    today = {(task, signature.replace("web_sm", "web_trf")) for task, signature in today}
     assert saved == today, "Make the rows again: python -m benchmarks.reference OUT"
 
 

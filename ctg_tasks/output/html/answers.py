@@ -27,7 +27,7 @@ from ctg_tasks.runs.samples import Sample, samples_at
 from ctg_tasks.runs.task_run import TaskRun
 
 BYTES_IN_ALL = 4.5 * MEGABYTE
-ANSWERS_IN_ALL = 5000
+ANSWERS_IN_ALL = 3000
 MOST_PROMPTS_OF_A_TASK = 250
 RETRIED, MENDED = "retried", "mended"
 _MOST_KINDS = 500

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import groupby
-from operator import attrgetter
 
 from tqdm import tqdm
 
@@ -18,6 +17,7 @@ from ctg_tasks.analysis.slices import (
     PART,
     Breaking,
     Case,
+    Cases,
     Collapse,
     Lengths,
     Slices,
@@ -162,14 +162,15 @@ def _analysed(
     scored = not all(math.isnan(figure.value) for figure in run.figures.values())
     is_sample = run.record.is_sample
     try:
-        # Sorted once here, so that each slice finds its prompts in order.
-        for sample in sorted(samples, key=attrgetter("outcome.id")):
+        for sample in samples:
             rule = parsed(sample.outcome.constraint)
             kinds.setdefault(rule["kind"], []).append(Case(rule, sample.outcome, sample.prompt))
         kinds[PART] = parts_of(kinds.get("all_of", ()))
+        cases = {kind: Cases(rows) for kind, rows in kinds.items()}
         sliced = (
-            (analysis.name, analysis.slices(kinds.get(analysis.kind, ()), scored, is_sample))
+            (analysis.name, analysis.slices(cases[analysis.kind], scored, is_sample))
             for analysis in ANALYSES
+            if analysis.kind in cases
         )
         return Entry(
             run,

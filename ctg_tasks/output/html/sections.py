@@ -55,6 +55,7 @@ class Breakdown:
             _by_slice(entry, self.analysis, {int(k): v.figures[metric] for k, v in slices.items()})
             for entry in self.block.entries
             if (slices := entry.slices.get(self.analysis.name))
+            and metric in next(iter(slices.values())).figures
         ]
 
     def chart(self, metric: str) -> str:

@@ -35,7 +35,7 @@ def test_a_chart_has_the_width_and_shows_values_on_hover(visit, two_models):
     box.locator(".values_marks path").nth(1).scroll_into_view_if_needed()
     page.wait_for_timeout(100)  # scrolling hides the box
     box.locator(".values_marks path").nth(1).hover(force=True)
-    lines = ["patchy", "Sentence number: 2", "Success: 100.0%", "95% interval: 66.1 to 100.0"]
+    lines = ["patchy", "Sentence number: 2", "Sound score: 100.0%", "95% interval: 66.1 to 100.0"]
     assert page.get_by_role("tooltip").inner_text().split("\n") == lines
 
 
@@ -84,7 +84,7 @@ def test_codes_are_explained(visit, two_models):
     assert "noun, noun, verb, verb" in page.inner_text("#pattern")
     assert "3 nouns and 1 verb" in page.inner_text("#composition")
     assert "concepts in the specified order: …" in page.inner_text("#template")
-    assert "answers that keep the constraint. csr" in page.inner_text("#position")
+    assert "counted as 0. sound_score" in page.inner_text("#position")
     assert "Word in sentence k" in page.inner_text("#leaderboard thead")
 
 

@@ -25,8 +25,10 @@ function response(pieces, text) {
   const matters = (node) => node.matches("mark, .asked, .gap") || (text && node.textContent.toLowerCase().includes(text));
   const isEarly = (nodes) => nodes[0]?.dataset.number <= SENTENCES_OF_A_START;
   const far = sentences.filter((nodes) => !isEarly(nodes) && !nodes.some(matters)).flat();
-  if (box.textContent.length <= LONGEST_UNFOLDED || !far.length || !box.querySelector(".number")) return [box];
-  far.forEach((node) => node.classList.add("far"));
+  const hasNoPlace = !text && !box.querySelector(".number, mark");
+  if (box.textContent.length <= LONGEST_UNFOLDED || !(hasNoPlace || (far.length && box.querySelector(".number")))) return [box];
+  if (hasNoPlace) box.classList.add("clipped");
+  else far.forEach((node) => node.classList.add("far"));
   box.classList.add("folded");
   const button = Object.assign(element("button", "unfold", "Whole answer"), { ariaExpanded: false });
   button.onclick = () => (button.ariaExpanded = !box.classList.toggle("folded"));
