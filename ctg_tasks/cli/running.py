@@ -138,6 +138,8 @@ def run(
             _show_results(runner, has_verdict=not rounds or len(runner.results) > 1)
         if goal and rounds and runner.results:
             labels = short_labels(rivals or list(runner.results))
+            if rivals and runner.failures:
+                console().print(plain("This leaves out the models that failed:", "yellow"))
             for last in rounds.endings:
                 console().print(plain(verdict(last, goal, labels), "bold"))
     for model, cause in runner.failures.items():

@@ -61,7 +61,7 @@ def test_other_signatures_are_refused_and_never_pass_as_no_regression(ctg, tmp_p
     done = ctg("compare", tmp_path / "a", tmp_path / "b", "--fail-on-regression")
     assert done.status == 2
     assert "ctg_quick_order: not compared" in done.err
-    assert "ctg_quick_len" in done.out
+    assert "Sentence length" in done.out
 
 
 def test_without_samples_the_test_is_unpaired_and_says_so(tmp_path):
@@ -114,8 +114,10 @@ def test_the_overall_score_leads_and_catches_a_drop_that_no_task_shows(ctg, tmp_
     assert result.regressed
     assert not any(change.regression for change in result.changes)
     done = ctg("compare", a, b, "--fail-on-regression")
-    assert (done.status, "Regression in overall/score" in done.err) == (1, True)
-    assert done.out.startswith(f"B is worse than A, by {-result.overall.difference:.3f}.")
+    assert (done.status, "Regression in the overall score" in done.err) == (1, True)
+    assert done.out.startswith(
+        f"B is worse than A, by {-100 * result.overall.difference:.1f} points."
+    )
     assert json.loads(ctg("compare", a, b, "--format", "json").out)[-1]["regression"]
     assert compare(b, a).summary.startswith("B is better than A")
     assert compare(a, a).summary.startswith("There is no difference larger than 0.0")
@@ -162,7 +164,7 @@ def test_one_training_folder_names_the_best_step_and_what_fell(ctg, tmp_path):
     assert done.status == 1
     assert done.out.splitlines()[1:3] == [
         "It cannot be told from step 100.",
-        "ctg_quick_len fell after it, at step 300.",
+        "Sentence length fell after it, at step 300.",
     ]
     entries = json.loads(ctg("compare", tmp_path, "--format", "json").out)
     assert [entry["step"] for entry in entries if entry["best"]] == [200]

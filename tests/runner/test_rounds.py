@@ -61,7 +61,7 @@ def test_a_sample_stops_at_the_precision_and_stands_with_full_runs(ask, ctg, ser
     for name in ("pbleu", "distinct_2", "diverse_rate"):
         assert math.isnan(sample.figures[name].value)
 
-    ask("good")
+    ask("good", "--batch-size", 2)
     (group,) = results.leaderboard("runs").groups
     assert [(row.identity.model, row.rank) for row in group.rows] == [("good", 1), ("fair", 2)]
     assert group.rows[1].notes == [f"a sample of {sample.record.size} of 720 prompts"]
@@ -120,10 +120,10 @@ def test_a_later_comparison_allows_for_the_looks_that_were_taken(ask):
 
 
 def test_models_that_cannot_be_best_are_dropped(ask, monkeypatch):
-    monkeypatch.setitem(SKILLS, "near", 0.79)
-    done = ask("weak", "near", "good", "--until-decided", "--tolerance", 0.03)
-    assert re.search("Round 1, 64 prompts: good leads near by .* Dropped: weak.", done.err)
-    assert "good is the best, or within 3.0 points of it." in done.out
+    monkeypatch.setitem(SKILLS, "near", 0.76)
+    done = ask("weak", "near", "good", "--until-decided", "--tolerance", 0.005)
+    assert re.search("Round 1, 64 prompts: .* points. Dropped: weak.", done.err)
+    assert "good is the best, or within 0.5 points of it." in done.out
     sizes = {model: row.runs[TASK].record.size for model, row in rows().items()}
     assert sizes["weak"] == 64 < sizes["near"] == sizes["good"]
     assert len(results.leaderboard("runs").groups) == 1

@@ -100,7 +100,7 @@ def test_nothing_is_extrapolated_in_any_table(runs, ctg, tmp_path):
         out = ctg("leaderboard", *ends, *options).out
         assert out.index("over 24") < out.index("under 1")
     (line,) = [x for x in ctg("compare", *ends).out.splitlines() if "under 1" in x]
-    assert line.split()[1:] == ["under", "1", "over", "24", "-", "-", "-"]
+    assert line.split()[2:] == ["under", "1", "over", "24", "-", "-", "-"]
     board = tmp_path / "board.csv"
     board.write_text("model,held\nweak,\n")
     for _ in range(2):

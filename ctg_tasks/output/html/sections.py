@@ -69,7 +69,7 @@ def _by_slice(entry: Entry, analysis: Analysis, points: Mapping[int, Figure]) ->
 
 
 def length_lines(block: Block) -> list[Series]:
-    (analysis,) = (each for each in ANALYSES if each.name == "requested")
+    (analysis,) = (one for one in ANALYSES if one.name == "requested")
     return [_by_slice(e, analysis, e.lengths.written) for e in block.entries if e.lengths]
 
 

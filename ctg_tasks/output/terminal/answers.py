@@ -38,7 +38,7 @@ def show_answers(found: Sequence[Found], names: Sequence[str], limit: int | None
     for name, answers in zip(names, zip(*found, strict=True), strict=False):
         outcomes = Counter(o for run, s in answers for o in outcomes_of(run, s.outcome))
         reasons = Counter(r for run, s in answers for r in reasons_of(run, s.outcome))
-        counts = ", ".join(f"{outcomes[each]:,} {each}" for each in OUTCOMES if outcomes[each])
+        counts = ", ".join(f"{outcomes[kind]:,} {kind}" for kind in OUTCOMES if outcomes[kind])
         out.print(plain(f"{name}: {counts}"))
         for reason, count in reasons.most_common(_MOST_REASONS):
             out.print(plain(f"{count:>8,}  {printable(reason)}", "dim"))
