@@ -46,8 +46,8 @@ def models(out):
 
 def papers(out):
     for tasks, precision in PRECISIONS.items():
-        options = ["--tasks", tasks, "--precision", precision, "--batch-size", 32]
-        run("ctg_tasks", "run", MODELS[0], *options, "--device", "cpu", "-o", out / "runs")
+        options = ["--tasks", tasks, "--precision", precision, "--dtype", "bfloat16"]
+        run("ctg_tasks", "run", MODELS[0], *options, "--batch-size", 48, "-o", out / "runs")
 
 
 def play(task, items, strategy, *saved_as, **options):
