@@ -50,6 +50,7 @@ class Round:
         leads: The first one's score minus each other's that this round asked.
         dropped: The models that this round showed to be worse, or no better by the tolerance.
         share: Of the tokens that every prompt would take with every model, as an estimate.
+        precision: How well a single model's score is known, with some caution.
         widening: What errors are multiplied by, since any round could have been the last.
     """
 
@@ -59,6 +60,7 @@ class Round:
     tokens: float
     share: float
     widening: float = 1.0
+    precision: float = math.nan
     leads: dict[str, Figure] = field(default_factory=dict)
     dropped: list[str] = field(default_factory=list)
     ending: Ending | None = None
@@ -95,7 +97,8 @@ class Precision:
         now.widening = _FOR_PRECISION if looks > 1 else 1
         score = _score(own).widened(now.widening)
         now.scores = dict.fromkeys(now.scores, Figure.of(score))
-        if reach(Figure.of(score.widened(_caution(score, now.sizes)))) <= self.points:
+        now.precision = reach(Figure.of(score.widened(_caution(score, now.sizes))))
+        if now.precision <= self.points:
             now.ending = Ending.PRECISE
 
 

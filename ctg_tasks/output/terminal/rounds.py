@@ -9,7 +9,7 @@ from ctg_tasks.stats.estimate import Figure
 
 def progress(now: Round, names: Mapping[str, str]) -> str:
     (leader, score), *others = now.scores.items()
-    state = f"{shown(score.value)} ± {_points(reach(score))}"
+    state = f"{shown(score.value)} ± {_points(now.precision)}"
     if others:
         closest = min(now.leads, key=lambda model: now.leads[model].low)
         lead = now.leads[closest]
