@@ -10,7 +10,7 @@ from ctg_tasks.extraction.turn import outside_reasoning
 from ctg_tasks.harness.backends.answers import Generate
 from ctg_tasks.harness.backends.server import BadRequestError
 from ctg_tasks.harness.patches.decoding import room_after
-from ctg_tasks.text.endings import looks_cut_off
+from ctg_tasks.text.endings import ends_in_a_loop, looks_cut_off
 
 logger = logging.getLogger(__name__)
 
@@ -66,6 +66,8 @@ def _shows_reasoning(answer: object) -> bool:
     is_reported = facts.reply and (facts.reply.reasoning or facts.reply.reasoning_tokens)
     if facts.in_reasoning or is_reported:
         return True
+    if ends_in_a_loop(text) and outside_reasoning(text, False)[0] == [(0, len(text))]:
+        return False  # with no tag, a loop only looks like thinking
     reading = read(text)  # a server may leave out the tag that its template opened
     steps = {removal.step for removal in reading.removed}
     return "unfinished_reasoning" in reading.flags or bool(steps & {"reasoning", "thinking"})

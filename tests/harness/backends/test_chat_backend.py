@@ -207,6 +207,13 @@ def test_after_one_answer_that_reasons_all_get_the_room_that_there_is(
     assert server.asked[-1][1].items() >= NO_PENALTIES.items()
 
 
+def test_a_loop_that_only_sounds_like_thinking_gets_no_more_tokens(server, ask):
+    looping = "The story begins with a character, perhaps. " + "The character is on a road. " * 20
+    server.script = lambda *_: completion(f"{looping}The character is", "length")
+    ask("--limit", 2)
+    assert [sent["max_tokens"] for _, sent in server.asked] == [128, 128]
+
+
 def test_a_server_with_no_room_at_all_is_asked_as_before(server, ask):
     def narrow(prompt, settings):
         return failure(400, "No.") if settings["max_tokens"] > 128 else completion(None, "length")
