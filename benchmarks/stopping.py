@@ -124,5 +124,5 @@ if __name__ == "__main__":
     )
     show(
         ["The score", "Found", "Shown", "Wrongly", "Tokens"],
-        [[name, *best_of(points, runs // 10)] for name, points in COURSES.items()],
+        [[name, *best_of(points, runs // 20)] for name, points in COURSES.items()],
     )
