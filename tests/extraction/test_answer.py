@@ -314,3 +314,23 @@ def test_the_last_of_several_examples_is_no_conclusion():
     response = "Example: A goat ran.\n\nExample: It ate.\n\nExample: Goats climb fences to eat."
     text = read(response, one_sentence=True, keywords=["goat", "climb", "fence", "eat"])
     assert text.answer == "A goat ran."
+
+
+RULES = (
+    'Write a very short story. The 2nd sentence must end with "weak". Begin with this line: '
+    "The night was very long and dark. Count sentences from the start. Reply with the story alone."
+)
+
+
+@pytest.mark.parametrize(
+    "given_back",
+    [
+        "",
+        "\"The 2nd sentence must end with 'weak'. ",
+        'The 2nd sentence must end with "weak". Count sentences from the start.\n\n',
+        "Reply with the story alone. Write a very short story. ",
+    ],
+)
+def test_instructions_that_are_given_back_are_not_the_storys_sentences(given_back):
+    story = "The night was very long and dark. The lamp was weak."
+    assert read(given_back + story, prompt=RULES).answer == story
