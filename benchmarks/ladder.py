@@ -54,7 +54,7 @@ def simulate(curve, runs, skills=(2, 6, 8, 14)):
 
 
 def simulated():
-    rows = [[name, *simulate(curve, 1000)] for name, curve in CURVES.items()]
+    rows = [[name, *simulate(curve, 100)] for name, curve in CURVES.items()]
     headers = ["Curve", "Coverage", "6 from 8, by score", "By constraints_held"]
     print(tabulate(rows, headers, "github", floatfmt=".1%"))
 

@@ -1,6 +1,6 @@
 """Makes the reference rows that ship with the package. Finished work under OUT is not repeated.
 
-    python -m benchmarks.reference OUT [models] [papers] [trivial] [write]
+    python -m benchmarks.reference OUT [models] [papers] [ladder] [trivial] [write]
 
 `write` replaces the rows that OUT/runs has runs for.
 """
@@ -50,6 +50,11 @@ def papers(out):
         run("ctg_tasks", "run", MODELS[0], *options, "--batch-size", 48, "-o", out / "runs")
 
 
+def ladder(out):
+    options = ["--tasks", "ctg_ladder", "--dtype", "bfloat16", "--batch-size", 128]
+    run("ctg_tasks", "run", MODELS[-1], *options, "-o", out / "runs")
+
+
 def play(task, items, strategy, *saved_as, **options):
     rows = [{"id": item.id, "response": strategy(item)} for item in items]
     return results.score(task.name, rows, *saved_as, **options)[task.name]
@@ -91,6 +96,6 @@ def write(out):
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (models, papers, trivial, write)}
+    parts = {each.__name__: each for each in (models, papers, ladder, trivial, write)}
     for part in sys.argv[2:] or parts:
         parts[part](Path(sys.argv[1]))

@@ -8,6 +8,7 @@ from dataclasses import replace
 from ctg_tasks.analysis.reference import TRIVIAL
 from ctg_tasks.analysis.rows import Group, Leaderboard, Row, titles_of_tasks
 from ctg_tasks.core.notes import Code, Note, in_brief
+from ctg_tasks.core.wording import Worded
 from ctg_tasks.io.display import number, printable
 from ctg_tasks.metrics.catalog import HELD, METRICS, SOUND_SCORE
 from ctg_tasks.runs.identity import Identity
@@ -109,7 +110,8 @@ def shown(value: float | None, is_rate: bool = True, signed: bool = False) -> st
 
 def shown_interval(figure: Figure, is_rate: bool = True) -> str:
     low, high = (shown(bound, is_rate).removesuffix("%") for bound in (figure.low, figure.high))
-    return "" if math.isnan(figure.low) else f"{low} to {high}"
+    says_nothing = math.isnan(figure.low) or (isinstance(figure.low, Worded) and low == high)
+    return "" if says_nothing else f"{low} to {high}"
 
 
 def deciding_group(board: Leaderboard) -> Group:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ctg_tasks.analysis.rows import Group, Leaderboard, Row
 from ctg_tasks.core.notes import Code
+from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.runs.record import SavedRun, SavedTask
 from ctg_tasks.runs.samples import estimate_of
@@ -64,6 +65,7 @@ def _row(model: str, tasks: Mapping[str, Any]) -> Row:
         figures = {name: Figure(*map(float, bounds)) for name, bounds in saved["figures"].items()}
         if "gain" in figures:
             row.gains[task] = figures.pop("gain")
+        figures = {name: METRICS[name].worded(figure) for name, figure in figures.items()}
         role = role_by_name(task, *figures)
         record = SavedTask(
             **saved | {"figures": figures, "metrics": [*figures]}, name=task, role=role
