@@ -17,6 +17,7 @@ from ctg_tasks.text.words import answer_words
 _STUTTER = re.compile(r"(?<!\S)(\S+(?: \S+){0,3}?)(?: \1){3,}(?!\S)")
 _CLAUSE_END = re.compile(r"(?<=[.!?,;:\n])(?![.!?,;:\n])")
 _LONGEST_REFRAIN = 3  # times the new words before it
+_FEWEST_IN_A_CIRCLE, _NEW_SHARE = 9, 0.6
 _STRAY_CHARACTERS = frozenset("bcdefghjklmnopqrstuvwxyz0123456789")
 FUNCTION_WORDS = SENTENCE_STARTERS | word_set(
     """across along around behind down into near off onto out over past through under up about
@@ -36,6 +37,8 @@ def degeneracy_of(text: Text, is_opening: bool = False) -> str | None:
         verses = _without_refrains(said)
         if ends_in_a_loop(verses) or _loops(answer_words(verses)):
             return LOOP
+    if text.trace.request.one_sentence and _goes_in_circles(words):
+        return LOOP
     if "echo" in text.flags or _lists_keywords(text, words) or _is_chained(text):
         return WORD_LIST
     return FILLER if words and _is_filler(text, words) else None
@@ -51,6 +54,12 @@ def _loops(words: list[str]) -> bool:
     fours = list(zip(words, words[1:], words[2:], words[3:], strict=False))
     is_doubled = len(words) > 7 and words[: len(words) // 2] * 2 == words
     return is_doubled or 2 * len(set(fours)) <= len(fours) > 0 or 3 * stutters >= len(words) > 0
+
+
+def _goes_in_circles(words: list[str]) -> bool:
+    """Whether one sentence goes round the same few words, which in time gives any order."""
+    content = [word for word in words if word not in FUNCTION_WORDS]
+    return len(content) >= _FEWEST_IN_A_CIRCLE and len(set(content)) <= _NEW_SHARE * len(content)
 
 
 def _without_refrains(said: str) -> str:

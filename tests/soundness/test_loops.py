@@ -90,3 +90,18 @@ def test_an_opening_shows_a_loop_begin(sentences, fault):
 )
 def test_a_chain_of_noun_phrases_is_a_word_list(answer, fault):
     assert degeneracy_of(read(answer)) == fault
+
+
+@pytest.mark.parametrize(
+    ("sentence", "fault"),
+    [
+        (
+            "The cook rang the bell, the bell woke the cook, the cook woke and rang the bell.",
+            "loop",
+        ),
+        ("The cook rang the bell, and the bell woke the tired guests, who thanked the cook.", ""),
+    ],
+)
+def test_a_sentence_that_goes_round_its_keywords_is_a_loop(sentence, fault):
+    rule = {"kind": "ordered_keywords", "words": ["bell", "wake", "cook"]}
+    assert check(rule, sentence, english=False).fault == fault
