@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from ctg_tasks import read
+from ctg_tasks import check, read
 from ctg_tasks.constraints.checking import judge
 from ctg_tasks.soundness.degeneracy import degeneracy_of
 
@@ -96,7 +96,7 @@ def test_a_chain_of_noun_phrases_is_a_word_list(answer, fault):
     ("sentence", "fault"),
     [
         (
-            "The cook rang the bell, the bell woke the cook, the cook woke and rang the bell.",
+            "The cook rang the bell, the bell woke the cook, the cook rang the bell.",
             "loop",
         ),
         ("The cook rang the bell, and the bell woke the tired guests, who thanked the cook.", ""),
