@@ -193,7 +193,7 @@ def _show_results(runner: "Runner", has_verdict: bool = True) -> None:
                 for counts in zip(*spent, strict=True)
             )
             if generated is not None:
-                asked = "" if sent is None else f", for prompts of {sent:,}"
+                asked = "" if sent is None else f", and was sent {sent:,}"
                 say(f"{row.identity.label} generated {generated:,} tokens{asked}.")
         show_leaderboard(board, has_verdict=has_verdict)
         if runner.retries:

@@ -13,7 +13,7 @@ from ctg_tasks.tasks.definition import Role
 HIGH_SHARE = 0.25
 RATES = ("invalid_rate", "degenerate_rate", "cut_off_rate")
 _A_SCORE = 0.1
-_ADD_EXAMPLES = "The prompts had no chat template. A base model needs --num_fewshot 3."
+_ADD_EXAMPLES = "The prompts had no chat template. If it is a base model, add --num_fewshot 3."
 
 _FAULTS = {
     "unfinished_reasoning": "cut off while reasoning",
@@ -77,7 +77,7 @@ def _remedy(kind: str, is_bare: bool, is_starved: bool) -> str:
         read = "Read some in the report before you use the score."
         return f"They loop, list words or share one frame. {_ADD_EXAMPLES if is_bare else read}"
     if kind == "cut off" or (is_starved and not is_bare):
-        return f"Raise the token limit with {MORE_TOKENS}."
+        return f"Raise any max_gen_toks that you set, or add N tokens with {MORE_TOKENS}."
     check = "Check the token limit and the system instruction, and read some in the report."
     return f"They are empty, refusals or echoes. {_ADD_EXAMPLES if is_bare else check}"
 

@@ -122,7 +122,9 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
         context, settings = request.args
         is_text = isinstance(context, str)
         messages = [{"role": "user", "content": context}] if is_text else json.loads(context.prompt)
-        body = self._create_payload(messages, True, deepcopy(settings), self._seed, self.eos_string)
+        body = self._create_payload(
+            messages, True, deepcopy(settings), self._seed, self._eos_string
+        )
         stops = body["stop"] = [stop for stop in body["stop"] if stop != EARLY_STOP]
         wanted = {name: value for name, value in body.items() if value != []}
         is_plain = isinstance(request, OurRequest) and not _is_openai(self.base_url)

@@ -34,6 +34,8 @@ def show_answers(found: Sequence[Found], names: Sequence[str], limit: int | None
         out.print(grid, "")
     is_cut = limit is not None and len(found) > limit
     more = f" Above are the first {limit:,}, and --limit 0 shows all." if is_cut else ""
+    if found and not out.is_terminal:
+        out.print(plain("[[…]] decided the verdict, and {…} was not scored."))
     out.print(plain(f"Matching prompts: {len(found):,}.{more}", "bold"))
     for name, answers in zip(names, zip(*found, strict=True), strict=False):
         outcomes = Counter(o for run, s in answers for o in outcomes_of(run, s.outcome))

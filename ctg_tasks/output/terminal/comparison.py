@@ -81,5 +81,9 @@ def _show_flips(out: Console, flips: list[Flip], most: int) -> None:
         if chosen := [flip for flip in flips if flip.now_passes == now_passes]:
             out.print(plain(f"Prompts that {what}: {len(chosen):,}", "bold"))
         for flip in chosen[:most]:
-            lines = (flip.prompt, f"  A: {flip.reason_a}", f"  B: {flip.reason_b}")
+            lines = (
+                " ".join(flip.prompt.split()),
+                f"  A: {flip.reason_a}",
+                f"  B: {flip.reason_b}",
+            )
             out.print(plain("\n".join(f"  {printable(line)}" for line in lines)))

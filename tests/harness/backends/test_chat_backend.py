@@ -63,7 +63,7 @@ def test_what_the_server_says_is_kept_through_the_cache_and_a_rescore(server, as
     done = ask(*no_room)
     assert len(server.asked) == 100
     assert server.callers == {("/v1/chat/completions", "Bearer sk-SECRET")}
-    assert f"generated {128 + 98 * 7} tokens, for prompts of {99 * 9}." in done.err
+    assert f"generated {128 + 98 * 7} tokens, and was sent {99 * 9}." in done.err
     results.rescore("runs", "again")
     for run in (only_run(), only_run("again")):
         expected = {"coverage": 0.96, "rejection_rate": 0.03, "cut_off_rate": 0.02}
