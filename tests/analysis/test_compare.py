@@ -120,7 +120,7 @@ def test_the_overall_score_leads_and_catches_a_drop_that_no_task_shows(ctg, tmp_
     )
     assert json.loads(ctg("compare", a, b, "--format", "json").out)[-1]["regression"]
     assert compare(b, a).summary.startswith("B is better than A")
-    assert compare(a, a).summary.startswith("There is no difference larger than 0.0")
+    assert compare(a, a).summary == "There is no difference larger than 1.4 points."
     accepted = ctg("compare", a, b, "--fail-on-regression", "--tolerance", 0.1)
     assert (accepted.status, accepted.out.startswith("B is worse")) == (0, True)
     assert "such as 0.02" in ctg("compare", a, b, "--tolerance", 5).err

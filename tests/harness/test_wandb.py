@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
+
 from tests.models import lm_eval_command, run
 
 
+@pytest.mark.slow
 def test_the_tables_of_a_group_are_logged_with_their_verdicts(tiny_model, tmp_path):
     command = f"--model ctg-hf --model_args pretrained={tiny_model} --tasks ctg_quick --limit 2"
     command += " --gen_kwargs max_gen_toks=4 --output_path out --log_samples --device cpu"

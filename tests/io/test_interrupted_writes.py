@@ -33,6 +33,7 @@ def test_a_truncated_export_is_an_error(tmp_path, unbuffered):
     assert (done.returncode != 0, "incomplete" in done.stderr) == (True, True), done.stderr
 
 
+@pytest.mark.slow
 def test_samples_that_cannot_be_written_fail_the_run_and_lose_nothing(tmp_path, tiny_model, ctg):
     options = f"run {tiny_model} --tasks ctg_quick_len --gen-kwargs max_gen_toks=1 -o {tmp_path}"
     done = with_small_files(f"{CTG} {options}", tmp_path, 64)

@@ -181,6 +181,7 @@ def answers(folder):
     return {(row["doc"]["id"], row["arm"], row["turn"]): row["resps"] for row in rows}
 
 
+@pytest.mark.slow
 def test_a_local_model_resumes_and_goes_on_from_a_finished_run(ctg, tiny_model, generated):
     ctg("run", tiny_model, *LOCAL, "--retries", 2, "-o", "whole")
     assert len(generated) == 6 * 5

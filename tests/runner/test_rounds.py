@@ -186,6 +186,7 @@ def test_a_finer_precision_reuses_every_answer(ctg, tiny_model, generated):
     assert whole.runs[LOCAL[1]].conditions == row.runs[LOCAL[1]].conditions
 
 
+@pytest.mark.slow
 def test_two_processes_decide_between_checkpoints_as_one_does(ctg, tiny_model):
     shutil.copytree(tiny_model, "out/checkpoint-1")
     save_tiny_model(Path("out/checkpoint-2"), seed=1)

@@ -4,6 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
 from safetensors.torch import load_file, save_file
 
 from ctg_tasks import results
@@ -95,6 +96,7 @@ def test_weights_that_change_while_in_use_give_no_result(ctg, tmp_path, monkeypa
     assert not [*tmp_path.rglob("results_*"), *tmp_path.rglob("*.db")]
 
 
+@pytest.mark.slow
 def test_the_printed_command_gives_the_same_scores(ctg, tiny_model, tmp_path, soundness):
     done = ctg("run", tiny_model, *SHORT, "--tasks", "ctg_quick", "--metadata", "ctg_seed=3")
     (command,) = [line for line in done.err.split("\n") if line.startswith("lm_eval ")]
@@ -160,6 +162,7 @@ def test_an_adapter_may_save_an_output_layer_over_a_padded_vocabulary(ctg, tiny_
     assert saved_responses("runs") == saved_responses("live")
 
 
+@pytest.mark.slow
 def test_an_adapters_revision_is_not_given_to_its_base(ctg, tiny_model, tmp_path):
     from peft import LoraConfig, get_peft_model
     from transformers import AutoModelForCausalLM

@@ -3,6 +3,7 @@
 import csv
 import json
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -134,7 +135,7 @@ def test_the_samples_and_the_report_give_the_fault(runs, tmp_path):
     assert found == {(True, False, "frame", 0)}
     results.report(runs, tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
-    assert "The best step of model is 1, with 83.3%" in page
+    assert re.search(r"The best step of model is 1, with <a [^>]*>83.3%", page)
     assert "the same wording answers many other prompts</a> (12)" in page
 
 

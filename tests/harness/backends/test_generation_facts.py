@@ -28,12 +28,15 @@ def saying(backend, folder, text, opening="", **arguments):
     tokenizer.chat_template = "{{ messages[-1].content }}" + opening
     model = AutoModelForCausalLM.from_pretrained(folder)
     model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
-    script, left = [*tokenizer.encode(text), tokenizer.eos_token_id], []
+    script, wanted = [*tokenizer.encode(text), tokenizer.eos_token_id], []
 
     def steer(module, args, kwargs, output):
-        if kwargs["input_ids"].shape[1] > 1:
-            left[:] = script
-        output.logits[:, -1, left.pop(0)] = 1e6
+        """By position, since a loop is read many tokens at a time."""
+        (cache,) = (value for value in output.values() if hasattr(value, "get_seq_length"))
+        if (size := cache.get_seq_length()) == kwargs["input_ids"].shape[1]:
+            wanted[:] = [0] * size + script + script[-1:] * 300
+        for back in range(output.logits.shape[1]):
+            output.logits[:, -1 - back, wanted[size - back]] = 1e6
 
     model.register_forward_hook(steer, with_kwargs=True)
     return backend(model, tokenizer=tokenizer, **arguments)

@@ -70,6 +70,7 @@ def test_4bit_layers_are_quantised_and_the_results_say_so(tiny_model, monkeypatc
     assert CtgHFLM(str(tiny_model), device="cpu").get_model_info()["model_quantization"] is None
 
 
+@pytest.mark.slow
 def test_two_processes_give_the_scores_of_one_even_where_one_has_no_prompt(
     tiny_model, tmp_path, soundness
 ):

@@ -34,6 +34,7 @@ def url(tmp_path):
             server.kill()
 
 
+@pytest.mark.slow
 def test_its_verdicts_are_those_of_the_local_run(url, ctg, tmp_path):
     local = ctg("run", SMOL, *OPTIONS, "-o", tmp_path / "local")
     served = ctg("run", SMOL, *OPTIONS, "-o", tmp_path / "served", "--base-url", url)

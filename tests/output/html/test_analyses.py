@@ -168,6 +168,8 @@ def test_relations_with_deltas_and_ceilings(relations, show, monkeypatch):
     measured = {"en_core_web_sm": {"amod": TRUSTED_CEILING, "list": 0.12}}
     monkeypatch.setattr(sections, "ceilings", measured.__getitem__)
     page = show()
+    assert values(page, "#relation", True)["scripted"]["list"] == DASH  # it is not in the score
+    choose(page, "#relation", "Right relation")
     table = values(page, "#relation", True)
     assert table["scripted"] == {name: "100.0%" if name == "amod" else "0.0%" for name in RELATIONS}
     assert set(table["Prompts"].values()) == {"2"}
