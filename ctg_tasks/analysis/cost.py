@@ -52,7 +52,7 @@ class Cost:
 
 
 def cost_of(items: Sequence[Item], limits: TokenLimits) -> Cost:
-    sizes = Counter(item.cluster for item in items if item.tags.get("arm") != "control")
+    sizes = Counter(item.cluster for item in items if not item.is_control)
     spread = sum(size * (1 + _CORRELATION * (size - 1)) for size in sizes.values())
     variance = _DISAGREEMENT * spread / sizes.total() ** 2 if len(sizes) > 1 else math.nan
     return Cost(len(items), sum(limits.of(item.tags) for item in items), variance)

@@ -33,9 +33,8 @@ def in_order_of_asking(tasks: Mapping[str, Any]) -> dict[str, list[Item]]:
             "stop. Run it by itself, without --precision and --until-decided."
         )
     return {
-        name: spread(items, task.suite.settings.seed)
+        name: spread([i for i in task.suite.items if not i.is_control], task.suite.settings.seed)
         for name, task in tasks.items()
-        for items in [[item for item in task.suite.items if item.tags.get("arm") != "control"]]
     }
 
 

@@ -79,7 +79,7 @@ def _prompt(rule: Constraint, item: Item, definition: Definition, is_control: bo
         # A control's examples must not show the order that its prompts do not ask for.
         words = Chance("control", *words).shuffled(words) if is_control else words
         return item.prompt.replace(", ".join(item.constraint.keywords), ", ".join(words))
-    if isinstance(rule, Relation) and item.tags.get("arm") == "control":
+    if isinstance(rule, Relation) and item.is_control:
         return rule.control_prompt()
     return prompt_for(rule, definition)
 

@@ -51,6 +51,11 @@ class Item:
         return self.messages[0].content
 
     @property
+    def is_control(self) -> bool:
+        """Its prompt leaves out the relation, so it does not count in the score."""
+        return self.tags.get("arm") == "control"
+
+    @property
     def request(self) -> Request:
         first = self.constraint.reading_request(self.prompt)
         return first._replace(is_retry=True) if self.messages[1:] else first

@@ -19,6 +19,7 @@ from ctg_tasks.harness.backends.shortcuts import (
     loop_in,
     one_row,
 )
+from ctg_tasks.harness.patches.borrowing import without_adapter
 from ctg_tasks.text.patterns import word_set
 
 # Leaving costs a copy of the cache, so rows leave in groups.
@@ -64,13 +65,8 @@ class _Watch(StoppingCriteria):
         return torch.tensor([is_enough or row.done for row in self._rows], device=input_ids.device)
 
 
-def _base(model: Any) -> Any:
-    """What `generate` calls. Any adapter's layers are inside it."""
-    return model.get_base_model() if hasattr(model, "get_base_model") else model
-
-
 def can_advance(model: Any) -> bool:
-    base = _base(model)
+    base = without_adapter(model)
     is_stock = any(
         kind.__module__.startswith("transformers.models.") for kind in type(base).__mro__
     )
@@ -121,7 +117,9 @@ def advance(
         own = {name: one_row(cache, at, columns.bool())}
 
         def predict(draft: list[int]) -> Any:
-            logits = _base(model)(input_ids=torch.tensor([draft]), use_cache=True, **own).logits
+            logits = without_adapter(model)(
+                input_ids=torch.tensor([draft]), use_cache=True, **own
+            ).logits
             return logits[0].argmax(-1).tolist()
 
         ahead, row.done = along_loop(predict, row.new, row.is_done, limit)

@@ -92,6 +92,11 @@ def _kinds(part: Any) -> set[str]:
     return {base.__name__ for base in type(part).__mro__}
 
 
+def without_adapter(model: Any) -> Any:
+    """What `generate` calls: the model less PEFT's wrapper. The adapter's layers are inside it."""
+    return model.get_base_model() if hasattr(model, "get_base_model") else model
+
+
 def is_fsdp(model: Any) -> bool:
     return any(
         _kinds(module) & {"FSDPModule", "FullyShardedDataParallel"} for module in model.modules()
@@ -112,7 +117,7 @@ def in_step(model: Any, wrapped: Any) -> Iterator[None]:
     if not is_fsdp(wrapped):
         yield
         return
-    inner = model.get_base_model() if hasattr(model, "get_base_model") else model
+    inner = without_adapter(model)
     token = torch.zeros(1, 1, dtype=torch.long, device=model.device)
 
     def any_is_busy(is_busy: bool) -> bool:

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -82,6 +83,14 @@ class Tally:
                 answers += prompts.number(sample), kinds.setdefault(kind, len(kinds)), sample.row
         table = np.array(answers, np.int32).reshape(-1, 3).T
         return cls(run, prompts, [*map(Kind._make, kinds)], table, retries)
+
+    @cached_property
+    def further_turns(self) -> dict[str, list[dict[str, Sample]]]:
+        """Each arm's answers in each retry, by id."""
+        retries = self.retries
+        if retries is None:
+            return {}
+        return {a: [turn.answers for _, turn in retries.history(a)][1:] for a in retries.arms}
 
     def counts(self) -> Counter[str]:
         """Of each outcome and each reason."""
@@ -183,13 +192,13 @@ def _prompts(tallies: Mapping[int, Tally], chosen: list[int]) -> Iterator[str]:
 
 
 def _answer(tally: Tally, sample: Sample) -> dict[str, Any]:
-    run, name, retries = tally.run, sample.outcome.id, tally.retries
+    run, name = tally.run, sample.outcome.id
     arms = {
         arm: [
             {"told": shortened(again.messages[-1].content), **vars(shown_answer(run, again))}
-            for _, turn in list(retries.history(arm))[1:]
-            if (again := turn.answers.get(name))
+            for answers in turns
+            if (again := answers.get(name))
         ]
-        for arm in retries.arms
-    } if retries else {}  # fmt: skip
+        for arm, turns in tally.further_turns.items()
+    }
     return vars(shown_answer(run, sample)) | ({"arms": arms} if any(arms.values()) else {})
