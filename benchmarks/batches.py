@@ -1,91 +1,116 @@
-"""Ways to generate `ordered_commongen,ctg_structural`, as a ratio to lm-eval's own `hf`.
+"""Generating `ordered_commongen,ctg_structural`: our way against lm-eval's, and against others.
 
-    python -m benchmarks.batches [ours] [larger] [lookup] [continuous]
+    python -m benchmarks.batches [stock] [others]
 
-It times batches drawn at random from those of the whole run, and scales them up.
+It times batches drawn at random from those of the whole run, and scales them up. Our batch is only
+part full at the end of a run, so we take four times as many as lm-eval: a long run has one end too.
 """
 
 import random
 import sys
 import time
 from copy import copy
+from types import SimpleNamespace
 
 import torch
 from lm_eval.models.huggingface import HFLM
 from tabulate import tabulate
+from transformers import ContinuousBatchingConfig, GenerationConfig
 
 from ctg_tasks.harness.backends.hf import CtgHFLM
 from ctg_tasks.harness.evaluation import load_tasks, requests_of
 from ctg_tasks.harness.options import Options
 from tests.models import SMOL
 
-BATCH_SIZE = 16
-BATCHES = {"ordered_commongen": 6, "ctg_structural": 1}
-TRIED = 3  # prompts, for the ways that prove slow
+BATCH_SIZE = 32  # as in the README's command
+BATCHES = {"ordered_commongen": 8, "ctg_structural": 1}
+OURS_FOR_EACH = 4
 
 
-def batches_of(lm, tasks):
+def drawn(lm, tasks, count):
     """The size of the whole run, and some of the batches that lm-eval's sorting gives it."""
     options = Options(tasks)
     loaded = load_tasks(options)["tasks"].values()
     requests = [r for task in loaded for r in requests_of(task, options, lm.apply_chat_template)]
     requests.sort(key=lambda request: (-len(lm.tok_encode(request.args[0])), request.args[0]))
-    starts = random.Random(0).sample(range(len(requests) // BATCH_SIZE), BATCHES[tasks])
-    return len(requests), [requests[n * BATCH_SIZE :][:BATCH_SIZE] for n in starts]
+    starts = random.Random(0).sample(range(len(requests) // BATCH_SIZE), count)
+    return len(requests), [r for n in starts for r in requests[n * BATCH_SIZE :][:BATCH_SIZE]]
 
 
-def stock(lm, batches):
+def timed(work, *arguments):
+    start = time.process_time()
+    return list(work(*arguments)), time.process_time() - start
+
+
+def in_turns(lm, requests):
+    """lm-eval's seconds for a prompt, ours, how many answers are the same, and of how many.
+
+    A shared machine's speed drifts, so each of its batches runs in the midst of our work.
+    """
     plain = HFLM(lm.model, tokenizer=lm.tokenizer, batch_size=BATCH_SIZE)
-    return [text for batch in batches for text in plain.generate_until(batch, disable_tqdm=True)]
+    finished, theirs, spent, turn = [], [], [], OURS_FOR_EACH * BATCH_SIZE
+
+    def take_a_turn(*answer):
+        finished.append(answer)
+        if len(finished) % turn == turn // 2:
+            answers, seconds = timed(plain.generate_until, requests[len(theirs) :][:BATCH_SIZE])
+            theirs.extend(answers)
+            spent.append(seconds)
+
+    lm.cache_hook = SimpleNamespace(add_partial=take_a_turn)
+    answers, both = timed(lm.generate_until, requests, True)
+    seconds = sum(spent) / len(theirs), (both - sum(spent)) / len(answers)
+    return *seconds, sum(map(str.__eq__, answers, theirs)), len(theirs)
 
 
-def ours(lm, batches):
-    return lm.generate_until([request for batch in batches for request in batch], True)
+def stock(lm):
+    rows = []
+    for tasks, count in BATCHES.items():
+        size, requests = drawn(lm, tasks, OURS_FOR_EACH * count)
+        *seconds, same, compared = in_turns(copy(lm), requests)
+        rows.append([tasks, *(each * size / 3600 for each in seconds), same, compared])
+    rows.append(["Both", *map(sum, list(zip(*rows, strict=True))[1:])])
+    headers = ["CPU hours", "lm-eval's", "Ours", "Same answers", "Of", "Ratio"]
+    print(tabulate([[*row, row[1] / row[2]] for row in rows], headers, "github", floatfmt=".2f"))
 
 
-def larger(lm, batches):
+def ours(lm, requests):
+    return lm.generate_until(requests, True)
+
+
+def at_once(lm, requests):
     wide = copy(lm)
-    wide.batch_size_per_gpu = 4 * BATCH_SIZE
-    return ours(wide, batches)
+    wide.batch_size_per_gpu = len(requests)
+    return ours(wide, requests)
 
 
-def lookup(lm, batches):
-    """transformers' prompt lookup takes one prompt at a time."""
-    for request in batches[0][:TRIED]:
+def lookup(lm, requests):
+    """transformers' prompt lookup takes one prompt at a time, so it only gets a few."""
+    for request in requests[::16]:
         prompt, limit = lm.tok_encode(request.args[0]), request.args[1]["max_gen_toks"]
-        whole = lm.model.generate(
+        yield lm.model.generate(
             torch.tensor([prompt]), max_new_tokens=limit, prompt_lookup_num_tokens=16
         )
-        yield lm.tok_decode(whole[0, len(prompt) :].tolist())
 
 
-def continuous(lm, batches):
-    from transformers import ContinuousBatchingConfig, GenerationConfig
-
-    requests = batches[0][: 2 * TRIED]
-    done = lm.model.generate_batch(
+def continuous(lm, requests):
+    return lm.model.generate_batch(
         [lm.tok_encode(request.args[0]) for request in requests],
         GenerationConfig(
             max_new_tokens=requests[0].args[1]["max_gen_toks"], eos_token_id=lm.eot_token_id
         ),
         ContinuousBatchingConfig(num_blocks=256, max_batch_tokens=256),
     )
-    return [lm.tok_decode(each.generated_tokens) for each in done.values()]
+
+
+def others(lm):
+    _, requests = drawn(lm, "ordered_commongen", 4)
+    for way in (ours, at_once, continuous, lookup):
+        answers, seconds = timed(way, lm, requests)
+        print(f"{way.__name__}: {seconds / len(answers):.2f} s a sentence", flush=True)
 
 
 if __name__ == "__main__":
-    lm = CtgHFLM(SMOL, dtype="float32", device="cpu", batch_size=BATCH_SIZE)
-    drawn, theirs, rows = [batches_of(lm, tasks) for tasks in BATCHES], {}, []
-    ways = {way.__name__: way for way in (ours, larger, lookup, continuous)}
-    for way in [stock, *map(ways.get, sys.argv[1:] or ways)]:
-        hours, same, asked = [], 0, 0
-        for size, batches in drawn:
-            start = time.process_time()
-            answers = list(way(lm, batches))
-            hours.append((time.process_time() - start) / len(answers) * size / 3600)
-            same += sum(map(str.__eq__, answers, theirs.setdefault(size, answers)))
-            asked += len(answers)
-        usual = rows[0][3] if rows else sum(hours)
-        rows.append([way.__name__, *hours, sum(hours), usual / sum(hours), f"{same} of {asked}"])
-        headers = ["Way", *BATCHES, "CPU hours", "Ratio", "Same answers"]
-        print(tabulate(rows, headers, "github", floatfmt=".2f"), end="\n\n", flush=True)
+    model = CtgHFLM(SMOL, dtype="float32", device="cpu", batch_size=BATCH_SIZE)
+    for part in sys.argv[1:] or ("stock", "others"):
+        {"stock": stock, "others": others}[part](model)

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from ctg_tasks.tasks.catalog import Catalog
@@ -33,12 +34,13 @@ def copies(source: Path, target: Path, count: int) -> None:
 
 
 def timed(*arguments: object) -> tuple[float, float]:
-    """CPU seconds and peak megabytes of a `ctg` command."""
+    """The seconds that a `ctg` command takes, and its largest process's megabytes."""
     command = [sys.executable, "-m", "ctg_tasks", *map(str, arguments)]
+    start = time.perf_counter()
     job = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(job.pid, 0)
     assert status == 0
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def scripted(folder: Path, tasks: str, shares: list[float]) -> Path:

@@ -20,6 +20,7 @@ from ctg_tasks.tasks.spreading import spread
 from ctg_tasks.tasks.suite import load_suite
 
 TOKENS = {"ordered_commongen": 30, "ctg_insen": 690, "ctg_order": 690, "ctg_len": 690}
+IF_FAILED = TOKENS | {"ctg_insen": 245, "ctg_order": 445}  # since those stories are ended early
 # What a pass depends on, as shares of its variance. The first two are the same for all models.
 CLUSTER, PROMPT, OWN_CLUSTER, OWN_PROMPT = 0.2, 0.2, 0.05, 0.55
 WEAK, MIDDLING, STRONG = (0.1, 0.08, 0.03, 0.01), (0.3, 0.3, 0.4, 0.1), (0.8, 0.9, 0.97, 0.4)
@@ -43,6 +44,10 @@ def numbered(clusters):
     return np.unique(clusters, return_inverse=True)
 
 
+def spent(task, rate):
+    return rate * TOKENS[task] + (1 - rate) * IF_FAILED[task], TOKENS[task]
+
+
 def last_round(goal, rates, random):
     """`rates` has each model's true pass rate on each task."""
 
@@ -60,10 +65,11 @@ def last_round(goal, rates, random):
     }
 
     def ask(model, sizes):
-        parts = zip(tasks(), passed[model], sizes, TOKENS.values(), strict=True)
+        parts = zip(tasks(), passed[model], sizes, TOKENS, strict=True)
         return [
-            Reading(mean_of(names, numbers[:size], own[:size], Scale.RATE), own[:size], tokens)
-            for (names, numbers), own, size, tokens in parts
+            Reading(mean_of(names, numbers[:size], own[:size], Scale.RATE), own[:size], *tokens)
+            for (names, numbers), own, size, task in parts
+            for tokens in [spent(task, own[:size].mean())]
         ]
 
     return list(in_rounds(goal, list(rates), [len(own) for own in common], ask))[-1]
@@ -96,7 +102,7 @@ def decision(rates, gap, runs):
 
 def best_of(points, runs):
     """How often a step within the tolerance is chosen, how often that is claimed and wrongly so,
-    and the tokens against those of asking every step what the chosen one was asked."""
+    and the tokens against those of asking every step what the chosen one was asked, whole."""
     rates = {str(n): np.add((0.4, 0.4, 0.5, 0.3), gap / 100) for n, gap in enumerate(points)}
     rounds, tokens = simulate(Decision(), rates, runs), list(TOKENS.values())
     found = [points[int(next(iter(last.scores)))] >= -2 for last in rounds]

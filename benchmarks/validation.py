@@ -1,4 +1,14 @@
-"""The public data that the checkers are measured on."""
+"""The public data that the checkers are measured on. It is not shipped. The folder holds:
+
+commongen_dev.jsonl: CommonGen's dev sets with their crowd workers' sentences (Lin et al. 2020).
+commongen_lite_outputs/, commongen_lite_published.tsv: CommonGen-Eval's outputs and scores.
+ud_ewt/: UD English-EWT 2.10, train and dev (Silveira et al. 2014).
+golden_rules_en.jsonl: the Golden Rules of pySBD and Kevin Dias's pragmatic_segmenter.
+longform/: LLM stories and other prose from M-IFEval, and paragraphs from COLLIE.
+extraction/: responses of 75 models from M-IFEval, COLLIE, creative-story-gen and NoveltyBench, of
+    which 150 have model-labelled answers.
+refusals/: answers to XSTest's safe prompts, labelled by its annotators (Röttger et al. 2024).
+"""
 
 import json
 import os

@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 from pathlib import Path
@@ -14,6 +15,9 @@ SMALL = "en_core_web_sm"
 FAULTS_OF = "ctg_tasks.scoring.judging.faults_of"
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 UPSTREAM = Path(os.environ.get("CTG_DATA_DIR") or SHARED_DATA / "upstream").resolve()
+
+# With torch and lm-eval loaded, each full sweep of the heap takes a good part of a second.
+gc.set_threshold(50_000)
 
 
 def unavailable(why):

@@ -308,7 +308,7 @@ def _measure(a: TaskRun, b: TaskRun, result: Comparison) -> list[tuple[str, Esti
     models_a, models_b = split_signature(a.record.signature), split_signature(b.record.signature)
     measured = []
     for metric in (metric for metric in a.figures if metric in b.figures):
-        if METRICS[metric].needs_groups and (a.record.is_sample or b.record.is_sample):
+        if not (a.record.shows(metric) and b.record.shows(metric)):
             continue
         if metric in NEURAL and not (same_prompts and models_a[metric] == models_b[metric]):
             result.notes.append(Code.METRIC_LEFT_OUT(task=task, metric=metric))

@@ -18,19 +18,18 @@ from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.downloads import cache_folder
 from ctg_tasks.io.files import file_state
-from ctg_tasks.metrics.outcomes import Outcomes
-from ctg_tasks.runs.samples import Sample, estimate_of, unpaired
+from ctg_tasks.runs.samples import estimate_of, unpaired
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.overall import FORMULA, Column, overall
 from ctg_tasks.stats.estimate import Estimate, Figure, Scale
 from ctg_tasks.stats.paired import difference
 
-ReadSamples = Callable[[TaskRun], list[Sample]]
+FromSamples = Callable[[TaskRun, list[str]], dict[str, Estimate]]
 _CACHE_FORMAT = 1
 
 
 def measure(
-    row: Row, columns: list[Column], skipped: list[Note], read: ReadSamples
+    row: Row, columns: list[Column], skipped: list[Note], read: FromSamples
 ) -> Estimate | None:
     """Sets the row's score and gains, and returns the score if it is defined."""
     pairs = {}
@@ -65,7 +64,7 @@ def _computed(
     pairs: dict[str, str],
     present: list[str],
     skipped: list[Note],
-    read: ReadSamples,
+    read: FromSamples,
 ) -> tuple[Estimate | None, dict[str, Figure]]:
     """Samples are read one file at a time and let go."""
     wanted = {*columns}
@@ -73,14 +72,15 @@ def _computed(
     estimates: dict[Column, Estimate] = {}
     for task, run in row.runs.items():
         metrics = [metric for name, metric in wanted if name == task and metric in run.figures]
-        outcomes = None
+        own = None
         if metrics and task in present:
             try:
-                outcomes = Outcomes(sample.outcome for sample in read(run))
+                own = read(run, metrics)
             except CTGError as error:
                 skipped.append(Code.UNUSABLE_FILE(path=run.samples_path, error=error))
                 row.remark(Code.DAMAGED_SAMPLES(), [task])
-        estimates |= {(task, metric): estimate_of(run, metric, outcomes) for metric in metrics}
+        own = own or {metric: estimate_of(run, metric, None) for metric in metrics}
+        estimates |= {(task, metric): own[metric] for metric in metrics}
     for column in wanted & row.others.keys():
         name, size = f"{row.identity}{column}", min(row.others[column].size or 200, 200)
         estimates[column] = unpaired(name, row.figure(column) or Figure(math.nan), size, size)

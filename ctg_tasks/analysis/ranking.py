@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from ctg_tasks.analysis.measuring import ReadSamples, measure
+from ctg_tasks.analysis.measuring import FromSamples, measure
 from ctg_tasks.analysis.reference import reference_groups
 from ctg_tasks.analysis.rows import Group, Leaderboard, Row, build_rows, superseded
 from ctg_tasks.core.errors import CTGError, suggest
@@ -14,7 +14,7 @@ from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import Paths
 from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.runs.reader import Store, load_runs
-from ctg_tasks.runs.samples import read_samples
+from ctg_tasks.runs.samples import estimates_of
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.overall import Column, overall_value
 from ctg_tasks.scoring.signature import split_signature
@@ -121,9 +121,13 @@ def reader_for(name: str, rows: list[Row]) -> Callable[[Row], NamedFigure | None
 ROW_ORDERS = ("step", "model")
 
 
-def ranked(store: Store, sort: str | None, read: ReadSamples) -> Leaderboard:
+def sorting_columns(sort: str | None, rows: list[Row]) -> Callable[[Row], list[Column]]:
+    return columns_for(SCORE if sort in (None, *ROW_ORDERS) else str(sort), rows)
+
+
+def ranked(store: Store, sort: str | None, read: FromSamples) -> Leaderboard:
     rows = build_rows(store.runs)
-    columns_of = columns_for(SCORE if sort in (None, *ROW_ORDERS) else str(sort), rows)
+    columns_of = sorting_columns(sort, rows)
     board = Leaderboard(_groups(rows, columns_of), store.skipped, superseded(store.runs))
     with tqdm(total=len(rows), desc="Reading samples", delay=2, leave=False) as progress:
         for group in board.groups:
@@ -196,6 +200,6 @@ def leaderboard(paths: Paths, *, sort: str | None = None, reference: bool = Fals
             `headline` is the mean of the papers' figures, and the default that of `sound_score`.
         reference: Add our reference runs and the papers' published rows for the same tasks.
     """
-    board = ranked(load_runs(paths), sort, read_samples)
+    board = ranked(load_runs(paths), sort, estimates_of)
     board.reference = reference_groups(board) if reference else []
     return board

@@ -178,13 +178,17 @@ def latest_runs(runs: Iterable[TaskRun]) -> list[TaskRun]:
 
 
 def _is_part_of(run: TaskRun, larger: TaskRun) -> bool:
-    with suppress(CTGError):
-        return run.record.size < larger.record.size and _responses(run) <= _responses(larger)
+    one, other = run.record, larger.record
+    if (one.size, -one.ended_early) >= (other.size, -other.ended_early):
+        return False
+    with suppress(CTGError, KeyError):
+        whole = {sample.outcome.id: sample.response for sample in read_samples(larger)}
+        return all(
+            text.startswith(part.response) if ended else text == part.response
+            for part in read_samples(run)
+            for text, ended in [(whole[part.outcome.id], part.outcome.facts.ended_early)]
+        )
     return False
-
-
-def _responses(run: TaskRun) -> set[tuple[str, str]]:
-    return {(sample.outcome.id, sample.response) for sample in read_samples(run)}
 
 
 def current_runs(runs: Iterable[TaskRun]) -> list[TaskRun]:

@@ -72,8 +72,8 @@ class Analysis:
     def label(self, key: Key) -> str:
         return f"{self.title}: {key}"
 
-    def slices(self, cases: "Cases", scored: bool, is_sample: bool) -> Slices:
-        """`cases` are all of its kind."""
+    def slices(self, cases: "Cases", scored: bool, shows: Callable[[str], bool]) -> Slices:
+        """`cases` are all of its kind. `shows` says which metrics they are enough for."""
         parts: dict[Key | None, list[int]] = {}
         for at, key in enumerate(map(self.key_of, cases.rows)):
             parts.setdefault(key, []).append(at)
@@ -85,7 +85,7 @@ class Analysis:
             name
             for name in self.metrics
             if not (is_opening and name in self.of_whole_stories)
-            and not (is_sample and METRICS[name].needs_groups)
+            and shows(name)
             and not (name == SOUND_SCORE and np.isnan(cases.values(name)).all())
         ]
         return {key: self._measure(key, cases, parts[key], metrics, scored) for key in keys}

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ctg_tasks import results
-from ctg_tasks.analysis.comparison import check_tolerance
 from ctg_tasks.analysis.cost import DETECTS_LEGEND, Cost, cost_of
-from ctg_tasks.analysis.stopping import DEFAULT_TOLERANCE, Decision, Goal, Precision
+from ctg_tasks.analysis.stopping import DEFAULT_TOLERANCE
+from ctg_tasks.cli.goals import goal_of, rivals_among, show_verdicts
 from ctg_tasks.cli.options import IncludePaths, Limit, Metadata, Shots, key_values
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.harness.options import DEFAULT_TASKS, Options
@@ -20,7 +20,7 @@ from ctg_tasks.output.overview import short_labels
 from ctg_tasks.output.terminal import console, plain, say, say_skipped, table
 from ctg_tasks.output.terminal.leaderboard import show_leaderboard
 from ctg_tasks.output.terminal.retries import show_retries
-from ctg_tasks.output.terminal.rounds import progress, verdict
+from ctg_tasks.output.terminal.rounds import progress
 from ctg_tasks.runs.identity import BASE_ARGS
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def run(
 ) -> None:
     """Evaluate models or checkpoints, and print the leaderboard. Exits with 1 if any fails."""
     others = {"--limit": limit, "--retries": retries, "--watch": watch}
-    goal = _goal(precision, until_decided, tolerance, [flag for flag in others if others[flag]])
+    goal = goal_of(precision, until_decided, tolerance, [flag for flag in others if others[flag]])
     given = key_values(model_args, "--model-args") | ({"base_url": base_url} if base_url else {})
     # As with lm_eval, settings may also stand among the model's arguments.
     settings = {key: given.pop(key) for key in list(given) if key.startswith("ctg_")}
@@ -118,7 +118,7 @@ def run(
     runner = Runner(options, engine, output, say, refresh, retries)
     if watch and not engine.loads_weights:
         raise CTGError(f"--watch reads a training folder, and {backend} loads no checkpoints.")
-    rivals = _rivals(runner, names) if until_decided else []
+    rivals = rivals_among(runner, names) if until_decided else []
     rounds = goal and Rounds(runner, goal, lambda now: say(progress(now, short_labels(rivals))))
     runner.sample = rounds.run if rounds else None
     if dry_run:
@@ -137,37 +137,11 @@ def run(
             runner.run_all(names)
             _show_results(runner, has_verdict=not rounds or len(runner.results) > 1)
         if goal and rounds and runner.results:
-            labels = short_labels(rivals or list(runner.results))
-            if rivals and runner.failures:
-                console().print(plain("This leaves out the models that failed:", "yellow"))
-            for last in rounds.endings:
-                console().print(plain(verdict(last, goal, labels), "bold"))
+            show_verdicts(runner, goal, rounds.endings, rivals)
     for model, cause in runner.failures.items():
         say(f"Not evaluated: {model}: {cause}")
     if runner.failures:
         raise typer.Exit(1)
-
-
-def _goal(
-    precision: float | None, until_decided: bool, tolerance: float | None, others: list[str]
-) -> Goal | None:
-    if tolerance is not None and not until_decided:
-        raise CTGError("--tolerance has no effect alone. Add --until-decided.")
-    if until_decided:
-        for flag in others + ["--precision"] * (precision is not None):
-            raise CTGError(f"--until-decided does not go with {flag}. Leave one of them out.")
-        check_tolerance(tolerance := DEFAULT_TOLERANCE if tolerance is None else tolerance)
-        return Decision(tolerance)
-    if precision is not None and "--limit" in others:
-        raise CTGError("--precision chooses how many prompts are asked. Leave --limit out.")
-    return None if precision is None else Precision(precision)
-
-
-def _rivals(runner: "Runner", names: list[str]) -> list[str]:
-    models = runner.models(names)
-    if len(rivals := [m for m in models if not runner.repeats_a_checkpoint(m, models)]) < 2:
-        raise CTGError("--until-decided needs two models, or a folder of several checkpoints.")
-    return rivals
 
 
 def _names(models: list[str], model_args: dict[str, Any], needs_one: bool) -> list[str]:

@@ -52,8 +52,10 @@ class Trace(NamedTuple):
 
 def _lost(before: list[Line], after: list[Line]) -> Iterator[Span]:
     """The stretches of `before` that hold nothing of `after` but spaces."""
-    kept = {origin for line in after for origin in line.origins}
+    kept = set[int]().union(*(line.origins for line in after))
     span = None
+    if all(kept.issuperset(line.origins) for line in before):
+        return
     pairs = (pair for line in before for pair in zip(line.text, line.origins, strict=True))
     for origin in (origin for character, origin in pairs if not character.isspace()):
         if origin not in kept:

@@ -47,6 +47,7 @@ class Outcome:
             "estimated": self.facts.cut_off is None,
             "in_reasoning": bool(self.facts.in_reasoning),
             "degenerate": self.degenerate,
+            **({"ended_early": True} if self.facts.ended_early else {}),
             **({"server": self.facts.reply._asdict()} if self.facts.reply else {}),
         }
 

@@ -42,6 +42,8 @@ def reasons_of(run: TaskRun, outcome: Outcome) -> tuple[str, ...]:
         verdict = min(verdict.parts, key=lambda part: part.passed)
     if verdict.cause == "missing_word" and SEEN in outcome.tags:
         return "a word is not in the judged opening", *unsound
+    if verdict.cause == "missing_word" and outcome.facts.ended_early:
+        return "a word had not come when the story was ended", *unsound
     if verdict.cause:
         return CAUSES.get(verdict.cause, verdict.cause), *unsound
     # A team's own kind may give no cause. Its reasons are grouped by what they share.
@@ -52,6 +54,8 @@ def badges_of(outcome: Outcome) -> list[str]:
     verdict = outcome.verdict
     noted = {*verdict.flags, outcome.degenerate, "cut_off" if outcome.cut_off else None}
     noted |= {verdict.fault} - UNUSABLE.keys()
+    if outcome.facts.ended_early:  # by us, so its last sentence says nothing of the model
+        noted = noted - {"unfinished"} | {"ended early"}
     return sorted({_BADGES.get(name, name.replace("_", " ")) for name in noted if name})
 
 
@@ -79,11 +83,15 @@ def shown_answer(run: TaskRun, sample: Sample) -> Shown:
         list(map(shortened, badges_of(outcome))),
         marked_response(sample.response, sentences, [*outcome.verdict.spans, *marks], named),
         [(_excerpt(removal.text), removal.reason) for removal in removed[:MOST_REMOVALS]],
-        list(_notes(run, rules, is_numbered=sentences is not None)),
+        list(_notes(run, outcome, rules, is_numbered=sentences is not None)),
     )
 
 
-def _notes(run: TaskRun, rules: list[Mapping[str, Any]], is_numbered: bool) -> Iterator[str]:
+def _notes(
+    run: TaskRun, outcome: Outcome, rules: list[Mapping[str, Any]], is_numbered: bool
+) -> Iterator[str]:
+    if outcome.facts.ended_early:
+        yield "The story was ended here, since it could earn nothing."
     if not is_numbered:
         yield "Sentences are not numbered: this version reads the response otherwise than the run."
     relations = (rule["relation"] for rule in rules if rule.get("kind") == "relation")

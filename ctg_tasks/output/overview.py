@@ -128,7 +128,8 @@ def verdict(board: Leaderboard, names: Mapping[Row, str]) -> str:
     assert score is not None
     if not others:
         low, value, high = (shown(bound, is_rate) for bound in (score.low, score.value, score.high))
-        interval = "" if math.isnan(score.low) else f" (95% interval {low} to {high})"
+        interval = f" (95% interval {low} to {high})"
+        interval = " (too few different prompts for an interval)" if low == "-" else interval
         alone = ", and no other row compares with it" * (len(board.rows) > 1)
         return f"{names[first]} scores {value}{interval}{alone}."
     return _lead(group, names, is_rate)

@@ -1,8 +1,9 @@
 """One model's answers to a growing sample of each task, and the run that they make."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from heapq import nlargest
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -10,18 +11,21 @@ import numpy as np
 from ctg_tasks.analysis.stopping import Precision, Reading, reach_at
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
+from ctg_tasks.core.verdict import LOOP
 from ctg_tasks.harness.patches.decoding import check_room
 from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.runner.questions import Questioner
 from ctg_tasks.runs.record import SavedRun, SavedTask
 from ctg_tasks.runs.writer import save_scored, score_task
+from ctg_tasks.scoring.early import follows_a_draft, may_end_early
 from ctg_tasks.scoring.judging import CHECKER_ERROR, score_responses
 from ctg_tasks.scoring.overall import score_columns
 from ctg_tasks.tasks.item import Item
 from ctg_tasks.tasks.spreading import spread
 
 _CHARACTERS_A_TOKEN = 4
+_ALWAYS_WHOLE = 4  # of each task's stories, to see whether the model writes drafts
 
 
 def in_order_of_asking(tasks: Mapping[str, Any]) -> dict[str, list[Item]]:
@@ -53,10 +57,13 @@ def outlook(goal: Precision, order: Mapping[str, list[Item]]) -> str | None:
 
 
 class Sampled:
-    """`tasks` were loaded for this model, and `job` describes it."""
+    """`tasks` were loaded for this model, and `job` describes it. Unless they must be `whole`,
+    stories may be ended once they can earn nothing."""
 
-    def __init__(self, tasks: Mapping[str, Any], order: Mapping[str, list[Item]], job: SavedRun):
-        self._tasks, self._order, self._job = tasks, order, job
+    def __init__(
+        self, tasks: Mapping[str, Any], order: Mapping[str, list[Item]], job: SavedRun, whole: bool
+    ) -> None:
+        self._tasks, self._order, self._job, self._whole = tasks, order, job, whole
         self._responses: dict[str, list[str]] = {name: [] for name in order}
         self._records: dict[str, SavedTask] = {}
 
@@ -64,14 +71,18 @@ class Sampled:
         self._records = self._records or {
             name: self._prepared(questioner, name) for name in self._order
         }
-        requests = [
-            request
-            for (name, items), size in zip(self._order.items(), sizes, strict=True)
-            for new in [items[len(self._responses[name]) : size]]
-            for request in questioner.requests(self._tasks[name], new)
+        asked = [
+            pair
+            for name, size in zip(self._order, sizes, strict=True)
+            for pair in self._further(questioner, name, size)
         ]
-        for request, answer in zip(requests, questioner.answers(requests), strict=True):
+        answers = questioner.answers([request for _, request in asked])
+        for (item, request), answer in zip(asked, answers, strict=True):
             self._responses[request.task_name].append(answer)
+            if self._may_end(request.task_name, item) and follows_a_draft(answer, item.request):
+                # A story that was ended may have been a draft too. The cache has all the others.
+                self._whole, self._responses = True, {name: [] for name in self._order}
+                return self.grow(questioner, sizes)
         return [self._reading(name) for name in self._order]
 
     def save(self, output: Path, widening: float) -> Path:
@@ -80,6 +91,17 @@ class Sampled:
             for name, record in self._records.items()
         ]
         return save_scored(output, self._job, scored)
+
+    def _further(self, questioner: Questioner, name: str, size: int) -> Iterator[tuple[Item, Any]]:
+        new = self._order[name][(start := len(self._responses[name])) : size]
+        pairs = zip(new, questioner.requests(self._tasks[name], new), strict=True)
+        for number, (item, request) in enumerate(pairs, start):
+            request.may_end_early = number >= _ALWAYS_WHOLE and self._may_end(name, item)
+            yield item, request
+
+    def _may_end(self, name: str, item: Item) -> bool:
+        task = self._records[name]
+        return not self._whole and may_end_early(item, task.scoring_settings, task.role.headline)
 
     def _prepared(self, questioner: Questioner, name: str) -> SavedTask:
         """Finds now what could go wrong in a later round."""
@@ -104,8 +126,20 @@ class Sampled:
         if score.stderr != score.stderr:
             raise CTGError(f"{name} has no interval after {len(rows)} prompts. Run all of it.")
         earned = np.array([row.sound_score or 0.0 for row in rows])
-        return Reading(score, earned, max(1, sum(map(_tokens, rows, responses)) / len(rows)))
+        tokens = list(map(_tokens, rows, responses))
+        spent = max(1, fmean(tokens))
+        return Reading(score, earned, spent, max(spent, _mean_if_whole(rows, tokens)))
 
 
 def _tokens(row: Outcome, response: str) -> float:
     return len(response) / _CHARACTERS_A_TOKEN if row.facts.tokens is None else row.facts.tokens
+
+
+def _mean_if_whole(rows: list[Outcome], tokens: list[float]) -> float:
+    """A loop would have run to the limit, and other ended stories as long as the rest."""
+    known = [
+        row.facts.limit or count if row.facts.ended_early else count
+        for row, count in zip(rows, tokens, strict=True)
+        if not row.facts.ended_early or row.degenerate == LOOP
+    ]
+    return fmean(known or tokens)

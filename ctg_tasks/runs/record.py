@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from ctg_tasks.core.json_values import or_null, short_hash
 from ctg_tasks.core.settings import Settings
-from ctg_tasks.metrics.catalog import METRICS, NEURAL
+from ctg_tasks.metrics.catalog import KNOWN_EARLY, METRICS, NEURAL
 from ctg_tasks.runs.identity import (
     ADAPTER_ARGS,
     BASE_ARGS,
@@ -24,7 +24,7 @@ from ctg_tasks.runs.identity import (
 )
 from ctg_tasks.runs.migrations import upgraded_record
 from ctg_tasks.scoring.judging import Summary
-from ctg_tasks.stats.estimate import Figure
+from ctg_tasks.stats.estimate import Figure, Scale, undefined
 from ctg_tasks.tasks.catalog import shipped_files
 from ctg_tasks.tasks.definition import Role
 from ctg_tasks.tasks.item import TokenLimits
@@ -103,6 +103,7 @@ class SavedTask(BaseModel):
         location: The real path of a local model.
         prompts: A digest of the prompts' ids.
         sample_of: If they are a balanced sample of the task, a digest of all its ids.
+        ended_early: How many stories were ended once they could earn nothing.
         widening: What errors are multiplied by, since the answers decided when the run stopped.
         clusters: How many each metric rests on.
         influence: Each cluster's part in the error of a neural metric.
@@ -133,6 +134,7 @@ class SavedTask(BaseModel):
     location: str = ""
     prompts: str = ""
     sample_of: str = ""
+    ended_early: int = 0
     widening: float = 1.0
     size: int = 0
     tokens: int | None = None
@@ -188,12 +190,15 @@ class SavedTask(BaseModel):
     def with_scores(self, summary: Summary) -> "SavedTask":
         """With all that a leaderboard needs when the samples are gone."""
         rows = summary.outcomes.rows
-        estimates = {name: e.widened(self.widening) for name, e in summary.estimates.items()}
+        task = self.changed(size=len(rows), ended_early=sum(row.facts.ended_early for row in rows))
+        estimates = {
+            name: estimate.widened(self.widening) if task.shows(name) else undefined(Scale.ANY)
+            for name, estimate in summary.estimates.items()
+        }
         replies = [row.facts.reply for row in rows if row.facts.reply]
-        return self.changed(
+        return task.changed(
             figures={name: METRICS[name].worded(Figure.of(e)) for name, e in estimates.items()},
             prompts=short_hash(row.id for row in rows),
-            size=len(rows),
             chat_template=self.chat_template or bool(replies),
             tokens=total_known([row.facts.tokens for row in rows]),
             prompt_tokens=total_known([reply.prompt_tokens for reply in replies]),
@@ -226,6 +231,11 @@ class SavedTask(BaseModel):
     @property
     def is_sample(self) -> bool:
         return self.size < self.total and not self.is_trial
+
+    def shows(self, metric: str) -> bool:
+        """Its answers are enough for the metric, which may need whole groups or whole stories."""
+        lacks_groups = self.is_sample and METRICS[metric].needs_groups
+        return not lacks_groups and (not self.ended_early or metric in KNOWN_EARLY)
 
     @property
     def scoring_settings(self) -> Settings:

@@ -10,6 +10,7 @@ from typing import Any
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.core.settings import Settings
+from ctg_tasks.core.wording import counted
 from ctg_tasks.io.files import PathLike, Paths, as_paths
 from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.runs.reader import load_runs
@@ -133,4 +134,10 @@ def _rescored(
     fields, scoring = split_signature(task.signature), settings.for_suite(task.english)
     signature = sign(task.version, fields["items"], "parser" in fields, metrics, scoring, digests)
     task = task.changed(signature=signature, metrics=metrics, settings=settings.to_metadata())
-    return score_task(task, items, [sample.response for sample in samples])
+    scored = score_task(task, items, [sample.response for sample in samples])
+    if revived := sum(bool(row.facts.ended_early and row.sound_score) for row in scored.outcomes):
+        raise CTGError(
+            f"{run.samples_path}: {counted(revived, 'answer')} that ended early as failed could "
+            "pass now, and only the rest of the text would tell. Run the model again."
+        )
+    return scored

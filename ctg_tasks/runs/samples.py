@@ -16,7 +16,7 @@ from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.generation import Facts, Reply, with_facts
-from ctg_tasks.io.files import encodable
+from ctg_tasks.io.files import MEGABYTE, encodable
 from ctg_tasks.metrics.catalog import METRICS, NEURAL, SOUND_SCORE
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.runs.migrations import upgraded_verdict
@@ -81,7 +81,7 @@ def read_rows(
     number, rows = 0, itertools.count()
     try:
         # As bytes: text mode and splitlines() also break at characters inside a response.
-        with path.open("rb") as file:
+        with path.open("rb", buffering=MEGABYTE) as file:
             for number, line in enumerate(file, 1):  # noqa: B007  (the error below names it)
                 if not line.isspace() and (only is None or next(rows) in only):
                     yield read(_parsed(line))
@@ -107,7 +107,8 @@ def _sample(row: dict[str, Any], fields: dict[str, Any]) -> Sample:
     doc, saved = row["doc"], fields["generation"]
     exact = None if saved["estimated"] else saved["cut_off"]
     reply = Reply(**saved["server"]) if "server" in saved else None
-    facts = Facts(saved["in_reasoning"], exact, saved["tokens"], saved["limit"], reply)
+    counts = saved["tokens"], saved["limit"]
+    facts = Facts(saved["in_reasoning"], exact, *counts, reply, "ended_early" in saved)
     about = doc["constraint"], facts, saved["cut_off"], saved["degenerate"], fields.get(SOUND_SCORE)
     verdict, answer = Verdict.from_dict(fields), row["filtered_resps"][0]
     outcome = Outcome(doc["id"], doc["cluster"], _tags(doc["tags"]), verdict, answer, *about)
@@ -132,6 +133,11 @@ def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimat
         if len(outcomes.rows) < run.record.size or not abs(estimate.value - figure.value) > 1e-9:
             return estimate.widened(run.record.widening)
     return unpaired(f"{run.path}{run.task}", figure, clusters, run.record.size)
+
+
+def estimates_of(run: TaskRun, metrics: Iterable[str]) -> dict[str, Estimate]:
+    outcomes = Outcomes(sample.outcome for sample in read_samples(run))
+    return {metric: estimate_of(run, metric, outcomes) for metric in metrics}
 
 
 def unpaired(name: str, figure: Figure, count: int, size: int) -> Estimate:

@@ -18,7 +18,7 @@ from ctg_tasks.runs.identity import known_model_args, public_settings
 from ctg_tasks.runs.record import RUN_FORMAT, SavedRun, SavedTask
 from ctg_tasks.scoring.judging import as_sent, score_responses, summarise
 from ctg_tasks.soundness.english import load_english_test
-from ctg_tasks.stats.estimate import Figure, Scale, undefined
+from ctg_tasks.stats.estimate import Figure
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.item import Item, docs_of
 
@@ -115,9 +115,6 @@ def score_task(task: SavedTask, items: Sequence[Item], responses: Sequence[str])
     ]
     outcomes = score_responses(items, responses, settings, task.role.headline)
     summary = summarise(task.name, outcomes, task.metrics, settings)
-    if task.sample_of and len(items) < task.total:
-        partial = (name for name in task.metrics if METRICS[name].needs_groups)
-        summary.estimates.update(dict.fromkeys(partial, undefined(Scale.ANY)))
     return ScoredTask(task.with_scores(summary), items, responses, outcomes)
 
 

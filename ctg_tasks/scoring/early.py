@@ -1,4 +1,4 @@
-"""Tasks that judge only an answer's opening, so that generation can stop once it is written.
+"""When generation can stop: once a judged opening is written, or a story can earn nothing.
 
 The opening is the shortest start of a response that is enough. So a back end that stops there and
 one that runs on are judged on the same text.
@@ -10,7 +10,10 @@ from functools import lru_cache
 from itertools import islice
 
 from ctg_tasks.constraints.base import Constraint
-from ctg_tasks.core.settings import DEFAULT_PARSER
+from ctg_tasks.constraints.kinds.word_in_sentence import WordInSentence
+from ctg_tasks.constraints.kinds.word_order import WordOrder
+from ctg_tasks.core.settings import DEFAULT_PARSER, Settings
+from ctg_tasks.core.verdict import LOOP, UNUSABLE_FLAGS
 from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.extraction.generation import Facts, Generation, facts_of, with_facts
 from ctg_tasks.extraction.lines import Request
@@ -18,7 +21,9 @@ from ctg_tasks.extraction.reading import may_be_working, read_for
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.extraction.talk import talk_in
 from ctg_tasks.extraction.turn import outside_reasoning
-from ctg_tasks.tasks.item import JUDGED, sentences_seen
+from ctg_tasks.soundness.degeneracy import degeneracy_of
+from ctg_tasks.tasks.item import JUDGED, Item, sentences_seen
+from ctg_tasks.text.endings import is_stuck
 
 # Where a sentence or a line may have ended, which only the next character shows.
 _BREAK = re.compile(r"""[.!?]["”’')*_]*(?=\s)|(?<=\S)(?=[ \t]*[\r\n])""")
@@ -49,6 +54,39 @@ def opening_of(response: str, request: Request, judged: int) -> Generation | Non
         if _is_enough(response[:end], in_reasoning, request, seen):
             return with_facts(response[:end], facts._replace(cut_off=False))
     return None
+
+
+def may_end_early(item: Item, settings: Settings, headline: str) -> bool:
+    """Whether `is_lost` speaks for the item's `csr` and `sound_score`, and for no other item's.
+
+    Prompts for a length may all get one story, which only their whole texts show.
+    """
+    is_known = type(item.constraint) in (WordInSentence, WordOrder) and JUDGED not in item.tags
+    return is_known and settings.cleanup and headline == "csr"
+
+
+def is_lost(response: str, rule: Constraint, request: Request) -> bool:
+    """Whether the start of a story has broken its rule for good.
+
+    One that keeps its rule goes on even if it repeats itself, since real texts recover from that.
+    """
+    if outside_reasoning(response, bool(facts_of(response).in_reasoning))[1]:
+        return False
+    text = read_for(response, request, True, DEFAULT_PARSER)
+    if UNUSABLE_FLAGS & text.flags or rule.check(text).passed:
+        return False
+    # The last word may be only the start of a longer one.
+    if isinstance(rule, WordOrder) and all(e == len(text.answer) for _, e in text.find(rule.after)):
+        is_plain = "thinking" not in {removal.step for removal in text.removed}
+        return is_plain and is_stuck(response) and degeneracy_of(text) == LOOP
+    return opening_of(response, request, rule.deciding_sentence or 1) is not None
+
+
+def follows_a_draft(response: str, request: Request) -> bool:
+    """Whether what stands before the answer would have been taken for it, until the answer came."""
+    text = read_for(response, request, True, DEFAULT_PARSER)
+    before = response[: text.raw_span(0, 1)[0] * 3 // 4] if text.answer else ""
+    return opening_of(with_facts(before, facts_of(response)), request, 1) is not None
 
 
 @lru_cache(maxsize=4096)  # a response that grows is asked about again and again

@@ -32,11 +32,11 @@ CHECKER_ERROR = "checker_error"
 
 
 @contextmanager
-def sweeping_seldom() -> Iterator[None]:
+def sweeping_seldom(objects: int = 100_000) -> Iterator[None]:
     """For work on every prompt of a task. It makes many lasting objects, and each burst of them
     would set off a sweep of the whole heap, torch's included."""
     usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and 100_000)  # 0 is a user's own "never"
+    gc.set_threshold(usual[0] and max(usual[0], objects))  # 0 is a user's own "never"
     try:
         yield
     finally:

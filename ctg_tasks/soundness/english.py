@@ -27,6 +27,8 @@ from ctg_tasks.text.sentences import split_sentences
 if TYPE_CHECKING:
     from ctg_tasks.soundness.language_model import Pythia, Tokens
 
+# Larger models caught a few more dropped-in keywords at a third of the speed or less. A smaller one
+# was hardly faster, and caught fewer.
 NAME, REVISION = "EleutherAI/pythia-70m", "a39f36b100fe8a5377810d56c3f4789b9c53ac42"
 
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")

@@ -5,7 +5,7 @@ from tests.scripted import scores
 def test_stock_lm_eval_scores_a_real_model_on_the_real_data_from_any_folder(upstream, tmp_path):
     command = lm_eval_command(
         *("--tasks", "ordered_commongen,ctg_structural", "--model", "hf"),
-        *("--model_args", f"pretrained={SMOL}", "--limit", 8, "--batch_size", 16),
+        *("--model_args", f"pretrained={SMOL}", "--limit", 8, "--batch_size", 32),
         *("--gen_kwargs", "max_gen_toks=48", "--output_path", "out", "--log_samples"),
         stock=True,
     )

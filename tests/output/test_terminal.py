@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ctg_tasks import results
-from ctg_tasks.analysis import ranking
+from ctg_tasks.runs import samples
 from ctg_tasks.scoring.trust import trust_warnings
 from ctg_tasks.stats.estimate import Scale, mean_of
 from ctg_tasks.stats.paired import difference, p_values_of_pairs
@@ -101,8 +101,8 @@ def test_unchanged_runs_are_not_read_again_and_changed_ones_are(tmp_path, monkey
     tasks = "ctg_quick_len,ordered_commongen_builtin,ordered_commongen_control_builtin"
     for name in "ab":
         save_run(tmp_path, obeys_sometimes(0.5, name), tasks, name, limit=48)
-    files, read, real = set(tmp_path.rglob("*")), [], ranking.read_samples
-    monkeypatch.setattr(ranking, "read_samples", lambda run: read.append(run) or real(run))
+    files, read, real = set(tmp_path.rglob("*")), [], samples.read_samples
+    monkeypatch.setattr(samples, "read_samples", lambda run: read.append(run) or real(run))
     first, second = (
         results.format_leaderboard(results.leaderboard(tmp_path), "json") for _ in "12"
     )

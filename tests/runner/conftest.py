@@ -10,19 +10,19 @@ def _in_a_new_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def generated(monkeypatch):
-    """The model behind each finished answer. A batch beyond `generated.allowed` is interrupted."""
+    """The model behind each finished answer. One beyond `generated.allowed` is interrupted."""
 
     class Answers(list):
         allowed = 10**9
 
-    seen, generate = Answers(), RecordingHFLM._model_generate
+    seen, generate = Answers(), RecordingHFLM._greedily
 
-    def counting(self, *args, **kwargs):
-        if len(seen) >= seen.allowed:
-            raise KeyboardInterrupt
-        tokens = generate(self, *args, **kwargs)
-        seen.extend(self.pretrained for facts in self._recorder.facts if facts)
-        return tokens
+    def counting(self, requests):
+        for answer in generate(self, requests):
+            if len(seen) >= seen.allowed:
+                raise KeyboardInterrupt
+            seen.append(self.pretrained)
+            yield answer
 
-    monkeypatch.setattr(RecordingHFLM, "_model_generate", counting)
+    monkeypatch.setattr(RecordingHFLM, "_greedily", counting)
     return seen

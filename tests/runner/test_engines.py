@@ -19,9 +19,9 @@ def test_a_stock_back_end_has_the_same_row_answers_and_cache(ctg, tmp_path, monk
     save_tiny_model(tmp_path / "m", seed=0)
     asked, generate = [], HFLM.tok_batch_encode
 
-    def counting(self, context, **options):
+    def counting(self, context, *more, **options):
         asked.extend(context)
-        return generate(self, context, **options)
+        return generate(self, context, *more, **options)
 
     monkeypatch.setattr(HFLM, "tok_batch_encode", counting)
     assert ctg("run", "m", *SHORT, "--backend", "hf", "--limit", 4).status == 0

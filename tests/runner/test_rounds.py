@@ -96,7 +96,7 @@ def test_a_full_run_outranks_a_later_sample_only_if_it_has_the_same_answers(ask,
         ("weak twin --tolerance 0.05", "Any difference between weak and twin is under 5.0 points."),
         (
             f"weak twin --tolerance 0 --tasks {SMALL}",
-            "The prompts ran out. weak leads twin by 0.0 points",
+            "The prompts ran out, with weak and twin level",
         ),
     ],
 )

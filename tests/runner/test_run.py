@@ -130,7 +130,7 @@ def test_a_dry_run_shows_the_cost_and_what_is_cached_and_loads_nothing(ctg, tiny
 
 def test_a_higher_limit_asks_again_only_for_answers_that_were_cut_off(ctg, generated):
     def answers(limit, *more):
-        options = "--gen-kwargs", f"max_gen_toks={limit}", "-o", "runs", *more
+        options = "--gen-kwargs", f"max_gen_toks={limit}", "--batch-size", 6, "-o", "runs", *more
         assert ctg("run", SMOL, *OPTIONS, *options).status == 0
         return [row["coverage"]["generation"]["cut_off"] for row in saved_samples("runs").values()]
 

@@ -4,70 +4,42 @@ It drops special tokens, reasoning delimiters among them, and says nothing of wh
 """
 
 import json
-from collections import Counter, deque
+from collections import deque
+from collections.abc import Iterator
 from functools import cached_property, lru_cache, partial
+from types import SimpleNamespace
 from typing import Any
 
 import torch
 from lm_eval.models.huggingface import HFLM
+from lm_eval.models.utils import (
+    handle_stop_sequences,
+    normalize_gen_kwargs,
+    postprocess_generated_text,
+)
 from tqdm import tqdm
 from transformers.integrations.deepspeed import is_deepspeed_zero3_enabled
 from transformers.integrations.fsdp import is_fsdp_managed_module
 
 from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.extraction.delimiters import opens_reasoning
-from ctg_tasks.extraction.generation import Facts, with_facts
-from ctg_tasks.harness.backends.answers import routed
-from ctg_tasks.harness.backends.batches import Continuation, advance, can_advance
+from ctg_tasks.extraction.generation import Facts, Generation, with_facts
+from ctg_tasks.harness.backends.answers import as_cached, routed
+from ctg_tasks.harness.backends.batches import Continuation, as_finished, can_advance
 from ctg_tasks.harness.patches.decoding import neutral_config, reasoning_delimiters, special_tokens
-from ctg_tasks.scoring.early import opening_of
+from ctg_tasks.scoring.early import is_lost, opening_of
 from ctg_tasks.tasks.item import EARLY_STOP, JUDGED
 
 # With any other setting, such as beams or a least length, a batch runs whole, as in lm-eval.
-_PLAIN_SETTINGS = {"attention_mask", "do_sample", "temperature"}
-_CHECK_EVERY = 3
-# The last rows of a batch wait for a later one, where they are among other long answers.
-_WAITING_SHARE = 1 / 4
+_PLAIN_SETTINGS = {"until", "max_gen_toks", "do_sample", "temperature"}
+_CHECK_EVERY, _READ_A_STORY_EVERY = 3, 12
 _rule = lru_cache(maxsize=1024)(as_constraint)
-
-
-class _Recorder:
-    """Stands in for the cache hook, which is the one place that sees each prompt with its text.
-
-    Attributes:
-        prompts: Those of the current batch.
-        facts: On each of its rows in turn, or None for one that is to go on later.
-        begun: The tokens of such rows.
-        unanswered_alike: For each prompt, how many unanswered ones could share its batch.
-    """
-
-    def __init__(self, cache_hook: Any, requests: list[Any], progress: Any) -> None:
-        self.cache_hook, self.progress = cache_hook, progress
-        self.early = {
-            request.args[0]: request.doc
-            for request in requests
-            if EARLY_STOP in request.args[1].get("until", ())
-        }
-        self.prompts: list[str] = []
-        self.facts: deque[Facts | None] = deque()
-        self.begun: dict[object, list[int]] = {}
-        self.unanswered_alike: dict[str, int] = {}
-        self.responses: dict[tuple[str, str], str] = {}
-
-    def add_partial(self, method: str, arguments: tuple[str, Any], text: str) -> None:
-        if (facts := self.facts.popleft()) is None:
-            return
-        if facts.in_reasoning is None:
-            facts = facts._replace(in_reasoning=opens_reasoning(arguments[0]))
-        response = self.responses[repr(arguments), text] = with_facts(text, facts)
-        self.cache_hook.add_partial(method, arguments, response)
-        self.progress.update()
 
 
 class RecordingHFLM(HFLM):  # type: ignore[misc]
     cache_hook: Any
     keeps_processes_in_step = False
-    _recorder: _Recorder | None = None
+    _unclaimed: deque[Facts] | None = None  # on each row of a batch, while our requests run
 
     @classmethod
     def like(cls, stock: Any) -> "RecordingHFLM":
@@ -80,98 +52,117 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
         stock = partial(super().generate_until, disable_tqdm=disable_tqdm)
         return routed(requests, partial(self._recorded, quiet=disable_tqdm), stock)
 
-    def _generate(self, requests: list[Any]) -> list[str]:
-        with neutral_config(self.model):
-            return list(super().generate_until(requests, disable_tqdm=True))
-
     def _recorded(self, requests: list[Any], quiet: bool) -> list[str]:
-        """Their responses, each with its facts."""
+        """Their responses, each with its facts, and each in the cache as soon as it is known."""
         progress = tqdm(total=len(requests), desc="Generating", disable=quiet or self.rank != 0)
-        self._recorder = self.cache_hook = recorder = _Recorder(self.cache_hook, requests, progress)
-        answers: dict[int, str] = {}
+        hook, facts, responses = self.cache_hook, deque[Facts](), dict[str, deque[Generation]]()
+
+        def keep(arguments: tuple[str, Any], text: str, own: Facts) -> None:
+            if own.in_reasoning is None:
+                own = own._replace(in_reasoning=opens_reasoning(arguments[0]))
+            responses.setdefault(repr(arguments), deque()).append(response := with_facts(text, own))
+            hook.add_partial("generate_until", as_cached(arguments, own.ended_early), response)
+            progress.update()
+
+        # In lm-eval's loop, only the cache hook sees each prompt with its text.
+        self._unclaimed = facts
+        self.cache_hook = SimpleNamespace(
+            add_partial=lambda _, arguments, text: keep(arguments, text, facts.popleft())
+        )
         try:
-            while waiting := {n: request for n, request in enumerate(requests) if n not in answers}:
-                alike = Counter(repr(request.args[1]) for request in waiting.values())
-                recorder.unanswered_alike = {
-                    r.args[0]: alike[repr(r.args[1])] for r in waiting.values()
-                }
-                texts = self._generate(list(waiting.values()))
-                for number, text in zip(waiting, texts, strict=True):
-                    if (key := (repr(tuple(requests[number].args)), text)) in recorder.responses:
-                        answers[number] = recorder.responses[key]
+            with neutral_config(self.model):
+                if self._are_plain(requests):
+                    for request, text, own in self._greedily(requests):
+                        keep(tuple(request.args), text, own)
+                else:
+                    super().generate_until(requests, disable_tqdm=True)
         finally:
-            self._recorder, self.cache_hook = None, recorder.cache_hook
+            self._unclaimed, self.cache_hook = None, hook
             progress.close()
-        return [answers[number] for number in range(len(requests))]
+        return [responses[repr(tuple(request.args))].popleft() for request in requests]
 
     def tok_decode(self, tokens: Any, skip_special_tokens: bool = True) -> Any:
-        if self._recorder and skip_special_tokens and not self._delimiters.isdisjoint(tokens):
+        is_ours = self._unclaimed is not None
+        if is_ours and skip_special_tokens and not self._delimiters.isdisjoint(tokens):
             skipped = special_tokens(self.tokenizer).keys() - self._delimiters
             tokens, skip_special_tokens = [token for token in tokens if token not in skipped], False
         return super().tok_decode(tokens, skip_special_tokens)
 
-    def tok_batch_encode(self, strings: Any, *args: Any, **kwargs: Any) -> Any:
-        if self._recorder:
-            self._recorder.prompts = list(strings)
-        return super().tok_batch_encode(strings, *args, **kwargs)
-
     def _model_generate(self, context: Any, max_length: int, stop: list[str], **kwargs: Any) -> Any:
-        recorder, start = self._recorder, context.shape[1]
-        if recorder is None:
+        if self._unclaimed is None:
             return super()._model_generate(context, max_length, stop, **kwargs)
-        if not self._is_plain(kwargs):
-            kwargs |= {"synced_gpus": False} if self.keeps_processes_in_step else {}
-            # A decoder of its own starts with one token that it did not generate, and no prompt.
-            given = start if self.backend == "causal" else 1
-            whole = super()._model_generate(context, max_length - start + given, stop, **kwargs)
-            new = whole[:, given:].tolist()
-            recorder.facts += (self._facts(row, stop, None) for row in new)
-            return whole
-        limit, pad, rows = max_length - start, self.eot_token_id, []
-        keys = [(prompt, limit, *stop) for prompt in recorder.prompts]
-        for key, tokens, mask in zip(keys, context, kwargs["attention_mask"].bool(), strict=True):
-            is_done = partial(self._is_done, key[0], recorder.early.get(key[0]), stop, limit)
-            rows.append(Continuation(tokens[mask].tolist(), is_done, recorder.begun.pop(key, [])))
-        # Rows that were begun at different times make a batch wider.
-        has_room = max_length + limit <= self.max_length
-        may_wait = has_room and recorder.unanswered_alike[keys[0][0]] > len(rows)
-        dtype, left = self.mixed_precision_dtype, int(_WAITING_SHARE * len(rows)) * may_wait
-        with torch.autocast(self.device.type, dtype, enabled=dtype is not None):
-            advance(self.model, rows, limit, pad, left, context.device)
-        for key, row in zip(keys, rows, strict=True):
-            recorder.facts.append(self._facts(row.new, stop, limit) if row.done else None)
-            recorder.begun |= {} if row.done else {key: row.new}
-        padded = [row.new + [pad] * (limit - len(row.new)) for row in rows]
-        return torch.cat([context, context.new_tensor(padded)], dim=1)
+        kwargs |= {"synced_gpus": False} if self.keeps_processes_in_step else {}
+        # A decoder of its own starts with one token that it did not generate, and no prompt.
+        given = context.shape[1] if self.backend == "causal" else 1
+        limit = max_length - context.shape[1]
+        whole = super()._model_generate(context, given + limit, stop, **kwargs)
+        self._unclaimed += (self._facts(row, stop) for row in whole[:, given:].tolist())
+        return whole
 
-    def _is_plain(self, settings: dict[str, Any]) -> bool:
-        samples = settings.get("do_sample") or settings.get("temperature")
-        is_greedy = settings.keys() <= _PLAIN_SETTINGS and not samples
+    def _are_plain(self, requests: list[Any]) -> bool:
+        is_greedy = all(
+            settings.keys() <= _PLAIN_SETTINGS
+            and not (settings.get("do_sample") or settings.get("temperature"))
+            for settings in (request.args[1] for request in requests)
+        )
         is_sharded = is_fsdp_managed_module(self.model) or is_deepspeed_zero3_enabled()
-        may_run_alone = self.keeps_processes_in_step or not is_sharded
-        return is_greedy and self.backend == "causal" and may_run_alone and can_advance(self.model)
-
-    def _is_done(self, prompt: str, doc: Any, stop: list[str], limit: int, new: list[int]) -> bool:
-        ending = self.tokenizer.decode(new[-max(map(len, stop), default=1) :])
-        if len(new) >= limit or new[-1] in self._ends or any(s in ending for s in stop if s):
-            return True
-        if EARLY_STOP not in stop or len(new) % _CHECK_EVERY:
+        if not is_greedy or self.backend != "causal":
             return False
-        text = with_facts(self.tok_decode(new), Facts(opens_reasoning(prompt)))
-        request = _rule(doc["constraint"]).reading_request(doc["prompt"])
-        request = request._replace(is_retry="later_turns" in doc)
-        return opening_of(text, request, json.loads(doc["tags"])[JUDGED]) is not None
+        with self._autocast():
+            may_run_alone = self.keeps_processes_in_step or not is_sharded
+            return may_run_alone and can_advance(self.model, self.device)
 
-    def _facts(self, tokens: list[int], stop: list[str], limit: int | None) -> Facts:
-        """A row that is shorter than a known `limit` was stopped early."""
+    def _greedily(self, requests: list[Any]) -> Iterator[tuple[Any, str, Facts]]:
+        """Each request as it finishes, with its text as lm-eval would give it."""
+        eos, rows = self.tok_decode(self.eot_token_id, skip_special_tokens=False), {}
+        for request in requests:
+            settings = normalize_gen_kwargs(request.args[1], self.max_gen_toks)
+            stop, limit = handle_stop_sequences(settings["until"], eos), settings["max_gen_toks"]
+            tokens = self.tok_batch_encode([request.args[0]], "left", self.max_length - limit)[0]
+            is_done = partial(self._is_done, request, stop)
+            rows[Continuation(tokens[0].tolist(), limit, is_done)] = request, stop
+        size = self._detect_batch_size() if self.batch_size == "auto" else self.batch_size
+        closer = self.think_end_token
+        with self._autocast():
+            for row in as_finished(self.model, list(rows), size, self.device):
+                request, stop = rows[row]
+                facts = self._facts(row.new, stop)
+                if facts.cut_off and len(row.new) < row.limit:
+                    facts = facts._replace(cut_off=False, ended_early=EARLY_STOP not in stop)
+                start = max((n + 1 for n, t in enumerate(row.new) if t == closer), default=0)
+                text = self.tok_decode(row.new[start:])
+                text = text.lstrip() if isinstance(closer, int) else text
+                tag = closer if isinstance(closer, str) else None
+                yield request, postprocess_generated_text(text, stop, tag), facts
+
+    def _autocast(self) -> Any:
+        dtype = self.mixed_precision_dtype
+        return torch.autocast(self.device.type, dtype, enabled=dtype is not None)
+
+    def _is_done(self, request: Any, stop: list[str], new: list[int]) -> bool:
+        ending = self.tokenizer.decode(new[-max(map(len, stop), default=1) :])
+        if new[-1] in self._ends or any(s in ending for s in stop if s):
+            return True
+        every = _CHECK_EVERY if EARLY_STOP in stop else _READ_A_STORY_EVERY
+        # A closing tag that only lm-eval knows could hide reasoning from us.
+        may_end = request.may_end_early and self.think_end_token is None
+        if len(new) % every or not (EARLY_STOP in stop or may_end):
+            return False
+        doc, rule = request.doc, _rule(request.doc["constraint"])
+        text = with_facts(self.tok_decode(new), Facts(opens_reasoning(request.args[0])))
+        reading = rule.reading_request(doc["prompt"])._replace(is_retry="later_turns" in doc)
+        if EARLY_STOP in stop:
+            return opening_of(text, reading, json.loads(doc["tags"])[JUDGED]) is not None
+        return is_lost(text, rule, reading)
+
+    def _facts(self, tokens: list[int], stop: list[str]) -> Facts:
         ends = self._ends
         end = next((at for at, token in enumerate(tokens) if token in ends), None)
         text = self.tokenizer.decode(tokens[:end])
         has_ended = end is not None or any(ending in text for ending in stop if ending)
         closer = self.think_end_token  # lm-eval removes all up to it
         is_removed = closer in (text if isinstance(closer, str) else tokens)
-        cut_off = not has_ended and len(tokens) >= (limit or 0)
-        return Facts(False if is_removed else None, cut_off, len(tokens[:end]))
+        return Facts(False if is_removed else None, not has_ended, len(tokens[:end]))
 
     @property
     def _ends(self) -> set[int]:

@@ -103,3 +103,13 @@ def neutral_config(model: Any) -> Iterator[None]:
     finally:
         vars(config).clear()
         vars(config).update(own)
+
+
+@contextmanager
+def attending_by(name: str, config: Any) -> Iterator[None]:
+    """`set_attn_implementation` would check the model's source and its kernels on every call."""
+    own, config._attn_implementation = config._attn_implementation, name
+    try:
+        yield
+    finally:
+        config._attn_implementation = own

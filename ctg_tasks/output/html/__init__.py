@@ -13,7 +13,8 @@ from ctg_tasks.io.files import PathLike, Paths, write_atomically
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.output import overview, retries
 from ctg_tasks.output.html import answers, cells, charts, sections
-from ctg_tasks.output.html.entries import Entry, Models, blocks_of, failings_of, read_entries
+from ctg_tasks.output.html.entries import Entry, Models, blocks_of, failings_of
+from ctg_tasks.output.html.reading import read_entries
 from ctg_tasks.output.html.retried import retried_of
 from ctg_tasks.output.html.sections import courses_of, training_plots
 from ctg_tasks.output.overview import lacks_reference

@@ -2,8 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -23,9 +23,11 @@ from ctg_tasks.output.answers import (
     shown_answer,
 )
 from ctg_tasks.output.html.charts import page_json
+from ctg_tasks.output.html.workers import shared_out, workers_for
 from ctg_tasks.runs.retries import Retries
 from ctg_tasks.runs.samples import Sample, samples_at
 from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.scoring.feedback import FEEDBACK
 
 BYTES_IN_ALL = 4.5 * MEGABYTE
 ANSWERS_IN_ALL = 3000
@@ -53,10 +55,21 @@ class Prompts:
 
     def number(self, sample: Sample) -> int:
         if (key := (sample.outcome.id, sample.prompt)) not in self.numbers:
-            self.numbers[key] = len(self.numbers)
-            own = slices_with(json.loads(sample.outcome.constraint), sample.outcome, sample.prompt)
-            self.slices.append(self.sets.setdefault(own, len(self.sets)))
+            rule = json.loads(sample.outcome.constraint)
+            self._add(key, slices_with(rule, sample.outcome, sample.prompt))
         return self.numbers[key]
+
+    def numbers_for(self, other: "Prompts") -> Numbers:
+        """What each of another's prompts is numbered here."""
+        sets = list(other.sets)
+        for key, own in zip(other.numbers, other.slices, strict=True):
+            if key not in self.numbers:
+                self._add(key, sets[own])
+        return np.array([*map(self.numbers.__getitem__, other.numbers)], np.int32)
+
+    def _add(self, key: tuple[str, str], slices: tuple[str, ...]) -> None:
+        self.numbers[key] = len(self.numbers)
+        self.slices.append(self.sets.setdefault(slices, len(self.sets)))
 
 
 @dataclass
@@ -84,13 +97,17 @@ class Tally:
         table = np.array(answers, np.int32).reshape(-1, 3).T
         return cls(run, prompts, [*map(Kind._make, kinds)], table, retries)
 
+    def among(self, prompts: Prompts) -> "Tally":
+        numbers = prompts.numbers_for(self.prompts)[self.answers[0]]
+        return replace(self, prompts=prompts, answers=np.vstack([numbers, self.answers[1:]]))
+
     @cached_property
     def further_turns(self) -> dict[str, list[dict[str, Sample]]]:
         """Each arm's answers in each retry, by id."""
         retries = self.retries
         if retries is None:
             return {}
-        return {a: [turn.answers for _, turn in retries.history(a)][1:] for a in retries.arms}
+        return {arm: _retried(retries, arm) for arm in retries.arms}
 
     def counts(self) -> Counter[str]:
         """Of each outcome and each reason."""
@@ -106,8 +123,12 @@ class Tally:
         return spread
 
 
+def _retried(retries: Retries, arm: str) -> list[dict[str, Sample]]:
+    return [turn.answers for _, turn in retries.history(arm)][1:]
+
+
 def _further_outcomes(retries: Retries | None) -> dict[str, tuple[str, ...]]:
-    turns = [turn.answers for _, turn in retries.history("feedback")][1:] if retries else []
+    turns = _retried(retries, FEEDBACK) if retries else []
     return {
         name: (RETRIED, *[MENDED] * sample.outcome.verdict.succeeded)
         for answers in turns
@@ -154,21 +175,26 @@ def as_json(runs: Sequence[tuple[Mapping[str, str], Tally | None]]) -> str:
             kinds = tally.by_prompt(tally.answers[1]) + _FIRST_KIND
             record["of"] = "".join(map(chr, kinds.tolist()))
     listed = page_json(records)
-    room, answers, tasks = BYTES_IN_ALL - len(listed), ANSWERS_IN_ALL, []
     # What a small task leaves over goes to the larger ones.
-    waiting = sorted(by_task.items(), key=lambda task: _size(task[1]))
-    for done, (task, tallies) in enumerate(waiting):
-        left, prompts = len(waiting) - done, next(iter(tallies.values())).prompts
-        most = min(MOST_PROMPTS_OF_A_TASK, answers // left // len(tallies)) or 1
+    waiting, answers, parts = sorted(by_task.items(), key=lambda t: _size(t[1])), ANSWERS_IN_ALL, []
+    for done, (_, tallies) in enumerate(waiting):
+        most = min(MOST_PROMPTS_OF_A_TASK, answers // (len(waiting) - done) // len(tallies)) or 1
+        parts.append((tallies, in_order_of_need([*tallies.values()])[:most]))
+        answers -= len(parts[-1][1]) * len(tallies)
+    workers = workers_for(tally.run for _, tally in runs if tally)
+    written = shared_out(_prompts, parts, workers, "Marking answers")
+    room, tasks = BYTES_IN_ALL - len(listed), list[str]()
+    for (task, tallies), offered in zip(waiting, written, strict=True):
+        left, prompts = len(waiting) - len(tasks), next(iter(tallies.values())).prompts
         held, size = list[str](), 0
-        for prompt in _prompts(tallies, in_order_of_need([*tallies.values()])[:most]):
+        for prompt in offered:
             if (size := size + len(prompt.encode())) > room / left and held:
                 break
             held.append(prompt)
         sets = [list(map(printable, own)) for own in prompts.sets]
         about = page_json({"task": task, "sets": sets, "slices": prompts.slices * (len(sets) > 1)})
         tasks.append(f'{about[:-1]},"prompts":[{",".join(held)}]}}')
-        room, answers = room - len(tasks[-1].encode()), answers - len(held) * len(tallies)
+        room -= len(tasks[-1].encode())
     return f'{{"runs":{listed},"tasks":[{",".join(tasks)}]}}'
 
 
@@ -176,9 +202,9 @@ def _size(tallies: Mapping[int, Tally]) -> int:
     return sum(tally.answers.size for tally in tallies.values())
 
 
-def _prompts(tallies: Mapping[int, Tally], chosen: list[int]) -> Iterator[str]:
+def _prompts(part: tuple[Mapping[int, Tally], list[int]]) -> list[str]:
     """Each with every run's answer. Samples are too large to keep, so these are read again."""
-    samples = {}
+    (tallies, chosen), samples, written = part, {}, []
     for number, tally in tallies.items():
         rows = tally.by_prompt(tally.answers[2])[chosen].tolist()
         found = samples_at(tally.run, set(rows))
@@ -188,7 +214,8 @@ def _prompts(tallies: Mapping[int, Tally], chosen: list[int]) -> Iterator[str]:
             first = next(iter(own.values()))
             about = {"at": at, "id": shortened(first.outcome.id), "text": shortened(first.prompt)}
             answers = {number: _answer(tallies[number], sample) for number, sample in own.items()}
-            yield page_json(about | {"answers": answers})
+            written.append(page_json(about | {"answers": answers}))
+    return written
 
 
 def _answer(tally: Tally, sample: Sample) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from ctg_tasks.output.terminal import console, plain, table
 from ctg_tasks.stats.estimate import ALPHA, Figure
 
 _LEGEND = (
-    "! is a regression. p is paired, clustered and corrected for the number of metrics, and * is "
+    "↓ is a regression. p is paired, clustered and corrected for the number of metrics, and * is "
     "below 0.05. Detectable is the true difference that p would find four times in five. "
     "`ctg show A B --flipped` has the answers that changed."
 )
@@ -50,7 +50,7 @@ def show_comparison(comparison: Comparison, most_flips: int) -> None:
     out, overall = console(), comparison.overall
     out.print(plain(comparison.summary, "bold"))
     a, b, gap = _figures(overall, comparison.is_rate)
-    out.print(plain(f"Overall score: A {a}, B {b}, B - A {gap}{' !' * overall.regression}"))
+    out.print(plain(f"Overall score: A {a}, B {b}, B - A {gap}{' ↓' * overall.regression}"))
     out.print(plain(f"A: {printable(comparison.a.label)}\nB: {printable(comparison.b.label)}"))
     for warning in comparison.warnings:
         out.print(plain(f"! {printable(warning)}", "yellow"))
@@ -63,7 +63,7 @@ def show_comparison(comparison: Comparison, most_flips: int) -> None:
 
 
 def _row(change: MetricChange) -> list[str]:
-    mark = " !" if change.regression else " *" if change.p_value < ALPHA else ""
+    mark = " ↓" if change.regression else " *" if change.p_value < ALPHA else ""
     p_value = "<0.001" if change.p_value < 0.001 else number(change.p_value)
     metric = METRICS[change.metric]
     detectable = shown(change.detectable, metric.is_rate)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ctg_tasks.analysis.stopping import Ending, Goal, Precision, Round, reach
 from ctg_tasks.output.overview import shown, some_names
-from ctg_tasks.stats.estimate import Figure
+from ctg_tasks.stats.estimate import NOISE, Figure
 
 
 def progress(now: Round, names: Mapping[str, str]) -> str:
@@ -15,6 +15,8 @@ def progress(now: Round, names: Mapping[str, str]) -> str:
         lead = now.leads[closest]
         size = f"{_points(lead.value)} ± {_points(reach(lead))} points"
         state = f"{names[leader]} leads {names[closest]} by {size}"
+        if lead.value < NOISE:
+            state = f"{names[leader]} is level with {names[closest]}, at {size}"
     if now.dropped and not now.ending:
         state += f". Dropped: {', '.join(names[model] for model in now.dropped)}"
     return f"Round {now.number}, {sum(now.sizes):,} prompts: {state}."
@@ -45,6 +47,8 @@ def _of_two(last: Round, first: str, second: str, tolerance: float) -> str:
         return f"{first} is better than {second}, by {size}."
     if last.ending is Ending.DECIDED:
         return f"Any difference between {first} and {second} is under {_points(tolerance)} points."
+    if lead.value < NOISE:
+        return f"The prompts ran out, with {first} and {second} level ({_interval(lead)})."
     return f"The prompts ran out. {first} leads {second} by {size}, which is within noise."
 
 

@@ -4,6 +4,9 @@ ClearNLP makes heads of prepositions, copulas and each conjunct of a chain, wher
 of content words. The steps move arcs while the labels are still ClearNLP's, apart from new ones
 such as `cop`, and `relabel` translates the rest. On the way, `oblique` and `oblique_clause` mark
 a prepositional phrase or clause whose label depends on where it ends up.
+
+Where treebanks disagree, it follows EWT 2.10: a subordinating "when" is `mark`, and a comma belongs
+to the word above the phrases that it separates, unless a conjunct follows.
 """
 
 from typing import TYPE_CHECKING

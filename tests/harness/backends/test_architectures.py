@@ -1,18 +1,24 @@
 """Tiny random models of many kinds: `ctg-hf` gives the tokens of a plain `generate`."""
 
+import weakref
+from copy import deepcopy
+
 import pytest
 import torch
 import transformers
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 
 from ctg_tasks import CTGError
-from ctg_tasks.harness.backends import batches, shortcuts
+from ctg_tasks.harness.backends import batches
 from ctg_tasks.harness.backends.answers import OurRequest
 from ctg_tasks.harness.backends.batches import TESTED_MODELS, can_advance
 from ctg_tasks.harness.backends.hf import CtgHFLM
+from ctg_tasks.scoring.judging import sweeping_seldom
 from tests.scripted import evaluate
 
 SIZES = {
@@ -42,7 +48,7 @@ START = "In the middle of a long and rainy night, far from any town, a tired tra
 PROMPTS = [START + end for end in ("a", "an old inn", "the ruins of a mill by the river", "it")]
 
 
-WINDOWED = "mi", "gemma2", "gemma3"
+WINDOWED = "mi", "gemma2", "gemma3", "phi3", "qwen2", "qwen3", "smollm3"
 
 
 def tiny(kind, **changes):
@@ -52,7 +58,8 @@ def tiny(kind, **changes):
         config = transformers.AutoConfig.for_model(kind, text_config=text, vision_config=VISION)
         return transformers.AutoModelForImageTextToText.from_config(config).eval()
     # A window that is narrower than a prompt shows whether padding moves it.
-    window = {"sliding_window": 8} if kind.startswith(WINDOWED) else {}
+    window = {"sliding_window": 8, "use_sliding_window": True, "max_window_layers": 1}
+    window = window if kind.startswith(WINDOWED) else {}
     config = transformers.AutoConfig.for_model(kind, **SIZES | window | changes)
     return transformers.AutoModelForCausalLM.from_config(config).eval()
 
@@ -69,6 +76,7 @@ def answers(lm, kind=Instance, stops=()):
 
 
 OTHERS = [
+    "gemma2",
     "qwen3_5",
     "qwen3_vl",
     "mamba",
@@ -82,7 +90,7 @@ OTHERS = [
 def test_the_answers_are_those_of_stock_hf(kind, tokenizer):
     model = tiny(kind.split()[0])
     model.generation_config.cache_implementation = "dynamic" if " " in kind else None
-    assert can_advance(model) == (kind in TESTED_MODELS)
+    assert can_advance(model, model.device) == (kind in TESTED_MODELS)
     options = {"tokenizer": tokenizer, "batch_size": 4, "backend": "causal"}
     stock, ours = (backend(model, **options) for backend in (HFLM, CtgHFLM))
     whole = answers(stock)
@@ -91,44 +99,93 @@ def test_the_answers_are_those_of_stock_hf(kind, tokenizer):
     assert answers(ours, OurRequest, stops) == expected != whole
 
 
-def advanced(model, prompts, limit):
-    """The new tokens, and how many passes of the model they took."""
-    rows = [batches.Continuation(prompt, lambda new: len(new) >= limit) for prompt in prompts]
+def advanced(model, prompts, limits, size=2):
+    """The new tokens, and how many tokens each pass of the model read."""
+    rows = [
+        batches.Continuation(*pair, lambda _: False) for pair in zip(prompts, limits, strict=True)
+    ]
     passes = []
-    with model.register_forward_pre_hook(lambda *_: passes.append(1)):
-        batches.advance(model, rows, limit, 2, 0, model.device)
-    return [row.new for row in rows], len(passes)
+    with model.get_input_embeddings().register_forward_pre_hook(
+        lambda _, given: passes.append(given[0].numel())
+    ):
+        assert {*batches.as_finished(model, rows, size, model.device)} == {*rows}
+    return [row.new for row in rows], passes
+
+
+def one_by_one(model, prompts, limits):
+    model.generation_config.eos_token_id = None
+    return [
+        model.generate(torch.tensor([prompt]), max_new_tokens=limit)[0, -limit:].tolist()
+        for prompt, limit in zip(prompts, limits, strict=True)
+    ]
 
 
 @pytest.mark.parametrize("kind", sorted(TESTED_MODELS))
 def test_a_right_draft_saves_passes_and_a_wrong_one_changes_nothing(kind, monkeypatch):
-    model, limit = tiny(kind, vocab_size=500), 70
-    model.generation_config.eos_token_id = None
-    prompts = [[*range(10, 30), *range(40, 40 + 3 * n), 99 + n] for n in range(2)]
-    expected = [
-        model.generate(torch.tensor([prompt]), max_new_tokens=limit)[0, -limit:].tolist()
-        for prompt in prompts
-    ]
+    heads = {} if kind.startswith("gpt") else {"num_attention_heads": 4}  # two to a key
+    model, limits = tiny(kind, vocab_size=500, **heads), [30, 12, 20]
+    prompts = [[*range(10, 30), *range(40, 40 + 3 * n), 99 + n] for n in range(3)]
+    expected = one_by_one(model, prompts, limits)
 
-    def passes_with(draft):
-        def told(new):
-            return draft(next(own for own in expected if own[: len(new)] == new)[len(new) :])
+    def passes_with(change):
+        def draft(row, most):
+            return change(expected[prompts.index(row.prompt)][len(row.new) : -1][:most])
 
-        for module in (batches, shortcuts):
-            monkeypatch.setattr(module, "loop_in", told)
-        tokens, passes = advanced(model, prompts, limit)
+        monkeypatch.setattr(batches.Continuation, "draft", draft)
+        tokens, passes = advanced(model, prompts, limits)
         assert tokens == expected
-        return passes
+        return len(passes)
 
-    assert passes_with(lambda rest: rest[:-9] + [3] * 9) > limit - 9 * 4
-    assert (passes_with(list) < 15) == (not kind.startswith(WINDOWED))
+    assert passes_with(lambda rest: rest[:1] + [3] * len(rest[1:5])) > 12
+    assert passes_with(list) == 2
+
+
+@settings(derandomize=True, max_examples=25, deadline=None)
+@given(
+    st.lists(st.tuples(st.lists(st.integers(3, 4), min_size=1), st.integers(1, 40)), max_size=6),
+    st.integers(1, 4),
+)
+def test_no_way_of_sharing_a_batch_changes_an_answer(rows, size):
+    model = tiny("llama", vocab_size=12, num_attention_heads=4)  # so few tokens soon repeat
+    prompts, limits = [row[0] for row in rows], [row[1] for row in rows]
+    assert advanced(model, prompts, limits, size)[0] == one_by_one(model, prompts, limits)
+
+
+def test_a_batch_stays_full_and_a_shared_start_is_read_once():
+    prompts = [[*range(10, 310), 400 + n] for n in range(7)]
+    _, passes = advanced(tiny("llama", vocab_size=500), prompts, [7, *[1] * 6])
+    assert passes == [301, *[2] * 6]
 
 
 def test_a_model_that_loops_is_followed_in_a_few_passes():
     model = tiny("llama", vocab_size=500, initializer_range=0.001, tie_word_embeddings=True)
-    tokens, passes = advanced(model, [[5, 6], [7]], 300)
+    tokens, passes = advanced(model, [[5, 6], [7]], [300, 300])
     assert tokens == [[6] * 300, [7] * 300]
-    assert passes < 40
+    assert len(passes) < 20
+
+
+def test_an_overflow_in_one_answer_does_not_reach_the_next_in_its_place():
+    model, prompts = tiny("llama", vocab_size=500), [[5] * 9, [6, 7, 8, 499], [9]]
+    model.get_input_embeddings().weight.data[499] = torch.inf
+    assert advanced(model, prompts, [9, 5, 5])[0][2] == one_by_one(model, [[9]], [5])[0]
+
+
+def test_the_cache_is_freed_without_waiting_for_the_collector():
+    """A trainer needs that memory back for its next step."""
+    model, held = tiny("llama", vocab_size=500), []
+    model.register_forward_hook(
+        lambda _, args, given, result: held.append(weakref.ref(given["ctg_pass"]._layers[0])),
+        with_kwargs=True,
+    )
+    with sweeping_seldom():
+        advanced(model, [[5, 6]], [3])
+        assert [ref() for ref in held] == [None] * 3
+
+
+def test_a_model_whose_attention_was_replaced_keeps_to_its_own_loop():
+    model = tiny("llama")
+    model.model.layers[1].self_attn.config = deepcopy(model.config)
+    assert not can_advance(model, model.device)
 
 
 @pytest.fixture(scope="module")

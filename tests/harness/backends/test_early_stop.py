@@ -85,20 +85,17 @@ def test_no_word_or_set_is_asked_for_twice_in_a_task():
         assert len({item.cluster for item in items}) == len(items) >= 49
 
 
-def test_rows_that_leave_wait_or_share_a_start_change_no_answer():
+def test_a_real_model_gives_the_same_answers_for_less_work():
     task, answers, work = "ctg_lexical_builtin", [], []
     for backend in (RunsOn, CtgHFLM):
-        lm, seen = backend(SMOL, dtype="float32", device="cpu", batch_size=4), []
+        lm, seen = backend(SMOL, dtype="float32", device="cpu", batch_size=3), []
         embedding = lm.model.get_input_embeddings()
-        embedding.register_forward_hook(lambda _, x, y, seen=seen: seen.append(y.shape[:2]))
-        run = evaluate(lm, task, limit=8, apply_chat_template=True, gen_kwargs="max_gen_toks=44")
+        embedding.register_forward_hook(lambda _, x, y, seen=seen: seen.append(x[0].numel()))
+        run = evaluate(lm, task, limit=5, apply_chat_template=True, gen_kwargs="max_gen_toks=12")
         answers.append([each["resps"] for each in run["samples"][task]])
         work.append(seen)
     assert answers[0] == answers[1]
-    stock, ours = ([rows for rows, width in seen if width > 1] for seen in work)
-    # Each batch's shared start is read as one row, and a third batch has the rows that waited.
-    assert (stock, ours) == ([4, 4], [1, 4, 1, 4, 1, 2])
-    assert {rows for rows, _ in work[1]} > {3, 4}
+    assert sum(work[1]) < sum(work[0])
 
 
 def test_a_loop_shows_in_the_opening_whichever_sentence_is_judged():

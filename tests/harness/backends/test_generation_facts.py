@@ -32,11 +32,11 @@ def saying(backend, folder, text, opening="", **arguments):
 
     def steer(module, args, kwargs, output):
         """By position, since a loop is read many tokens at a time."""
-        (cache,) = (value for value in output.values() if hasattr(value, "get_seq_length"))
-        if (size := cache.get_seq_length()) == kwargs["input_ids"].shape[1]:
-            wanted[:] = [0] * size + script + script[-1:] * 300
-        for back in range(output.logits.shape[1]):
-            output.logits[:, -1 - back, wanted[size - back]] = 1e6
+        positions = kwargs["position_ids"][0]
+        if positions[0] == 0:
+            wanted[:] = [0] * (len(positions) - 1) + script + script[-1:] * 800
+        for back in range(1, 1 + output.logits.shape[1]):
+            output.logits[:, -back, wanted[positions[-back]]] = 1e6
 
     model.register_forward_hook(steer, with_kwargs=True)
     return backend(model, tokenizer=tokenizer, **arguments)

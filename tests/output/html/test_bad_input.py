@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.output.html import workers
 from ctg_tasks.results import report
 from tests.output.html.models import copy_as, edit_results, patchy, save_suite
 from tests.output.html.pages import DASH, chart, rows, values
@@ -150,3 +151,14 @@ def test_the_commands_start_without_the_libraries_for_pages_and_workbooks():
     program = "import sys, ctg_tasks.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"vl_convert", "jinja2", "openpyxl", "torch", "lm_eval"} & set(loaded)
+
+
+def test_several_cores_write_the_same_page(tmp_path, monkeypatch):
+    for model, limit in (("a", 9), ("b", 30), ("c", 20)):
+        save_run(tmp_path, patchy, "ctg_quick_len,ctg_quick_ordered", model=model, limit=limit)
+    next(tmp_path.glob("b/samples_ctg_quick_len*")).write_text("{")
+    alone = report(tmp_path, tmp_path / "alone.html")
+    monkeypatch.setattr(workers, "ANSWERS_A_WORKER", 50)
+    monkeypatch.setattr(workers, "cpu_count", lambda: 2)
+    assert report(tmp_path, tmp_path / "shared.html").skipped == alone.skipped != []
+    assert (tmp_path / "shared.html").read_text() == (tmp_path / "alone.html").read_text()
