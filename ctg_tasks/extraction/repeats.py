@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice, pairwise
 
 from ctg_tasks.extraction.lines import Line, Request
 from ctg_tasks.extraction.mentions import ATOM, atoms, is_echo, is_gloss, runs, share_used
+from ctg_tasks.extraction.rules import instructions
 from ctg_tasks.extraction.talk import ENOUGH, talk_in
 from ctg_tasks.text.characters import fold
 from ctg_tasks.text.endings import is_finished
@@ -15,8 +15,6 @@ from ctg_tasks.text.words import has_word
 
 _REST_OF_SENTENCE = re.compile(r"""[.!?:"')\]*_]*""")
 _PIECE_BREAK = re.compile(r"(?<=:) |(?=[(\[][^()\[\]]{9})|(?<=[)\]]) (?=[A-Z])|(?<=\w)[;—]| [-–—] ")
-_PROMPT_BREAK = re.compile(r"(?<=[.:])\s+")
-_TERM = re.compile(r"\b(?:sentence|word|story|paragraph|rule)s?\b")
 _GAP_BEFORE_A_CAPITAL = re.compile(r'\W{0,4} (?="?[A-Z])')
 # A repeat that the token limit cut this short could be the start of anything.
 _TELLING_LENGTH = 5
@@ -53,24 +51,15 @@ def without_prompt(lines: list[Line], request: Request) -> list[Line]:
 
 def _after_instructions(text: str, start: int, prompt: str) -> int:
     """Where the text goes on after any of the prompt's instructions that it gives back whole."""
-    instructions = _instructions(prompt)
-    while instructions:
-        matches = list(islice(ATOM.finditer(text, start), max(map(len, instructions))))
+    while said := instructions(prompt):
+        matches = list(islice(ATOM.finditer(text, start), max(map(len, said))))
         words = tuple(fold(match[0]) for match in matches)
-        size = max((len(own) for own in instructions if words[: len(own)] == own), default=0)
+        size = max((len(own) for own in said if words[: len(own)] == own), default=0)
         ending = size and _REST_OF_SENTENCE.match(text, matches[size - 1].end())
         if not ending or not (is_finished(ending[0]) or ":" in ending[0]):
             break
         start = ending.end()
     return start
-
-
-@lru_cache(maxsize=1024)
-def _instructions(prompt: str) -> list[tuple[str, ...]]:
-    """Not a sentence that the prompt gives the story, which has no writer's terms."""
-    sentences = _PROMPT_BREAK.split(prompt)
-    said = [tuple(atoms(part)) for part in sentences if len(sentences) > 2 and _TERM.search(part)]
-    return [words for words in said if len(words) >= _TELLING_LENGTH]
 
 
 def unless_echo(lines: list[Line], request: Request) -> list[Line]:

@@ -7,6 +7,7 @@ from ctg_tasks.extraction import closing, markup, opening, refusals, repeats, th
 from ctg_tasks.extraction.closing import without_commentary
 from ctg_tasks.extraction.corrections import without_corrections
 from ctg_tasks.extraction.lines import Line, Request
+from ctg_tasks.extraction.rules import without_rules
 
 
 class Step(NamedTuple):
@@ -34,6 +35,7 @@ STEPS = (
     Step("quotation", "it talks around the quoted answer", opening.quoted_answer),
     Step("lead-in", "it talks to the user before the answer", opening.without_lead_in),
     Step("note", "it talks to the user after the answer", closing.without_notes),
+    Step("rule", "it states the rule", without_rules, "echo"),
     Step("title", "it is a title or a heading", titles.without_titles),
     Step("extra", "it follows the one sentence that was asked for", closing.first_answer),
     Step("commentary", "it talks about the grammar that was asked for", without_commentary),

@@ -85,7 +85,7 @@ _SPEECH = re.compile(r'"[^"]*(?:"|$)')
 _WORD = re.compile(r"\b[^\W\d_]+(?:'[a-z]+)?")
 _LONG_QUOTATION = re.compile(r'"[^" ]+(?: [^" ]+){3,}"')
 # The words of small talk about a writing task. Stories soon need others.
-_SMALL_TALK = word_set(
+SMALL_TALK = word_set(
     """a an the this that these those it its it's that's there there's here here's i i'm i'll i'd
     i've me my we you you're you'd your let let's what how which who one all any another each some
     both more such same other own of to for with without in into on at by as about from out up
@@ -132,10 +132,10 @@ def talk_in(text: str, request: Request) -> Talk:
     cues = frozenset(match.lastgroup or "" for match in _CUE.finditer(lowered))
     cues = cues if cues != {"complies"} else frozenset()
     words = _WORD.findall(NUMBER.sub("", _CUE.sub(" ", lowered)))
-    unusual = sum(word not in _SMALL_TALK for word in words)
+    unusual = sum(word not in SMALL_TALK for word in words)
     subject, narrates = _SOMEONE_ACTS.match(lowered), bool(_NARRATES.search(lowered))
     is_speech = lowered[:1] == '"' and not re.match(_QUOTED, lowered)
-    is_deed = subject and subject[1] not in _SMALL_TALK and not _CUE.match(subject[1])
+    is_deed = subject and subject[1] not in SMALL_TALK and not _CUE.match(subject[1])
     if is_speech or is_deed or (narrates and cues <= {"hint"}):
         return Talk(0, frozenset(), unusual or len(words))
     evidence = len(cues) + len(cues & {"task", "disclaims"}) - narrates

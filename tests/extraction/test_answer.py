@@ -2,8 +2,12 @@
 
 import pytest
 
+from ctg_tasks import SentenceLength, WordInSentence, WordOrder
+from ctg_tasks.core.settings import Settings
 from ctg_tasks.core.verdict import UNUSABLE_FLAGS
 from ctg_tasks.extraction.reading import read
+from ctg_tasks.scoring.judging import score_responses
+from ctg_tasks.tasks.item import item_of
 
 KEYWORDS = ("goat", "climb", "fence", "eat")
 SENTENCE = "The goat climbed the fence to eat."
@@ -334,3 +338,53 @@ RULES = (
 def test_instructions_that_are_given_back_are_not_the_storys_sentences(given_back):
     story = "The night was very long and dark. The lamp was weak."
     assert read(given_back + story, prompt=RULES).answer == story
+
+
+DRINK, ORDER = WordInSentence(word="drink", sentence=3), WordOrder(before="roughly", after="sadly")
+TEN = SentenceLength(sentence=3, words=10)
+AROUND = "Mara walked to the river at dawn. The water was cold.", "Then she rowed home."
+
+
+@pytest.mark.parametrize("gap", [" ", "\n", "\n\n"])
+@pytest.mark.parametrize(
+    ("rule", "statement"),
+    [
+        (DRINK, 'The 3rd sentence of the story must contain the word "drink".'),
+        (DRINK, "The third sentence has the word drink in it."),
+        (DRINK, "This sentence contains 'drink'."),
+        (DRINK, 'Sentence 3 of this glorious story includes the word "drink".'),
+        (ORDER, 'The word "roughly" must come before "sadly".'),
+        (ORDER, "The word roughly comes before the word sadly."),
+        (ORDER, 'In this story, "roughly" appears before "sadly".'),
+        (TEN, "The 3rd sentence of the story has exactly 10 words."),
+        (TEN, "This sentence has exactly ten words, as you asked for."),
+    ],
+)
+def test_a_sentence_that_states_the_rule_does_not_keep_it(rule, statement, gap):
+    first, last = AROUND
+    for parts in ([first, statement, last], [first, statement], [statement]):
+        item = item_of(rule)
+        (row,) = score_responses([item], [gap.join(parts)], Settings())
+        assert not row.verdict.passed
+        assert parts == [statement] or not row.answer.count(statement)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        'She whispered the word "drink" to her horse.',
+        'The word "drink" appears on the sign.',
+        '"Drink," I say.',
+        'We must use the word "drink".',
+        "The first sentence is about a drink.",
+        'The teacher frowned: "Listen. This sentence must contain the word drink. Try again."',
+    ],
+)
+def test_a_story_may_speak_of_words(sentence):
+    story = f"{AROUND[0]} {sentence} {AROUND[1]}"
+    assert read(story, prompt=item_of(DRINK).prompt, keywords=["drink"]).answer == story
+
+
+def test_instructions_that_follow_the_story_are_not_its_sentences():
+    story = "The night was very long and dark. The lamp was weak."
+    assert read(f"{story} Count sentences from the start.", prompt=RULES).answer == story
