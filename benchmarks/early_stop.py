@@ -23,6 +23,7 @@ from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.samples import items_of, read_samples
 from ctg_tasks.scoring.early import is_lost, may_end_early, opening_of
 from ctg_tasks.scoring.judging import score_responses
+from ctg_tasks.soundness.frames import begin_like
 from ctg_tasks.tasks.item import JUDGED, Item, item_of
 
 Case = tuple[Item, str]
@@ -52,7 +53,7 @@ def public_cases(folder, step: int = 1) -> Iterator[Case]:
 
 
 def public_stories(folder, step: int = 1) -> Iterator[Case]:
-    """Each is asked for a word and an order that it has, so that any early end would fail it.
+    """Each is asked for a word, a length and an order that it has, so any early end would fail it.
 
     The order ends with the last word that is new.
     """
@@ -61,6 +62,8 @@ def public_stories(folder, step: int = 1) -> Iterator[Case]:
         for span in text.sentences[sentence - 1 : sentence]:
             words = [word.text for word in text.words_in(span) if word.text.isalpha()]
             rules = [WordInSentence(word=word, sentence=sentence) for word in words[-1:]]
+            length = len(text.words_in(span))
+            rules += [SentenceLength(sentence=sentence, words=length)] if length else []
             with suppress(ValueError, IndexError):  # the two may be forms of one word
                 words = [word.text for word in text.words if word.text.isalpha()]
                 rules.append(WordOrder(before=words[1], after=list(dict.fromkeys(words))[-1]))
@@ -78,6 +81,11 @@ def replay_stories(cases: list[Case]) -> Counter:
     """A task's stories are scored together, since a frame shows only among them."""
     items, whole = [item for item, _ in cases], [response for _, response in cases]
     short = list(starmap(ended, cases))
+    spent, rows = sum(map(len, short)), score_responses(items, short, Settings(english=False))
+    alike = begin_like((row.answer for row in rows), (r.answer for r in rows if r.sound_score))
+    again = [n for n, is_alike in enumerate(alike) if is_alike and short[n] != whole[n]]
+    for number in again:
+        short[number], spent = whole[number], spent + len(whole[number])
     scored = (score_responses(items, texts, Settings(english=False)) for texts in (whole, short))
     earned = [[(row.verdict.passed, row.sound_score) for row in rows] for rows in scored]
     return Counter(
@@ -86,7 +94,8 @@ def replay_stories(cases: list[Case]) -> Counter:
         ended=sum(map(ne, whole, short)),
         changed=sum(map(ne, *earned)),
         whole=sum(map(len, whole)),
-        kept=sum(map(len, short)),
+        asked_again=len(again),
+        kept=spent,
     )
 
 

@@ -296,7 +296,7 @@ METRICS: dict[str, Metric] = {
 }  # fmt: skip
 NEURAL = tuple(name for name, metric in METRICS.items() if metric.is_neural)
 # What is known of a story that was ended once it could earn nothing.
-KNOWN_EARLY = SOUND_SCORE, "csr", "invalid_rate"
+KNOWN_EARLY = SOUND_SCORE, "csr", "invalid_rate", "pearson", "sentence_missing_rate"
 
 
 def credit_for(headline: str) -> Mean | None:

@@ -1,7 +1,9 @@
 """One model's answers to a growing sample of each task, and the run that they make."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from heapq import nlargest
+from itertools import compress
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -12,6 +14,7 @@ from ctg_tasks.analysis.stopping import Precision, Reading, reach_at
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.verdict import LOOP
+from ctg_tasks.extraction.generation import facts_of
 from ctg_tasks.harness.patches.decoding import check_room
 from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
@@ -21,6 +24,8 @@ from ctg_tasks.runs.writer import save_scored, score_task
 from ctg_tasks.scoring.early import follows_a_draft, may_end_early
 from ctg_tasks.scoring.judging import CHECKER_ERROR, score_responses
 from ctg_tasks.scoring.overall import score_columns
+from ctg_tasks.scoring.trust import HIGH_SHARE
+from ctg_tasks.soundness.frames import begin_like
 from ctg_tasks.tasks.item import Item
 from ctg_tasks.tasks.spreading import spread
 
@@ -64,26 +69,25 @@ class Sampled:
         self, tasks: Mapping[str, Any], order: Mapping[str, list[Item]], job: SavedRun, whole: bool
     ) -> None:
         self._tasks, self._order, self._job, self._whole = tasks, order, job, whole
-        self._responses: dict[str, list[str]] = {name: [] for name in order}
+        self._responses: dict[str, dict[int, str]] = {name: {} for name in order}
         self._records: dict[str, SavedTask] = {}
+        self._discarded = Counter[str]()  # the tokens of ended stories that were asked again
 
     def grow(self, questioner: Questioner, sizes: list[int]) -> list[Reading]:
         self._records = self._records or {
             name: self._prepared(questioner, name) for name in self._order
         }
-        asked = [
-            pair
-            for name, size in zip(self._order, sizes, strict=True)
-            for pair in self._further(questioner, name, size)
-        ]
-        answers = questioner.answers([request for _, request in asked])
-        for (item, request), answer in zip(asked, answers, strict=True):
-            self._responses[request.task_name].append(answer)
-            if self._may_end(request.task_name, item) and follows_a_draft(answer, item.request):
-                # A story that was ended may have been a draft too. The cache has all the others.
-                self._whole, self._responses = True, {name: [] for name in self._order}
-                return self.grow(questioner, sizes)
-        return [self._reading(name) for name in self._order]
+        starts = map(len, self._responses.values())
+        wanted: dict[str, Sequence[int]] = dict(
+            zip(self._order, map(range, starts, sizes), strict=True)
+        )
+        rows: dict[str, list[Outcome]] = {}
+        while wanted:
+            self._ask(questioner, wanted)
+            rows |= {name: self._scored(name) for name in wanted}
+            self._whole = self._whole or any(map(_lacks_room, rows.values()))
+            wanted = {name: own for name in rows if (own := self._to_finish(rows[name]))}
+        return [self._reading(name, own) for name, own in rows.items()]
 
     def save(self, output: Path, widening: float) -> Path:
         scored = [
@@ -92,12 +96,28 @@ class Sampled:
         ]
         return save_scored(output, self._job, scored)
 
-    def _further(self, questioner: Questioner, name: str, size: int) -> Iterator[tuple[Item, Any]]:
-        new = self._order[name][(start := len(self._responses[name])) : size]
-        pairs = zip(new, questioner.requests(self._tasks[name], new), strict=True)
-        for number, (item, request) in enumerate(pairs, start):
-            request.may_end_early = number >= _ALWAYS_WHOLE and self._may_end(name, item)
-            yield item, request
+    def _ask(self, questioner: Questioner, wanted: Mapping[str, Sequence[int]]) -> None:
+        """`wanted` has places in each task's order. A story that is asked again runs whole."""
+        asked, requests = [], []
+        for name, numbers in wanted.items():
+            items = [self._order[name][number] for number in numbers]
+            own = questioner.requests(self._tasks[name], items)
+            for number, item, request in zip(numbers, items, own, strict=True):
+                is_new = number >= max(_ALWAYS_WHOLE, len(self._responses[name]))
+                request.may_end_early = is_new and self._may_end(name, item)
+                asked.append((name, number, item))
+            requests += own
+        for (name, number, item), answer in zip(asked, questioner.answers(requests), strict=True):
+            self._discarded[name] += facts_of(self._responses[name].get(number)).tokens or 0
+            self._responses[name][number] = answer
+            if self._may_end(name, item) and follows_a_draft(answer, item.request):
+                self._whole = True  # a story that was ended may have been a draft too
+
+    def _to_finish(self, rows: list[Outcome]) -> list[int]:
+        """The rest of an ended story may show that a passing one answers both prompts."""
+        earning = [row.answer for row in rows if row.sound_score]
+        ended = {n: row.answer for n, row in enumerate(rows) if row.facts.ended_early}
+        return list(ended if self._whole else compress(ended, begin_like(ended.values(), earning)))
 
     def _may_end(self, name: str, item: Item) -> bool:
         task = self._records[name]
@@ -114,21 +134,30 @@ class Sampled:
         return record.changed(sample_of=whole)
 
     def _answered(self, name: str) -> tuple[list[Item], list[str]]:
-        return self._order[name][: len(self._responses[name])], self._responses[name]
+        return self._order[name][: len(self._responses[name])], [*self._responses[name].values()]
 
-    def _reading(self, name: str) -> Reading:
+    def _scored(self, name: str) -> list[Outcome]:
         """Every answer is scored anew, since a frame may only show among more of them."""
-        record, (items, responses) = self._records[name], self._answered(name)
-        rows = score_responses(items, responses, record.scoring_settings, record.role.headline)
+        record = self._records[name]
+        rows = score_responses(*self._answered(name), record.scoring_settings, record.role.headline)
         for row in (row for row in rows if CHECKER_ERROR in row.verdict.flags):
             raise CTGError(f"{name} cannot be scored: on {row.id}, {row.verdict.reason}.")
+        return rows
+
+    def _reading(self, name: str, rows: list[Outcome]) -> Reading:
         score = METRICS[SOUND_SCORE].compute(Outcomes(rows))
         if score.stderr != score.stderr:
             raise CTGError(f"{name} has no interval after {len(rows)} prompts. Run all of it.")
         earned = np.array([row.sound_score or 0.0 for row in rows])
-        tokens = list(map(_tokens, rows, responses))
-        spent = max(1, fmean(tokens))
+        tokens = list(map(_tokens, rows, self._responses[name].values()))
+        spent = max(1, fmean(tokens) + self._discarded[name] / len(rows))
         return Reading(score, earned, spent, max(spent, _mean_if_whole(rows, tokens)))
+
+
+def _lacks_room(rows: list[Outcome]) -> bool:
+    """The warning about a low token limit needs figures that only whole stories give."""
+    is_ending = any(row.facts.ended_early for row in rows)
+    return is_ending and fmean(row.cut_off and not row.degenerate for row in rows) >= HIGH_SHARE
 
 
 def _tokens(row: Outcome, response: str) -> float:

@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import islice
 
 from ctg_tasks.constraints.base import Constraint
+from ctg_tasks.constraints.kinds.sentence_length import SentenceLength
 from ctg_tasks.constraints.kinds.word_in_sentence import WordInSentence
 from ctg_tasks.constraints.kinds.word_order import WordOrder
 from ctg_tasks.core.settings import DEFAULT_PARSER, Settings
@@ -31,6 +32,7 @@ _BREAK = re.compile(r"""[.!?]["”’')*_]*(?=\s)|(?<=\S)(?=[ \t]*[\r\n])""")
 _PATIENCE = 40
 # A line of up to this many sentences may still turn out to be a lead-in.
 _LONGEST_LEAD_IN = 4
+_FAIL_FOR_GOOD = WordInSentence, WordOrder, SentenceLength
 
 Tags = Mapping[str, str | int]
 
@@ -57,11 +59,8 @@ def opening_of(response: str, request: Request, judged: int) -> Generation | Non
 
 
 def may_end_early(item: Item, settings: Settings, headline: str) -> bool:
-    """Whether `is_lost` speaks for the item's `csr` and `sound_score`, and for no other item's.
-
-    Prompts for a length may all get one story, which only their whole texts show.
-    """
-    is_known = type(item.constraint) in (WordInSentence, WordOrder) and JUDGED not in item.tags
+    """Whether `is_lost` speaks for the item's `csr` and `sound_score`."""
+    is_known = type(item.constraint) in _FAIL_FOR_GOOD and JUDGED not in item.tags
     return is_known and settings.cleanup and headline == "csr"
 
 
@@ -75,8 +74,8 @@ def is_lost(response: str, rule: Constraint, request: Request) -> bool:
     text = read_for(response, request, True, DEFAULT_PARSER)
     if UNUSABLE_FLAGS & text.flags or rule.check(text).passed:
         return False
-    # The last word may be only the start of a longer one.
-    if isinstance(rule, WordOrder) and all(e == len(text.answer) for _, e in text.find(rule.after)):
+    last = text.sentences[-1].start  # unfinished, so it may yet turn out to state the rule
+    if isinstance(rule, WordOrder) and all(start >= last for start, _ in text.find(rule.after)):
         is_plain = "thinking" not in {removal.step for removal in text.removed}
         return is_plain and is_stuck(response) and degeneracy_of(text) == LOOP
     return opening_of(response, request, rule.deciding_sentence or 1) is not None

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -54,6 +54,17 @@ def in_frames(rows: Sequence[Answered]) -> list[bool]:
             topics[sentence].add(topic)
     stock = _stock(Counter(chain.from_iterable(map(set, answers))), topics, len(rows))
     return [_is_framed(own, stock, row.constraint) for row, own in zip(rows, answers, strict=True)]
+
+
+def begin_like(starts: Iterable[str], answers: Iterable[str]) -> list[bool]:
+    """For each start of a story, whether one answer has half of its runs of four words."""
+    whole = list(map(_fours, answers))
+    return [any(2 * len(own & other) >= len(own) for other in whole) for own in map(_fours, starts)]
+
+
+def _fours(text: str) -> set[Words]:
+    words = _WORD.findall(text.lower())
+    return set(zip(words, words[1:], words[2:], words[3:], strict=False))
 
 
 def _is_framed(sentences: list[Words], stock: set[Words], constraint: str) -> bool:

@@ -1,24 +1,31 @@
 """In rounds, a local model's story ends once it can earn nothing."""
 
 import math
+import re
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from benchmarks.early_stop import ended, public_stories, replay_stories
-from ctg_tasks import CTGError, SentenceLength, WordInSentence, WordOrder, results
+from ctg_tasks import CTGError, SentenceLength, WordInSentence, WordOrder, read, results
+from ctg_tasks.analysis.rows import warnings_about
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.harness.backends.batches import Continuation
 from ctg_tasks.runs.samples import read_samples
 from ctg_tasks.scoring.early import may_end_early
+from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.item import item_of
+from ctg_tasks.tasks.spreading import spread
+from ctg_tasks.tasks.suite import load_suite
 from tests.harness.backends.test_early_stop import STORY
 
 LOOP = " The goats ran off, and she ran after them for a while." * 12
 CHASE = "the goats ran off, and she ran after them all the way up the hill and back."
 VARIED = "".join(f" On day {n}, {CHASE}" for n in range(9))
 LONG = f"{STORY} Smoke rose from the chimneys. Her mother waited at the gate with a lamp."
+RESTATED = 'The word "gate" must, in this story, of course only be placed after the word "lamp".'
 HERON = WordInSentence(word="heron", sentence=3)
 
 
@@ -32,7 +39,10 @@ HERON = WordInSentence(word="heron", sentence=3)
         (WordOrder(before="lamp", after="wolf"), STORY + VARIED + " A lamp scared a wolf.", None),
         (WordInSentence(word="heron", sentence=2), LONG, "Smoke"),
         (WordInSentence(word="lamp", sentence=8), LONG, None),
+        (SentenceLength(sentence=2, words=30), LONG, "Smoke"),
+        (SentenceLength(sentence=len(read(LONG).sentences) - 1, words=5), LONG, None),
         (WordOrder(before="heron", after="lamp"), LONG, None),
+        (WordOrder(before="lamp", after="gate"), f"{STORY} {RESTATED} A lamp lit the gate.", None),
         (WordOrder(before="lamp", after="heron"), LONG, "Smoke"),
         (WordOrder(before="lamp", after="chimney"), f"{STORY}{LOOP} A lamp lit a chimney.", "lamp"),
     ],
@@ -48,9 +58,8 @@ def test_no_real_story_that_would_pass_is_ended(validation):
     assert counts["sound"] > 15
 
 
-def test_stories_that_may_all_be_one_are_written_whole():
-    rules = HERON, SentenceLength(sentence=1, words=9)
-    assert [may_end_early(item_of(rule), Settings(), "csr") for rule in rules] == [True, False]
+def test_a_story_that_earns_for_a_near_miss_is_written_whole():
+    assert may_end_early(item_of(HERON), Settings(), "csr")
     assert not may_end_early(item_of(HERON), Settings(), "csr_pm1")
 
 
@@ -66,18 +75,33 @@ suite:
 """
 
 
+PASSING = '1st .*"ridge"|2nd .*"goat"'
+OTHER = (
+    "Tom mended nets on the ridge all spring. Nobody paid him much. The gulls stole his bread. "
+    "In June a letter came from the city. He read it twice. That night he packed a bag. "
+    "The road was long, and no cart came by until noon. He walked on by the light of an old lamp."
+)
+
+
 @pytest.fixture
 def run(ctg, tiny_model, monkeypatch):
-    """The real loop, on a model whose choices spell a lead-in and one story."""
+    """The real loop, on a model whose choices spell a lead-in and one of two stories."""
     from transformers import AutoTokenizer
 
     tokenizer, take = AutoTokenizer.from_pretrained(tiny_model), Continuation.take
-    script = []
-    monkeypatch.setattr(Continuation, "take", lambda row, *_: take(row, [], [script[len(row.new)]]))
-    Path("places.yaml").write_text(SUITE)
 
-    def run(folder, *options, before="Here is the story.\n\n"):
-        script[:] = [*tokenizer.encode(before + LONG), tokenizer.eos_token_id]
+    def run(folder, *options, before="Here is the story.\n\n", suite=SUITE, stories=None):
+        @cache
+        def script(row):
+            prompt = tokenizer.decode(row.prompt)
+            story = stories(prompt) if stories else LONG if re.search(PASSING, prompt) else OTHER
+            return [*tokenizer.encode(before + story), tokenizer.eos_token_id]
+
+        def scripted(row, *_):
+            return take(row, [], [script(row)[len(row.new)]])
+
+        monkeypatch.setattr(Continuation, "take", scripted)
+        Path("places.yaml").write_text(suite)
         done = ctg("run", tiny_model, "--tasks", "places.yaml", "-o", folder, *options)
         assert done.status == 0, done.err
         return results.leaderboard(folder).rows[0].runs["places"]
@@ -120,3 +144,28 @@ def test_a_model_that_drafts_first_has_no_story_ended(run, turn):
     draft = "A ship sailed. The king slept. A wolf howled. It rained. It froze. It thawed. " * 2
     sample = run("runs", "--precision", 0.45, before=draft + turn)
     assert (sample.record.ended_early, sample.figures["csr"].value) == (0, 2 / 16)
+
+
+def test_ended_stories_are_finished_if_they_may_be_the_one_that_passes(run, soundness):
+    """The others are ended after four sentences, and its eleventh has the length."""
+    suite = SUITE.partition("  constraint")[0] + (
+        "  constraint:\n    kind: sentence_length\n    sentence: {each: [1, 2, 11]}\n"
+        "    words: {from: 3, to: 7}\n"
+    )
+    Path("places.yaml").write_text(suite)
+    items = load_suite(*Catalog().definitions("places.yaml"), Settings()).items
+    always_whole = [item.prompt for item in spread(items, Settings().seed)[:4]]
+
+    def stories(prompt):
+        is_whole = "11th" in prompt or any(asked in prompt for asked in always_whole)
+        passes = "11th" in prompt and "5 words" in prompt
+        return "It rained." if is_whole and not passes else f"{LONG} {OTHER}"
+
+    sample = run("runs", "--precision", 0.45, suite=suite, stories=stories)
+    assert sample.figures["csr"].value == 1 / 15
+    assert (sample.figures["sound_score"].value, sample.record.ended_early) == (0, 0)
+
+
+def test_a_limit_that_cuts_stories_off_is_still_warned_of(run):
+    options = "--precision", 0.45, "--gen-kwargs", "max_gen_toks=55"
+    assert [warning.kind for warning in warnings_about([run("runs", *options)])] == ["cut off"]
