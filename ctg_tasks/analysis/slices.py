@@ -4,25 +4,26 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from statistics import fmean
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ctg_tasks.constraints.base import KINDS, as_constraint
 from ctg_tasks.core.wording import counted
-from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE, Mean
+from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.metrics.diversity import groups_with_pairs
-from ctg_tasks.metrics.outcomes import Outcome, Outcomes
+from ctg_tasks.metrics.outcomes import Outcome, Outcomes, numbered, template_of
 from ctg_tasks.parsing.ud.labels import LABEL_NAMES
-from ctg_tasks.stats.estimate import Figure, Floats, Scale, mean_of
+from ctg_tasks.stats.estimate import Figure, Scale, mean_of
 from ctg_tasks.tasks.item import SEEN
 
 Key = str | int
 
 _CLASSES = {"N": "noun", "V": "verb"}
 UNDEFINED = Figure(math.nan)
+_IS_CONTROL = attrgetter("is_control")
 _ORDER_METRICS = ("coverage_with_order", "coverage_without_order", "ordered_rate")
 
 
@@ -86,41 +87,28 @@ class Analysis:
             for name in self.metrics
             if not (is_opening and name in self.of_whole_stories)
             and shows(name)
-            and not (name == SOUND_SCORE and np.isnan(cases.values(name)).all())
+            and not (name == SOUND_SCORE and all(c.outcome.sound_score is None for c in cases.rows))
         ]
         return {key: self._measure(key, cases, parts[key], metrics, scored) for key in keys}
 
     def _measure(
         self, key: Key, cases: "Cases", part: list[int], metrics: list[str], scored: bool
     ) -> Slice:
-        at = np.array(part)
-        figures = {name: cases.figure(name, at) if scored else UNDEFINED for name in metrics}
+        own = cases.outcomes.part(np.array(part))
+        figures = {
+            name: Figure.of(METRICS[name].compute(own)) if scored else UNDEFINED for name in metrics
+        }
         meaning = self.explain(key, cases.rows[part[0]]) if self.explain else ""
-        prompts = len(part) - int(cases.is_control[at].sum())
-        return Slice(meaning, len(np.unique(cases.numbers[at])), prompts, figures)
+        prompts = len(part) - int(own.values(_IS_CONTROL).sum())
+        return Slice(meaning, len(np.unique(own.cluster_numbers)), prompts, figures)
 
 
 class Cases:
-    """Those of one kind. What each earns is worked out once, for all the ways of slicing them."""
+    """Those of one kind, in the order of their `outcomes`."""
 
-    def __init__(self, rows: Sequence[Case]) -> None:
-        self.rows, self._values = rows, dict[str, Floats]()
-        numbers: dict[str, int] = {}
-        self.numbers = np.array([numbers.setdefault(c.outcome.cluster, len(numbers)) for c in rows])
-        self.is_control = np.array([case.outcome.is_control for case in rows])
-        self._clusters = list(numbers)
-
-    def values(self, metric: str) -> Floats:
-        if metric not in self._values:
-            value = cast(Mean, METRICS[metric].compute).value
-            self._values[metric] = np.array([value(case.outcome) for case in self.rows], float)
-        return self._values[metric]
-
-    def figure(self, metric: str, part: NDArray[np.intp]) -> Figure:
-        if not isinstance(compute := METRICS[metric].compute, Mean):
-            return Figure.of(compute(Outcomes(self.rows[at].outcome for at in part.tolist())))
-        part = part[~np.isnan((values := self.values(metric))[part])]
-        return Figure.of(mean_of(self._clusters, self.numbers[part], values[part], compute.scale))
+    def __init__(self, rows: Iterable[Case]) -> None:
+        self.rows = sorted(rows, key=attrgetter("outcome.id"))
+        self.outcomes = Outcomes(case.outcome for case in self.rows)
 
 
 def _by_tag(
@@ -250,8 +238,8 @@ class Lengths:
     pearson: Figure
 
 
-def lengths_of(cases: Sequence[Case]) -> Lengths | None:
-    outcomes, lengths = Outcomes(case.outcome for case in cases), dict[int, list[int]]()
+def lengths_of(cases: Cases) -> Lengths | None:
+    outcomes, lengths = cases.outcomes, dict[int, list[int]]()
     if not outcomes.rows:
         return None
     for measured in (row.verdict.measured for row in outcomes.rows):
@@ -284,10 +272,10 @@ class Collapse:
     sets: int
 
 
-def collapse_of(ordered: Sequence[Case]) -> Collapse | None:
+def collapse_of(ordered: Cases) -> Collapse | None:
     if not _are_permutations(ordered):
         return None
-    outcomes = Outcomes(case.outcome for case in ordered)
+    outcomes = ordered.outcomes
     numbers, groups = groups_with_pairs(outcomes)
     repeats = [list(Counter(answers).values()) for answers in groups]
 
@@ -304,12 +292,15 @@ def collapse_of(ordered: Sequence[Case]) -> Collapse | None:
     )
 
 
-def _are_permutations(cases: Sequence[Case]) -> bool:
+def _are_permutations(cases: Cases) -> bool:
     """A team's suite may cluster by something else, or ask for one order twice."""
-    orders = {
-        (case.outcome.cluster, case.outcome.tags.get("template"), tuple(case.rule["words"]))
-        for case in cases
-    }
-    groups = {(cluster, template) for cluster, template, _ in orders}
-    sets = {(cluster, template, frozenset(words)) for cluster, template, words in orders}
-    return len(sets) == len(groups) < len(orders) == len(cases)
+    outcomes = cases.outcomes
+    groups = outcomes.cluster_numbers + len(outcomes.clusters) * outcomes.codes(template_of)
+    orders = numbered(tuple(case.rule["words"]) for case in cases.rows)
+    examples = np.unique(orders, return_index=True)[1].tolist()
+    sets = numbered(frozenset(cases.rows[at].rule["words"]) for at in examples)[orders]
+
+    def count(within: Any) -> int:
+        return len(np.unique(groups * len(groups) + within))
+
+    return count(sets) == count(0) < count(orders) == len(groups)

@@ -55,7 +55,7 @@ class Mean:
     scale: Scale = Scale.RATE
 
     def __call__(self, outcomes: Outcomes) -> Estimate:
-        values = np.array([self.value(row) for row in outcomes.rows], dtype=float)
+        values = outcomes.values(self.value)
         counts = ~np.isnan(values)
         numbers = outcomes.cluster_numbers[counts]
         return mean_of(outcomes.clusters, numbers, values[counts], self.scale)
@@ -103,9 +103,9 @@ def _delta(name: str) -> Compute:
     def compute(outcomes: Outcomes) -> Estimate:
         arms = {(row.cluster, row.tags.get("arm")): row.verdict.measured for row in outcomes.rows}
         changes = {
-            number: arms[cluster, "named"][name] - arms[cluster, "control"][name]
-            for number, cluster in enumerate(outcomes.clusters)
-            if (cluster, "named") in arms and (cluster, "control") in arms
+            outcomes.number_of[cluster]: measured[name] - arms[cluster, "control"][name]
+            for (cluster, arm), measured in arms.items()
+            if arm == "named" and (cluster, "control") in arms
         }
         values = list(changes.values())
         return mean_of(outcomes.clusters, list(changes), values, Scale.RATE_DIFFERENCE)

@@ -3,14 +3,15 @@
 BLEU is sacreBLEU's for every ordered pair in a group, with the n-grams extracted only once.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise, permutations
+from operator import attrgetter
 from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ctg_tasks.metrics.outcomes import Outcomes
+from ctg_tasks.metrics.outcomes import Outcomes, numbered, template_of
 from ctg_tasks.stats.estimate import Estimate, Floats, Scale, jackknife, mean_of, undefined
 from ctg_tasks.text.words import answer_words
 
@@ -147,38 +148,40 @@ def pbleurt(outcomes: Outcomes) -> Estimate:
     return mean_of(outcomes.clusters, numbers, means, Scale.ANY)
 
 
+_ANSWER, _IS_USABLE = attrgetter("answer"), attrgetter("verdict.usable")
+
+
 def distinct_2(outcomes: Outcomes) -> Estimate:
-    return _unique_share(
-        outcomes, lambda answers: chain.from_iterable(map(pairwise, map(answer_words, answers)))
-    )
+    places = np.flatnonzero(outcomes.values(_IS_USABLE))
+    words = [answer_words(outcomes.rows[place].answer) for place in places.tolist()]
+    pairs = numbered(chain.from_iterable(map(pairwise, words)))
+    counts = np.array([max(0, len(own) - 1) for own in words], np.intp)
+    return _unique_share(outcomes, places.repeat(counts), pairs)
 
 
 def diverse_rate(outcomes: Outcomes) -> Estimate:
-    return _unique_share(outcomes, lambda answers: answers)
+    places = np.flatnonzero(outcomes.values(_IS_USABLE))
+    return _unique_share(outcomes, places, outcomes.codes(_ANSWER)[places])
 
 
-def _unique_share(outcomes: Outcomes, units: Callable[[list[str]], Iterable[Hashable]]) -> Estimate:
-    """Unique units over all units, for each template and then averaged."""
-    by_template: dict[str | int, dict[int, list[str]]] = {}
-    for (cluster, template), answers in outcomes.answer_groups.items():
-        by_template.setdefault(template, {})[cluster] = answers
-    shape = (len(by_template), len(outcomes.clusters))
-    unique, totals, own = np.zeros((shape[0], 1)), np.zeros(shape), np.zeros(shape)
-    for row, groups in enumerate(by_template.values()):
-        # Leaving a cluster out removes just those units that no other cluster has.
-        owner: dict[Hashable, int] = {}
-        nobody = shape[1]
-        for cluster, answers in groups.items():
-            found = list(units(answers))
-            totals[row, cluster] = len(found)
-            for unit in set(found):
-                owner[unit] = nobody if unit in owner else cluster
-        unique[row] = len(owner)
-        owners = np.fromiter(owner.values(), np.intp, len(owner))
-        own[row] = np.bincount(owners, minlength=nobody + 1)[:nobody]
-    present = np.flatnonzero(totals.sum(axis=0))
-    if not len(present):
+def _unique_share(outcomes: Outcomes, places: Ints, units: Ints) -> Estimate:
+    """Unique units over all units, for each template and then averaged. `places` has each one's
+    row."""
+    if not len(units):
         return undefined(Scale.RATE)
+    templates, clusters = outcomes.codes(template_of)[places], outcomes.cluster_numbers[places]
+    shape, kinds = (templates.max() + 1, len(outcomes.clusters)), units.max() + 1
+    cells = np.ravel_multi_index((templates, clusters), shape)
+
+    def counted(own: Ints) -> Ints:
+        return np.bincount(own, minlength=np.prod(shape)).reshape(shape)
+
+    # Leaving a cluster out removes just those units that no other cluster has.
+    _, first = np.unique(cells * kinds + units, return_index=True)
+    _, found, owners = np.unique((templates * kinds + units)[first], True, return_counts=True)
+    totals, own = counted(cells), counted(cells[first[found[owners == 1]]])
+    unique = counted(cells[first[found]]).sum(axis=1, keepdims=True)
+    present = np.flatnonzero(totals.sum(axis=0))
     total = totals.sum(axis=1, keepdims=True)
     # The first column is the figure itself, and the others are without one cluster each.
     tops = np.hstack([unique, (unique - own)[:, present]])

@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 import numpy as np
-from pydantic_core import from_json
+from msgspec.json import Decoder
 
 from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.core.errors import CTGError
@@ -46,7 +46,7 @@ class Sample:
 def read_samples(run: TaskRun) -> list[Sample]:
     """All the samples, or an error that names the file: part of one would give wrong figures."""
     samples = {}
-    for row, sample in enumerate(read_rows(run.samples_path, sample_reader(run))):
+    for row, sample in enumerate(_samples(run)):
         samples[sample.outcome.id], sample.row = sample, row
     ids = sorted(samples)
     if short_hash(ids) != run.record.prompts:
@@ -56,8 +56,15 @@ def read_samples(run: TaskRun) -> list[Sample]:
 
 
 def samples_at(run: TaskRun, rows: Collection[int]) -> dict[int, Sample]:
-    found = read_rows(run.samples_path, sample_reader(run), rows)
+    found = _samples(run, rows)
     return dict(zip(sorted(row for row in rows if row >= 0), found, strict=True))
+
+
+def _samples(run: TaskRun, only: Collection[int] | None = None) -> Iterator[Sample]:
+    """Most of a row is lm-eval's record of it. Skipping that halves the time."""
+    used = dict.fromkeys(("doc", "arguments", "resps", "filtered_resps", run.headline), Any)
+    shape = TypedDict("shape", used, total=False)  # type: ignore[misc]
+    return read_rows(run.samples_path, sample_reader(run), only, shape)
 
 
 def sample_reader(run: TaskRun) -> Callable[[dict[str, Any]], Sample]:
@@ -76,15 +83,15 @@ def items_of(run: TaskRun, samples: Iterable[Sample]) -> list[Item]:
 
 
 def read_rows(
-    path: Path, read: Callable[[dict[str, Any]], T], only: Collection[int] | None = None
+    path: Path, read: Callable[[Any], T], only: Collection[int] | None = None, shape: Any = Any
 ) -> Iterator[T]:
-    number, rows = 0, itertools.count()
+    number, rows, decoder = 0, itertools.count(), Decoder(shape)
     try:
         # As bytes: text mode and splitlines() also break at characters inside a response.
         with path.open("rb", buffering=MEGABYTE) as file:
             for number, line in enumerate(file, 1):  # noqa: B007  (the error below names it)
                 if not line.isspace() and (only is None or next(rows) in only):
-                    yield read(_parsed(line))
+                    yield read(_parsed(line, decoder))
     except FileNotFoundError:
         raise CTGError(f"{path}: is missing. Run lm_eval with --log_samples.") from None
     except OSError as error:
@@ -93,11 +100,11 @@ def read_rows(
         raise CTGError(f"{path}, line {number}: is truncated or damaged.") from None
 
 
-def _parsed(line: bytes) -> Any:
+def _parsed(line: bytes, decoder: "Decoder[Any]") -> Any:
     try:
-        return from_json(line, cache_strings="keys")  # twice as fast as json.loads
+        return decoder.decode(line)
     except ValueError:
-        return json.loads(line)  # which alone takes an escaped lone surrogate
+        return json.loads(line)  # which alone takes NaN, and an escaped lone surrogate
 
 
 _tags = lru_cache(maxsize=4096)(json.loads)

@@ -95,8 +95,8 @@ def docs_of(items: Sequence[Item]) -> list[dict[str, str]]:
 
 
 def messages_in(doc: Mapping[str, str]) -> tuple[Message, ...]:
-    later = json.loads(doc["later_turns"]) if "later_turns" in doc else ()
-    return (*asking(doc["prompt"]), *map(Message._make, later))
+    first, later = asking(doc["prompt"]), doc.get("later_turns")
+    return (*first, *map(Message._make, json.loads(later))) if later else first
 
 
 def item_of(

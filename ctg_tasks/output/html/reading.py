@@ -3,7 +3,7 @@
 import json
 import math
 from collections import defaultdict
-from functools import cache
+from functools import lru_cache
 
 from ctg_tasks.analysis.ranking import ranked, sorting_columns
 from ctg_tasks.analysis.rows import Leaderboard, Row, build_rows
@@ -21,6 +21,7 @@ from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import Paths
 from ctg_tasks.metrics.outcomes import Outcomes
+from ctg_tasks.output.html import charts
 from ctg_tasks.output.html.answers import Prompts, Tally
 from ctg_tasks.output.html.entries import Entry, Models
 from ctg_tasks.output.html.workers import shared_out, workers_for
@@ -30,6 +31,8 @@ from ctg_tasks.runs.samples import Sample, estimate_of, estimates_of, read_sampl
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.judging import sweeping_seldom
 from ctg_tasks.stats.estimate import Estimate
+
+_parsed = lru_cache(maxsize=8192)(json.loads)
 
 
 def read_entries(paths: Paths, sort: str | None) -> tuple[Leaderboard, Models, list[Entry]]:
@@ -72,6 +75,7 @@ def _read(runs: list[TaskRun], skipped: list[Note]) -> dict[TaskRun, Entry | CTG
     ]
     prompts, found = defaultdict[str, Prompts](Prompts), dict[TaskRun, Entry | CTGError]()
     results = shared_out(_entries, parts, workers, "Analysing samples")
+    charts.library()  # takes seconds the first time, which the workers need not wait for
     for part, (entries, notes) in zip(parts, results, strict=True):
         skipped += notes
         found.update(zip(part, entries, strict=True))
@@ -99,32 +103,34 @@ def _analysed(run: TaskRun, samples: list[Sample], prompts: Prompts, skipped: li
     except CTGError as error:
         retries = None
         skipped.append(Code.UNUSABLE_FILE(path=run.retries_path, error=error))
-    parsed, kinds = cache(json.loads), dict[str, list[Case]]()
+    kinds = defaultdict[str, list[Case]](list)
     # After a checker failed, the run has no figures, and no part of it may have any.
     scored = not all(math.isnan(figure.value) for figure in run.figures.values())
     is_sample = run.record.is_sample
     try:
         for sample in samples:
-            rule = parsed(sample.outcome.constraint)
-            kinds.setdefault(rule["kind"], []).append(Case(rule, sample.outcome, sample.prompt))
-        kinds[PART] = parts_of(kinds.get("all_of", ()))
-        cases = {kind: Cases(rows) for kind, rows in kinds.items()}
+            rule = _parsed(sample.outcome.constraint)
+            kinds[rule["kind"]].append(Case(rule, sample.outcome, sample.prompt))
+        cases, none = {kind: Cases(rows) for kind, rows in kinds.items()}, Cases(())
+        only = next(iter(cases.values())).outcomes if len(cases) == 1 else None
+        outcomes = only or Outcomes(sample.outcome for sample in samples)
+        if parts := parts_of(kinds["all_of"]):
+            cases[PART] = Cases(parts)
         sliced = (
             (analysis.name, analysis.slices(cases[analysis.kind], scored, run.record.shows))
             for analysis in ANALYSES
             if analysis.kind in cases
         )
-        outcomes = Outcomes(sample.outcome for sample in samples)
         ranked_by = {run.deciding_metric, run.headline}
         return Entry(
             run,
             {name: estimate_of(run, name, outcomes) for name in ranked_by},
             {name: slices for name, slices in sliced if slices},
-            lengths_of(kinds.get("sentence_length", ())) if scored else None,
-            collapse_of(kinds.get("ordered_keywords", ())) if scored and not is_sample else None,
+            lengths_of(cases.get("sentence_length", none)) if scored else None,
+            collapse_of(cases.get("ordered_keywords", none)) if scored and not is_sample else None,
             Tally.of(run, samples, prompts, retries),
             samples[0].prompt[:300],
-            first_to_break(kinds.get("all_of", ())) if scored else None,
+            first_to_break(kinds["all_of"]) if scored else None,
         )
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise CTGError(f"{run.samples_path}: is damaged ({error!r:.80}).") from error
