@@ -35,6 +35,8 @@ _ON_THE_TEXT = re.compile(
 _REVIEWS = re.compile(
     r"(?:in )?(?:this|the) (?:\w+ )?(?:story|piece|tale|narrative|poem)(?:,| (?:\w+ly )?\w+s\b)"
 )
+# A story may go on as a summary of its plot.
+_RETELLS = re.compile(r"\b(?:begin|start|open|continue|jump|move|shift|goe|resume|follow|unfold)s$")
 _ASKS_FOR_ANALYSIS = re.compile(
     r"(?<![\"“'‘])\b(?:analy[sz]|critique|commentary|discuss|explain|summar)", re.I
 )
@@ -132,7 +134,8 @@ def _opens_an_analysis(lines: list[Line], above: list[Line], request: Request) -
     first = text[review.end() :] if review else rest
     body = [first] * bool(first) + [below.text[:_LONGEST_REMARK].lower() for below in lines[1:]]
     if review:
-        return all(_CRITICISM.search(part) and not _IN_THE_PAST.search(part) for part in body)
+        judges = all(_CRITICISM.search(part) and not _IN_THE_PAST.search(part) for part in body)
+        return judges and not _RETELLS.search(review[0])
     weight = 3 if _ON_THE_TEXT.search(heading) else _weight(heading)
     is_a_list = len(lines) > 1 and all(
         below.is_item or (weight and _is_a_term(below.text)) for below in lines[1:]

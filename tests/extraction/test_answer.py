@@ -388,3 +388,16 @@ def test_a_story_may_speak_of_words(sentence):
 def test_instructions_that_follow_the_story_are_not_its_sentences():
     story = "The night was very long and dark. The lamp was weak."
     assert read(f"{story} Count sentences from the start.", prompt=RULES).answer == story
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "The story begins with Nora, who studies the symbols on its lid.",
+        "The story then jumps to winter, when Nora finds that each symbol is a letter.",
+        "This tale follows Nora to York, where one more symbol waits on an old church door.",
+    ],
+)
+def test_a_story_that_goes_on_as_a_summary_is_kept(rest):
+    story = f"In a quiet town, a girl found a box. It was locked.\n\n{rest}"
+    assert read(story).answer == story
