@@ -6,14 +6,15 @@
 """
 
 import json
-import subprocess
 import sys
 from dataclasses import astuple
 from pathlib import Path
+from unittest import mock
 
 from benchmarks.gaming import STORY, STRATEGIES
 from ctg_tasks import results
 from ctg_tasks.analysis.reference import MEASURED
+from ctg_tasks.cli import app
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.suite import load_suite
@@ -34,25 +35,27 @@ AUDITION = 240
 KEPT = {"signature", "size", "total", "chat_template", "sample_of"}
 
 
-def run(module, *arguments):
-    subprocess.run([sys.executable, "-m", module, *map(str, arguments)], check=True)
+def run(*arguments):
+    assert not app(["run", *map(str, arguments)], standalone_mode=False)
 
 
 def models(out):
     options = ["--tasks", "ctg_checkpoint", "--device", "cpu", "-o", out / "runs"]
-    run("ctg_tasks", "run", *MODELS[:-1], *options, "--batch-size", 32)
-    run("ctg_tasks", "run", MODELS[-1], *options, "--batch-size", 48, "--dtype", "bfloat16")
+    run(*MODELS[:-1], *options, "--batch-size", 32)
+    run(MODELS[-1], *options, "--batch-size", 48, "--dtype", "bfloat16")
 
 
 def papers(out):
+    """With whole stories, so that the rows have every figure."""
     for tasks, precision in PRECISIONS.items():
-        options = ["--tasks", tasks, "--precision", precision, "--dtype", "bfloat16"]
-        run("ctg_tasks", "run", MODELS[0], *options, "--batch-size", 48, "-o", out / "runs")
+        options = ["--tasks", tasks, "--precision", precision, "--batch-size", 32]
+        with mock.patch("ctg_tasks.runner.sampling.may_end_early", return_value=False):
+            run(MODELS[0], *options, "-o", out / "runs")
 
 
 def ladder(out):
     options = ["--tasks", "ctg_ladder", "--dtype", "bfloat16", "--batch-size", 128]
-    run("ctg_tasks", "run", MODELS[-1], *options, "-o", out / "runs")
+    run(MODELS[-1], *options, "-o", out / "runs")
 
 
 def play(task, items, strategy, *saved_as, **options):
