@@ -19,8 +19,8 @@ from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.spreading import spread
 from ctg_tasks.tasks.suite import load_suite
 
-TOKENS = {"ordered_commongen": 30, "ctg_insen": 690, "ctg_order": 690, "ctg_len": 690}
-IF_FAILED = TOKENS | {"ctg_insen": 245, "ctg_order": 445}  # since those stories are ended early
+TOKENS = {"ordered_commongen": 30, "ctg_insen": 730, "ctg_order": 730, "ctg_len": 510}
+IF_FAILED = TOKENS | {"ctg_insen": 235, "ctg_order": 420, "ctg_len": 220}  # these are ended early
 # What a pass depends on, as shares of its variance. The first two are the same for all models.
 CLUSTER, PROMPT, OWN_CLUSTER, OWN_PROMPT = 0.2, 0.2, 0.05, 0.55
 WEAK, MIDDLING, STRONG = (0.1, 0.08, 0.03, 0.01), (0.3, 0.3, 0.4, 0.1), (0.8, 0.9, 0.97, 0.4)
@@ -106,7 +106,7 @@ def best_of(points, runs):
     rates = {str(n): np.add((0.4, 0.4, 0.5, 0.3), gap / 100) for n, gap in enumerate(points)}
     rounds, tokens = simulate(Decision(), rates, runs), list(TOKENS.values())
     found = [points[int(next(iter(last.scores)))] >= -2 for last in rounds]
-    shown = [last.ending is not Ending.OUT_OF_PROMPTS for last in rounds]
+    shown = [last.ending is not Ending.TOO_FEW_PROMPTS for last in rounds]
     wrong = np.greater(shown, found)
     equally = sum(len(points) * np.dot(last.sizes, tokens) for last in rounds)
     return *np.mean([found, shown, wrong], axis=1), sum(last.tokens for last in rounds) / equally

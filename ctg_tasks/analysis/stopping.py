@@ -19,6 +19,7 @@ _FIRST_PROMPTS, _FIRST_OF_A_TASK = 64, 20
 # Stopping at a width needs no boundary (Chow and Robbins, 1965), but a short run tends to stop
 # where its error is too small by chance. benchmarks/stopping.py measures the coverage with this.
 _FOR_PRECISION = 1.12
+_Z = 1.96
 
 
 class Reading(NamedTuple):
@@ -41,7 +42,7 @@ Ask = Callable[[str, list[int]], Readings | None]
 class Ending(Enum):
     PRECISE = auto()
     DECIDED = auto()
-    OUT_OF_PROMPTS = auto()
+    TOO_FEW_PROMPTS = auto()
     FAILED = auto()
 
 
@@ -50,6 +51,7 @@ class Round:
     """What is known after a round.
 
     Attributes:
+        sizes: The prompts asked of each task, out of `totals`.
         scores: Of the models that are still asked, the best first.
         leads: The first one's score minus each other's that this round asked.
         dropped: The models that this round showed to be worse, or no better by the tolerance.
@@ -60,6 +62,7 @@ class Round:
 
     number: int
     sizes: list[int]
+    totals: list[int]
     scores: dict[str, Figure]
     tokens: float
     share: float
@@ -127,6 +130,20 @@ class Decision:
             now.ending = Ending.FAILED
         elif now.dropped == others or all(lead.high < self.tolerance for lead in leads):
             now.ending = Ending.DECIDED
+        elif not any(
+            self._may_settle(now.leads[other], now, [readings[leader], readings[other]], least)
+            for other in others
+            if other not in now.dropped
+        ):
+            now.ending = Ending.TOO_FEW_PROMPTS
+
+    def _may_settle(self, lead: Figure, now: Round, pair: list[Readings], least: float) -> bool:
+        """Whether the other prompts have a fair chance to (Lan, Simon and Halperin, 1982)."""
+        parts = (_spreads(pair) / len(now.sizes)) ** 2
+        variance, last = (parts / now.sizes).sum(), (parts / now.totals).sum()
+        swing, last_reach = math.sqrt(variance - last), reach(lead) * math.sqrt(last / variance)
+        highest, lowest = lead.value + _Z * swing, max(0, lead.value - _Z * swing)
+        return highest - last_reach > least or lowest + last_reach < self.tolerance
 
 
 Goal = Precision | Decision
@@ -149,7 +166,7 @@ def in_rounds(goal: Goal, models: list[str], totals: list[int], ask: Ask) -> Ite
             looks = 1 + math.ceil(-math.log(start, GROWTH))
         now = _after(number := number + 1, sizes, readings, latest, totals)
         goal.judge(now, readings, looks, len(models))
-        now.ending = now.ending or (Ending.OUT_OF_PROMPTS if sizes == totals else None)
+        now.ending = now.ending or (Ending.TOO_FEW_PROMPTS if sizes == totals else None)
         yield now
         if now.ending:
             return
@@ -172,7 +189,7 @@ def _after(
     spent = sum(part.tokens * len(part.earned) for part, _ in parts)
     whole = sum(part.whole_tokens * total for part, total in parts)
     standing = dict(sorted(scores.items(), key=lambda pair: -pair[1].value))
-    return Round(number, sizes, standing, spent, spent / whole)
+    return Round(number, sizes, totals, standing, spent, spent / whole)
 
 
 def _score(readings: Readings) -> Estimate:

@@ -96,7 +96,7 @@ def test_a_full_run_outranks_a_later_sample_only_if_it_has_the_same_answers(ask,
         ("weak twin --tolerance 0.05", "Any difference between weak and twin is under 5.0 points."),
         (
             f"weak twin --tolerance 0 --tasks {SMALL}",
-            "The prompts ran out, with weak and twin level",
+            "These tasks have too few prompts to decide. weak and twin are level",
         ),
     ],
 )
@@ -108,7 +108,7 @@ def test_two_models_get_the_same_prompts_and_a_verdict(ask, server, models, verd
     )
     assert first == second
     assert 2 * len(first) == len(server.asked)
-    assert (len(first) == 100) == ("ran out" in verdict)
+    assert len(first) < 100 or "too few" in verdict
 
 
 def test_a_later_comparison_allows_for_the_looks_that_were_taken(ask):

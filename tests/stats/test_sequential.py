@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks import stopping
+from ctg_tasks.analysis.stopping import Decision
 from ctg_tasks.constraints.kinds.keywords import Keywords
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.stats.sequential import neyman_sizes, pocock_boundary
@@ -67,3 +68,15 @@ def test_intervals_and_tests_hold_although_each_round_is_looked_at(upstream):
     found, reversed_, _, share = stopping.decision(stopping.WEAK, 0.1, 30)
     assert (found, reversed_) == (1, 0)
     assert share < 0.06
+
+
+def test_prompts_that_cannot_decide_are_not_asked(upstream, monkeypatch):
+    def rounds():
+        rates = {"A": stopping.MIDDLING, "B": np.add(stopping.MIDDLING, 0.03)}
+        return stopping.simulate(Decision(), rates, 20)
+
+    curtailed = rounds()
+    monkeypatch.setattr(Decision, "_may_settle", lambda *_: True)
+    whole = rounds()
+    assert [last.dropped for last in curtailed] == [last.dropped for last in whole]
+    assert stopping.share(curtailed) < 0.6 * stopping.share(whole)

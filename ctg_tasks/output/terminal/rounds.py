@@ -6,6 +6,8 @@ from ctg_tasks.analysis.stopping import Ending, Goal, Precision, Round, reach
 from ctg_tasks.output.overview import shown, some_names
 from ctg_tasks.stats.estimate import NOISE, Figure
 
+_TOO_FEW = "These tasks have too few prompts to decide."
+
 
 def progress(now: Round, names: Mapping[str, str]) -> str:
     (leader, score), *others = now.scores.items()
@@ -28,7 +30,7 @@ def verdict(last: Round, goal: Goal, names: Mapping[str, str]) -> str:
     if isinstance(goal, Precision):
         found = f"{names[leader]} scores {shown(score.value)} ({_interval(score, '%')})."
         short = f" The prompts ran out before ±{_points(goal.points)} points."
-        found += short * (last.ending is Ending.OUT_OF_PROMPTS)
+        found += short * (last.ending is Ending.TOO_FEW_PROMPTS)
     elif len(names) == 2:
         found = _of_two(last, names[leader], names[others[0][0]], goal.tolerance)
     elif last.ending is Ending.DECIDED:
@@ -36,7 +38,7 @@ def verdict(last: Round, goal: Goal, names: Mapping[str, str]) -> str:
         found = f"{names[leader]} is the best{margin}."
     else:
         close = some_names([names[model] for model, _ in others if model not in last.dropped])
-        found = f"The prompts ran out. {names[leader]} leads, but {close} may be better."
+        found = f"{_TOO_FEW} {names[leader]} leads, but {close} may be better."
     return f"{found} That took {last.tokens:,.0f} tokens, about {last.share:.0%} of the full cost."
 
 
@@ -48,8 +50,8 @@ def _of_two(last: Round, first: str, second: str, tolerance: float) -> str:
     if last.ending is Ending.DECIDED:
         return f"Any difference between {first} and {second} is under {_points(tolerance)} points."
     if lead.value < NOISE:
-        return f"The prompts ran out, with {first} and {second} level ({_interval(lead)})."
-    return f"The prompts ran out. {first} leads {second} by {size}, which is within noise."
+        return f"{_TOO_FEW} {first} and {second} are level ({_interval(lead)})."
+    return f"{_TOO_FEW} {first} leads {second} by {size}, which is within noise."
 
 
 def _points(share: float) -> str:
