@@ -25,7 +25,7 @@ from ctg_tasks.stats.estimate import Estimate, Figure, Scale
 from ctg_tasks.stats.paired import difference
 
 FromSamples = Callable[[TaskRun, list[str]], dict[str, Estimate]]
-_CACHE_FORMAT = 1
+_CACHE_FORMAT = 2
 
 
 def measure(

@@ -133,7 +133,8 @@ def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimat
         return undefined(Scale.ANY)
     if influence := run.record.influence.get(metric):
         parts = np.array(list(influence.values()))
-        return Estimate(figure.value, list(influence), parts, Scale.ANY, run.record.size)
+        saved = Estimate(figure.value, list(influence), parts, Scale.ANY, run.record.size)
+        return saved.widened(run.record.widening)
     if outcomes is not None and metric not in NEURAL:
         estimate = METRICS[metric].compute(outcomes)
         # An earlier release's samples may lack what its figure was made of.

@@ -43,7 +43,8 @@ class Estimate:
 
     Influences add and subtract as the figures do, which gives paired differences and means
     over tasks their errors. `size` is the number of observations. NaN means undefined.
-    `bounds` is an interval that does not follow from the error.
+    `bounds` is an interval that does not follow from the error. `widening` multiplies the error,
+    and stands apart so that equal answers still cancel in a difference.
     """
 
     value: float
@@ -53,6 +54,7 @@ class Estimate:
     size: int
     pooled_freedom: float | None = None
     bounds: tuple[float, float] | None = None
+    widening: float = 1.0
 
     @property
     def freedom(self) -> float:
@@ -63,7 +65,7 @@ class Estimate:
         if len(self.clusters) < 2 or math.isnan(self.value):
             return math.nan
         error = math.sqrt(float(self.influence @ self.influence))
-        return 0.0 if error < NOISE else error
+        return 0.0 if error < NOISE else error * self.widening
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -83,7 +85,7 @@ class Estimate:
         return max(self.scale.value[0], value - reach), min(self.scale.value[1], value + reach)
 
     def widened(self, factor: float) -> "Estimate":
-        return replace(self, influence=self.influence * factor)
+        return replace(self, widening=self.widening * factor)
 
     def _wilson(self, critical: float) -> tuple[float, float]:
         """Wilson's interval, for the number of independent prompts with the same error."""

@@ -38,13 +38,13 @@ def combine(estimates: Sequence[Estimate], weights: Sequence[float], scale: Scal
         for weight, part in zip(weights, estimates, strict=True):
             influence[[number_of[name] for name in part.clusters]] += weight * part.influence
         freedom = min(len(clusters) - 1, _satterthwaite(estimates, weights))
-    size = max(part.size for part in estimates)
-    return Estimate(value, clusters, influence, scale, size, freedom)
+    size, widening = max(p.size for p in estimates), max(p.widening for p in estimates)
+    return Estimate(value, clusters, influence, scale, size, freedom, widening=widening)
 
 
 def _satterthwaite(estimates: Sequence[Estimate], weights: Sequence[float]) -> float:
     """Degrees of freedom of a sum: a noisy task with few clusters brings them down."""
-    variances = np.square(np.multiply(weights, [part.stderr for part in estimates]))
+    variances = np.square(np.multiply(weights, [p.stderr / p.widening for p in estimates]))
     doubt = (variances**2 / [part.freedom for part in estimates]).sum()
     return float(variances.sum() ** 2 / doubt) if doubt else math.inf
 
@@ -156,10 +156,10 @@ def p_values_of_pairs(estimates: Sequence[Estimate]) -> Floats:
         influence[row, places[kind[row]]], has[row, places[kind[row]]] = estimate.influence, 1
     covariance, shared = (matrix[:, :-1] @ matrix[:, :-1].T for matrix in (influence, has))
 
-    value, error, freedom, size = np.array(
+    value, error, widening, freedom, size = np.array(
         [
-            (estimate.value, estimate.stderr, estimate.freedom, len(estimate.clusters))
-            for estimate in estimates
+            (e.value, e.stderr / e.widening, e.widening, e.freedom, len(e.clusters))
+            for e in estimates
         ]
     ).T
     a, b = np.triu_indices(len(estimates), 1)
@@ -169,7 +169,7 @@ def p_values_of_pairs(estimates: Sequence[Estimate]) -> Floats:
         pooled = both**2 / (error[a] ** 4 / freedom[a] + error[b] ** 4 / freedom[b])
         pooled = np.minimum(size[a] + size[b] - shared[a, b] - 1, pooled)
         freedom = np.where(kind[a] == kind[b], np.minimum(freedom[a], freedom[b]), pooled)
-        t = abs(value[a] - value[b]) / np.sqrt(variance)
+        t = abs(value[a] - value[b]) / np.sqrt(variance) / np.maximum(widening[a], widening[b])
     p_values = np.zeros(len(a))
     is_open = ~((t > _CERTAIN_T) & (freedom > _CERTAIN_FREEDOM))
     p_values[is_open] = 2 * stdtr(freedom[is_open], -t[is_open])

@@ -123,6 +123,7 @@ def test_all_pairs_at_once_agree_with_one_test_at_a_time():
         estimates.append(mean_of(names, range(size), values, Scale.RATE))
     names = estimates[0].clusters
     estimates += [estimates[0], *(mean_of(names, range(90), [n] * 90, Scale.RATE) for n in (0, 1))]
+    estimates += [estimates[1].widened(1.4), estimates[5].widened(1.12)]
     expected = [difference(*pair).p_value for pair in combinations(estimates, 2)]
     assert p_values_of_pairs(estimates) == pytest.approx(expected, abs=1e-10, nan_ok=True)
 

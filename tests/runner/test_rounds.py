@@ -197,3 +197,11 @@ def test_two_processes_decide_between_checkpoints_as_one_does(ctg, tiny_model):
     for step in ("out__checkpoint-1", "out__checkpoint-2"):
         assert saved_responses(f"shared/{step}") == saved_responses(f"runs/{step}") != {}
     assert len(json.loads(ctg("compare", "runs", "--format", "json").out)) == 2
+
+
+def test_a_sample_and_a_full_run_with_the_same_answers_differ_by_no_error(ask):
+    ask("fair", "--tasks", SMALL, "-o", "full")
+    ask("fair", "--tasks", SMALL, "-o", "sample", "--precision", 0.2)
+    size = rows("sample")["fair"].runs[SMALL].record.size
+    change = results.compare("sample", "full").overall
+    assert (change.difference, change.high) == pytest.approx((0, 1 - 0.025 ** (1 / size)))
