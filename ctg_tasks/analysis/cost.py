@@ -13,8 +13,8 @@ from ctg_tasks.stats.paired import POWER
 from ctg_tasks.tasks.item import ROOM_TO_REASON, Item, TokenLimits
 
 DETECTS_LEGEND = (
-    "A task detects the difference in score that `ctg compare` would typically find four times "
-    "in five. Most answers end well before their token limit. A model that reasons gets up to "
+    '"Detects" is the smallest gap between two models that a task would show, with 80% power. '
+    "Most answers end well before their token limit. A model that reasons gets up to "
     f"{ROOM_TO_REASON:,} more for each."
 )
 # The share of prompts on which two models typically disagree, and how alike a cluster's are.

@@ -139,7 +139,7 @@ def _lead(group: Group, names: Mapping[Row, str], is_rate: bool) -> str:
     first, second = group.standing[:2]
     gap = abs(first.score.value - second.score.value)  # type: ignore[union-attr]
     if gap < 1e-9:
-        return f"{names[first]} and {names[second]} are level: neither is ahead, even within noise."
+        return f"{names[first]} and {names[second]} have the same score."
     size = f"{100 * gap:.1f} points" if is_rate else f"{gap:.2f}"
     lead = f"{names[first]} is ahead of {names[second]} by {size}"
     close = [names[row] for row in group.close_to_first if row is not second]

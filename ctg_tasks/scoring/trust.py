@@ -25,6 +25,7 @@ _FAULTS = {
 }
 _UNTEMPLATED = "a base model (add --num_fewshot 3), or a chat model without its template"
 MORE_TOKENS = "--metadata '{\"ctg_reasoning_tokens\": N}'"
+_MORE_ROOM = f"Raise your max_gen_toks, or add N tokens for any model with {MORE_TOKENS}"
 _BROKEN_SPACING = re.compile(r"[ĠĊ▁].*[ĠĊ▁]|\A[A-Za-z,.'\"]{24,}\Z")
 
 
@@ -77,7 +78,7 @@ def _remedy(kind: str, is_bare: bool, is_starved: bool) -> str:
         read = "Read some in the report before you use the score."
         return f"They loop, list words or share one frame. {_ADD_EXAMPLES if is_bare else read}"
     if kind == "cut off" or (is_starved and not is_bare):
-        return f"Raise any max_gen_toks that you set, or add N tokens with {MORE_TOKENS}."
+        return f"{_MORE_ROOM}."
     check = "Check the token limit and the system instruction, and read some in the report."
     return f"They are empty, refusals or echoes. {_ADD_EXAMPLES if is_bare else check}"
 
@@ -115,7 +116,7 @@ def _fault(row: Outcome) -> str | None:
 
 
 def _cause(fault: str, chat_template: bool | None, max_tokens: object) -> str:
-    more_tokens = f"add to the {max_tokens} tokens with {MORE_TOKENS}"
+    more_tokens = f"an answer may have {max_tokens} tokens. {_MORE_ROOM}"
     if fault == LOOP:
         cause = "a model that repeats itself, which no token limit cures"
         return f"{cause}: {_UNTEMPLATED}" if chat_template is False else cause

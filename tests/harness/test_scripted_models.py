@@ -130,7 +130,7 @@ def test_a_missing_parser_stops_only_the_relation_tasks():
     ("response", "chat", "cause"),
     [
         ("", False, "add --num_fewshot 3"),
-        ("The bell rang. Then the old man went to the", True, "add to the 768 tokens"),
+        ("The bell rang. Then the old man went to the", True, "may have 768 tokens"),
         ("<think>Let me see", True, "ctg_reasoning_tokens"),
         ("The 3rd sentence must have 9 words. " * 80, False, "repeats itself, which no token"),
         ("She ran and she hid and " * 150, True, "repeats itself, which no token limit cures."),
