@@ -10,7 +10,9 @@ import random
 import sys
 import time
 from copy import copy
+from functools import partial, update_wrapper
 from types import SimpleNamespace
+from unittest import mock
 
 import torch
 from lm_eval.models.huggingface import HFLM
@@ -84,6 +86,20 @@ def at_once(lm, requests):
     return ours(wide, requests)
 
 
+def by_length(lm, requests, answers):
+    """The best that sorting could do: it is told how long each answer will be."""
+    lengths = {
+        tuple(lm.tok_encode(request.args[0])): len(answer)
+        for request, answer in zip(requests, answers, strict=True)
+    }
+
+    def longest_first(rows, key):
+        return sorted(rows, key=lambda row: -lengths[tuple(row.prompt)])
+
+    with mock.patch("ctg_tasks.harness.backends.batches.sorted", longest_first, create=True):
+        return ours(lm, requests)
+
+
 def lookup(lm, requests):
     """transformers' prompt lookup takes one prompt at a time, so it only gets a few."""
     for request in requests[::16]:
@@ -105,7 +121,8 @@ def continuous(lm, requests):
 
 def others(lm):
     _, requests = drawn(lm, "ordered_commongen", 4)
-    for way in (ours, at_once, continuous, lookup):
+    told = update_wrapper(partial(by_length, answers=ours(lm, requests)), by_length)
+    for way in (ours, told, at_once, continuous, lookup):
         answers, seconds = timed(way, lm, requests)
         print(f"{way.__name__}: {seconds / len(answers):.2f} s a sentence", flush=True)
 

@@ -20,7 +20,8 @@ _PLACE = re.compile(
 _COUNT = re.compile(r"\b(?:\d+|[a-z]+(?:teen|ty)|eleven|twelve|" + CARDINAL + r") words\b")
 _DEMAND = re.compile(
     r"\b(?:must|should|contains?|includes?|uses|appears?|occurs?|precedes?|follows?"
-    r"|comes? (?:before|after|first)|(?:is|are) (?:used|included|mentioned|placed))\b"
+    r"|comes? (?:before|after|first)|(?:is|are) (?:used|included|mentioned|placed)"
+    r"|is the \w+ word)\b"
 )
 _TELLS = re.compile(r"\b(?:i|we|he|she|they|my|our|his|her|was|were|had|said|says)\b")
 _OF_RULES = word_set(
@@ -43,11 +44,11 @@ def _without_rules(line: Line, request: Request) -> Line:
     return line.without(
         (start, end + 1)
         for start, end in line.sentences()
-        if _states_a_rule(text[start:end], request) and text.count('"', 0, start) % 2 == 0
+        if _states_a_rule(text[start:end], request, is_speech=text.count('"', 0, start) % 2 > 0)
     )
 
 
-def _states_a_rule(sentence: str, request: Request) -> bool:
+def _states_a_rule(sentence: str, request: Request, is_speech: bool) -> bool:
     """It is the prompt's own, or has two signs more than it has words of a story."""
     if len(sentence) > _LONGEST_STATEMENT:
         return False
@@ -59,7 +60,7 @@ def _states_a_rule(sentence: str, request: Request) -> bool:
     counts, place = _COUNT.search(text), _PLACE.search(text)
     is_to_the_point = mentions or (place and (counts or re.search(rf"\b{keyword}\b", text)))
     plain = re.sub(rf"\b{keyword}\b", "", _COUNT.sub("", text))
-    if not is_to_the_point or _TELLS.search(plain):
+    if is_speech or not is_to_the_point or _TELLS.search(plain):
         return False
     own = {*atoms(NUMBER.sub("", plain))} - SMALL_TALK - _OF_RULES - {*atoms(request.prompt)}
     return sum(map(bool, (mentions, counts, place, _DEMAND.search(plain)))) >= 2 + len(own)

@@ -353,6 +353,7 @@ AROUND = "Mara walked to the river at dawn. The water was cold.", "Then she rowe
         (DRINK, "The third sentence has the word drink in it."),
         (DRINK, "This sentence contains 'drink'."),
         (DRINK, 'Sentence 3 of this glorious story includes the word "drink".'),
+        (DRINK, "The word 'drink' is the first word in the sentence."),
         (ORDER, 'The word "roughly" must come before "sadly".'),
         (ORDER, "The word roughly comes before the word sadly."),
         (ORDER, 'In this story, "roughly" appears before "sadly".'),
@@ -388,6 +389,8 @@ def test_a_story_may_speak_of_words(sentence):
 def test_instructions_that_follow_the_story_are_not_its_sentences():
     story = "The night was very long and dark. The lamp was weak."
     assert read(f"{story} Count sentences from the start.", prompt=RULES).answer == story
+    quoted = f'"{story} Count sentences from the start. It rained.'
+    assert "Count" not in read(quoted, prompt=RULES).answer
 
 
 @pytest.mark.parametrize(
