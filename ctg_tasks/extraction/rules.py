@@ -23,7 +23,7 @@ _DEMAND = re.compile(
     r"|comes? (?:before|after|first)|(?:is|are) (?:used|included|mentioned|placed)"
     r"|is the \w+ word)\b"
 )
-_TELLS = re.compile(r"\b(?:i|we|he|she|they|my|our|his|her|was|were|had|said|says)\b")
+_TELLS = re.compile(r"""(?<!["'])\b(?:i|we|he|she|they|my|our|his|her|was|were|had|said|says)\b""")
 _OF_RULES = word_set(
     """exactly appear appears occur occurs precede precedes follow follows included mentioned placed
     paragraph paragraphs last every number long constraint rule"""
@@ -68,7 +68,11 @@ def _states_a_rule(sentence: str, request: Request, is_speech: bool) -> bool:
 
 @lru_cache(maxsize=1024)
 def instructions(prompt: str) -> list[tuple[str, ...]]:
-    """Not a sentence that the prompt gives the story, which has no writer's terms."""
+    """Not a sentence that the prompt gives the story, which narrates or has no writer's terms."""
     sentences = _PROMPT_BREAK.split(prompt)
-    said = [tuple(atoms(part)) for part in sentences if len(sentences) > 2 and _TERM.search(part)]
+    said = (
+        tuple(atoms(part))
+        for part in sentences * (len(sentences) > 2)
+        if _TERM.search(part) and not _TELLS.search(fold(part))
+    )
     return [words for words in said if len(words) >= _SHORTEST_INSTRUCTION]

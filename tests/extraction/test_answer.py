@@ -404,3 +404,9 @@ def test_instructions_that_follow_the_story_are_not_its_sentences():
 def test_a_story_that_goes_on_as_a_summary_is_kept(rest):
     story = f"In a quiet town, a girl found a box. It was locked.\n\n{rest}"
     assert read(story).answer == story
+
+
+def test_a_sentence_that_the_prompt_gives_the_story_is_kept():
+    given = "The old man never kept his word."
+    story = f"{given} It rained. {given} Nobody came."
+    assert read(story, prompt=f"Write a story. Use this line twice: {given}").answer == story
