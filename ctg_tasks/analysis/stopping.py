@@ -19,7 +19,6 @@ _FIRST_PROMPTS, _FIRST_OF_A_TASK = 64, 20
 # Stopping at a width needs no boundary (Chow and Robbins, 1965), but a short run tends to stop
 # where its error is too small by chance. benchmarks/stopping.py measures the coverage with this.
 _FOR_PRECISION = 1.12
-_Z = 1.96
 
 
 class Reading(NamedTuple):
@@ -142,7 +141,8 @@ class Decision:
         parts = (_spreads(pair) / len(now.sizes)) ** 2
         variance, last = (parts / now.sizes).sum(), (parts / now.totals).sum()
         swing, last_reach = math.sqrt(variance - last), reach(lead) * math.sqrt(last / variance)
-        highest, lowest = lead.value + _Z * swing, max(0, lead.value - _Z * swing)
+        swing *= t_quantile(1 - ALPHA / 2, math.inf)
+        highest, lowest = lead.value + swing, max(0, lead.value - swing)
         return highest - last_reach > least or lowest + last_reach < self.tolerance
 
 

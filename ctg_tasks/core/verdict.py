@@ -114,7 +114,7 @@ class Verdict:
             fields["score"],
             fields["reason"],
             fields["measured"],
-            tuple(map(tuple, fields["spans"])),
+            tuple((start, end) for start, end in fields["spans"]),
             frozenset(fields["flags"]),
             tuple(map(cls.from_dict, fields.get("parts", ()))),
             fields["cause"],

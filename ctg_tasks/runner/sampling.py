@@ -115,9 +115,11 @@ class Sampled:
 
     def _to_finish(self, rows: list[Outcome]) -> list[int]:
         """The rest of an ended story may show that a passing one answers both prompts."""
-        earning = [row.answer for row in rows if row.sound_score]
         ended = {n: row.answer for n, row in enumerate(rows) if row.facts.ended_early}
-        return list(ended if self._whole else compress(ended, begin_like(ended.values(), earning)))
+        if self._whole or not ended:
+            return list(ended)
+        earning = [row.answer for row in rows if row.sound_score]
+        return list(compress(ended, begin_like(ended.values(), earning)))
 
     def _may_end(self, name: str, item: Item) -> bool:
         task = self._records[name]

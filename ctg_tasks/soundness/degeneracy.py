@@ -44,6 +44,10 @@ def degeneracy_of(text: Text, is_opening: bool = False) -> str | None:
     return FILLER if words and _is_filler(text, words) else None
 
 
+def runs_of_four(words: list[str]) -> list[tuple[str, ...]]:
+    return list(zip(words, words[1:], words[2:], words[3:], strict=False))
+
+
 def _loops(words: list[str]) -> bool:
     """Whether half the runs of four words are repeats, or a few words stutter through a third."""
     if len(set(words)) > 0.7 * len(words):
@@ -51,7 +55,7 @@ def _loops(words: list[str]) -> bool:
     spaced = " ".join(words)
     stutters = sum(found[0].count(" ") + 1 for found in _STUTTER.finditer(spaced))
     words = NUMBER.sub("0", spaced).split()  # a loop may count its rounds
-    fours = list(zip(words, words[1:], words[2:], words[3:], strict=False))
+    fours = runs_of_four(words)
     is_doubled = len(words) > 7 and words[: len(words) // 2] * 2 == words
     return is_doubled or 2 * len(set(fours)) <= len(fours) > 0 or 3 * stutters >= len(words) > 0
 

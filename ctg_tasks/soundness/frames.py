@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from ctg_tasks.soundness.degeneracy import FUNCTION_WORDS
+from ctg_tasks.soundness.degeneracy import FUNCTION_WORDS, runs_of_four
 from ctg_tasks.text.inflections import forms
 
 _BLANK = "_"
@@ -63,8 +63,7 @@ def begin_like(starts: Iterable[str], answers: Iterable[str]) -> list[bool]:
 
 
 def _fours(text: str) -> set[Words]:
-    words = _WORD.findall(text.lower())
-    return set(zip(words, words[1:], words[2:], words[3:], strict=False))
+    return set(runs_of_four(_WORD.findall(text.lower())))
 
 
 def _is_framed(sentences: list[Words], stock: set[Words], constraint: str) -> bool:
