@@ -153,6 +153,8 @@ def test_names_stay_text_and_secrets_stay_out(ctg, tmp_path):
     nested = {"accessToken": "SECRET", "credentials": {"user": "SECRET"}, "odd": ["SECRET"]}
     settings, runs = {"api_key": "SECRET", "extra_body": nested}, tmp_path / "runs"
     save_run(runs, obeys, "ctg_quick_len", name, secrets, gen_kwargs=settings)
+    # Today they never reach the file. 0.2.0 let lm-eval save them.
+    edit_results(runs, lambda run: run["config"]["model_args"].update(secrets))
     out = {
         form: ctg("leaderboard", runs, "--format", form, "--append", tmp_path / "b.csv").out
         for form in ("table", "json", "csv", "md", "latex")

@@ -15,6 +15,7 @@ def test_stock_lm_eval_scores_a_real_model_on_the_real_data_from_any_folder(upst
     results = saved_results(tmp_path / "out")
     ordered = scores(results, "ordered_commongen")
     assert 0 <= ordered["coverage_with_order"] <= ordered["coverage_without_order"] <= 1
+    assert ordered["coverage_without_order"] > 0
     assert 0 < ordered["pbleu"] < 100
     assert ordered["invalid_rate"] < 0.5
     assert scores(results, "ctg_insen")["avg_sentences"] >= 1

@@ -93,15 +93,15 @@ def test_one_cache_keeps_each_models_answers_apart(tmp_path):
 
 
 def test_one_cache_tells_other_back_ends_apart_by_their_arguments(tmp_path):
-    def asked(name):
+    def asked(name, key):
         options = {
             "use_cache": str(tmp_path / "c"),
-            "model_args": f"pretrained={name},api_key={id(name)}",
+            "model_args": f"pretrained={name},api_key={key}",
         }
         evaluate(lm := ScriptedLM(obeys), TASK, limit=2, **options)
         return len(lm.requests)
 
-    assert [asked(name) for name in ("a", "b", "a")] == [2, 2, 0]
+    assert [asked("a", "old"), asked("b", "old"), asked("a", "new")] == [2, 2, 0]
 
 
 @pytest.fixture(scope="module")

@@ -136,7 +136,7 @@ def test_a_run_with_ended_stories_has_the_score_of_a_whole_one(run, ctg, generat
 
 def test_a_story_that_will_be_retried_is_written_whole(run):
     sample = run("runs", "--precision", 0.45, "--retries", 1)
-    assert all(answer.response.endswith("lamp.") for answer in read_samples(sample))
+    assert [answer.response.endswith("lamp.") for answer in read_samples(sample)] == [True] * 16
 
 
 @pytest.mark.parametrize("turn", ["\n</think>\n", "\n\nFinal story:\n\n"])

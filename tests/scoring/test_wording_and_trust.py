@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import pytest
 
@@ -39,4 +40,7 @@ def test_the_relations_that_the_parser_misses_are_left_out(parser):
 
 
 def test_every_metric_has_plain_words():
-    assert METRICS.keys() == METRICS.keys()
+    assert len({metric.title for metric in METRICS.values()}) == len(METRICS) > 0
+    for name, metric in METRICS.items():
+        assert re.fullmatch(r"[A-Z\d][^_{}]*[^_.]", metric.title), name
+        assert re.fullmatch(r"[A-Z][^_{}]* [^_{}]*\.", metric.meaning), name

@@ -54,6 +54,7 @@ def test_another_seed_gives_a_private_set():
 
 def test_examples_keep_their_own_rules_and_have_the_same_wording():
     for item in ladder(num_fewshot=2).items[:18]:
+        assert len(item.examples) == 2
         for prompt, answer, rule in item.examples:
             assert check(rule, answer)
             assert prompt.startswith("Write a very short story.")

@@ -40,7 +40,7 @@ def test_it_returns_and_saves_what_evaluate_model_does(tiny_model, tmp_path):
         **where,
     )
     theirs = evaluate_model(model, tokenizer, output_dir=tmp_path / "model", **where)
-    assert (ours.keys(), ours["ctg_score"]) == (theirs.keys(), theirs["ctg_score"])
+    assert ours == pytest.approx(theirs, nan_ok=True)
     assert saved_responses(tmp_path / "function") == saved_responses(tmp_path / "model")
     (row,) = results.leaderboard(tmp_path).rows
     assert row.identity.label == "mine (step 3, chat)"

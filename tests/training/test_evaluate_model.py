@@ -106,6 +106,7 @@ def test_four_bit_weights_are_recorded_and_not_repacked(tiny_model, tmp_path):
         tiny_model, quantization_config=config, device_map="cpu"
     )
     layers = [module for module in model.modules() if type(module).__name__ == "Linear4bit"]
+    assert len(layers) == 7
     for layer in layers:
         layer.support_avx512bf16_for_cpu = True  # whatever this machine's processor is
     before = [layer.weight.data.clone() for layer in layers]

@@ -52,7 +52,6 @@ def test_4bit_layers_are_quantised_and_the_results_say_so(tiny_model, monkeypatc
     import torch
 
     loaded = []
-    monkeypatch.setattr(CtgHFLM, "set_cache_hook", lambda *_: None)
     monkeypatch.setattr("lm_eval.evaluator.add_tokenizer_info", lambda _, lm: loaded.append(lm))
     results = simple_evaluate(
         "ctg-hf",

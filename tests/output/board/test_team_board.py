@@ -239,10 +239,8 @@ def test_rows_are_found_as_teams_write_them(append, text, key):
 
 
 def test_a_row_named_by_its_whole_path_gets_every_figure(append):
-    for _ in range(2):
-        (row,) = csv.DictReader(
-            append("b.csv", "model\nout/run7/checkpoint-500\n").text.split("\n")
-        )
+    for text in ("model\nout/run7/checkpoint-500\n", None):
+        (row,) = csv.DictReader(append("b.csv", text).text.split("\n"))
         assert (row["model"], row["ctg_score"]) == ("out/run7/checkpoint-500", "0.8000")
 
 

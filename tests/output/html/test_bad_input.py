@@ -158,7 +158,10 @@ def test_several_cores_write_the_same_page(tmp_path, monkeypatch):
         save_run(tmp_path, patchy, "ctg_quick_len,ctg_quick_ordered", model=model, limit=limit)
     next(tmp_path.glob("b/samples_ctg_quick_len*")).write_text("{")
     alone = report(tmp_path, tmp_path / "alone.html")
-    monkeypatch.setattr(workers, "ANSWERS_A_WORKER", 50)
+    monkeypatch.setattr(workers, "ANSWERS_A_WORKER", 40)
     monkeypatch.setattr(workers, "cpu_count", lambda: 2)
+    cores, real = [], workers.Parallel
+    monkeypatch.setattr(workers, "Parallel", lambda n, **how: cores.append(n) or real(n, **how))
     assert report(tmp_path, tmp_path / "shared.html").skipped == alone.skipped != []
+    assert cores == [2, 2]  # to read the samples, and to mark the answers
     assert (tmp_path / "shared.html").read_text() == (tmp_path / "alone.html").read_text()
