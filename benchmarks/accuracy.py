@@ -3,7 +3,16 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import extraction, gaming, keywords, refusals, sentences, soundness, stories
+from benchmarks import (
+    extraction,
+    gaming,
+    keywords,
+    m_ifeval,
+    refusals,
+    sentences,
+    soundness,
+    stories,
+)
 from benchmarks.validation import default_folder
 
 
@@ -13,7 +22,7 @@ def main() -> None:
     folder = parser.parse_args().folder.resolve()
     if not (folder / "commongen_dev.jsonl").exists():
         parser.error(f"{folder} does not hold the validation data; see docs/accuracy.md")
-    for part in (keywords, sentences, extraction, stories, refusals, soundness):
+    for part in (keywords, sentences, extraction, stories, refusals, m_ifeval, soundness):
         print(f"\n== {part.__name__.rpartition('.')[2].capitalize()}")
         part.report(folder)
     print("\n== Gaming")

@@ -8,6 +8,7 @@ import ctg_tasks
 LIMIT_WITHOUT_A_PARSER = 1.0
 LIMIT_WITH_A_PARSER = 10.0
 COUNT = 50_000
+PARSER = "en_core_web_sm"
 
 RESPONSES = {
     "5 MB of text": "The cat walked to the house. " * 173_000,
@@ -31,6 +32,15 @@ RESPONSES = {
     "one word repeated": "cat " * COUNT,
     "unclosed <think> tags": "<think>" * COUNT,
     "closing </think> tags": "cat</think>" * COUNT,
+    "5 MB of closing tags": "A dog " + "</think>" * 625_000,
+    "5 MB of tag starts": "A dog " + "<a[" * 1_666_000,
+    "5 MB of letters a": "<A dog " + "a" * 5_000_000,
+    "colour codes": "\x1b[31mcat " * COUNT,
+    "citations": "cat \ue200cite\ue202turn0search1 " * COUNT,
+    "corrections": "A cat.\n\n" + "Wait, let me try again: \n" * COUNT,
+    "second thoughts": "Wait, actually, no. " * COUNT,
+    "ticks": "A cat sat.\n\n" + "Check:\n- cat ✅\n\nIt ran far away.\n" * COUNT,
+    "table rows": "A cat sat.\n\n" + "| cat | 3 |\n\n" * COUNT,
     "quoted <think> tags": "a cat <think> " * COUNT,
     "quoted </think> tags": "a <think> " + "cat </think> " * COUNT,
     "entities": "cat&nbsp;&#x2026;\\." * COUNT,
@@ -64,9 +74,10 @@ PROMPT = 'Generate a story with the constraint: the word "walk" must come before
 
 
 def seconds(constraint: dict[str, Any], response: str) -> float:
-    started = time.perf_counter()
-    verdict = ctg_tasks.check(constraint, response, prompt=PROMPT)
-    elapsed = time.perf_counter() - started
+    started = time.process_time()
+    verdict = ctg_tasks.check(constraint, response, prompt=PROMPT, parser=PARSER)
+    assert verdict.sound is not None  # which is judged only when asked for
+    elapsed = time.process_time() - started
     verdict.reason.encode()  # raises on a lone surrogate, as writing a samples file would
     return elapsed
 

@@ -7,9 +7,12 @@ golden_rules_en.jsonl: the Golden Rules of pySBD and Kevin Dias's pragmatic_segm
 longform/: LLM stories and other prose from M-IFEval, and paragraphs from COLLIE.
 extraction/: responses of 75 models from M-IFEval, COLLIE, creative-story-gen and NoveltyBench, of
     which 150 have model-labelled answers.
+strong/: stories and essays of 12 models from slop-score, M-IFEval's responses with its verdicts,
+    and model-written answers to our tasks.
 refusals/: answers to XSTest's safe prompts, labelled by its annotators (Röttger et al. 2024).
 """
 
+import gzip
 import json
 import os
 from pathlib import Path
@@ -22,5 +25,5 @@ def default_folder() -> Path:
 
 
 def records(path: Path) -> list[dict[str, Any]]:
-    with path.open(encoding="utf-8") as lines:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]

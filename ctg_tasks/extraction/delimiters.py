@@ -1,4 +1,8 @@
-"""What chat templates put around reasoning and turns. A new model family is a new row here."""
+"""What chat templates put around reasoning and turns.
+
+These are read in any response. With a model's tokenizer at hand, `harness/reasoning_format.py`
+finds any other format.
+"""
 
 import re
 
@@ -17,9 +21,14 @@ REASONING = (
     ("<|START_THINKING|>", "<|END_THINKING|>"),
     ("<|channel>thought", "<channel|>"),
     ("<|channel|>analysis<|message|>", "<|channel|>final<|message|>"),
+    ("<|open|>think<|sep|>", "<|close|>think<|sep|>"),
+    ("<|content_thinking|>", "<|content_text|>"),
 )
-# What is left of gpt-oss's pair when special tokens are skipped.
-BARE_OPENING, BARE_CLOSING = re.compile(r"\s*analysis[A-Z]"), "assistantfinal"
+# These also show where special tokens were skipped: gpt-oss's channels, and Muse's recipients.
+BARE_OPENING = re.compile(r"\s*(?:analysis[A-Z]|(?:<\|start\|>)?(?:assistant)? ?to=self)")
+BARE_CLOSINGS = ("assistantfinal", "assistant to=user")
+# What opens the answer in some formats. Gemma 4's empty "thought" has a step of its own.
+ANSWER_OPENING = r"\A(?:<\|start\|>assistant )?to=user|<\|open\|>response<\|sep\|>"
 
 USER_ROLES = ("user", "human", "system", "instruction")
 MODEL_ROLES = ("assistant", "model")
@@ -29,7 +38,7 @@ ANSWER_LABELS = ("Answer", "A", "Output", "Solution", "Response")
 WITHIN_A_TURN = ("box", "response", "answer", "solution", "header", "message", "unk", "pad")
 
 OPENING = any_of(*(re.escape(opening) for opening, _ in REASONING))
-CLOSING = any_of(BARE_CLOSING, *(re.escape(closing) for _, closing in REASONING))
+CLOSING = any_of(*BARE_CLOSINGS, *(re.escape(closing) for _, closing in REASONING))
 
 
 def opens_reasoning(prompt: str) -> bool:

@@ -30,7 +30,7 @@ class Facts(NamedTuple):
     tokens: int | None = None
     limit: int | None = None
     reply: Reply | None = None
-    ended_early: bool = False  # by us, once it could earn nothing
+    ended_early: bool = False  # by release 0.3.0, once it seemed that it could earn nothing
 
 
 class Generation(str):

@@ -31,6 +31,7 @@ class Line:
     origins: Sequence[int]
     opens_paragraph: bool = True
     is_item: bool = False
+    is_ticked: bool = False  # an item whose box is, as in "- [x]"
     is_indented: bool = False
     is_heading: bool = False
     is_emphasised: bool = False

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from html.entities import html5
 
 from ctg_tasks.extraction.lines import Line, Request, split_lines
-from ctg_tasks.text.characters import SUPERSCRIPTS, normalised_piece
+from ctg_tasks.text.characters import CIRCLED_NUMBERS, SUPERSCRIPTS, normalised_piece
 from ctg_tasks.text.patterns import CARDINAL, ORDINAL, any_of
 from ctg_tasks.text.words import has_word
 
@@ -17,20 +17,22 @@ _COUNT = any_of(
 )
 
 _RULE = re.compile(r"(?:[-*_=~#] ?){3,}$|(?:```|~~~)\w{0,12}$")
-_BULLET = re.compile(r"[-*+–] +|[•◦▪‣⁃●·] *")
+_BULLET = re.compile(r"[-*+–] +(?:\[[ xX]\] )?|[•◦▪‣⁃●·] *")
+_KEYCAP = rf"(?:(?:\d\u20e3){{1,3}}|[🔟{CIRCLED_NUMBERS}])[.):]? *"
 _BLOCK_MARKS = re.compile(
     rf"(?=\W)(?:> ?)*(?P<heading>#{{1,6}} +|#{{2,6}})?(?P<bullet>{_BULLET.pattern})?"
 )
 _NUMBERED = re.compile(
     r"(?:\d{1,3}(?:\.\)|[.):]| -)|[(\[]\d{1,3}[)\]]|\(?[a-hA-H]\)|[a-h]\.)(?: +|$)"
     r"|\d{1,2}[.)](?=[A-Z\"])|(?:S\d{1,2}:|(?:I{1,3}|I?[VX]|VI{1,3})\.) (?![A-Z]\.)"
+    rf"|{_KEYCAP}"
 )
 _LABEL = re.compile(
     any_of(
         _SENTENCE_NUMBER,
         r"(?:paragraph|line|option|version|example|alternative|answer|story) "
         rf"#?(?:{CARDINAL}|[a-e])",
-        r"(?:(?:my|final|short|example|sample|possible|generated|revised|correct|your) ){0,2}"
+        r"(?:(?:my|final|short|example|sample|possible|generated|correct|your) ){0,2}"
         r"(?:sentence|story|answer|response|output|solution|example|result|text|paragraph)",
         r"the (?:sentence|story)|ai|assistant",
     )
@@ -45,9 +47,11 @@ _INLINE_MARKUP = re.compile(
 _MAY_HAVE_MARKUP = re.compile(r"[*_`~\]\\]")
 _ESCAPE = re.compile(
     r"&(?:amp;)?(?P<entity>#\d{1,7};|#x[\da-f]{1,6};|[a-z]\w{1,30};)"
+    r"|\\(?:033|x1b|u001b|e)\[[\d;]{0,40}m"  # a colour code that was spelt out
     r"|\\(?:(?P<mark>[!-/:-@\[-`{-~])|$)|(?P<newline>(?<=[.!?\"])\\n|\\n(?=\\n)|(?<=\\n)\\n)"
     r"|<(?P<tag>/?(?:[abiup]|em|strong|mark|span|font|small|big|code|del|ins|q|cite|center|br|hr"
-    r"|div|li|ol|ul|h[1-6]|blockquote))(?: [\w-]{1,20}=[^<>\n]{1,200})? ?/?>",
+    r"|div|li|ol|ul|h[1-6]|blockquote|details|summary))"
+    r"(?: [\w-]{1,20}=[^<>\n]{1,200})? ?/?>",
     re.I | re.M,
 )
 _LAYOUT_OF_TAG = {
@@ -55,6 +59,7 @@ _LAYOUT_OF_TAG = {
     **dict.fromkeys(("br", "/br", "/li", *(f"/h{level}" for level in range(1, 7))), "\n"),
     **{f"h{level}": "\n# " for level in range(1, 7)},
     "li": "- ",
+    "summary": "\n# ",
 }
 _FOOTNOTE = re.compile(
     any_of(
@@ -62,15 +67,19 @@ _FOOTNOTE = re.compile(
         r"(?<=[\w.,;:!?\")\]])\^?\[(?:(?:note )?\d{1,3}(?:(?:, ?|[-–])\d{1,3}){0,9}"
         r"|citation needed)\](?!\(http)|\[\[\d{1,3}\]\](?:\([^ ()]{1,300}\))?",
         r"(?<=[.,!?\"])(?:\[(?:[a-z]|[ivx]{2,4}|\*)\]|\^\d{1,2}\^?)(?!\w)",
+        # Assistants' citations: "[cite: 2]", "citeturn0search4", ":contentReference[oaicite:0]{…}".
+        r" ?(?::contentReference)?\[(?:oai)?(?:cite|citation|source|ref|web|doc)s?"
+        r"(?:_start|_end|[:_ ]{0,2}\d[\d, –-]{0,40})\](?:\{index=\d{1,3}\})?",
+        r" ?(?:(?:file)?cite)?(?:turn\d{1,3}[a-z]{3,10}\d{1,3})+\b|【\d[\d:]{0,9}】",
         # After a number, a symbol or a unit, it is a power.
         rf"(?:(?<![\d{SUPERSCRIPTS}])|(?<=\d{{4}}))(?<!\b[A-Za-z])(?<!\b(?:[ckm]m|ft|mc))"
         rf"(?:\([{SUPERSCRIPTS}]{{1,3}}\)|[{SUPERSCRIPTS}]{{1,3}}(?:,[{SUPERSCRIPTS}]{{1,3}})*)",
     )
 )
-_MAY_HAVE_FOOTNOTE = re.compile(rf"[\[<^†‡{SUPERSCRIPTS}]")
+_MAY_HAVE_FOOTNOTE = re.compile(rf"[\[<^†‡【{SUPERSCRIPTS}]|turn\d")
 _EMPHASISED = re.compile(r"(\*{1,3}|_{1,2})[^*_]+\1:?")
 _COUNTER = re.compile(
-    rf" ?[(\[](?:{_SENTENCE_NUMBER}(?:(?:[:,;]| [-–—])? {_COUNT})?|{_COUNT})[.!]?[)\]]"
+    rf" ?[(\[](?:{_SENTENCE_NUMBER}(?:(?:[:,;]| [-–—])? {_COUNT})?|{_COUNT})[.!]?(?: ?[✓✔✅])?[)\]]"
     r"|(?<=[\w.,!?\"]) ?[(\[]\d{1,2}[)\]]"
     rf"|(?<=[.!?\"]) ?(?:[-–—] ?)?(?=\d|word count){_COUNT}$|^(?=\d|total|word count){_COUNT}\.?$",
     re.I,
@@ -80,8 +89,9 @@ _FIRST_ITEM = re.compile(r"(?:^|(?<=: ))(?:[•⁃] ?)?[(\[]?(?P<mark>\d{1,2}|a)
 _LATER_ITEM = re.compile(
     r"(?<= )(?:[•⁃] ?)?[(\[]?(?P<mark>\d{1,2}|[b-h])(?:\.\)|[.)\]]) (?=[\"*]{0,3}[A-Z])"
     r"|(?<=[.!?\"] )\*{0,2}(?:Sentence|Option) \d{1,2}:"
+    rf"|(?<=[.!?:\"] ){_KEYCAP}"
 )
-_MAY_HAVE_ITEMS = re.compile(r"[.):\]](?:(?<=\d.)|(?<=\b[b-h].))")
+_MAY_HAVE_ITEMS = re.compile(r"[.):\]](?:(?<=\d.)|(?<=\b[b-h].))" f"|[\u20e3🔟{CIRCLED_NUMBERS}]")
 _LONGEST_LEAD_IN = 300
 
 
@@ -144,6 +154,7 @@ def _clean(line: Line) -> Line:
     if marks := _BLOCK_MARKS.match(line.text):
         line = line.part(marks.end())
         line.is_heading, line.is_item = bool(marks["heading"]), bool(marks["bullet"])
+        line.is_ticked = "[x]" in marks[0].lower()
     if _MAY_HAVE_MARKUP.search(line.text):
         line.is_emphasised = _EMPHASISED.fullmatch(line.text) is not None
         line = line.without(match.span() for match in _INLINE_MARKUP.finditer(line.text))

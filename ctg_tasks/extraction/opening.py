@@ -5,7 +5,7 @@ import re
 from ctg_tasks.extraction.lines import Line, Request, continues
 from ctg_tasks.extraction.markup import without_markers
 from ctg_tasks.extraction.mentions import atoms, masked, runs, share_used
-from ctg_tasks.extraction.talk import ENOUGH, Talk, talk_in, voice
+from ctg_tasks.extraction.talk import ENOUGH, Talk, speaks_of_the_rules, talk_in, voice
 from ctg_tasks.extraction.titles import is_attempt, is_title
 from ctg_tasks.text.endings import SPEAKER, is_finished
 from ctg_tasks.text.words import has_word
@@ -19,20 +19,26 @@ _BALKS = re.compile(
 )
 _MOST_SENTENCES = 4
 _LONGEST_LINE = 200
+_LONGEST_GREETING, _MOST_TITLES, _MOST_OTHER_WORDS = 8, 2, 6
 
 
 def without_lead_in(lines: list[Line], request: Request) -> list[Line]:
     """The lines from where the answer starts. A few titles are looked past, and stay."""
+    is_one_sentence = len(lines) == len(lines[0].sentences()) == 1 and ":" not in lines[0].text
+    if is_one_sentence and request.one_sentence and not request.keywords:
+        return lines  # one was asked for, on any subject, and it cannot earn by naming words
     titles: list[Line] = []
     for index, line in enumerate(lines):
         below = lines[index + 1 : index + _MOST_SENTENCES]
+        if len(titles) == _MOST_TITLES and not talk_in(line.text, request).addresses:
+            return [*titles, *lines[index:]]
         if below and not continues(line, below[0]) and _leads_in(line, below, request):
             titles = []
             continue
         if cut := _end_of_talk(line, below, request, after_talk=index > len(titles)):
             line, titles = without_markers(line.part(cut)), []
         may_be_title = below and line.text and not is_attempt(line, request)
-        if may_be_title and len(titles) < _MOST_SENTENCES and is_title(line, below[0], True):
+        if may_be_title and len(titles) < _MOST_TITLES and is_title(line, below[0], True):
             titles.append(line)
         elif has_word(line.text):
             return [*titles, line, *lines[index + 1 :]]
@@ -53,6 +59,8 @@ def _leads_in(line: Line, below: list[Line], request: Request) -> bool:
         is_no_attempt = not used or talk.addresses or talk.evidence > 2 * used
         if used >= 0.5 or (used_next >= 0.5 and is_no_attempt):
             return used_next >= 0.5 and is_no_attempt and not line.is_item
+    elif len(sentences) > 1 and not _opens_as_talk(line.opening, request):
+        return False
     elif text.endswith(":"):
         is_set_off = following.opens_paragraph and not following.is_item and len(sentences) == 1
         is_set_off = is_set_off and not text.startswith(("Dear ", "To ")) and not talk.narrates
@@ -72,6 +80,15 @@ def _leads_in(line: Line, below: list[Line], request: Request) -> bool:
     is_above_talk = following.text.endswith(":") and talk_in(following.text, request).addresses
     place = 1 + (2 if is_above_talk and last.cues else max(-1, voice(last, below, request)))
     return is_talk and last.evidence + place >= ENOUGH
+
+
+def _opens_as_talk(sentence: str, request: Request) -> bool:
+    """A paragraph of the text itself may end with "Here are some tips:"."""
+    talk = talk_in(sentence, request)
+    is_a_greeting = sentence.count(" ") < _LONGEST_GREETING and sentence.endswith("!")
+    is_from_the_writer = talk.speaks and talk.evidence > 0 and re.search(r"\bI\b", sentence)
+    is_talk = talk.addresses or talk.is_small or is_a_greeting or is_from_the_writer
+    return bool(is_talk) or speaks_of_the_rules(sentence, request)
 
 
 def _end_of_talk(line: Line, below: list[Line], request: Request, after_talk: bool) -> int:
@@ -130,7 +147,10 @@ def _leaves_nothing(sentence: str, talk: Talk, after_talk: bool) -> bool:
     """It takes more to leave no answer at all: "Let me know if you need it." may be one."""
     if not is_finished(sentence) and (after_talk or sentence.endswith(":")):
         # The token limit leaves a stub of a loop's last round: "The", "The fifth sent".
-        return talk.is_small or talk.evidence > (not after_talk)
+        is_a_stub = len(sentence) <= _LONGEST_LINE and not sentence.isdigit()
+        return is_a_stub and (talk.is_small or talk.evidence > (not after_talk))
+    if talk.unusual > _MOST_OTHER_WORDS and "task" not in talk.cues:
+        return False
     is_plain = talk.names_the_task or (talk.is_small and "assents" in talk.cues)
     return talk.evidence + after_talk >= ENOUGH + talk.names_the_task * (not after_talk) and (
         is_plain or after_talk

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from ctg_tasks.core.settings import DEFAULT_PARSER
-from ctg_tasks.extraction.delimiters import BARE_CLOSING, opens_reasoning
+from ctg_tasks.extraction.delimiters import BARE_CLOSINGS, opens_reasoning
 from ctg_tasks.extraction.generation import facts_of, text_of
 from ctg_tasks.extraction.lines import Line, Request, join_lines
 from ctg_tasks.extraction.markup import plain_lines
@@ -15,12 +16,13 @@ from ctg_tasks.extraction.thinking import works_up
 from ctg_tasks.extraction.turn import outside_reasoning
 from ctg_tasks.text.characters import Normalised
 from ctg_tasks.text.endings import is_finished
-from ctg_tasks.text.matching import index_of
+from ctg_tasks.text.matching import Span, index_of
 
-MAX_CHARACTERS = 50_000
+MAX_CHARACTERS, MAX_LINES = 50_000, 2000
+_LINE = re.compile(r"[^\n]+")
 _PLAIN_SENTENCE = re.compile(r"""[ \n]*(("?)[A-Z][A-Za-z ,;'-]{1,400}[.!]\2)[ \n]*""")
 # A dash or a quotation may follow talk, and "I" may be the model.
-_MAY_BE_TALK = re.compile(rf" [-']|I[ ']|{BARE_CLOSING}")
+_MAY_BE_TALK = re.compile(rf" [-']|I[ ']|{'|'.join(BARE_CLOSINGS)}")
 
 
 def read(
@@ -56,7 +58,7 @@ def read_for(response: object, request: Request, cleanup: bool, parser: str) -> 
         text.trace = Trace(request, text.answer)
         return text
     spans, still_reasoning = outside_reasoning(raw, starts_inside)
-    said = Normalised(raw, spans, MAX_CHARACTERS)
+    said = _within_limits(raw, spans)
     trail, lines, fault = _follow_steps(said.text, request)
     answer, fault = join_lines(lines), "refusal" if is_refused else fault
     text = Text(raw, answer.text, parser, said, answer.origins)
@@ -68,11 +70,17 @@ def read_for(response: object, request: Request, cleanup: bool, parser: str) -> 
     if not fault and request.one_sentence and len(text.sentences) > 1:
         flags.add("multi_sentence")
     if not cleanup:
-        whole = Normalised(raw, [(0, len(raw))], MAX_CHARACTERS)
+        whole = _within_limits(raw, [(0, len(raw))])
         text = Text(raw, whole.text, parser, whole)
     text.flags = frozenset(flags)
     text.trace = Trace(request, said.text, said if cleanup else None, spans, trail)
     return text
+
+
+def _within_limits(raw: str, spans: list[Span]) -> Normalised:
+    said = Normalised(raw, spans, MAX_CHARACTERS)
+    first_line_too_many = next(islice(_LINE.finditer(said.text), MAX_LINES, None), None)
+    return Normalised(raw, spans, first_line_too_many.start()) if first_line_too_many else said
 
 
 def answer_with_talk(text: Text) -> Text:

@@ -10,7 +10,7 @@ from ctg_tasks.extraction.rules import instructions
 from ctg_tasks.extraction.talk import ENOUGH, talk_in
 from ctg_tasks.text.characters import fold
 from ctg_tasks.text.endings import is_finished
-from ctg_tasks.text.matching import Span
+from ctg_tasks.text.matching import Span, index_of
 from ctg_tasks.text.words import has_word
 
 _REST_OF_SENTENCE = re.compile(r"""[.!?:"')\]*_]*""")
@@ -19,20 +19,30 @@ _GAP_BEFORE_A_CAPITAL = re.compile(r'\W{0,4} (?="?[A-Z])')
 # A repeat that the token limit cut this short could be the start of anything.
 _TELLING_LENGTH = 5
 _PIECES_READ = 20
+_LONGEST_LABEL = 8
+_INSTRUCTION = re.compile(
+    r"(?:^|[.!?:,] |\n|\b(?:please|can you|could you) )(?:(?:re)?write|generate|create|compose"
+    r"|draft|produce|describe|explain|list|summari[sz]e|(?:give|tell) me|make (?:an?|up)"
+    r"|use the)\b",
+    re.I,
+)
 
 
 def without_prompt(lines: list[Line], request: Request) -> list[Line]:
-    """A response less the repeats of the prompt that open it, and all from a later one on."""
-    (whole,), asked = lines, atoms(request.prompt)
+    """A response less the repeats of the prompt that open it, and all from a later one on.
+
+    A prompt that only seeds a story, such as a first line, may stand in the story.
+    """
+    (whole,), asked = lines, ATOM.findall(request.prompt.lower())
     text, start, index = whole.text, 0, 0
     if text.startswith(", "):  # a base model goes on with the prompt's list
         start = len(text.partition("\n")[0])
-    may_repeat = asked and (asked[0] in fold(text) or " " not in text)
+    may_repeat = asked and (asked[0] in text.lower() or " " not in text)
     # A prompt of bare keywords is left for the step that has a flag for those.
     matches = (
         list(ATOM.finditer(text)) if may_repeat and not is_echo(request.prompt, request) else []
     )
-    words = [fold(match[0]) for match in matches]
+    words = [match[0].lower() for match in matches]
     while index < len(words):
         ahead = words[index : index + len(asked)]
         is_cut = index + len(ahead) == len(words) and " ".join(asked).startswith(" ".join(ahead))
@@ -40,13 +50,24 @@ def without_prompt(lines: list[Line], request: Request) -> list[Line]:
         if before is None or (is_cut and len(ahead) < _TELLING_LENGTH and has_word(before)):
             index += 1
         elif is_finished(before.rstrip('\n "')):
-            return [whole.part(start, start + len(before))]
+            return [whole.part(start, start + len(before))] if _instructs(request) else lines
+        elif before.count(" ") > _LONGEST_LABEL:  # a sentence of the text quotes it
+            index += 1
         else:
             index += len(ahead)
             ending = _REST_OF_SENTENCE.match(text, matches[index - 1].end())
             start = ending.end() if ending else start
     start = _after_instructions(text, start, request.prompt)
-    return [whole.part(start)] if start else lines
+    if not start or (has_word(text[start:]) and not _instructs(request) and text[0] != ","):
+        return lines
+    return [whole.part(start)]
+
+
+def _instructs(request: Request) -> bool:
+    """Whether a prompt tells the model what to write, or has all the words that would earn."""
+    find = index_of(request.prompt).find
+    names_the_keywords = bool(request.keywords) and all(map(find, request.keywords))
+    return names_the_keywords or _INSTRUCTION.search(request.prompt) is not None
 
 
 def _after_instructions(text: str, start: int, prompt: str) -> int:
@@ -87,7 +108,9 @@ def without_restatements(lines: list[Line], request: Request) -> list[Line]:
     has_glosses = request.one_sentence and sum(is_gloss(part.text, request) for part in head) > 1
     kept = []
     for line, own in zip(head, pieces, strict=True):
-        is_bare = is_echo(line.text, request) and not is_finished(line.text)
+        # In a list or a poem, a line may be one keyword.
+        is_a_list = request.one_sentence or len(atoms(line.text)) > 1
+        is_bare = is_a_list and is_echo(line.text, request) and not is_finished(line.text)
         if is_bare or (has_glosses and is_gloss(line.text, request)):
             continue
         if not (line.is_item and is_finished(line.text) and len(own) == 1):  # one of the options

@@ -35,6 +35,9 @@ class Trace(NamedTuple):
     outside_reasoning: Sequence[Span] = ()
     trail: Sequence[Change] = ()
 
+    def removed_by(self, *steps: str) -> bool:
+        return any(name in steps and before != after for name, _, before, after in self.trail)
+
     def removals(self, raw: str) -> list[Removal]:
         if self.source is None:
             return []
@@ -162,6 +165,11 @@ class Text:
         if self._origins is not None:
             start, end = self._origins[start], self._origins[end - 1] + 1
         return self._source.raw_span(start, end)
+
+    def answer_offset(self, raw_offset: int) -> int:
+        """Where in `answer` a character of `raw` stands, or else the first one kept after it."""
+        offsets = range(len(self.answer))
+        return bisect_right(offsets, raw_offset, key=lambda at: self.raw_span(at, at + 1)[1])
 
     def _clamped_span(self, start: int, end: int) -> Span:
         size = len(self.answer)

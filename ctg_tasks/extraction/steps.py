@@ -4,10 +4,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ctg_tasks.extraction import closing, markup, opening, refusals, repeats, thinking, titles, turn
-from ctg_tasks.extraction.closing import without_commentary
+from ctg_tasks.extraction.commentary import without_commentary
 from ctg_tasks.extraction.corrections import without_corrections
 from ctg_tasks.extraction.lines import Line, Request
+from ctg_tasks.extraction.revisions import last_version
 from ctg_tasks.extraction.rules import without_rules
+from ctg_tasks.extraction.self_checks import without_self_check
 
 
 class Step(NamedTuple):
@@ -30,6 +32,9 @@ STEPS = (
     Step("correction", "it talks about the last answer", without_corrections, "echo"),
     Step("refusal", "it declines the task", refusals.after_refusal, "refusal"),
     Step("thinking", "it thinks aloud", thinking.after_thinking, "unfinished_reasoning"),
+    Step("turn", "it names an empty reasoning channel", turn.without_thought_label),
+    Step("revision", "it is a correction, or a version that one withdrew", last_version),
+    Step("note", "it checks the answer against the rules", without_self_check),
     Step("keywords", "it names the keywords and does not use them", repeats.without_restatements),
     Step("aside", "it is a remark in brackets", closing.without_asides),
     Step("quotation", "it talks around the quoted answer", opening.quoted_answer),

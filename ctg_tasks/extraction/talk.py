@@ -10,9 +10,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ctg_tasks.extraction.lines import Line, Request
-from ctg_tasks.extraction.mentions import masked
+from ctg_tasks.extraction.mentions import atoms, masked
 from ctg_tasks.text.characters import fold
-from ctg_tasks.text.patterns import NUMBER, ORDINAL, any_of, word_set
+from ctg_tasks.text.patterns import CARDINAL, NUMBER, ORDINAL, any_of, word_set
 
 ENOUGH = 3
 # Talk shows itself at once, and the bound keeps the work linear.
@@ -28,6 +28,7 @@ _COMPOSE = any_of(
     "make it|kept it|start with|spin|went (?:for|with)",
 )
 _QUOTED = r"""(?<!\w)["'][\w-]{1,30}[,.]?["'](?!\w)"""
+_LINK = "(?:and|or|then|before|after)"
 # Each kind of cue counts once, and `task` and `disclaims` twice.
 _ADDRESSES = {
     "assents": r"(?:^|(?<=[.!] ))(?:sure(?: thing)?|certainly|of course|absolutely|ok(?:ay)?|gladly"
@@ -42,7 +43,8 @@ _ADDRESSES = {
         r"(?:if you|you'd|you would) (?:want|like|need|prefer)\b(?! to [^sh])|you (?:wanted|set)\b",
         r"anything else|(?:shall|should) i\b|(?:happy|glad) to|ready to help",
         r"^how(?:'s| was) that|^how did i do|what do you think",
-        r"^enjoy\b|happy reading|there you go|thanks for (?:reading|the (?:\w+ )?(?=prompt))",
+        rf"^enjoy(?=\W*$| \w+\W*$| (?:the|your|this) (?:\w+ )?{WORK})",
+        r"happy reading|there you go|thanks for (?:reading|the (?:\w+ )?(?=prompt))",
     ),
     "disclaims": r"as an ai\b|language model",
     "instructs": r"^(?:please |now,? )?(?:write|generate|create|compose|construct|make|use|put)\b"
@@ -50,15 +52,18 @@ _ADDRESSES = {
 }
 _TOPICS = {
     "task": any_of(
-        r"key ?words?|constraints?|(?:word|character|letter) count|dependency relation",
+        r"key ?words?|(?:word|character|letter) count|dependency relation",
+        r"(?:the|this|your|all|each|both|given) constraints?(?! (?:of|on|that|imposed)\b)",
+        r"constraints?(?= (?:check|met|satisfied|followed|verif))",
         r"as (?:you )?(?:requested|instructed|specified)|you (?:asked for|requested|gave me)",
-        r"(?:given|provided|specified|required|requested|listed|target|your)"
+        r"(?:given|provided|specified|required|requested|listed|target)"
         r" (?:words?|concepts?|terms|order|criteria|requirements?|request|prompt|instructions?)",
+        r"your (?:words?|concepts?|request|prompt|instructions?)",
         r"(?:following|per) the (?:instructions|prompt)|count: \d+",
     )
-    + rf"\b|{_QUOTED},? (?:(?:\w+ ){{0,2}}(?:and|or|then|before|after) )?{_QUOTED}",
-    "hint": r"(?:words?|concepts?|requirements?|criteria|request|prompt|instructions?|challenge"
-    rf"|highlighted)\b|{_QUOTED}|(?:{ORDINAL}|this|above)(?= (?:\w+ )?{WORK}\b)",
+    + rf"\b|(?P<quoted_pair>{_QUOTED},? (?:(?:\w+ ){{0,2}}{_LINK} )?{_QUOTED})",
+    "hint": r"(?:words?|concepts?|constraints?|requirements?|criteria|request|prompt|instructions?"
+    rf"|challenge|highlighted)\b|{_QUOTED}|(?:{ORDINAL}|this|above)(?= (?:\w+ )?{WORK}\b)",
     "work": rf"{WORK}\b",
     "complies": r"(?:uses|using|contains?|containing|includes|incorporates|meets|satisfie[sd]"
     r"|fulfill?s|appears?|occurs?|(?:is|are|been) (?:\w+ )?(?:used|included|met)|met(?=\W*$)"
@@ -68,6 +73,22 @@ _TOPICS = {
 _CUE = re.compile(
     r"(?<![\w'])"
     + any_of(*(f"(?P<{name}>{pattern})" for name, pattern in (_ADDRESSES | _TOPICS).items()))
+)
+_UNIT = "(?:word|sentence|paragraph)"
+_IN_WORDS = rf"(?:{CARDINAL}|eleven|twelve|\w+teen|\w+ty(?:-\w+)?)"
+_OF_THE_RULES = re.compile(
+    any_of(
+        rf"\b(?:\d+|exactly \w+|{CARDINAL}(?= [sp]))[ -]{_UNIT}s?\b",
+        rf"(?:'s|\b(?:is|has|comes to))(?: \w+)? {_IN_WORDS} words\b",
+        rf"\b{_UNIT}s?(?: count|:? #?\d)|\b(?:{ORDINAL}|opening|last) (?:sentence|paragraph)\b",
+        r"\b(?:forbidden|banned|required|missing) words?|\byou asked\b|\bone of the words\b",
+        r"\bexactly (?:once|twice|\w+ times)|\bnumber of (?:words|sentences|paragraphs)\b",
+        rf"\b(?:too many|too few|one more) (?:sentence|paragraph|words)|\bthe word {_QUOTED}",
+    )
+)
+ANNOUNCES_A_CHECK = re.compile(
+    r"\b(?:let me|let's) (?:\w+[ -])?(?:verify|check|(?:re)?count)"
+    r"(?: (?:th\w+|it|again|each|all|my|to|be|sure|the|words?|sentences?|rules|constraints))*\W*$"
 )
 _NARRATES = re.compile(
     r"\b(?:he|she|him|his|her|(?<!this )(?<!how )was|were|had|said|told|whispered|replied)\b"
@@ -129,12 +150,13 @@ class Talk(NamedTuple):
 def talk_in(text: str, request: Request) -> Talk:
     """Weigh the cues in a line, a sentence or a part of one."""
     lowered = masked(text[:_CHARACTERS_READ], request).strip(" ([")
-    cues = frozenset(match.lastgroup or "" for match in _CUE.finditer(lowered))
+    cues = frozenset(_kind_of(cue, request) for cue in _CUE.finditer(lowered))
     cues = cues if cues != {"complies"} else frozenset()
     words = _WORD.findall(NUMBER.sub("", _CUE.sub(" ", lowered)))
     unusual = sum(word not in SMALL_TALK for word in words)
     subject, narrates = _SOMEONE_ACTS.match(lowered), bool(_NARRATES.search(lowered))
-    is_speech = lowered[:1] == '"' and not re.match(_QUOTED, lowered)
+    opens_with_a_mention = re.match(rf"{_QUOTED}.", lowered) is not None
+    is_speech = lowered[:1] == '"' and not opens_with_a_mention
     is_deed = subject and subject[1] not in SMALL_TALK and not _CUE.match(subject[1])
     if is_speech or is_deed or (narrates and cues <= {"hint"}):
         return Talk(0, frozenset(), unusual or len(words))
@@ -148,6 +170,26 @@ def talk_in(text: str, request: Request) -> Talk:
     kinds = (not cues.isdisjoint(names) for names in (_ADDRESSES, ("task", "hint", "work")))
     speaks = bool(_PERSONAL.search(lowered)) or lowered.endswith("?") or "offers" in cues
     return Talk(evidence, cues, unusual, next(kinds), next(kinds), narrates, speaks)
+
+
+def _kind_of(cue: re.Match[str], request: Request) -> str:
+    """Words in quotes name the task only if they are its words, or if those are not known."""
+    if cue["quoted_pair"] and (request.keywords or request.prompt):
+        return "task" if _quotes_the_task(cue[0], request) else "hint"
+    return cue.lastgroup or ""
+
+
+def _quotes_the_task(lowered: str, request: Request) -> bool:
+    """Whether a word in quotes is a keyword, or one that the prompt quotes, as in a ban."""
+    given = [*request.keywords, *re.findall(_QUOTED, fold(request.prompt[:2000]))]
+    return not set(atoms(" ".join(given))).isdisjoint(atoms(" ".join(re.findall(_QUOTED, lowered))))
+
+
+def speaks_of_the_rules(text: str, request: Request) -> bool:
+    """Whether a text counts words or sentences, or names a rule or one of its words."""
+    lowered = text[:_CHARACTERS_READ].lower()
+    is_named = _OF_THE_RULES.search(lowered) or _quotes_the_task(lowered, request)
+    return bool(is_named) or "task" in talk_in(text, request).cues
 
 
 def voice(talk: Talk, story: list[Line], request: Request) -> int:

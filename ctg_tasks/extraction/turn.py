@@ -2,7 +2,11 @@
 
 import json
 import re
-from itertools import pairwise
+from collections.abc import Iterator
+from heapq import merge
+from itertools import chain, islice, pairwise
+from operator import attrgetter
+from typing import NamedTuple
 
 from ctg_tasks.extraction import delimiters
 from ctg_tasks.extraction.lines import Line, Request
@@ -17,7 +21,8 @@ _ROLES = (*delimiters.USER_ROLES, *delimiters.MODEL_ROLES)
 _ROLE = any_of(*_ROLES)
 _SPEAKING_ROLE = any_of(*(f"{role.title()}|{role.upper()}" for role in _ROLES if role != "model"))
 _MARKER = re.compile(
-    rf"(?P<token><\|[\w▁]{{1,30}}\|?>|<\w{{1,30}}\|>|</?\w{{1,12}}:\w{{1,20}}>|\[/?INST\]"
+    rf"(?P<answer_opening>{delimiters.ANSWER_OPENING})|<\|close\|>\w{{1,20}}<\|sep\|>"
+    rf"|(?P<token><\|[\w▁]{{1,30}}\|?>|<\w{{1,30}}\|>|</?\w{{1,12}}:\w{{1,20}}>|\[/?INST\]"
     rf"|</?(?:s|eos|bos|pad|unk|(?:start|end)_of_\w{{1,12}}|<SYS>|</SYS>)>)(?:{_ROLE}\b)?"
     r"|(?P<tag></?(?:answer|response|output|sentence|story|result)>)"
     rf"|(?:^(?:#{{1,3}} )?|(?<=[.!?])(?<!^\d\.) ?)(?P<speaker>{_SPEAKING_ROLE}):"
@@ -30,14 +35,14 @@ _WITHIN_A_TURN = re.compile(any_of(*delimiters.WITHIN_A_TURN), re.I)
 _QUESTION = re.compile(rf"^(?:#+ )?{any_of(*delimiters.QUESTION_LABELS)}(?: \d+)?:", re.M)
 _ANSWER = re.compile(rf"^(?:#+ )?{any_of(*delimiters.ANSWER_LABELS)}(?: \d+)?:", re.M)
 
-_TAG = re.compile(
-    f"(?=[<[◁a])(?:(?P<opening>{delimiters.OPENING})|(?P<closing>{delimiters.CLOSING}))", re.I
-)
+_TAG = re.compile(f"(?P<opening>{delimiters.OPENING})|(?P<closing>{delimiters.CLOSING})", re.I)
+_MOST_TAGS = 1000  # more are a loop, and reading them all would take seconds
+_THOUGHT_LABEL = re.compile(r"thought(?: ?(?:\(\)|\[\]|\{\}) ?|$| ?(?=[A-Z]))")
 _INSIDE_A_SENTENCE = re.compile(
     r"""(?:[\w\u0300-\u036f,;] |[—–]|:\s{1,3}|(?<!\S)["'“‘`(*_]{1,3})\Z"""
 )
 _SENTENCE_GOES_ON = re.compile(r"""["'”’`)*.,;:!?]| [a-z]""")
-_CONTEXT = 80
+_CONTEXT, _LONGEST_MARKERS = 80, 400
 
 _JSON_START = re.compile(
     r'(?:[^\n{]{0,200}:\s{1,9})?(?:```\w*\s{1,9})?\[?\s{0,9}\{(?=\s*"[\w -]+" ?:)'
@@ -53,9 +58,13 @@ _OTHER_FIELD = re.compile("title|word|concept|reason|thought|explan|note|constra
 def outside_reasoning(raw: str, starts_inside: bool) -> tuple[list[Span], bool]:
     """The spans of a response that are not reasoning, and whether it ends inside some."""
     spans: list[Span] = []
-    position, is_inside, quoted_at = 0, starts_inside, None
-    may_have_tags = any(map(raw.__contains__, ("<", "[", "◁", delimiters.BARE_CLOSING)))
-    for tag in _TAG.finditer(raw) if may_have_tags else ():
+    before_stray_tag: list[Span] = []
+    position, end, quoted_at = 0, len(raw), None
+    is_inside = starts_inside or bool(delimiters.BARE_OPENING.match(raw))
+    for number, tag in enumerate(_tags_in(raw)):
+        if number == _MOST_TAGS:
+            end = tag.start()
+            break
         if tag["opening"] and not is_inside:
             if _opens_in_the_text(raw, tag):
                 quoted_at = tag.end()
@@ -63,13 +72,40 @@ def outside_reasoning(raw: str, starts_inside: bool) -> tuple[list[Span], bool]:
                 spans.append((position, tag.start()))
                 is_inside = True
         elif tag["closing"]:
-            if is_inside or not _closes_in_the_text(raw, tag, quoted_at):
-                # With no opening, the chat template opened it.
-                spans, position, is_inside = spans if is_inside else [], tag.end(), False
+            if is_inside:
+                position, is_inside = tag.end(), False
+            elif not _closes_in_the_text(raw, tag, quoted_at):
+                # With no opening, the chat template opened it, unless no answer follows.
+                if _holds_a_word(raw, spans := [*spans, (position, tag.start())]):
+                    before_stray_tag = spans
+                spans, position = [], tag.end()
             quoted_at = None
-    if not position and delimiters.BARE_OPENING.match(raw):
-        return [], True
-    return spans if is_inside else [*spans, (position, len(raw))], is_inside
+    if is_inside:
+        return spans, True
+    spans.append((position, end))
+    if before_stray_tag and not _holds_a_word(raw, spans):
+        return before_stray_tag, False
+    return spans, False
+
+
+def _tags_in(raw: str) -> Iterator[re.Match[str]]:
+    """The delimiters in order. Plain search finds them twenty times as fast as `_TAG` does."""
+    if not any(map(raw.__contains__, ("<", "[", "◁", *delimiters.BARE_CLOSINGS))):
+        return
+    lowered = raw.encode("ascii", "replace").lower()  # one byte for each character
+
+    def places(delimiter: str) -> Iterator[int]:
+        wanted, place = delimiter.encode("ascii", "replace").lower(), -1
+        while (place := lowered.find(wanted, place + 1)) >= 0:
+            yield place
+
+    starts = merge(*map(places, chain(*delimiters.REASONING, delimiters.BARE_CLOSINGS)))
+    yield from filter(None, (_TAG.match(raw, start) for start in islice(starts, _MOST_TAGS + 1)))
+
+
+def _holds_a_word(raw: str, spans: list[Span]) -> bool:
+    starts = (raw[start:end].lstrip()[:_LONGEST_MARKERS] for start, end in spans)
+    return any(has_word(_MARKER.sub("", start.replace("｜", "|"))) for start in starts)
 
 
 def _opens_in_the_text(raw: str, tag: re.Match[str]) -> bool:
@@ -104,7 +140,7 @@ def own_turn(lines: list[Line], request: Request) -> list[Line]:
         answered = answered or (not in_users_turn and has_word(text[done : marker.start()]))
         if marker[0] == "<answer>":
             dropped, answered = [(0, marker.start())], False
-        is_inside = marker["tag"] or _WITHIN_A_TURN.search(marker[0])
+        is_inside = marker["tag"] or marker["answer_opening"] or _is_within_a_turn(marker[0])
         opens_users_turn = _USERS_TURN.search(marker[0]) is not None
         if answered and (opens_users_turn or marker[0] == "</answer>" or not is_inside):
             dropped.append((marker.start(), len(text)))
@@ -113,6 +149,18 @@ def own_turn(lines: list[Line], request: Request) -> list[Line]:
         in_users_turn = opens_users_turn or (in_users_turn and not _MODELS_TURN.search(marker[0]))
         done = marker.end()
     return [_before_next_question(whole.without(dropped), request)]
+
+
+def _is_within_a_turn(marker: str) -> bool:
+    return not marker.startswith("<|close|>") and _WITHIN_A_TURN.search(marker) is not None
+
+
+def without_thought_label(lines: list[Line], request: Request) -> list[Line]:
+    """Gemma 4 opens with an empty channel, whose name is left where special tokens are skipped."""
+    if not (label := _THOUGHT_LABEL.match(lines[0].text)):
+        return lines
+    rest = lines[0].part(label.end())
+    return [rest, *lines[1:]] if has_word(rest.text) else lines[1:]
 
 
 def _is_a_script(text: str, markers: list[re.Match[str]]) -> bool:
@@ -137,22 +185,46 @@ def _before_next_question(whole: Line, request: Request) -> Line:
     return whole.part(0, question.start()) if is_exercise else whole
 
 
+class _Value(NamedTuple):
+    """A string in a JSON object. Its field's name says that it `is_text`, or that it `is_other`."""
+
+    start: int
+    end: int
+    is_text: bool
+    is_other: bool
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+
 def text_field(lines: list[Line], request: Request) -> list[Line]:
     """The text in a JSON object, even one that the token limit left open."""
     (whole,) = lines
     if "{" not in whole.text or not (start := _JSON_START.match(whole.text)):
         return lines
-    values = [(-2, whole)]
-    position = start.end()
-    while (field := _FIELD.search(whole.text, position)) and (
-        end := _END_OF_VALUE.search(whole.text, field.end())
+    if not (values := list(_values(whole.text, start.end()))):
+        return lines
+    if not (kept := [value for value in values if not value.is_other]):
+        return []
+    main = next((value for value in kept if value.is_text), max(kept, key=attrgetter("size")))
+    # Where no one field has most of the text, the object is a document, and all of it counts.
+    is_the_answer = main.is_text and main.size >= sum(value.size for value in kept) / 2
+    if request.one_sentence or is_the_answer:
+        kept = [main]
+    between = [(one.end, other.start, "\n\n") for one, other in pairwise(kept)]
+    text = whole.replaced([(0, kept[0].start, ""), *between, (kept[-1].end, len(whole.text), "")])
+    escapes = ((*found.span(), _unescaped(found[0])) for found in _ESCAPE.finditer(text.text))
+    return [text.replaced(escapes)]
+
+
+def _values(text: str, position: int) -> Iterator[_Value]:
+    while (field := _FIELD.search(text, position)) and (
+        end := _END_OF_VALUE.search(text, field.end())
     ):
-        rank = -1 if _OTHER_FIELD.search(field[1]) else bool(_TEXT_FIELD.search(field[1]))
-        values.append((rank, whole.part(field.end(), end.start())))
+        is_text, is_other = (bool(names.search(field[1])) for names in (_TEXT_FIELD, _OTHER_FIELD))
+        yield _Value(field.end(), end.start(), is_text, is_other)
         position = end.end()
-    rank, value = max(values, key=lambda entry: (entry[0], entry[0] < 1 and len(entry[1].text)))
-    escapes = ((*found.span(), _unescaped(found[0])) for found in _ESCAPE.finditer(value.text))
-    return [value.replaced(escapes)] if rank != -1 else []
 
 
 def _unescaped(escape: str) -> str:

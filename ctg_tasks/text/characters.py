@@ -14,6 +14,9 @@ _REPLACEMENTS = {
     **dict.fromkeys("\t\x1f\u1680", " "),
 }
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+CIRCLED_NUMBERS = "".join(map(chr, [*range(0x2460, 0x2474), *range(0x2776, 0x2794)]))
+# NFKC would glue "TM" or a footnote's number to the word, and turn a list's ① into a word.
+_KEPT_AS_THEY_ARE = frozenset(f"™{SUPERSCRIPTS}{CIRCLED_NUMBERS}")
 _LOWERED = str.maketrans(SUPERSCRIPTS, "0123456789")
 _TRANSLATION = str.maketrans(_REPLACEMENTS)
 _INVISIBLE_CATEGORIES = frozenset({"Cc", "Cf", "Cs"})
@@ -24,6 +27,8 @@ _MAX_CLUSTER = 32
 _MAX_EXPANSION = 4
 
 _UNUSUAL_RUN = re.compile(r"[^\n -~]+")
+# What no reader sees: a terminal's colour code, and a citation between private-use characters.
+_HIDDEN = re.compile(r"\x1b\[[0-?]{0,40}[@-~]|\ue200[^\ue200\ue201\n]{0,300}\ue201")
 _LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 
 
@@ -86,6 +91,9 @@ def _pieces_of_spans(raw: str, spans: list[tuple[int, int]]) -> Iterator[tuple[s
     for index, (start, end) in enumerate(spans):
         if index:
             yield "\n", start - 1, start
+        for hidden in _HIDDEN.finditer(raw, start, end):
+            yield from _pieces(raw, start, hidden.start())
+            start = hidden.end()
         yield from _pieces(raw, start, end)
 
 
@@ -118,7 +126,7 @@ def _joins_previous(character: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _normalise_cluster(cluster: str) -> str:
-    if cluster in f"™{SUPERSCRIPTS}":  # NFKC would glue "TM" or a footnote's number to the word
+    if cluster in _KEPT_AS_THEY_ARE:
         return cluster
     visible = "".join(
         character

@@ -69,14 +69,6 @@ def ends_in_a_loop(response: str) -> bool:
     return len(response) > 3 * _ENDING and response.count(response[-_ENDING:]) > 3
 
 
-def is_stuck(response: str) -> bool:
-    """Whether it ends with the same passage three times over, to the letter."""
-    if not ends_in_a_loop(response):
-        return False
-    period = len(response) - _ENDING - response.rfind(response[-_ENDING:], 0, -1)
-    return response.endswith(response[-period:] * 3)
-
-
 def looks_cut_off(response: str, limit: int | None) -> bool:
     """An estimate of whether the token limit ended a response."""
     text = response.rstrip()

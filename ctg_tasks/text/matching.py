@@ -17,8 +17,8 @@ _MARKS = (
 # A token is a word, or one part of a hyphenated word. Contractions, numbers, initials and
 # addresses are whole, but a missing space after a full stop ("park.The") joins nothing.
 _TOKEN = re.compile(
-    rf"[^\W_](?:[^\W_]+|[{_MARKS}]|['@](?=[^\W_])|(?<=\d),(?=\d{{3}})"
-    r"|\.(?=[^\W_])(?!(?<=[a-z]{2}\.)[A-Z]))*"
+    rf"[^\W_](?:[^\W_]+|[{_MARKS}]|'(?=[\dA-Za-z\xc0-\u024f])|@(?=[^\W_])"
+    r"|(?<=\d),(?=\d{3})|\.(?=[^\W_])(?!(?<=[a-z]{2}\.)[A-Z]))*"
 )
 _JOINERS = ("", "-")
 _SIMPLE = re.compile(r"""[A-Za-z ,;:"'-]*[.!?"]{0,2}""")

@@ -43,3 +43,10 @@ LETTERED = word_set(
     planet generation factor formula hepatitis war act chapter volume minor major sharp marked
     labeled labelled graded"""
 )
+# Nothing but knowledge tells "the Yahoo! News" from "the King! Guards".
+NAME_WITH_A_MARK = re.compile(
+    r"\b(?:Yahoo! (?:News|Mail|Finance|Answers|Sports|Japan|Search|Inc)|Panic! [Aa]t [Tt]he"
+    r"|E! (?:News|Online)|OK! Magazine|Yum! Brands|Godspeed You! Black"
+    r"|(?:Yahoo|Jeopardy|Oklahoma|Wham|Airplane|Joomla|Kahoot|Yu-Gi-Oh|Mamma Mia|Moulin Rouge"
+    r"|Hello, Dolly|Chips Ahoy|Westward Ho)!|Guess Who\?)"
+)

@@ -13,12 +13,13 @@ from ctg_tasks.text.sentence_cues import (
     ALSO_ABBREVIATIONS,
     BEFORE_A_NUMBER,
     LETTERED,
+    NAME_WITH_A_MARK,
     NEVER_FINAL,
     OPENING_WORDS,
     SENTENCE_STARTERS,
     TITLES,
 )
-from ctg_tasks.text.speech_tags import is_speech_tag
+from ctg_tasks.text.speech_tags import is_speech_tag, is_thought_tag
 from ctg_tasks.text.words import LETTER_OR_DIGIT, LOST_SPACE
 
 
@@ -122,11 +123,24 @@ def _ends_sentence(line: str, start: int, stop: re.Match[str]) -> bool:
         if marks == "." and line[start].isupper() and word not in OPENING_WORDS:
             return not closers and not _may_be_abbreviated(previous)
         # Text typed without capitals still has sentences, but "Yahoo! in" and tags go on.
-        return not closers and (marks == "." or not previous[:1].isupper() or word == "i")
+        goes_on = previous[:1].isupper() or is_thought_tag(line, stop.end())
+        return not closers and (marks == "." or not goes_on or word == "i")
+    if marks[0] in "?!" and not closers.strip("*_"):
+        return not (_is_inside_a_name(line, start, stop, word) or is_thought_tag(line, stop.end()))
     if ")" in closers and line.rfind("(", max(start, stop.start() - 200), stop.start()) > start:
         return marks == "." or word.lower() in SENTENCE_STARTERS
     is_quotation = '"' in closers or "'" in closers
     return not (is_quotation and marks != "." and is_speech_tag(line, stop.end()))
+
+
+def _is_inside_a_name(line: str, start: int, stop: re.Match[str], word: str) -> bool:
+    """As in "the Yahoo! News story". At a sentence's start, "Yahoo!" is more likely a shout."""
+    name = NAME_WITH_A_MARK.search(line, max(start, stop.start() - _LONGEST_WORD), stop.end() + 20)
+    if name is None or not name.start() < stop.start() < name.end():
+        return False
+    is_whole_name = name.end() > stop.end()
+    is_mid_sentence = LETTER_OR_DIGIT.search(line, start, name.start()) is not None
+    return is_whole_name or (is_mid_sentence and word.lower() not in SENTENCE_STARTERS)
 
 
 def _closes_an_aside(line: str, start: int, stop: re.Match[str], word: str) -> bool:

@@ -56,6 +56,24 @@ _WORD = re.compile(r" (?:half-)?([A-Za-z]+)\b")
 _NO_SPEECH = re.compile(r" (?:nothing|no|that|for a|about|of)\b")
 _OBJECT = re.compile(r" (?:the|an?|his|her|their|its|my|some|it|him|them)\b")
 _LONGEST_TAG = 100
+_THINKS = r"(?:thought|thinks?|wonder(?:ed|s)?|muse[ds]?|ponder(?:ed|s)?)"
+_ONESELF = r"(?:(?:her|him|my|it|your)self|(?:them|our)selves)"
+_THOUGHT_TAG = re.compile(
+    any_of(
+        # A small letter after the mark shows that the sentence goes on.
+        rf"(?:he|she|they|we|you|it|(?:the|his|her|my|their)(?: [a-z-]+){{1,2}}) (?:[a-z]+ly )?"
+        rf"(?:{_THINKS}|[a-z]+ed|said|told|says|asks|tells)\b",
+        rf"{_THINKS} (?:[A-Z]|the |his |her )",
+        # A capital does not, so the tag must be whole: "Hana wondered why" is a sentence.
+        rf"(?:I|{_NAME}) (?:{_THINKS}(?: to {_ONESELF})?|(?:ask(?:ed|s)?|told|tells?) {_ONESELF})"
+        r"(?: [a-z]+ly| again| aloud)?(?:[.,;]| as | while |$)",
+    )
+)
+
+
+def is_thought_tag(line: str, start: int) -> bool:
+    """Whether the words at `start` say who thought the words before them, which have no quotes."""
+    return _THOUGHT_TAG.match(line[start : start + _LONGEST_TAG]) is not None
 
 
 def is_speech_tag(line: str, start: int) -> bool:

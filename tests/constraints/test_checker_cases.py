@@ -6,9 +6,12 @@ from pathlib import Path
 import pytest
 
 from ctg_tasks import check, check_many
+from ctg_tasks.constraints.checking import judge
+from ctg_tasks.soundness.degeneracy import degeneracy_of
+from ctg_tasks.text.words import answer_words
 
 FILES = sorted((Path(__file__).parents[1] / "data").glob("*_cases.jsonl"))
-CASES = [json.loads(line) for path in FILES for line in path.read_text().splitlines()]
+CASES = [json.loads(line) for path in FILES for line in path.read_bytes().splitlines()]
 
 
 @pytest.mark.parametrize(
@@ -24,6 +27,13 @@ def test_case(case, request):
         assert verdict.score == case["score"]
     if "flag" in case:
         assert case["flag"] in verdict.flags
+    if "sound" in case:
+        assert verdict.sound is case["sound"], verdict.fault
+    ((text, _),) = judge([case["constraint"]], [case["response"]], [case.get("prompt")])
+    if "degenerate" in case:
+        assert degeneracy_of(text) == case["degenerate"]
+    if "answer" in case:
+        assert answer_words(text.answer) == answer_words(case["answer"])
 
 
 def test_a_batch_gives_the_verdicts_of_single_checks(parser):

@@ -410,3 +410,8 @@ def test_a_sentence_that_the_prompt_gives_the_story_is_kept():
     given = "The old man never kept his word."
     story = f"{given} It rained. {given} Nobody came."
     assert read(story, prompt=f"Write a story. Use this line twice: {given}").answer == story
+
+
+def test_every_field_of_a_json_document_is_read():
+    response = '{"title": "Fair", "when": "Come on Monday.", "prizes": "There is a raffle."}'
+    assert read(response).answer == "Come on Monday.\n\nThere is a raffle."

@@ -251,6 +251,13 @@ def test_only_the_first_50000_characters_are_scored():
     assert (text.answer, text.flags) == (at_limit, {"too_long"})
 
 
+def test_only_the_first_2000_lines_are_scored():
+    at_limit = "Go on.\n\n" * 2000
+    assert read(at_limit).flags == frozenset()
+    text = read(at_limit + "A dog.")
+    assert (len(text.sentences), text.flags) == (2000, {"too_long"})
+
+
 def test_reasoning_does_not_count_towards_the_limit():
     text = read("<think>" + "hm " * 100_000 + "</think>A cat sat.")
     assert (text.answer, text.flags) == ("A cat sat.", frozenset())

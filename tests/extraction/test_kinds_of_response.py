@@ -316,3 +316,51 @@ def test_footnotes_and_escapes_move_no_word_or_sentence(response):
 )
 def test_what_only_resembles_a_mark_is_kept(story):
     assert read(story).answer == story
+
+
+SEED = "There are no monsters under my bed."
+
+
+@pytest.mark.parametrize(
+    "layout", ["{p} {s}", "{s}\n\n{p}\n\nShe knew better.", 'He said "{p}" {s}']
+)
+def test_a_story_may_use_the_line_that_seeds_it(layout):
+    story = layout.format(p=SEED, s=STORY)
+    assert read(story, prompt=SEED).answer == story
+    assert read(SEED, prompt=SEED).flags == {"empty"}
+
+
+def test_a_sentence_that_quotes_the_instruction_is_kept():
+    prompt = "Write about the sea."
+    story = f'On the board, in big red letters, our teacher had put "{prompt}" {STORY}'
+    assert read(story, prompt=prompt).answer == story
+
+
+def test_a_paragraph_of_the_text_that_ends_by_presenting_a_list_is_kept():
+    text = "Sleep repairs the body and clears the mind. Here are some tips:\n\nGo to bed early."
+    assert read(text).answer == text
+
+
+def test_a_long_ending_is_not_cut_for_its_heading():
+    steps = "\n".join(f"- Turn left at gate {number} and follow the wall." for number in range(30))
+    assert len(read(f"{STORY}\n\nInstructions:\n{steps}").sentences) == 32
+
+
+def test_one_new_sentence_does_not_replace_a_story():
+    story = f"{STORY} She wept. It rained."
+    mended = "Wait, sentence 2 has 4 words. Revised second sentence:\n\nA big crow had it."
+    assert read(f"{story}\n\n{mended}").answer == story
+    whole = story.replace("A crow", "A big crow")
+    assert read(f"{story}\n\n{mended}\n\nHere is the full story:\n\n{whole}").answer == whole
+
+
+@pytest.mark.parametrize("rest", ["", " Revised:", " Let me fix that."])
+def test_a_correction_that_the_limit_cut_off_withdraws_nothing(rest):
+    assert read(f"{STORY}\n\nWait, that has 8 words.{rest}").answer == STORY
+
+
+@pytest.mark.parametrize("filler", ["</think>", "cat</think>", "<think></think>", "<think>"])
+def test_only_so_many_tags_are_read(filler):
+    text = read(f"{STORY} " + filler * 100_000)
+    assert len(text.trace.outside_reasoning) <= 1001
+    assert text.answer == ("cat" if "cat" in filler else STORY)

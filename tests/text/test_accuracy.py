@@ -1,6 +1,6 @@
 """The figures that docs/accuracy.md claims, on the public data."""
 
-from benchmarks import extraction, keywords, refusals, sentences, stories
+from benchmarks import extraction, keywords, m_ifeval, refusals, sentences, stories
 from benchmarks.validation import records
 from ctg_tasks.extraction.reading import read
 from ctg_tasks.text.matching import TokenIndex
@@ -52,6 +52,7 @@ def test_no_story_is_taken_for_a_refusal(validation):
 def test_stories_are_extracted_as_they_were_when_labelled(validation):
     tallies = stories.tally(validation)
     assert [now["unread"] for _, now in tallies.values()] == [0, 0]
+    assert sum(now["right"] for _, now in tallies.values()) >= 187
 
 
 def test_unseen_responses_are_read_as_they_were_when_labelled(validation):
@@ -63,6 +64,11 @@ def test_labelled_answers_start_and_end_at_the_right_word(validation):
     assert (result["right"], result["loses text"], result.total()) == (150, 0, 150)
 
 
+def test_verdicts_mostly_agree_with_m_ifevals(validation):
+    counts = m_ifeval.differences(validation)
+    assert (counts.total(), counts[m_ifeval.AGREE] >= 644) == (699, True)
+
+
 def test_real_text_is_hardly_ever_degenerate(validation):
     assert all(
         flagged <= 0.005 * size for flagged, size in extraction.degenerate(validation).values()
@@ -70,7 +76,9 @@ def test_real_text_is_hardly_ever_degenerate(validation):
 
 
 def test_the_short_cut_agrees_with_a_full_reading_on_real_sentences(validation):
-    for path in (validation / "commongen_lite_outputs").glob("*.jsonl"):
+    paths = list((validation / "commongen_lite_outputs").glob("*.jsonl"))
+    assert len(paths) == 7
+    for path in paths:
         for record in records(path):
             raw, concepts = record["output"], record["concepts"]
             quick = read(raw, one_sentence=True, keywords=concepts)

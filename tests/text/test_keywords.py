@@ -111,3 +111,7 @@ def test_reading_loads_no_heavy_package():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     assert result.stdout.strip() == ""
+
+
+def test_a_quoted_keyword_is_found_before_a_particle_of_another_script():
+    assert read("우리는 'indicator'와 목표를 정한다.").find("indicator") == [(5, 14)]
