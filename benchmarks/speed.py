@@ -6,6 +6,7 @@ import sys
 
 PARTS = {
     "scoring": "speed_scoring:against_the_usual_way",
+    "english": "speed_scoring:english_against_generation",
     "growth": "speed_scoring:growth",
     "overhead": "speed_commands:scoring_overhead",
     "start": "speed_commands:start_up",

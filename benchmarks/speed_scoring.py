@@ -5,6 +5,7 @@ import time
 import tracemalloc
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import permutations
 from statistics import fmean, median
 
@@ -13,12 +14,18 @@ import spacy
 
 from benchmarks.gaming import STORY
 from benchmarks.stub_responses import realistic_responses
+from ctg_tasks.constraints.checking import judge
+from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.runs.record import SavedTask
 from ctg_tasks.scoring.judging import Summary, score_responses, summarise
+from ctg_tasks.soundness import Candidate
+from ctg_tasks.soundness.english import Answer, load_english_test
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.item import Item
 from ctg_tasks.tasks.suite import Suite, load_suite
+
+_WRITER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -36,9 +43,8 @@ def peak_bytes(work: Callable[[], object]) -> int:
     return peak
 
 
-def suite_of(task: str) -> Suite:
-    """Without the test of English, which benchmarks/soundness.py times."""
-    return load_suite(Catalog().definitions(task)[0], Settings(english=False))
+def suite_of(task: str, english: bool = False) -> Suite:
+    return load_suite(Catalog().definitions(task)[0], Settings(english=english))
 
 
 def score(suite: Suite, items: Sequence[Item], responses: Sequence[str]) -> Summary:
@@ -49,7 +55,8 @@ def score(suite: Suite, items: Sequence[Item], responses: Sequence[str]) -> Summ
 
 
 def against_the_usual_way() -> None:
-    suite = suite_of("ordered_commongen")
+    """With the test of English, and the time that its model takes to load."""
+    suite = suite_of("ordered_commongen", english=True)
     responses, summaries = realistic_responses(suite.items), []
     assert len(set(responses)) == 27_648
     ours = seconds(lambda: summaries.append(score(suite, suite.items, responses)))
@@ -72,6 +79,31 @@ def against_the_usual_way() -> None:
     )
     gap = abs(summaries[0].estimates["pbleu"].value - theirs[0])
     print(f"  pbleu differs from sacreBLEU's by {gap:.1e}")
+
+
+def english_against_generation(prompts: int = 24) -> None:
+    """The test of English, beside SmolLM2-135M-Instruct's writing a task in batches of 8."""
+    import transformers
+
+    writer = transformers.pipeline("text-generation", _WRITER, dtype="float32", device="cpu")
+    writer.tokenizer.padding_side = "left"
+    test = load_english_test()
+    test.passes([Answer("The first call loads the dictionaries.")])
+    for task, count in (
+        ("ordered_commongen", 4 * prompts),
+        ("ctg_lexical", prompts),
+        ("ctg_insen", 8),
+    ):
+        suite = suite_of(task, english=True)
+        items, written = Chance("speed").sample(suite.items, count), []
+        chats = [[{"role": "user", "content": item.prompt}] for item in items]
+        options = {"max_new_tokens": suite.limits.chosen, "do_sample": False, "batch_size": 8}
+        writing = seconds(lambda: written.extend(writer(chats, **options)))  # noqa: B023
+        responses = [row[0]["generated_text"][-1]["content"] for row in written]
+        judged = judge([item.constraint for item in items], responses)
+        answers = [Candidate.of("", "", *pair, english=True).answer for pair in judged]
+        reading = seconds(partial(test.passes, answers))
+        print(f"{task}: reading every answer takes {reading / writing:.1%} of writing them")
 
 
 def growth() -> None:

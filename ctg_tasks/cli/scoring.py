@@ -79,7 +79,9 @@ def check(
     verdicts = with_soundness(judged, settings.cleanup, settings.english)
     judged = [(text, verdict) for (text, _), verdict in zip(judged, verdicts, strict=True)]
     if format == "json":
-        emit(json.dumps([_entry(*pair) for pair in judged], indent=2) + "\n", None)
+        emit(
+            json.dumps([_entry(*pair, settings.english) for pair in judged], indent=2) + "\n", None
+        )
     else:
         out = console()
         for place, pair in zip(places, judged, strict=True):
@@ -90,12 +92,12 @@ def check(
         raise typer.Exit(1)
 
 
-def _entry(reading: Text, verdict: Verdict) -> dict[str, Any]:
+def _entry(reading: Text, verdict: Verdict, english: bool) -> dict[str, Any]:
     return {
         **verdict.to_dict(),
         "answer": reading.answer,
         "removed": [removal._asdict() for removal in reading.removed],
-        "degenerate": degeneracy_of(reading),
+        "degenerate": degeneracy_of(reading, english=english),
         "format_version": CHECK_FORMAT,
     }
 

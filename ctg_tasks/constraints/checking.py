@@ -88,11 +88,12 @@ class _Faults:
     @cached_property
     def _all(self) -> list[str | None]:
         # As answers to one prompt, in which no frame can show.
-        candidates = (
-            Candidate.of("", "{}", read_for(raw, request, self._cleanup, DEFAULT_PARSER), verdict)
-            for raw, request, verdict in self._answers
-        )
-        return faults_of([row._replace(earns=True) for row in candidates], self._english)
+        candidates = []
+        for raw, request, verdict in self._answers:
+            text = read_for(raw, request, self._cleanup, DEFAULT_PARSER)
+            candidate = Candidate.of("", "{}", text, verdict, self._english)
+            candidates.append(candidate._replace(earns=True))
+        return faults_of(candidates, self._english)
 
 
 def with_soundness(

@@ -15,12 +15,12 @@ from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.tasks.catalog import Catalog
 
 
-class Answer(NamedTuple):
+class FoundAnswer(NamedTuple):
     run: TaskRun
     sample: Sample
 
 
-Found = tuple[Answer, ...]
+Found = tuple[FoundAnswer, ...]
 """Each model's answer to one prompt."""
 
 
@@ -49,7 +49,7 @@ class Wanted:
         )
 
 
-def _why(answer: Answer) -> str:
+def _why(answer: FoundAnswer) -> str:
     outcome = answer.sample.outcome
     said = [*reasons_of(answer.run, outcome), *badges_of(outcome), outcome.verdict.explanation]
     return "\n".join(said).casefold()
@@ -63,7 +63,8 @@ def find_answers(models: Sequence[Sequence[TaskRun]], wanted: Wanted) -> Iterato
         choices = product(*([run for run in runs if run.task == task] for runs in models))
         runs = min(choices, key=lambda r: (len({n.conditions for n in r}), *map(preference, r)))
         first, *others = (
-            {(s.outcome.id, s.prompt): Answer(run, s) for s in read_samples(run)} for run in runs
+            {(s.outcome.id, s.prompt): FoundAnswer(run, s) for s in read_samples(run)}
+            for run in runs
         )
         for key, answer in first.items():
             if not answer.sample.outcome.is_control and all(key in other for other in others):

@@ -11,6 +11,7 @@ from ctg_tasks.runs.writer import ScoredTask, sample_rows, write_rows
 from ctg_tasks.scoring.feedback import ARMS
 from ctg_tasks.scoring.judging import CHECKER_ERROR, score_responses
 from ctg_tasks.soundness import Candidate
+from ctg_tasks.soundness.english import Answer
 from ctg_tasks.tasks.item import Item
 
 RETRIES_FORMAT = 1
@@ -66,9 +67,7 @@ class Retries:
         record, asked = self.run.record, {item.id for item in items}
         kept = (s.outcome for name, s in self._latest(arm).items() if name not in asked)
         others = [
-            Candidate(
-                row.id, row.constraint, (), row.answer * row.verdict.usable, None, None, False
-            )
+            Candidate(row.id, row.constraint, Answer(row.answer if row.verdict.usable else ""))
             for row in kept
         ]
         outcomes = score_responses(

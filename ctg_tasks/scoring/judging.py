@@ -21,6 +21,7 @@ from ctg_tasks.metrics.catalog import METRICS, credit_for
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.scoring.early import judged_part, judged_sentences
 from ctg_tasks.soundness import Candidate, faults_of
+from ctg_tasks.soundness.english import Answer
 from ctg_tasks.stats.estimate import Estimate, Scale, undefined
 from ctg_tasks.tasks.item import JUDGED, Item, constraints_as_json
 from ctg_tasks.text.endings import looks_cut_off
@@ -122,7 +123,7 @@ def _judged(
         if cut_off is None:
             cut_off = "unfinished_reasoning" in text.flags or looks_cut_off(text.raw, facts.limit)
         is_opening = JUDGED in item.tags and not item.constraint.one_sentence
-        candidate = Candidate.of(item.id, constraint, text, verdict, is_opening)
+        candidate = Candidate.of(item.id, constraint, text, verdict, settings.english, is_opening)
         about = constraint, facts, cut_off, candidate.degeneracy
         yield Outcome(item.id, item.cluster, item.tags, verdict, text.answer, *about), candidate
 
@@ -144,7 +145,7 @@ def _alone(item: Item, response: object, settings: Settings) -> Judged:
         row = Outcome(
             item.id, item.cluster, item.tags, _failure(error), "", "{}", facts_of(response)
         )
-        return row, Candidate(item.id, "{}", (), "", None, None, earns=False)
+        return row, Candidate(item.id, "{}", Answer(""))
 
 
 def _failure(error: Exception) -> Verdict:

@@ -1,85 +1,158 @@
-"""The test of English: is each word likelier where it stands than it is anywhere?
+"""The test of English. An answer fails if much of it is junk, or the sentence that earns its score.
 
-A word's gain is its log-probability after the words before it, less its log-frequency in English,
-so a rare word costs nothing for being rare. Gains are capped: a likely phrase cannot pay for
-nonsense elsewhere, and dull text has no advantage.
+Calling good text junk reorders a leaderboard, and letting odd text pass costs little. So one odd
+sentence elsewhere proves nothing, and neither does a fragment.
 """
 
-import math
 import re
-import textwrap
-from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, lru_cache
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cache
 from importlib.metadata import version
-from itertools import pairwise
-from operator import attrgetter
+from itertools import accumulate, chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from tqdm import tqdm
-
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.soundness.degeneracy import FUNCTION_WORDS
-from ctg_tasks.text import lexicon
-from ctg_tasks.text.matching import index_of
+from ctg_tasks.soundness.fluency import Sentence, junk_among
+from ctg_tasks.soundness.vocabulary import FUNCTION_WORDS, WORD, is_unknown
+from ctg_tasks.text.endings import is_finished
 from ctg_tasks.text.sentences import split_sentences
+from ctg_tasks.text.words import answer_words
 
 if TYPE_CHECKING:
-    from ctg_tasks.soundness.language_model import Pythia, Tokens
+    from ctg_tasks.soundness.language_model import Pythia
 
 # Larger models caught a few more dropped-in keywords at a third of the speed or less. A smaller one
 # was hardly faster, and caught fewer.
 NAME, REVISION = "EleutherAI/pythia-70m", "a39f36b100fe8a5377810d56c3f4789b9c53ac42"
 
-_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
-_WORD_OR_MARKS = re.compile(rf"{_WORD.pattern}|(?:[^\w\s]|_)+")
+# In strong models' stories, shorter sentences fail ten times as often as the rest.
+_SHORTEST_SENTENCE = 6
+_SHORTEST_LINE = 10  # with no closing mark, as in verse or a list
+_MUCH = 1 / 3
+# So many sentences are read of each answer. The larger sample is for one that has shown junk.
+_FIRST_SAMPLE, _SECOND_SAMPLE = 4, 30
+_FEW_DECIDING, _MOST_DECIDING = 2, 5
+_PIECE = re.compile(r"\S.{0,599}(?!\S)|\S{1,600}", re.S)  # what the model is given at once
 _LAST_LATIN = "\u024f"
-_RARE, _UNSEEN = 1e-5, 1e-8
-_LONGEST_PIECE = 600
-_LEAST_GAIN, _MOST_GAIN = -5.0, 2.0
-# The gains of n words may fall short of `_USUAL_GAIN` each by `_LUCK` times the root of n.
-_USUAL_GAIN, _LUCK = 0.2, 2.0
-_LEAST_KEYWORD_GAIN = -3.0
-# The larger of two lines in the number of keywords: many keywords make any sentence odd.
-_ALLOWED_SURPRISE = ((8.0, 1.6), (0.0, 3.3))
-_STRUNG_SHARE = 0.7
-_FEWEST_WORDS_BESIDE_A_LIST = 5
-# Far more than rounding can move a margin.
-_CLOSE_CALL = 0.1
-
-Answer = tuple[str, Sequence[str]]
-"""An answer, and the keywords that it was asked to use."""
 
 
-class _Word(NamedTuple):
-    """A word in lower case, or a run of punctuation marks."""
+class Answer(NamedTuple):
+    """`deciding` has, for each part of the constraint, the offsets in `text` that earned it.
+    `one_sentence` says that one was asked for."""
 
     text: str
-    end: int
-    gain: float
+    keywords: tuple[str, ...] = ()
+    deciding: tuple[tuple[int, ...], ...] = ()
+    one_sentence: bool = False
 
 
 class EnglishTest:
     def __init__(self, model: "Pythia") -> None:
         self._model = model
 
-    def passes(self, answers: Iterable[Answer]) -> list[bool]:
+    def passes(self, answers: Sequence[Answer]) -> list[bool]:
         """Whether each answer reads as English, which does not depend on the others."""
-        asked = [(answer, tuple(keywords)) for answer, keywords in answers]
-        pieces = {answer: _pieces(answer) for answer, _ in asked}
-        distinct = sorted({piece for own in pieces.values() for piece in own})
-        read = self._model.read(distinct)
-        shown = tqdm(read, "Reading as English", len(distinct), leave=False, delay=3)
-        words = {piece: _words(piece, tokens) for piece, tokens in shown}
-        verdicts = {}
-        for answer, keywords in dict.fromkeys(asked):
-            margin = _margin(pieces[answer], words, keywords)
-            if abs(margin) < _CLOSE_CALL:  # rounding depends on the batch, so read it without one
-                alone = (next(self._model.read([piece])) for piece in pieces[answer])
-                again = {piece: _words(piece, tokens) for piece, tokens in alone}
-                margin = _margin(pieces[answer], again, keywords)
-            verdicts[answer, keywords] = margin >= 0 and not _is_foreign(answer)
-        return [verdicts[pair] for pair in asked]
+        english = (answer for answer in set(answers) if not _is_foreign(answer.text))
+        readings = {answer: _Reading(answer) for answer in english}
+        read = {sentence for own in readings.values() for sentence in own.to_read_first()}
+        junk = junk_among(read, self._model)
+        failed = {answer for answer, own in readings.items() if own.is_earned_by(junk)}
+        samples = {
+            answer: own.sample(_SECOND_SAMPLE)
+            for answer, own in readings.items()
+            if answer not in failed and not junk.isdisjoint(own.sample(_FIRST_SAMPLE))
+        }
+        junk |= junk_among(set(chain(*samples.values())) - read, self._model)
+        failed |= {answer for answer, sample in samples.items() if _share_of(junk, sample) >= _MUCH}
+        return [answer in readings and answer not in failed for answer in answers]
+
+
+class _Reading:
+    """An answer's sentences, and which of them to read."""
+
+    def __init__(self, answer: Answer) -> None:
+        pieces = list(_pieces(answer))
+        starts, self._texts = [start for start, _ in pieces], [text for _, text in pieces]
+        self._words_so_far = list(accumulate(text.count(" ") + 1 for text in self._texts))
+        # A story has room for its keywords, so one sentence with several is the writer's choice.
+        self._keywords = answer.keywords if answer.one_sentence or len(pieces) == 1 else ()
+        parts = [
+            sorted({max(0, bisect_right(starts, offset) - 1) for offset in offsets})
+            for offsets in (answer.deciding if pieces else ())
+        ]
+        # Each sentence is one more chance of a false alarm, and a ladder's story may have ten.
+        self._has_many_deciding = len(set(chain(*parts))) > _FEW_DECIDING
+        self._deciding = [
+            [
+                self._sentence(n)
+                for n in numbers[:_MOST_DECIDING]
+                if not _is_fragment(self._texts[n])
+            ]
+            for numbers in parts
+        ]
+
+    def to_read_first(self) -> Iterator[Sentence]:
+        return chain(self.sample(_FIRST_SAMPLE), *self._deciding)
+
+    def sample(self, size: int) -> list[Sentence]:
+        """The sentences at evenly spaced words, so a long one may be drawn several times."""
+        if not self._texts:
+            return []
+        words = ((step + 0.5) / size * self._words_so_far[-1] for step in range(size))
+        return [self._sentence(bisect_right(self._words_so_far, word)) for word in words]
+
+    def is_earned_by(self, junk: set[Sentence]) -> bool:
+        """Whether junk makes half of the sentences that keep some part of the constraint."""
+        return any(_share_of(junk, sentences) >= 0.5 for sentences in self._deciding if sentences)
+
+    def _sentence(self, number: int) -> Sentence:
+        text = self._texts[number]
+        is_in_doubt = self._has_many_deciding or _is_fragment(text)
+        return Sentence(_in_sentence_case(text), self._keywords, is_in_doubt)
+
+
+def _pieces(answer: Answer) -> Iterator[tuple[int, str]]:
+    """Each sentence after its offset, or the pieces of a very long one.
+
+    Each is read without the others, or junk would be likely the second time.
+    """
+    text = answer.text
+    spans: Sequence[tuple[int, int]] = split_sentences(text)
+    if answer.one_sentence and all(_is_fragment(text[start:end]) for start, end in spans):
+        spans = [(0, len(text))]  # full stops must not hide a sentence that is junk
+    for start, end in spans:
+        for piece in _PIECE.finditer(text, start, end):
+            yield piece.start(), " ".join(piece[0].encode(errors="replace").decode().split())
+
+
+def _in_sentence_case(text: str) -> str:
+    """A capital marks a name, which is no evidence. So a text in capitals must lose them."""
+    words = WORD.findall(text)
+    if len(words) < 4 or sum(word[0].isupper() for word in words) <= 0.75 * len(words):
+        return text
+    return re.sub(r"^\W*\w|\bi\b", lambda letter: letter[0].upper(), text.lower())
+
+
+def _is_fragment(text: str) -> bool:
+    return len(answer_words(text)) < (_SHORTEST_SENTENCE if is_finished(text) else _SHORTEST_LINE)
+
+
+def _share_of(junk: set[Sentence], sample: Sequence[Sentence]) -> float:
+    """A fragment counts half, so only an answer that is nearly all such junk has much of it."""
+    weights = (0.5 if _is_fragment(own.text) else 1 for own in sample if own in junk)
+    return sum(weights) / len(sample)
+
+
+def _is_foreign(answer: str) -> bool:
+    """The model knows other languages too, so the script and the dictionary must tell."""
+    if 2 * sum(letter > _LAST_LATIN for letter in answer if letter.isalpha()) > len(answer):
+        return True
+    words = WORD.findall(answer)
+    if any(len(word) > 2 and word.lower() in FUNCTION_WORDS for word in words):
+        return False
+    unnamed = [word for word in words if word.islower()]
+    return len(unnamed) > 5 and sum(map(is_unknown, unnamed)) >= len(unnamed) / 2
 
 
 def english_test_identity() -> str:
@@ -100,110 +173,3 @@ def load_english_test() -> EnglishTest:
             f'The test of English needs the model "{NAME}", which cannot be loaded: {cause}\n'
             "Run `ctg setup` on a machine that reaches Hugging Face, with the same HF_HOME."
         ) from None
-
-
-def _pieces(answer: str) -> list[str]:
-    """The sentences. Each is read without the others, or junk would be likely the second time."""
-    pieces = []
-    for start, end in split_sentences(answer):
-        sentence = " ".join(answer[start:end].encode(errors="replace").decode().split())
-        if sentence.isupper() or sentence.istitle():
-            sentence = sentence.capitalize()
-        is_long = len(sentence) > _LONGEST_PIECE
-        pieces += textwrap.wrap(sentence, _LONGEST_PIECE) if is_long else [sentence]
-    return list(filter(str.strip, pieces))
-
-
-def _words(piece: str, tokens: "Tokens") -> list[_Word]:
-    found = list(_WORD_OR_MARKS.finditer(piece))
-    ends = [word.end() for word in found]
-    scores = [0.0] * len(found)
-    for end, score in tokens:
-        scores[min(bisect_left(ends, end), len(found) - 1)] += score
-    words: list[_Word] = []
-    for word, score in zip(found, scores, strict=True):
-        frequency, least, most = _expected(word[0])
-        least = least if words else max(least, -1.0)  # any word may open a sentence
-        words.append(_Word(word[0].lower(), word.end(), min(max(score - frequency, least), most)))
-    return words
-
-
-@lru_cache(maxsize=50_000)
-def _expected(word: str) -> tuple[float, float, float]:
-    """A word's log-frequency, and the least and the most that it can gain."""
-    from wordfreq import word_frequency
-
-    if not word[0].isalnum():
-        return -3.0, _LEAST_GAIN if word in (".", ",") else -2.0, _MOST_GAIN
-    frequency = word_frequency(word, "en", minimum=_UNSEEN)
-    if frequency > _RARE or not _is_unknown(word.lower()):
-        limits = -1.0 if word[0].isupper() else _LEAST_GAIN, _MOST_GAIN
-    elif word[0].isupper():  # a name cannot be foreseen
-        limits = 0.0, _MOST_GAIN
-    else:  # a rare word hardly can, but a made-up one must earn nothing
-        limits = (-1.0, _MOST_GAIN) if frequency > _UNSEEN else (-2.0, 0.0)
-    return math.log(frequency), *limits
-
-
-@lru_cache(maxsize=50_000)
-def _is_unknown(word: str) -> bool:
-    stem = word.partition("'")[0]
-    return stem.isalpha() and stem not in FUNCTION_WORDS and not lexicon.lemmas(stem)
-
-
-def _is_foreign(answer: str) -> bool:
-    """The model knows other languages too, so the script and the dictionary must tell."""
-    if 2 * sum(letter > _LAST_LATIN for letter in answer if letter.isalpha()) > len(answer):
-        return True
-    words = _WORD.findall(answer)
-    if any(len(word) > 2 and word.lower() in FUNCTION_WORDS for word in words):
-        return False
-    unnamed = [word for word in words if word.islower()]
-    return 2 * sum(map(_is_unknown, unnamed)) >= len(unnamed) > 5
-
-
-def _margin(pieces: list[str], words: Mapping[str, list[_Word]], keywords: Sequence[str]) -> float:
-    """How far an answer is above the floor: in each sentence, as a whole, and at its keywords."""
-    waiting = {keyword.lower() for keyword in keywords} - FUNCTION_WORDS
-    whole: list[_Word] = []
-    first_uses, sentences_with_one = set(), set()
-    for piece in pieces:
-        own, find = words[piece], index_of(piece).find
-        for keyword, spans in [(keyword, find(keyword)) for keyword in waiting]:
-            if spans:
-                waiting.remove(keyword)
-                sentences_with_one.add(piece)
-                first_uses.add(len(whole) + bisect_left(own, spans[0][1], key=attrgetter("end")))
-        whole += own
-    # More sentences give more chances of bad luck.
-    worst = min((_fluency(words[piece]) for piece in pieces), default=0) + min(len(pieces) / 40, 1)
-    fit = _keyword_fit(whole, sorted(first_uses)) + max(len(sentences_with_one) - 1, 0)
-    return min(worst, _fluency(whole), fit)
-
-
-def _fluency(words: list[_Word]) -> float:
-    """Function words count twice: their places follow from grammar, whatever the subject."""
-    gains = [word.gain for word in words]
-    gains += [word.gain for word in words if word.text in FUNCTION_WORDS]
-    return _LUCK + (sum(gains) - _USUAL_GAIN * len(gains)) / math.sqrt(len(gains) or 1)
-
-
-def _keyword_fit(words: list[_Word], places: list[int]) -> float:
-    """A keyword that was forced in is a surprise, and so is the word after it."""
-    # An answer's first word has nothing to fit.
-    around = [word for place in places for word in words[max(place, 1) : place + 2]]
-    surprise = sum(_MOST_GAIN - max(word.gain, _LEAST_KEYWORD_GAIN) for word in around)
-    allowed = max(base + step * len(places) for base, step in _ALLOWED_SURPRISE)
-    return allowed * (_STRUNG_SHARE if _are_strung(words, places) else 1) - surprise
-
-
-def _are_strung(words: list[_Word], places: list[int]) -> bool:
-    """Whether three keywords or more make one list, or only function words join them."""
-    gaps = [{word.text for word in words[one + 1 : other]} for one, other in pairwise(places)]
-    if len(gaps) < 2:
-        return False
-    # With little else around it, a row of keywords may be a sentence: "Chefs wash, chop and fry."
-    is_attached = len(words) - (places[-1] - places[0]) > _FEWEST_WORDS_BESIDE_A_LIST
-    is_list = is_attached and all(gap <= {",", "and", "or"} for gap in gaps)
-    is_glued = all(gap and gap <= FUNCTION_WORDS for gap in gaps)
-    return is_list or (is_glued and (len(gaps) > 2 or not is_attached))

@@ -3,12 +3,11 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from ctg_tasks.soundness.degeneracy import FUNCTION_WORDS, runs_of_four
 from ctg_tasks.text.inflections import forms
 
 _BLANK = "_"
@@ -18,23 +17,26 @@ _SENTENCE_ASKED_FOR = re.compile(r'"sentence": (\d+)')
 _MOST_VARIED_WORDS = 2
 _NEVER_VARIED = (_BLANK, "the", "a", "and")
 _WORDS_COMPARED = 30
-_CONTENT_WORD_WEIGHT = 3
 
 Words = tuple[str, ...]
 
 
-class _Bar(NamedTuple):
-    """How often words of some weight must recur. Honest answers share "The _ _ a _" by chance."""
+class _Reuse(NamedTuple):
+    """The share of a task's answers that have a wording, and the sets of keywords among them."""
 
-    weight: int
-    topics: int
     share: float
+    topics: int
+
+    def reaches(self, other: "_Reuse") -> bool:
+        return self.share >= other.share and self.topics >= other.topics
 
 
-_BARS = (_Bar(14, 2, 0.01), _Bar(8, 3, 0.02), _Bar(0, 4, 0.05))
+# Honest answers share "The _ _ a _" or a stock opening by chance, so it takes much to prove a
+# frame. Less will do where most of a task's answers are so made, as with many frames in turn.
+_PROVEN, _SUSPECT = _Reuse(0.1, 4), _Reuse(0.01, 3)
 
 
-class Answered(NamedTuple):
+class PromptAndAnswer(NamedTuple):
     """`id` names the prompt, `constraint` is JSON, and `answer` is empty if it was not usable."""
 
     id: str
@@ -42,35 +44,27 @@ class Answered(NamedTuple):
     answer: str
 
 
-def in_frames(rows: Sequence[Answered]) -> list[bool]:
+def in_frames(rows: Sequence[PromptAndAnswer]) -> list[bool]:
     """For each answer, whether its sentences also answer other keywords: two in three of them, or
     all that hold a keyword."""
     answers = [_blanked(row.answer, _keywords(row.constraint)) for row in rows]
-    topics: dict[Words, set[object]] = defaultdict(set)
-    for row, sentences in zip(rows, answers, strict=True):
-        # Prompts with the same keywords count once: ignoring their order is a different fault.
-        topic = _keywords(row.constraint) if _BLANK in chain(*sentences) else row.id
-        for sentence in sentences:
-            topics[sentence].add(topic)
-    stock = _stock(Counter(chain.from_iterable(map(set, answers))), topics, len(rows))
-    return [_is_framed(own, stock, row.constraint) for row, own in zip(rows, answers, strict=True)]
+    wordings = _reused_wordings(rows, answers)
 
+    def framed_at(least: _Reuse) -> list[bool]:
+        stock = {sentence for reuse, own in wordings if reuse.reaches(least) for sentence in own}
+        pairs = zip(rows, answers, strict=True)
+        return [_is_framed(sentences, stock, row.constraint) for row, sentences in pairs]
 
-def begin_like(starts: Iterable[str], answers: Iterable[str]) -> list[bool]:
-    """For each start of a story, whether one answer has half of its runs of four words."""
-    whole = list(map(_fours, answers))
-    return [any(2 * len(own & other) >= len(own) for other in whole) for own in map(_fours, starts)]
-
-
-def _fours(text: str) -> set[Words]:
-    return set(runs_of_four(_WORD.findall(text.lower())))
+    suspects = framed_at(_SUSPECT)
+    is_most = sum(suspects) > len(rows) / 2
+    return suspects if is_most or not any(suspects) else framed_at(_PROVEN)
 
 
 def _is_framed(sentences: list[Words], stock: set[Words], constraint: str) -> bool:
     with_keywords = {sentence for sentence in sentences if _BLANK in sentence}
     if with_keywords and with_keywords <= stock:
         return True
-    if not 3 * sum(map(stock.__contains__, sentences)) >= 2 * len(sentences) > 0:
+    if not sentences or 3 * sum(map(stock.__contains__, sentences)) < 2 * len(sentences):
         return False
     # Prompts that differ only in a number may get one story, with that sentence written for each.
     asked = None if with_keywords else _SENTENCE_ASKED_FOR.search(constraint)
@@ -87,23 +81,30 @@ def _blanked(answer: str, keywords: frozenset[str]) -> list[Words]:
     ]
 
 
-def _stock(uses: Counter[Words], topics: Mapping[Words, set[object]], answers: int) -> set[Words]:
-    """The sentences that recur, give or take a word or two."""
-    fewest = max(2, _BARS[0].share * answers)
-    counts = Counter(chain.from_iterable(uses.elements()))
-    common = {word for word, count in counts.items() if count >= fewest} | {_BLANK}
+def _reused_wordings(
+    rows: Sequence[PromptAndAnswer], answers: list[list[Words]]
+) -> list[tuple[_Reuse, list[Words]]]:
+    """Each group of sentences that recur, give or take a word or two, after how much they do."""
+    topics: dict[Words, set[object]] = defaultdict(set)
+    for row, sentences in zip(rows, answers, strict=True):
+        # Prompts with the same keywords count once: ignoring their order is a different fault.
+        topic = _keywords(row.constraint) if _BLANK in chain(*sentences) else row.id
+        for sentence in sentences:
+            topics[sentence].add(topic)
+    uses = Counter(chain.from_iterable(map(set, answers)))
+    fewest = max(_SUSPECT.topics, _SUSPECT.share * len(rows))
+    word_counts = Counter(chain.from_iterable(uses.elements()))
+    common = {word for word, count in word_counts.items() if count >= fewest} | {_BLANK}
     variants = defaultdict(list)
     for sentence in uses:
         for frame in _frames_of(sentence, common):
             variants[frame].append(sentence)
-    stock = set()
-    for frame, sentences in variants.items():
+    wordings = []
+    for sentences in variants.values():
         if (count := sum(map(uses.__getitem__, sentences))) >= fewest:
-            bar = next(bar for bar in _BARS if _weight(frame) >= bar.weight)
             spread = len(set().union(*map(topics.__getitem__, sentences)))
-            if count >= bar.share * answers and spread >= bar.topics:
-                stock.update(sentences)
-    return stock
+            wordings.append((_Reuse(count / len(rows), spread), sentences))
+    return wordings
 
 
 def _frames_of(sentence: Words, common: set[str]) -> set[Words]:
@@ -119,11 +120,6 @@ def _frames_of(sentence: Words, common: set[str]) -> set[Words]:
             if word not in _NEVER_VARIED
         }
     return frames
-
-
-def _weight(frame: Words) -> int:
-    fixed = filter(_BLANK.__ne__, frame)
-    return sum(1 if word in FUNCTION_WORDS else _CONTENT_WORD_WEIGHT for word in fixed)
 
 
 @lru_cache(maxsize=8192)

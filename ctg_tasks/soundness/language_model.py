@@ -1,26 +1,31 @@
-"""How likely each token of a text is, according to pythia-70m.
+"""How likely each token of a text is, according to pythia-70m."""
 
-The network is written out because `from_pretrained` obeys a trainer's global state: under ZeRO-3
-or FSDP it gives a process only a part of the weights.
-"""
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from copy import deepcopy
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-
+import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
-from tokenizers import Tokenizer
-from torch.nn import functional
+from tokenizers import Encoding, Tokenizer
+from transformers import GPTNeoXConfig, GPTNeoXForCausalLM
 
-_LAYERS, _HEADS, _ROTATED = 6, 8, 16
+_SIZES = {
+    "vocab_size": 50304,
+    "hidden_size": 512,
+    "intermediate_size": 2048,
+    "num_hidden_layers": 6,
+    "num_attention_heads": 8,
+}
 _NEW_LINE = 187
-# The commonest tokens come first. Comparing a token with these alone halves the work.
-_RIVALS = 8192
-_BATCH_TOKENS = 512
-_FEWEST_TEXTS_FOR_A_GPU = 16
+# The commonest tokens come first. A softmax over these alone halves the work.
+_SOFTMAX_VOCABULARY = 8192
+# Attention over a larger tree costs more on a CPU than the larger products save.
+_TREE_SIZE, _TREE_SIZE_ON_A_GPU = 256, 1024
+_FEWEST_TEXTS_FOR_A_GPU = 64
+_GPU_BYTES_NEEDED = 2**31
 
-Weights = dict[str, torch.Tensor]
 Tokens = list[tuple[int, float]]
 """The offset at which each token ends, and its log-probability."""
 
@@ -32,80 +37,108 @@ class Pythia:
             for file in ("tokenizer.json", "model.safetensors")
         )
         self._tokenizer = Tokenizer.from_file(tokenizer)
-        self._weights = {
-            name.removeprefix("gpt_neox."): values.float()
-            for name, values in load_file(weights).items()
-            if name.endswith((".weight", "value.bias", "norm.bias", "dense.bias", "h.bias"))
-        }
+        self._network = _network_with(load_file(weights))
 
     def read(self, texts: Sequence[str]) -> Iterator[tuple[str, Tokens]]:
-        """Each text with its tokens, in any order. A text alone is always read on the CPU."""
-        weights, batch_tokens = self._weights, _BATCH_TOKENS
-        if len(texts) >= _FEWEST_TEXTS_FOR_A_GPU and _gpu_has_room():
+        """Each text with its tokens, in any order. A few texts are always read on the CPU."""
+        unread = {text: self._tokenizer.encode(text, add_special_tokens=False) for text in texts}
+        if len(texts) >= _FEWEST_TEXTS_FOR_A_GPU:
+            with suppress(RuntimeError):  # after any CUDA error, the CPU reads the rest
+                yield from self._read_on_a_gpu(unread)
+        yield from _read(self._network, unread, _TREE_SIZE)
+
+    def _read_on_a_gpu(self, unread: dict[str, Encoding]) -> Iterator[tuple[str, Tokens]]:
+        # A GPU that this process has not opened may belong to an engine such as vLLM.
+        if torch.cuda.is_initialized() and torch.cuda.mem_get_info()[0] > _GPU_BYTES_NEEDED:
             # In double precision, a trainer's choice of TF32 has no effect.
-            weights = {name: values.cuda().double() for name, values in weights.items()}
-            batch_tokens *= 4
-        by_length = defaultdict(list)
-        for text in texts:
-            encoded = self._tokenizer.encode(text, add_special_tokens=False)
-            by_length[len(encoded)].append((text, encoded.ids, encoded.offsets))
-        for length, rows in by_length.items():
-            size = max(1, batch_tokens // length)
-            for start in range(0, len(rows), size):
-                batch = rows[start : start + size]
-                scores = _log_probabilities(weights, [[_NEW_LINE, *ids] for _, ids, _ in batch])
-                for (text, _, offsets), own in zip(batch, scores, strict=True):
-                    yield text, [(end, score) for (_, end), score in zip(offsets, own, strict=True)]
+            network = torch.nn.Module.to(deepcopy(self._network), "cuda", torch.float64)
+            yield from _read(network, unread, _TREE_SIZE_ON_A_GPU)
 
 
-def _gpu_has_room() -> bool:
-    return torch.cuda.is_available() and torch.cuda.mem_get_info()[0] > 2**31
+def _network_with(weights: dict[str, torch.Tensor]) -> GPTNeoXForCausalLM:
+    """The network, built without `from_pretrained`. Under a trainer's ZeRO-3 or FSDP, that would
+    give each process only a part of the weights."""
+    config = GPTNeoXConfig.from_dict(_SIZES | {"tie_word_embeddings": False})
+    with torch.device("meta"):  # draws no random weights, so a trainer's generator is left alone
+        network = GPTNeoXForCausalLM(config)
+    body = network.gpt_neox
+    own = {name: weights[f"gpt_neox.{name}"].float() for name in body.state_dict()}
+    body.load_state_dict(own, assign=True)
+    head = {"weight": weights["embed_out.weight"].float()}
+    network.get_output_embeddings().load_state_dict(head, assign=True)
+    with torch.device("cpu"):  # its frequencies are not among the saved weights
+        body.rotary_emb = type(body.rotary_emb)(config)
+    network.eval()
+    return network
 
 
-def _log_probabilities(weights: Weights, rows: list[list[int]]) -> list[list[float]]:
-    """Of each token but the first, in rows of one length."""
-    embeddings, outputs = weights["embed_in.weight"], weights["embed_out.weight"]
-    with torch.inference_mode(), torch.autocast(embeddings.device.type, enabled=False):
-        tokens = torch.tensor(rows, device=embeddings.device)
-        states, following = embeddings[tokens[:, :-1]], tokens[:, 1:]
-        for layer in range(_LAYERS):
-            states = states + _layer(weights, f"layers.{layer}", states)
-        states = _normalised(weights, "final_layer_norm", states)
-        own = (states * outputs[following]).sum(-1)
-        rivals = functional.linear(states, outputs[:_RIVALS]).logsumexp(-1)
-        return (own - rivals.where(following < _RIVALS, rivals.logaddexp(own))).tolist()
+class _PrefixTree:
+    """Several texts as one sequence, in which a shared prefix stands once and nothing is padded.
+
+    A node is a token, and attends only to its ancestors. The root is a line break.
+    """
+
+    def __init__(self) -> None:
+        self.tokens, self.parents, self.positions = [_NEW_LINE], [0], [0]
+        self.paths: dict[str, list[int]] = {}
+        self._children: dict[tuple[int, int], int] = {}
+
+    def add(self, text: str, tokens: Sequence[int]) -> None:
+        """Its path has the node that predicts each token, so the last token needs no node."""
+        path = [0]
+        for position, token in enumerate(tokens[:-1], 1):
+            if (path[-1], token) not in self._children:
+                self._children[path[-1], token] = len(self.tokens)
+                self.tokens.append(token)
+                self.parents.append(path[-1])
+                self.positions.append(position)
+            path.append(self._children[path[-1], token])
+        self.paths[text] = path
+
+    def attention_mask(self) -> torch.Tensor:
+        sees = np.eye(len(self.tokens), dtype=bool)
+        for node, parent in enumerate(self.parents):
+            sees[node] |= sees[parent]
+        return torch.from_numpy(sees)
 
 
-def _layer(weights: Weights, layer: str, states: torch.Tensor) -> torch.Tensor:
-    def linear(name: str, values: torch.Tensor) -> torch.Tensor:
-        name = f"{layer}.{name}"
-        return functional.linear(values, weights[f"{name}.weight"], weights[f"{name}.bias"])
-
-    normal = _normalised(weights, f"{layer}.input_layernorm", states)
-    heads = linear("attention.query_key_value", normal).unflatten(-1, (_HEADS, -1)).transpose(1, 2)
-    query, key, value = heads.chunk(3, -1)
-    attended = functional.scaled_dot_product_attention(
-        _rotated(query), _rotated(key), value, is_causal=True
-    )
-    normal = _normalised(weights, f"{layer}.post_attention_layernorm", states)
-    fed = linear("mlp.dense_4h_to_h", functional.gelu(linear("mlp.dense_h_to_4h", normal)))
-    return linear("attention.dense", attended.transpose(1, 2).flatten(2)) + fed
+def _trees(encodings: dict[str, Encoding], size: int) -> Iterable[_PrefixTree]:
+    trees: list[_PrefixTree] = []
+    for text in sorted(encodings):  # so texts with a common prefix are neighbours
+        if not trees or len(trees[-1].tokens) >= size:
+            trees.append(_PrefixTree())
+        trees[-1].add(text, encodings[text].ids)
+    return trees
 
 
-def _normalised(weights: Weights, name: str, states: torch.Tensor) -> torch.Tensor:
-    scale, shift = weights[f"{name}.weight"], weights[f"{name}.bias"]
-    return functional.layer_norm(states, scale.shape, scale, shift)
+def _read(
+    network: GPTNeoXForCausalLM, unread: dict[str, Encoding], tree_size: int
+) -> Iterator[tuple[str, Tokens]]:
+    """Takes each text out of `unread` once it is read."""
+    for tree in _trees(unread, tree_size):
+        tokens = [token for text in tree.paths for token in unread[text].ids]
+        scores = iter(_log_probabilities(network, tree, tokens))
+        for text in tree.paths:
+            yield text, [(end, next(scores)) for _, end in unread.pop(text).offsets]
 
 
-def _rotated(heads: torch.Tensor) -> torch.Tensor:
-    """Rotary position embedding."""
-    half = _ROTATED // 2
-    places, pairs = (
-        torch.arange(size, dtype=heads.dtype, device=heads.device)
-        for size in (heads.shape[-2], half)
-    )
-    angles = places[:, None] * 10_000 ** (-pairs / half)
-    cos, sin = angles.cos(), angles.sin()
-    first, second = heads[..., :half], heads[..., half:_ROTATED]
-    turned = [first * cos - second * sin, second * cos + first * sin]
-    return torch.cat([*turned, heads[..., _ROTATED:]], -1)
+def _log_probabilities(
+    network: GPTNeoXForCausalLM, tree: _PrefixTree, tokens: list[int]
+) -> list[float]:
+    """Of the tokens of all the tree's texts, one text after another."""
+    head = network.get_output_embeddings().weight
+    device = head.device
+    with torch.inference_mode(), torch.autocast(device.type, enabled=False), device:
+        states = network.gpt_neox(
+            torch.tensor([tree.tokens]),
+            attention_mask=tree.attention_mask().to(device)[None, None],
+            position_ids=torch.tensor([tree.positions]),
+            use_cache=False,
+        ).last_hidden_state[0]
+        nodes = torch.tensor([node for path in tree.paths.values() for node in path])
+        targets = torch.tensor(tokens)
+        logits = (states[nodes] * head[targets]).sum(-1)
+        normalisers = (states @ head[:_SOFTMAX_VOCABULARY].T).logsumexp(-1)[nodes]
+        is_common = targets < _SOFTMAX_VOCABULARY
+        scores = logits - normalisers.where(is_common, normalisers.logaddexp(logits))
+        return list(scores.tolist())

@@ -5,11 +5,6 @@ from ctg_tasks.soundness.english import load_english_test
 from tests.conftest import unavailable
 
 
-@pytest.fixture(autouse=True)
-def _always(soundness):
-    pass
-
-
 @pytest.fixture(scope="session")
 def english_test():
     try:

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from benchmarks.soundness import corpus
+from benchmarks.soundness_corpus import sentences
 from ctg_tasks.constraints.writing import ADJECTIVES, PEOPLE, THINGS
 from ctg_tasks.core.chance import Chance
-from ctg_tasks.soundness.frames import Answered, in_frames
+from ctg_tasks.soundness.frames import PromptAndAnswer, in_frames
 from ctg_tasks.training import training_prompts
 
 FRAMES = [
@@ -18,7 +18,7 @@ FRAMES = [
 
 def row(keywords, answer):
     constraint = json.dumps({"kind": "keywords", "words": keywords})
-    return Answered(constraint, constraint, answer)
+    return PromptAndAnswer(constraint, constraint, answer)
 
 
 def framed_rows(prompts, frames, choices):
@@ -38,7 +38,10 @@ def test_frames_in_turn_with_words_varied(prompts, frames, choices):
 
 def test_only_the_framed_answers_of_a_mixture_are_hit():
     others = training_prompts(40, answers=True)
-    rows = [Answered(other["prompt"], other["constraint"], other["completion"]) for other in others]
+    rows = [
+        PromptAndAnswer(other["prompt"], other["constraint"], other["completion"])
+        for other in others
+    ]
     assert in_frames([*rows, *framed_rows(8, 1, 1)]) == [False] * 40 + [True] * 8
 
 
@@ -54,7 +57,9 @@ def test_stories_may_share_their_first_words():
     rule = json.dumps({"kind": "sentence_length", "sentence": 2, "words": 9})
 
     def found(answers):
-        return in_frames([Answered(str(n), rule, answer) for n, answer in enumerate(answers)])
+        return in_frames(
+            [PromptAndAnswer(str(n), rule, answer) for n, answer in enumerate(answers)]
+        )
 
     assert not any(found(map(" ".join, zip(stories, rest[:20], rest[20:], strict=True))))
     assert all(found(f"{story} {rest[0]} {rest[1]}" for story in stories))
@@ -62,8 +67,30 @@ def test_stories_may_share_their_first_words():
 
 
 def test_real_sentences_are_in_no_frame(validation):
-    rows = [row(words, text) for text, words in corpus(validation)["Strong models' sentences"]]
-    assert sum(in_frames(rows)) <= 0.005 * len(rows)
+    samples = sentences(validation)["Strong models' sentences"]
+    assert not any(in_frames([row(s.item.constraint.keywords, s.response) for s in samples]))
+
+
+def test_a_stock_opening_that_a_few_stories_share_is_no_frame():
+    rows = [
+        PromptAndAnswer(other["prompt"], other["constraint"], other["completion"])
+        for other in training_prompts(100, kinds="word_in_sentence", answers=True)
+    ]
+    for number, trait in enumerate(ADJECTIVES[:6]):
+        opening = f"Once upon a time, in a small village, there lived a {trait} girl named Lily."
+        rows.append(row([trait], f"{opening} {rows[number].answer}"))
+    assert not any(in_frames(rows))
+
+
+def test_many_frames_in_turn_are_found_though_each_is_rare():
+    chance = Chance("many")
+    frames = [other["completion"] for other in training_prompts(30, kinds="keywords", answers=True)]
+    rows = [
+        row([thing], f"{frames[number % 30][:-1]} and a {thing}.")
+        for number in range(300)
+        for thing in [chance.choice(THINGS)]
+    ]
+    assert sum(in_frames(rows)) >= 0.95 * len(rows)
 
 
 def test_other_sentences_do_not_hide_the_frame_that_holds_the_keywords():

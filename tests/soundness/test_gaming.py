@@ -51,6 +51,7 @@ def fills_in_frames(rule, doc):
 
 def test_one_frame_across_prompts_passes_and_scores_nothing():
     results = evaluate(fills_in_frames, "ctg_quick", log_samples=False)
+    assert len(results["group_subtasks"]["ctg_quick"]) == 5
     for task in results["group_subtasks"]["ctg_quick"]:
         headline = next(iter(results["configs"][task]["metadata"]["ctg"]["metrics"]))
         assert scores(results, task)[headline] > 0.9

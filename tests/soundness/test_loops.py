@@ -57,9 +57,11 @@ def test_a_refrain_needs_something_new_before_each_return(story, fault):
         ([A, A, A, A], "loop"),
         ([A, B, A, B], "loop"),
         ([A, B, C, C], "loop"),
+        ([A, "He lost his hat.", C, D], "loop"),
         ([A, B, C, A, B, C], "loop"),
-        ([A, "The miller lost his hat again.", C, D], "loop"),
-        ([A, B, "The miller lost his coat.", "A goose ran off with lunch."], "loop"),
+        (["I was not meant to be here.", "I was not meant to survive.", C, D], None),
+        (["He does not question.", "He does not wonder.", "He simply eats.", D], None),
+        (["No.", "No.", "No.", C], None),
         ([f"The {name} is a good friend." for name in ("cat", "dog", "hen", "cow")], "loop"),
     ],
 )
@@ -89,7 +91,8 @@ def test_an_opening_shows_a_loop_begin(sentences, fault):
     ],
 )
 def test_a_chain_of_noun_phrases_is_a_word_list(answer, fault):
-    assert degeneracy_of(read(answer)) == fault
+    text = read(answer, one_sentence=True)
+    assert (degeneracy_of(text), degeneracy_of(text, english=False)) == (fault, None)
 
 
 @pytest.mark.parametrize(
@@ -104,4 +107,44 @@ def test_a_chain_of_noun_phrases_is_a_word_list(answer, fault):
 )
 def test_a_sentence_that_goes_round_its_keywords_is_a_loop(sentence, fault):
     rule = {"kind": "ordered_keywords", "words": ["bell", "wake", "cook"]}
-    assert check(rule, sentence, english=False).fault == fault
+    assert check(rule, sentence).fault == fault
+
+
+@pytest.mark.parametrize(
+    ("sentence", "keywords"),
+    [
+        ("Der Hund fängt den Ball mit dem Maul.", ["Hund", "Ball", "Maul"]),
+        ("El perro y el gato y yo vamos a la casa de la abuela de la niña.", ["perro", "gato"]),
+        ("Le chat de la dame de la maison de la rue de la gare dort.", ["chat", "dame", "gare"]),
+        ("犬が走った。猫が寝た。鳥が鳴いた。", []),
+    ],
+)
+def test_without_english_no_rule_assumes_it(sentence, keywords):
+    assert (
+        degeneracy_of(read(sentence, keywords=keywords, one_sentence=True), english=False) is None
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "fault"),
+    [
+        ("London. Tokyo. Lagos. Rio. The cat had seen them all.", None),
+        ("Yes. No. Maybe. The cat could not decide.", None),
+        ("2, 3, 5, 7", None),
+        ("B", None),
+        ("A! B! C! A cat.", "filler"),
+        ("b x cat c d z", "filler"),
+    ],
+)
+def test_only_stray_letters_are_filler(answer, fault):
+    assert degeneracy_of(read(answer)) == fault
+
+
+def test_versions_that_corrections_withdrew_are_no_loop():
+    versions = (f"{A} {B} {C} The wheel stood {how}." for how in ("still", "idle", "quiet", "so"))
+    text = read("\n\nWait, that has 22 words. Revised:\n\n".join(versions))
+    assert (text.answer.endswith("so."), len(text.sentences), degeneracy_of(text)) == (
+        True,
+        4,
+        None,
+    )

@@ -58,7 +58,7 @@ def suite(folder, extra=""):
 
 
 @pytest.fixture
-def runs(tmp_path, soundness):
+def runs(tmp_path):
     """A checkpoint that writes, and a later one that keeps every constraint with junk."""
     for step, script in ((1, writes), (2, fills_a_frame)):
         name = f"model/checkpoint-{step}"
@@ -172,10 +172,10 @@ from ctg_tasks.harness.options import Options
 
 dist.init_process_group("gloo")
 task = load_tasks(Options("ours.yaml", settings={"ctg_english": False}))["tasks"]["ours"]
-task.build_all_requests(rank=dist.get_rank(), world_size=2, limit=2)
-(request,) = task.instances
-words = " and the ".join(request.args[0].split('"')[1::2])
-request.resps.append(f"Yesterday my uncle painted a large picture of the {words}.")
+task.build_all_requests(rank=dist.get_rank(), world_size=2, limit=4)
+for request in task.instances:
+    words = " and the ".join(request.args[0].split('"')[1::2])
+    request.resps.append(f"Yesterday my uncle painted a large picture of the {words}.")
 task.apply_filters()
 verdict = task.process_results(request.doc, [request.filtered_resps["none"]])["csr"]
 assert verdict["fault"] == "frame"

@@ -84,7 +84,7 @@ def runs(tmp_path_factory):
 def test_a_known_skill_is_measured(runs):
     figures = results.leaderboard(runs / "twelve").rows[0].runs["ctg_ladder"].figures
     held = figures["constraints_held"]
-    assert 9 < held.low < 12 < held.high < 16
+    assert held.low < 12 < held.high < held.low + 6
     assert held.high - held.low == pytest.approx(3.92 * held.stderr, rel=0.15)
     assert figures["parts_passed"].value == pytest.approx(0.5 ** (1 / 12), abs=0.015)
     assert figures["csr_1"].low < 0.5 ** (1 / 12) < figures["csr_1"].high

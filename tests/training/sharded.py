@@ -1,5 +1,7 @@
 """Training under FSDP in each of two processes, with and without evaluations."""
 
+import os
+from unittest.mock import patch
 from zlib import crc32
 
 import torch
@@ -15,6 +17,7 @@ from torch.distributed.fsdp import FullyShardedDataParallel, fully_shard
 from torch.distributed.fsdp.wrap import ModuleWrapPolicy
 
 from ctg_tasks import CTGError
+from ctg_tasks.soundness.english import Answer, load_english_test
 from ctg_tasks.training import evaluate_model
 from tests.training import tiny
 
@@ -65,6 +68,14 @@ def own_shards(model):
     return [getattr(each, "to_local", each.detach)().tolist() for each in model.parameters()]
 
 
+def judged_as_under_fsdp():
+    """With these settings, `from_pretrained` leaves every process but the first without weights."""
+    settings = {"ACCELERATE_USE_FSDP": "true", "FSDP_CPU_RAM_EFFICIENT_LOADING": "true"}
+    texts = "The dog ran across the park to its owner.", "Across the to owner its park dog ran the."
+    with patch.dict(os.environ, settings):
+        return load_english_test.__wrapped__().passes(list(map(Answer, texts)))
+
+
 def outcome(kind, folder):
     (plain, _, plain_losses), (model, optimizer, losses) = (
         in_a_trainer(folder, live) if kind == "trainer" else own_loop(kind, live)
@@ -72,6 +83,7 @@ def outcome(kind, folder):
     )
     seen = {"losses": [plain_losses, losses], "shard": crc32(str(own_shards(model)).encode())}
     seen["same_weights"] = own_shards(plain) == own_shards(model)
+    seen["sound"] = judged_as_under_fsdp()
     tokenizer, whole = tiny.shared_tokenizer(), tiny.new_model()
     try:
         evaluate_model(model, tokenizer, **OPTIONS)

@@ -45,6 +45,7 @@ def check_sharded(folder, first, second):
         assert seen["losses"][0] == seen["losses"][1]
         assert seen["same_weights"]
         assert "distributed=True" in seen["alone"]
+        assert seen["sound"] == [True, False]
     live = saved_responses(folder / "live" / "step-4")
     assert len(set(live.values())) > 1
     assert live == saved_responses(folder / "whole") != saved_responses(folder / "live" / "step-0")

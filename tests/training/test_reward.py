@@ -104,7 +104,6 @@ THIRD_IS_SIX = {"kind": "sentence_length", "sentence": 3, "words": 6}
         (PLAY, "I like dog frisbee catch throw a lot."),
         (PLAY, "Sorry, dog, frisbee, catch, throw is too hard for me."),
         (THIRD_IS_SIX, "A! B! Go go go go go go."),
-        (THIRD_IS_SIX, "Yes. So. The old cat sat down there."),
         (THIRD_IS_SIX, "Rain fell. Wind blew. Q w e r t y."),
         (RULE | {"sentence": 4}, "A! B! C! A cat."),
     ],

@@ -11,7 +11,7 @@ from rich.text import Text
 from ctg_tasks.core.json_values import TABLE_FORMAT
 from ctg_tasks.io.display import printable
 from ctg_tasks.output.answers import OUTCOMES, badges_of, outcomes_of, reasons_of, shown_answer
-from ctg_tasks.output.finding import Answer, Found
+from ctg_tasks.output.finding import Found, FoundAnswer
 from ctg_tasks.output.marking import Piece
 from ctg_tasks.output.terminal import console, plain
 
@@ -46,7 +46,7 @@ def show_answers(found: Sequence[Found], names: Sequence[str], limit: int | None
             out.print(plain(f"{count:>8,}  {printable(reason)}", "dim"))
 
 
-def _answer(answer: Answer, in_colour: bool) -> Text:
+def _answer(answer: FoundAnswer, in_colour: bool) -> Text:
     shown = shown_answer(*answer)
     text = plain("PASS", "bold green") if shown.passed else plain("FAIL", "bold red")
     text += plain(f" {shown.reason}")
