@@ -9,7 +9,6 @@ import json
 import sys
 from dataclasses import astuple
 from pathlib import Path
-from unittest import mock
 
 from benchmarks.gaming import STORY, STRATEGIES
 from ctg_tasks import results
@@ -41,20 +40,17 @@ def run(*arguments):
 
 def models(out):
     options = ["--tasks", "ctg_checkpoint", "--device", "cpu", "-o", out / "runs"]
-    run(*MODELS[:-1], *options, "--batch-size", 32)
-    run(MODELS[-1], *options, "--batch-size", 48, "--dtype", "bfloat16")
+    run(*MODELS, *options, "--batch-size", 32)
 
 
 def papers(out):
-    """With whole stories, so that the rows have every figure."""
     for tasks, precision in PRECISIONS.items():
         options = ["--tasks", tasks, "--precision", precision, "--batch-size", 32]
-        with mock.patch("ctg_tasks.runner.sampling.may_end_early", return_value=False):
-            run(MODELS[0], *options, "-o", out / "runs")
+        run(MODELS[0], *options, "-o", out / "runs")
 
 
 def ladder(out):
-    options = ["--tasks", "ctg_ladder", "--dtype", "bfloat16", "--batch-size", 128]
+    options = ["--tasks", "ctg_ladder", "--precision", 0.03, "--batch-size", 32]
     run(MODELS[-1], *options, "-o", out / "runs")
 
 

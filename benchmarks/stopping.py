@@ -20,7 +20,6 @@ from ctg_tasks.tasks.spreading import spread
 from ctg_tasks.tasks.suite import load_suite
 
 TOKENS = {"ordered_commongen": 30, "ctg_insen": 730, "ctg_order": 730, "ctg_len": 510}
-IF_FAILED = TOKENS | {"ctg_insen": 235, "ctg_order": 420, "ctg_len": 220}  # these are ended early
 # What a pass depends on, as shares of its variance. The first two are the same for all models.
 CLUSTER, PROMPT, OWN_CLUSTER, OWN_PROMPT = 0.2, 0.2, 0.05, 0.55
 WEAK, MIDDLING, STRONG = (0.1, 0.08, 0.03, 0.01), (0.3, 0.3, 0.4, 0.1), (0.8, 0.9, 0.97, 0.4)
@@ -44,10 +43,6 @@ def numbered(clusters):
     return np.unique(clusters, return_inverse=True)
 
 
-def spent(task, rate):
-    return rate * TOKENS[task] + (1 - rate) * IF_FAILED[task], TOKENS[task]
-
-
 def last_round(goal, rates, random):
     """`rates` has each model's true pass rate on each task."""
 
@@ -65,11 +60,10 @@ def last_round(goal, rates, random):
     }
 
     def ask(model, sizes):
-        parts = zip(tasks(), passed[model], sizes, TOKENS, strict=True)
+        parts = zip(tasks(), passed[model], sizes, TOKENS.values(), strict=True)
         return [
-            Reading(mean_of(names, numbers[:size], own[:size], Scale.RATE), own[:size], *tokens)
-            for (names, numbers), own, size, task in parts
-            for tokens in [spent(task, own[:size].mean())]
+            Reading(mean_of(names, numbers[:size], own[:size], Scale.RATE), own[:size], tokens)
+            for (names, numbers), own, size, tokens in parts
         ]
 
     return list(in_rounds(goal, list(rates), [len(own) for own in common], ask))[-1]
@@ -102,7 +96,7 @@ def decision(rates, gap, runs):
 
 def best_of(points, runs):
     """How often a step within the tolerance is chosen, how often that is claimed and wrongly so,
-    and the tokens against those of asking every step what the chosen one was asked, whole."""
+    and the tokens against those of asking every step what the chosen one was asked."""
     rates = {str(n): np.add((0.4, 0.4, 0.5, 0.3), gap / 100) for n, gap in enumerate(points)}
     rounds, tokens = simulate(Decision(), rates, runs), list(TOKENS.values())
     found = [points[int(next(iter(last.scores)))] >= -2 for last in rounds]

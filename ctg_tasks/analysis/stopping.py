@@ -22,15 +22,11 @@ _FOR_PRECISION = 1.12
 
 
 class Reading(NamedTuple):
-    """A model's answers to a task so far: their score, what each earned, and their mean tokens.
-
-    `whole_tokens` is that mean if no story had been ended early.
-    """
+    """A model's answers to a task so far: their score, what each earned, and their mean tokens."""
 
     score: Estimate
     earned: Floats
     tokens: float
-    whole_tokens: float
 
 
 Readings = Sequence[Reading]
@@ -187,7 +183,7 @@ def _after(
     scores = {model: Figure.of(_score(own)) for model, own in readings.items()}
     parts = [pair for own in latest.values() for pair in zip(own, totals, strict=True)]
     spent = sum(part.tokens * len(part.earned) for part, _ in parts)
-    whole = sum(part.whole_tokens * total for part, total in parts)
+    whole = sum(part.tokens * total for part, total in parts)
     standing = dict(sorted(scores.items(), key=lambda pair: -pair[1].value))
     return Round(number, sizes, totals, standing, spent, spent / whole)
 

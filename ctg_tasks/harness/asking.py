@@ -12,10 +12,11 @@ from tqdm import tqdm
 
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.harness.backends import chat
-from ctg_tasks.harness.backends.answers import Answers, OneModelsCache, resumably
+from ctg_tasks.harness.backends.answers import Answers, Generate, OneModelsCache, resumably
 from ctg_tasks.harness.patches.decoding import neutral_config
 from ctg_tasks.harness.patches.weights import as_saved, check_loading
 from ctg_tasks.harness.reasoning import with_room_to_reason
+from ctg_tasks.harness.reasoning_format import reasoning_delimiters, unknown_format_of
 from ctg_tasks.io.files import file_state
 from ctg_tasks.runs.identity import deciding_arguments, without_secrets
 
@@ -55,7 +56,7 @@ class Asker:
                 generate = partial(
                     answers.completed, generate if is_ours else partial(resumably, lm)
                 )
-            return with_room_to_reason(lm, generate, requests)
+            return with_room_to_reason(lm, partial(_in_think_tags, lm, generate), requests)
 
     @property
     def may_go_stale(self) -> bool:
@@ -90,11 +91,25 @@ class Asker:
         return answers
 
 
+def _in_think_tags(lm: Any, generate: Generate, requests: list[Any]) -> list[Any]:
+    """The answers, with reasoning in a format that only the model's tokenizer knows rewritten."""
+    answers = generate(requests)
+    is_removed = getattr(lm, "think_end_token", None) is not None  # by lm-eval
+    if is_removed or not (own := unknown_format_of(getattr(lm, "tokenizer", None))):
+        return answers
+    prompts = (request.args[0] for request in requests)
+    return [
+        own.as_think_tags(prompt, answer) if isinstance(prompt, str) and answer else answer
+        for prompt, answer in zip(prompts, answers, strict=True)
+    ]
+
+
 def _what_answers(lm: Any, args: Mapping[str, Any]) -> Iterator[object]:
     """The weights in memory, or else the server or the files that the arguments name."""
     model = getattr(lm, "model", None)
     if hasattr(model, "named_parameters"):
         yield _digest(model)
+        yield from sorted(reasoning_delimiters(lm.tokenizer))  # which the answers keep
         return
     yield without_secrets(str(getattr(lm, "base_url", ""))), model if isinstance(model, str) else ""
     yield getattr(lm, "tokenizer_name", "") if getattr(lm, "tokenizer", None) else ""

@@ -70,8 +70,7 @@ class Rounds:
             about = described(loaded.lm, options, backend, loaded.args, loaded.chat)
             job = SavedRun.model_validate(as_plain_json(about))
             tasks = load_tasks(options, loaded.args)["tasks"]
-            whole = bool(self._runner.retries)  # a retry shows the model its last answer
-            self._samples[loaded.name] = Sampled(tasks, self._order, job, whole)
+            self._samples[loaded.name] = Sampled(tasks, self._order, job)
         return self._samples[loaded.name].grow(questioner, sizes)
 
     def _load(self, model: str) -> Loaded:

@@ -31,7 +31,8 @@ from ctg_tasks.soundness.english import load_english_test
 CACHE_FOLDER = ".ctg-cache"
 POLL_SECONDS = 3.0
 # Raised when a fix changes what a model answers, so that the cache cannot bring the fault back.
-_GENERATION_VERSION = 2
+# Only transformers' back ends lost the special tokens of some reasoning formats.
+_GENERATION_VERSION, _GENERATION_VERSION_OF_TRANSFORMERS = 2, 3
 
 
 @dataclass
@@ -147,7 +148,9 @@ class Runner:
 
     def _answers(self, name: str, weights: str) -> Path:
         """lm-eval adds the prompt and the generation settings to this key."""
-        deciding = [_GENERATION_VERSION, *self.engine.deciding(name)]
+        is_transformers = self.engine.backend.is_transformers
+        version = _GENERATION_VERSION_OF_TRANSFORMERS if is_transformers else _GENERATION_VERSION
+        deciding = [version, *self.engine.deciding(name)]
         return self._cache / "answers" / f"{weights}-{short_hash(deciding)}"
 
     @contextmanager

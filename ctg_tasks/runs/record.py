@@ -103,7 +103,7 @@ class SavedTask(BaseModel):
         location: The real path of a local model.
         prompts: A digest of the prompts' ids.
         sample_of: If they are a balanced sample of the task, a digest of all its ids.
-        ended_early: How many stories were ended once they could earn nothing.
+        ended_early: How many stories release 0.3.0 ended, once they seemed lost.
         widening: What errors are multiplied by, since the answers decided when the run stopped.
         clusters: How many each metric rests on.
         influence: Each cluster's part in the error of a neural metric.

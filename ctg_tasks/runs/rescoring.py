@@ -68,9 +68,12 @@ def rescore(
             except CTGError as error:
                 store.skipped.append(Code.UNUSABLE_FILE(path=task_run.samples_path, error=error))
                 continue
-            tasks.append(
-                _rescored(task_run, samples, _settings(task_run, changes), neural, catalog)
-            )
+            scored = _rescored(task_run, samples, _settings(task_run, changes), neural, catalog)
+            if problem := _revived_stories(scored):
+                path = task_run.samples_path
+                store.skipped.append(Code.UNUSABLE_FILE(path=path, error=f"{path}: {problem}"))
+            else:
+                tasks.append(scored)
         if tasks:
             saved = load_runs(save_scored(draft, runs[0].job, tasks)).runs
             _rescore_retries(runs, saved, store.skipped)
@@ -134,10 +137,16 @@ def _rescored(
     fields, scoring = split_signature(task.signature), settings.for_suite(task.english)
     signature = sign(task.version, fields["items"], "parser" in fields, metrics, scoring, digests)
     task = task.changed(signature=signature, metrics=metrics, settings=settings.to_metadata())
-    scored = score_task(task, items, [sample.response for sample in samples])
-    if revived := sum(bool(row.facts.ended_early and row.sound_score) for row in scored.outcomes):
-        raise CTGError(
-            f"{run.samples_path}: {counted(revived, 'answer')} that ended early as failed could "
-            "pass now, and only the rest of the text would tell. Run the model again."
+    return score_task(task, items, [sample.response for sample in samples])
+
+
+def _revived_stories(scored: ScoredTask) -> str | None:
+    """Release 0.3.0 ended a story once it had failed, as that release read it."""
+    if revived := sum(
+        bool(row.facts.ended_early and row.verdict.passed) for row in scored.outcomes
+    ):
+        return (
+            f"{counted(revived, 'answer')} that ended early as failed could pass now, and only "
+            "the rest of the text would tell. Run the model again."
         )
-    return scored
+    return None

@@ -1,4 +1,4 @@
-"""When generation can stop: once a judged opening is written, or a story can earn nothing.
+"""When generation can stop: once the opening that a task judges is written.
 
 The opening is the shortest start of a response that is enough. So a back end that stops there and
 one that runs on are judged on the same text.
@@ -10,11 +10,7 @@ from functools import lru_cache
 from itertools import islice
 
 from ctg_tasks.constraints.base import Constraint
-from ctg_tasks.constraints.kinds.sentence_length import SentenceLength
-from ctg_tasks.constraints.kinds.word_in_sentence import WordInSentence
-from ctg_tasks.constraints.kinds.word_order import WordOrder
-from ctg_tasks.core.settings import DEFAULT_PARSER, Settings
-from ctg_tasks.core.verdict import LOOP, UNUSABLE_FLAGS
+from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.extraction.generation import Facts, Generation, facts_of, with_facts
 from ctg_tasks.extraction.lines import Request
@@ -22,9 +18,7 @@ from ctg_tasks.extraction.reading import may_be_working, read_for
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.extraction.talk import talk_in
 from ctg_tasks.extraction.turn import outside_reasoning
-from ctg_tasks.soundness.degeneracy import degeneracy_of
-from ctg_tasks.tasks.item import JUDGED, Item, sentences_seen
-from ctg_tasks.text.endings import is_stuck
+from ctg_tasks.tasks.item import JUDGED, sentences_seen
 
 # Where a sentence or a line may have ended, which only the next character shows.
 _BREAK = re.compile(r"""[.!?]["”’')*_]*(?=\s)|(?<=\S)(?=[ \t]*[\r\n])""")
@@ -32,7 +26,6 @@ _BREAK = re.compile(r"""[.!?]["”’')*_]*(?=\s)|(?<=\S)(?=[ \t]*[\r\n])""")
 _PATIENCE = 40
 # A line of up to this many sentences may still turn out to be a lead-in.
 _LONGEST_LEAD_IN = 4
-_FAIL_FOR_GOOD = WordInSentence, WordOrder, SentenceLength
 
 Tags = Mapping[str, str | int]
 
@@ -56,36 +49,6 @@ def opening_of(response: str, request: Request, judged: int) -> Generation | Non
         if _is_enough(response[:end], in_reasoning, request, seen):
             return with_facts(response[:end], facts._replace(cut_off=False))
     return None
-
-
-def may_end_early(item: Item, settings: Settings, headline: str) -> bool:
-    """Whether `is_lost` speaks for the item's `csr` and `sound_score`."""
-    is_known = type(item.constraint) in _FAIL_FOR_GOOD and JUDGED not in item.tags
-    return is_known and settings.cleanup and headline == "csr"
-
-
-def is_lost(response: str, rule: Constraint, request: Request) -> bool:
-    """Whether the start of a story has broken its rule for good.
-
-    One that keeps its rule goes on even if it repeats itself, since real texts recover from that.
-    """
-    if outside_reasoning(response, bool(facts_of(response).in_reasoning))[1]:
-        return False
-    text = read_for(response, request, True, DEFAULT_PARSER)
-    if UNUSABLE_FLAGS & text.flags or rule.check(text).passed:
-        return False
-    last = text.sentences[-1].start  # unfinished, so it may yet turn out to state the rule
-    if isinstance(rule, WordOrder) and all(start >= last for start, _ in text.find(rule.after)):
-        is_plain = "thinking" not in {removal.step for removal in text.removed}
-        return is_plain and is_stuck(response) and degeneracy_of(text) == LOOP
-    return opening_of(response, request, rule.deciding_sentence or 1) is not None
-
-
-def follows_a_draft(response: str, request: Request) -> bool:
-    """Whether what stands before the answer would have been taken for it, until the answer came."""
-    text = read_for(response, request, True, DEFAULT_PARSER)
-    before = response[: text.raw_span(0, 1)[0] * 3 // 4] if text.answer else ""
-    return opening_of(with_facts(before, facts_of(response)), request, 1) is not None
 
 
 @lru_cache(maxsize=4096)  # a response that grows is asked about again and again

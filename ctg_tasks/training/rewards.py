@@ -9,11 +9,10 @@ from ctg_tasks.constraints.checking import judge
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.extraction.generation import Facts, facts_of, text_of, with_facts
 from ctg_tasks.extraction.response import Text
+from ctg_tasks.harness.reasoning_format import REASONING_FIELDS
 from ctg_tasks.soundness import Candidate, faults_of
 from ctg_tasks.text.words import answer_words
 from ctg_tasks.training.trainers import Caller
-
-_REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 
 Message = Mapping[str, Any]
 Turns = str | Message | Sequence[Message] | None
@@ -102,7 +101,8 @@ def _scores(
     for row, (text, verdict) in enumerate(judge(rules, responses, prompts, strictly=True)):
         scores.append(float(verdict.score))
         constraint = json.dumps(rules[row].to_dict())
-        candidates.append(Candidate.of(prompts[row] + constraint, constraint, text, verdict))
+        prompt_id = prompts[row] + constraint
+        candidates.append(Candidate.of(prompt_id, constraint, text, verdict, english))
         if scores[row] and (once := _without_repeats(text)) is not None:
             shortened[row] = once
     # A loop can also meet a count, or fill the sentences before the one that matters.
@@ -148,7 +148,7 @@ def _without_nulls(value: Any, depth: int = 0) -> Any:
 def _completion(turns: Turns, starts_in_reasoning: bool) -> str:
     message = _last_message(turns, "assistant")
     # A trainer that parses responses has already moved closed reasoning to a field of its own.
-    is_parsed = any(message.get(key) is not None for key in _REASONING_FIELDS)
+    is_parsed = any(message.get(key) is not None for key in REASONING_FIELDS)
     text = text_of(message.get("content"))
     is_open = facts_of(text).in_reasoning or (starts_in_reasoning and not is_parsed)
     return with_facts(text, Facts(in_reasoning=is_open))

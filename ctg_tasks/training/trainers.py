@@ -11,7 +11,11 @@ from ctg_tasks.core.callers import callers
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.extraction.generation import Facts, with_facts
-from ctg_tasks.harness.patches.decoding import reasoning_delimiters, special_tokens
+from ctg_tasks.harness.reasoning_format import (
+    reasoning_delimiters,
+    special_tokens,
+    unknown_format_of,
+)
 
 _TOKENIZER_NAMES = ("processing_class", "tokenizer")
 
@@ -47,7 +51,7 @@ class Caller(NamedTuple):
         """The same. Its reward managers hold the ids, unless they call from another thread."""
         if (ids := self.variables.get("valid_response_ids")) is not None:
             prompt = self.variables.get("valid_prompt_ids", [])
-            return self._as_written(ids, self.tokenizer.decode(prompt[-20:]))
+            return self._as_written(ids, self.tokenizer.decode(prompt[-40:]))
         is_verl = type(self.variables.get("self")).__module__.startswith("verl.")
         if is_verl and (delimiters := reasoning_delimiters(self.tokenizer)):
             names = " and ".join(
@@ -61,8 +65,10 @@ class Caller(NamedTuple):
 
     def _as_written(self, ids: Sequence[int], prompt: str) -> str | None:
         ids, delimiters = list(map(int, ids)), reasoning_delimiters(self.tokenizer)
-        if not (is_open := opens_reasoning(prompt)) and delimiters.isdisjoint(ids):
+        is_open, own_format = opens_reasoning(prompt), unknown_format_of(self.tokenizer)
+        if not is_open and not own_format and delimiters.isdisjoint(ids):
             return None
         skipped = special_tokens(self.tokenizer).keys() - delimiters
         text = self.tokenizer.decode([token for token in ids if token not in skipped])
+        text = own_format.as_think_tags(prompt, text) if own_format else text
         return with_facts(text, Facts(in_reasoning=is_open))

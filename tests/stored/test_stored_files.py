@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import pickle
 import shutil
 from pathlib import Path
@@ -22,8 +23,8 @@ def test_a_run_opens_whole(tmp_path):
     assert (board.skipped, row.identity.step, row.score.value) == ([], 7, 0.875)
     again = results.rescore(FORMAT_1 / "runs", tmp_path / "again")
     assert saved_responses(again) == saved_responses(FORMAT_1 / "runs")
-    assert results.leaderboard(again).rows[0].score.value == 0.875
     figures = saved_results(again)["results"]["ours"]
+    assert (figures["csr,none"], figures["sound_score,none"]) == (0.875, 0)  # it is one frame
     assert (figures["cut_off_rate,none"], "degenerate_rate,none" in figures) == (0, True)
 
 
@@ -96,3 +97,33 @@ def test_the_prompts_of_0_2_can_be_scored():
 def test_a_cached_answer_of_0_2_keeps_its_facts():
     answer = pickle.loads((RELEASE_0_2 / "cached_answer.pickle").read_bytes())
     assert (answer, answer.facts.tokens, answer.facts.reply.finish_reason) == ("Hi.", 2, "stop")
+
+
+RELEASE_0_3 = Path(__file__).with_name("release_0_3")
+
+
+def test_a_run_of_0_3_whose_stories_were_ended_early_opens_and_is_scored_again(ctg, tmp_path):
+    def known(folder):
+        (row,) = results.leaderboard(folder).rows
+        run = row.runs["places"]
+        assert run.record.ended_early == 10
+        return {name: f.value for name, f in run.figures.items() if not math.isnan(f.value)}
+
+    runs = RELEASE_0_3 / "runs"
+    assert known(runs).keys() == {"sound_score", "csr", "invalid_rate"}
+    assert known(runs)["csr"] == known(results.rescore(runs, tmp_path / "again"))["csr"] == 2 / 16
+    assert "ended early" in ctg("show", runs, "--format", "json").out
+
+
+def test_ended_stories_that_could_pass_now_cost_no_other_run_its_new_score(tmp_path, caplog):
+    for folder in (RELEASE_0_3, FORMAT_1):
+        shutil.copytree(folder / "runs", tmp_path / "runs", dirs_exist_ok=True)
+    again = results.rescore(tmp_path / "runs", settings={"ctg_cleanup": False})
+    assert [list(row.runs) for row in results.leaderboard(again).rows] == [["ours"]]
+    assert "ended early as failed could pass now" in caplog.text
+
+
+def test_a_board_of_0_3_keeps_its_row(tmp_path):
+    path = Path(shutil.copy(RELEASE_0_3 / "board.csv", tmp_path))
+    results.append_to_board(results.leaderboard(RELEASE_0_3 / "runs"), path)
+    assert path.read_bytes() == (RELEASE_0_3 / "board.csv").read_bytes()

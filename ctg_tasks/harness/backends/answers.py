@@ -8,7 +8,6 @@ from typing import Any
 from lm_eval.api.instance import Instance
 from lm_eval.api.model import CacheHook, CachingLM, hash_args
 
-from ctg_tasks import __version__
 from ctg_tasks.extraction.generation import Facts, Reply, facts_of, text_of, with_facts
 
 _LIMITS = "ctg-token-limits"
@@ -22,18 +21,10 @@ class OurRequest(Instance):  # type: ignore[misc]
     """A request of one of our tasks. It may get `room` more tokens, if the model reasons.
 
     If it is too long even with a limit of `gives_up_at`, its answer is `OUTGROWN`, and no error.
-    One that `may_end_early` is a story of which only the `sound_score` is wanted.
     """
 
     room = 0
     gives_up_at = 0
-    may_end_early = False
-
-
-def as_cached(arguments: tuple[Any, ...], ended_early: bool) -> tuple[Any, ...]:
-    """A story that was ended early is kept from runs that need all of it, and from other rules."""
-    mark = {"ctg_ended_early": __version__} if ended_early else {}
-    return arguments[0], arguments[1] | mark, *arguments[2:]
 
 
 OUTGROWN = with_facts("", Facts(cut_off=False, reply=Reply("outgrown", False, 0, 0, None, {}, ())))
@@ -81,9 +72,6 @@ class Answers:
         """`generate` for only the requests that have no answer yet."""
         self._database[self._model + _LIMITS] = limits = self.limits(requests)
         known = [self.find(request.args, limits) for request in requests]
-        for number, request in enumerate(requests):
-            if known[number] is None and request.may_end_early:
-                known[number] = self.find(as_cached(request.args, True), limits)
         unknown = [request for request, found in zip(requests, known, strict=True) if found is None]
         new = iter(generate(unknown) if unknown else ())
         return [next(new) if answer is None else answer for answer in known]

@@ -24,15 +24,21 @@ from transformers.integrations.fsdp import is_fsdp_managed_module
 from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.extraction.generation import Facts, Generation, with_facts
-from ctg_tasks.harness.backends.answers import as_cached, routed
+from ctg_tasks.harness.backends.answers import routed
 from ctg_tasks.harness.backends.batches import Continuation, as_finished, can_advance
-from ctg_tasks.harness.patches.decoding import neutral_config, reasoning_delimiters, special_tokens
-from ctg_tasks.scoring.early import is_lost, opening_of
+from ctg_tasks.harness.patches.decoding import neutral_config
+from ctg_tasks.harness.reasoning_format import (
+    ReasoningFormat,
+    reasoning_delimiters,
+    special_tokens,
+    unknown_format_of,
+)
+from ctg_tasks.scoring.early import opening_of
 from ctg_tasks.tasks.item import EARLY_STOP, JUDGED
 
 # With any other setting, such as beams or a least length, a batch runs whole, as in lm-eval.
 _PLAIN_SETTINGS = {"until", "max_gen_toks", "do_sample", "temperature"}
-_CHECK_EVERY, _READ_A_STORY_EVERY = 3, 12
+_CHECK_EVERY = 3
 _rule = lru_cache(maxsize=1024)(as_constraint)
 
 
@@ -61,7 +67,7 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
             if own.in_reasoning is None:
                 own = own._replace(in_reasoning=opens_reasoning(arguments[0]))
             responses.setdefault(repr(arguments), deque()).append(response := with_facts(text, own))
-            hook.add_partial("generate_until", as_cached(arguments, own.ended_early), response)
+            hook.add_partial("generate_until", arguments, response)
             progress.update()
 
         # In lm-eval's loop, only the cache hook sees each prompt with its text.
@@ -127,8 +133,8 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
             for row in as_finished(self.model, list(rows), size, self.device):
                 request, stop = rows[row]
                 facts = self._facts(row.new, stop)
-                if facts.cut_off and len(row.new) < row.limit:
-                    facts = facts._replace(cut_off=False, ended_early=EARLY_STOP not in stop)
+                if len(row.new) < row.limit:  # its opening was complete
+                    facts = facts._replace(cut_off=False)
                 start = max((n + 1 for n, t in enumerate(row.new) if t == closer), default=0)
                 text = self.tok_decode(row.new[start:])
                 text = text.lstrip() if isinstance(closer, int) else text
@@ -143,17 +149,15 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
         ending = self.tokenizer.decode(new[-max(map(len, stop), default=1) :])
         if new[-1] in self._ends or any(s in ending for s in stop if s):
             return True
-        every = _CHECK_EVERY if EARLY_STOP in stop else _READ_A_STORY_EVERY
-        # A closing tag that only lm-eval knows could hide reasoning from us.
-        may_end = request.may_end_early and self.think_end_token is None
-        if len(new) % every or not (EARLY_STOP in stop or may_end):
+        if EARLY_STOP not in stop or len(new) % _CHECK_EVERY:
             return False
-        doc, rule = request.doc, _rule(request.doc["constraint"])
-        text = with_facts(self.tok_decode(new), Facts(opens_reasoning(request.args[0])))
-        reading = rule.reading_request(doc["prompt"])._replace(is_retry="later_turns" in doc)
-        if EARLY_STOP in stop:
-            return opening_of(text, reading, json.loads(doc["tags"])[JUDGED]) is not None
-        return is_lost(text, rule, reading)
+        prompt, doc, text = request.args[0], request.doc, self.tok_decode(new)
+        if self._unknown_format:
+            text = self._unknown_format.as_think_tags(prompt, text)
+        reading = _rule(doc["constraint"]).reading_request(doc["prompt"])
+        reading = reading._replace(is_retry="later_turns" in doc)
+        response = with_facts(text, Facts(opens_reasoning(prompt)))
+        return opening_of(response, reading, json.loads(doc["tags"])[JUDGED]) is not None
 
     def _facts(self, tokens: list[int], stop: list[str]) -> Facts:
         ends = self._ends
@@ -172,3 +176,7 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
     @cached_property
     def _delimiters(self) -> set[int]:
         return reasoning_delimiters(self.tokenizer)
+
+    @cached_property
+    def _unknown_format(self) -> ReasoningFormat | None:
+        return unknown_format_of(self.tokenizer)

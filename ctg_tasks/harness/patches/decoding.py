@@ -13,7 +13,6 @@ from types import SimpleNamespace
 from typing import Any
 
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.extraction.delimiters import delimits_reasoning
 
 TEMPLATE_DATE = datetime(2026, 1, 1)
 
@@ -27,21 +26,6 @@ _KEPT = (
     "cache_implementation",
     "cache_config",
 )
-
-
-def special_tokens(tokenizer: Any) -> dict[int, str]:
-    """The tokens that lm-eval's decoding skips, by their ids."""
-    try:
-        added = tokenizer.added_tokens_decoder
-    except NotImplementedError:  # Mistral's own tokenizers
-        numbers = tokenizer.all_special_ids
-        return dict(zip(numbers, tokenizer.convert_ids_to_tokens(numbers), strict=True))
-    return {number: token.content for number, token in added.items() if token.special}
-
-
-def reasoning_delimiters(tokenizer: Any) -> set[int]:
-    """Those that are special tokens."""
-    return {n for n, token in special_tokens(tokenizer).items() if delimits_reasoning(token)}
 
 
 def room_after(lm: Any, prompt: object) -> int | None:

@@ -99,18 +99,18 @@ def test_a_real_model_gives_the_same_answers_for_less_work():
 
 
 def test_a_loop_shows_in_the_opening_whichever_sentence_is_judged():
-    def rewording(rule, doc):
-        return f"Someone spoke of {rule['word']}. Someone spoke of {rule['word']} again. " + STORY
+    def repeating(rule, doc):
+        return f"Someone spoke of {rule['word']}. " * 2 + STORY
 
     def sentence_number(sample):
         return sample["doc"]["prompt"].partition(": the ")[2][0]
 
     task = "ctg_checkpoint_insen"
-    samples = evaluate(rewording, task, limit=6)["samples"][task]
+    samples = evaluate(repeating, task, limit=6)["samples"][task]
     found = {(sentence_number(each), each["csr"]["generation"]["degenerate"]) for each in samples}
     assert found == {("1", "loop"), ("2", "loop"), ("3", "loop")}
     sound = evaluate(lambda rule, doc: STORY, task, limit=6)["samples"][task]
-    assert not any(each["csr"]["generation"]["degenerate"] for each in sound)
+    assert {each["csr"]["generation"]["degenerate"] for each in sound} == {"frame"}  # one story
 
 
 PIECES = [*re.findall(r"[^.]+\.", STORY), " ", "\n", "\n\n", "Sure!", "Here is a story:", "**Ann**"]

@@ -21,11 +21,12 @@ class OpensReasoning(ScriptedLM):
         return f"<|User|>{chat_history[-1]['content']}<|Assistant|><think>\n"
 
 
-def saying(backend, folder, text, opening="", **arguments):
+def saying(backend, folder, text, opening="", tokenizer=None, **arguments):
     """A real model and tokenizer, whose output layer is steered to spell out a text."""
-    tokenizer = AutoTokenizer.from_pretrained(folder)
-    tokenizer.add_tokens(["[THINK]", "[/THINK]"], special_tokens=True)
-    tokenizer.chat_template = "{{ messages[-1].content }}" + opening
+    if tokenizer is None:
+        tokenizer = AutoTokenizer.from_pretrained(folder)
+        tokenizer.add_tokens(["[THINK]", "[/THINK]"], special_tokens=True)
+        tokenizer.chat_template = "{{ messages[-1].content }}" + opening
     model = AutoModelForCausalLM.from_pretrained(folder)
     model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
     script, wanted = [*tokenizer.encode(text), tokenizer.eos_token_id], []

@@ -1,0 +1,114 @@
+"""How a model marks its reasoning, learnt from its own chat template or response template.
+
+A format that `extraction/delimiters.py` lacks is rewritten to `<think>` tags as the model answers.
+So a new family needs no release, and its saved answers can be scored again without its tokenizer.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ctg_tasks.extraction.delimiters import CLOSING, delimits_reasoning
+from ctg_tasks.extraction.generation import facts_of, with_facts
+
+_QUESTION, _THOUGHT, _ANSWER = "CTGQUESTION", "CTGTHOUGHT", "CTGANSWER"
+REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
+_END_OF_PROMPT = 400
+
+
+class ReasoningFormat(NamedTuple):
+    """What stands before the reasoning, between it and the answer, before an answer that has no
+    reasoning, and after the answer. The prompt may hold a part of the first or the third."""
+
+    opening: str
+    closing: str
+    answer_opening: str
+    ending: str
+
+    def as_think_tags(self, prompt: str, response: str) -> str:
+        has_closed = re.search(_pattern(self.closing), response) is not None
+        # An opening that every answer has too is no sign of reasoning.
+        may_reason = has_closed or self.opening.split() != self.answer_opening.split()
+        if may_reason and (rest := _after(self.opening, prompt, response)) is not None:
+            thought, *answer = re.split(_pattern(self.closing), rest, maxsplit=1)
+            text = f"<think>{thought}" + "".join(f"</think>{self._ended(a)}" for a in answer)
+        else:
+            rest = _after(self.answer_opening, prompt, response)
+            text = self._ended(response if rest is None else rest)
+        return with_facts(text, facts_of(response))
+
+    def _ended(self, answer: str) -> str:
+        first_marker = re.match(r"\s*(<[^<>]+>|\[[^\[\]]+\])", self.ending)
+        return answer.partition(first_marker[1])[0] if first_marker else answer
+
+
+def unknown_format_of(tokenizer: Any) -> ReasoningFormat | None:
+    """The model's format, unless it has none or we read it as it is."""
+    found = _from_chat_template(tokenizer) or _from_response_template(tokenizer)
+    is_new = found and found.closing.strip() and not re.search(CLOSING, found.closing, re.I)
+    return found if is_new else None
+
+
+def special_tokens(tokenizer: Any) -> dict[int, str]:
+    """The tokens that lm-eval's decoding skips, by their ids."""
+    try:
+        added = tokenizer.added_tokens_decoder
+    except NotImplementedError:  # Mistral's own tokenizers
+        numbers = tokenizer.all_special_ids
+        return dict(zip(numbers, tokenizer.convert_ids_to_tokens(numbers), strict=True))
+    return {number: token.content for number, token in added.items() if token.special}
+
+
+def reasoning_delimiters(tokenizer: Any) -> set[int]:
+    """The special tokens that decoding must keep, or reasoning could not be told from answer."""
+    own = "".join(unknown_format_of(tokenizer) or ())
+    tokens = special_tokens(tokenizer).items()
+    return {number for number, token in tokens if delimits_reasoning(token) or token in own}
+
+
+def _from_chat_template(tokenizer: Any) -> ReasoningFormat | None:
+    """Has the template write a turn with reasoning and one without, and sees what it adds."""
+    plain = {"role": "assistant", "content": _ANSWER}
+    turns = plain | dict.fromkeys(REASONING_FIELDS, _THOUGHT), plain
+    question = {"role": "user", "content": _QUESTION}
+    try:
+        reasoned, direct = (
+            tokenizer.apply_chat_template([question, turn], tokenize=False) for turn in turns
+        )
+    except Exception:  # it has no template, or one that refuses such a turn
+        return None
+    parts = re.search(f"{_QUESTION}(.*?){_THOUGHT}(.*){_ANSWER}(.*)", reasoned, re.S)
+    answer_opening = re.search(f"{_QUESTION}(.*){_ANSWER}", direct, re.S)
+    if not parts or not answer_opening:
+        return None
+    return ReasoningFormat(parts[1], parts[2], answer_opening[1], parts[3])
+
+
+def _from_response_template(tokenizer: Any) -> ReasoningFormat | None:
+    """Some chat templates leave reasoning out of past turns, and only this says how it looks."""
+    fields = (getattr(tokenizer, "response_template", None) or {}).get("fields", {})
+
+    def marks(field: Mapping[str, Any]) -> list[str]:
+        given = (field.get(edge) or "" for edge in ("open", "close"))
+        return [mark if isinstance(mark, str) else mark[0] for mark in given]
+
+    opening, closing = marks(next((fields[n] for n in REASONING_FIELDS if n in fields), {}))
+    answer_opening, ending = marks(fields.get("content", {}))
+    if not (opening and closing):
+        return None
+    return ReasoningFormat(opening, closing + answer_opening, answer_opening, ending)
+
+
+def _pattern(marks: str) -> str:
+    """Models are loose about the white space around and between the marks."""
+    return r"\s*".join(map(re.escape, re.findall(r"<[^<>\s]*>|[^<\s]+|<", marks)))
+
+
+def _after(marks: str, prompt: str, response: str) -> str | None:
+    """The response after some marks, if they stand where the prompt meets the response."""
+    tail = prompt[-_END_OF_PROMPT:].rstrip()
+    text = tail + response.lstrip()
+    for found in re.finditer(_pattern(marks), text[: 2 * _END_OF_PROMPT]):
+        if found.start() <= len(tail) <= found.end():
+            return text[found.end() :]
+    return None
