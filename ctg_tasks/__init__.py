@@ -26,7 +26,7 @@ from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.reading import read
 from ctg_tasks.extraction.response import Removal, Text
 
-__version__ = "0.3.0"
+__version__ = "0.4.0.dev0"
 
 __all__ = [
     "AllOf",

@@ -10,4 +10,4 @@ aggregate_metric_list:
   - metric: invalid_rate
     weight_by_size: false
 metadata:
-  version: 3
+  version: 4

@@ -62,7 +62,7 @@ def _rehearse(rule: Constraint, suite: Suite) -> None:
 
 
 # Raised with any change in verdicts. A team's suite has a version that we cannot raise for them.
-CHECKERS_VERSION = 3
+CHECKERS_VERSION = 4
 
 
 def sign(

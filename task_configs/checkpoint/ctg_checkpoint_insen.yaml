@@ -1,7 +1,7 @@
 task: ctg_checkpoint_insen
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 2
+  version: 3
 suite:
   title: Word in sentence k
   description: Put a word in one of a story's first three sentences

@@ -1,7 +1,7 @@
 task: ctg_checkpoint_len
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 2
+  version: 3
 suite:
   title: Sentence length
   description: Give one of a story's first three sentences an exact length

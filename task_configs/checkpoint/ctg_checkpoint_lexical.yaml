@@ -1,7 +1,7 @@
 task: ctg_checkpoint_lexical
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 2
+  version: 3
 suite:
   title: Keywords
   description: Use four words in a sentence

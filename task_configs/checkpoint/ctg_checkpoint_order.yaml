@@ -1,7 +1,7 @@
 task: ctg_checkpoint_order
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 2
+  version: 3
 suite:
   title: Word order
   description: Use one word before another in a story's first three sentences

@@ -1,7 +1,7 @@
 task: ctg_checkpoint_ordered
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 2
+  version: 3
 suite:
   title: Keywords in order
   description: Use four words in a sentence, in the given order

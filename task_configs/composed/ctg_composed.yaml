@@ -1,7 +1,7 @@
 task: ctg_composed
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Several constraints
   description: Keep two to four constraints in one story

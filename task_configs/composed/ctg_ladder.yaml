@@ -1,7 +1,7 @@
 task: ctg_ladder
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 1
+  version: 2
 suite:
   title: Ladder
   description: Keep from 1 to 24 constraints in one story

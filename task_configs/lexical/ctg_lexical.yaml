@@ -1,7 +1,7 @@
 task: ctg_lexical
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Keywords
   description: Use every keyword of a CommonGen test set

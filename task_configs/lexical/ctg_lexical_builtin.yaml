@@ -1,7 +1,7 @@
 task: ctg_lexical_builtin
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Keywords (built-in)
   description: ctg_lexical on the built-in concept sets

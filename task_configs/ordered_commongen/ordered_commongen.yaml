@@ -1,7 +1,7 @@
 task: ordered_commongen
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Keywords in order
   description: Use four concepts in the given order

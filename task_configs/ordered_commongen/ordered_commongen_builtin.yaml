@@ -1,7 +1,7 @@
 task: ordered_commongen_builtin
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Keywords in order (built-in)
   description: ordered_commongen on the built-in concept sets

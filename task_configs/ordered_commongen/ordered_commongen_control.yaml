@@ -1,7 +1,7 @@
 task: ordered_commongen_control
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Order not asked
   description: ordered_commongen without the request for order

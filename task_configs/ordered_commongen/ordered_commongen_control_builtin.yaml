@@ -1,7 +1,7 @@
 task: ordered_commongen_control_builtin
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Order not asked (built-in)
   description: ordered_commongen_control on the built-in concept sets

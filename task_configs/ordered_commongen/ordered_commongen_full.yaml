@@ -1,7 +1,7 @@
 task: ordered_commongen_full
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Keywords in order (neural)
   description: ordered_commongen with pBLEURT and perplexity

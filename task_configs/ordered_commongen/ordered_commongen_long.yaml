@@ -1,7 +1,7 @@
 task: ordered_commongen_long
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: 5 to 8 keywords in order
   description: Use five to eight concepts in the given order

@@ -1,7 +1,7 @@
 task: ctg_quick_insen
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Word in sentence k
   description: The first 100 prompts of ctg_insen

@@ -1,7 +1,7 @@
 task: ctg_quick_len
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Sentence length
   description: The first 70 prompts of ctg_len

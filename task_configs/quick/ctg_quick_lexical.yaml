@@ -1,7 +1,7 @@
 task: ctg_quick_lexical
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Keywords
   description: The first 100 prompts of ctg_lexical_builtin

@@ -1,7 +1,7 @@
 task: ctg_quick_order
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Word order
   description: The first 60 prompts of ctg_order

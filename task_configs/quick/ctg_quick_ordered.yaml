@@ -1,7 +1,7 @@
 task: ctg_quick_ordered
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Keywords in order
   description: The first 240 prompts of ordered_commongen_builtin

@@ -1,7 +1,7 @@
 task: ctg_relation
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Word relation
   description: Join two words by a dependency relation from EWT

@@ -1,7 +1,7 @@
 task: ctg_relation_builtin
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Word relation (built-in)
   description: ctg_relation on the built-in triplets

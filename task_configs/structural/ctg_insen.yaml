@@ -1,7 +1,7 @@
 task: ctg_insen
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Word in sentence k
   description: Put a word in sentence k of a story

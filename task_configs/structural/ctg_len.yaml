@@ -1,7 +1,7 @@
 task: ctg_len
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Sentence length
   description: Give sentence k of a story an exact length

@@ -1,7 +1,7 @@
 task: ctg_order
 class: !function ctg_tasks.harness.SuiteTask
 metadata:
-  version: 3
+  version: 4
 suite:
   title: Word order
   description: Use one word before another in a story

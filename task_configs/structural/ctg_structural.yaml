@@ -9,4 +9,4 @@ aggregate_metric_list:
   - metric: csr
     weight_by_size: false
 metadata:
-  version: 3
+  version: 4

@@ -1,25 +1,48 @@
 """Golden scores: `python -m tests.golden.record` pins them for each new task version."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from zlib import crc32
 
+from benchmarks.gaming import STORY
+from benchmarks.ladder_writer import story
 from ctg_tasks import check
+from ctg_tasks.constraints.writing import Draft
+from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.json_values import or_null, short_hash
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.scoring.judging import score_responses, summarise
 from ctg_tasks.scoring.signature import CHECKERS_VERSION
 from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.shipped.relations import builtin_triplets
 from ctg_tasks.tasks.suite import load_suite
 from tests.conftest import SMALL
 
 PATH = Path(__file__).with_name("scores.json")
 TASKS = {each.name: each for each in Catalog().definitions(Catalog().files)}
-PROMPTS = 580
+PROMPTS, HONEST = 580, 30
 CHECKERS = "the checkers"
 
+SENTENCES = [f"{sentence.rstrip('.')}." for sentence in STORY.split(". ")]
+RELATIONS = {f"{triplet.id}-named": triplet.sentence for triplet in builtin_triplets()}
+TIMES = ("first", "noon", "night", "the end of the day", "the start of the year", "one point")
+CLAUSES = (
+    "my sister wanted to talk about the {} of the week",
+    "our teacher told us a story about a {} in the north",
+    "his father asked for a picture of the {} on the wall",
+    "the children were looking for a {} in the garden",
+    "a friend of mine wrote a book about the {} of his dreams",
+    "the old man began to think of the {} at home",
+    "her mother had a question about the {} in the news",
+    "the police were told about a {} in the city",
+    "we all heard the sound of a {} in the distance",
+    "they said nothing about the {} to anyone",
+    "she could still remember the {} from her childhood",
+    "he was not sure about the {} at all",
+)
 WRAPPINGS = [
     *["{}"] * 5,
     "Sure! Here is what you asked for:\n\n{}",
@@ -44,12 +67,44 @@ def response(item):
     return WRAPPINGS[dice // 3 % len(WRAPPINGS)].format(" ".join(sentences))
 
 
+def honest_response(item):
+    """A grammatical answer, unlike any other, that keeps its rule two times in three."""
+    chance, rule = Chance(item.id), item.constraint
+    obeys, fields = chance.below(3) > 0, rule.to_dict()
+    if not obeys:
+        return " ".join(chance.sample(SENTENCES, 1 if rule.one_sentence else 4))
+    if rule.kind == "relation":
+        return RELATIONS.get(item.id, f"{chance.choice(SENTENCES)[:-1]}, {_in_relation(fields)}.")
+    if rule.one_sentence:
+        clauses = zip(chance.shuffled(CLAUSES), rule.keywords, strict=False)
+        *first, last = (clause.format(word) for clause, word in clauses)
+        return f"At {chance.choice(TIMES)} {', '.join(first)}, and {last}."
+    if rule.kind == "all_of" and "very short story" not in item.prompt:
+        rule.write_into(draft := Draft(chance))
+        return draft.written(one_sentence=False)
+    if rule.kind == "word_order":
+        clauses = zip(chance.sample(CLAUSES, 2), rule.keywords, strict=True)
+        return " ".join(f"{clause.format(word).capitalize()}." for clause, word in clauses)
+    return story(fields.get("parts", [fields]))
+
+
+def varied_response(item):
+    """One story in six has each sentence's words sorted, which keeps most rules and is junk."""
+    text = honest_response(item)
+    if item.constraint.one_sentence or crc32(item.id.encode()) % 6:
+        return text
+    return re.sub(r"\w[^.]*", lambda found: " ".join(sorted(found[0].split())), text)
+
+
+def _in_relation(fields):
+    return f"and we saw {fields['tail']} {fields['head']} there"
+
+
 def measure(task):
     suite = load_suite(TASKS[task], Settings(parser=SMALL))
     items = suite.items[:PROMPTS]
-    outcomes = score_responses(
-        items, list(map(response, items)), suite.settings, suite.role.headline
-    )
+    responses = [*map(varied_response, items[:HONEST]), *map(response, items[HONEST:])]
+    outcomes = score_responses(items, responses, suite.settings, suite.role.headline)
     metrics = [name for name in suite.metrics if name not in NEURAL]
     figures = {
         key: or_null(round(value, 8))
@@ -67,10 +122,11 @@ def verdicts():
         check(c["constraint"], c["response"], prompt=c.get("prompt", ""), parser=SMALL)
         for c in cases
     ]
+    faults = [verdict.fault for verdict in found]
     for task in ("ctg_composed", "ctg_quick_ordered", "ctg_quick_len", "ctg_quick_order"):
         items = load_suite(TASKS[task], Settings()).items
         found += (check(item.constraint, response(item), prompt=item.prompt) for item in items)
-    digest = short_hash([[each.passed, round(each.score, 6), each.usable] for each in found])
+    digest = short_hash([faults, *([v.passed, round(v.score, 6), v.usable] for v in found)])
     return {"version": CHECKERS_VERSION, "cases": len(found), "digest": digest}
 
 
