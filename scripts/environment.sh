@@ -15,5 +15,6 @@ if [ "$(cat .venv/installed 2>/dev/null)" != "$wanted" ]; then
   echo "$wanted" > .venv/installed
 fi
 
-# The tests use the small parser. Only the relation tasks need one, so all else goes on without it.
+# Only the relation tasks need a parser, so all else goes on without one. The tests use the small
+# one, except for one test of the default.
 ctg setup --no-data --metadata ctg_parser=en_core_web_sm || true

@@ -9,7 +9,6 @@ import pytest
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.parsing import pipelines
-from ctg_tasks.soundness import faults_of
 
 SMALL = "en_core_web_sm"
 FAULTS_OF = "ctg_tasks.scoring.judging.faults_of"
@@ -46,13 +45,15 @@ def _no_machine_survey():
         yield
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _scripts_count_as_sound():
-    """Scripted models fill in one frame. So that they can be ranked, a task takes any usable answer
-    for sound, unless a test asks for `soundness`."""
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Under the mark `without_soundness`, a task takes any usable answer for sound. It is a hook,
+    and no fixture, so that it also covers the shared fixtures that the test sets up."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(FAULTS_OF, lambda rows, *_: [row.unusable or "" for row in rows])
-        yield
+        mark = item.get_closest_marker("without_soundness")
+        if mark and mark.args != (False,):  # so one test of a marked module can opt back in
+            patch.setattr(FAULTS_OF, lambda rows, *_: [row.unusable or "" for row in rows])
+        return (yield)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -64,11 +65,6 @@ def _small_parser():
             pipelines, "_load", lambda name: load(SMALL if name == DEFAULT_PARSER else name)
         )
         yield
-
-
-@pytest.fixture
-def soundness(monkeypatch):
-    monkeypatch.setattr(FAULTS_OF, faults_of)
 
 
 @pytest.fixture(scope="session")

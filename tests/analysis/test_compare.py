@@ -7,6 +7,8 @@ from benchmarks import gate
 from ctg_tasks.results import compare, compare_steps, leaderboard
 from tests.scripted import obeys, obeys_sometimes, save_run
 
+pytestmark = pytest.mark.without_soundness
+
 TASK = "ctg_order"
 
 

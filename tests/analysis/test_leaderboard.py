@@ -7,6 +7,8 @@ import pytest
 from ctg_tasks.results import leaderboard
 from tests.scripted import obeys, obeys_sometimes, save_run, sentence_with
 
+pytestmark = pytest.mark.without_soundness
+
 
 def summary(board):
     return [[(row.identity.model, row.rank) for row in group.rows] for group in board.groups]

@@ -14,6 +14,8 @@ from ctg_tasks.scoring.signature import prepare
 from ctg_tasks.tasks.catalog import Catalog
 from tests.scripted import obeys, obeys_sometimes, save_run
 
+pytestmark = pytest.mark.without_soundness
+
 RECORDS = json.loads(MEASURED.read_text())
 CHECKPOINT = [each.name for each in Catalog().definitions("ctg_checkpoint")]
 

@@ -44,6 +44,7 @@ def test_a_step_that_lacks_a_task_is_not_the_best_in_either(tmp_path):
     assert results.compare_steps(folder).best == best_in_report(folder) == 2
 
 
+@pytest.mark.without_soundness
 def test_a_training_run_may_come_as_the_shell_lists_its_folders(ctg, tmp_path):
     for step, share in {5: 0.2, 10: 0.9, 15: 0.5}.items():
         save_run(tmp_path, obeys_sometimes(share), "ctg_quick_len", f"sft/checkpoint-{step}")

@@ -6,6 +6,8 @@ import pytest
 
 from tests.scripted import obeying, save_run
 
+pytestmark = pytest.mark.without_soundness
+
 TASK = "ctg_quick_insen"
 
 
@@ -28,7 +30,8 @@ def test_one_run_has_its_words_marked_and_its_counts(ctg, runs):
     assert "is in sentence 5, not 4" in said
     assert "(5) We noted [[" in said
     assert "\x1b" not in shown
-    assert "[31m[bold]Red." in said
+    assert "[31m" in said
+    assert "[bold]Red." in said
     assert "Matching prompts: 10. Above are the first 1," in said
     assert "a: 10 failed 10 the word is in another sentence" in said
 

@@ -1,9 +1,13 @@
+import subprocess
+import sys
+
 import pytest
 
 from benchmarks.relation_judge import passes
 from ctg_tasks import check
 from ctg_tasks.constraints.kinds.relation import Relation
 from ctg_tasks.parsing.ud.labels import LABEL_NAMES
+from tests.conftest import unavailable
 
 pytestmark = pytest.mark.usefixtures("parser")
 
@@ -125,3 +129,15 @@ def test_talk_about_the_grammar_is_no_answer(triplet, response, passed):
 
 def test_the_verdicts_on_real_responses_are_as_published(parser):
     assert passes(parser) == {"holds": 102}
+
+
+@pytest.mark.slow
+def test_the_default_parser_judges_a_relation_in_a_program_of_its_own():
+    """Within this process the small parser stands in for it."""
+    rules = [relation("chased|obj|ball"), relation("chased|nsubj|ball")]
+    asked = rules, ["The dog chased a red ball."] * 2
+    program = f"from ctg_tasks import check_many; print(*map(bool, check_many(*{asked})))"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    if "is not installed" in done.stderr:
+        unavailable("needs the default parser: run `ctg setup`")
+    assert done.stdout.split() == ["True", "False"], done.stderr

@@ -20,6 +20,7 @@ def last_sentence(done):
     return " ".join(done.out.split()).rpartition(". ")[2].rpartition("% ")[2]
 
 
+@pytest.mark.without_soundness
 def test_a_line_for_each_model_with_places_and_a_verdict(ctg, tmp_path):
     for name, share in (("best", 0.9), ("mid", 0.52), ("twin", 0.5), ("worst", 0.1)):
         save_run(tmp_path, obeys_sometimes(share), "ctg_len", f"team/{name}")

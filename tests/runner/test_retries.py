@@ -52,6 +52,7 @@ def table(folder="runs"):
     return {(row.turn, row.arm): row for row in results.retries(folder)}
 
 
+@pytest.mark.without_soundness
 def test_the_gain_is_that_of_the_reason_and_only_the_first_turn_is_ranked(ctg, server):
     done = ask(ctg, server, *OPTIONS)
     assert done.status == 0, done.err
@@ -97,6 +98,7 @@ def test_a_retry_that_mends_one_part_and_breaks_another_is_counted(ctg, server):
     assert (row.score.value, row.broke.value) == (1 / 4, 3 / (0 + 1 + 2 + 3))
 
 
+@pytest.mark.without_soundness
 def test_a_stopped_run_keeps_its_turns_and_asks_for_nothing_twice(ctg, server):
     server.script = lambda *asked: failure(401, "No.") if server.asked[14:] else listens(*asked)
     assert ask(ctg, server, *OPTIONS).status == 1
@@ -115,6 +117,7 @@ def test_a_stopped_run_keeps_its_turns_and_asks_for_nothing_twice(ctg, server):
         "prompt is too long: 201000 tokens > 200000 maximum",
     ],
 )
+@pytest.mark.without_soundness
 def test_a_conversation_that_outgrows_a_server_ends_alone(ctg, server, complaint):
     def script(prompt, settings):
         is_long = len(prompt.conversation) > 1 and asked_for(prompt)[0] == 3
@@ -153,6 +156,7 @@ def test_talk_about_the_feedback_does_not_pass_for_an_answer(ctg, server, tmp_pa
     assert [(row.asked, row.score.value) for row in table().values()] == [(2, 0)] * 3
 
 
+@pytest.mark.without_soundness
 def test_every_turn_is_scored_again(ctg, server):
     def script(prompt, settings):
         number, word = asked_for(prompt)

@@ -47,6 +47,7 @@ def rows(folder="runs"):
     return {row.identity.model: row for row in results.leaderboard(folder).rows}
 
 
+@pytest.mark.without_soundness
 def test_a_sample_stops_at_the_precision_and_stands_with_full_runs(ask, ctg, server):
     done = ask("fair", "--precision", 0.09)
     assert done.status == 0, done.err
@@ -76,6 +77,7 @@ def test_a_sample_stops_at_the_precision_and_stands_with_full_runs(ask, ctg, ser
     assert ctg("report", "runs").status == 0
 
 
+@pytest.mark.without_soundness
 def test_a_full_run_outranks_a_later_sample_only_if_it_has_the_same_answers(ask, monkeypatch):
     ask = partial(ask, "--tasks", SMALL)
     ask("fair")
@@ -100,6 +102,7 @@ def test_a_full_run_outranks_a_later_sample_only_if_it_has_the_same_answers(ask,
         ),
     ],
 )
+@pytest.mark.without_soundness
 def test_two_models_get_the_same_prompts_and_a_verdict(ask, server, models, verdict):
     assert verdict in ask(*models.split(), "--until-decided").out
     first, second = (
@@ -119,6 +122,7 @@ def test_a_later_comparison_allows_for_the_looks_that_were_taken(ask):
     assert rows()["weak"].runs[TASK].record.widening > 1.3
 
 
+@pytest.mark.without_soundness
 def test_models_that_cannot_be_best_are_dropped(ask, monkeypatch):
     monkeypatch.setitem(SKILLS, "near", 0.76)
     done = ask("weak", "near", "good", "--until-decided", "--tolerance", 0.005)
@@ -129,6 +133,7 @@ def test_models_that_cannot_be_best_are_dropped(ask, monkeypatch):
     assert len(results.leaderboard("runs").groups) == 1
 
 
+@pytest.mark.without_soundness
 def test_a_failed_model_gives_no_verdict_and_loses_nothing(ask, server):
     server.script = lambda *asked: failure(401, "No.") if server.asked[150:] else skilled(*asked)
     options = "weak", "near", "--until-decided", "--tasks", SMALL

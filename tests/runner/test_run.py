@@ -97,7 +97,7 @@ def test_weights_that_change_while_in_use_give_no_result(ctg, tmp_path, monkeypa
 
 
 @pytest.mark.slow
-def test_the_printed_command_gives_the_same_scores(ctg, tiny_model, tmp_path, soundness):
+def test_the_printed_command_gives_the_same_scores(ctg, tiny_model, tmp_path):
     done = ctg("run", tiny_model, *SHORT, "--tasks", "ctg_quick", "--metadata", "ctg_seed=3")
     (command,) = [line for line in done.err.split("\n") if line.startswith("lm_eval ")]
     assert "dtype=float32" in command

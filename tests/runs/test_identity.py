@@ -13,6 +13,7 @@ TASK = "ctg_quick_len"
 @pytest.mark.parametrize(
     "argument", ["lora_local_path", "lora_path", "peft", "delta", "steer_path"]
 )
+@pytest.mark.without_soundness
 def test_a_base_and_its_adapters_are_three_rows(tmp_path, argument):
     for adapter, share in ((None, 0), ("one", 0.5), ("two", 1)):
         save_run(tmp_path, obeys_sometimes(share), TASK, "base", {argument: adapter})

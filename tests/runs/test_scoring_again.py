@@ -54,6 +54,7 @@ def write_lines(path, rows):
     return path
 
 
+@pytest.mark.without_soundness
 def test_exported_prompts_are_scored_and_rank_beside_live_runs(ctg, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows = answers(ctg, "ctg_quick")

@@ -202,6 +202,7 @@ def test_a_faulty_class_is_refused_before_generation(ctg, tmp_path, right, wrong
         assert re.search(message, done.err), done.err
 
 
+@pytest.mark.without_soundness
 def test_a_checker_that_raises_gives_no_score_and_loses_no_generation(tmp_path, caplog):
     def script(rule, doc):
         return "A crash." if rule["letter"] == "x" else FILLER

@@ -73,6 +73,7 @@ def test_training_is_the_same_with_and_without_it(tmp_path, make_model, argument
     assert not same(weights(watched.model), weights(make_model()))
 
 
+@pytest.mark.without_soundness
 def test_figures_reach_the_log_tensorboard_and_the_leaderboard(tmp_path, script):
     script(0, 1, 4)
     trainer = new_trainer(tmp_path, new_callback(every_n_steps=3), report_to="tensorboard")
@@ -102,6 +103,7 @@ def test_ctg_run_on_the_checkpoint_gives_the_same_row_and_responses(tmp_path, ct
     assert [row.identity.step for row in rows] == [0, 4]
 
 
+@pytest.mark.without_soundness
 def test_by_default_it_follows_the_checkpoints_and_resumes(tmp_path, script):
     script(0, 1, 2, 3)
     arguments = {"save_strategy": "epoch", "max_steps": 5}
@@ -114,6 +116,7 @@ def test_by_default_it_follows_the_checkpoints_and_resumes(tmp_path, script):
 
 
 @pytest.mark.parametrize("event", ["on_step_end", "on_epoch_end"])
+@pytest.mark.without_soundness
 def test_a_run_that_another_callback_stops_is_scored_at_its_end(tmp_path, script, event):
     def stop(self, args, state, control, **kwargs):
         control.should_training_stop = state.global_step == 3
@@ -125,6 +128,7 @@ def test_a_run_that_another_callback_stops_is_scored_at_its_end(tmp_path, script
     assert logged(trainer, "eval_ctg_score") == {0: 0, 3: 1}
 
 
+@pytest.mark.without_soundness
 def test_an_attached_callback_needs_no_trainer_on_the_call_stack(tmp_path, script):
     trainer, lost = new_trainer(tmp_path), new_callback()
     state = trainer.args, trainer.state, trainer.control
@@ -171,6 +175,7 @@ def test_a_subclass_keeps_its_running_averages(tmp_path, script):
     ],
     ids=["with an eval_dataset", "without"],
 )
+@pytest.mark.without_soundness
 def test_it_chooses_the_best_checkpoint_despite_failures(
     tmp_path, script, caplog, every_n_steps, arguments
 ):
@@ -194,6 +199,7 @@ def test_it_chooses_the_best_checkpoint_despite_failures(
     assert f"eval_{TASK}/coverage" not in trainer.evaluate(examples(2))
 
 
+@pytest.mark.without_soundness
 def test_early_stopping_counts_each_score_once_and_no_failure(tmp_path, script):
     script(0, 3, BROKEN, 2, 1)
     trainer = new_trainer(
@@ -258,6 +264,7 @@ def test_bad_options_fail_when_it_is_made(options, message):
         new_callback(**options)
 
 
+@pytest.mark.without_soundness
 def test_each_trial_of_a_search_has_its_own_rows(tmp_path, script):
     class Trial(TrainerCallback):
         def __init__(self, rate):

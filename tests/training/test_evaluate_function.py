@@ -46,6 +46,7 @@ def test_it_returns_and_saves_what_evaluate_model_does(tiny_model, tmp_path):
     assert row.identity.label == "mine (step 3, chat)"
 
 
+@pytest.mark.without_soundness
 def test_the_function_gets_plain_prompts_and_its_options_in_batches():
     right, calls = answers(TASK), []
 
@@ -65,6 +66,7 @@ def test_a_wrong_return_value_is_an_error_and_no_score(wrong):
         evaluate_function(lambda prompts, **options: wrong, **SMALL)
 
 
+@pytest.mark.without_soundness
 def test_rows_in_memory_are_scored_like_a_file(tmp_path):
     rows = [{"id": name, "response": answer} for name, answer in answers(TASK).values()]
     rows[0]["response"] = None

@@ -116,6 +116,7 @@ def test_four_bit_weights_are_recorded_and_not_repacked(tiny_model, tmp_path):
     assert leaderboard(tmp_path).rows[0].identity.quantization == "4bit-nf4"
 
 
+@pytest.mark.without_soundness
 def test_figures_are_the_leaderboards_with_groups_own_suites_and_settings(tmp_path, script):
     (tmp_path / "suites").mkdir()
     (tmp_path / "suites" / "team.yaml").write_text(

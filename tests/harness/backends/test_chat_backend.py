@@ -158,6 +158,7 @@ def test_it_waits_as_long_as_it_is_told(server, ask, form):
     assert (ask("--limit", 2).status, len(server.asked)) == (0, 3)
 
 
+@pytest.mark.without_soundness
 def test_only_what_ran_out_while_reasoning_is_asked_again(server, ask):
     def thinking(prompt, settings):
         is_short = prompt in PROMPTS[1:31] and settings["max_tokens"] < 1000

@@ -70,9 +70,7 @@ def test_4bit_layers_are_quantised_and_the_results_say_so(tiny_model, monkeypatc
 
 
 @pytest.mark.slow
-def test_two_processes_give_the_scores_of_one_even_where_one_has_no_prompt(
-    tiny_model, tmp_path, soundness
-):
+def test_two_processes_give_the_scores_of_one_even_where_one_has_no_prompt(tiny_model, tmp_path):
     head = "task: single\nclass: !function ctg_tasks.harness.SuiteTask\n"
     (tmp_path / "single.yaml").write_text(head + "suite: {based_on: ctg_order, first: 1}")
     tasks = "ctg_quick_ordered,ctg_len,single"

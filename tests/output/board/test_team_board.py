@@ -13,6 +13,8 @@ from ctg_tasks import results
 from tests.analysis.test_leaderboard import edit_results
 from tests.scripted import FILLER, obeying, save_run
 
+pytestmark = pytest.mark.without_soundness
+
 TASK = "ctg_quick_insen"
 POSITION = ("--key", "Checkpoint", "--column", f"Position (%)={TASK}/csr", "--percent")
 

@@ -13,7 +13,10 @@ import xlsxwriter
 from tests.output.board.test_team_board import TASK, up_to
 from tests.scripted import save_run
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*is not supported")
+pytestmark = [
+    pytest.mark.without_soundness,
+    pytest.mark.filterwarnings("ignore:.*is not supported"),
+]
 SHEET, CHART = "xl/worksheets/sheet1.xml", "xl/charts/chart1.xml"
 MODELS = [["a", 0.5, 60], ["b", 0.7, 50], ["c", 0.6, 40]]
 

@@ -11,6 +11,8 @@ from tests.output.html.models import save_suite
 from tests.output.html.pages import DASH, chart, choose, colour_of, plotted, values
 from tests.scripted import obeying, save_run, sentence_of, sentence_with
 
+pytestmark = pytest.mark.without_soundness
+
 ONE, NONE = "100.0%", "0.0%"
 
 

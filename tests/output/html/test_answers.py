@@ -24,6 +24,8 @@ _IDS = "cards => cards.map(card => card.dataset.id)"
 PLUGIN = """
 from ctg_tasks import Constraint, Verdict
 
+pytestmark = pytest.mark.without_soundness
+
 class NoCats(Constraint):
     kind = "report_no_cats"
     one_sentence = property(lambda self: True)
@@ -125,6 +127,7 @@ def test_a_word_beyond_the_judged_opening_is_not_called_missing(show, tmp_path, 
     assert page.locator(".card mark").count() == ("cat" in ending)
     assert "a word is not in the judged opening (1)" in page.inner_text(".failings")
     measures = page.locator("#position [data-name=Measure] button").all_inner_texts()
+    assert measures[:2] == ["Sound score", "Success"]
     assert {"Within 1", "Only there"}.isdisjoint(measures)
 
 
@@ -224,7 +227,8 @@ def test_filters_and_true_totals(visit, two_models):
     assert cards.count() == 0
 
 
-def test_junk_that_passes_can_be_found_by_outcome_and_by_badge(show, tmp_path, soundness):
+@pytest.mark.without_soundness(False)
+def test_junk_that_passes_can_be_found_by_outcome_and_by_badge(show, tmp_path):
     responses = ["A cat hid in the barn.", "A cat hid. " * 12, "", "Dogs ran home."]
     rules = [CAT_IN_1 | {"word": word} for word in ("cat", "hid", "owl", "bee")]
     save_suite(
@@ -271,7 +275,7 @@ def test_figures_findings_and_points_lead_to_their_answers(visit, two_models):
     point.scroll_into_view_if_needed()
     point.click(force=True)
     assert page.inner_text("#answer-count") == "10 answers (Sentence number: 7)."
-    assert all("7th" in prompt for prompt in page.locator(".prompt").all_inner_texts())
+    assert {"7th" in prompt for prompt in page.locator(".prompt").all_inner_texts()} == {True}
 
 
 def test_the_sample_shrinks_to_its_budget_and_the_totals_stay(visit, tmp_path, monkeypatch):

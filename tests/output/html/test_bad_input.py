@@ -13,6 +13,8 @@ from tests.output.html.models import copy_as, edit_results, patchy, save_suite
 from tests.output.html.pages import DASH, chart, rows, values
 from tests.scripted import save_run
 
+pytestmark = pytest.mark.without_soundness
+
 MARKUP = "_$\\frac{$ </script><!--<script><img src=x class=planted>\"'&amp;{{ 7*7 }}"
 AWKWARD, AS_SHOWN = f"{MARKUP}\x00\ud800\u202e", MARKUP + r"\x00\ud800\u202e"
 

@@ -1,5 +1,7 @@
 """The ladder's curves, and the conversations of retries."""
 
+import pytest
+
 from benchmarks.ladder_writer import story
 from tests.chat_server import completion, serving
 from tests.output.html.pages import plotted, rows, values
@@ -29,6 +31,7 @@ def test_each_model_has_its_curve_and_its_weakest_kind(tmp_path, show):
     assert [kind for kind, share in kinds.items() if share != "100.0%"] == ["sentence length"]
 
 
+@pytest.mark.without_soundness
 def test_both_arms_can_be_read_and_stay_text(tmp_path, show, ctg):
     def script(prompt, settings):
         said = listens(prompt, settings)[1]["choices"][0]["message"]["content"]

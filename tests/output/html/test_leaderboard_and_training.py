@@ -6,6 +6,8 @@ from tests.output.html.models import copy_as
 from tests.output.html.pages import DASH, choose, colour_of, plotted, rows, values
 from tests.scripted import FILLER, obeying, save_run, sentence_with
 
+pytestmark = pytest.mark.without_soundness
+
 TASK = "ctg_quick_insen"
 
 

@@ -5,6 +5,8 @@ import pytest
 from tests.output.html.pages import chart, choose, rows
 from tests.scripted import obeys_sometimes, save_run
 
+pytestmark = pytest.mark.without_soundness
+
 # The least contrast of any visible text against what lies behind it, as WCAG defines it.
 _LEAST_CONTRAST = """() => {
     const parts = colour => colour.match(/[\\d.]+/g).map(Number);
