@@ -299,7 +299,7 @@ def _measure(a: TaskRun, b: TaskRun, result: Comparison) -> list[tuple[str, Esti
         outcomes = [
             Outcomes(samples[name].outcome for name in shared) for samples in (samples_a, samples_b)
         ]
-        result.flips += _flips(task, [(samples_a[name], samples_b[name]) for name in shared])
+        result.flips += _flips(b, [(samples_a[name], samples_b[name]) for name in shared])
     if not same_prompts:
         if not shared:
             result.refused.append(Code.NONE_SHARED(task=task))
@@ -318,10 +318,10 @@ def _measure(a: TaskRun, b: TaskRun, result: Comparison) -> list[tuple[str, Esti
     return measured
 
 
-def _flips(task: str, pairs: list[tuple[Sample, Sample]]) -> list[Flip]:
-    return [
-        Flip(task, a.outcome.id, a.prompt, after.succeeded, before.explanation, after.explanation)
-        for a, b in pairs
-        if (before := a.outcome.verdict).succeeded != (after := b.outcome.verdict).succeeded
-        and not a.outcome.is_control
-    ]
+def _flips(run: TaskRun, pairs: list[tuple[Sample, Sample]]) -> list[Flip]:
+    flips = []
+    for a, b in pairs:
+        if run.flipped(a.outcome, b.outcome):
+            reasons = a.outcome.verdict.explanation, b.outcome.verdict.explanation
+            flips.append(Flip(run.task, a.outcome.id, a.prompt, run.failed(a.outcome), *reasons))
+    return flips

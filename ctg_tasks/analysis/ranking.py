@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
 from tqdm import tqdm
 
 from ctg_tasks.analysis.measuring import FromSamples, measure
@@ -18,8 +17,8 @@ from ctg_tasks.runs.samples import estimates_of
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.overall import Column, overall_value
 from ctg_tasks.scoring.signature import split_signature
-from ctg_tasks.stats.estimate import ALPHA, Estimate
-from ctg_tasks.stats.paired import holm, p_values_of_pairs
+from ctg_tasks.stats.estimate import Estimate
+from ctg_tasks.stats.paired import clear_gaps
 from ctg_tasks.tasks.catalog import Catalog, shipped_files
 
 SCORE, HEADLINE, WARNINGS = "score", "headline", "warnings"
@@ -179,14 +178,12 @@ def _rank(group: Group, scores: dict[Row, Estimate]) -> None:
         return
     sign = -1 if all(map(next(iter(scores)).is_higher_better, group.ranked_by)) else 1
     group.standing = standing = sorted(scores, key=lambda row: sign * scores[row].value)
-    better, worse = np.triu_indices(count := len(standing), 1)
-    is_clear = np.asarray(holm(p_values_of_pairs([scores[row] for row in standing]))) < ALPHA
-    wins, losses = (np.bincount(side[is_clear], minlength=count) for side in (better, worse))
-    for row, won, lost in zip(standing, wins.tolist(), losses.tolist(), strict=True):
-        row.rank, row.worst_rank = 1 + lost, count - won
-    group.close_to_first = [
-        r for r, clear in zip(standing[1:], is_clear, strict=False) if not clear
-    ]
+    is_clear = clear_gaps([scores[row] for row in standing])
+    for place, row in enumerate(standing):
+        row.rank = 1 + int(is_clear[place, :place].sum())
+        row.worst_rank = len(standing) - int(is_clear[place, place:].sum())
+        others = zip(standing, is_clear[place], strict=True)
+        row.tied_with = [other for other, is_apart in others if not is_apart and other is not row]
     group.rows = standing + [row for row in group.rows if row not in scores]
 
 

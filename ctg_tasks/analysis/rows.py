@@ -30,6 +30,7 @@ class Row:
         gains: For each task with a control, its headline minus the control's.
         remarks: How its runs depart from the standard, and what they lack, each with its tasks.
         is_published: It is from a paper, whose figure stands where ours would.
+        tied_with: The rows of its group that it cannot be told from, the best first.
     """
 
     identity: Identity
@@ -40,6 +41,7 @@ class Row:
     worst_rank: int | None = None
     remarks: dict[Note, list[str]] = field(default_factory=dict)
     is_published: bool = False
+    tied_with: list["Row"] = field(default_factory=list, repr=False)
 
     def remark(self, note: Note, tasks: Iterable[str]) -> None:
         for task in tasks:
@@ -120,14 +122,12 @@ class Group:
 
     Attributes:
         standing: The rows that have a score, the best first.
-        close_to_first: Those of them that cannot be told from the best.
         title: Only for reference rows: where they come from.
     """
 
     ranked_by: list[Column]
     rows: list[Row] = field(default_factory=list)
     standing: list[Row] = field(default_factory=list)
-    close_to_first: list[Row] = field(default_factory=list)
     title: str = ""
 
 

@@ -18,7 +18,7 @@ from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.overall import overall, overall_value, score_columns, sign_of
 from ctg_tasks.scoring.trust import TrustWarning
 from ctg_tasks.stats.estimate import ALPHA, Estimate
-from ctg_tasks.stats.paired import Pair, difference, holm
+from ctg_tasks.stats.paired import Pair, clear_gaps, holm
 
 
 class Course:
@@ -60,12 +60,10 @@ class Course:
         self.scored = [step for step, score in self.scores.items() if not math.isnan(score.value)]
         sign = sign_of(self.columns[0][1])
         self.best = max(self.scored or self.runs, key=lambda step: sign * self.scores[step].value)
-        # Two-sided, since the best was chosen by these same scores.
-        others = [step for step in self.scored if step != self.best]
-        p_values = holm(
-            [difference(self.scores[n], self.scores[self.best]).p_value for n in others]
-        )
-        self.tied = [step for step, p in zip(others, p_values, strict=True) if not p < ALPHA]
+        is_clear = clear_gaps([self.scores[step] for step in self.scored])
+        of_best = is_clear[self.scored.index(self.best)] if self.scored else ()
+        gaps = zip(self.scored, of_best, strict=True)
+        self.tied = [step for step, is_apart in gaps if not is_apart and step != self.best]
 
     def headline_score(self, step: int) -> float:
         """The overall score by the papers' figures, in which junk counts."""

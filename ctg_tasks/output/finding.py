@@ -40,7 +40,7 @@ class Wanted:
             return False
         if self.reason and self.reason.casefold() not in _why(found[-1]):
             return False
-        if self.flipped and len({own.failed(s.outcome) for own, s in found}) == 1:
+        if self.flipped and not run.flipped(*(answer.sample.outcome for answer in found)):
             return False
         return not text or any(
             text in f"{a.sample.outcome.id}\n{a.sample.prompt}\n{a.sample.response}".casefold()

@@ -142,8 +142,8 @@ def _lead(group: Group, names: Mapping[Row, str], is_rate: bool) -> str:
         return f"{names[first]} and {names[second]} have the same score."
     size = f"{100 * gap:.1f} points" if is_rate else f"{gap:.2f}"
     lead = f"{names[first]} is ahead of {names[second]} by {size}"
-    close = [names[row] for row in group.close_to_first if row is not second]
-    if second in group.close_to_first:
+    close = [names[row] for row in first.tied_with if row is not second]
+    if second in first.tied_with:
         also = f", as is its lead over {some_names(close)}" if close else ""
         return f"{lead}, which is within noise{also}."
     but = f", but its lead over {some_names(close)} is not" if close else ""

@@ -186,6 +186,11 @@ class TaskRun:
     def failed(self, outcome: Outcome) -> bool:
         return bool(outcome.verdict.fault or not self.kept(outcome))
 
+    def flipped(self, *outcomes: Outcome) -> bool:
+        """Whether some answers to one prompt failed and others did not. A prompt that leaves out
+        its relation cannot fail to give it."""
+        return not outcomes[0].is_control and len(set(map(self.failed, outcomes))) > 1
+
 
 def stamp_in(path: Path) -> str:
     """The time in the name of a results file, which its samples files share."""

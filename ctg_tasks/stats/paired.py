@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ctg_tasks.stats.estimate import (
     ALPHA,
@@ -136,6 +136,16 @@ def holm(p_values: ArrayLike) -> list[float]:
 _ROUNDING = 1e-9
 # From here on p is below 1e-12, which no correction for many tests brings near 0.05.
 _CERTAIN_T, _CERTAIN_FREEDOM = 9.0, 60
+
+
+def clear_gaps(estimates: Sequence[Estimate]) -> NDArray[np.bool_]:
+    """At `[a, b]`, whether those two figures differ beyond noise, with Holm's correction for all
+    pairs. Places, leads and the best step all rest on this one test."""
+    is_clear = np.zeros((len(estimates), len(estimates)), dtype=bool)
+    if len(estimates) > 1:
+        corrected = np.asarray(holm(p_values_of_pairs(estimates)))
+        is_clear[np.triu_indices(len(estimates), 1)] = corrected < ALPHA
+    return is_clear | is_clear.T
 
 
 def p_values_of_pairs(estimates: Sequence[Estimate]) -> Floats:

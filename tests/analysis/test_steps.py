@@ -1,11 +1,12 @@
 """`ctg compare` and the report choose the same best step."""
 
+import json
 import re
 
 import pytest
 
 from ctg_tasks import results
-from tests.scripted import obeys, obeys_sometimes, save_run
+from tests.scripted import obeying, obeys, obeys_sometimes, save_run
 
 REFUSAL = "I can't make a sentence with these words."
 REFUSALS = """\
@@ -52,3 +53,21 @@ def test_a_training_run_may_come_as_the_shell_lists_its_folders(ctg, tmp_path):
     assert (done.status, done.out.startswith("The best is step 10")) == (0, True)
     later, _, earlier = sorted(tmp_path.glob("sft*"))
     assert "B is the earlier step" in ctg("compare", later, earlier, "--fail-on-regression").err
+
+
+@pytest.mark.without_soundness
+def test_a_lead_has_one_verdict_in_the_table_the_comparison_and_the_report(tmp_path):
+    """The lead is clear among four tests, which is how steps were once corrected, but not among
+    all ten pairs."""
+    prompts = results.export("ctg_quick_len")
+    for step, right in {1: 49, 2: 49, 3: 49, 4: 49, 5: 56}.items():
+        rows = [
+            {"id": row["id"], "response": obeying(json.loads(row["constraint"]), late=at >= right)}
+            for at, row in enumerate(prompts)
+        ]
+        results.score("ctg_quick_len", rows, tmp_path / "runs", model=f"m/checkpoint-{step}")
+    first, *others = results.leaderboard(tmp_path / "runs").rows
+    assert (first.identity.step, first.tied_with) == (5, others)
+    assert results.compare_steps(tmp_path / "runs").tied == [1, 2, 3, 4]
+    results.report(tmp_path / "runs", page := tmp_path / "report.html")
+    assert "beats every other" not in page.read_text("utf-8")

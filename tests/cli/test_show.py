@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.scripted import obeying, save_run
+from ctg_tasks import results
+from tests.scripted import obeying, obeys, save_run, sentence_with
 
 pytestmark = pytest.mark.without_soundness
 
@@ -69,3 +70,19 @@ def test_mistakes_are_named(ctg, runs):
     ):
         done = ctg("show", *arguments)
         assert (done.status, problem in done.err) == (2, True)
+
+
+def test_on_a_control_task_it_lists_the_flips_that_compare_does(ctg, tmp_path):
+    """The order is not asked for there, so only a missing concept is a failure."""
+    task = "ordered_commongen_control_builtin"
+
+    def script(rule, doc):
+        words = rule["words"][::-1]
+        return sentence_with(words[1:] if words == sorted(words) else words)
+
+    save_run(tmp_path / "a", obeys, task, "a", limit=24)
+    save_run(tmp_path / "b", script, task, "b", limit=24)
+    folders = tmp_path / "a", tmp_path / "b"
+    shown = json.loads(ctg("show", *folders, "--flipped", "--format", "json").out)
+    assert [flip.id for flip in results.compare(*folders).flips] == [row["id"] for row in shown]
+    assert len(shown) == 1

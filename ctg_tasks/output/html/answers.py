@@ -128,9 +128,11 @@ def _retried(retries: Retries, arm: str) -> list[dict[str, Sample]]:
 
 
 def _further_outcomes(retries: Retries | None) -> dict[str, tuple[str, ...]]:
-    turns = _retried(retries, FEEDBACK) if retries else []
+    if retries is None:
+        return {}
+    turns = _retried(retries, FEEDBACK)
     return {
-        name: (RETRIED, *[MENDED] * sample.outcome.verdict.succeeded)
+        name: (RETRIED,) if retries.run.failed(sample.outcome) else (RETRIED, MENDED)
         for answers in turns
         for name, sample in answers.items()
     }

@@ -161,6 +161,10 @@ def courses_of(board: Leaderboard, entries: list[Entry], models: Models) -> list
         for name, rows in members.items():
             runs = (run for row in rows.values() for run in row.runs.values())
             course = Course(runs, estimates.__getitem__)
+            if set(course.columns) == set(group.ranked_by) and rows[course.best].rank:
+                # The page's table may hold other models too, and a pair gets one verdict.
+                tied = rows[course.best].tied_with
+                course.tied = [step for step, row in rows.items() if row in tied]
             names, colour = {n: models.names[row] for n, row in rows.items()}, models.colours[name]
             courses.append(TrainingRun(labels[name], colour, number, rows, names, course))
     return courses

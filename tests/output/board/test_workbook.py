@@ -200,15 +200,16 @@ def test_new_rows_join_the_table_above_its_totals_and_all_that_covered_it(append
     [
         (["=SUM(B$2:B2)", "=SUM(B$2:B3)", "=SUM(B$2:B4)"], ["=SUM(B$2:B4)", "=SUM(B$2:B5)"]),
         ([None, "=SUM(B2:B3)", "=SUM(B3:B4)"], ["=SUM(B3:B4)", "=SUM(B4:B5)"]),
-        ([f"=RANK(B{n},B2:B4)" for n in (2, 3, 4)], ["=RANK(B4,B2:B5)", "=RANK(B5,B2:B5)"]),
+        ([f"=RANK(B{n},B$2:B$4)" for n in (2, 3, 4)], ["=RANK(B4,B$2:B$5)", "=RANK(B5,B$2:B$5)"]),
         ([f"=SUM(B{n}:C{n})" for n in (2, 3, 4)], ["=SUM(B4:C4)", "=SUM(B5:C5)"]),
-        ([None, "=B3-B2", "=B4-B2"], ["=B4-B2", "=B5-B2"]),
+        ([None, "=B3-B2", "=B4-B3"], ["=B4-B3", "=B5-B4"]),
+        ([None, "=B3-B$2", "=B4-B$2"], ["=B4-B$2", "=B5-B$2"]),
         ([1, "=MAX(D$2:D2)+1", "=MAX(D$2:D3)+1"], ["=MAX(D$2:D3)+1", "=MAX(D$2:D4)+1"]),
         ([1, "=D2+1", "=D3+1"], ["=D3+1", "=D4+1"]),
         (["=Raw!B2", "=Raw!B3", "=Raw!B4"], ["=Raw!B4", None]),
     ],
 )
-def test_a_columns_formula_is_continued_as_it_was_meant(append, path, column, expected):
+def test_a_columns_formula_is_filled_down(append, path, column, expected):
     with board(path) as (_, sheet):
         sheet.write_column("D1", ["Own", *column])
     append()

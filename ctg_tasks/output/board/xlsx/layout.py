@@ -134,18 +134,15 @@ class Layout:
         return is_chain or (is_in_board and self._reads_its_row(place))
 
     def _continue(self, above: Place) -> None:
+        """Copies a formula one row down as a spreadsheet's fill-down does: only $ keeps a row."""
         sheet, (row, column) = self.sheet, above
-        # What two rows both name is meant to stay, even without $.
-        fixed = references(sheet.formulas.get((row - 1, column), ""))
         cell, source = sheet.cell(row + 1, column), sheet.cells[above]
         del cell[:]
         cell.attrib.pop("t", None)
         cell.append(formula := deepcopy(source.find("{*}f")))
         is_array = formula.get("t") == "array"
         formula.attrib.clear()
-        formula.text = rewrite(
-            sheet.formulas[above], lambda a: a if a in fixed and [*a.rows] != [row] else a.filled(1)
-        )
+        formula.text = rewrite(sheet.formulas[above], lambda area: area.filled(1))
         if is_array:
             formula.attrib.update({"t": "array", "ref": address(row + 1, column)})
             cell.attrib.update({key: value for key, value in source.items() if key == "cm"})
