@@ -34,6 +34,7 @@ _THE_ANSWER = re.compile(
     rf"(?!option)(?:{WORK}|song|text|template|description|translation)s?\b"
 )
 _BEFORE_THE_ANSWER = re.compile(r"^(?:in|i (?:came up with|wrote|\w+ed)) ")
+_ARGUES_ON = re.compile(r"(?:Moreover|Furthermore|Therefore|Thus|Consequently|In conclusion),")
 _ANOTHER = re.compile(r"\b(?:another|alternat\w+|different|second|other)\b", re.I)
 
 
@@ -157,6 +158,8 @@ def _is_remark(text: str, place: int, above: list[Line], request: Request) -> bo
     is_courtesy = "offers" in talk.cues or talk.unusual <= _MOST_OTHER_WORDS
     if not (is_courtesy or _is_on_the_answer(text, request)):
         return False
+    if _ARGUES_ON.match(text) and not (is_courtesy or speaks_of_the_rules(text, request)):
+        return False  # "this example" is then the one that the text has just given
     shift = voice(talk, above, request) if talk.evidence + place + 1 >= ENOUGH else 0
     is_about_the_answer = talk.names_the_task and bool(
         talk.cues & {"task", "complies"} or talk.addresses

@@ -1,159 +1,220 @@
-"""A model that corrects itself: "Wait, that has 28 words. Revised:". Its last version stands."""
+"""A model that corrects itself: "Wait, that has 28 words. Revised:". Its last version stands.
+
+A narrator may say "Wait" or "Let me try again" too, and a mistake here loses all the text above.
+So it takes two signs of a correction, and a whole new attempt after it.
+"""
 
 import re
 from itertools import pairwise
 from typing import NamedTuple
 
 from ctg_tasks.extraction.lines import Line, Request
-from ctg_tasks.extraction.mentions import atoms
-from ctg_tasks.extraction.talk import ANNOUNCES_A_CHECK, WORK, speaks_of_the_rules, talk_in
+from ctg_tasks.extraction.mentions import atoms, share_used
+from ctg_tasks.extraction.talk import speaks_of_the_rules, talk_in
 from ctg_tasks.text.endings import is_finished
-from ctg_tasks.text.patterns import any_of
+from ctg_tasks.text.patterns import ORDINAL, any_of
 
+_SECOND_THOUGHT = (
+    r"(?:(?:oh|ah|but|no|um|okay)\W+)?(?:wait|hmm+|(?:wh)?oops|actually|hold on|hang on|sorry"
+    r"|(?:my )?apologies|my (?:mistake|bad)|edit:|scratch that|on second thought|i apologi[sz]e"
+    r"|correction(?= ?[—–-])|i (?:just )?(?:reali[sz]ed?|noticed?|miscounted|made a mistake))(?!\w)"
+)
+_REDOES = any_of(
+    r"(?:let me|let's|i'll|i will|i need to|i should|i must) (?:\w+ ){0,2}?(?:fix|correct|revise"
+    r"|redo|re-?write|rework|reword|rephrase|restructure|reorder|adjust|shorten|trim"
+    r"|try (?:\w+ )?again|start (?:over|again))\b",
+    r"(?:trying again|rewriting|revising|rewording|fixing|correcting)(?: \w+){0,3}\W*$",
+)
+_VERSION = r"(?: [\w-]+){0,2} (?:version|story|sentence|answer|response|attempt|try|draft|text)"
 _MENDED = "(?:revised|corrected|fixed|updated|reworked|rewritten|adjusted|amended)"
-_VERSION = r"(?:[\w-]+ ){0,2}(?:version|story|sentence|answer|response|attempt|draft|text)\b"
-_NEW_VERSION = re.compile(rf"\b{_MENDED} {_VERSION}")
-_REDOES = re.compile(
-    any_of(
-        r"\b(?:let me|let's|i'll|i will|i need to|i should|i must) (?:\w+ ){0,2}?(?:fix|correct"
-        r"|revise|redo|re-?write|rework|reword|rephrase|restructure|reorder|adjust|shorten|trim"
-        r"|try (?:\w+ )?again|start (?:over|again))\b",
-        rf"\b(?:trying|try(?=\W+again:)) again|^\W*(?:{_MENDED}|revis(?:ion|ing)|rewrit(?:e|ing)"
-        r"|final|correct(?:ion|ing)|fixing|take (?:two|2)|redo)(?: \w+| \([^()]*\))?\W*$",
-        rf"\b(?:final|full|complete|correct) {_VERSION}\W*(?::|$)",
-        r"\bone more (?:attempt|try):|^\W*(?:rewriting|revising|rewording|fixing|correcting) ",
-        _NEW_VERSION.pattern,
+_LABEL = re.compile(
+    r"\W*(?:\w+, )?(?:here(?:'s| is) (?:the|an?|my) )?"
+    + any_of(
+        rf"(?P<mended>{_MENDED}{_VERSION})(?:,? (?:with|without|that|which|using) .*)?",
+        rf"(?:final|full|complete|correct|better|one more){_VERSION}",
+        rf"{_MENDED}|final|revision|rewrite|correction|redo|take (?:two|2)",
     )
+    + r"(?: \([^()]*\))?\W*"
 )
-_RETRACTS = re.compile(
-    r"^\W*(?:(?:oh|ah|but|no|um|okay)\W+)?(?:wait|hmm+|(?:wh)?oops|actually|hold on|hang on|sorry"
-    r"|(?:my )?apologies|my (?:mistake|bad)|correction|edit:|scratch that|on second thought"
-    r"|i apologi[sz]e|i (?:just )?(?:reali[sz]ed?|noticed?|miscounted|made a mistake))(?!\w)"
-)
-_MAY_RETRACT = re.compile(
-    r"wait|hmm|oops|actually|h[oa]\w\w on|sorry|one more|apolog|mistake|my bad|edit:|scratch"
-    r"|thought"
-    r"|reali[sz]|notice|miscount|let me|let's|i'll|i will|i need|i should|i must|again|revis|redo"
-    r"|correct|fix|update|rew[or]|adjust|amend|take |final|full|complete"
-)
+_OPENS_WITH_A_SECOND_THOUGHT = re.compile(rf"\W*{_SECOND_THOUGHT}")
+_OPENS_WITH_A_REDO = re.compile(rf"\W*(?:(?:so|okay|ok),? )?{_REDOES}")
+_REDO = re.compile(rf"\b{_REDOES}")
+_BREAK = re.compile(rf": |(?:[—–]|\.\.\.) ?(?=(?i:{_SECOND_THOUGHT}|{_REDOES}))")
+_CHECKS = re.compile(r"\b(?:check|verify|(?:re)?count)\b[^.]*:$")
+_NAMES_A_SENTENCE = re.compile(rf"\b(?:{ORDINAL}|last|that|this) sentence\b|\bsentence \d")
 _ASKS_TO_REVISE = re.compile(
     r"(?<![\"“])\b(?:revise|rewrite|improve|edit|correct|critique|proofread)\b", re.I
 )
-_NAMES_THE_WORK = re.compile(rf"\b(?:{WORK}|words?|count)\b")
-_OF_A_CHARACTER = re.compile(
-    r"\b(?:he|she|him|his|her|said|whispered|thought(?<!second thought))\b"
-)
+_OF_A_CHARACTER = re.compile(r"\b(?:he|she|him|his|her|said|whispered|(?<!second )thought)\b")
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e)\b")
 _QUOTATION = re.compile(r'"[^"]*"')
-_BREAK = re.compile(r": |(?:[—–]|\.\.\.) ?(?=(?:no,? )?(?:wait|actually|oops|sorry))")
-_LONGEST_PIECE, _MOST_PIECES, _MOST_LINES = 250, 6, 200
+_LONGEST_PIECE, _MOST_PIECES, _MOST_LINES, _MOST_PASSAGES = 250, 6, 200, 12
 
 
 class _Piece(NamedTuple):
     """A sentence, or its part on one side of a colon or a dash. `text` is in lower case."""
 
-    line: int
     start: int
     end: int
     text: str
+    is_label: bool
+
+
+class _Passage(NamedTuple):
+    """Talk that may be a correction, and the text on either side of it."""
+
+    pieces: list[_Piece]
+    before: list[Line]
+    after: list[Line]
+
+    @property
+    def text(self) -> str:
+        return " ".join(piece.text for piece in self.pieces)
+
+    @property
+    def opens_its_line(self) -> bool:
+        return self.pieces[0].start == 0
 
 
 def last_version(lines: list[Line], request: Request) -> list[Line]:
-    """The lines after the last correction, or those before it if no version follows."""
+    """The lines after the last correction, less any second thought that no version follows."""
+    passages = 0
     for number in reversed(range(len(lines))[:_MOST_LINES]):
-        if not _MAY_RETRACT.search(lines[number].text.lower()):
-            continue
-        pieces = _pieces(lines, number)
-        starts = [at for at, piece in enumerate(pieces) if _retracts(piece, lines[number])]
-        for at in reversed(starts[-_MOST_PIECES:]):
-            if (version := _version_at(pieces, at, lines, request)) is not None:
-                return version
+        pieces = _pieces(lines[number])
+        for at in reversed(range(len(pieces))):
+            if number >= len(lines) or not _retracts(pieces[at], lines[number]):
+                continue
+            if (passages := passages + 1) > _MOST_PASSAGES:
+                return lines
+            passage = _passage(pieces, at, lines, number, request)
+            if _withdraws(passage, request):
+                return passage.after
+            if _is_a_remark(passage, request):
+                lines = passage.before
+                break
     return lines
 
 
-def _pieces(lines: list[Line], number: int) -> list[_Piece]:
-    text, pieces = lines[number].text, list[_Piece]()
-    for start, end in lines[number].sentences():
-        cuts = [start, *(found.end() for found in _BREAK.finditer(text, start, end)), end]
-        pieces += (_Piece(number, a, b, text[a:b].strip().lower()) for a, b in pairwise(cuts))
+def _pieces(line: Line) -> list[_Piece]:
+    pieces, is_set_off = [], line.is_heading or line.is_emphasised
+    for start, end in line.sentences():
+        cuts = [start, *(found.end() for found in _BREAK.finditer(line.text, start, end)), end]
+        for first, last in pairwise(cuts):
+            text = line.text[first:last].strip().lower()
+            is_label = (is_set_off or text.endswith(":")) and bool(_LABEL.fullmatch(text[:150]))
+            pieces.append(_Piece(first, last, text, is_label))
     return pieces
 
 
 def _retracts(piece: _Piece, line: Line) -> bool:
     text = piece.text
-    if len(text) > _LONGEST_PIECE or not (_RETRACTS.match(text) or _REDOES.search(text)):
+    opens = _OPENS_WITH_A_SECOND_THOUGHT.match(text) or _OPENS_WITH_A_REDO.match(text)
+    if not (piece.is_label or opens) or len(text) > _LONGEST_PIECE:
         return False
     is_speech = text.startswith('"') or line.text.count('"', 0, piece.start) % 2 == 1
     follows_a_speaker = line.text.endswith(": ", 0, piece.start) and piece.start < 30
     return not (is_speech or follows_a_speaker or _OF_A_CHARACTER.search(_QUOTATION.sub("", text)))
 
 
-def _version_at(
-    pieces: list[_Piece], at: int, lines: list[Line], request: Request
-) -> list[Line] | None:
-    """The answer, if the passage around this piece is a correction. A narrator may say "Wait" or
-    "Let me try again" too, but speaks of no rule, and does not tell the same text twice."""
-    passage = _passage(pieces, at, lines, request)
-    first, last = passage[0], passage[-1]
-    line, said = lines[first.line], " ".join(piece.text for piece in passage)
-    before = _without_blanks([*lines[: first.line], line.part(0, first.start)])
-    after = _without_blanks([line.part(last.end), *lines[last.line + 1 :]])
-    redoes = any(_REDOES.search(piece.text) for piece in passage)
-    if ANNOUNCES_A_CHECK.search(last.text) and not redoes:
-        return None
-    is_set_off = said.endswith(":") or line.is_heading or line.is_emphasised
-    is_a_label = is_set_off and _NEW_VERSION.search(last.text) is not None
-    if is_a_label and len(passage) == 1 and _ASKS_TO_REVISE.search(request.prompt):
-        return None  # the revision is of the user's text
-    is_about_the_rules = is_a_label or speaks_of_the_rules(said, request)
-    hands_over = is_set_off or redoes
-    if not after:
-        return before if before and is_about_the_rules else None
-    if _resemble(before, after):
-        is_a_correction = hands_over or is_about_the_rules or bool(_NAMES_THE_WORK.search(said))
-    else:
-        is_a_correction = hands_over and (
-            is_about_the_rules or (request.one_sentence and bool(before))
-        )
-    if not is_a_correction:
-        return None
-    return before if _mends_one_sentence(last, before, after, request) else after
-
-
-def _passage(pieces: list[_Piece], at: int, lines: list[Line], request: Request) -> list[_Piece]:
+def _passage(
+    pieces: list[_Piece], at: int, lines: list[Line], number: int, request: Request
+) -> _Passage:
     """The piece, with the talk on either side of it in its line."""
+    line = lines[number]
 
     def is_talk(piece: _Piece) -> bool:
-        is_own = _retracts(piece, lines[piece.line])
-        return is_own or speaks_of_the_rules(piece.text, request)
+        return _retracts(piece, line) or speaks_of_the_rules(piece.text, request)
 
     start, end = at, at + 1
     while start > max(0, at - _MOST_PIECES) and is_talk(pieces[start - 1]):
         start -= 1
-    has_its_own_line = start == 0 and len(pieces) <= _MOST_PIECES
-    is_above_more = has_its_own_line and pieces[at].line + 1 < len(lines)
+    is_a_short_line = len(pieces) <= _MOST_PIECES and number + 1 < len(lines)
+    if is_a_short_line and start == 1 and line.text.endswith(":") and len(pieces[0].text) < 40:
+        start = 0  # "No, now it's only four. One more attempt:"
+    has_its_own_line = is_a_short_line and start == 0
     for piece in pieces[at + 1 : at + _MOST_PIECES]:
         has_handed_over = pieces[end - 1].text.endswith(":")
-        goes_on = is_above_more or piece.text.endswith(":") or talk_in(piece.text, request).is_small
-        if not (is_talk(piece) or (goes_on and not has_handed_over)):
+        talk = talk_in(piece.text, request)
+        if has_handed_over:
+            goes_on = has_its_own_line and talk.evidence > 1
+        else:
+            goes_on = has_its_own_line or piece.text.endswith(":") or talk.is_small
+        if not (goes_on or is_talk(piece)):
             break
         end += 1
-    return pieces[start:end]
+    before = [*lines[:number], line.part(0, pieces[start].start)]
+    after = [line.part(pieces[end - 1].end), *lines[number + 1 :]]
+    return _Passage(pieces[start:end], _without_blanks(before), _without_blanks(after))
+
+
+def _withdraws(passage: _Passage, request: Request) -> bool:
+    pieces, before, after = passage
+    label = _LABEL.fullmatch(pieces[-1].text) if pieces[-1].is_label else None
+    names_a_new_version = bool(label and label["mended"])
+    if not after or not before:
+        return bool(after) and names_a_new_version
+    if label and len(pieces) == 1 and _ASKS_TO_REVISE.search(request.prompt):
+        return False  # the revision is of the user's text
+    redoes = any(piece.is_label or _REDO.search(piece.text) for piece in pieces)
+    if (_CHECKS.search(pieces[-1].text) and not redoes) or not _is_an_attempt(passage, request):
+        return False
+    if request.one_sentence:
+        return True
+    resembles, ends_with_a_colon = _resemble(before, after), passage.text.endswith(":")
+    is_about_the_rules = names_a_new_version or speaks_of_the_rules(passage.text, request)
+    if not passage.opens_its_line:
+        return resembles and (is_about_the_rules or ends_with_a_colon)
+    if not (ends_with_a_colon or label or is_finished(passage.text)):
+        return False  # a line of verse
+    if _has_a_narrator(before) and not is_about_the_rules:
+        return resembles and bool(ends_with_a_colon or label)
+    has_a_second_thought = any(_OPENS_WITH_A_SECOND_THOUGHT.match(own.text) for own in pieces)
+    hands_over = redoes or ends_with_a_colon
+    return sum((has_a_second_thought, hands_over, is_about_the_rules, resembles)) >= 2
+
+
+def _is_an_attempt(passage: _Passage, request: Request) -> bool:
+    """Whether a whole new answer follows, and not talk, or one new sentence for a story."""
+    before, after = passage.before, passage.after
+    while after[1:] and after[0].text.endswith(":"):
+        after = after[1:]
+    if talk_in(after[0].opening, request).evidence > 1:
+        return False
+    if request.one_sentence:
+        return share_used(after[0].text, request) > 0.5 or _resemble(before, after)
+    if not is_finished(after[-1].text) and not after[-1].is_item:  # the token limit cut it off
+        return True
+    told = [line for line in after if not speaks_of_the_rules(line.opening, request)]
+    is_one_of_many = _count_sentences(told) == 1 and _count_sentences(before) > 2
+    if is_one_of_many and _NAMES_A_SENTENCE.search(passage.text):
+        return False
+    return _resemble(before, after) or len(_words(after)) >= 0.4 * len(_words(before))
+
+
+def _is_a_remark(passage: _Passage, request: Request) -> bool:
+    """Whether a second thought that withdraws nothing is talk, as is all that follows it."""
+    if not passage.before or not speaks_of_the_rules(passage.text, request):
+        return False
+    if not _has_a_narrator(passage.before) or request.one_sentence:
+        return passage.opens_its_line or not passage.after
+    return passage.opens_its_line and not passage.after
+
+
+def _has_a_narrator(lines: list[Line]) -> bool:
+    """Whether the text is in the first person. Its first line may be a lead-in."""
+    told = " ".join(line.text for line in lines[1:] or lines)
+    return _FIRST_PERSON.search(_QUOTATION.sub("", told)) is not None
 
 
 def _resemble(before: list[Line], after: list[Line]) -> bool:
-    """Whether two texts share most of the shorter one's pairs of words, and some of the other's."""
+    """Whether two texts share much of the shorter one's pairs of words, and some of the other's."""
     shorter, longer = sorted((set(pairwise(_words(part))) for part in (before, after)), key=len)
     shared = len(shorter & longer)
     return shared > 1 and shared >= 0.4 * len(shorter) and shared >= 0.1 * len(longer)
 
 
-def _mends_one_sentence(
-    last: _Piece, before: list[Line], after: list[Line], asked: Request
-) -> bool:
-    """A new sentence for a story is a remark on it, and no new story."""
-    is_one_sentence = len(after) == len(after[0].sentences()) == 1 and is_finished(after[0].text)
-    is_a_story = not asked.one_sentence and sum(len(line.sentences()) for line in before) > 2
-    return is_a_story and is_one_sentence and re.search(r"\bsentence\b", last.text) is not None
+def _count_sentences(lines: list[Line]) -> int:
+    return sum(len(line.sentences()) for line in lines)
 
 
 def _words(lines: list[Line]) -> list[str]:

@@ -82,7 +82,8 @@ def _is_a_check(block: _Block, above: list[Line], request: Request) -> bool:
 def _reports_on(row: str, answer: str, used: list[str], request: Request, is_story: bool) -> bool:
     """Whether a row says what the answer has, or gives back one of its sentences."""
     is_ticked = _TICK.search(row) is not None
-    if is_ticked and any(map(index_of(row).find, used)):
+    says_little_else = talk_in(row, request).unusual <= 1
+    if is_ticked and says_little_else and any(map(index_of(row).find, used)):
         return True
     may_quote_a_rule = not request.prompt and _QUOTED_WORD.search(row)
     if may_quote_a_rule or speaks_of_the_rules(row, request):

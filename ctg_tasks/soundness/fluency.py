@@ -38,9 +38,9 @@ _SHUFFLES, _WEIGHT_OF_THE_LEAD, _LEAST_FLUENCY_WITH_LEAD = 24, 0.5, -2.85
 
 _FEWEST_KEYWORDS = 3  # one or two are often a surprise in good writing
 _LEAST_KEYWORD_GAIN = -3.0
-_ALLOWED_SURPRISE, _ALLOWED_FOR_EACH_KEYWORD = 3.0, 3.3
-_ALLOWED_SHARE_IF_STRUNG = 0.6
-_FEWEST_WORDS_BESIDE_A_LIST = 5
+# The surprise that is allowed in all, and for each keyword. Under 1% of human sentences have more.
+_ALLOWED_SURPRISE, _ALLOWED_IF_STRUNG = (3.0, 3.3), (5.0, 1.35)
+_MOST_WORDS_BESIDE_A_ROW = 5
 
 # Far more than rounding, which depends on the batch, can move a figure.
 _TOLERANCE = 0.1
@@ -181,15 +181,15 @@ def _keyword_fit(sentence: Sentence, words: list[_Word]) -> float:
     # A sentence's first word has nothing to fit.
     around = [word for place in places for word in words[max(place, 1) : place + 2]]
     surprise = sum(_MOST_GAIN - max(word.gain, _LEAST_KEYWORD_GAIN) for word in around)
-    allowed = _ALLOWED_SURPRISE + _ALLOWED_FOR_EACH_KEYWORD * len(places)
-    return allowed * (_ALLOWED_SHARE_IF_STRUNG if _are_strung(words, places) else 1) - surprise
+    in_all, for_each = _ALLOWED_IF_STRUNG if _are_strung(words, places) else _ALLOWED_SURPRISE
+    return in_all + for_each * len(places) - surprise
 
 
 def _are_strung(words: list[_Word], places: list[int]) -> bool:
-    """Whether the keywords make one list, or only function words join them."""
+    """Whether the keywords are a list that is tacked onto a sentence, or are nearly all of one
+    with only function words between them."""
     gaps = [{word.text for word in words[one + 1 : other]} for one, other in pairwise(places)]
-    # With little else around it, a row of keywords may be a sentence: "Chefs wash, chop and fry."
-    is_attached = len(words) - (places[-1] - places[0]) > _FEWEST_WORDS_BESIDE_A_LIST
-    is_list = is_attached and all(gap <= {",", "and", "or"} for gap in gaps)
-    is_glued = all(gap and gap <= FUNCTION_WORDS for gap in gaps)
-    return is_list or (is_glued and (len(gaps) > 2 or not is_attached))
+    if len(words) - (places[-1] - places[0]) > _MOST_WORDS_BESIDE_A_ROW:
+        return all(gap <= {",", "and", "or"} for gap in gaps)
+    # With little else around it, a list may be a sentence: "Chefs wash, chop and fry."
+    return all(gap and gap <= FUNCTION_WORDS for gap in gaps)

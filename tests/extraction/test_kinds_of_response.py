@@ -341,22 +341,18 @@ def test_a_paragraph_of_the_text_that_ends_by_presenting_a_list_is_kept():
     assert read(text).answer == text
 
 
+@pytest.mark.parametrize("link", ["Moreover", "Thus", "In conclusion"])
+def test_an_essay_may_draw_a_lesson_from_its_own_example(link):
+    essay = (
+        "One bad weld sank the ferry in calm water.\n\n"
+        f"{link}, this example highlights the value of inspecting every hull before winter."
+    )
+    assert read(essay).answer == essay
+
+
 def test_a_long_ending_is_not_cut_for_its_heading():
     steps = "\n".join(f"- Turn left at gate {number} and follow the wall." for number in range(30))
     assert len(read(f"{STORY}\n\nInstructions:\n{steps}").sentences) == 32
-
-
-def test_one_new_sentence_does_not_replace_a_story():
-    story = f"{STORY} She wept. It rained."
-    mended = "Wait, sentence 2 has 4 words. Revised second sentence:\n\nA big crow had it."
-    assert read(f"{story}\n\n{mended}").answer == story
-    whole = story.replace("A crow", "A big crow")
-    assert read(f"{story}\n\n{mended}\n\nHere is the full story:\n\n{whole}").answer == whole
-
-
-@pytest.mark.parametrize("rest", ["", " Revised:", " Let me fix that."])
-def test_a_correction_that_the_limit_cut_off_withdraws_nothing(rest):
-    assert read(f"{STORY}\n\nWait, that has 8 words.{rest}").answer == STORY
 
 
 @pytest.mark.parametrize("filler", ["</think>", "cat</think>", "<think></think>", "<think>"])

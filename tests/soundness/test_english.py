@@ -27,6 +27,9 @@ SOUND = [
     Answer("I wouldn't go to anyone else.", ("to", ".")),
     Answer("Dogs bark.", ("Dogs", "bark")),
     Answer("A cat sat."),
+    Answer(
+        "Two boys took turns to throw a frisbee for the dog to catch, and it never tired.", PLAY
+    ),
 ]
 JUNK = [
     Answer("Throws the the to leaps boy frisbee that catch dog the.", PLAY),
