@@ -50,7 +50,7 @@ def papers(out):
 
 
 def ladder(out):
-    options = ["--tasks", "ctg_ladder", "--precision", 0.03, "--batch-size", 32]
+    options = ["--tasks", "ctg_ladder", "--precision", 0.15, "--batch-size", 32]
     run(MODELS[-1], *options, "-o", out / "runs")
 
 
