@@ -39,6 +39,7 @@ _LABEL = re.compile(
 _OPENS_WITH_A_SECOND_THOUGHT = re.compile(rf"\W*{_SECOND_THOUGHT}")
 _OPENS_WITH_A_REDO = re.compile(rf"\W*(?:(?:so|okay|ok),? )?{_REDOES}")
 _REDO = re.compile(rf"\b{_REDOES}")
+_MAY_RETRACT = re.compile(rf":|\b(?:{_SECOND_THOUGHT}|{_REDOES})")
 _BREAK = re.compile(rf": |(?:[—–]|\.\.\.) ?(?=(?i:{_SECOND_THOUGHT}|{_REDOES}))")
 _CHECKS = re.compile(r"\b(?:check|verify|(?:re)?count)\b[^.]*:$")
 _NAMES_A_SENTENCE = re.compile(rf"\b(?:{ORDINAL}|last|that|this) sentence\b|\bsentence \d")
@@ -96,7 +97,10 @@ def last_version(lines: list[Line], request: Request) -> list[Line]:
 
 
 def _pieces(line: Line) -> list[_Piece]:
+    """Nothing for a line that cannot retract, which saves splitting most lines into sentences."""
     pieces, is_set_off = [], line.is_heading or line.is_emphasised
+    if not (is_set_off or _MAY_RETRACT.search(line.text.lower())):
+        return []
     for start, end in line.sentences():
         cuts = [start, *(found.end() for found in _BREAK.finditer(line.text, start, end)), end]
         for first, last in pairwise(cuts):
