@@ -3,7 +3,7 @@
 import gzip
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -32,6 +32,7 @@ def lemmas(word: str) -> dict[str, tuple[str, ...]]:
     return {category.upper(): tuple(spellings.lower().split("/")) for category, spellings in rows}
 
 
+@lru_cache(maxsize=1024)
 def is_past(word: str) -> bool:
     """Whether a word can be a verb's past tense or past participle."""
     is_inflected = any(lemma != word for lemma in lemmas(word).get("VERB", ()))
