@@ -24,8 +24,6 @@ _IDS = "cards => cards.map(card => card.dataset.id)"
 PLUGIN = """
 from ctg_tasks import Constraint, Verdict
 
-pytestmark = pytest.mark.without_soundness
-
 class NoCats(Constraint):
     kind = "report_no_cats"
     one_sentence = property(lambda self: True)
@@ -227,7 +225,6 @@ def test_filters_and_true_totals(visit, two_models):
     assert cards.count() == 0
 
 
-@pytest.mark.without_soundness(False)
 def test_junk_that_passes_can_be_found_by_outcome_and_by_badge(show, tmp_path):
     responses = ["A cat hid in the barn.", "A cat hid. " * 12, "", "Dogs ran home."]
     rules = [CAT_IN_1 | {"word": word} for word in ("cat", "hid", "owl", "bee")]
