@@ -11,6 +11,8 @@ from tests.output.html.models import save_suite
 from tests.output.html.pages import chart
 from tests.scripted import FILLER, save_run
 
+pytestmark = pytest.mark.without_soundness
+
 CAT_IN_1 = {"kind": "word_in_sentence", "word": "cat", "sentence": 1}
 
 _MARKED = """node => [...node.childNodes].map(part =>
@@ -225,6 +227,7 @@ def test_filters_and_true_totals(visit, two_models):
     assert cards.count() == 0
 
 
+@pytest.mark.without_soundness(False)
 def test_junk_that_passes_can_be_found_by_outcome_and_by_badge(show, tmp_path):
     responses = ["A cat hid in the barn.", "A cat hid. " * 12, "", "Dogs ran home."]
     rules = [CAT_IN_1 | {"word": word} for word in ("cat", "hid", "owl", "bee")]
