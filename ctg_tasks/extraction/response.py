@@ -166,6 +166,10 @@ class Text:
             start, end = self._origins[start], self._origins[end - 1] + 1
         return self._source.raw_span(start, end)
 
+    @property
+    def is_the_one_sentence_asked_for(self) -> bool:
+        return self.trace.request.one_sentence and "multi_sentence" not in self.flags
+
     def answer_offset(self, raw_offset: int) -> int:
         """Where in `answer` a character of `raw` stands, or else the first one kept after it."""
         offsets = range(len(self.answer))

@@ -45,10 +45,9 @@ class Candidate(NamedTuple):
         unusable = next(filter(verdict.flags.__contains__, UNUSABLE), None)
         request = text.trace.request
         # An only sentence is read in any case, and most answers are one.
-        is_one_sentence = request.one_sentence and "multi_sentence" not in text.flags
-        deciding = () if is_one_sentence else tuple(_deciding_offsets(text, verdict))
+        offsets = () if text.is_the_one_sentence_asked_for else _deciding_offsets(text, verdict)
         written = "" if unusable else text.answer
-        answer = Answer(written, request.keywords, deciding, request.one_sentence)
+        answer = Answer(written, request.keywords, tuple(offsets), request.one_sentence)
         degeneracy = degeneracy_of(text, is_opening, english)
         return cls(id, constraint, answer, unusable, degeneracy, verdict.score > 0)
 

@@ -25,8 +25,7 @@ def degeneracy_of(text: Text, is_opening: bool = False, english: bool = True) ->
     Without `english`, only the rules that hold in any language apply.
     """
     words = answer_words(text.answer)
-    is_one_sentence = text.trace.request.one_sentence and "multi_sentence" not in text.flags
-    is_english_sentence = english and is_one_sentence
+    is_english_sentence = english and text.is_the_one_sentence_asked_for
     if is_a_loop(text) or (is_opening and starts_to_loop(text)):
         return LOOP
     if is_english_sentence and _goes_in_circles(words):
