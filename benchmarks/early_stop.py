@@ -14,6 +14,7 @@ from benchmarks.stories import stories
 from benchmarks.validation import default_folder
 from ctg_tasks import SentenceLength, read
 from ctg_tasks.constraints.base import as_constraint
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.samples import read_samples
@@ -26,7 +27,10 @@ Case = tuple[Item, str]
 
 def stopped(item: Item, response: str) -> str:
     for word in re.finditer(r"\S+\s*", response):
-        if opening_of(response[: word.end()], item.request, int(item.tags[JUDGED])) is not None:
+        if (
+            opening_of(Completion(response[: word.end()]), item.request, int(item.tags[JUDGED]))
+            is not None
+        ):
             return response[: word.end()]
     return response
 

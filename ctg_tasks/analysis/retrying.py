@@ -76,7 +76,7 @@ def turn_figures(tasks: Sequence[Retries]) -> Iterator[TurnFigures]:
         for turn, arm in sorted(shared, key=lambda key: (key[0], key[1] == CONTROL)):
             own, score = [steps[task][turn, arm] for task in members], scores[turn, arm]
             changes = [change for step in own for change in step.changes]
-            facts = [new.outcome.facts for _, new in changes]
+            usages = [new.outcome.completion.usage for _, new in changes]
             gain = difference(scores[turn, CONTROL], score).estimate if arm == FEEDBACK else None
             yield TurnFigures(
                 tasks[0].run.identity,
@@ -89,8 +89,8 @@ def turn_figures(tasks: Sequence[Retries]) -> Iterator[TurnFigures]:
                 Figure.of(score),
                 Figure.of(gain) if gain else None,
                 Figure.of(_broken_share(changes if arm else [])),
-                total_known([0, *(f.tokens for f in facts)]),
-                total_known([0, *(f.reply.prompt_tokens if f.reply else None for f in facts)]),
+                total_known([0, *(usage.completion_tokens for usage in usages)]),
+                total_known([0, *(usage.prompt_tokens for usage in usages)]),
             )
 
 

@@ -186,7 +186,7 @@ def _is_part_of(run: TaskRun, larger: TaskRun) -> bool:
         return all(
             text.startswith(part.response) if ended else text == part.response
             for part in read_samples(run)
-            for text, ended in [(whole[part.outcome.id], part.outcome.facts.ended_early)]
+            for text, ended in [(whole[part.outcome.id], part.outcome.completion.ended_early)]
         )
     return False
 

@@ -56,6 +56,7 @@ def check(
     catalog = Catalog(include_path or ())
     for definition in catalog.definitions(catalog.files):
         load_plugins(definition)
+    responses: list[object]
     if response is not None:
         if os.path.isfile(response):  # noqa: PTH113  (Path raises on a long response)
             say(f"Note: the name is checked, not the file. For its content: - < {response}")

@@ -7,10 +7,10 @@ from functools import cached_property, partial
 from itertools import islice, starmap, zip_longest
 
 from ctg_tasks.constraints.base import CAUSES, Constraint, ConstraintLike, as_constraint
+from ctg_tasks.core.completion import text_of
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.core.verdict import UNUSABLE, UNUSABLE_FLAGS, Verdict
-from ctg_tasks.extraction.generation import text_of
 from ctg_tasks.extraction.lines import Request
 from ctg_tasks.extraction.reading import read, read_for
 from ctg_tasks.extraction.response import Text

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.extraction.delimiters import BARE_CLOSINGS, opens_reasoning
-from ctg_tasks.extraction.generation import facts_of, text_of
 from ctg_tasks.extraction.lines import Line, Request, join_lines
 from ctg_tasks.extraction.markup import plain_lines
 from ctg_tasks.extraction.mentions import is_echo, runs
@@ -49,9 +49,9 @@ def read(
 
 
 def read_for(response: object, request: Request, cleanup: bool, parser: str) -> Text:
-    raw, facts = text_of(response), facts_of(response)
-    starts_inside = facts.in_reasoning or opens_reasoning(request.prompt)
-    is_refused = facts.reply is not None and facts.reply.refused
+    completion = Completion.of(response)
+    raw, is_refused = completion.text, completion.refused
+    starts_inside = completion.starts_in_reasoning or opens_reasoning(request.prompt)
     may_be_plain = not (starts_inside or is_refused or request.is_retry)
     if may_be_plain and (plain := _plain_attempt(raw, request)):
         text = Text(raw, plain[1], parser, plain.start(1))

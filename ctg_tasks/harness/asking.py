@@ -10,6 +10,7 @@ from typing import Any
 from lm_eval.api.model import CachingLM
 from tqdm import tqdm
 
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.harness.backends import chat
 from ctg_tasks.harness.backends.answers import Answers, Generate, OneModelsCache, resumably
@@ -93,13 +94,15 @@ class Asker:
 
 def _in_think_tags(lm: Any, generate: Generate, requests: list[Any]) -> list[Any]:
     """The answers, with reasoning in a format that only the model's tokenizer knows rewritten."""
-    answers = generate(requests)
+    answers = list(map(Completion.of, generate(requests)))
     is_removed = getattr(lm, "think_end_token", None) is not None  # by lm-eval
     if is_removed or not (own := unknown_format_of(getattr(lm, "tokenizer", None))):
         return answers
     prompts = (request.args[0] for request in requests)
     return [
-        own.as_think_tags(prompt, answer) if isinstance(prompt, str) and answer else answer
+        answer.replace(text=own.as_think_tags(prompt, answer.text))
+        if isinstance(prompt, str) and answer.text
+        else answer
         for prompt, answer in zip(prompts, answers, strict=True)
     ]
 

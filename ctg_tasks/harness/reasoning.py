@@ -3,8 +3,8 @@
 import logging
 from typing import Any
 
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.extraction.delimiters import opens_reasoning
-from ctg_tasks.extraction.generation import facts_of, text_of
 from ctg_tasks.extraction.reading import read
 from ctg_tasks.extraction.turn import outside_reasoning
 from ctg_tasks.harness.backends.answers import Generate
@@ -61,20 +61,19 @@ def _opens_reasoning(request: Any) -> bool:
     return isinstance(request.args[0], str) and opens_reasoning(request.args[0])
 
 
-def _shows_reasoning(answer: object) -> bool:
-    text, facts = text_of(answer), facts_of(answer)
-    is_reported = facts.reply and (facts.reply.reasoning or facts.reply.reasoning_tokens)
-    if facts.in_reasoning or is_reported:
+def _shows_reasoning(answer: Completion) -> bool:
+    text = answer.text
+    if answer.starts_in_reasoning or answer.reasoning or answer.usage.reasoning_tokens:
         return True
     if ends_in_a_loop(text) and outside_reasoning(text, False)[0] == [(0, len(text))]:
         return False  # with no tag, a loop only looks like thinking
-    reading = read(text)  # a server may leave out the tag that its template opened
+    reading = read(answer)  # a server may leave out the tag that its template opened
     steps = {removal.step for removal in reading.removed}
     return "unfinished_reasoning" in reading.flags or bool(steps & {"reasoning", "thinking"})
 
 
-def _ran_out(request: Any, answer: object, is_server: bool) -> bool:
-    text, cut_off = text_of(answer), facts_of(answer).cut_off
+def _ran_out(request: Any, answer: Completion, is_server: bool) -> bool:
+    text, cut_off = answer.text, answer.cut_off
     if cut_off is None:
         if is_server and not text.strip():  # all that lm-eval's own back ends show of reasoning
             return True

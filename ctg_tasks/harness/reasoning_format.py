@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ctg_tasks.extraction.delimiters import CLOSING, delimits_reasoning
-from ctg_tasks.extraction.generation import facts_of, with_facts
 
 _QUESTION, _THOUGHT, _ANSWER = "CTGQUESTION", "CTGTHOUGHT", "CTGANSWER"
 REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
@@ -35,7 +34,7 @@ class ReasoningFormat(NamedTuple):
         else:
             rest = _after(self.answer_opening, prompt, response)
             text = self._ended(response if rest is None else rest)
-        return with_facts(text, facts_of(response))
+        return text
 
     def _ended(self, answer: str) -> str:
         first_marker = re.match(r"\s*(<[^<>]+>|\[[^\[\]]+\])", self.ending)

@@ -8,36 +8,25 @@ from contextlib import contextmanager
 from typing import Any
 
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.extraction.generation import facts_of
 from ctg_tasks.harness.patches.job import Job
 from ctg_tasks.io.downloads import cache_folder
 from ctg_tasks.io.files import write_atomically
+from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.runs.identity import known_model_args, weights_name
 from ctg_tasks.runs.record import SavedRun
 from ctg_tasks.runs.writer import ScoredTask, save_scored
 
 logger = logging.getLogger(__name__)
 
-_FINISH_REASONS = {True: "length", False: "stop", None: None}
-
 
 @contextmanager
-def responses_kept(task: str, payloads: Sequence[Any]) -> Iterator[None]:
+def responses_kept(task: str, outcomes: Sequence[Outcome]) -> Iterator[None]:
     """A copy that `ctg score` reads, until the work inside has ended well.
 
     lm-eval saves responses only after every figure, and the neural ones can take hours.
     """
     path = cache_folder() / "responses" / f"{task}-{time.time_ns()}.jsonl"
-    rows = {
-        payload.outcome.id: {
-            "id": payload.outcome.id,
-            # The tag stands for reasoning that the prompt opened.
-            "response": "<think>" * bool(facts_of(payload.response).in_reasoning)
-            + payload.response,
-            "finish_reason": _FINISH_REASONS[facts_of(payload.response).cut_off],
-        }
-        for payload in payloads
-    }
+    rows = {outcome.id: _response_row(outcome) for outcome in outcomes}
     try:
         write_atomically(path, "".join(json.dumps(row) + "\n" for row in rows.values()).encode())
     except CTGError as error:
@@ -47,6 +36,13 @@ def responses_kept(task: str, payloads: Sequence[Any]) -> Iterator[None]:
     logger.warning("%s: if the neural metrics are interrupted, `ctg score` reads %s", task, path)
     yield
     path.unlink(missing_ok=True)
+
+
+def _response_row(outcome: Outcome) -> dict[str, Any]:
+    completion = outcome.completion
+    open_tag = "<think>" if completion.starts_in_reasoning else ""  # the prompt had opened it
+    text = open_tag + completion.text
+    return {"id": outcome.id, "response": text, "finish_reason": completion.finish_reason}
 
 
 def keep_unsaved_run(job: Job, about_model: Mapping[str, Any]) -> None:

@@ -27,7 +27,13 @@ from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.runs.identity import location_of, weights_name
 from ctg_tasks.runs.record import SavedTask
 from ctg_tasks.runs.writer import Payloads, ScoredTask
-from ctg_tasks.scoring.judging import Others, Summary, as_sent, score_responses, summarise
+from ctg_tasks.scoring.judging import (
+    Others,
+    Summary,
+    score_responses,
+    summarise,
+    with_request_details,
+)
 from ctg_tasks.scoring.signature import prepare
 from ctg_tasks.scoring.trust import diagnose
 from ctg_tasks.soundness import Candidate
@@ -60,7 +66,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         self._settings = Settings.from_metadata(given)
         metadata = self._load(config.get("num_fewshot") or self._settings.num_fewshot)
         self._payloads = Payloads(self.suite.metrics, self.suite.role.headline)
-        self._scored: dict[str, tuple[Outcome, str]] = {}
+        self._scored: dict[str, Outcome] = {}
         self._summary: tuple[list[Outcome], Summary] | None = None
         self._chat_template, self._multiturn, self._is_shared = False, True, False
         self._template: dict[str, str] = {}
@@ -183,27 +189,24 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
     def apply_filters(self) -> None:
         """Scores this process's responses together, which lets a parser work in batches."""
         drops = getattr(self._lm, "think_end_token", None) is not None
-        for request in self.instances:
-            # The samples file is strict UTF-8, and lm-eval would write None there as "None".
-            prompt, limit = request.args[0], request.args[1].get("max_gen_toks")
-            request.resps[:] = [
-                as_sent(response, prompt, limit, drops) for response in request.resps
-            ]
+        completions = [
+            # With several processes, padding can add a second response to a request.
+            with_request_details(request.resps[0], prompt, settings["max_gen_toks"], drops)
+            for request in self.instances
+            for prompt, settings in [request.args]
+        ]
         items = [self._items[request.doc["id"]] for request in self.instances]
-        # With several processes, padding can add a second response to a request.
-        responses = [request.resps[0] for request in self.instances]
-        outcomes = self._score(items, responses, _of_other_processes if self._is_shared else None)
+        outcomes = self._score(items, completions, _of_other_processes if self._is_shared else None)
         for request, outcome in zip(self.instances, outcomes, strict=True):
+            request.resps[:] = [outcome.completion.text]  # lm-eval logs these as strings
             request.filtered_resps["none"] = outcome.answer
-        self._scored = {
-            outcome.id: (outcome, text) for outcome, text in zip(outcomes, responses, strict=True)
-        }
+        self._scored = {outcome.id: outcome for outcome in outcomes}
 
     def process_results(self, doc: dict[str, Any], results: Sequence[Any]) -> dict[str, Any]:
-        outcome, response = self._scored.get(doc["id"], (None, results[0]))
+        outcome = self._scored.get(doc["id"])
         if outcome is None or outcome.answer is not results[0]:
             outcome = self._score([self._items[doc["id"]]], results[:1], None)[0]
-        return self._payloads.of(outcome, response)
+        return self._payloads.of(outcome)
 
     def _score(
         self, items: list[Item], texts: Sequence[Any], others: Others | None
@@ -224,8 +227,8 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         outcomes = [payload.outcome for payload in payloads]
         if self._summary is None or self._summary[0] != outcomes:
             is_slow = not set(NEURAL).isdisjoint(self.suite.metrics)
-            with responses_kept(self.task_name, payloads) if is_slow else nullcontext():
-                self._summary = outcomes, self._summarise(payloads)
+            with responses_kept(self.task_name, outcomes) if is_slow else nullcontext():
+                self._summary = outcomes, self._summarise(outcomes)
         estimate = self._summary[1].estimates[key.removesuffix("_stderr")]
         return estimate.stderr if key.endswith("_stderr") else float(estimate.value)
 
@@ -240,13 +243,13 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
             **self._template,
         )
 
-    def _summarise(self, payloads: Sequence[Any]) -> Summary:
-        rows = {payload.outcome.id: payload for payload in payloads}
-        texts, outcomes = zip(*((row.response, row.outcome) for row in rows.values()), strict=True)
+    def _summarise(self, outcomes: list[Outcome]) -> Summary:
+        rows = {outcome.id: outcome for outcome in outcomes}
+        outcomes = list(rows.values())
         summary = summarise(self.task_name, outcomes, self.suite.metrics, self._settings)
         record = self.record_as_asked().with_scores(summary)
         self.config.metadata.update(record.to_metadata())
-        self.scored = ScoredTask(record, [self._items[name] for name in rows], texts, outcomes)
+        self.scored = ScoredTask(record, [self._items[name] for name in rows], outcomes)
         model = getattr(getattr(self._lm, "tokenizer", None), "name_or_path", self._model_name)
         about = model, record.chat_template, self.limits.most
         if warning := diagnose(self.task_name, summary.outcomes.rows, *about):

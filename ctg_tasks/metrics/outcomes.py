@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 from typing import Any, TypeVar, cast
@@ -10,9 +10,9 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.core.verdict import Verdict
-from ctg_tasks.extraction.generation import Facts, Generation
 
 Column = TypeVar("Column", bound=NDArray[Any])
 
@@ -21,9 +21,9 @@ Column = TypeVar("Column", bound=NDArray[Any])
 class Outcome:
     """One prompt's result. It holds plain data only, since it travels between processes.
 
-    `constraint` is JSON. `cut_off` is an estimate unless `facts` has it, and `degenerate` names
-    the kind of emptiness that the response has. `sound_score` is None for a prompt that does
-    not count in it.
+    `constraint` is JSON. `cut_off` is an estimate unless `completion` has it, and `degenerate`
+    names the kind of emptiness that the response has. `sound_score` is None for a prompt that
+    does not count in it.
     """
 
     id: str
@@ -32,7 +32,7 @@ class Outcome:
     verdict: Verdict
     answer: str
     constraint: str = "{}"
-    facts: Facts = Generation.facts
+    completion: Completion = field(default_factory=Completion)
     cut_off: bool = False
     degenerate: str | None = None
     sound_score: float | None = None
@@ -41,19 +41,6 @@ class Outcome:
     def is_control(self) -> bool:
         """Its prompt leaves out the relation, so it cannot fail to give it."""
         return self.tags.get("arm") == "control"
-
-    def generation(self) -> dict[str, Any]:
-        """What the samples file keeps of how it was generated."""
-        return {
-            "tokens": self.facts.tokens,
-            "limit": self.facts.limit,
-            "cut_off": self.cut_off,
-            "estimated": self.facts.cut_off is None,
-            "in_reasoning": bool(self.facts.in_reasoning),
-            "degenerate": self.degenerate,
-            **({"ended_early": True} if self.facts.ended_early else {}),
-            **({"server": self.facts.reply._asdict()} if self.facts.reply else {}),
-        }
 
 
 class Outcomes:

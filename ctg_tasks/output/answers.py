@@ -42,7 +42,7 @@ def reasons_of(run: TaskRun, outcome: Outcome) -> tuple[str, ...]:
         verdict = min(verdict.parts, key=lambda part: part.passed)
     if verdict.cause == "missing_word" and SEEN in outcome.tags:
         return "a word is not in the judged opening", *unsound
-    if verdict.cause == "missing_word" and outcome.facts.ended_early:
+    if verdict.cause == "missing_word" and outcome.completion.ended_early:
         return "a word had not come when the story was ended", *unsound
     if verdict.cause:
         return CAUSES.get(verdict.cause, verdict.cause), *unsound
@@ -54,7 +54,7 @@ def badges_of(outcome: Outcome) -> list[str]:
     verdict = outcome.verdict
     noted = {*verdict.flags, outcome.degenerate, "cut_off" if outcome.cut_off else None}
     noted |= {verdict.fault} - UNUSABLE.keys()
-    if outcome.facts.ended_early:  # by us, so its last sentence says nothing of the model
+    if outcome.completion.ended_early:  # by us, so its last sentence says nothing of the model
         noted = noted - {"unfinished"} | {"ended early"}
     return sorted({_BADGES.get(name, name.replace("_", " ")) for name in noted if name})
 
@@ -90,7 +90,7 @@ def shown_answer(run: TaskRun, sample: Sample) -> Shown:
 def _notes(
     run: TaskRun, outcome: Outcome, rules: list[Mapping[str, Any]], is_numbered: bool
 ) -> Iterator[str]:
-    if outcome.facts.ended_early:
+    if outcome.completion.ended_early:
         yield "The story was ended here, since it could earn nothing."
     if not is_numbered:
         yield "Sentences are not numbered: this version reads the response otherwise than the run."

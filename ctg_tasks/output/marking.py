@@ -44,7 +44,7 @@ def reading_of(sample: Sample, cleanup: bool) -> tuple[list[Span] | None, Sequen
         requests = [Request(sample.prompt, (), one, is_retry=is_retry) for one in (False, True)]
         count = None
     for request in requests:
-        judged = judged_part(sample.response, request, sample.outcome.tags)
+        judged = judged_part(sample.outcome.completion, request, sample.outcome.tags)
         text = read_for(judged, request, cleanup, DEFAULT_PARSER)
         if encodable(text.answer) != encodable(sample.outcome.answer):
             continue
@@ -67,7 +67,7 @@ def beyond_opening(sample: Sample, cleanup: bool) -> tuple[str, list[Span]] | No
         request, judged = rule.reading_request(sample.prompt), judged_sentences(rule, outcome.tags)
         seen = read_for(outcome.answer, request, False, DEFAULT_PARSER)
         seen = seen.opening(judged) if judged else seen
-        whole = read_for(sample.response, request, cleanup, DEFAULT_PARSER)
+        whole = read_for(outcome.completion, request, cleanup, DEFAULT_PARSER)
         later = {word: whole.find(word)[:1] for word in rule.keywords if not seen.find(word)}
         reasons = (
             f'"{word}" is in sentence {whole.sentence_number(at[0][0])}, after the judged opening'

@@ -9,7 +9,7 @@ from ctg_tasks.harness.asking import Asker
 from ctg_tasks.harness.evaluation import requests_of
 from ctg_tasks.harness.live.processes import Processes
 from ctg_tasks.harness.options import Options
-from ctg_tasks.scoring.judging import as_sent
+from ctg_tasks.scoring.judging import with_request_details
 from ctg_tasks.tasks.item import Item
 
 T = TypeVar("T")
@@ -39,10 +39,13 @@ class Questioner:
         task.ask_instead(items)
         return requests_of(task, self.options, self._template)
 
-    def answers(self, requests: list[Any]) -> list[str]:
+    def answers(self, requests: list[Any]) -> list[Any]:
         return self._processes.share(self._generate, requests)
 
-    def _generate(self, requests: list[Any]) -> list[str]:
+    def _generate(self, requests: list[Any]) -> list[Any]:
         drops = getattr(self.lm, "think_end_token", None) is not None
         answers = zip(requests, self._asker(requests) if requests else (), strict=True)
-        return [as_sent(text, r.args[0], r.args[1]["max_gen_toks"], drops) for r, text in answers]
+        return [
+            with_request_details(text, r.args[0], r.args[1]["max_gen_toks"], drops)
+            for r, text in answers
+        ]

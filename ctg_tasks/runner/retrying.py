@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ctg_tasks.extraction.generation import facts_of
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.harness.backends.answers import OUTGROWN
 from ctg_tasks.harness.evaluation import load_tasks
 from ctg_tasks.harness.patches.decoding import room_after
@@ -35,7 +35,7 @@ def _retry(
         for number in range(retries.count + 1, count + 1):
             for arm in ARMS:
                 items = [
-                    asked_again(item, sample.response, sample.outcome.verdict, arm)
+                    asked_again(item, sample.outcome.completion, sample.outcome.verdict, arm)
                     for sample in retries.due(arm)
                     for item in [replace(first[sample.outcome.id], messages=sample.messages)]
                 ]
@@ -47,7 +47,7 @@ def _retry(
             retries.save()
 
 
-def _answers(questioner: Questioner, task: Any, items: list[Item]) -> dict[str, str]:
+def _answers(questioner: Questioner, task: Any, items: list[Item]) -> dict[str, Completion]:
     """By id, for the conversations that still fit."""
     requests = []
     for request in questioner.requests(task, items):
@@ -55,4 +55,4 @@ def _answers(questioner: Questioner, task: Any, items: list[Item]) -> dict[str, 
         if (room := room_after(questioner.lm, request.args[0])) is None or room >= limit:
             requests.append(request)
     answers = zip(requests, questioner.answers(requests), strict=True)
-    return {r.doc["id"]: a for r, a in answers if facts_of(a).reply != OUTGROWN.facts.reply}
+    return {r.doc["id"]: a for r, a in answers if a.finish_reason != OUTGROWN.finish_reason}

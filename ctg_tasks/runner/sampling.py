@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ctg_tasks.analysis.stopping import Precision, Reading, reach_at
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.harness.patches.decoding import check_room
@@ -60,7 +61,7 @@ class Sampled:
         self, tasks: Mapping[str, Any], order: Mapping[str, list[Item]], job: SavedRun
     ) -> None:
         self._tasks, self._order, self._job = tasks, order, job
-        self._responses: dict[str, list[str]] = {name: [] for name in order}
+        self._responses: dict[str, list[Completion]] = {name: [] for name in order}
         self._records: dict[str, SavedTask] = {}
 
     def grow(self, questioner: Questioner, sizes: list[int]) -> list[Reading]:
@@ -94,7 +95,7 @@ class Sampled:
         record: SavedTask = task.record_as_asked()
         return record.changed(sample_of=whole)
 
-    def _answered(self, name: str) -> tuple[list[Item], list[str]]:
+    def _answered(self, name: str) -> tuple[list[Item], list[Completion]]:
         return self._order[name][: len(self._responses[name])], self._responses[name]
 
     def _scored(self, name: str) -> list[Outcome]:
@@ -110,8 +111,9 @@ class Sampled:
         if score.stderr != score.stderr:
             raise CTGError(f"{name} has no interval after {len(rows)} prompts. Run all of it.")
         earned = np.array([row.sound_score or 0.0 for row in rows])
-        return Reading(score, earned, max(1, fmean(map(_tokens, rows, self._responses[name]))))
+        return Reading(score, earned, max(1, fmean(map(_tokens, self._responses[name]))))
 
 
-def _tokens(row: Outcome, response: str) -> float:
-    return len(response) / _CHARACTERS_A_TOKEN if row.facts.tokens is None else row.facts.tokens
+def _tokens(completion: Completion) -> float:
+    count = completion.usage.completion_tokens
+    return len(completion.text) / _CHARACTERS_A_TOKEN if count is None else count

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.core.wording import listed_words
@@ -14,7 +15,7 @@ from ctg_tasks.io.files import PathLike, Paths, as_paths
 from ctg_tasks.io.records import Record, read_records, records_of
 from ctg_tasks.runs.record import JobConfig, SavedRun, SavedTask
 from ctg_tasks.runs.writer import ScoredTask, save_scored, score_task
-from ctg_tasks.scoring.judging import as_sent
+from ctg_tasks.scoring.judging import with_request_details
 from ctg_tasks.scoring.signature import prepare
 from ctg_tasks.scoring.trust import diagnose
 from ctg_tasks.stats.estimate import Figure
@@ -105,16 +106,16 @@ def score(
 
 def _matched(
     records: list[Record], suites: list[Suite], path: str, partial: bool
-) -> dict[str, dict[str, str]]:
+) -> dict[str, dict[str, Completion]]:
     """Each task's responses by id."""
     prompts = {suite.name: {item.id: item for item in suite.items} for suite in suites}
-    responses: dict[str, dict[str, str]] = {name: {} for name in prompts}
+    responses: dict[str, dict[str, Completion]] = {name: {} for name in prompts}
     faults: dict[str, list[str]] = {}
     for record in records:
         name, task, prompt = (text_of(record, column) for column in ("id", "task", "prompt"))
         if not name:
             raise CTGError(f'{record.where}: has no "id". Keep the one that `ctg export` gave.')
-        response = as_sent(response_of(record), prompt, None, False)
+        response = with_request_details(response_of(record), prompt)
         owners = [owner for owner, known in prompts.items() if name in known]
         if len(owners) > 1:
             owners = [owner for owner in owners if owner == task] or owners
@@ -163,8 +164,8 @@ def _describe(fault: str, ids: list[str]) -> str:
     return f"{len(ids)} {'id is' if len(ids) == 1 else 'ids are'} {fault}: {listed_words(ids)}"
 
 
-def _scored(suite: Suite, signature: str, responses: dict[str, str]) -> ScoredTask:
+def _scored(suite: Suite, signature: str, responses: dict[str, Completion]) -> ScoredTask:
     task = SavedTask.before_running(suite, signature)
     items = [item for item in suite.items if item.id in responses]
-    texts = [responses[item.id] for item in items]
-    return score_task(task.changed(generated_elsewhere=True), items, texts)
+    completions = [responses[item.id] for item in items]
+    return score_task(task.changed(generated_elsewhere=True), items, completions)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ctg_tasks.runs.identity import known_model_args, location_of, weights_name
-from ctg_tasks.scoring.judging import as_sent
+from ctg_tasks.scoring.judging import with_request_details
 from ctg_tasks.tasks.catalog import role_by_name
 from ctg_tasks.tasks.definition import default_headline
 from ctg_tasks.tasks.item import TokenLimits
@@ -59,9 +59,10 @@ def upgraded_verdict(
     limit = limits.most if got_all else limits.of(json.loads(sample["doc"]["tags"]))
     generation["limit"] = sent.get("arg_1", {}).get("max_gen_toks") or limit
     if "in_reasoning" not in generation:  # 0.1.0 has only the prompt as it was sent
-        response = as_sent(sample["resps"][0][0], sent.get("arg_0"), limits.most, drops_reasoning)
+        text, prompt = sample["resps"][0][0], sent.get("arg_0")
+        completion = with_request_details(text, prompt, limits.most, drops_reasoning)
         generation |= {"tokens": None, "cut_off": False, "estimated": True, "degenerate": None}
-        generation["in_reasoning"] = response.facts.in_reasoning
+        generation["in_reasoning"] = completion.starts_in_reasoning
     return verdict
 
 

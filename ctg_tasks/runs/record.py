@@ -190,21 +190,25 @@ class SavedTask(BaseModel):
     def with_scores(self, summary: Summary) -> "SavedTask":
         """With all that a leaderboard needs when the samples are gone."""
         rows = summary.outcomes.rows
-        task = self.changed(size=len(rows), ended_early=sum(row.facts.ended_early for row in rows))
+        task = self.changed(
+            size=len(rows), ended_early=sum(row.completion.ended_early for row in rows)
+        )
         estimates = {
             name: estimate.widened(self.widening) if task.shows(name) else undefined(Scale.ANY)
             for name, estimate in summary.estimates.items()
         }
-        replies = [row.facts.reply for row in rows if row.facts.reply]
+        usages = [row.completion.usage for row in rows]
+        requests = [row.completion.request for row in rows if row.completion.request]
+        billed = [row.completion.usage for row in rows if row.completion.request]
         return task.changed(
             figures={name: METRICS[name].worded(Figure.of(e)) for name, e in estimates.items()},
             prompts=short_hash(row.id for row in rows),
-            chat_template=self.chat_template or bool(replies),
-            tokens=total_known([row.facts.tokens for row in rows]),
-            prompt_tokens=total_known([reply.prompt_tokens for reply in replies]),
-            reasoning_tokens=total_known([reply.reasoning_tokens for reply in replies]),
-            sent=list({repr(reply.sent): reply.sent for reply in replies}.values()),
-            rejected=sorted({name for reply in replies for name in reply.rejected}),
+            chat_template=self.chat_template or bool(requests),
+            tokens=total_known([usage.completion_tokens for usage in usages]),
+            prompt_tokens=total_known([usage.prompt_tokens for usage in billed]),
+            reasoning_tokens=total_known([usage.reasoning_tokens for usage in billed]),
+            sent=list({repr(request.sent): request.sent for request in requests}.values()),
+            rejected=sorted({name for request in requests for name in request.rejected}),
             clusters={name: len(estimate.clusters) for name, estimate in estimates.items()},
             influence={
                 name: dict(zip(estimate.clusters, estimate.influence.tolist(), strict=True))

@@ -137,13 +137,13 @@ def _rescored(
     fields, scoring = split_signature(task.signature), settings.for_suite(task.english)
     signature = sign(task.version, fields["items"], "parser" in fields, metrics, scoring, digests)
     task = task.changed(signature=signature, metrics=metrics, settings=settings.to_metadata())
-    return score_task(task, items, [sample.response for sample in samples])
+    return score_task(task, items, [sample.outcome.completion for sample in samples])
 
 
 def _revived_stories(scored: ScoredTask) -> str | None:
     """Release 0.3.0 ended a story once it had failed, as that release read it."""
     if revived := sum(
-        bool(row.facts.ended_early and row.verdict.passed) for row in scored.outcomes
+        bool(row.completion.ended_early and row.verdict.passed) for row in scored.outcomes
     ):
         return (
             f"{counted(revived, 'answer')} that ended early as failed could pass now, and only "

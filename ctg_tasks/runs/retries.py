@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.runs.samples import Sample, items_of, read_rows, read_samples, sample_reader
 from ctg_tasks.runs.task_run import TaskRun
@@ -61,7 +62,7 @@ class Retries:
         return [s for name, s in self._latest(arm).items() if self._is_due(s) and name not in ended]
 
     def add(
-        self, arm: str, items: Sequence[Item], responses: Sequence[str], outgrown: list[str]
+        self, arm: str, items: Sequence[Item], responses: Sequence[Completion], outgrown: list[str]
     ) -> None:
         """Scores a turn. A frame shows only among the answers to the whole task."""
         record, asked = self.run.record, {item.id for item in items}
@@ -75,7 +76,7 @@ class Retries:
         )
         for row in (row for row in outcomes if CHECKER_ERROR in row.verdict.flags):
             raise CTGError(f"{record.name} cannot be retried: on {row.id}, {row.verdict.reason}.")
-        samples = map(Sample, (item.messages for item in items), responses, outcomes)
+        samples = map(Sample, (item.messages for item in items), outcomes)
         self.arms[arm].append(Turn({s.outcome.id: s for s in samples}, outgrown))
 
     def rescored(self, run: TaskRun) -> "Retries":
@@ -83,7 +84,7 @@ class Retries:
         again = Retries.of(run)
         for arm, turns in self.arms.items():
             for answers, outgrown in turns:
-                responses = [sample.response for sample in answers.values()]
+                responses = [sample.outcome.completion for sample in answers.values()]
                 again.add(arm, items_of(run, answers.values()), responses, outgrown)
         return again
 
@@ -105,8 +106,8 @@ class Retries:
         )
 
     def _scored(self, samples: list[Sample]) -> ScoredTask:
-        responses, outcomes = [s.response for s in samples], [s.outcome for s in samples]
-        return ScoredTask(self.run.record, items_of(self.run, samples), responses, outcomes)
+        outcomes = [sample.outcome for sample in samples]
+        return ScoredTask(self.run.record, items_of(self.run, samples), outcomes)
 
     def _read(self) -> None:
         path, sample_of = self.run.retries_path, sample_reader(self.run)

@@ -12,10 +12,10 @@ import numpy as np
 from msgspec.json import Decoder
 
 from ctg_tasks.constraints.base import as_constraint
+from ctg_tasks.core.completion import Completion, ServerRequest, Usage, finish_reason_for
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.verdict import Verdict
-from ctg_tasks.extraction.generation import Facts, Reply, with_facts
 from ctg_tasks.io.files import MEGABYTE, encodable
 from ctg_tasks.metrics.catalog import METRICS, NEURAL, SOUND_SCORE
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
@@ -33,13 +33,16 @@ class Sample:
     """`row` counts the samples before it in its file."""
 
     messages: tuple[Message, ...]
-    response: str
     outcome: Outcome
     row: int = 0
 
     @property
     def prompt(self) -> str:
         return self.messages[0].content
+
+    @property
+    def response(self) -> str:
+        return self.outcome.completion.text
 
 
 @sweeping_seldom()
@@ -111,15 +114,39 @@ _tags = lru_cache(maxsize=4096)(json.loads)
 
 
 def _sample(row: dict[str, Any], fields: dict[str, Any]) -> Sample:
-    doc, saved = row["doc"], fields["generation"]
-    exact = None if saved["estimated"] else saved["cut_off"]
-    reply = Reply(**saved["server"]) if "server" in saved else None
-    counts = saved["tokens"], saved["limit"]
-    facts = Facts(saved["in_reasoning"], exact, *counts, reply, "ended_early" in saved)
-    about = doc["constraint"], facts, saved["cut_off"], saved["degenerate"], fields.get(SOUND_SCORE)
-    verdict, answer = Verdict.from_dict(fields), row["filtered_resps"][0]
-    outcome = Outcome(doc["id"], doc["cluster"], _tags(doc["tags"]), verdict, answer, *about)
-    return Sample(messages_in(doc), with_facts(encodable(row["resps"][0][0]), facts), outcome)
+    doc, generation = row["doc"], fields["generation"]
+    outcome = Outcome(
+        id=doc["id"],
+        cluster=doc["cluster"],
+        tags=_tags(doc["tags"]),
+        verdict=Verdict.from_dict(fields),
+        answer=row["filtered_resps"][0],
+        constraint=doc["constraint"],
+        completion=_completion(encodable(row["resps"][0][0]), generation),
+        cut_off=generation["cut_off"],
+        degenerate=generation["degenerate"],
+        sound_score=fields.get(SOUND_SCORE),
+    )
+    return Sample(messages_in(doc), outcome)
+
+
+def _completion(text: str, generation: dict[str, Any]) -> Completion:
+    """Reads back what the writer's `_generation_fields` saved."""
+    server = generation.get("server", {})
+    ending = None if generation["estimated"] else finish_reason_for(generation["cut_off"])
+    return Completion(
+        text=text,
+        reasoning=server.get("reasoning"),
+        finish_reason=server.get("finish_reason") or ending,
+        usage=Usage(
+            generation["tokens"], server.get("prompt_tokens"), server.get("reasoning_tokens")
+        ),
+        token_limit=generation["limit"],
+        starts_in_reasoning=generation["in_reasoning"],
+        refused=server.get("refused", False),
+        request=ServerRequest(server["sent"], server["rejected"]) if server else None,
+        ended_early="ended_early" in generation,
+    )
 
 
 def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimate:

@@ -9,14 +9,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.json_values import or_null
-from ctg_tasks.extraction.generation import facts_of
 from ctg_tasks.io.files import write_atomically
 from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.runs.identity import known_model_args, public_settings
 from ctg_tasks.runs.record import RUN_FORMAT, SavedRun, SavedTask
-from ctg_tasks.scoring.judging import as_sent, score_responses, summarise
+from ctg_tasks.scoring.judging import score_responses, summarise, with_request_details
 from ctg_tasks.soundness.english import load_english_test
 from ctg_tasks.stats.estimate import Figure
 from ctg_tasks.tasks.catalog import Catalog
@@ -68,15 +68,13 @@ def _as_json(value: object) -> str:
 
 
 # lm-eval writes each payload to the samples file, once for every metric and error. So all carry
-# the outcome and the response as attributes, which survive pickling but are not written.
+# the outcome as an attribute, which survives pickling but is not written.
 class _Verdict(dict[str, Any]):
     outcome: Outcome
-    response: str
 
 
 class _Blank(str):
     outcome: Outcome
-    response: str
 
 
 class Payloads:
@@ -87,35 +85,61 @@ class Payloads:
         self.keys = [key for name in metrics for key in (name, f"{name}_stderr")]
         self.headline = headline
 
-    def of(self, outcome: Outcome, response: str) -> dict[str, Any]:
+    def of(self, outcome: Outcome) -> dict[str, Any]:
         blank = _Blank()
-        verdict = _Verdict(outcome.verdict.to_dict(), generation=outcome.generation())
+        verdict = _Verdict(outcome.verdict.to_dict(), generation=_generation_fields(outcome))
         verdict[SOUND_SCORE] = outcome.sound_score
         blank.outcome = verdict.outcome = outcome
-        blank.response = verdict.response = response
         payloads: dict[str, Any] = dict.fromkeys(self.keys, blank)
         payloads[self.headline] = verdict
         return payloads
 
 
+def _generation_fields(outcome: Outcome) -> dict[str, Any]:
+    """What a samples file keeps of a completion, beside its text."""
+    completion = outcome.completion
+    fields: dict[str, Any] = {
+        "tokens": completion.usage.completion_tokens,
+        "limit": completion.token_limit,
+        "cut_off": outcome.cut_off,
+        "estimated": completion.cut_off is None,
+        "in_reasoning": bool(completion.starts_in_reasoning),
+        "degenerate": outcome.degenerate,
+    }
+    if completion.ended_early:
+        fields["ended_early"] = True
+    if completion.request:
+        fields["server"] = {
+            "finish_reason": completion.finish_reason,
+            "refused": completion.refused,
+            "prompt_tokens": completion.usage.prompt_tokens,
+            "reasoning_tokens": completion.usage.reasoning_tokens,
+            "reasoning": completion.reasoning,
+            "sent": completion.request.sent,
+            "rejected": completion.request.rejected,
+        }
+    return fields
+
+
 class ScoredTask(NamedTuple):
     record: SavedTask
     items: Sequence[Item]
-    responses: Sequence[str]
     outcomes: Sequence[Outcome]
 
 
-def score_task(task: SavedTask, items: Sequence[Item], responses: Sequence[str]) -> ScoredTask:
+def score_task(
+    task: SavedTask, items: Sequence[Item], completions: Sequence[Completion]
+) -> ScoredTask:
     settings, limits = task.scoring_settings, task.limits
     if settings.english:
         load_english_test()
-    responses = [
-        as_sent(response, None, facts_of(response).limit or limits.of(item.tags), False)
-        for item, response in zip(items, responses, strict=True)
+    completions = [
+        with_request_details(completion, token_limit=completion.token_limit or limits.of(item.tags))
+        for item, completion in zip(items, completions, strict=True)
     ]
-    outcomes = score_responses(items, responses, settings, task.role.headline)
+    outcomes = score_responses(items, completions, settings, task.role.headline)
     summary = summarise(task.name, outcomes, task.metrics, settings)
-    return ScoredTask(task.with_scores(summary), items, responses, outcomes)
+    return ScoredTask(task.with_scores(summary), items, outcomes)
 
 
 def save_scored(output: Path, job: SavedRun, scored: Sequence[ScoredTask]) -> Path:
@@ -168,13 +192,13 @@ def sample_rows(task: ScoredTask) -> Iterator[dict[str, Any]]:
         {
             "doc_id": number,
             "doc": doc,
-            "resps": [[response]],
+            "resps": [[outcome.completion.text]],
             "filtered_resps": [outcome.answer],
             "filter": "none",
             "metrics": payloads.keys,
-            **payloads.of(outcome, response),
+            **payloads.of(outcome),
         }
-        for number, (doc, response, outcome) in enumerate(
-            zip(docs_of(task.items), task.responses, task.outcomes, strict=True)
+        for number, (doc, outcome) in enumerate(
+            zip(docs_of(task.items), task.outcomes, strict=True)
         )
     )

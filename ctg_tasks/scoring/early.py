@@ -10,9 +10,9 @@ from functools import lru_cache
 from itertools import islice
 
 from ctg_tasks.constraints.base import Constraint
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.extraction.delimiters import opens_reasoning
-from ctg_tasks.extraction.generation import Facts, Generation, facts_of, with_facts
 from ctg_tasks.extraction.lines import Request
 from ctg_tasks.extraction.reading import may_be_working, read_for
 from ctg_tasks.extraction.response import Text
@@ -23,7 +23,7 @@ from ctg_tasks.tasks.item import JUDGED, sentences_seen
 # Where a sentence or a line may have ended, which only the next character shows.
 _BREAK = re.compile(r"""[.!?]["”’')*_]*(?=\s)|(?<=\S)(?=[ \t]*[\r\n])""")
 # A response that has no opening after so many more breaks is judged whole.
-_PATIENCE = 40
+_MOST_EXTRA_BREAKS = 40
 # A line of up to this many sentences may still turn out to be a lead-in.
 _LONGEST_LEAD_IN = 4
 
@@ -35,31 +35,39 @@ def judged_sentences(rule: Constraint, tags: Tags) -> int | None:
     return int(tags[JUDGED]) if JUDGED in tags and rule.deciding_sentence is None else None
 
 
-def judged_part(response: str, request: Request, tags: Tags) -> str:
-    return (opening_of(response, request, int(tags[JUDGED])) if JUDGED in tags else "") or response
+def judged_part(completion: Completion, request: Request, tags: Tags) -> Completion:
+    """The completion's opening, if the task judges only that and it is complete. Else all of it."""
+    opening = opening_of(completion, request, int(tags[JUDGED])) if JUDGED in tags else None
+    if opening is None:
+        return completion
+    return completion.replace(text=opening, finish_reason="stop")
 
 
-def opening_of(response: str, request: Request, judged: int) -> Generation | None:
-    """None while more text could matter."""
-    facts, seen = facts_of(response), 2 if request.one_sentence else sentences_seen(judged)
-    in_reasoning = bool(facts.in_reasoning or opens_reasoning(request.prompt))
-    spans, _ = outside_reasoning(response, in_reasoning)
-    ends = dict.fromkeys(end.end() for span in spans for end in _BREAK.finditer(response, *span))
-    for end in islice(ends, seen - 1, seen + _PATIENCE):
-        if _is_enough(response[:end], in_reasoning, request, seen):
-            return with_facts(response[:end], facts._replace(cut_off=False))
+def opening_of(completion: Completion, request: Request, judged: int) -> str | None:
+    """The shortest start of the text that settles `judged` sentences. None if none does yet."""
+    text = completion.text
+    # One sentence is known to be the answer only once another has followed it.
+    needed = 2 if request.one_sentence else sentences_seen(judged)
+    in_reasoning = bool(completion.starts_in_reasoning or opens_reasoning(request.prompt))
+    spans, _ = outside_reasoning(text, in_reasoning)
+    breaks = dict.fromkeys(found.end() for span in spans for found in _BREAK.finditer(text, *span))
+    for end in islice(breaks, needed - 1, needed + _MOST_EXTRA_BREAKS):
+        if _is_enough(text[:end], in_reasoning, request, needed):
+            return text[:end]
     return None
 
 
-@lru_cache(maxsize=4096)  # a response that grows is asked about again and again
-def _is_enough(start: str, in_reasoning: bool, request: Request, seen: int) -> bool:
-    text = read_for(with_facts(start, Facts(in_reasoning)), request, True, DEFAULT_PARSER)
+@lru_cache(maxsize=4096)  # a completion that grows is asked about again and again
+def _is_enough(start: str, in_reasoning: bool, request: Request, needed: int) -> bool:
+    """Whether no later text could change how `start` is read."""
+    completion = Completion(start, starts_in_reasoning=in_reasoning)
+    text = read_for(completion, request, True, DEFAULT_PARSER)
     steps = {removal.step for removal in text.removed}
     if "thinking" in steps:  # untagged, so what seems to be the answer may be another draft
         return False
     if request.one_sentence:  # the first paragraph is the answer, if the next has not replaced it
         return "extra" in steps and not may_be_working(text)
-    is_long = len(text.sentences) >= seen and "refusal" not in text.flags
+    is_long = len(text.sentences) >= needed and "refusal" not in text.flags
     return is_long and not _may_lead_in(text, request)
 
 

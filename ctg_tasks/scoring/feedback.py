@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.verdict import FAULTS, Verdict
 from ctg_tasks.core.wording import counted
-from ctg_tasks.extraction.generation import facts_of
 from ctg_tasks.extraction.turn import outside_reasoning
 from ctg_tasks.scoring.early import judged_part, judged_sentences
 from ctg_tasks.tasks.item import Item, Message
@@ -12,12 +12,12 @@ from ctg_tasks.tasks.item import Item, Message
 FEEDBACK, CONTROL = ARMS = ("feedback", "control")
 
 
-def asked_again(item: Item, response: str, verdict: Verdict, arm: str) -> Item:
+def asked_again(item: Item, completion: Completion, verdict: Verdict, arm: str) -> Item:
     """The conversation with its next request. The arms differ only in the reason."""
-    why = f": {_reason(item, verdict)}" * (arm == FEEDBACK)
+    why = f": {_reason(item, verdict)}" if arm == FEEDBACK else ""
     unit = "sentence" if item.constraint.one_sentence else "story"
     request = f"That answer is wrong{why}. Try again, and reply with the new {unit} alone."
-    later = Message("assistant", _said(item, response)), Message("user", request)
+    later = Message("assistant", _assistant_turn(item, completion)), Message("user", request)
     return replace(item, messages=(*item.messages, *later))
 
 
@@ -30,9 +30,9 @@ def _reason(item: Item, verdict: Verdict) -> str:
     return f"{reason}; {FAULTS[verdict.fault]}" if verdict.fault else reason
 
 
-def _said(item: Item, response: str) -> str:
+def _assistant_turn(item: Item, completion: Completion) -> str:
     """What was judged, which is the same on every back end. Chats leave out earlier reasoning."""
-    part = judged_part(response, item.request, item.tags)
-    spans, _ = outside_reasoning(part, bool(facts_of(part).in_reasoning))
+    part = judged_part(completion, item.request, item.tags)
+    spans, _ = outside_reasoning(part.text, bool(part.starts_in_reasoning))
     # Some servers refuse an empty message.
-    return "".join(part[start:end] for start, end in spans).strip() or "(no answer)"
+    return "".join(part.text[start:end] for start, end in spans).strip() or "(no answer)"

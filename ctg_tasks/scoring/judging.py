@@ -10,11 +10,11 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from ctg_tasks.constraints.checking import judge, unusable
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.core.verdict import FRAME, Verdict
 from ctg_tasks.extraction.delimiters import opens_reasoning
-from ctg_tasks.extraction.generation import Generation, facts_of, text_of, with_facts
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.io.files import encodable
 from ctg_tasks.metrics.catalog import METRICS, credit_for
@@ -104,27 +104,28 @@ def _judged(
     items: Sequence[Item], responses: Sequence[object], settings: Settings
 ) -> Iterator[Judged]:
     rules, requests = [item.constraint for item in items], [item.request for item in items]
-    responses, sentences = list(responses), list[int | None]([None] * len(items))
-    for number, item in enumerate(items):
-        if JUDGED in item.tags:
-            responses[number] = judged_part(text_of(responses[number]), item.request, item.tags)
-            sentences[number] = judged_sentences(item.constraint, item.tags)
-    read = judge(rules, responses, requests, settings.cleanup, settings.parser, sentences=sentences)
+    completions = [Completion.of(response) for response in responses]
+    parts = list(map(judged_part, completions, requests, (item.tags for item in items)))
+    sentences = [judged_sentences(item.constraint, item.tags) for item in items]
+    read = judge(rules, parts, requests, settings.cleanup, settings.parser, sentences=sentences)
     constraints = constraints_as_json(items)
-    for item, response, (text, verdict) in zip(items, responses, read, strict=True):
+    for item, completion, part, (text, verdict) in zip(
+        items, completions, parts, read, strict=True
+    ):
         if not isinstance(verdict, Verdict):
             raise CTGError(f"check() returned {type(verdict).__name__}, not a Verdict")
         if item.examples and settings.cleanup and _copies(text, [e.answer for e in item.examples]):
             verdict = unusable(item.constraint, text, "copied_example")
         elif item.messages[1:] and settings.cleanup and _copies(text, [item.messages[-1].content]):
             verdict = unusable(item.constraint, text, "echo")
-        facts, constraint = facts_of(response), constraints[id(item.constraint)]
-        cut_off = facts.cut_off
+        constraint, cut_off = constraints[id(item.constraint)], part.cut_off
         if cut_off is None:
-            cut_off = "unfinished_reasoning" in text.flags or looks_cut_off(text.raw, facts.limit)
+            cut_off = "unfinished_reasoning" in text.flags or looks_cut_off(
+                text.raw, part.token_limit
+            )
         is_opening = JUDGED in item.tags and not item.constraint.one_sentence
         candidate = Candidate.of(item.id, constraint, text, verdict, settings.english, is_opening)
-        about = constraint, facts, cut_off, candidate.degeneracy
+        about = constraint, completion, cut_off, candidate.degeneracy
         yield Outcome(item.id, item.cluster, item.tags, verdict, text.answer, *about), candidate
 
 
@@ -143,7 +144,7 @@ def _alone(item: Item, response: object, settings: Settings) -> Judged:
         return next(_judged([item], [response], settings))
     except Exception as error:
         row = Outcome(
-            item.id, item.cluster, item.tags, _failure(error), "", "{}", facts_of(response)
+            item.id, item.cluster, item.tags, _failure(error), "", "{}", Completion.of(response)
         )
         return row, Candidate(item.id, "{}", Answer(""))
 
@@ -153,21 +154,28 @@ def _failure(error: Exception) -> Verdict:
     return Verdict(False, 0.0, reason, flags=frozenset({CHECKER_ERROR}))
 
 
-def as_sent(
-    response: object, prompt: object, limit: int | None, drops_reasoning: bool
-) -> Generation:
-    """A response, with what follows from its prompt as sent and from the run's settings.
+def with_request_details(
+    response: object,
+    prompt: object = None,
+    token_limit: int | None = None,
+    strips_reasoning: bool = False,
+) -> Completion:
+    """A response as a completion, with what follows from its prompt as sent and from its limit.
 
-    With `think_end_token`, lm-eval `drops_reasoning` that closes, tag and all. Then only a
-    response that was cut off can still be inside it.
+    With `think_end_token`, lm-eval `strips_reasoning` that has closed, tag and all. Then only a
+    completion that was cut off can still be inside its reasoning.
     """
-    text, facts = text_of(response), facts_of(response)
-    in_reasoning, cut_off = facts.in_reasoning, facts.cut_off
+    completion = Completion.of(response)
+    in_reasoning, cut_off = completion.starts_in_reasoning, completion.cut_off
     if in_reasoning is None:
         in_reasoning = isinstance(prompt, str) and opens_reasoning(prompt)
-        if in_reasoning and drops_reasoning:
-            in_reasoning = looks_cut_off(text, limit) if cut_off is None else cut_off
-    return with_facts(encodable(text), facts._replace(in_reasoning=in_reasoning, limit=limit))
+        if in_reasoning and strips_reasoning:
+            in_reasoning = (
+                looks_cut_off(completion.text, token_limit) if cut_off is None else cut_off
+            )
+    # Samples files are strict UTF-8.
+    text = encodable(completion.text)
+    return completion.replace(text=text, starts_in_reasoning=in_reasoning, token_limit=token_limit)
 
 
 class Summary(NamedTuple):

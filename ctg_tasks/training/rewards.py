@@ -6,8 +6,8 @@ from typing import Any
 
 from ctg_tasks.constraints.base import MAX_DEPTH, Constraint, ConstraintLike, as_constraint
 from ctg_tasks.constraints.checking import judge
+from ctg_tasks.core.completion import Completion, text_of
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.extraction.generation import Facts, facts_of, text_of, with_facts
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.harness.reasoning_format import REASONING_FIELDS
 from ctg_tasks.soundness import Candidate, faults_of
@@ -15,7 +15,7 @@ from ctg_tasks.text.words import answer_words
 from ctg_tasks.training.trainers import Caller
 
 Message = Mapping[str, Any]
-Turns = str | Message | Sequence[Message] | None
+Turns = str | Completion | Message | Sequence[Message] | None
 
 
 def reward(
@@ -61,7 +61,8 @@ def reward(
     responses = [_completion(completions[row], starts_in_reasoning) for row in rows]
     if (ids := kwargs.get("completion_ids")) is not None and (caller := Caller.find(kwargs)):
         for number, row in enumerate(rows):
-            is_one_turn = not isinstance(completions[row], list) or len(completions[row] or "") == 1
+            turns = completions[row]
+            is_one_turn = not isinstance(turns, list) or len(turns) == 1
             if is_one_turn and (written := caller.for_trl(ids[row], prompts[row])) is not None:
                 responses[number] = _completion(written, starts_in_reasoning)
     scores = _scores(
@@ -89,13 +90,13 @@ def compute_score(
         raise CTGError("ground_truth must be the row's constraint, as JSON or as a dict.")
     prompt = _without_nulls((extra_info or {}).get("prompt"))
     options: dict[str, Any] = {"prompts": [prompt], "starts_in_reasoning": starts_in_reasoning}
-    if (caller := Caller.find(kwargs)) and (written := caller.for_verl()) is not None:
-        solution_str = written
-    return reward([solution_str], [ground_truth], english=english, **options)[0] or 0.0
+    caller = Caller.find(kwargs)
+    completion = (caller and caller.for_verl()) or solution_str
+    return reward([completion], [ground_truth], english=english, **options)[0] or 0.0
 
 
 def _scores(
-    rules: list[Constraint], responses: list[str], prompts: list[str], english: bool
+    rules: list[Constraint], responses: list[Completion], prompts: list[str], english: bool
 ) -> list[float]:
     scores, candidates, shortened = [], [], {}
     for row, (text, verdict) in enumerate(judge(rules, responses, prompts, strictly=True)):
@@ -145,13 +146,14 @@ def _without_nulls(value: Any, depth: int = 0) -> Any:
     return {key: _without_nulls(part, depth + 1) for key, part in value.items() if part is not None}
 
 
-def _completion(turns: Turns, starts_in_reasoning: bool) -> str:
+def _completion(turns: Turns, starts_in_reasoning: bool) -> Completion:
+    if isinstance(turns, Completion):
+        return turns.replace(starts_in_reasoning=turns.starts_in_reasoning or starts_in_reasoning)
     message = _last_message(turns, "assistant")
     # A trainer that parses responses has already moved closed reasoning to a field of its own.
     is_parsed = any(message.get(key) is not None for key in REASONING_FIELDS)
     text = text_of(message.get("content"))
-    is_open = facts_of(text).in_reasoning or (starts_in_reasoning and not is_parsed)
-    return with_facts(text, Facts(in_reasoning=is_open))
+    return Completion(text, starts_in_reasoning=starts_in_reasoning and not is_parsed)
 
 
 def _last_message(turns: Any, role: str) -> Message:

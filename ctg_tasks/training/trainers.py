@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ctg_tasks.core.callers import callers
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.extraction.delimiters import opens_reasoning
-from ctg_tasks.extraction.generation import Facts, with_facts
 from ctg_tasks.harness.reasoning_format import (
     reasoning_delimiters,
     special_tokens,
@@ -38,7 +38,7 @@ class Caller(NamedTuple):
                     return cls(tokenizer, variables)
         return None
 
-    def for_trl(self, ids: Sequence[int], prompt: Any) -> str | None:
+    def for_trl(self, ids: Sequence[int], prompt: Any) -> Completion | None:
         """The completion as it was written, or None if the trainer's text is as good."""
         if isinstance(prompt, Sequence) and not isinstance(prompt, str):
             options = getattr(self.variables.get("self"), "chat_template_kwargs", None) or {}
@@ -47,7 +47,7 @@ class Caller(NamedTuple):
             )
         return self._as_written(ids, prompt if isinstance(prompt, str) else "")
 
-    def for_verl(self) -> str | None:
+    def for_verl(self) -> Completion | None:
         """The same. Its reward managers hold the ids, unless they call from another thread."""
         if (ids := self.variables.get("valid_response_ids")) is not None:
             prompt = self.variables.get("valid_prompt_ids", [])
@@ -63,7 +63,7 @@ class Caller(NamedTuple):
             )
         return None
 
-    def _as_written(self, ids: Sequence[int], prompt: str) -> str | None:
+    def _as_written(self, ids: Sequence[int], prompt: str) -> Completion | None:
         ids, delimiters = list(map(int, ids)), reasoning_delimiters(self.tokenizer)
         is_open, own_format = opens_reasoning(prompt), unknown_format_of(self.tokenizer)
         if not is_open and not own_format and delimiters.isdisjoint(ids):
@@ -71,4 +71,4 @@ class Caller(NamedTuple):
         skipped = special_tokens(self.tokenizer).keys() - delimiters
         text = self.tokenizer.decode([token for token in ids if token not in skipped])
         text = own_format.as_think_tags(prompt, text) if own_format else text
-        return with_facts(text, Facts(in_reasoning=is_open))
+        return Completion(text, starts_in_reasoning=is_open)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ctg_tasks.extraction.generation import Facts, with_facts
+from ctg_tasks.core.completion import Completion, Usage, finish_reason_for
 from ctg_tasks.results import leaderboard
 from tests.analysis.test_leaderboard import edit_results, summary
 from tests.scripted import evaluate, obeying, obeys, obeys_sometimes, save_run
@@ -58,7 +58,9 @@ def test_back_ends_that_drop_settings_are_ranked_apart(tmp_path, backend):
 def test_limits_that_cut_next_to_nothing_off_are_ranked_together(tmp_path):
     def cutting(count):
         cut = iter([True] * count)
-        return lambda rule, doc: with_facts(obeying(rule), Facts(False, next(cut, False), 9))
+        return lambda rule, doc: Completion(
+            obeying(rule), finish_reason=finish_reason_for(next(cut, False)), usage=Usage(9)
+        )
 
     save_run(tmp_path, cutting(0), TASK, "usual")
     save_run(tmp_path, cutting(1), TASK, "higher", gen_kwargs="max_gen_toks=4096")

@@ -61,7 +61,9 @@ def test_its_verdicts_gain_the_causes_that_they_get_today(tmp_path):
     def causes(folder):
         runs = results.leaderboard(folder).rows[0].runs.values()
         outcomes = (sample.outcome for run in runs for sample in read_samples(run))
-        return {(r.id, r.verdict.reason): (r.verdict.cause, r.facts.limit) for r in outcomes}
+        return {
+            (r.id, r.verdict.reason): (r.verdict.cause, r.completion.token_limit) for r in outcomes
+        }
 
     migrated = causes(RELEASE_0_2 / "runs")
     today = causes(results.rescore(RELEASE_0_2 / "runs", tmp_path / "again"))
@@ -95,8 +97,8 @@ def test_the_prompts_of_0_2_can_be_scored():
 
 
 def test_a_cached_answer_of_0_2_keeps_its_facts():
-    answer = pickle.loads((RELEASE_0_2 / "cached_answer.pickle").read_bytes())
-    assert (answer, answer.facts.tokens, answer.facts.reply.finish_reason) == ("Hi.", 2, "stop")
+    answer = pickle.loads((RELEASE_0_2 / "cached_answer.pickle").read_bytes()).upgraded()
+    assert (answer.text, answer.usage.completion_tokens, answer.finish_reason) == ("Hi.", 2, "stop")
 
 
 RELEASE_0_3 = Path(__file__).with_name("release_0_3")

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+import msgspec
 from lm_eval.api.instance import Instance
 from lm_eval.api.model import CacheHook, CachingLM, hash_args
 
-from ctg_tasks.extraction.generation import Facts, Reply, facts_of, text_of, with_facts
+from ctg_tasks.core.completion import Completion
+from ctg_tasks.extraction.generation import Generation
 
 _LIMITS = "ctg-token-limits"
 _METHOD = "generate_until"
@@ -27,7 +29,7 @@ class OurRequest(Instance):  # type: ignore[misc]
     gives_up_at = 0
 
 
-OUTGROWN = with_facts("", Facts(cut_off=False, reply=Reply("outgrown", False, 0, 0, None, {}, ())))
+OUTGROWN = Completion(finish_reason="outgrown")
 
 
 def routed(requests: list[Any], for_ours: Generate, for_others: Generate) -> list[Any]:
@@ -46,7 +48,7 @@ class Answers:
 
     def __setitem__(self, key: str, answer: Any) -> None:
         self._used.add(self._model + key)
-        self._database[self._model + key] = answer
+        self._database[self._model + key] = msgspec.to_builtins(Completion.of(answer))
 
     def limits(self, requests: list[Any]) -> set[int]:
         """The token limits under which these may have been answered."""
@@ -61,9 +63,9 @@ class Answers:
             key = self._model + hash_args(_METHOD, (prompt, {**settings, "max_gen_toks": limit}))
             if limit > wanted or (found := self._database.get(key)) is None:
                 continue
-            facts = facts_of(found)
-            was_sampled = facts.reply is not None and "temperature" in facts.reply.rejected
-            if limit == wanted or (facts.cut_off is False and not was_sampled):
+            found = _from_cache(found)
+            was_sampled = found.request is not None and "temperature" in found.request.rejected
+            if limit == wanted or (found.cut_off is False and not was_sampled):
                 self._used.add(key)
                 return found
         return None
@@ -94,6 +96,12 @@ class Answers:
         self._database.commit()
 
 
+def _from_cache(value: object) -> Completion:
+    if isinstance(value, Generation):
+        return value.upgraded()
+    return msgspec.convert(value, Completion) if isinstance(value, dict) else Completion.of(value)
+
+
 class OneModelsCache(CachingLM):  # type: ignore[misc]
     """A file that is named after the model's weights, so that its keys need not be."""
 
@@ -108,15 +116,15 @@ def resumably(lm: Any, requests: list[Any]) -> list[Any]:
     for start in range(0, len(requests), _AT_A_TIME):
         part = requests[start : start + _AT_A_TIME]
         for request, answer in zip(part, lm.generate_until(part), strict=True):
-            answers.append(_with_ending(lm, text_of(answer), request.args[1]["max_gen_toks"]))
+            answers.append(_with_ending(lm, Completion.of(answer), request.args[1]["max_gen_toks"]))
             lm.cache_hook.add_partial(_METHOD, request.args, answers[-1])
     return answers
 
 
-def _with_ending(lm: Any, text: str, limit: int) -> str:
+def _with_ending(lm: Any, answer: Completion, limit: int) -> Completion:
     """A local engine's answer that is well short of the limit ended by itself."""
     sees_all = hasattr(lm, "tok_encode") and not hasattr(lm, "base_url")
-    if not sees_all or getattr(lm, "think_end_token", None) is not None or not text.strip():
-        return text
-    is_short = len(lm.tok_encode(text)) < 0.8 * limit
-    return with_facts(text, facts_of(text)._replace(cut_off=False)) if is_short else text
+    if not sees_all or getattr(lm, "think_end_token", None) is not None or not answer.text.strip():
+        return answer
+    is_short = len(lm.tok_encode(answer.text)) < 0.8 * limit
+    return answer.replace(finish_reason="stop") if is_short else answer

@@ -13,14 +13,13 @@ from lm_eval.models.openai_completions import LocalChatCompletion
 from lm_eval.models.utils import postprocess_generated_text
 from tqdm import tqdm
 
+from ctg_tasks.core.completion import Completion, ServerRequest, Usage, text_of
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.extraction.generation import Facts, Generation, Reply, text_of, with_facts
 from ctg_tasks.harness.backends.answers import OUTGROWN, OurRequest
 from ctg_tasks.harness.backends.server import NO_PENALTIES, ChatServer, TooLongError
 from ctg_tasks.runs.identity import public_settings
 from ctg_tasks.tasks.item import EARLY_STOP
 
-_AT_THE_LIMIT = ("length", "max_tokens", "model_length")
 OPENAI = "https://api.openai.com/v1"
 _KEPT_AS = {"num_concurrent": "_concurrent", "seed": "_seed", "eos_string": "_eos_string"}
 
@@ -118,7 +117,7 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
             pool.shutdown(cancel_futures=True)  # answers on their way still reach the cache
         return [first, *(future.result() for future in rest)]
 
-    def _ask(self, request: Any) -> Generation:
+    def _ask(self, request: Any) -> Any:
         context, settings = request.args
         is_text = isinstance(context, str)
         messages = [{"role": "user", "content": context}] if is_text else json.loads(context.prompt)
@@ -137,21 +136,24 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
         choice, usage = reply["choices"][0], reply.get("usage") or {}
         message, reason = choice.get("message") or {}, choice.get("finish_reason")
         content = text_of(message.get("content")) or text_of(message.get("refusal"))
-        said = Reply(
-            reason,
-            reason == "content_filter" or bool(message.get("refusal")),
-            usage.get("prompt_tokens"),
-            (usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
-            text_of(message.get("reasoning_content") or message.get("reasoning")) or None,
-            public_settings({k: v for k, v in sent.items() if k not in ("model", "messages")}),
-            [name for name in body if name not in sent and body[name] != []],
+        completion = Completion(
+            text=postprocess_generated_text(content, stops, self.think_end_token),
+            reasoning=text_of(message.get("reasoning_content") or message.get("reasoning")) or None,
+            finish_reason=reason,
+            usage=Usage(
+                usage.get("completion_tokens"),
+                usage.get("prompt_tokens"),
+                (usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
+            ),
+            refused=reason == "content_filter" or bool(message.get("refusal")),
+            request=ServerRequest(
+                public_settings({k: v for k, v in sent.items() if k not in ("model", "messages")}),
+                [name for name in body if name not in sent and body[name] != []],
+            ),
         )
-        cut_off = reason in _AT_THE_LIMIT if reason else None
         # The limit is spent and nothing shows: it went on reasoning.
-        facts = Facts(
-            bool(cut_off and not content.strip()), cut_off, usage.get("completion_tokens")
-        )
-        text = postprocess_generated_text(content, stops, self.think_end_token)
-        answer = with_facts(text, facts._replace(reply=said))
+        is_reasoning = bool(completion.cut_off and not content.strip())
+        completion = completion.replace(starts_in_reasoning=is_reasoning)
+        answer = completion if isinstance(request, OurRequest) else completion.text
         self.cache_hook.add_partial("generate_until", request.args, answer)
         return answer

@@ -22,8 +22,8 @@ from transformers.integrations.deepspeed import is_deepspeed_zero3_enabled
 from transformers.integrations.fsdp import is_fsdp_managed_module
 
 from ctg_tasks.constraints.base import as_constraint
+from ctg_tasks.core.completion import Completion, Usage, finish_reason_for
 from ctg_tasks.extraction.delimiters import opens_reasoning
-from ctg_tasks.extraction.generation import Facts, Generation, with_facts
 from ctg_tasks.harness.backends.answers import routed
 from ctg_tasks.harness.backends.batches import Continuation, as_finished, can_advance
 from ctg_tasks.harness.patches.decoding import neutral_config
@@ -45,7 +45,7 @@ _rule = lru_cache(maxsize=1024)(as_constraint)
 class RecordingHFLM(HFLM):  # type: ignore[misc]
     cache_hook: Any
     keeps_processes_in_step = False
-    _unclaimed: deque[Facts] | None = None  # on each row of a batch, while our requests run
+    _unclaimed: deque[Completion] | None = None  # on each row of a batch, while our requests run
 
     @classmethod
     def like(cls, stock: Any) -> "RecordingHFLM":
@@ -58,15 +58,21 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
         stock = partial(super().generate_until, disable_tqdm=disable_tqdm)
         return routed(requests, partial(self._recorded, quiet=disable_tqdm), stock)
 
-    def _recorded(self, requests: list[Any], quiet: bool) -> list[str]:
+    def _recorded(self, requests: list[Any], quiet: bool) -> list[Completion]:
         """Their responses, each with its facts, and each in the cache as soon as it is known."""
         progress = tqdm(total=len(requests), desc="Generating", disable=quiet or self.rank != 0)
-        hook, facts, responses = self.cache_hook, deque[Facts](), dict[str, deque[Generation]]()
+        hook, facts, responses = (
+            self.cache_hook,
+            deque[Completion](),
+            dict[str, deque[Completion]](),
+        )
 
-        def keep(arguments: tuple[str, Any], text: str, own: Facts) -> None:
-            if own.in_reasoning is None:
-                own = own._replace(in_reasoning=opens_reasoning(arguments[0]))
-            responses.setdefault(repr(arguments), deque()).append(response := with_facts(text, own))
+        def keep(arguments: tuple[str, Any], text: str, own: Completion) -> None:
+            if own.starts_in_reasoning is None:
+                own = own.replace(starts_in_reasoning=opens_reasoning(arguments[0]))
+            responses.setdefault(repr(arguments), deque()).append(
+                response := own.replace(text=text)
+            )
             hook.add_partial("generate_until", arguments, response)
             progress.update()
 
@@ -118,7 +124,7 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
             may_run_alone = self.keeps_processes_in_step or not is_sharded
             return may_run_alone and can_advance(self.model, self.device)
 
-    def _greedily(self, requests: list[Any]) -> Iterator[tuple[Any, str, Facts]]:
+    def _greedily(self, requests: list[Any]) -> Iterator[tuple[Any, str, Completion]]:
         """Each request as it finishes, with its text as lm-eval would give it."""
         eos, rows = self.tok_decode(self.eot_token_id, skip_special_tokens=False), {}
         for request in requests:
@@ -134,7 +140,7 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
                 request, stop = rows[row]
                 facts = self._facts(row.new, stop)
                 if len(row.new) < row.limit:  # its opening was complete
-                    facts = facts._replace(cut_off=False)
+                    facts = facts.replace(finish_reason="stop")
                 start = max((n + 1 for n, t in enumerate(row.new) if t == closer), default=0)
                 text = self.tok_decode(row.new[start:])
                 text = text.lstrip() if isinstance(closer, int) else text
@@ -156,17 +162,21 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
             text = self._unknown_format.as_think_tags(prompt, text)
         reading = _rule(doc["constraint"]).reading_request(doc["prompt"])
         reading = reading._replace(is_retry="later_turns" in doc)
-        response = with_facts(text, Facts(opens_reasoning(prompt)))
+        response = Completion(text, starts_in_reasoning=opens_reasoning(prompt))
         return opening_of(response, reading, json.loads(doc["tags"])[JUDGED]) is not None
 
-    def _facts(self, tokens: list[int], stop: list[str]) -> Facts:
+    def _facts(self, tokens: list[int], stop: list[str]) -> Completion:
         ends = self._ends
         end = next((at for at, token in enumerate(tokens) if token in ends), None)
         text = self.tokenizer.decode(tokens[:end])
         has_ended = end is not None or any(ending in text for ending in stop if ending)
         closer = self.think_end_token  # lm-eval removes all up to it
         is_removed = closer in (text if isinstance(closer, str) else tokens)
-        return Facts(False if is_removed else None, not has_ended, len(tokens[:end]))
+        return Completion(
+            finish_reason=finish_reason_for(not has_ended),
+            usage=Usage(len(tokens[:end])),
+            starts_in_reasoning=False if is_removed else None,
+        )
 
     @property
     def _ends(self) -> set[int]:

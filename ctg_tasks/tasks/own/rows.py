@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, get_origin
 
 from ctg_tasks.constraints.base import KINDS, Constraint, as_constraint
+from ctg_tasks.core import completion
 from ctg_tasks.core.errors import ConstraintError, CTGError
-from ctg_tasks.extraction import generation
 from ctg_tasks.io.files import encodable
 from ctg_tasks.io.records import Record, read_records
 from ctg_tasks.tasks.definition import MAX_ITEMS, Definition, prompt_for
@@ -21,7 +21,7 @@ MAX_MEGABYTES = 200
 _OWN_COLUMNS = ("id", "prompt", "constraint", "cluster", "tags", "kind", "response")
 _CHUNK_TYPES = ("text", "output_text", "thinking", "reasoning")
 # For any other reason, the text decides.
-_IS_CUT_OFF = {"length": True, "max_tokens": True, "stop": False, "end_turn": False}
+_FINISH_REASONS = ("length", "max_tokens", "stop", "end_turn")
 _WHOLE_NUMBER = re.compile(r"[+-]?\d{1,15}(?:[.,]00?|(?:[.,]\d+)?[eE][+-]?\d\d?)?")  # not 1,000
 
 
@@ -107,7 +107,7 @@ def text_of(record: Record, column: str) -> str:
     return "" if _blank(value) else encodable(str(value)).strip()
 
 
-def response_of(record: Record) -> str:
+def response_of(record: Record) -> completion.Completion:
     """A row's response. Null is an empty one, but a row without the key is a mistake."""
     if "response" not in record.fields:
         raise CTGError(f'{record.where}: has no "response". Its keys: {", ".join(record.fields)}.')
@@ -116,12 +116,12 @@ def response_of(record: Record) -> str:
         isinstance(chunk, dict) and chunk.get("type") in _CHUNK_TYPES for chunk in response
     )
     is_text = is_chunks or isinstance(response, str)
-    text = generation.text_of(response) if is_text else text_of(record, "response")
+    text = completion.text_of(response) if is_text else text_of(record, "response")
     if len((reason := text_of(record, "finish_reason")).split()) > 2:
         remedy = "Put quotes around a response that holds the delimiter."
         raise CTGError(f"{record.where}: {reason!r:.60} is no finish_reason. {remedy}")
-    cut_off = _IS_CUT_OFF.get(fold(reason).rstrip("."))
-    return generation.with_facts(text, generation.Facts(cut_off=cut_off))
+    reason = fold(reason).rstrip(".")
+    return completion.Completion(text, finish_reason=reason if reason in _FINISH_REASONS else None)
 
 
 def file_items(definition: Definition) -> list[Item]:

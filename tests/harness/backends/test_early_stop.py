@@ -10,6 +10,7 @@ from lm_eval.models.huggingface import HFLM
 
 from benchmarks.early_stop import public_cases, replay, stopped
 from ctg_tasks import OrderedKeywords, WordOrder
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.extraction.lines import Request
 from ctg_tasks.harness.backends.hf import CtgHFLM
@@ -122,7 +123,10 @@ PIECES += ['"Look out!"', " said Dr. Lee.", "1. ", "The End", "Okay, the user wa
 def test_wherever_a_back_end_stops_the_same_text_is_judged(pieces, one_sentence, judged, data):
     whole, request = "".join(pieces), Request("Write.", ("goat",), one_sentence)
     start = whole[: data.draw(st.integers(0, len(whole)))]
-    assert opening_of(start, request, judged) in (None, opening_of(whole, request, judged))
+    assert opening_of(Completion(start), request, judged) in (
+        None,
+        opening_of(Completion(whole), request, judged),
+    )
 
 
 def test_a_word_just_after_the_judged_sentences_does_not_count():
