@@ -1,12 +1,13 @@
 """The leaderboard: the figure that a user names, the rows that compare, and their places."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from ctg_tasks.analysis.measuring import FromSamples, measure
 from ctg_tasks.analysis.reference import reference_groups
+from ctg_tasks.analysis.row_scores import ReadEstimates, score_row
 from ctg_tasks.analysis.rows import Group, Leaderboard, Row, build_rows, superseded
 from ctg_tasks.core.errors import CTGError, suggest
 from ctg_tasks.core.notes import Code, Note
@@ -18,71 +19,73 @@ from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.overall import Column, overall_value
 from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.stats.estimate import Estimate
-from ctg_tasks.stats.paired import clear_gaps
+from ctg_tasks.stats.paired import significant_gaps
 from ctg_tasks.tasks.catalog import Catalog, shipped_files
 
 SCORE, HEADLINE, WARNINGS = "score", "headline", "warnings"
+_ROW_ORDERS = ("step", "model")
 
 
 def columns_for(name: str, rows: list[Row]) -> Callable[[Row], list[Column]]:
-    """A row's columns that the name stands for. It raises if no row has any."""
-    catalog = Catalog()
-    tasks = (
-        [definition.name for definition in catalog.definitions(name)]
-        if name in catalog.files
-        else [name]
-    )
+    """A function that gives the columns of a row that a `--sort` or `--column` name stands for.
+
+    It raises if none of the rows has such a column.
+    """
     task, _, metric = name.rpartition("/" if "/" in name else ",")
-    members = (
-        [definition.name for definition in catalog.definitions(task)]
-        if task in catalog.files
-        else [task]
-    )
+    named_tasks, tasks_of_metric = _tasks_in(name), _tasks_in(task)
 
     def columns_of(row: Row) -> list[Column]:
-        runs = row.runs.values()
         if name in (SCORE, HEADLINE):
             return row.score_columns if name == SCORE else row.headlines
-        if named := [(run.task, run.deciding_metric) for run in runs if run.task in tasks]:
-            return named
+        if runs := [run for run in row.runs.values() if run.task in named_tasks]:
+            return [(run.task, run.deciding_metric) for run in runs]
         if metric == "gain" and task in row.gains:  # not yet there when rows are ranked
             return [(task, metric)]
-        having = {
-            run: own
-            for run in runs
-            if (own := run.headline if metric == HEADLINE else metric) in run.figures
-            and (not task or run.task in members)
-        }
-        ours = [(r.task, having[r]) for r in [r for r in having if not r.is_control] or having]
-        return ours or _of_other_benchmarks(name, task, metric.removesuffix(",none"), row)
+        found, of_controls = list[Column](), list[Column]()
+        for run in row.runs.values():
+            own_metric = run.headline if metric == HEADLINE else metric
+            if own_metric in run.figures and (not task or run.task in tasks_of_metric):
+                (of_controls if run.is_control else found).append((run.task, own_metric))
+        return found or of_controls or _of_other_benchmarks(name, task, metric, row)
 
     if not any(map(columns_of, rows)):
-        known = {
-            (r.task, measure) for row in rows for r in row.runs.values() for measure in r.figures
-        }
-        known |= {column for row in rows for column in row.others}
+        known = {column for row in rows for column in row.others}
+        for run in (run for row in rows for run in row.runs.values()):
+            known |= {(run.task, own_metric) for own_metric in run.figures}
         valid = {part for column in known for part in (*column, "/".join(column))}
         raise CTGError(f'No run has "{name}". {suggest(name, {*valid, SCORE, HEADLINE})}')
     return columns_of
 
 
+def _tasks_in(name: str) -> list[str]:
+    """The tasks of a shipped group, or else the name itself."""
+    if name in shipped_files():
+        return [definition.name for definition in Catalog().definitions(name)]
+    return [name]
+
+
 def _of_other_benchmarks(name: str, task: str, metric: str, row: Row) -> list[Column]:
+    """The one column of another benchmark that the name stands for, if there is one."""
+    metric = metric.removesuffix(",none")
     if (task, metric) in row.others:
         return [(task, metric)]
-    found = [
-        column
-        for column in row.others
-        if name == column[0] or (task in ("", column[0]) and metric == column[1].partition(",")[0])
-    ]
+    found = []
+    for other_task, other_metric in row.others:
+        without_filter = other_metric.partition(",")[0]
+        if name == other_task or (task in ("", other_task) and metric == without_filter):
+            found.append((other_task, other_metric))
     if len(found) > 1:
         raise CTGError(f'"{name}" could be {" or ".join(map("/".join, found[:6]))}. Name one.')
     return found
 
 
 class NamedFigure(NamedTuple):
-    """A row's figure, what it is the figure of, its runs, and how they depart from the standard.
+    """A row's figure under a name that the user gave.
 
-    `is_unnamed` means that the user named no metric, so it may be `sound_score` or a headline.
+    Attributes:
+        basis: The tasks and metrics that it is made of, such as "ctg_len/csr + ctg_order/csr".
+        departures: How its `runs` depart from the standard.
+        is_unnamed: The user named no metric, so it may be `sound_score` or a headline.
     """
 
     value: float
@@ -94,37 +97,33 @@ class NamedFigure(NamedTuple):
 
 
 def reader_for(name: str, rows: list[Row]) -> Callable[[Row], NamedFigure | None]:
+    """A function that gives a row's figure of that name, or None if the row lacks it."""
     columns_of = columns_for(name, rows)
 
     def read(row: Row) -> NamedFigure | None:
-        if not (columns := tuple(sorted(columns_of(row)))):
+        if not (columns := sorted(columns_of(row))):
             return None
         runs = [row.runs[task] for task, _ in columns if task in row.runs]
-        departures = [note for run in runs for note in run.departures]
-        if any(row.others[column].is_trial for column in columns if column in row.others):
-            departures.append(Code.TRIAL())
-        value = overall_value(
-            {column: found.value for column in columns if (found := row.figure(column))}
-        )
-        is_rate = all(map(row.is_rate, columns))
-        setups = (
-            f" ({row.others[column].setup})" if column in row.others else "" for column in columns
-        )
-        basis = " + ".join("/".join(column) + next(setups) for column in columns)
+        departures, parts = [note for run in runs for note in run.departures], []
+        for column in columns:
+            other = row.others.get(column)
+            parts.append("/".join(column) + (f" ({other.setup})" if other else ""))
+            if other and other.is_trial:
+                departures.append(Code.TRIAL())
+        value = overall_value({c: figure.value for c in columns if (figure := row.figure(c))})
+        is_rate, basis = all(map(row.is_rate, columns)), " + ".join(parts)
         is_unnamed = bool(runs) and (name == SCORE or name in shipped_files() or name in row.runs)
         return NamedFigure(value, is_rate, basis, runs, [*dict.fromkeys(departures)], is_unnamed)
 
     return read
 
 
-ROW_ORDERS = ("step", "model")
-
-
 def sorting_columns(sort: str | None, rows: list[Row]) -> Callable[[Row], list[Column]]:
-    return columns_for(SCORE if sort in (None, *ROW_ORDERS) else str(sort), rows)
+    return columns_for(SCORE if sort is None or sort in _ROW_ORDERS else sort, rows)
 
 
-def ranked(store: Store, sort: str | None, read: FromSamples) -> Leaderboard:
+def ranked(store: Store, sort: str | None, read: ReadEstimates) -> Leaderboard:
+    """Groups the store's runs into rows that compare, scores them, and gives them their places."""
     rows = build_rows(store.runs)
     columns_of = sorting_columns(sort, rows)
     board = Leaderboard(_groups(rows, columns_of), store.skipped, superseded(store.runs))
@@ -132,58 +131,66 @@ def ranked(store: Store, sort: str | None, read: FromSamples) -> Leaderboard:
         for group in board.groups:
             scores = {}
             for row in group.rows:
-                if (score := measure(row, group.ranked_by, board.skipped, read)) is not None:
+                if (score := score_row(row, group.ranked_by, board.skipped, read)) is not None:
                     scores[row] = score
                 progress.update()
-            _rank(group, scores)
-            if sort in ROW_ORDERS:
+            if scores:
+                _rank(group, scores)
+            if sort in _ROW_ORDERS:
                 group.rows.sort(key=lambda row: row.identity.sort_key)
     return board
 
 
-def _basis(row: Row, column: Column) -> object:
+def _setup(row: Row, column: Column) -> object:
+    """What must be equal for two rows' figures in this column to compare."""
     if column in row.others:
         return row.others[column].setup
     run, metric = row.runs[column[0]], column[1]
-    return run.conditions, split_signature(run.record.signature).get(
-        metric
-    ) if metric in NEURAL else None
+    neural_model = split_signature(run.record.signature).get(metric) if metric in NEURAL else None
+    return run.conditions, neural_model
 
 
 def _groups(rows: list[Row], columns_of: Callable[[Row], list[Column]]) -> list[Group]:
-    """A row joins the first group that it shares a column with, and nowhere disagrees with."""
+    """Puts each row in the first group that it shares a column with, under the same setup.
+
+    Rows that have none of the columns make a group of their own, which comes last.
+    """
     groups: list[tuple[Group, dict[Column, object]]] = []
-    for row in sorted(rows, key=lambda row: (_oddness(row), -len(row.runs), row.identity.sort_key)):
-        own = {column: _basis(row, column) for column in columns_of(row)}
-        for group, known in groups:
-            shared = [column for column in group.ranked_by if column in own]
-            agrees = all(known.get(column, basis) == basis for column, basis in own.items())
-            if agrees and (shared or not (own or known)):
+    for row in sorted(rows, key=_most_usual_first):
+        setups = {column: _setup(row, column) for column in columns_of(row)}
+        for group, group_setups in groups:
+            shared = [column for column in group.ranked_by if column in setups]
+            agrees = all(group_setups.get(c, setup) == setup for c, setup in setups.items())
+            are_both_unranked = not setups and not group_setups
+            if (shared and agrees) or are_both_unranked:
                 group.ranked_by = shared
                 group.rows.append(row)
-                known.update(own)
+                group_setups.update(setups)
                 break
         else:
-            groups.append((Group(list(own), [row]), own))
+            groups.append((Group(list(setups), [row]), setups))
     return sorted((group for group, _ in groups), key=lambda group: not group.ranked_by)
 
 
-def _oddness(row: Row) -> tuple[bool, ...]:
-    is_trial = not all(run.complete for run in row.runs.values())
-    return row.lacks_sound_score, is_trial, bool(row.remarks)
+def _most_usual_first(row: Row) -> tuple[Any, ...]:
+    is_trial = any(run.record.is_trial for run in row.runs.values())
+    return row.lacks_sound_score, is_trial, bool(row.remarks), -len(row.runs), row.identity.sort_key
 
 
 def _rank(group: Group, scores: dict[Row, Estimate]) -> None:
-    if not scores:
-        return
-    sign = -1 if all(map(next(iter(scores)).is_higher_better, group.ranked_by)) else 1
-    group.standing = standing = sorted(scores, key=lambda row: sign * scores[row].value)
-    is_clear = clear_gaps([scores[row] for row in standing])
+    """Sorts the group's rows by score, and gives each its range of places."""
+    is_higher_better = all(map(next(iter(scores)).is_higher_better, group.ranked_by))
+    standing = sorted(scores, key=lambda row: scores[row].value, reverse=is_higher_better)
+    differs = significant_gaps([scores[row] for row in standing])
     for place, row in enumerate(standing):
-        row.rank = 1 + int(is_clear[place, :place].sum())
-        row.worst_rank = len(standing) - int(is_clear[place, place:].sum())
-        others = zip(standing, is_clear[place], strict=True)
-        row.tied_with = [other for other, is_apart in others if not is_apart and other is not row]
+        row.rank = 1 + int(differs[place, :place].sum())
+        row.worst_rank = len(standing) - int(differs[place, place:].sum())
+        row.tied_with = [other for other in compress(standing, ~differs[place]) if other is not row]
+    best = standing[0]
+    group.beaten_alone = [
+        row for row in best.tied_with if significant_gaps([scores[best], scores[row]])[0, 1]
+    ]
+    group.standing = standing
     group.rows = standing + [row for row in group.rows if row not in scores]
 
 

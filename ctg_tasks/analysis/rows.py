@@ -57,7 +57,9 @@ class Row:
     @property
     def place(self) -> str:
         """The places that it could have, such as "2–4"."""
-        return "–".join(str(rank) for rank in {self.rank: 0, self.worst_rank: 0} if rank) or "-"
+        if self.rank == self.worst_rank:
+            return str(self.rank or "-")
+        return f"{self.rank}–{self.worst_rank}"
 
     @property
     def score_columns(self) -> list[Column]:
@@ -74,14 +76,13 @@ class Row:
 
     @property
     def controls(self) -> dict[str, str]:
-        pairs = (
-            (task, run.task) for run in self.runs.values() for task in run.record.role.control_of
-        )
-        return {task: control for task, control in pairs if task in self.runs}
+        """For each of its tasks whose control task it also ran, that control."""
+        controlled = {name: run.record.role.control_of for name, run in self.runs.items()}
+        return {task: name for name in self.runs for task in controlled[name] if task in self.runs}
 
     @cached_property
     def others(self) -> Mapping[Column, OtherFigure]:
-        """Of the other benchmarks in its runs' jobs, the newest."""
+        """The newest figures of other benchmarks that ran in the same lm-eval jobs."""
         by_age = sorted(self.runs.values(), key=lambda run: run.recency)
         return {(other.task, other.metric): other for run in by_age for other in run.job.others}
 
@@ -122,20 +123,26 @@ class Group:
 
     Attributes:
         standing: The rows that have a score, the best first.
+        beaten_alone: The rows tied with the best that it beats if only that one pair is tested.
         title: Only for reference rows: where they come from.
     """
 
     ranked_by: list[Column]
     rows: list[Row] = field(default_factory=list)
     standing: list[Row] = field(default_factory=list)
+    beaten_alone: list[Row] = field(default_factory=list)
     title: str = ""
 
 
 @dataclass
 class Leaderboard:
-    """`skipped` names each file that could not be used, with the reason. `superseded` names each
-    whose scores gave way to other scores of a newer run of the same name. `reference`
-    has rows to hold the scores against, which are not among `rows`."""
+    """Rows in groups that compare.
+
+    Attributes:
+        skipped: Each file that could not be used, with the reason.
+        superseded: Each file whose scores differ from those of a newer run of the same name.
+        reference: Rows to hold the scores against, which are not among `rows`.
+    """
 
     groups: list[Group]
     skipped: list[Note]
@@ -148,10 +155,7 @@ class Leaderboard:
 
 
 def warnings_about(runs: Collection[TaskRun]) -> list[TrustWarning]:
-    rates = [
-        (run.record.role, {name: figure.value for name, figure in run.figures.items()})
-        for run in runs
-    ]
+    rates = [(run.record.role, {name: f.value for name, f in run.figures.items()}) for run in runs]
     return trust_warnings(rates, all(run.is_bare for run in runs))
 
 
@@ -159,21 +163,30 @@ def titles_of_tasks(runs: Iterable[TaskRun]) -> dict[str, str]:
     """Each task's plain title, with its name where two share one."""
     titles = {run.task: run.record.role.title for run in runs}
     uses = Counter(titles.values())
-    return {task: title + f" ({task})" * (uses[title] > 1) for task, title in titles.items()}
+    return {t: title if uses[title] == 1 else f"{title} ({t})" for t, title in titles.items()}
 
 
-def preference(run: TaskRun) -> tuple[bool, bool, int, int, float]:
-    """Sorts a full, standard and recent run first."""
-    oddness = run.lacks_sound_score, not run.complete, len(run.conditions.departures)
-    return *oddness, -run.record.size, -run.job.date
+def preference(run: TaskRun) -> tuple[tuple[bool, bool, int], int, float]:
+    """A sort key that puts a standard, large and recent run first."""
+    return _oddness(run), -run.record.size, -run.job.date
+
+
+def _oddness(run: TaskRun) -> tuple[bool, bool, int]:
+    return run.lacks_sound_score, run.record.is_trial, len(run.conditions.departures)
+
+
+def _repeat_key(run: TaskRun) -> tuple[Identity, str, Conditions]:
+    """Equal for runs that repeat one another."""
+    return run.identity, run.task, run.conditions
 
 
 def latest_runs(runs: Iterable[TaskRun]) -> list[TaskRun]:
     """The newest of each set of repeats, unless an older one has all its answers and more."""
     latest: dict[object, TaskRun] = {}
     for run in sorted(runs, key=lambda run: run.recency):
-        if not _is_part_of(run, latest.get(_slot(run), run)):
-            latest[_slot(run)] = run
+        older = latest.get(_repeat_key(run))
+        if older is None or not _is_part_of(run, older):
+            latest[_repeat_key(run)] = run
     return list(latest.values())
 
 
@@ -192,75 +205,74 @@ def _is_part_of(run: TaskRun, larger: TaskRun) -> bool:
 
 
 def current_runs(runs: Iterable[TaskRun]) -> list[TaskRun]:
-    """The latest, without trials that a full run has superseded."""
+    """The latest runs, without the trials that a full run has superseded."""
     newest = latest_runs(runs)
 
-    def but_for_prompts(run: TaskRun) -> tuple[object, ...]:
+    def key_without_prompts(run: TaskRun) -> tuple[object, ...]:
         return run.identity, run.task, run.conditions.scoring, run.conditions.basis
 
-    finished = {but_for_prompts(run) for run in newest if run.complete}
+    finished = {key_without_prompts(run) for run in newest if not run.record.is_trial}
     # A superseded trial stays while another model has only that trial to be compared by.
     needed = {
         (run.task, run.conditions)
         for run in newest
-        if run.complete or but_for_prompts(run) not in finished
+        if not run.record.is_trial or key_without_prompts(run) not in finished
     }
     return [run for run in newest if (run.task, run.conditions) in needed]
 
 
 def superseded(runs: Sequence[TaskRun]) -> list[Note]:
-    """Greedy repeats agree, so one that does not may be another model under the same name."""
-    newest = {_slot(run): run for run in latest_runs(runs)}
-    notices = {
-        run.path: Code.SUPERSEDED(path=run.path, model=run.identity.label)
-        for run in runs
-        if abs(_headline_value(run) - _headline_value(newest[_slot(run)])) > 0
-        and not _is_part_of(run, newest[_slot(run)])
-    }
-    return list(notices.values())
+    """A note for each file whose scores differ from those of the repeat that counts.
 
-
-def _headline_value(run: TaskRun) -> float:
-    return run.figures[run.headline].value
-
-
-def _slot(run: TaskRun) -> tuple[Identity, str, Conditions]:
-    return run.identity, run.task, run.conditions
+    Greedy repeats agree, so such a file may be of another model under the same name.
+    """
+    latest = {_repeat_key(run): run for run in latest_runs(runs)}
+    notes = {}
+    for run in runs:
+        repeat = latest[_repeat_key(run)]
+        change = run.figures[run.headline].value - repeat.figures[repeat.headline].value
+        if abs(change) > 0 and not _is_part_of(run, repeat):  # NaN is no change
+            notes[run.path] = Code.SUPERSEDED(path=run.path, model=run.identity.label)
+    return list(notes.values())
 
 
 def build_rows(all_runs: Sequence[TaskRun]) -> list[Row]:
-    """A model has further rows for its unusual runs, which must not unrank its usual ones."""
+    """One row for each model, and further rows for its runs under unusual conditions.
+
+    In the same row, those would keep its usual runs from being ranked with other models'.
+    """
     runs = current_runs(all_runs)
     popularity = Counter((run.task, run.conditions) for run in runs)
-    runs.sort(
-        key=lambda run: (*preference(run)[:3], -popularity[run.task, run.conditions], -run.job.date)
-    )
+    runs.sort(key=lambda run: (_oddness(run), -popularity[run.task, run.conditions], -run.job.date))
     usual: dict[str, Conditions] = {}
     for run in runs:
         usual.setdefault(run.task, run.conditions)
-    # A run stays together: under --limit, its small tasks are complete and the others are not.
+    # A file stays together: under --limit, its small tasks are complete and the others are not.
     odd_files = {run.path for run in all_runs if run.conditions != usual[run.task]}
-    ordinary = {_slot(run) for run in all_runs if run.path not in odd_files}
-    rows: dict[tuple[Identity, bool, bool], list[Row]] = {}
+    in_usual_files = {_repeat_key(run) for run in all_runs if run.path not in odd_files}
+    rows_by_kind: dict[tuple[Identity, bool, bool], list[Row]] = {}
     for run in runs:
-        own = rows.setdefault((run.identity, _slot(run) in ordinary, run.lacks_sound_score), [])
-        if all(run.task in row.runs for row in own):
-            own.append(Row(run.identity))
-        next(row for row in own if run.task not in row.runs).runs[run.task] = run
+        kind = run.identity, _repeat_key(run) in in_usual_files, run.lacks_sound_score
+        candidates = rows_by_kind.setdefault(kind, [])
+        if all(run.task in row.runs for row in candidates):
+            candidates.append(Row(run.identity))
+        next(row for row in candidates if run.task not in row.runs).runs[run.task] = run
     cache_users: dict[tuple[str, str], set[Identity]] = {}
     for run in all_runs:
         cache_users.setdefault((run.unkeyed_cache, run.task), set()).add(run.identity)
-    for row in (every_row := [row for own in rows.values() for row in own]):
+    rows = [row for of_kind in rows_by_kind.values() for row in of_kind]
+    for row in rows:
         row.runs = dict(sorted(row.runs.items()))
         for task, run in row.runs.items():
             for remark in _remarks(run, usual[task], cache_users[run.unkeyed_cache, task]):
                 row.remark(remark, [task])
         if len({run.job.origin for run in row.runs.values()} - {""}) > 1:
             row.remark(Code.MIXED_ORIGINS(), row.runs)
-    return every_row
+    return rows
 
 
 def _remarks(run: TaskRun, usual: Conditions, cache_users: set[Identity]) -> list[Note]:
+    """How a run departs from its task's standard, and from the board's `usual` conditions."""
     remarks = list(run.conditions.departures)
     if run.record.is_sample:
         remarks.append(Code.SAMPLE_SIZE(size=run.record.size, total=run.record.total))
@@ -274,9 +286,7 @@ def _remarks(run: TaskRun, usual: Conditions, cache_users: set[Identity]) -> lis
     if run.record.generated_elsewhere:
         remarks.append(Code.UNKNOWN_SETTINGS())
     # A chat template changes the prompts, and so the keys of the cache.
-    rivals = (user for user in cache_users if user != run.identity)
-    if run.unkeyed_cache and any(
-        rival.chat_template == run.identity.chat_template for rival in rivals
-    ):
+    other_templates = (user.chat_template for user in cache_users if user != run.identity)
+    if run.unkeyed_cache and run.identity.chat_template in other_templates:
         remarks.append(Code.SHARED_CACHE())
     return remarks

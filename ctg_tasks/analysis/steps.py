@@ -2,33 +2,35 @@
 
 import math
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from ctg_tasks.analysis.comparison import Comparison, can_fall, check_tolerance, compare_runs
+from ctg_tasks.analysis.comparison import check_tolerance, has_newer_skipped_file
+from ctg_tasks.analysis.gate import Gate, can_regress, significant_falls
 from ctg_tasks.analysis.rows import latest_runs, preference, titles_of_tasks, warnings_about
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import Paths, as_paths
 from ctg_tasks.metrics.catalog import METRICS
-from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.runs.reader import load_runs
-from ctg_tasks.runs.samples import estimate_of, read_samples
+from ctg_tasks.runs.samples import estimate_of, estimates_of
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.overall import overall, overall_value, score_columns, sign_of
 from ctg_tasks.scoring.trust import TrustWarning
-from ctg_tasks.stats.estimate import ALPHA, Estimate
-from ctg_tasks.stats.paired import Pair, clear_gaps, holm
+from ctg_tasks.stats.estimate import Estimate
+from ctg_tasks.stats.paired import Pair, significant_gaps
 
 
 class Course:
-    """The steps that ran the last step's tasks under its conditions, and what they show.
+    """A training run's scores, at the steps that ran the last step's tasks under its conditions.
 
     `ctg compare` and the report both take the best step from here.
 
     Attributes:
-        estimates: For each task, its figure at each step.
+        runs: For each of those steps, its run of each task. The other steps are `left_out`.
+        gated: The task and metric of each figure whose fall is a regression.
+        estimates: For each task and metric, its figure at each step.
         scores: Each step's overall score, which is made of `columns`.
+        scored: The steps whose score is defined.
         tied: The other steps that cannot be told from the `best`.
     """
 
@@ -37,21 +39,18 @@ class Course:
         for run in sorted(latest_runs(runs), key=lambda run: (run.identity.step, *preference(run))):
             by_step.setdefault(run.identity.step or 0, []).insert(0, run)  # the preferred is last
         last = {run.task: run for run in by_step[max(by_step)]}
+        wanted = {(run.task, run.conditions) for run in last.values()}
         alike = {
-            step: {
-                r.task: r for r in own if r.task in last and r.conditions == last[r.task].conditions
-            }
+            step: {run.task: run for run in own if (run.task, run.conditions) in wanted}
             for step, own in by_step.items()
         }
         self.runs = {step: own for step, own in alike.items() if len(own) == len(last)}
         self.left_out = [step for step in alike if step not in self.runs]
         self.columns = score_columns({task: run.record for task, run in last.items()})
-        self._can_fall = [
-            (task, run.deciding_metric) for task, run in last.items() if can_fall(run)
-        ]
+        self.gated = sorted((r.task, r.deciding_metric) for r in last.values() if can_regress(r))
         self.estimates = {
-            column: {step: estimate(own[column[0]]) for step, own in self.runs.items()}
-            for column in dict.fromkeys([*self.columns, *self._can_fall])
+            (task, metric): {step: estimate(own[task]) for step, own in self.runs.items()}
+            for task, metric in dict.fromkeys([*self.columns, *self.gated])
         }
         self.scores = {
             step: overall({column: self.estimates[column][step] for column in self.columns})
@@ -60,10 +59,14 @@ class Course:
         self.scored = [step for step, score in self.scores.items() if not math.isnan(score.value)]
         sign = sign_of(self.columns[0][1])
         self.best = max(self.scored or self.runs, key=lambda step: sign * self.scores[step].value)
-        is_clear = clear_gaps([self.scores[step] for step in self.scored])
-        of_best = is_clear[self.scored.index(self.best)] if self.scored else ()
-        gaps = zip(self.scored, of_best, strict=True)
-        self.tied = [step for step, is_apart in gaps if not is_apart and step != self.best]
+        not_tied = [self.best, *self.worse_than_best(self.scored)]
+        self.tied = [step for step in self.scored if step not in not_tied]
+
+    def worse_than_best(self, steps: list[int], tolerance: float = 0.0) -> list[int]:
+        """Those of the steps that the best one beats, corrected for all the pairs among them."""
+        steps = [self.best, *(step for step in steps if step != self.best)]
+        is_worse = significant_gaps([self.scores[step] for step in steps], tolerance)[0]
+        return [step for index, step in enumerate(steps) if is_worse[index]]
 
     def headline_score(self, step: int) -> float:
         """The overall score by the papers' figures, in which junk counts."""
@@ -72,49 +75,57 @@ class Course:
 
     def falls_after_best(self, tolerance: float) -> dict[str, list[int]]:
         """For each task, the later steps at which it is significantly below the best step."""
-        tests = {
-            (task, step): Pair(by_step[self.best], later, sign_of(metric)).p_of_fall(tolerance)
-            for task, metric in sorted(self._can_fall)
-            for by_step in [self.estimates[task, metric]]
-            for step, later in by_step.items()
-            if step > self.best
-        }
+        pairs = {}
+        for task, metric in self.gated:
+            by_step = self.estimates[task, metric]
+            for step in by_step:
+                if step > self.best:
+                    pairs[task, step] = Pair(by_step[self.best], by_step[step], sign_of(metric))
         falls: dict[str, list[int]] = {}
-        for (task, step), p_value in zip(tests, holm([2 * p for p in tests.values()]), strict=True):
-            if p_value < ALPHA:
-                falls.setdefault(task, []).append(step)
+        for task, step in significant_falls(pairs, tolerance):
+            falls.setdefault(task, []).append(step)
         return falls
 
 
 @dataclass
 class Steps:
-    """`scores` has each step's overall score.
+    """What `compare_steps` found.
 
     Attributes:
+        scores: Each step's overall score, and `headlines` the same by the papers' figures.
         best: The step with the best score.
         tied: The other steps that cannot be told from it.
+        beaten_alone: The tied steps that it beats if only that one pair is tested.
         falls: For each task, the later steps at which it is significantly below the best step.
-        last: The best step against the last, unless they are the same.
+        last_fell: The last step's overall score is significantly below the best step's.
+        refused: Why a regression in the last step could go unseen.
         doubts: For each step, why its score cannot be trusted, if it cannot.
-        headlines: Each step's score by the papers' figures.
         titles: Each task's plain title.
-        is_rate: The scores are shares, which a reader gets in per cent.
+        is_rate: The scores are shares, which are shown in per cent.
     """
 
     scores: dict[int, float]
+    headlines: dict[int, float]
     best: int
-    tied: list[int] = field(default_factory=list)
-    falls: dict[str, list[int]] = field(default_factory=dict)
-    notes: list[Note] = field(default_factory=list)
-    last: Comparison | None = None
-    doubts: dict[int, list[TrustWarning]] = field(default_factory=dict)
-    headlines: dict[int, float] = field(default_factory=dict)
-    titles: dict[str, str] = field(default_factory=dict)
-    is_rate: bool = True
+    tied: list[int]
+    beaten_alone: list[int]
+    falls: dict[str, list[int]]
+    last_fell: bool
+    notes: list[Note]
+    refused: list[Note]
+    doubts: dict[int, list[TrustWarning]]
+    titles: dict[str, str]
+    is_rate: bool
+
+    def gate(self) -> Gate:
+        """Tests the last step against the best."""
+        last = max(self.scores)
+        fallen = [self.titles[task] for task, steps in self.falls.items() if last in steps]
+        return Gate.of(self.last_fell, fallen, self.refused)
 
 
 def compare_steps(folder: Paths, *, tolerance: float = 0.0) -> Steps:
-    """Compare the steps of one training run. A task's fall counts only beyond `tolerance`."""
+    """Compare the steps of one training run. A fall counts only beyond `tolerance`."""
     check_tolerance(tolerance)
     store = load_runs(folder)
     numbered = [run for run in store.runs if run.identity.step is not None]
@@ -124,26 +135,46 @@ def compare_steps(folder: Paths, *, tolerance: float = 0.0) -> Steps:
         remedy = "Give one training run's folder, or two models to compare."
         where = ", ".join(map(str, as_paths(folder)[:5]))
         raise CTGError(f"{where} does not hold several steps of one model, but {found}. {remedy}")
-    course = Course(numbered, _deciding_estimate)
-    best, last = ([*course.runs[step].values()] for step in (course.best, max(course.runs)))
-    notes = [Code.STEP_LEFT_OUT(step=step) for step in course.left_out]
-    notes += [Code.NO_SOUND_SCORE()] * all(run.lacks_sound_score for run in last)
+    damaged: list[TaskRun] = []
+
+    def deciding_estimate(run: TaskRun) -> Estimate:
+        try:
+            return estimates_of(run, [run.deciding_metric])[run.deciding_metric]
+        except CTGError:  # without samples, its tests are unpaired
+            if run.samples_path.exists():
+                damaged.append(run)
+            return estimate_of(run, run.deciding_metric, None)
+
+    course = Course(numbered, deciding_estimate)
+    last = max(course.runs)
+    last_runs = list(course.runs[last].values())
+    notes = store.skipped + [Code.STEP_LEFT_OUT(step=step) for step in course.left_out]
+    if all(run.lacks_sound_score for run in last_runs):
+        notes.append(Code.NO_SOUND_SCORE())
+    refused = _untested_tasks(course, last)
+    if has_newer_skipped_file(last_runs, store.skipped) or set(damaged) & set(last_runs):
+        refused.append(Code.STALE())
     return Steps(
-        {step: score.value for step, score in course.scores.items()},
-        course.best,
-        course.tied,
-        course.falls_after_best(tolerance),
-        store.skipped + notes,
-        None if best == last else compare_runs(best, last, [], store.skipped, tolerance),
-        {step: warnings_about(runs.values()) for step, runs in course.runs.items()},
-        {step: course.headline_score(step) for step in course.runs},
-        titles_of_tasks(last),
-        all(METRICS[metric].is_rate for _, metric in course.columns),
+        scores={step: score.value for step, score in course.scores.items()},
+        headlines={step: course.headline_score(step) for step in course.runs},
+        best=course.best,
+        tied=course.tied,
+        beaten_alone=[step for step in course.tied if course.worse_than_best([step])],
+        falls=course.falls_after_best(tolerance),
+        last_fell=bool(course.gated) and last in course.worse_than_best(course.scored, tolerance),
+        notes=notes,
+        refused=refused,
+        doubts={step: warnings_about(runs.values()) for step, runs in course.runs.items()},
+        titles=titles_of_tasks(last_runs),
+        is_rate=all(METRICS[metric].is_rate for _, metric in course.columns),
     )
 
 
-def _deciding_estimate(run: TaskRun) -> Estimate:
-    outcomes = None
-    with suppress(CTGError):  # without samples, its tests are unpaired
-        outcomes = Outcomes(sample.outcome for sample in read_samples(run))
-    return estimate_of(run, run.deciding_metric, outcomes)
+def _untested_tasks(course: Course, last: int) -> list[Note]:
+    """A note for each task whose figure has no standard error at the best or the last step."""
+    notes = []
+    for task, metric in course.gated:
+        by_step = course.estimates[task, metric]
+        if last != course.best and math.isnan(by_step[course.best].stderr + by_step[last].stderr):
+            notes.append(Code.NOT_TESTED(task=task, metric=metric))
+    return notes

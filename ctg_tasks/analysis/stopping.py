@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.stats.estimate import ALPHA, Estimate, Figure, Floats, Scale, t_quantile
-from ctg_tasks.stats.paired import average, difference
+from ctg_tasks.stats.estimate import ALPHA, Z_95, Estimate, Figure, Floats, Scale
+from ctg_tasks.stats.paired import average, difference, significant_leads
 from ctg_tasks.stats.sequential import neyman_sizes, pocock_boundary
 
 DEFAULT_TOLERANCE = 0.02
-GROWTH = 4 / 3
-_FIRST_PROMPTS, _FIRST_OF_A_TASK = 64, 20
+_GROWTH = 4 / 3  # of the tokens, from one round to the next
+_FIRST_ROUND_PROMPTS, _FEWEST_OF_A_TASK = 64, 20
 # Stopping at a width needs no boundary (Chow and Robbins, 1965), but a short run tends to stop
 # where its error is too small by chance. benchmarks/stopping.py measures the coverage with this.
-_FOR_PRECISION = 1.12
+_PRECISION_WIDENING = 1.12
 
 
 class Reading(NamedTuple):
@@ -50,9 +50,9 @@ class Round:
         scores: Of the models that are still asked, the best first.
         leads: The first one's score minus each other's that this round asked.
         dropped: The models that this round showed to be worse, or no better by the tolerance.
-        share: Of the tokens that every prompt would take with every model, as an estimate.
-        precision: How well a single model's score is known, with some caution.
-        widening: What errors are multiplied by, since any round could have been the last.
+        share: The `tokens` so far, over an estimate of those for every prompt and model.
+        precision: A single model's margin of error, with the small-sample correction.
+        widening: The factor on standard errors, since any round could have been the last.
     """
 
     number: int
@@ -69,24 +69,27 @@ class Round:
 
 
 def reach(figure: Figure) -> float:
-    """How far an interval goes from its value, on its longer side."""
+    """The margin of error: how far the interval goes from the value, on its longer side."""
     return max(figure.value - figure.low, figure.high - figure.value)
 
 
 def reach_at(rate: float, clusters: Sequence[Sequence[str]]) -> float:
-    """With every prompt of the tasks, for a model that passes so many, each by itself."""
+    """The margin of error after every prompt, if a model passes each independently at `rate`.
 
-    def score(own: Sequence[str]) -> Estimate:
-        names = sorted(set(own))
-        part = math.sqrt(rate * (1 - rate) / len(own) / len(names))
-        return Estimate(rate, names, np.full(len(names), part), Scale.RATE, len(own))
-
-    return reach(Figure.of(average(list(map(score, clusters))).widened(_FOR_PRECISION)))
+    `clusters` has, for each task, the cluster of each prompt.
+    """
+    scores = []
+    for of_prompts in clusters:
+        names = sorted(set(of_prompts))
+        influence = math.sqrt(rate * (1 - rate) / len(of_prompts) / len(names))
+        influences = np.full(len(names), influence)
+        scores.append(Estimate(rate, names, influences, Scale.RATE, len(of_prompts)))
+    return reach(Figure.of(average(scores).widened(_PRECISION_WIDENING)))
 
 
 @dataclass(frozen=True)
 class Precision:
-    """Until one model's interval is this narrow."""
+    """The goal of asking until one model's margin of error is at most `points`."""
 
     points: float
 
@@ -95,114 +98,129 @@ class Precision:
             raise CTGError(f"--precision is a share, such as 0.03 for 3 points, not {self.points}.")
 
     def judge(self, now: Round, readings: Mapping[str, Readings], looks: int, models: int) -> None:
-        (own,) = readings.values()
-        now.widening = _FOR_PRECISION if looks > 1 else 1
+        """Fills in the round's precision, and its ending if the goal is reached."""
+        ((model, own),) = readings.items()
+        now.widening = _PRECISION_WIDENING if looks > 1 else 1
         score = _score(own).widened(now.widening)
-        now.scores = dict.fromkeys(now.scores, Figure.of(score))
-        now.precision = reach(Figure.of(score.widened(_caution(score, now.sizes))))
+        now.scores = {model: Figure.of(score)}
+        now.precision = reach(Figure.of(score.widened(_small_sample_factor(score, now.sizes))))
         if now.precision <= self.points:
             now.ending = Ending.PRECISE
 
 
 @dataclass(frozen=True)
 class Decision:
-    """Until one model is the best, or no other can be better by `tolerance`."""
+    """The goal of asking until one model is the best, or no other can be better by `tolerance`."""
 
     tolerance: float = DEFAULT_TOLERANCE
 
     def judge(self, now: Round, readings: Mapping[str, Readings], looks: int, models: int) -> None:
-        now.widening = pocock_boundary(looks, GROWTH, ALPHA) / t_quantile(1 - ALPHA / 2, math.inf)
+        """Fills in the round's leads and dropped models, and its ending if there is one.
+
+        `looks` is the most rounds that there can be, and `models` how many began.
+        """
         leader, *others = now.scores
+        now.widening = pocock_boundary(looks, _GROWTH, ALPHA) / Z_95
+        # Of two models, one must be shown to be worse. Of more, only the best matters, so it is
+        # enough that a model cannot be ahead by the tolerance.
+        margin = 0 if models == 2 else -self.tolerance
         scores = {model: _score(own) for model, own in readings.items()}
         for other in others:
             lead = difference(scores[other], scores[leader]).estimate
-            now.leads[other] = Figure.of(lead.widened(now.widening * _caution(lead, now.sizes)))
-        leads = now.leads.values()
-        # Of two models, neither may be ahead by the tolerance. Of more, only the best matters.
-        least = 0 if models == 2 else -self.tolerance
-        now.dropped = [other for other, lead in now.leads.items() if lead.low > least]
-        if not leads:
+            widening = now.widening * _small_sample_factor(lead, now.sizes)
+            now.leads[other] = Figure.of(lead.widened(widening))
+            pair = [scores[leader].widened(widening), scores[other].widened(widening)]
+            if significant_leads(pair, [(0, 1)], margin).all():
+                now.dropped.append(other)
+            if models == 2:  # saved with both runs, so that later tables reach the same verdict
+                now.widening = widening
+        still_open = [other for other in others if other not in now.dropped]
+        if not others:
             now.ending = Ending.FAILED
-        elif now.dropped == others or all(lead.high < self.tolerance for lead in leads):
+        elif not still_open or all(lead.high < self.tolerance for lead in now.leads.values()):
             now.ending = Ending.DECIDED
         elif not any(
-            self._may_settle(now.leads[other], now, [readings[leader], readings[other]], least)
-            for other in others
-            if other not in now.dropped
+            self._may_settle(now.leads[other], now, [readings[leader], readings[other]], margin)
+            for other in still_open
         ):
             now.ending = Ending.TOO_FEW_PROMPTS
 
-    def _may_settle(self, lead: Figure, now: Round, pair: list[Readings], least: float) -> bool:
-        """Whether the other prompts have a fair chance to (Lan, Simon and Halperin, 1982)."""
-        parts = (_spreads(pair) / len(now.sizes)) ** 2
-        variance, last = (parts / now.sizes).sum(), (parts / now.totals).sum()
-        swing, last_reach = math.sqrt(variance - last), reach(lead) * math.sqrt(last / variance)
-        swing *= t_quantile(1 - ALPHA / 2, math.inf)
-        highest, lowest = lead.value + swing, max(0, lead.value - swing)
-        return highest - last_reach > least or lowest + last_reach < self.tolerance
+    def _may_settle(self, lead: Figure, now: Round, pair: list[Readings], margin: float) -> bool:
+        """Whether the remaining prompts have a fair chance to decide the pair.
+
+        This is stochastic curtailment (Lan, Simon and Halperin, 1982).
+        """
+        of_one_prompt = (_stdevs(pair) / len(now.sizes)) ** 2
+        variance = (of_one_prompt / now.sizes).sum()
+        final_variance = (of_one_prompt / now.totals).sum()
+        final_reach = reach(lead) * math.sqrt(final_variance / variance)
+        drift = Z_95 * math.sqrt(variance - final_variance)  # how far the lead may still move
+        may_win = lead.value + drift - final_reach > margin
+        may_tie = max(0, lead.value - drift) + final_reach < self.tolerance
+        return may_win or may_tie
 
 
 Goal = Precision | Decision
 
 
 def in_rounds(goal: Goal, models: list[str], totals: list[int], ask: Ask) -> Iterator[Round]:
-    """`totals` has each task's number of prompts. Only the last round has an `ending`.
+    """Asks the models more and more prompts, and yields each round. Only the last has an `ending`.
 
-    The rounds do not depend on the precision, so a finer one goes on where a coarser one stopped.
+    `totals` has each task's number of prompts. The rounds do not depend on the precision, so a
+    finer one goes on where a coarser one stopped.
     """
-    first = max(_FIRST_OF_A_TASK, _FIRST_PROMPTS // len(totals))
-    sizes, asked = [min(first, total) for total in totals], models
-    latest: dict[str, Readings] = {}
-    number = looks = 0
+    first_size = max(_FEWEST_OF_A_TASK, _FIRST_ROUND_PROMPTS // len(totals))
+    sizes, asked = [min(first_size, total) for total in totals], models
+    latest: dict[str, Readings] = {}  # of dropped models too
+    number = 1
     while readings := {model: own for model in asked if (own := ask(model, sizes))}:
         latest |= readings
-        costs = np.sum([[part.tokens for part in own] for own in readings.values()], axis=0)
-        if not number:
-            start = costs @ sizes / (costs @ totals)
-            looks = 1 + math.ceil(-math.log(start, GROWTH))
-        now = _after(number := number + 1, sizes, readings, latest, totals)
+        costs = np.sum([[task.tokens for task in own] for own in readings.values()], axis=0)
+        if number == 1:
+            first_share = costs @ sizes / (costs @ totals)
+            looks = 1 + math.ceil(-math.log(first_share, _GROWTH))
+        scores = {model: Figure.of(_score(own)) for model, own in readings.items()}
+        best_first = dict(sorted(scores.items(), key=lambda entry: -entry[1].value))
+        now = Round(number, sizes, totals, best_first, *_tokens_and_share(latest, totals))
         goal.judge(now, readings, looks, len(models))
-        now.ending = now.ending or (Ending.TOO_FEW_PROMPTS if sizes == totals else None)
+        if not now.ending and sizes == totals:
+            now.ending = Ending.TOO_FEW_PROMPTS
         yield now
         if now.ending:
             return
         asked = [model for model in now.scores if model not in now.dropped]
-        spreads = _spreads([readings[model] for model in asked])
-        budget = start * GROWTH**number * (costs @ totals)
+        stdevs = _stdevs([readings[model] for model in asked])
+        budget = first_share * _GROWTH**number * (costs @ totals)
         budget = max(budget, costs @ sizes + 1)  # the costs are estimates, which may have moved
-        sizes = neyman_sizes(spreads, costs, np.array(sizes), np.array(totals), budget)
+        sizes = neyman_sizes(stdevs, costs, np.array(sizes), np.array(totals), budget)
+        number += 1
 
 
-def _after(
-    number: int,
-    sizes: list[int],
-    readings: Mapping[str, Readings],
-    latest: Mapping[str, Readings],
-    totals: list[int],
-) -> Round:
-    scores = {model: Figure.of(_score(own)) for model, own in readings.items()}
-    parts = [pair for own in latest.values() for pair in zip(own, totals, strict=True)]
-    spent = sum(part.tokens * len(part.earned) for part, _ in parts)
-    whole = sum(part.tokens * total for part, total in parts)
-    standing = dict(sorted(scores.items(), key=lambda pair: -pair[1].value))
-    return Round(number, sizes, totals, standing, spent, spent / whole)
+def _tokens_and_share(readings: Mapping[str, Readings], totals: list[int]) -> tuple[float, float]:
+    """The tokens that all the models have used, and their share of those for every prompt."""
+    tasks = [pair for own in readings.values() for pair in zip(own, totals, strict=True)]
+    spent = sum(task.tokens * len(task.earned) for task, _ in tasks)
+    return spent, spent / sum(task.tokens * total for task, total in tasks)
 
 
 def _score(readings: Readings) -> Estimate:
-    return average([part.score for part in readings])
+    return average([task.score for task in readings])
 
 
-def _spreads(models: list[Readings]) -> Floats:
-    """How each task's answers vary, or their differences from the first model's."""
-    spreads = []
+def _stdevs(models: list[Readings]) -> Floats:
+    """For each task, the standard deviation of what one model's answers earned.
+
+    With several models, it is that of the differences between the first model and the others.
+    """
+    stdevs = []
     for first, *others in zip(*models, strict=True):
-        varying = np.array([first.earned - other.earned for other in others] or [first.earned])
-        # A task that has not varied yet may still do so.
-        spreads.append(math.sqrt(varying.var(axis=1).mean() + 1 / len(first.earned)))
-    return np.array(spreads)
+        values = np.array([first.earned - other.earned for other in others] or [first.earned])
+        # The second term is there since a task that has not varied yet may still do so.
+        stdevs.append(math.sqrt(values.var(axis=1).mean() + 1 / len(first.earned)))
+    return np.array(stdevs)
 
 
-def _caution(estimate: Estimate, sizes: list[int]) -> float:
-    """The error's growth if one more answer of each task had gone the other way."""
+def _small_sample_factor(estimate: Estimate, sizes: list[int]) -> float:
+    """How much the standard error would grow if one more answer of each task went the other way."""
     unseen = math.hypot(*(1 / size / len(sizes) for size in sizes))
     return math.hypot(1, unseen / estimate.stderr) if estimate.stderr else 1

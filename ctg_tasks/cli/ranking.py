@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 import typer
 
 from ctg_tasks import results
-from ctg_tasks.analysis.comparison import Comparison
 from ctg_tasks.cli.options import Folders, Format, Sort
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.display import printable
@@ -18,6 +17,7 @@ from ctg_tasks.output.terminal import emit, say, say_skipped
 from ctg_tasks.output.terminal.comparison import show_comparison, show_steps
 from ctg_tasks.output.terminal.leaderboard import show_leaderboard
 from ctg_tasks.output.terminal.retries import show_retries
+from ctg_tasks.results import Comparison, Steps
 
 
 def leaderboard(
@@ -61,6 +61,7 @@ def leaderboard(
 
 
 def _columns(given: list[str]) -> dict[str, str]:
+    """From each `--column`'s header to the name of its figure. A name alone is its own header."""
     columns: dict[str, str] = {}
     for entry in given:
         header, equals, name = map(str.strip, entry.rpartition("="))
@@ -86,41 +87,31 @@ def compare(
     tolerance: Annotated[float, typer.Option(help="A drop that is accepted, such as 0.02.")] = 0.0,
 ) -> None:
     """Test whether B really differs from A, or find the best step of one training run."""
-    comparison: Comparison | None
-    is_pair = len(folders) == 2
-    if not is_pair:
-        steps = results.compare_steps(folders, tolerance=tolerance)
-        comparison, notes, data = steps.last, steps.notes, steps_as_json(steps)
+    found: Comparison | Steps
+    if len(folders) == 2:
+        found = results.compare(folders[0], folders[1], tolerance=tolerance)
     else:
-        comparison = results.compare(folders[0], folders[1], tolerance=tolerance)
-        before, after = comparison.a, comparison.b
-        is_one_run = before.model == after.model and None not in (before.step, after.step)
-        # A shell lists checkpoint-1000 before checkpoint-500.
-        if fail_on_regression and is_one_run and (before.step or 0) > (after.step or 0):
-            raise CTGError("The gate tests B against A, and B is the earlier step. Swap them.")
-        notes, data = comparison.notes, comparison.to_list()
-    for note in notes + (comparison.refused if comparison else []):
+        found = results.compare_steps(folders, tolerance=tolerance)
+    gate = found.gate() if fail_on_regression else None
+    for note in found.notes + found.refused:
         say(f"Note: {printable(note)}")
-    if format == "json":
-        for warning in comparison.warnings if comparison and is_pair else ():
+    if isinstance(found, Steps) and format == "json":
+        _emit_json(steps_as_json(found))
+    elif isinstance(found, Steps):
+        show_steps(found)
+    elif format == "json":
+        for warning in found.warnings:
             say(f"Warning: {printable(warning)}")
-        emit(json.dumps(data, indent=2, allow_nan=False) + "\n", None)
-    elif not is_pair:
-        show_steps(steps)
-    elif comparison:
-        show_comparison(comparison, flips)
-    if fail_on_regression and comparison:
-        _gate(comparison)
+        _emit_json(found.to_list())
+    else:
+        show_comparison(found, flips)
+    if gate and gate.exit_status:
+        say(gate.message)
+        raise typer.Exit(gate.exit_status)
 
 
-def _gate(comparison: Comparison) -> None:
-    if comparison.regressed and not comparison.is_stale:
-        fallen = [comparison.titles[c.task] for c in comparison.changes if c.regression]
-        is_overall = comparison.overall.regression and len(comparison.headline_pairs) > 1
-        say(f"Regression in {', '.join(['the overall score'] * is_overall + fallen)}")
-        raise typer.Exit(1)
-    if comparison.refused:
-        raise CTGError("A regression cannot be ruled out, since not every task could be compared.")
+def _emit_json(rows: object) -> None:
+    emit(json.dumps(rows, indent=2, allow_nan=False) + "\n", None)
 
 
 def retries(folders: Folders, format: Format = "table") -> None:
@@ -128,7 +119,7 @@ def retries(folders: Folders, format: Format = "table") -> None:
     if not (figures := results.retries(folders)):
         raise CTGError("No run there has retries. Add --retries N to `ctg run`.")
     if format == "json":
-        emit(json.dumps(retries_as_json(figures), indent=2, allow_nan=False) + "\n", None)
+        _emit_json(retries_as_json(figures))
     else:
         show_retries(figures)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ctg_tasks.analysis.reference import TRIVIAL
 from ctg_tasks.analysis.rows import Group, Leaderboard, Row, titles_of_tasks
 from ctg_tasks.core.notes import Code, Note, in_brief
-from ctg_tasks.core.wording import Worded
+from ctg_tasks.core.wording import Worded, listed
 from ctg_tasks.io.display import number, printable
 from ctg_tasks.metrics.catalog import HELD, METRICS, SOUND_SCORE
 from ctg_tasks.runs.identity import Identity
@@ -20,7 +20,7 @@ _STOPS = {"\n\n": "a blank line", "\n": "the end of a line"}
 
 
 def short_labels(models: Collection[str]) -> dict[str, str]:
-    """Without the folders and owners that tell no two models apart."""
+    """Each model's name, cut to its last one or two path parts where those are unique."""
     short = {model: model for model in models}
     for depth in (2, 1):
         ends = {model: "/".join(model.split("/")[-depth:]) for model in models}
@@ -30,7 +30,7 @@ def short_labels(models: Collection[str]) -> dict[str, str]:
 
 
 def short_names(rows: Sequence[Row]) -> dict[Row, str]:
-    """With a chat template only where it tells two rows apart."""
+    """Each row's short label. It names a chat template only where that tells two rows apart."""
     short = short_labels({row.identity.model for row in rows})
     named = {row: replace(row.identity, model=short[row.identity.model]) for row in rows}
     templates: dict[Identity, set[str]] = {}
@@ -38,11 +38,13 @@ def short_names(rows: Sequence[Row]) -> dict[Row, str]:
         templates.setdefault(replace(who, chat_template=""), set()).add(who.chat_template)
 
     def name_of(who: Identity) -> str:
-        used = templates[bare := replace(who, chat_template="")]
-        label = bare.label if len(used) == 1 else who.label
-        return printable(f"{label} {who.chat_template}".strip() if len(used - {""}) > 1 else label)
+        without_template = replace(who, chat_template="")
+        used = templates[without_template]
+        if len(used - {""}) > 1:
+            return f"{who.label} {who.chat_template}".strip()
+        return who.label if len(used) > 1 else without_template.label
 
-    return {row: name_of(who) for row, who in named.items()}
+    return {row: printable(name_of(who)) for row, who in named.items()}
 
 
 def reference_names(board: Leaderboard) -> dict[Row, str]:
@@ -61,21 +63,23 @@ def task_titles(rows: Sequence[Row]) -> dict[str, str]:
 
 
 def titles_of(columns: Sequence[Column], rows: Sequence[Row]) -> dict[Column, str]:
+    """Each column's task title, followed by its metric unless that is the task's usual one."""
     titles = task_titles(rows)
     runs = [run for row in rows for run in row.runs.values()]
-    # Beside a newer run, an old one's figure needs its name.
+    # If any run of a task has sound_score, that is the usual metric.
     runs.sort(key=lambda run: not run.lacks_sound_score)
     deciding = {run.task: run.deciding_metric for run in runs}
 
     def title(task: str, metric: str) -> str:
         what = METRICS[metric].title.lower() if task in titles and metric in METRICS else metric
-        return titles.get(task, task) + f": {what}" * (metric != deciding.get(task))
+        of_task = titles.get(task, task)
+        return of_task if metric == deciding.get(task) else f"{of_task}: {what}"
 
     return {column: title(*column) for column in columns}
 
 
 def columns_of(group: Group, with_headlines: bool = False) -> list[Column]:
-    """What it is ranked by, then the other tasks, then the gains."""
+    """A table's columns: what the group is ranked by, then its other tasks, then the gains."""
     runs = [run for row in group.rows for run in row.runs.values()]
     tasks = sorted({(run.task, run.deciding_metric) for run in runs})
     tasks += sorted({(run.task, run.headline) for run in runs if with_headlines})
@@ -94,7 +98,7 @@ def filled_columns(columns: Sequence[Column], group: Group) -> list[Column]:
 
 def ranked_by(group: Group) -> str:
     names = ", ".join(map("/".join, group.ranked_by))
-    formula = f"{FORMULA} of " * (len(group.ranked_by) > 1)
+    formula = f"{FORMULA} of " if len(group.ranked_by) > 1 else ""
     return f"Ranked by {formula}{names}" if names else "Not ranked"
 
 
@@ -115,29 +119,36 @@ def shown_interval(figure: Figure, is_rate: bool = True) -> str:
 
 
 def deciding_group(board: Leaderboard) -> Group:
-    """The first in which there is anything to compare."""
+    """The first group that has two rows with a score, or else the first of all."""
     return max(board.groups, key=lambda group: len(group.standing) > 1)
 
 
 def verdict(board: Leaderboard, names: Mapping[Row, str]) -> str:
+    """Says who is ahead and whether that is beyond noise, or gives a lone model's score."""
     group = deciding_group(board)
     if not group.standing:
         return "No model has a score to rank it by."
     first, *others = group.standing
     score, is_rate = first.score, all(map(first.is_rate, group.ranked_by))
     assert score is not None
-    if not others:
-        low, value, high = (shown(bound, is_rate) for bound in (score.low, score.value, score.high))
-        interval = f" (95% interval {low} to {high})"
-        interval = " (too few different prompts for an interval)" if low == "-" else interval
-        alone = ", and no other row compares with it" * (len(board.rows) > 1)
-        return f"{names[first]} scores {value}{interval}{alone}."
-    return _lead(group, names, is_rate)
+    if others:
+        lead, beaten = _lead(group, names, is_rate), [names[row] for row in group.beaten_alone]
+        if not beaten:
+            return lead
+        return f"{lead} {correction_caveat(f'{len(group.standing)} rows', some_names(beaten))}"
+    low, value, high = (shown(bound, is_rate) for bound in (score.low, score.value, score.high))
+    interval = f"95% interval {low} to {high}"
+    if math.isnan(score.low):
+        interval = "too few different prompts for an interval"
+    alone = ", and no other row compares with it" if len(board.rows) > 1 else ""
+    return f"{names[first]} scores {value} ({interval}){alone}."
 
 
 def _lead(group: Group, names: Mapping[Row, str], is_rate: bool) -> str:
     first, second = group.standing[:2]
-    gap = abs(first.score.value - second.score.value)  # type: ignore[union-attr]
+    assert first.score is not None
+    assert second.score is not None
+    gap = abs(first.score.value - second.score.value)
     if gap < 1e-9:
         return f"{names[first]} and {names[second]} have the same score."
     size = f"{100 * gap:.1f} points" if is_rate else f"{gap:.2f}"
@@ -150,55 +161,60 @@ def _lead(group: Group, names: Mapping[Row, str], is_rate: bool) -> str:
     return f"{lead}, which is beyond noise{but}."
 
 
+def correction_caveat(compared: str, beaten: str) -> str:
+    """Explains why a table calls a pair tied that `ctg compare A B` tells apart."""
+    return f"That allows for comparing {compared}: tested as a single pair, it beats {beaten}."
+
+
 def some_names(names: Sequence[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    """Such as "a, b and c", or "a, b and 5 more"."""
+    return listed(names, most=_MOST_NAMED if len(names) <= _MOST_NAMED else _MOST_NAMED - 1)
 
 
 def warnings_of(rows: Sequence[Row], names: Mapping[Row, str]) -> list[tuple[str, Row, str]]:
-    """Each remedy once with the rows that need it, then the worst of them, and the kind."""
-    about: dict[tuple[str, str], dict[str, Row]] = {}
-    for doubt, row in sorted(((d, r) for r in rows for d in r.doubts), key=lambda e: -e[0].share):
-        where = f"{doubt.share:.0%} for {names[row]} in {doubt.title}"
-        about.setdefault((doubt.kind, doubt.remedy), {})[where] = row
-    return [
-        (f"{kind.capitalize()} answers: {some_names([*who])}. {remedy}", worst, kind)
-        for (kind, remedy), who in about.items()
-        for worst, *_ in [who.values()]
-    ]
+    """One warning for each kind of doubt and its remedy: the text, the worst row, and the kind."""
+    doubts = [(doubt, row) for row in rows for doubt in row.doubts]
+    cases: dict[tuple[str, str], dict[str, Row]] = {}
+    for doubt, row in sorted(doubts, key=lambda pair: -pair[0].share):
+        case = f"{doubt.share:.0%} for {names[row]} in {doubt.title}"
+        cases.setdefault((doubt.kind, doubt.remedy), {})[case] = row
+    warnings = []
+    for (kind, remedy), row_of in cases.items():
+        text = f"{kind.capitalize()} answers: {some_names(list(row_of))}. {remedy}"
+        warnings.append((text, next(iter(row_of.values())), kind))
+    return warnings
 
 
 def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) -> list[str]:
-    """The notes, each once. Only `in_full` do they name the tasks that they are about."""
-    about, titles = dict[str, list[str]](), task_titles(group.rows)
+    """The group's notes, each once with its rows. Only `in_full` do they name their tasks."""
+    remarks = []
+    columns = {row: set(row.score_columns) for row in group.rows}
+    of_any, of_all = set.union(*columns.values()), set.intersection(*columns.values())
+    if not group.title and set(group.ranked_by) == of_all and of_all != of_any:
+        lacking = some_names([names[row] for row in group.rows if columns[row] != of_any])
+        shared = f"{len(of_all)} of the {len(of_any)} tasks"
+        remarks.append(f"ranked on only {shared}, since {lacking} did not run them all")
+    rows_with, titles = dict[str, list[str]](), task_titles(group.rows)
     for row in group.rows:
         for remark in _remarks_on(row, titles, in_full):
-            about.setdefault(remark, []).append(names[row])
-    own = [set(row.score_columns) for row in group.rows]
-    every, partial = set.union(*own), []
-    if not group.title and every != set(group.ranked_by) == set.intersection(*own):
-        lacking = some_names([names[row] for row in group.rows if set(row.score_columns) != every])
-        shared = f"{len(group.ranked_by)} of the {len(every)} tasks"
-        partial = [f"ranked on only {shared}, since {lacking} did not run them all"]
-    return partial + [
-        remark if len(who) == len(group.rows) else f"{some_names(who)}: {remark}"
-        for remark, who in about.items()
-    ]
+            rows_with.setdefault(remark, []).append(names[row])
+    for remark, who in rows_with.items():
+        remarks.append(remark if len(who) == len(group.rows) else f"{some_names(who)}: {remark}")
+    return remarks
 
 
 def _remarks_on(row: Row, titles: Mapping[str, str], in_full: bool) -> Iterable[str]:
     if not in_full:
         return dict.fromkeys(plainly(in_brief(note)) for note in row.remarks)
-    return [
-        f"{', '.join(map(titles.__getitem__, tasks))}: " * (len(tasks) < len(row.runs))
-        + plainly(note)
-        for note, tasks in row.remarks.items()
-    ]
+    remarks = []
+    for note, tasks in row.remarks.items():
+        where = ", ".join(titles[task] for task in tasks)
+        remarks.append(f"{where}: {plainly(note)}" if len(tasks) < len(row.runs) else plainly(note))
+    return remarks
 
 
 def plainly(note: Note) -> str:
-    """Boards keep a note's own words in their keys, so those cannot change."""
+    """A note in plainer words. Its own words cannot change, since boards keep them as keys."""
     if note.code is Code.UNKNOWN_SETTINGS:
         return "its answers were given to `ctg score`, so how they were generated is not known"
     name, value = map(note.values.get, ("name", "value"))

@@ -5,54 +5,57 @@ the other shape gets a narrow interval around the wrong place.
 """
 
 from collections.abc import Sequence
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ctg_tasks.stats.estimate import ALPHA, Estimate, Floats, Scale
+from ctg_tasks.stats.estimate import Z_95, Estimate, Floats, Scale
 
 # Added to each count's passes and failures, so that all or none passing still has a finite fit.
 _PRIOR = 0.05
-_POINTS, _STEPS = 4000, 50
+_GRID_POINTS, _NEWTON_STEPS = 4000, 50
+_LARGEST_STEP = 3  # in log-odds
 
 
-def _terms(counts: Floats) -> Floats:
+def _predictors(counts: Floats) -> Floats:
     return np.stack([np.ones_like(counts), counts, np.log(counts)], axis=-1)
 
 
 def half_point(
-    clusters: Sequence[str], numbers: ArrayLike, counts: ArrayLike, passed: ArrayLike
+    clusters: Sequence[str], cluster_indexes: ArrayLike, counts: ArrayLike, passed: ArrayLike
 ) -> Estimate:
-    """It needs three different counts. `numbers` gives each observation's index in `clusters`.
+    """The count at which a logistic fit of `passed` is one half. It needs three different counts.
 
-    Nothing is extrapolated: 0 means below the lowest count, and the highest means beyond it. Such
-    a value has no error. The interval has the counts at which the fit may well be one half.
+    Nothing is extrapolated: 0 means below the lowest count, and the highest count means beyond
+    it. Such a value has no standard error. The interval is where the fit's band holds one half.
     """
-    levels, level = np.unique(np.asarray(counts, dtype=float), return_inverse=True)
-    terms, tries = _terms(levels), np.bincount(level) + 2 * _PRIOR
-    passes = np.bincount(level, np.asarray(passed, dtype=float)) + _PRIOR
-    weights = np.zeros(terms.shape[1])
-    for _ in range(_STEPS):  # Newton's method, held back where a step would leap
-        rates = 0.5 + 0.5 * np.tanh(terms @ weights / 2)
-        covariance = np.linalg.pinv(terms.T * tries * rates * (1 - rates) @ terms)
-        step = covariance @ terms.T @ (passes - tries * rates)
-        weights += step / max(1, np.abs(terms @ step).max() / 3)
-    grid = np.geomspace(levels[0], levels[-1], _POINTS)
-    along = _terms(grid)
-    odds, errors = along @ weights, np.sqrt(((along @ covariance) * along).sum(axis=1))
-    reach = NormalDist().inv_cdf(1 - ALPHA / 2) * errors
-    value, low, high = (_first_fall(grid, line) for line in (odds, odds - reach, odds + reach))
+    levels, level_of = np.unique(np.asarray(counts, dtype=float), return_inverse=True)
+    predictors, trials = _predictors(levels), np.bincount(level_of) + 2 * _PRIOR
+    passes = np.bincount(level_of, np.asarray(passed, dtype=float)) + _PRIOR
+    weights = np.zeros(predictors.shape[1])
+    for _ in range(_NEWTON_STEPS):
+        rates = 0.5 + 0.5 * np.tanh(predictors @ weights / 2)
+        covariance = np.linalg.pinv(predictors.T * trials * rates * (1 - rates) @ predictors)
+        step = covariance @ predictors.T @ (passes - trials * rates)
+        weights += step / max(1, np.abs(predictors @ step).max() / _LARGEST_STEP)
+    grid = np.geomspace(levels[0], levels[-1], _GRID_POINTS)
+    on_grid = _predictors(grid)
+    log_odds = on_grid @ weights
+    margin = Z_95 * np.sqrt(((on_grid @ covariance) * on_grid).sum(axis=1))
+    value, low, high = (_first_zero(grid, log_odds + shift) for shift in (0, -margin, margin))
     influence = np.full(len(clusters), np.nan)
-    if 0 < value < levels[-1]:
-        pulls = terms @ covariance @ _terms(np.array(value)) / -(weights[1] + weights[2] / value)
-        surprises = np.asarray(passed) - rates[level]
-        influence = np.bincount(numbers, pulls[level] * surprises, len(clusters)).astype(float)
-    return Estimate(value, clusters, influence, Scale.POSITIVE, len(level), bounds=(low, high))
+    if 0 < value < levels[-1]:  # the delta method
+        slope = weights[1] + weights[2] / value
+        shift_per_pass = predictors @ covariance @ _predictors(np.array(value)) / -slope
+        shifts = shift_per_pass[level_of] * (np.asarray(passed) - rates[level_of])
+        influence = np.bincount(cluster_indexes, shifts, len(clusters)).astype(float)
+    return Estimate(value, clusters, influence, Scale.POSITIVE, len(level_of), bounds=(low, high))
 
 
-def _first_fall(grid: Floats, odds: Floats) -> float:
-    if not len(below := np.flatnonzero(odds <= 0)):
+def _first_zero(grid: Floats, curve: Floats) -> float:
+    """Where the curve first falls to 0. It is 0 if the curve starts below, and the grid's end
+    if the curve stays above."""
+    if not len(below := np.flatnonzero(curve <= 0)):
         return float(grid[-1])
     at = below[0]
-    return float(np.interp(0, odds[[at, at - 1]], grid[[at, at - 1]])) if at else 0.0
+    return float(np.interp(0, curve[[at, at - 1]], grid[[at, at - 1]])) if at else 0.0

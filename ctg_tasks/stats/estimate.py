@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 
 ALPHA = 0.05
+Z_95 = NormalDist().inv_cdf(1 - ALPHA / 2)
 # Below this, a spread between clusters is rounding and not variation.
 NOISE = 1e-12
 
@@ -21,30 +23,34 @@ class Scale(Enum):
 
     RATE = (0.0, 1.0)
     RATE_DIFFERENCE = (-1.0, 1.0)
-    CORRELATION = (-1.0, 1.0, "fisher")
+    CORRELATION = (-1.0, 1.0, "fisher")  # the third value keeps it apart from RATE_DIFFERENCE
     POSITIVE = (0.0, math.inf)
     ANY = (-math.inf, math.inf)
 
 
-def t_quantile(probability: float, freedom: float) -> float:
+def t_quantile(probability: float, df: float) -> float:
     from scipy.special import stdtrit  # late: `import ctg_tasks.cli` should be quick
 
-    return float(stdtrit(freedom, probability))
+    return float(stdtrit(df, probability))
 
 
 def unseen_share(clusters: int) -> float:
-    """The largest share of all clusters that this many draws could plausibly have missed."""
+    """The upper 95% bound on the rate of something that none of so many clusters showed."""
     return float(1 - (ALPHA / 2) ** (1 / clusters))
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """`influence` is each cluster's part in the error: its squares add up to the variance.
+    """A figure with each cluster's part in its error. NaN means undefined.
 
-    Influences add and subtract as the figures do, which gives paired differences and means
-    over tasks their errors. `size` is the number of observations. NaN means undefined.
-    `bounds` is an interval that does not follow from the error. `widening` multiplies the error,
-    and stands apart so that equal answers still cancel in a difference.
+    Attributes:
+        influence: For each of the `clusters`, a number. Their squares add up to the variance. They
+            add and subtract as figures do, which gives differences and means their errors.
+        size: The number of observations.
+        pooled_df: The degrees of freedom, if the figure is a sum of others.
+        bounds: An interval that does not follow from the standard error.
+        widening: A factor on the standard error. It is not folded into `influence`, so that equal
+            answers still cancel in a difference.
     """
 
     value: float
@@ -52,13 +58,14 @@ class Estimate:
     influence: Floats
     scale: Scale
     size: int
-    pooled_freedom: float | None = None
+    pooled_df: float | None = None
     bounds: tuple[float, float] | None = None
     widening: float = 1.0
 
     @property
-    def freedom(self) -> float:
-        return self.pooled_freedom or len(self.clusters) - 1
+    def df(self) -> float:
+        """The degrees of freedom."""
+        return self.pooled_df or len(self.clusters) - 1
 
     @property
     def stderr(self) -> float:
@@ -69,36 +76,36 @@ class Estimate:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """95%, from Student's t."""
+        """The 95% confidence interval, from Student's t."""
         value, error = self.value, self.stderr
         if self.bounds or math.isnan(error):
             return self.bounds or (math.nan, math.nan)
-        critical = t_quantile(1 - ALPHA / 2, self.freedom)
+        critical = t_quantile(1 - ALPHA / 2, self.df)
         if self.scale is Scale.RATE:
             return self._wilson(critical)
-        if self.scale is Scale.CORRELATION and abs(value) < 1 - NOISE:
-            centre, reach = math.atanh(value), critical * error / (1 - value**2)
-            return math.tanh(centre - reach), math.tanh(centre + reach)
-        reach = critical * error
+        if self.scale is Scale.CORRELATION and abs(value) < 1 - NOISE:  # Fisher's transformation
+            centre, margin = math.atanh(value), critical * error / (1 - value**2)
+            return math.tanh(centre - margin), math.tanh(centre + margin)
+        margin = critical * error
         if self.scale is Scale.RATE_DIFFERENCE and not error:
-            reach = unseen_share(len(self.clusters))
-        return max(self.scale.value[0], value - reach), min(self.scale.value[1], value + reach)
+            margin = unseen_share(len(self.clusters))
+        return max(self.scale.value[0], value - margin), min(self.scale.value[1], value + margin)
 
     def widened(self, factor: float) -> "Estimate":
         return replace(self, widening=self.widening * factor)
 
     def _wilson(self, critical: float) -> tuple[float, float]:
-        """Wilson's interval, for the number of independent prompts with the same error."""
+        """Wilson's interval, for the effective sample size that gives the same standard error."""
         rate, error = self.value, self.stderr
-        spread = max(0.0, rate * (1 - rate))
-        if spread < NOISE:
+        variance = max(0.0, rate * (1 - rate))
+        if variance < NOISE:
             size = float(len(self.clusters))  # nothing shows how alike a cluster's prompts are
         else:
-            size = spread / error**2 if error else self.size
-        pull = critical**2 / size
-        centre = (rate + pull / 2) / (1 + pull)
-        reach = math.sqrt(pull * spread + pull**2 / 4) / (1 + pull)
-        return max(0.0, min(rate, centre - reach)), min(1.0, max(rate, centre + reach))
+            size = variance / error**2 if error else self.size
+        shift = critical**2 / size
+        centre = (rate + shift / 2) / (1 + shift)
+        margin = math.sqrt(shift * variance + shift**2 / 4) / (1 + shift)
+        return max(0.0, min(rate, centre - margin)), min(1.0, max(rate, centre + margin))
 
 
 @dataclass(frozen=True)
@@ -123,7 +130,7 @@ def undefined(scale: Scale, value: float = math.nan) -> Estimate:
 def jackknife(
     value: float, left_out: Floats, clusters: Sequence[str], scale: Scale, size: int
 ) -> Estimate:
-    """`left_out` holds the figure as it would be without each cluster in turn."""
+    """An estimate from `left_out`: the figure as it would be without each cluster in turn."""
     count = len(clusters)
     influence = math.sqrt((count - 1) / count) * (left_out.mean() - left_out)
     return Estimate(float(value), clusters, influence, scale, size)
@@ -131,16 +138,16 @@ def jackknife(
 
 def from_sums(
     clusters: Sequence[str],
-    numbers: ArrayLike,
+    cluster_indexes: ArrayLike,
     columns: Sequence[ArrayLike],
     reduce: Callable[..., Any],
     scale: Scale,
 ) -> Estimate:
     """A figure that is `reduce(count, *sums of columns)` over observations.
 
-    `numbers` gives each observation's index in `clusters`. Clusters with none are left out.
+    Each observation has its index in `clusters`. Clusters with no observation are left out.
     """
-    present, index = np.unique(np.asarray(numbers, dtype=np.intp), return_inverse=True)
+    present, index = np.unique(np.asarray(cluster_indexes, dtype=np.intp), return_inverse=True)
     if not len(present):
         return undefined(scale)
     weights = [np.ones(len(index)), *(np.asarray(column, dtype=float) for column in columns)]
@@ -152,6 +159,6 @@ def from_sums(
 
 
 def mean_of(
-    clusters: Sequence[str], numbers: ArrayLike, values: ArrayLike, scale: Scale
+    clusters: Sequence[str], cluster_indexes: ArrayLike, values: ArrayLike, scale: Scale
 ) -> Estimate:
-    return from_sums(clusters, numbers, [values], lambda count, total: total / count, scale)
+    return from_sums(clusters, cluster_indexes, [values], lambda n, total: total / n, scale)

@@ -1,9 +1,10 @@
-"""Differences between figures that were measured on the same clusters."""
+"""Differences between figures that share clusters, and the one test of whether a lead is real."""
 
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,171 +21,186 @@ from ctg_tasks.stats.estimate import (
 )
 
 POWER = 0.8
+# Below this share of two figures' variance, the variance of their difference is lost in rounding.
+_ROUNDING = 1e-9
+# From here on p is below 1e-12, which no correction for many tests brings near 0.05.
+_CERTAIN_T, _CERTAIN_DF = 9.0, 60
 
 
-def combine(estimates: Sequence[Estimate], weights: Sequence[float], scale: Scale) -> Estimate:
-    """A weighted sum. Clusters of one name are one draw, so their errors go together."""
-    value = sum(weight * part.value for weight, part in zip(weights, estimates, strict=True))
-    if any(math.isnan(part.stderr) for part in estimates):
+def _weighted_sum(parts: Sequence[Estimate], weights: Sequence[float], scale: Scale) -> Estimate:
+    """Clusters of one name are one draw, so their errors are correlated."""
+    value = sum(weight * part.value for weight, part in zip(weights, parts, strict=True))
+    if any(math.isnan(part.stderr) for part in parts):
         return undefined(scale, value)
-    clusters = estimates[0].clusters
-    if all(part.clusters == clusters for part in estimates):
-        influence = np.asarray(weights) @ np.array([part.influence for part in estimates])
-        freedom = min(part.freedom for part in estimates)
+    clusters = parts[0].clusters
+    if all(part.clusters == clusters for part in parts):
+        influence = np.asarray(weights) @ np.array([part.influence for part in parts])
+        df = min(part.df for part in parts)
     else:
-        clusters = sorted({name for part in estimates for name in part.clusters})
-        number_of = {name: number for number, name in enumerate(clusters)}
+        clusters = sorted({name for part in parts for name in part.clusters})
+        index_of = {name: index for index, name in enumerate(clusters)}
         influence = np.zeros(len(clusters))
-        for weight, part in zip(weights, estimates, strict=True):
-            influence[[number_of[name] for name in part.clusters]] += weight * part.influence
-        freedom = min(len(clusters) - 1, _satterthwaite(estimates, weights))
-    size, widening = max(p.size for p in estimates), max(p.widening for p in estimates)
-    return Estimate(value, clusters, influence, scale, size, freedom, widening=widening)
+        for weight, part in zip(weights, parts, strict=True):
+            influence[[index_of[name] for name in part.clusters]] += weight * part.influence
+        df = min(len(clusters) - 1, _satterthwaite_df(parts, weights))
+    size, widening = max(p.size for p in parts), max(p.widening for p in parts)
+    return Estimate(value, clusters, influence, scale, size, df, widening=widening)
 
 
-def _satterthwaite(estimates: Sequence[Estimate], weights: Sequence[float]) -> float:
-    """Degrees of freedom of a sum: a noisy task with few clusters brings them down."""
-    variances = np.square(np.multiply(weights, [p.stderr / p.widening for p in estimates]))
-    doubt = (variances**2 / [part.freedom for part in estimates]).sum()
-    return float(variances.sum() ** 2 / doubt) if doubt else math.inf
+def _satterthwaite_df(parts: Sequence[Estimate], weights: Sequence[float]) -> float:
+    """The degrees of freedom of a sum. A noisy task with few clusters brings them down."""
+    variances = np.square(np.multiply(weights, [part.stderr / part.widening for part in parts]))
+    denominator = (variances**2 / [part.df for part in parts]).sum()
+    return float(variances.sum() ** 2 / denominator) if denominator else math.inf
 
 
 def average(estimates: Sequence[Estimate]) -> Estimate:
     """The unweighted mean of figures from several tasks."""
-    scales = {part.scale for part in estimates}
-    scale = scales.pop() if len(scales) == 1 else Scale.ANY
     if len(estimates) == 1:
         return estimates[0]
-    return combine(estimates, [1 / len(estimates)] * len(estimates), scale)
+    scales = {part.scale for part in estimates}
+    scale = scales.pop() if len(scales) == 1 else Scale.ANY
+    return _weighted_sum(estimates, [1 / len(estimates)] * len(estimates), scale)
 
 
 @dataclass(frozen=True)
 class Difference:
+    """One figure minus another, with its t-test."""
+
     estimate: Estimate
-    p_value: float
+
+    @property
+    def p_value(self) -> float:
+        return self.p_value_against(0)
+
+    def p_value_against(self, null: float) -> float:
+        """The two-sided p-value of the hypothesis that the true difference is `null`."""
+        from scipy.special import stdtr
+
+        estimate, clusters = self.estimate, len(self.estimate.clusters)
+        gap, error = abs(estimate.value - null), estimate.stderr
+        if error == 0:  # every cluster moved alike, and t would be infinite even for two
+            if gap < NOISE:
+                return 1.0
+            if estimate.scale is not Scale.RATE_DIFFERENCE:
+                return 2.0 ** (1 - clusters)  # the sign test
+            if abs(estimate.value) < NOISE:
+                return min(1, 2 * (1 - gap) ** clusters)  # the inverse of `unseen_share`
+            error = 1 / estimate.size  # as if one prompt had gone the other way
+        return float(2 * stdtr(estimate.df, -gap / error))
 
     def detectable(self, tests: int = 1) -> float:
         """The true difference that would be found four times in five, among that many tests."""
-        error, count = self.estimate.stderr, len(self.estimate.clusters)
-        if math.isnan(error):
-            return math.nan
-        if not error:
-            # The runs agree everywhere, so the spread says nothing of what could be found.
-            is_rate = self.estimate.scale is Scale.RATE_DIFFERENCE
-            return unseen_share(count) if is_rate else math.nan
-        critical = t_quantile(1 - ALPHA / tests / 2, self.estimate.freedom)
-        return (critical + t_quantile(POWER, self.estimate.freedom)) * error
+        estimate = self.estimate
+        if estimate.stderr == 0:
+            # The runs agree everywhere, so their spread says nothing of what could be found.
+            is_rate = estimate.scale is Scale.RATE_DIFFERENCE
+            return unseen_share(len(estimate.clusters)) if is_rate else math.nan
+        critical = t_quantile(1 - ALPHA / tests / 2, estimate.df)
+        return (critical + t_quantile(POWER, estimate.df)) * estimate.stderr
 
 
 def difference(before: Estimate, after: Estimate) -> Difference:
-    """`after` minus `before`. For equal clusters, this is the paired t-test on cluster means."""
+    """`after` minus `before`. With equal clusters, its test is the paired t-test on their means."""
     scale = Scale.RATE_DIFFERENCE if before.scale is Scale.RATE else Scale.ANY
-    change = combine([before, after], [-1, 1], scale)
-    return Difference(change, _p_value(change))
+    return Difference(_weighted_sum([before, after], [-1, 1], scale))
 
 
-@dataclass(frozen=True)
-class Pair:
+class Pair(NamedTuple):
     """One figure of two models. `sign` is -1 where less is better."""
 
     before: Estimate
     after: Estimate
     sign: int = 1
 
-    def p_of_fall(self, tolerance: float = 0.0) -> float:
-        """The p-value of a fall by more than `tolerance`."""
-        change = difference(self.before, self.after).estimate
-        return _one_sided_p(replace(change, value=self.sign * change.value + tolerance))
-
     def p_of_rise(self) -> float:
-        return replace(self, sign=-self.sign).p_of_fall()
+        change = difference(self.before, self.after)
+        half = change.p_value / 2
+        return half if self.sign * change.estimate.value > 0 else 1 - half
 
 
-def _one_sided_p(change: Estimate) -> float:
-    """The p-value of a difference below 0."""
-    half = _p_value(change) / 2
-    return half if change.value < 0 else 1 - half
-
-
-def _p_value(estimate: Estimate) -> float:
-    """Two-sided."""
-    from scipy.special import stdtr
-
-    change, error = estimate.value, estimate.stderr
-    if math.isnan(error):
-        return math.nan
-    if not error:
-        # Every cluster moved alike, and t would be infinite even for two.
-        if abs(change) < NOISE:
-            return 1.0
-        if estimate.scale is not Scale.RATE_DIFFERENCE:
-            return 2.0 ** (1 - len(estimate.clusters))  # the sign test
-        error = 1 / estimate.size  # as if one prompt had gone the other way
-    return float(2 * stdtr(estimate.freedom, -abs(change / error)))
-
-
-def holm(p_values: ArrayLike) -> list[float]:
-    """Holm's correction for many tests. NaN is no test, and stays NaN."""
+def holm(p_values: ArrayLike) -> Floats:
+    """Holm's correction for many tests. A NaN counts as no test, and stays NaN."""
     corrected = np.array(p_values, dtype=float)
     order = np.argsort(corrected)[: np.count_nonzero(~np.isnan(corrected))]
     raised = corrected[order] * np.arange(len(order), 0, -1)
     corrected[order] = np.minimum(1, np.maximum.accumulate(raised))
-    return list(corrected.tolist())
+    return corrected
 
 
-# Below this share of two figures' variance, that of their difference is lost in rounding.
-_ROUNDING = 1e-9
-# From here on p is below 1e-12, which no correction for many tests brings near 0.05.
-_CERTAIN_T, _CERTAIN_FREEDOM = 9.0, 60
+def significant_leads(
+    figures: Sequence[Estimate], pairs: ArrayLike, margin: float = 0.0, alpha: float = ALPHA
+) -> NDArray[np.bool_]:
+    """For each pair of indexes, whether the first figure exceeds the second by more than `margin`.
+
+    Every verdict of "beyond noise" comes from here: places, the best step, `ctg compare`, its gate
+    and `--until-decided`. The test is two-sided at `alpha`, with Holm's correction for the number
+    of `pairs`. A caller that looks at growing data again and again passes `widened` figures.
+    """
+    first, second = np.reshape(pairs, (-1, 2)).T
+    values = np.array([figure.value for figure in figures])
+    p_values = p_values_of_pairs(figures, pairs, margin)
+    is_behind = values[first] - values[second] <= margin
+    p_values[is_behind & ~np.isnan(p_values)] = 1
+    return holm(p_values) < alpha
 
 
-def clear_gaps(estimates: Sequence[Estimate]) -> NDArray[np.bool_]:
-    """At `[a, b]`, whether those two figures differ beyond noise, with Holm's correction for all
-    pairs. Places, leads and the best step all rest on this one test."""
-    is_clear = np.zeros((len(estimates), len(estimates)), dtype=bool)
-    if len(estimates) > 1:
-        corrected = np.asarray(holm(p_values_of_pairs(estimates)))
-        is_clear[np.triu_indices(len(estimates), 1)] = corrected < ALPHA
-    return is_clear | is_clear.T
+def significant_gaps(figures: Sequence[Estimate], margin: float = 0.0) -> NDArray[np.bool_]:
+    """A matrix that says at `[a, b]` whether either of those figures leads the other."""
+    is_significant = np.zeros((len(figures), len(figures)), dtype=bool)
+    if len(figures) > 1:
+        highest_first = np.argsort([-figure.value for figure in figures])
+        pairs = highest_first[np.transpose(np.triu_indices(len(figures), 1))]
+        is_significant[pairs[:, 0], pairs[:, 1]] = significant_leads(figures, pairs, margin)
+    return is_significant | is_significant.T
 
 
-def p_values_of_pairs(estimates: Sequence[Estimate]) -> Floats:
-    """As `difference` gives them, in the order of `itertools.combinations`."""
+def p_values_of_pairs(
+    figures: Sequence[Estimate], pairs: ArrayLike | None = None, null: float = 0.0
+) -> Floats:
+    """The p-values that `difference` gives, but at once: 1,000 rows have half a million pairs.
+
+    By default the pairs of indexes are those of `itertools.combinations`.
+    """
     from scipy.special import stdtr
 
-    kinds: dict[tuple[str, ...], int] = {}
-    kind = np.array(
-        [kinds.setdefault(tuple(estimate.clusters), len(kinds)) for estimate in estimates]
-    )
-    counts = np.bincount(kind)
-    uses = Counter(name for names, at in kinds.items() for name in names * min(2, counts[at]))
-    # A cluster that one figure alone has adds to no covariance.
-    place = {name: at for at, name in enumerate(name for name in uses if uses[name] > 1)}
-    places = [np.array([place.get(name, -1) for name in names], dtype=int) for names in kinds]
-    influence, has = (np.zeros((len(estimates), len(place) + 1)) for _ in range(2))
-    for row, estimate in enumerate(estimates):
-        influence[row, places[kind[row]]], has[row, places[kind[row]]] = estimate.influence, 1
-    covariance, shared = (matrix[:, :-1] @ matrix[:, :-1].T for matrix in (influence, has))
-
-    value, error, widening, freedom, size = np.array(
-        [
-            (e.value, e.stderr / e.widening, e.widening, e.freedom, len(e.clusters))
-            for e in estimates
-        ]
-    ).T
-    a, b = np.triu_indices(len(estimates), 1)
-    both = error[a] ** 2 + error[b] ** 2
-    variance = both - 2 * covariance[a, b]
+    a, b = np.triu_indices(len(figures), 1) if pairs is None else np.reshape(pairs, (-1, 2)).T
+    columns = [(f.value, f.stderr / f.widening, f.widening, f.df, len(f.clusters)) for f in figures]
+    value, error, widening, df, clusters = np.array(columns).T
+    covariance, shared_clusters = _overlaps(figures)
+    shared, unpaired_variance = shared_clusters[a, b], error[a] ** 2 + error[b] ** 2
+    variance, gap = unpaired_variance - 2 * covariance[a, b], abs(value[a] - value[b] - null)
     with np.errstate(divide="ignore", invalid="ignore"):
-        pooled = both**2 / (error[a] ** 4 / freedom[a] + error[b] ** 4 / freedom[b])
-        pooled = np.minimum(size[a] + size[b] - shared[a, b] - 1, pooled)
-        freedom = np.where(kind[a] == kind[b], np.minimum(freedom[a], freedom[b]), pooled)
-        t = abs(value[a] - value[b]) / np.sqrt(variance) / np.maximum(widening[a], widening[b])
+        t = gap / np.sqrt(variance) / np.maximum(widening[a], widening[b])
+        satterthwaite = unpaired_variance**2 / (error[a] ** 4 / df[a] + error[b] ** 4 / df[b])
+    pair_df = np.where(
+        (shared == clusters[a]) & (shared == clusters[b]),
+        np.minimum(df[a], df[b]),
+        np.minimum(clusters[a] + clusters[b] - shared - 1, satterthwaite),
+    )
     p_values = np.zeros(len(a))
-    is_open = ~((t > _CERTAIN_T) & (freedom > _CERTAIN_FREEDOM))
-    p_values[is_open] = 2 * stdtr(freedom[is_open], -t[is_open])
-    is_flat = variance <= _ROUNDING * both
-    p_values[is_flat] = 1
-    for at in np.flatnonzero(is_flat & (value[a] != value[b])):
-        p_values[at] = difference(estimates[a[at]], estimates[b[at]]).p_value
+    is_uncertain = ~((t > _CERTAIN_T) & (pair_df > _CERTAIN_DF))
+    p_values[is_uncertain] = 2 * stdtr(pair_df[is_uncertain], -t[is_uncertain])
+    has_no_variance = variance <= _ROUNDING * unpaired_variance
+    p_values[has_no_variance] = 1
+    for pair in np.flatnonzero(has_no_variance & (gap > 0)):
+        p_values[pair] = difference(figures[b[pair]], figures[a[pair]]).p_value_against(null)
     return p_values
+
+
+def _overlaps(figures: Sequence[Estimate]) -> tuple[Floats, Floats]:
+    """Two matrices: the covariance of each two figures, and how many clusters they share."""
+    # Most figures have the same clusters, so each distinct list of them is looked up once.
+    names_of = [tuple(figure.clusters) for figure in figures]
+    lists, uses = Counter(names_of), Counter[str]()
+    for names, count in lists.items():
+        uses.update(dict.fromkeys(names, count))
+    # A cluster that only one figure has adds to no covariance. All such go to a spare last column.
+    column_of = {name: column for column, name in enumerate(n for n in uses if uses[n] > 1)}
+    columns = {names: np.array([column_of.get(n, -1) for n in names], int) for names in lists}
+    influence, has_cluster = np.zeros((2, len(figures), len(column_of) + 1))
+    for row, (figure, names) in enumerate(zip(figures, names_of, strict=True)):
+        influence[row, columns[names]] = figure.influence
+        has_cluster[row, columns[names]] = 1
+    influence, has_cluster = influence[:, :-1], has_cluster[:, :-1]
+    return influence @ influence.T, has_cluster @ has_cluster.T

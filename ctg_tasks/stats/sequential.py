@@ -19,29 +19,30 @@ def pocock_boundary(looks: int, growth: float, alpha: float) -> float:
     from scipy.optimize import brentq
     from scipy.stats import norm
 
-    kept, fresh = growth**-0.5, (1 - 1 / growth) ** 0.5
+    correlation, new_stdev = growth**-0.5, (1 - 1 / growth) ** 0.5  # of z, from look to look
 
-    def excess(boundary: float) -> float:
+    def excess_alpha(boundary: float) -> float:
         step = 2 * boundary / _GRID
         z = step * (np.arange(_GRID) + 0.5) - boundary
-        onward = step * norm.pdf(z[:, None], kept * z, fresh)
-        inside = np.linalg.matrix_power(onward, looks - 1) @ (step * norm.pdf(z))
-        return float(1 - inside.sum() - alpha)
+        transition = step * norm.pdf(z[:, None], correlation * z, new_stdev)
+        never_crossed = np.linalg.matrix_power(transition, looks - 1) @ (step * norm.pdf(z))
+        return float(1 - never_crossed.sum() - alpha)
 
-    return float(brentq(excess, 1, 6))
+    return float(brentq(excess_alpha, 1, 6))
 
 
 def neyman_sizes(
-    spreads: Floats, costs: Floats, least: Floats, most: Floats, budget: float
+    stdevs: Floats, costs: Floats, least: Floats, most: Floats, budget: float
 ) -> list[int]:
     """The strata's sizes that give the mean of their means the least variance for a budget."""
     from scipy.optimize import brentq
 
-    def sizes(level: float) -> Floats:
-        return np.clip(level * weights, least, most)
-
-    weights = spreads / np.sqrt(costs)
     if budget >= costs @ most:
         return [int(size) for size in most]
-    level = brentq(lambda level: costs @ sizes(level) - budget, 0, 2 * (most / weights).max())
-    return [int(size) for size in np.ceil(sizes(level))]
+    weights = stdevs / np.sqrt(costs)
+
+    def sizes(scale: float) -> Floats:
+        return np.clip(scale * weights, least, most)
+
+    scale = brentq(lambda scale: costs @ sizes(scale) - budget, 0, 2 * (most / weights).max())
+    return [int(size) for size in np.ceil(sizes(scale))]

@@ -9,7 +9,7 @@ from ctg_tasks.analysis.comparison import Comparison, Flip, MetricChange
 from ctg_tasks.analysis.steps import Steps
 from ctg_tasks.io.display import number, printable
 from ctg_tasks.metrics.catalog import METRICS
-from ctg_tasks.output.overview import shown, shown_interval
+from ctg_tasks.output.overview import correction_caveat, shown, shown_interval
 from ctg_tasks.output.terminal import console, plain, table
 from ctg_tasks.stats.estimate import ALPHA, Figure
 
@@ -21,36 +21,40 @@ _LEGEND = (
 
 
 def show_steps(steps: Steps) -> None:
-    def named(numbers: list[int]) -> str:
-        return f"step{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
-
-    show = partial(shown, is_rate=steps.is_rate)
+    out, show = console(), partial(shown, is_rate=steps.is_rate)
     lines = [f"The best is step {steps.best}, with a score of {show(steps.scores[steps.best])}."]
-    tied = f"It cannot be told from {named(steps.tied)}." if steps.tied else "It beats every other."
-    falls = [f"{steps.titles[t]} fell after it, at {named(at)}." for t, at in steps.falls.items()]
-    if steps.last is not None:
-        falls = falls or ["No task fell significantly after it."]
-    out = console()
-    out.print(plain(printable("\n".join([*lines, tied, *falls]), "\n")))
-    rows = (
-        [
-            *(str(step), show(score), show(steps.headlines[step])),
-            ", ".join(f"{doubt.share:.0%} {doubt.kind}" for doubt in steps.doubts[step]),
-        ]
-        for step, score in steps.scores.items()
-    )
-    doubts = [doubt for own in steps.doubts.values() for doubt in own]
-    headers = ["step", "score", "with junk", "answers, in the worst task"][: 3 + bool(doubts)]
-    out.print(table(headers, (row[: len(headers)] for row in rows)))
+    if steps.tied:
+        lines.append(f"It cannot be told from {_named(steps.tied)}.")
+    else:
+        lines.append("It beats every other.")
+    if steps.beaten_alone:
+        lines.append(correction_caveat(f"{len(steps.scores)} steps", _named(steps.beaten_alone)))
+    for task, fallen in steps.falls.items():
+        lines.append(f"{steps.titles[task]} fell after it, at {_named(fallen)}.")
+    if not steps.falls and steps.best < max(steps.scores):
+        lines.append("No task fell significantly after it.")
+    out.print(plain(printable("\n".join(lines), "\n")))
+    headers = ["step", "score", "with junk"]
+    rows = [[str(step), show(n), show(steps.headlines[step])] for step, n in steps.scores.items()]
+    if doubts := [doubt for own in steps.doubts.values() for doubt in own]:
+        headers.append("answers, in the worst task")
+        for row, own in zip(rows, steps.doubts.values(), strict=True):
+            row.append(", ".join(f"{doubt.share:.0%} {doubt.kind}" for doubt in own))
+    out.print(table(headers, rows))
     for kind, remedy in dict.fromkeys((doubt.kind, doubt.remedy) for doubt in doubts):
         out.print(plain(f"! {kind.capitalize()} answers make a score doubtful. {remedy}", "yellow"))
+
+
+def _named(steps: list[int]) -> str:
+    return f"{'steps' if len(steps) > 1 else 'step'} {', '.join(map(str, steps))}"
 
 
 def show_comparison(comparison: Comparison, most_flips: int) -> None:
     out, overall = console(), comparison.overall
     out.print(plain(comparison.summary, "bold"))
     a, b, gap = _figures(overall, comparison.is_rate)
-    out.print(plain(f"Overall score: A {a}, B {b}, B - A {gap}{' ↓' * overall.regression}"))
+    mark = " ↓" if overall.regression else ""
+    out.print(plain(f"Overall score: A {a}, B {b}, B - A {gap}{mark}"))
     out.print(plain(f"A: {printable(comparison.a.label)}\nB: {printable(comparison.b.label)}"))
     for warning in comparison.warnings:
         out.print(plain(f"! {printable(warning)}", "yellow"))
@@ -63,16 +67,21 @@ def show_comparison(comparison: Comparison, most_flips: int) -> None:
 
 
 def _row(change: MetricChange) -> list[str]:
-    mark = " ↓" if change.regression else " *" if change.p_value < ALPHA else ""
-    p_value = "<0.001" if change.p_value < 0.001 else number(change.p_value)
     metric = METRICS[change.metric]
+    p_value = "<0.001" if change.p_value < 0.001 else number(change.p_value)
+    if change.regression:
+        p_value += " ↓"
+    elif change.p_value < ALPHA:
+        p_value += " *"
     detectable = shown(change.detectable, metric.is_rate)
-    return [metric.title, *_figures(change, metric.is_rate), p_value + mark, detectable]
+    return [metric.title, *_figures(change, metric.is_rate), p_value, detectable]
 
 
 def _figures(change: MetricChange, is_rate: bool) -> list[str]:
-    bounds = shown_interval(Figure(change.difference, change.low, change.high), is_rate)
-    gap = shown(change.difference, is_rate, signed=True) + f" ({bounds})" * bool(bounds)
+    """The cells for A, for B, and for their difference with its interval."""
+    gap = shown(change.difference, is_rate, signed=True)
+    if interval := shown_interval(Figure(change.difference, change.low, change.high), is_rate):
+        gap += f" ({interval})"
     return [shown(change.a, is_rate), shown(change.b, is_rate), gap]
 
 
