@@ -42,15 +42,14 @@ def tasks(
         suite, needs_download = preview(definition)
         costs[suite.name] = cost_of(suite.items, suite.limits)
         out.print(_heading(suite.name, costs[suite.name]))
-        needs = "Needs a download" * needs_download
-        if about := ". ".join(filter(None, [definition.suite.description, needs])):
+        download = "Needs a download" if needs_download else ""
+        if about := ". ".join(filter(None, [definition.suite.description, download])):
             out.print(Padding.indent(plain(about), 2))
         out.print(Padding.indent(plain(suite.items[0].prompt.replace("\n", "\\n"), "dim"), 4))
     for name in chosen:
         if (members := catalog.members(name)) is not None:
-            out.print(
-                _heading(name, Cost.of_all([costs[d.name] for d in catalog.definitions(name)]))
-            )
+            total = Cost.of_all([costs[task.name] for task in catalog.definitions(name)])
+            out.print(_heading(name, total))
             out.print(Padding.indent(plain(f"Group of {', '.join(members)}"), 2))
     out.print(plain(f"\n{DETECTS_LEGEND}", "dim"))
 
@@ -74,15 +73,17 @@ def setup(
     """Fetch everything ahead of time, for a cluster with no network."""
     settings = Settings.from_metadata(key_values(metadata, "--metadata"), only_ours=True)
     folder = data_dir or os.environ.get("CTG_DATA_DIR")
-    flan = [downloads.FLAN_TEMPLATES] * (settings.templates == FLAN)
-    steps: list[Callable[[], object]] = [
-        partial(downloads.fetch_into, file, Path(folder))
-        if folder
-        else partial(downloads.fetch, file)
-        for file in ((*downloads.DATA_FILES, *flan) if data else ())
-    ]
+    steps: list[Callable[[], object]] = []
+    if data:
+        files = list(downloads.DATA_FILES)
+        if settings.templates == FLAN:
+            files.append(downloads.FLAN_TEMPLATES)
+        if folder:
+            steps += [partial(downloads.fetch_into, file, Path(folder)) for file in files]
+        else:
+            steps += [partial(downloads.fetch, file) for file in files]
     if settings.english:
-        steps.append(_english_test)
+        steps.append(_fetch_english_test)
     if parser:
         steps.append(partial(install_parser, settings.parser))
     if neural:
@@ -98,7 +99,7 @@ def setup(
         raise CTGError(f"{failed} of {len(steps)} steps failed.")
 
 
-def _english_test() -> str:
+def _fetch_english_test() -> str:
     load_english_test()
     return english_test_identity()
 

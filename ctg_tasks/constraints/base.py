@@ -29,14 +29,14 @@ CAUSES = {
 }
 
 
-def _holds_a_word(keyword: str) -> str:
+def _validate_keyword(keyword: str) -> str:
     if not any(character.isalnum() for character in keyword):
         raise ValueError("a keyword needs a letter or a digit")
     return keyword.strip()
 
 
 def _number_or(*names: str) -> BeforeValidator:
-    """One clear message, where pydantic would give one for each member of the union."""
+    """Accept a number from 1, or a name. pydantic's own union would give a message for each."""
 
     def validate(value: object) -> object:
         if value in names or (type(value) is int and value >= 1):
@@ -46,14 +46,11 @@ def _number_or(*names: str) -> BeforeValidator:
     return BeforeValidator(validate)
 
 
-Keyword = Annotated[str, Field(max_length=200), AfterValidator(_holds_a_word)]
+Keyword = Annotated[str, Field(max_length=200), AfterValidator(_validate_keyword)]
 KeywordList = Annotated[tuple[Keyword, ...], Field(min_length=1, max_length=MAX_WORDS)]
-Ordinal = Annotated[int, Field(ge=1, strict=True)]
-
-
-Place = Annotated[int | Literal["first", "last"], _number_or("first", "last")]
-
-SentenceChoice = Annotated[
+PositiveInt = Annotated[int, Field(ge=1, strict=True)]
+Position = Annotated[int | Literal["first", "last"], _number_or("first", "last")]
+PositionOrEvery = Annotated[
     int | Literal["first", "last", "every"], _number_or("first", "last", "every")
 ]
 
@@ -75,6 +72,7 @@ class Constraint(BaseModel):
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        """Register a subclass that sets `kind`. It may replace any kind but a built-in one."""
         if "kind" in cls.model_fields:
             raise TypeError(f'{cls.__name__}: write kind = "..." without a type annotation')
         if "kind" not in vars(cls):
@@ -83,18 +81,19 @@ class Constraint(BaseModel):
         if taken is not None and taken.__module__.startswith("ctg_tasks."):
             raise TypeError(f'{cls.__name__}: the kind "{cls.kind}" is built in; choose another')
         KINDS[cls.kind] = cls
-        CAUSES.update({**cls.failure_causes, **CAUSES})
+        for cause, words in cls.failure_causes.items():
+            CAUSES.setdefault(cause, words)
 
     @abstractmethod
     def describe(self) -> str:
-        """The rule as a clause of a prompt: 'the word "walk" must come before "house"'."""
+        """Word the rule as a clause of a prompt: 'the word "walk" must come before "house"'."""
 
     def describe_exactly(self) -> str:
-        """The same with nothing left to guess, where `describe` keeps to a paper's words."""
+        """Word the rule unambiguously, for kinds whose `describe` keeps a paper's loose wording."""
         return self.describe()
 
     def as_rules(self) -> str:
-        """What follows "Write a story." in a prompt."""
+        """Word the rule as whole sentences, for the `{rules}` slot of a prompt."""
         clause = self.describe_exactly()
         return f"{clause[:1].upper()}{clause[1:]}."
 
@@ -103,17 +102,17 @@ class Constraint(BaseModel):
         """Judge an answer. It may be empty, and flags are added by the caller."""
 
     def check_strictly(self, text: Text) -> Verdict:
-        """The form that rewards use, where repeating oneself could satisfy `check`."""
+        """Judge an answer for a training reward. Override it if repetition can satisfy `check`."""
         return self.check(text)
 
     def prompt(self) -> str:
-        """A whole prompt that asks for this constraint."""
+        """Write a whole prompt that asks for this constraint."""
         unit = "sentence" if self.one_sentence else "story"
         return f"Generate a {unit} with the constraint: {self.describe()}."
 
     @property
     def one_sentence(self) -> bool:
-        """One sentence is asked for, so only the first paragraph or list item is read."""
+        """Whether one sentence is asked for, so only the first paragraph or list item is read."""
         return False
 
     @property
@@ -122,40 +121,40 @@ class Constraint(BaseModel):
         return ()
 
     def reading_request(self, prompt: str | None) -> Request:
-        """What reading a response needs to know of this constraint."""
+        """Tell extraction what was asked for, so that it can find the answer in a response."""
         return Request(prompt or "", tuple(self.keywords), self.one_sentence)
 
     @property
     def needs_parser(self) -> bool:
-        """`check` reads `text.tree`, so answers are parsed in batches first."""
+        """Whether `check` reads `text.tree`, so answers are parsed in batches first."""
         return False
 
     @property
     def deciding_sentence(self) -> int | None:
-        """The sentence after which nothing changes whether it passes, if there is one."""
+        """The number of the last sentence that can change whether an answer passes, if known."""
         return 1 if self.one_sentence else None
 
     @classmethod
     def draw_from(cls, outline: Outline) -> "Constraint":
-        """A rule that one story can keep together with all others drawn from the outline."""
+        """Draw a random rule of this kind. One story can keep all rules drawn from an outline."""
         raise NotImplementedError(cls.kind)
 
     @classmethod
     def practice_rules(cls, chance: Chance) -> Iterator["Constraint"]:
-        """Rules for training, without end, none of which is an item of a shipped task."""
+        """Yield rules for training, without end. None is an item of a shipped task."""
         while True:
             yield cls.draw_from(Outline(chance, THINGS))
 
     def write_into(self, draft: Draft) -> None:
-        """Make the draft keep this rule, if it came from one of the two methods above."""
+        """Make a draft answer keep this rule, which came from `draw_from` or `practice_rules`."""
         raise NotImplementedError(self.kind)
 
     def fitted_to(self, example: ExampleText) -> "Constraint":
-        """A rule like this one that the text of a few-shot example keeps."""
+        """Return a rule of this kind whose fields are chosen so that a few-shot example passes."""
         raise NotImplementedError(self.kind)
 
     def to_dict(self) -> dict[str, Any]:
-        """The plain form that `check` also accepts."""
+        """Return the rule as JSON values, which `as_constraint` turns back into a rule."""
         return {"kind": self.kind, **self.model_dump(mode="json", exclude_none=True)}
 
 
@@ -190,7 +189,7 @@ def as_constraint(value: object) -> Constraint:
 
 
 def _refuse_oversized(fields: Mapping[str, Any]) -> None:
-    """Walks without recursion, so that a cycle or a huge nest is refused quickly."""
+    """Raise if `parts` are too many or too deep. It does not recurse, so a cycle is refused too."""
     pending, seen = [(fields, 1)], 0
     while pending:
         current, depth = pending.pop()

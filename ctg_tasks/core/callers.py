@@ -6,7 +6,7 @@ from types import FrameType
 
 
 def callers() -> Iterator[FrameType]:
-    """The nearest first."""
+    """Yield the frames of the call stack, from the caller's outwards."""
     frame = inspect.currentframe()
     while frame := frame and frame.f_back:
         yield frame

@@ -9,26 +9,27 @@ T = TypeVar("T")
 
 
 class Chance:
-    """Draws from SHA-256 in counter mode: `random` promises no stable `sample` or `shuffle`."""
+    """A seeded generator: SHA-256 in counter mode, since `random.sample` may change its output."""
 
     def __init__(self, *seed: int | str) -> None:
         self._seed = "/".join(map(str, seed))
         self._draws = 0
 
     def below(self, bound: int) -> int:
+        """Draw a whole number from 0 to `bound - 1`."""
         self._draws += 1
         digest = hashlib.sha256(f"{self._seed}#{self._draws}".encode()).digest()
         return int.from_bytes(digest, "big") % bound
 
     def between(self, low: int, high: int) -> int:
-        """A whole number from `low` to `high`, both included."""
+        """Draw a whole number from `low` to `high`, both included."""
         return low + self.below(high - low + 1)
 
     def choice(self, values: Sequence[T]) -> T:
         return values[self.below(len(values))]
 
     def sample(self, values: Sequence[T], size: int) -> list[T]:
-        """`size` values from different positions, in random order."""
+        """Draw `size` values from different positions, in random order."""
         # Fisher-Yates that records only its swaps, so a long list is never copied.
         moved: dict[int, int] = {}
         drawn = []
@@ -42,7 +43,7 @@ class Chance:
         return self.sample(values, len(values))
 
     def in_rounds(self, values: Sequence[T]) -> Iterator[T]:
-        """Every value once, in random order, and then again."""
+        """Yield every value once in random order, then again in a new order, without end."""
         while True:
             left = list(values)
             while left:
@@ -52,11 +53,11 @@ class Chance:
 
 
 def rotation(sizes: Sequence[int]) -> list[tuple[int, ...]]:
-    """Every combination of indices, ordered so that each index changes at every step."""
+    """List every combination of indices below `sizes`, so that each index changes at every step."""
     combinations: list[tuple[int, ...]] = [()]
     for size in sizes:
         earlier = len(combinations)
-        # Counting both together repeats after their common multiple; the shift starts a new round.
+        # Stepping both in lockstep repeats after `period` steps, so the new index then skips one.
         period = lcm(earlier, size)
         combinations = [
             (*combinations[step % earlier], (step + step // period) % size)

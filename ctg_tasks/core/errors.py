@@ -13,7 +13,7 @@ class CTGError(ValueError):
 
 
 def suggest(name: object, valid: Iterable[str]) -> str:
-    """A sentence that offers the nearest valid name, and the others when they are few."""
+    """Write a sentence that offers the nearest valid name, and the others when they are few."""
     names = sorted(valid)
     nearest = get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
     guess = f'Did you mean "{nearest[0]}"?' if nearest else ""
@@ -23,7 +23,7 @@ def suggest(name: object, valid: Iterable[str]) -> str:
 
 
 def whole_number(name: str, value: Any, least: int) -> int:
-    """The value as an `int`. NumPy's integers pass, and `True` and `2.0` do not."""
+    """Return an argument as an `int`, or raise. NumPy's integers pass; `True` and `2.0` fail."""
     if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
         raise CTGError(f"{name} must be a whole number from {least}, not {value!r:.80}.")
     return operator.index(value)
@@ -45,14 +45,15 @@ class ConstraintError(CTGError):
 def first_problem(
     error: ValidationError, model: type[BaseModel]
 ) -> tuple[tuple[str | int, ...], str]:
-    """The path and a plain description of the most telling of pydantic's complaints."""
+    """Pick the most useful of pydantic's errors, and return its field path and a plain message."""
     # A misspelt key also makes the right one missing; the misspelling is the cause.
-    problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+    unknown_keys = [found for found in error.errors() if found["type"] == "extra_forbidden"]
+    problem = (unknown_keys or error.errors())[0]
     path = problem["loc"]
     cause = problem.get("ctx", {}).get("error")
     if isinstance(cause, ConstraintError):
         return (*path, *cause.path), cause.problem
-    if problem["type"] == "extra_forbidden":
+    if unknown_keys:
         return path, f"unknown key. {suggest(path[-1], model.model_fields)}"
     if problem["type"] == "missing":
         return path, "is required"

@@ -16,5 +16,5 @@ def short_hash(values: Iterable[Any]) -> str:
 
 
 def or_null(value: float | None) -> float | None:
-    """JSON has no NaN."""
+    """Replace NaN and infinity, which JSON lacks, with None."""
     return value if value is not None and math.isfinite(value) else None

@@ -34,7 +34,10 @@ class Settings(BaseModel):
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, Any], only_ours: bool = False) -> "Settings":
-        """lm-eval mixes `model_args` into the metadata, so other keys are normally left alone."""
+        """Validate the `ctg_` keys. Other keys are errors only with `only_ours`.
+
+        lm-eval mixes `model_args` into the metadata, so other keys are normal there.
+        """
         valid = [PREFIX + name for name in cls.model_fields]
         ours = {
             key: value
@@ -54,7 +57,7 @@ class Settings(BaseModel):
             raise CTGError(f"The setting {PREFIX}{path[0]} is invalid: {problem}.") from None
 
     def for_suite(self, english: bool) -> "Settings":
-        """A suite can turn the test of English off for itself."""
+        """Turn the test of English off if a suite sets `english: false`."""
         return self.model_copy(update={"english": self.english and english})
 
     def to_metadata(self) -> dict[str, Any]:
@@ -65,5 +68,5 @@ class Settings(BaseModel):
 
 @cache
 def _warn_of_no_prefix(name: str) -> None:
-    """Once, and no error: it may be one of `model_args`, as vLLM's `seed` is."""
+    """Warn once of a key such as `seed`. It is no error, as it may be one of `model_args`."""
     logger.warning('"%s" does not change the ctg tasks. Their setting is %s%s.', name, PREFIX, name)

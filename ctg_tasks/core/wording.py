@@ -17,7 +17,7 @@ def quoted(words: Iterable[str]) -> str:
 
 
 def listed(values: Iterable[object], conjunction: str = "and", most: int = 6) -> str:
-    """Such as "1, 2 and 3". A long list is cut, so that a reason stays one short sentence."""
+    """Join values as "1, 2 and 3". A long list is cut, so that a reason stays short."""
     names = [str(value) for value in values]
     if len(names) > most:
         return f"{', '.join(names[:most])} {conjunction} {len(names) - most} more"
@@ -31,12 +31,13 @@ def listed_words(words: Iterable[str], conjunction: str = "and") -> str:
 
 
 class Worded(float):
-    """A number that stands for words, which tables show in its place. A sum of them does not."""
+    """A number that tables show as `words`, such as "over 24". Arithmetic gives a plain float."""
 
     words = ""
 
 
 def worded(value: float, words: Mapping[float, str]) -> float:
+    """Attach its words to a value that `words` lists, and return any other value unchanged."""
     if value not in words:
         return value
     number = Worded(value)

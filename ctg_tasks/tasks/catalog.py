@@ -19,29 +19,28 @@ from ctg_tasks.tasks.definition import (
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has the folder inside the package, and a checkout beside it.
-TASK_CONFIGS = next(
-    (folder for folder in [_PACKAGE / "task_configs"] if folder.is_dir()),
-    _PACKAGE.parent / "task_configs",
-)
+_IN_WHEEL = _PACKAGE / "task_configs"
+TASK_CONFIGS = _IN_WHEEL if _IN_WHEEL.is_dir() else _PACKAGE.parent / "task_configs"
 YAML_SUFFIXES = (".yaml", ".yml")
 
 
 @cache
 def shipped_files() -> dict[str, YamlFile]:
+    """The YAML of each shipped task and group, by name."""
     files = map(read_yaml, sorted(TASK_CONFIGS.rglob("*.yaml")))
     return {file.data.get("group") or file.data["task"]: file for file in files}
 
 
 def suite_files(folder: Path, groups_too: bool = False) -> Iterator[Path]:
     """The YAML files under a folder that look like ctg suites, whether or not they parse."""
-    marks = r"ctg_tasks\.|^suite\s*:" + (r"|^group\s*:" if groups_too else "")
+    pattern = r"ctg_tasks\.|^suite\s*:" + (r"|^group\s*:" if groups_too else "")
     for path in sorted(folder.rglob("*.y*ml")):
         if path.suffix in YAML_SUFFIXES and "site-packages" not in path.relative_to(folder).parts:
             try:
                 text = read_text(path, 100 * MAX_MEGABYTES)
             except CTGError:
                 continue
-            if re.search(marks, text, re.MULTILINE):
+            if re.search(pattern, text, re.MULTILINE):
                 yield path
 
 
@@ -65,6 +64,7 @@ class Catalog:
         self.include_paths.append(path if path.is_dir() else path.parent)
         names = []
         found = suite_files(path, groups_too=True) if path.is_dir() else [path]
+        # Groups come last, once their members are known.
         for file in sorted((read_yaml(source.resolve()) for source in found), key=_is_group):
             if _is_group(file) and path.is_dir() and not self._knows_members(file):
                 continue  # a group of lm-eval's other tasks
@@ -74,7 +74,10 @@ class Catalog:
         return names
 
     def folders_for_lm_eval(self) -> list[Path]:
-        """lm-eval finds a task by name in a whole folder, so no other file there may have it."""
+        """List the include folders, and raise if a second file there has one of our tasks' names.
+
+        lm-eval looks a name up in the whole folder, so it might run that other file.
+        """
         folders = list(dict.fromkeys(self.include_paths))
         for path in (path for folder in folders for path in suite_files(folder)):
             try:
@@ -86,6 +89,7 @@ class Catalog:
         return folders
 
     def _add(self, name: str, file: YamlFile) -> None:
+        """Record a definition, and raise if a different one already has its name."""
         earlier = self.files.setdefault(name, file)
         if earlier.path != file.path and earlier.data != file.data:
             raise file.error(("task",), f'"{name}" is taken by {earlier.path}. Rename one.')
@@ -95,7 +99,7 @@ class Catalog:
         return isinstance(members, list) and all(str(name) in self.files for name in members)
 
     def names(self, tasks: str | Iterable[str]) -> list[str]:
-        """The names in a list or a comma-separated string. A path to a suite adds that suite."""
+        """Resolve a list or comma-separated string to task names. A path includes its suites."""
         names = []
         for entry in [tasks] if isinstance(tasks, str) else tasks:
             for name in filter(None, map(str.strip, str(entry).split(","))):
@@ -123,7 +127,7 @@ class Catalog:
         return members
 
     def definitions(self, tasks: str | Iterable[str]) -> list[Definition]:
-        """The tasks that the names stand for, with groups opened."""
+        """Parse the named tasks, in order, with each group replaced by its members."""
         pending, seen, found = self.names(tasks), set(), []
         while pending:
             if (name := pending.pop(0)) in seen:
@@ -137,13 +141,14 @@ class Catalog:
 
 
 def is_shipped(definition: Definition) -> bool:
+    """Whether a definition is one of ours, unchanged."""
     shipped = shipped_files().get(definition.name)
     return shipped is not None and shipped.data == definition.file.data
 
 
 @cache
 def role_by_name(task: str, *metrics: str) -> Role:
-    """For figures that come without a role: that of the shipped task of this name, if any."""
+    """Find the role of figures that were stored without one: the shipped task's, or a default."""
     role = Role(task, default_headline(metrics))
     if (file := shipped_files().get(task)) and not _is_group(file):
         shipped = parse_definition(file).role(metrics)
@@ -152,7 +157,7 @@ def role_by_name(task: str, *metrics: str) -> Role:
 
 
 def write_starter(path: Path) -> Path:
-    """Writes `path` with the suffix .yaml, and never over another file."""
+    """Write the starter suite to `path` with the suffix .yaml, and never over another file."""
     name = path.name.removesuffix(".yaml")
     if not TASK_NAME.fullmatch(name):
         raise CTGError(f'"{name}" is no task name. Use a letter, then letters, digits or _.')

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
 
-from ctg_tasks.constraints.base import Constraint, Ordinal
+from ctg_tasks.constraints.base import Constraint, PositiveInt
 from ctg_tasks.core.errors import CTGError, first_problem, suggest, whole_number
 from ctg_tasks.io.yaml_file import FieldPath, YamlFile
 
@@ -19,9 +19,7 @@ TASK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]{0,99}")
 
 TOP_KEYS = ("task", "class", "suite", "metadata", "tag", "task_alias", "generation_kwargs")
 _ITEM_SOURCES = ("constraint", "file", "source", "based_on")
-
-
-# Format 1 of a suite: without `headline`, the first of these that it lists, or else its first.
+# Without `headline`, a suite's headline is the first of these that it lists, or its first metric.
 _DEFAULT_HEADLINES = ("coverage", "csr", "lc", "coverage_with_order")
 
 
@@ -38,24 +36,24 @@ class SuiteSection(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    format: Ordinal = SUITE_FORMAT
+    format: PositiveInt = SUITE_FORMAT
     title: str = ""
     description: str = ""
     headline: str | None = None
     control_of: tuple[str, ...] = ()
     plugins: tuple[str, ...] = ()
     constraint: dict[str, Any] | None = None
-    draws: Ordinal | None = None
+    draws: PositiveInt | None = None
     both_ways: tuple[str, str] | None = None
     file: str | None = None
     source: str | None = None
     based_on: str | None = None
-    first: Ordinal | None = None
+    first: PositiveInt | None = None
     prompt: str | None = None
     examples: tuple[OwnExample, ...] | None = None
     english: StrictBool = True
-    stop_early: StrictBool | Ordinal = False
-    max_new_tokens: Ordinal | None = None
+    stop_early: StrictBool | PositiveInt = False
+    max_new_tokens: PositiveInt | None = None
     metrics: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
 
 
@@ -70,6 +68,8 @@ class Role:
 
 @dataclass(frozen=True)
 class Definition:
+    """A task's parsed YAML."""
+
     name: str
     version: str | int | float
     suite: SuiteSection
@@ -83,8 +83,8 @@ class Definition:
         headline = self.suite.headline or default_headline(metrics)
         return Role(self.suite.title or self.name, headline, self.suite.control_of)
 
-    def beside(self, name: str) -> Path:
-        """A path given in the YAML, which is relative to the YAML's folder."""
+    def resolve_path(self, name: str) -> Path:
+        """Resolve a path given in the YAML, which is relative to the YAML's folder."""
         return self.file.path.parent / Path(name.replace("\\", "/")).expanduser()
 
 
@@ -93,6 +93,7 @@ def default_headline(metrics: Sequence[str]) -> str:
 
 
 def parse_definition(file: YamlFile) -> Definition:
+    """Validate a task's YAML. Each error names the file, the line and the remedy."""
     data = file.data
     if not isinstance(data, Mapping):
         raise file.error((), "must be a mapping with the keys task, class and suite.")
@@ -105,8 +106,8 @@ def parse_definition(file: YamlFile) -> Definition:
         raise file.error(("task",), "needs a name of letters, digits and underscores.")
     if data.get("class") != TASK_CLASS:
         raise file.error(("class",), f"must be: !function {TASK_CLASS}")
-    for key in ("suite", "metadata", "generation_kwargs"):
-        if not isinstance(data.get(key, None if key == "suite" else {}), Mapping):
+    for key, default in (("suite", None), ("metadata", {}), ("generation_kwargs", {})):
+        if not isinstance(data.get(key, default), Mapping):
             raise file.error((key,), "must be a mapping, with its keys indented below it.")
     try:
         effective(data.get("generation_kwargs", {}))
@@ -132,6 +133,7 @@ def _parse_section(file: YamlFile) -> SuiteSection:
 
 
 def _check_source(definition: Definition) -> None:
+    """Raise unless the suite gives its items in exactly one way."""
     suite = definition.suite
     sources = [key for key in _ITEM_SOURCES if getattr(suite, key) is not None]
     if len(sources) != 1:
@@ -142,16 +144,17 @@ def _check_source(definition: Definition) -> None:
             raise definition.error((key,), f"has no effect with `{sources[0]}`. Remove it.")
 
 
-_LIMITS = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
+_TOKEN_LIMIT_KEYS = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
 
 
 def effective(changes: Mapping[str, Any]) -> dict[str, Any]:
-    """The changes in a form that a task's defaults cannot overrule.
+    """Rewrite a user's generation settings so that a task's defaults cannot overrule them.
 
-    lm-eval prefers our `max_gen_toks` to its other names, and our `do_sample` to a temperature.
+    lm-eval prefers the task's `max_gen_toks` to the limit's other names, and the task's
+    `do_sample=False` to a temperature, so both keys are set here.
     """
     changes = dict(changes)
-    limits = [key for key in _LIMITS if key in changes]
+    limits = [key for key in _TOKEN_LIMIT_KEYS if key in changes]
     if len(limits) > 1:
         raise CTGError(f"The generation settings have both {limits[0]} and {limits[1]}. Keep one.")
     for key in limits:
@@ -166,7 +169,7 @@ _SLOT = re.compile(r"\{\{|\}\}|\{(\w+)\}")
 
 
 def prompt_for(constraint: Constraint, definition: Definition) -> str:
-    """Fills the slots in one pass, so that braces in a word stay as they are."""
+    """Fill the suite's prompt template in one pass, so that braces in a word stay as they are."""
     template = definition.suite.prompt
     if template is None:
         return constraint.prompt()
@@ -177,7 +180,7 @@ def prompt_for(constraint: Constraint, definition: Definition) -> str:
         raise definition.error(("prompt",), problem)
 
     def fill(slot: re.Match[str]) -> str:
-        if slot[1] is None:
+        if slot[1] is None:  # a doubled brace stands for one
             return slot[0][0]
         if slot[1] not in values:
             raise definition.error(("prompt",), f"{slot[0]} is unknown. {suggest(slot[1], values)}")

@@ -22,35 +22,36 @@ MOST_SHOTS = 5
 def with_examples(
     items: list[Item], shots: int, definition: Definition, base: Definition
 ) -> list[Item]:
-    """Items of one kind and wording share their examples, on every process and in every run."""
+    """Give each item `shots` examples. Items of one kind and wording always get the same ones.
+
+    `base` is the task that `definition` takes its items from.
+    """
     if definition.suite.examples is not None:
         own = _own_examples(definition, shots)
         return [replace(item, examples=own) for item in items]
     if shots > MOST_SHOTS:
         raise CTGError(f"{definition.name} has {MOST_SHOTS} examples, not {shots}. Ask for fewer.")
-    worded = definition if definition.suite.prompt else base
+    worded_by = definition if definition.suite.prompt else base
     is_control = "control" in (base.suite.source or "")
     # Examples need not be longer than what is judged.
-    length = max(int(item.tags.get(JUDGED, 99)) for item in items)
-    known: dict[object, tuple[Example, ...]] = {}
+    max_sentences = max(int(item.tags.get(JUDGED, 99)) for item in items)
 
-    def examples_of(item: Item) -> tuple[Example, ...]:
-        fields = item.constraint.to_dict()
-        key = _shape(fields), item.tags.get("template"), item.tags.get("arm")
-        if key not in known:
-            pairs = [
-                _fitted(item.constraint, number, length, definition) for number in range(shots)
-            ]
-            known[key] = tuple(
-                Example(_prompt(rule, item, worded, is_control), answer, rule)
-                for rule, answer in pairs
-            )
-        return known[key]
+    def example(item: Item, number: int) -> Example:
+        rule, answer = _rule_and_answer(item.constraint, number, max_sentences, definition)
+        return Example(_prompt(rule, item, worded_by, is_control), answer, rule)
 
-    return [replace(item, examples=examples_of(item)) for item in items]
+    shared: dict[object, tuple[Example, ...]] = {}
+    result = []
+    for item in items:
+        key = _shape(item.constraint.to_dict()), item.tags.get("template"), item.tags.get("arm")
+        if key not in shared:
+            shared[key] = tuple(example(item, number) for number in range(shots))
+        result.append(replace(item, examples=shared[key]))
+    return result
 
 
 def _own_examples(definition: Definition, shots: int) -> tuple[Example, ...]:
+    """Take the first examples that the suite lists, and check that each keeps its constraint."""
     given, examples = definition.suite.examples or (), []
     if shots > len(given):
         raise definition.error(("examples",), f"has {len(given)}, not {shots}. Add more.")
@@ -68,12 +69,13 @@ def _own_examples(definition: Definition, shots: int) -> tuple[Example, ...]:
 
 
 def _shape(fields: dict[str, Any]) -> str:
-    """What an example must have in common with an item: its kinds, fields and any relation."""
+    """Make a key of what an example must share with an item: kinds, field names and relation."""
     names = {key: value if key in ("kind", "relation") else None for key, value in fields.items()}
     return json.dumps([names, [_shape(part) for part in fields.get("parts", ())]])
 
 
 def _prompt(rule: Constraint, item: Item, definition: Definition, is_control: bool) -> str:
+    """Word an example's rule in the way that the item's own prompt is worded."""
     if definition.suite.prompt is None and "template" in item.tags:
         words = list(rule.keywords)
         # A control's examples must not show the order that its prompts do not ask for.
@@ -85,26 +87,28 @@ def _prompt(rule: Constraint, item: Item, definition: Definition, is_control: bo
 
 
 @cache
-def _bank() -> dict[str, Any]:
+def _example_texts() -> dict[str, Any]:
     return dict(json.loads((BUILTIN / "examples.json").read_text(encoding="utf-8")))
 
 
 @cache
-def _example(kind: str, number: int, length: int) -> ExampleText:
-    entry = _bank()[kind][number]
-    text = read(entry["text"])
-    text = read(text.answer[: text.sentences[:length][-1].end])
+def _example_text(genre: str, number: int, max_sentences: int) -> ExampleText:
+    """Read one of the built-in "sentences" or "stories", and cut it to `max_sentences`."""
+    entry = _example_texts()[genre][number]
+    whole = read(entry["text"])
+    text = read(whole.answer[: whole.sentences[:max_sentences][-1].end])
     words = [word for word in entry["words"] if text.find(word)]
-    return ExampleText(number, text, words, _bank()["unused"][2 * number :])
+    return ExampleText(number, text, words, _example_texts()["unused"][2 * number :])
 
 
-def _fitted(
-    like: Constraint, number: int, length: int, definition: Definition
+def _rule_and_answer(
+    like: Constraint, number: int, max_sentences: int, definition: Definition
 ) -> tuple[Constraint, str]:
-    if isinstance(like, Relation) and like.relation in _bank()["relations"]:
-        head, tail, sentence = _bank()["relations"][like.relation][number]
+    """Return the built-in answer of that number, with a rule of the same kind that it keeps."""
+    if isinstance(like, Relation) and like.relation in _example_texts()["relations"]:
+        head, tail, sentence = _example_texts()["relations"][like.relation][number]
         return Relation(head=head, relation=like.relation, tail=tail), sentence
-    example = _example("sentences" if like.one_sentence else "stories", number, length)
+    example = _example_text("sentences" if like.one_sentence else "stories", number, max_sentences)
     try:
         rule = like.fitted_to(example)
         if not rule.check(example.text):  # a team's subclass may ask for more than its base does

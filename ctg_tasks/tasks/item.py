@@ -4,16 +4,15 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain
 from typing import NamedTuple
 
 from ctg_tasks.constraints.base import Constraint
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.extraction.lines import Request
 
-# The tags of an item whose verdict rests on so many sentences alone, and of a story whose soundness
-# rests on so many.
-JUDGED, SEEN = "judged_sentences", "seen_sentences"
+# With `stop_early`, an item has two tags, each a number of opening sentences.
+JUDGED = "judged_sentences"  # those that the constraint is checked on
+SEEN = "seen_sentences"  # those that a story's soundness is judged on
 
 
 class Message(NamedTuple):
@@ -52,32 +51,35 @@ class Item:
 
     @property
     def is_control(self) -> bool:
-        """Its prompt leaves out the relation, so it does not count in the score."""
+        """Whether its prompt leaves out the relation, so it does not count in the score."""
         return self.tags.get("arm") == "control"
 
     @property
     def request(self) -> Request:
-        first = self.constraint.reading_request(self.prompt)
-        return first._replace(is_retry=True) if self.messages[1:] else first
+        """What extraction needs to know to find the answer in a response."""
+        request = self.constraint.reading_request(self.prompt)
+        return request._replace(is_retry=True) if len(self.messages) > 1 else request
 
     @property
     def conversation(self) -> list[Message]:
         """All that the model is given: any examples as earlier turns, then the messages."""
-        shown = ((*asking(e.prompt), Message("assistant", e.answer)) for e in self.examples)
-        return [*chain.from_iterable(shown), *self.messages]
+        turns = []
+        for example in self.examples:
+            turns += [Message("user", example.prompt), Message("assistant", example.answer)]
+        return [*turns, *self.messages]
 
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def constraints_as_json(items: Sequence[Item]) -> dict[int, str]:
-    """By the `id` of each constraint: items share them, so each is encoded once."""
+    """Map the `id()` of each constraint to its JSON. Items share constraints, so this is fast."""
     rules = {id(item.constraint): item.constraint for item in items}
     return {key: _encode(rule.to_dict()) for key, rule in rules.items()}
 
 
 def docs_of(items: Sequence[Item]) -> list[dict[str, str]]:
-    """The lm-eval docs. Nested values are JSON strings, which Arrow leaves alone."""
+    """Convert items to lm-eval's docs. Nested values are JSON strings, which Arrow leaves alone."""
     constraints = constraints_as_json(items)
     # Items repeat their tags, so each is encoded once.
     tags = cache(lambda pairs: _encode(dict(pairs)))
@@ -95,8 +97,9 @@ def docs_of(items: Sequence[Item]) -> list[dict[str, str]]:
 
 
 def messages_in(doc: Mapping[str, str]) -> tuple[Message, ...]:
-    first, later = asking(doc["prompt"]), doc.get("later_turns")
-    return (*first, *map(Message._make, json.loads(later))) if later else first
+    """Read an item's messages back from its doc."""
+    later_turns = json.loads(doc.get("later_turns") or "[]")
+    return (Message("user", doc["prompt"]), *map(Message._make, later_turns))
 
 
 def item_of(
@@ -105,43 +108,47 @@ def item_of(
     cluster: str = "",
     tags: Mapping[str, str | int] | None = None,
 ) -> Item:
-    """An item whose id follows from its content, so another draw never reuses an id."""
+    """Make an item whose id follows from its content, so another draw never reuses an id."""
     prompt = prompt or constraint.prompt()
     name = f"{constraint.kind}-{short_hash([prompt, constraint.to_dict()])}"
     return Item(name, asking(prompt), constraint, cluster or name, tags or {})
 
 
 def sentences_seen(judged: int) -> int:
-    """Enough to show a repeat, and one more than are judged, which shows where those end."""
+    """How many sentences of a story are generated when only the first `judged` decide its verdict.
+
+    Three are needed to show a repeat, and one more shows where the last judged sentence ends.
+    """
     return max(judged, 3) + 1
 
 
-_TOKENS_A_SENTENCE = 48
-_LABELLED = {"user": "Task: {}\n", "assistant": "Answer: {}\n\n"}
+_TOKENS_PER_SENTENCE = 48
+_TURN_FORMATS = {"user": "Task: {}\n", "assistant": "Answer: {}\n\n"}
 # A stop string that never comes. It keeps answers that were stopped early apart in lm-eval's
 # cache, whose key is only the prompt and the settings.
 EARLY_STOP = "<|ctg-opening|>"
 
 
 def as_completion(item: Item) -> str:
-    """For a model with no chat template, which goes on with the pattern."""
+    """Write the conversation as one text, for a model that has no chat template."""
     if len(turns := item.conversation) == 1:
         return item.prompt
-    return "".join(_LABELLED[role].format(content) for role, content in turns) + "Answer:"
+    return "".join(_TURN_FORMATS[role].format(content) for role, content in turns) + "Answer:"
 
 
 def as_messages(item: Item, multiturn: bool = True) -> list[dict[str, str]]:
-    return [
-        turn._asdict() for turn in (item.conversation if multiturn else asking(as_completion(item)))
-    ]
+    """Write the conversation as chat messages: one for each turn, or else all in one."""
+    turns = item.conversation if multiturn else asking(as_completion(item))
+    return [turn._asdict() for turn in turns]
 
 
 def completion_stops(item: Item) -> list[str]:
+    """List the stop strings that keep a model from going on to invent the next "Task:"."""
     stop = "\n" if item.constraint.one_sentence else "\nTask:"
     return [stop] if len(item.conversation) > 1 else []
 
 
-# What a model that turns out to reason gets beyond a task's limit, unless the user has set one.
+# The extra tokens for a model that turns out to reason, unless the user has set another number.
 ROOM_TO_REASON = 8192
 
 
@@ -157,11 +164,11 @@ class TokenLimits(NamedTuple):
         return self.chosen + self.reasoning
 
     def of(self, tags: Mapping[str, str | int]) -> int:
-        """An item's limit. An opening gets room for its sentences and a lead-in.
+        """The limit for the item with these tags.
 
-        A limit that the user chose stands.
+        With `stop_early` it fits the opening sentences and a lead-in, unless the user chose one.
         """
         if JUDGED not in tags or self.chosen != self.default:
             return self.most
         sentences = int(tags.get(SEEN, tags[JUDGED])) + 1
-        return min(self.chosen, _TOKENS_A_SENTENCE * sentences) + self.reasoning
+        return min(self.chosen, _TOKENS_PER_SENTENCE * sentences) + self.reasoning

@@ -26,6 +26,8 @@ DEFAULT_METRICS = ("csr", "partial_credit")
 
 @dataclass(frozen=True)
 class Suite:
+    """A task that is ready to run."""
+
     definition: Definition
     settings: Settings
     items: list[Item]
@@ -48,8 +50,9 @@ class Suite:
     def generation(self) -> dict[str, Any]:
         """lm-eval's generation settings: greedy, unless the YAML says otherwise."""
         greedy = {"until": [STOP], "do_sample": False, "temperature": 0.0}
-        short = all(item.constraint.one_sentence for item in self.items)
-        limit = self.definition.suite.max_new_tokens or (SENTENCE_TOKENS if short else STORY_TOKENS)
+        only_sentences = all(item.constraint.one_sentence for item in self.items)
+        default_limit = SENTENCE_TOKENS if only_sentences else STORY_TOKENS
+        limit = self.definition.suite.max_new_tokens or default_limit
         own = effective(self.definition.file.data.get("generation_kwargs", {}))
         return {**greedy, "max_gen_toks": limit, **own}
 
@@ -64,60 +67,65 @@ class Suite:
 
     @cached_property
     def items_hash(self) -> str:
+        """A digest of the docs, and of each distinct example's prompt and answer."""
         examples = dict.fromkeys(example[:2] for item in self.items for example in item.examples)
         return short_hash([*self.docs, *examples])
 
 
 def load_suite(definition: Definition, settings: Settings) -> Suite:
+    """Build a task's items and metrics. What a `based_on` task sets overrides its base task."""
     digests = load_plugins(definition)
     section, base = definition.suite, base_of(definition)
     items = _items(base, settings)[: base.suite.first]
-    worded = definition if section.prompt else base
-    if worded.suite.prompt and (worded is not base or base.suite.source):
-        items = _reworded(items, worded)
+    if base is not definition and section.prompt:
+        items = _reworded(items, definition)
+    elif base.suite.source and base.suite.prompt:  # files and samplers have applied it already
+        items = _reworded(items, base)
     items = items[: section.first]
-    if early := section.stop_early or base.suite.stop_early:
-        items = [replace(i, tags={**i.tags, **_opening(i, early, definition)}) for i in items]
+    if stop_early := section.stop_early or base.suite.stop_early:
+        items = [_with_early_stop(item, stop_early, definition) for item in items]
     if settings.num_fewshot:
         items = with_examples(items, settings.num_fewshot, definition, base)
     if len({item.id for item in items}) < len(items):
         raise definition.error(("constraint",), "makes the same prompt twice. Remove the overlap.")
     metrics = (*(section.metrics or base.suite.metrics or DEFAULT_METRICS), *EVERY_TASKS_METRICS)
     if section.headline not in (None, *metrics):
-        problem = f"is not among the task's metrics. {suggest(str(section.headline), metrics)}"
+        problem = f"is not among the task's metrics. {suggest(section.headline, metrics)}"
         raise definition.error(("headline",), problem)
     return Suite(definition, settings, items, tuple(dict.fromkeys(metrics)), digests)
 
 
 def _reworded(items: list[Item], definition: Definition) -> list[Item]:
-    """Items that differed only in their wording become one."""
-    reworded: dict[str, Item] = {}
+    """Give items the definition's prompt. Items that differed only in wording become one."""
+    reworded: dict[tuple[str, str], Item] = {}
     for item in items:
         prompt = prompt_for(item.constraint, definition)
-        reworded.setdefault(
-            f"{prompt}\0{item.constraint!r}", replace(item, messages=asking(prompt))
-        )
+        reworded.setdefault((prompt, repr(item.constraint)), replace(item, messages=asking(prompt)))
     return list(reworded.values())
 
 
-def _opening(item: Item, stop_early: bool | int, definition: Definition) -> dict[str, int]:
+def _with_early_stop(item: Item, stop_early: bool | int, definition: Definition) -> Item:
+    """Tag an item with the number of opening sentences that are judged, and that are generated."""
     rule, needed = item.constraint, item.constraint.deciding_sentence
     if rule.one_sentence:
-        return {JUDGED: 1}
+        return replace(item, tags={**item.tags, JUDGED: 1})
     judged = needed if stop_early is True else int(stop_early)
     if judged is None or judged < (needed or 1):
         problem = f"does not tell how many sentences decide {rule.kind}. Give a number that does."
         raise definition.error(("stop_early",), problem)
-    return {JUDGED: judged, SEEN: sentences_seen(judged)}
+    return replace(item, tags={**item.tags, JUDGED: judged, SEEN: sentences_seen(judged)})
 
 
 def preview(definition: Definition) -> tuple[Suite, bool]:
-    """The suite, and whether it needs a download. It then has stand-ins, in the right numbers."""
+    """Load a suite for listing, without downloading, and say whether it needs a download.
+
+    If it does, built-in items stand in for its own, in the right number of clusters and prompts.
+    """
     if (source := base_of(definition).suite.source) not in DOWNLOADED:
         return load_suite(definition, Settings()), False
-    clusters, size, stand_in = DOWNLOADED[source]
-    like = SOURCES[stand_in](Settings())[:size]
-    items = [replace(item, cluster=str(number)) for item in like for number in range(clusters)]
+    clusters, cluster_size, builtin_source = DOWNLOADED[source]
+    cluster = SOURCES[builtin_source](Settings())[:cluster_size]
+    items = [replace(item, cluster=str(number)) for item in cluster for number in range(clusters)]
     return Suite(definition, Settings(), items[: definition.suite.first], (), []), True
 
 

@@ -12,7 +12,7 @@ from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.response import Text
 
 Part = Annotated[Constraint, BeforeValidator(as_constraint)]
-_FEWEST_IN_A_LIST = 3
+_MIN_RULES_FOR_BULLETS = 3
 
 
 class Composite(Constraint):
@@ -46,14 +46,16 @@ class Composite(Constraint):
             part.write_into(draft)
 
     def fitted_to(self, example: ExampleText) -> Constraint:
-        """Two parts of one kind come out alike, and are then given once."""
-        parts = {repr(fitted): fitted for fitted in (p.fitted_to(example) for p in self.parts)}
-        return self.model_copy(update={"parts": tuple(parts.values())})
+        """Fit each part. Two parts of one kind come out equal, so duplicates are dropped."""
+        fitted = [part.fitted_to(example) for part in self.parts]
+        distinct = {repr(part): part for part in fitted}
+        return self.model_copy(update={"parts": tuple(distinct.values())})
 
     @abstractmethod
     def _combine(self, parts: tuple[Verdict, ...]) -> Verdict: ...
 
     def _clauses(self) -> list[str]:
+        """Describe each part, with brackets around a nested composite."""
         return [
             f"({part.describe()})" if isinstance(part, Composite) else part.describe()
             for part in self.parts
@@ -77,7 +79,7 @@ class AllOf(Composite):
 
     def as_rules(self) -> str:
         rules = [part.as_rules() for part in self.parts]
-        if len(rules) < _FEWEST_IN_A_LIST:
+        if len(rules) < _MIN_RULES_FOR_BULLETS:
             return " ".join(rules)
         return "\n- ".join([f"Follow all {len(rules)} of these rules:\n", *rules])
 

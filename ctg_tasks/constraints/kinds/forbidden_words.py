@@ -1,7 +1,7 @@
 """A story without some words."""
 
 from ctg_tasks.constraints.base import Constraint, KeywordList
-from ctg_tasks.constraints.evidence import distinct, raw_spans
+from ctg_tasks.constraints.verdicts import find_words, raw_spans
 from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.core.wording import listed_words, quoted
@@ -21,23 +21,24 @@ class ForbiddenWords(Constraint):
         return f"it must not contain {which} {quoted(self.words)}"
 
     def check(self, text: Text) -> Verdict:
-        found = {word: text.find(word) for word in distinct(self.words)}
-        used = [word for word, places in found.items() if places]
+        found = find_words(text, self.words)
+        used = [word for word, spans in found.items() if spans]
         return Verdict(
             not used,
             (len(found) - len(used)) / len(found),
             f"the answer uses {listed_words(used)}" if used else "no forbidden word is used",
             {"used": used},
-            raw_spans(text, (place for word in used for place in found[word])),
+            raw_spans(text, (span for word in used for span in found[word])),
             cause="forbidden_word",
         )
 
     def check_strictly(self, text: Text) -> Verdict:
+        """Also search the remarks that cleanup removed, where a forbidden word could hide."""
         return self.check(answer_with_talk(text))
 
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
-        return cls(words=(outline.word(), outline.word()))
+        return cls(words=(next(outline.words), next(outline.words)))
 
     def write_into(self, draft: Draft) -> None:
         draft.avoid(self.words)

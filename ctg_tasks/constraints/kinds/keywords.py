@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ctg_tasks.constraints.base import Constraint, KeywordList
-from ctg_tasks.constraints.evidence import absent, distinct, raw_spans
+from ctg_tasks.constraints.verdicts import find_words, missing_reason, raw_spans
 from ctg_tasks.constraints.writing import VOCABULARY, Draft, ExampleText, Outline
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.verdict import Verdict
@@ -26,15 +26,15 @@ class SentenceWithWords(Constraint):
 
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
-        return cls(words=(outline.word(), outline.word()))
+        return cls(words=(next(outline.words), next(outline.words)))
 
     @classmethod
     def practice_rules(cls, chance: Chance) -> Iterator[Constraint]:
-        seen = set()  # there are tens of billions, so memory runs out long before they do
+        seen = set()  # there are tens of billions of sets, so a new one is always found
         while True:
             words = tuple(chance.sample(VOCABULARY, chance.between(3, 5)))
-            if (name := " ".join(sorted(words))) not in seen:
-                seen.add(name)
+            if (key := " ".join(sorted(words))) not in seen:
+                seen.add(key)
                 yield cls(words=words)
 
     def write_into(self, draft: Draft) -> None:
@@ -65,14 +65,14 @@ class Keywords(SentenceWithWords):
         return f"Generate a sentence with keywords: {quoted(self.words)}."
 
     def check(self, text: Text) -> Verdict:
-        found = {word: text.find(word) for word in distinct(self.words)}
-        missing = [word for word, places in found.items() if not places]
+        found = find_words(text, self.words)
+        missing = [word for word, spans in found.items() if not spans]
         share = (len(found) - len(missing)) / len(found)
         return Verdict(
             not missing,
             share,
-            absent(missing) if missing else "every keyword is present",
+            missing_reason(missing) if missing else "every keyword is present",
             {"coverage": share, "missing": missing},
-            raw_spans(text, [places[0] for places in found.values() if places]),
+            raw_spans(text, [spans[0] for spans in found.values() if spans]),
             cause="missing_word",
         )

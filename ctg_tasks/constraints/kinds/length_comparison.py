@@ -1,20 +1,19 @@
 """A story in which one sentence is longer than another, shorter, or as long."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import model_validator
 
-from ctg_tasks.constraints.base import Constraint, Ordinal
-from ctg_tasks.constraints.evidence import closeness, missing_sentence, raw_spans
-from ctg_tasks.constraints.writing import SHORTEST, Draft, ExampleText, Outline
+from ctg_tasks.constraints.base import Constraint, PositiveInt
+from ctg_tasks.constraints.verdicts import closeness, missing_sentence, raw_spans
+from ctg_tasks.constraints.writing import MIN_SENTENCE_WORDS, Draft, ExampleText, Outline
 from ctg_tasks.core.errors import ConstraintError
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.core.wording import counted, ordinal
 from ctg_tasks.extraction.response import Text
 
-Relation = Literal["longer", "shorter", "equal"]
-_SIGNS: dict[Relation, int] = {"longer": 1, "shorter": -1, "equal": 0}
-_WORDS = {
+Comparison = Literal["longer", "shorter", "equal"]
+_WORDING = {
     "longer": "more words than",
     "shorter": "fewer words than",
     "equal": "exactly as many words as",
@@ -26,12 +25,12 @@ class LengthComparison(Constraint):
 
     kind = "length_comparison"
     failure_causes = {"wrong_lengths": "two sentences' lengths do not compare as asked"}
-    sentence: Ordinal
-    relation: Relation
-    other: Ordinal
+    sentence: PositiveInt
+    relation: Comparison
+    other: PositiveInt
 
     @model_validator(mode="after")
-    def _can_be_met(self) -> "LengthComparison":
+    def _refuse_one_sentence_twice(self) -> "LengthComparison":
         if self.sentence == self.other:
             raise ConstraintError(("other",), 'must be another number than "sentence"')
         return self
@@ -41,7 +40,7 @@ class LengthComparison(Constraint):
         return max(self.sentence, self.other)
 
     def describe(self) -> str:
-        how = _WORDS[self.relation]
+        how = _WORDING[self.relation]
         return f"the {ordinal(self.sentence)} sentence must have {how} the {ordinal(self.other)}"
 
     def check(self, text: Text) -> Verdict:
@@ -49,24 +48,30 @@ class LengthComparison(Constraint):
             return missing_sentence(text, self.deciding_sentence, {"distance": None})
         pair = [text.sentences[number - 1] for number in (self.sentence, self.other)]
         own, other = (len(text.words_in(sentence)) for sentence in pair)
-        sign = _SIGNS[self.relation]
-        distance = max(0, 1 - sign * (own - other)) if sign else abs(own - other)
+        words_to_change = {
+            "longer": max(0, other + 1 - own),
+            "shorter": max(0, own + 1 - other),
+            "equal": abs(own - other),
+        }
+        distance = words_to_change[self.relation]
         reason = f"sentence {self.sentence} has {counted(own, 'word')}"
         reason += f" and sentence {self.other} has {other}"
-        reason += f", but {self.describe()}" * bool(distance)
-        measured, spans = {"distance": distance}, raw_spans(text, pair)
-        return Verdict(
-            not distance, closeness(distance), reason, measured, spans, cause="wrong_lengths"
-        )
+        if distance:
+            reason += f", but {self.describe()}"
+        score, spans = closeness(distance), raw_spans(text, pair)
+        measured = {"distance": distance}
+        return Verdict(distance == 0, score, reason, measured, spans, cause="wrong_lengths")
 
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
-        relation = outline.chance.choice(list(_SIGNS))
-        return cls(sentence=outline.sentence(), relation=relation, other=outline.sentence())
+        relation = outline.chance.choice(get_args(Comparison))
+        numbers = outline.sentence_numbers
+        return cls(sentence=next(numbers), relation=relation, other=next(numbers))
 
     def write_into(self, draft: Draft) -> None:
-        draft.lengths[self.other] = length = SHORTEST + draft.chance.between(3, 8)
-        draft.lengths[self.sentence] = length + 3 * _SIGNS[self.relation]
+        length = MIN_SENTENCE_WORDS + draft.chance.between(3, 8)
+        difference = {"longer": 3, "shorter": -3, "equal": 0}[self.relation]
+        draft.sentence_lengths.update({self.other: length, self.sentence: length + difference})
 
     def fitted_to(self, example: ExampleText) -> Constraint:
         number, words = example.sentence

@@ -3,29 +3,33 @@
 from bisect import bisect_left
 from itertools import pairwise
 
-from ctg_tasks.constraints.evidence import absent, distinct, raw_spans
 from ctg_tasks.constraints.kinds.keywords import SentenceWithWords
+from ctg_tasks.constraints.verdicts import find_words, missing_reason, raw_spans
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.core.wording import listed_words, quoted
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.text.matching import Span
 
 
-def longest_run(occurrences: list[list[Span]]) -> list[Span]:
-    """The most words, not necessarily neighbours in the list, that can be picked in order."""
-    # runs[n] is the run of n words that ends earliest, which leaves most room for the rest.
-    runs: list[list[Span]] = [[]]
-    for places in occurrences:
-        for length in range(len(runs) - 1, -1, -1):
-            run = runs[length]
-            index = bisect_left(places, (run[-1][1], 0)) if run else 0
-            if index == len(places):
+def _longest_chain(occurrences: list[list[Span]]) -> list[Span]:
+    """Pick one span each for as many words as possible, such that they follow the words' order.
+
+    This is the longest increasing subsequence, where each word has a choice of spans.
+    """
+    # chains[n] is the chain of n spans that ends earliest, which leaves most room for the rest.
+    chains: list[list[Span]] = [[]]
+    for spans in occurrences:
+        for length in reversed(range(len(chains))):
+            chain = chains[length]
+            first_after = bisect_left(spans, (chain[-1][1], 0)) if chain else 0
+            if first_after == len(spans):
                 continue
-            if length + 1 == len(runs):
-                runs.append([*run, places[index]])
-            elif places[index][1] < runs[length + 1][-1][1]:
-                runs[length + 1] = [*run, places[index]]
-    return runs[-1]
+            span = spans[first_after]
+            if length + 1 == len(chains):
+                chains.append([*chain, span])
+            elif span[1] < chains[length + 1][-1][1]:
+                chains[length + 1] = [*chain, span]
+    return chains[-1]
 
 
 class OrderedKeywords(SentenceWithWords):
@@ -46,46 +50,45 @@ class OrderedKeywords(SentenceWithWords):
         return f"it must contain the words {quoted(self.words)} in that order"
 
     def check(self, text: Text) -> Verdict:
-        return self._judge(text, strictly=False)
+        return self._check(text, only_first_mentions=False)
 
     def check_strictly(self, text: Text) -> Verdict:
-        return self._judge(text, strictly=True)
+        """Go by first mentions, since repeating a sentence puts its words in any order."""
+        return self._check(text, only_first_mentions=True)
 
-    def _judge(self, text: Text, strictly: bool) -> Verdict:
+    def _check(self, text: Text, only_first_mentions: bool) -> Verdict:
         occurrences = [text.find(word) for word in self.words]
         mentions = self._first_mentions(occurrences)
-        strictly_ordered = all(mentions) and all(
-            earlier[0][1] <= later[0][0] for earlier, later in pairwise(mentions)
+        firsts = [spans[0] for spans in mentions if spans]
+        firsts_are_ordered = all(mentions) and all(
+            earlier[1] <= later[0] for earlier, later in pairwise(firsts)
         )
-        firsts = [places[0] for places in mentions if places]
-        run = firsts if strictly_ordered else longest_run(mentions if strictly else occurrences)
-        passed = len(run) == len(self.words)
-        covered = all(occurrences)
+        candidates = mentions if only_first_mentions else occurrences
+        chain = firsts if firsts_are_ordered else _longest_chain(candidates)
+        passed, covered = len(chain) == len(self.words), all(occurrences)
         return Verdict(
             passed,
-            len(run) / len(self.words),
-            "every keyword is present, in order" if passed else self._why_not(occurrences),
-            {"covered": covered, "first_mention": strictly_ordered},
-            raw_spans(text, run if passed else firsts),
+            len(chain) / len(self.words),
+            "every keyword is present, in order" if passed else self._failure_reason(text),
+            {"covered": covered, "first_mention": firsts_are_ordered},
+            raw_spans(text, chain if passed else firsts),
             cause="wrong_order" if covered else "missing_word",
         )
 
     def _first_mentions(self, occurrences: list[list[Span]]) -> list[list[Span]]:
-        """Each word's first occurrence; for a word listed again, its second, and so on."""
-        if len(set(map(str.casefold, self.words))) == len(self.words):
-            return [places[:1] for places in occurrences]
-        listed: dict[str, int] = {}
+        """Keep only each word's first occurrence; for a word listed again, its next one."""
+        times_listed: dict[str, int] = {}
         mentions = []
-        for word, places in zip(self.words, occurrences, strict=True):
-            times = listed[word.casefold()] = listed.get(word.casefold(), 0) + 1
-            mentions.append(places[times - 1 : times])
+        for word, spans in zip(map(str.casefold, self.words), occurrences, strict=True):
+            index = times_listed.get(word, 0)
+            mentions.append(spans[index : index + 1])
+            times_listed[word] = index + 1
         return mentions
 
-    def _why_not(self, occurrences: list[list[Span]]) -> str:
-        found = dict(zip(self.words, occurrences, strict=True))
-        if not all(occurrences):
-            return absent([word for word in distinct(self.words) if not found[word]])
-        in_text = tuple(sorted(self.words, key=lambda word: found[word][0]))
-        if in_text == self.words or len(found) < len(self.words):
+    def _failure_reason(self, text: Text) -> str:
+        if missing := [word for word, spans in find_words(text, self.words).items() if not spans]:
+            return missing_reason(missing)
+        as_written = tuple(sorted(self.words, key=lambda word: text.find(word)[0]))
+        if as_written == self.words or len(set(self.words)) < len(self.words):
             return "the keywords do not each have an occurrence of their own, in order"
-        return f"the keywords come in the order {listed_words(in_text, 'then')}"
+        return f"the keywords come in the order {listed_words(as_written, 'then')}"

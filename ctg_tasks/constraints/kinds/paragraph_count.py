@@ -1,7 +1,7 @@
-"""A story with so many paragraphs."""
+"""A story with a given number of paragraphs."""
 
 from ctg_tasks.constraints.base import Constraint
-from ctg_tasks.constraints.evidence import Count
+from ctg_tasks.constraints.count import Count
 from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.response import Text
@@ -11,23 +11,21 @@ class ParagraphCount(Count):
     """The number of paragraphs in the answer."""
 
     kind = "paragraph_count"
+    unit = "paragraph"
     failure_causes = {
         "too_few_paragraphs": "there are too few paragraphs",
         "too_many_paragraphs": "there are too many paragraphs",
     }
 
-    def describe(self) -> str:
-        return f"it must have {self._target('paragraph')}"
-
     def check(self, text: Text) -> Verdict:
-        return self._compare(len(text.paragraphs), "the answer has", "paragraph")
+        return self._check_count(len(text.paragraphs))
 
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
         return cls(exactly=outline.chance.between(2, 3))
 
     def write_into(self, draft: Draft) -> None:
-        draft.paragraphs = self.exactly or 1
+        draft.paragraph_count = self.exactly or 1
 
     def fitted_to(self, example: ExampleText) -> Constraint:
-        return self._around(len(example.text.paragraphs))
+        return self._with_bounds_around(len(example.text.paragraphs))

@@ -1,11 +1,11 @@
 """Two words must stand in a given Universal Dependencies relation."""
 
-from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, Field
 
 from ctg_tasks.constraints.base import Constraint
+from ctg_tasks.constraints.verdicts import raw_spans
 from ctg_tasks.core.errors import suggest
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.lines import Request
@@ -15,18 +15,18 @@ from ctg_tasks.parsing.ud.labels import LABEL_NAMES
 from ctg_tasks.text.characters import fold
 from ctg_tasks.text.words import has_word
 
-# The nearest spelling would mislead here: "pobj" is not "obj".
+# Hints for users who give spaCy's labels. The nearest spelling would mislead: "pobj" is not "obj".
 _FROM_CLEARNLP = {"dobj": "obj", "pobj": "obl", "prep": "case", "poss": "nmod:poss"}
 _LABEL_BY_NAME = {name: label for label, name in LABEL_NAMES.items()}
 
 
-def _not_blank(keyword: str) -> str:
+def _validate_word_or_mark(keyword: str) -> str:
     if not fold(keyword).strip():
         raise ValueError("needs a word or a punctuation mark")
     return keyword.strip()
 
 
-def _ud_label(label: str) -> str:
+def _validate_label(label: str) -> str:
     if label in LABEL_NAMES:
         return label
     if label.lower() == "root":
@@ -36,7 +36,7 @@ def _ud_label(label: str) -> str:
     raise ValueError(f"{label[:80]!r} is not a Universal Dependencies v2 label. {hint}")
 
 
-WordOrMark = Annotated[str, Field(max_length=1000), AfterValidator(_not_blank)]
+WordOrMark = Annotated[str, Field(max_length=1000), AfterValidator(_validate_word_or_mark)]
 
 
 class _Arc(NamedTuple):
@@ -48,7 +48,8 @@ class _Arc(NamedTuple):
 class Relation(Constraint):
     """An arc labelled `relation` runs from an occurrence of `head` to one of `tail`.
 
-    The score is `(wc + uc + lc) / 3`: the words, then any arc between them, then the right arc.
+    The score is the mean of `wc` (the share of the two words that occur), `uc` (any arc joins
+    them) and `lc` (the right arc does).
     """
 
     kind = "relation"
@@ -58,7 +59,7 @@ class Relation(Constraint):
     }
 
     head: WordOrMark
-    relation: Annotated[str, AfterValidator(_ud_label)]
+    relation: Annotated[str, AfterValidator(_validate_label)]
     tail: WordOrMark
 
     @property
@@ -70,7 +71,7 @@ class Relation(Constraint):
         return True
 
     def reading_request(self, prompt: str | None) -> Request:
-        """The two words alone are no echo: "Dogs bark." is a fair answer."""
+        """Name the relation too. Extraction then takes "Dogs bark." for an answer, not an echo."""
         words = tuple(filter(has_word, (self.head, self.tail)))
         return Request(prompt or "", words, one_sentence=True, relation=LABEL_NAMES[self.relation])
 
@@ -89,61 +90,57 @@ class Relation(Constraint):
     def check(self, text: Text) -> Verdict:
         tree = text.tree if text.answer else Tree()
         heads, tails = find_mentions(self.head, tree), find_mentions(self.tail, tree)
-        forward = list(_arcs(tree, heads, tails))
-        right = [arc for arc in forward if arc.label == self.relation]
-        arc = next(iter(right or forward or _arcs(tree, tails, heads)), None)
-        shown = [arc.governor, arc.dependent] if arc else _one_of_each(heads, tails)
-        wc, uc, lc = len(shown) / 2, arc is not None, bool(right)
-        if arc is None:
-            reason = self._why_no_arc(bool(heads), bool(tails), len(shown))
-        elif lc:
-            reason = f'"{self.tail}" depends on "{self.head}" as {self.relation}'
-        elif forward:
-            reason = f'"{self.tail}" depends on "{self.head}" as {arc.label}, not {self.relation}'
+        forward, backward = _arcs(tree, heads, tails), _arcs(tree, tails, heads)
+        correct = [arc for arc in forward if arc.label == self.relation]
+        arc = next(iter(correct or forward or backward), None)
+        mentions = [arc.governor, arc.dependent] if arc else _separate_mentions(heads, tails)
+        if arc:
+            reason, cause = self._describe_arc(arc, is_forward=bool(forward)), "wrong_link"
+        elif heads and tails:
+            reason, cause = f"{self._pair} both occur, but neither depends on the other", "no_link"
+            if len(mentions) < 2:
+                reason = f"{self._pair} need a word each, but share one"
         else:
-            reason = f'"{self.head}" depends on "{self.tail}" as {arc.label}'
-            reason += f", not {self.relation}, and" if arc.label != self.relation else ","
-            reason += " the wrong way round"
-        if not lc and tree.labels and self.relation not in tree.labels:
+            reason, cause = f"{self._pair} are both missing", "missing_word"
+            if mentions:
+                reason = f'"{self.tail if heads else self.head}" is missing'
+        if not correct and tree.labels and self.relation not in tree.labels:
             reason += f"; this parser never gives {self.relation}"
-        spans = (text.raw_span(tree.tokens[at[0]].start, tree.tokens[at[-1]].end) for at in shown)
-        measured = {"wc": wc, "uc": uc, "lc": lc}
-        cause = "wrong_link" if uc else "no_link" if heads and tails else "missing_word"
-        return Verdict(lc, (wc + uc + lc) / 3, reason, measured, tuple(sorted(spans)), cause=cause)
+        spans = [(tree.tokens[run[0]].start, tree.tokens[run[-1]].end) for run in mentions]
+        measured = {"wc": len(mentions) / 2, "uc": arc is not None, "lc": bool(correct)}
+        score = sum(measured.values()) / 3
+        return Verdict(bool(correct), score, reason, measured, raw_spans(text, spans), cause=cause)
 
     @property
     def _pair(self) -> str:
         return f'"{self.head}" and "{self.tail}"'
 
-    def _why_no_arc(self, has_head: bool, has_tail: bool, found: int) -> str:
-        if found == 2:
-            return f"{self._pair} both occur, but neither depends on the other"
-        if has_head and has_tail:
-            return f"{self._pair} need a word each, but share one"
-        if has_head or has_tail:
-            return f'"{self.tail if has_head else self.head}" is missing'
-        return f"{self._pair} are both missing"
+    def _describe_arc(self, arc: _Arc, is_forward: bool) -> str:
+        mislabelled = "" if arc.label == self.relation else f", not {self.relation}"
+        if is_forward:
+            return f'"{self.tail}" depends on "{self.head}" as {arc.label}{mislabelled}'
+        faults = f"{mislabelled}, and" if mislabelled else ","
+        return f'"{self.head}" depends on "{self.tail}" as {arc.label}{faults} the wrong way round'
 
 
-def _arcs(tree: Tree, governors: list[range], dependents: list[range]) -> Iterator[_Arc]:
+def _arcs(tree: Tree, governors: list[range], dependents: list[range]) -> list[_Arc]:
+    """List the arcs from a mention of one keyword to a mention of the other (token ranges)."""
     governor_at = {index: mention for mention in governors for index in mention}
+    arcs = []
     for dependent in dependents:
         tokens = [tree.tokens[index] for index in dependent]
-        # The hyphen of "e-mail" does not speak for the keyword.
+        # The arc of the hyphen in "e-mail" does not count as the keyword's.
         for token in [token for token in tokens if token.label != "punct"] or tokens:
             governor = None if token.head is None else governor_at.get(token.head)
-            if governor and _apart(governor, dependent):
-                yield _Arc(governor, token.label, dependent)
+            if governor and set(governor).isdisjoint(dependent):
+                arcs.append(_Arc(governor, token.label, dependent))
+    return arcs
 
 
-def _one_of_each(heads: list[range], tails: list[range]) -> list[range]:
-    """An occurrence of each keyword, as far as there are any. One token cannot be both."""
+def _separate_mentions(heads: list[range], tails: list[range]) -> list[range]:
+    """Pick a mention of each keyword such that they share no token, or else at most one mention."""
     if heads and tails:
         for head, tail in ((heads[0], tails[0]), (heads[0], tails[-1]), (heads[-1], tails[0])):
-            if _apart(head, tail):
+            if set(head).isdisjoint(tail):
                 return [head, tail]
     return (heads or tails)[:1]
-
-
-def _apart(one: range, other: range) -> bool:
-    return one.stop <= other.start or other.stop <= one.start

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from ctg_tasks.constraints.base import Constraint, KeywordList
-from ctg_tasks.constraints.evidence import absent, distinct, raw_spans
+from ctg_tasks.constraints.verdicts import find_words, missing_reason, raw_spans
 from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.core.wording import listed, listed_words
@@ -29,28 +29,32 @@ class SameSentence(Constraint):
         return f"the words {words} must occur in the same sentence"
 
     def check(self, text: Text) -> Verdict:
-        # The last entry wins, so each word keeps its first place in each sentence.
+        # Each word's first span in each sentence. The last entry of a dict wins, hence `reversed`.
         found = {
-            word: {text.sentence_number(place[0]): place for place in reversed(text.find(word))}
-            for word in distinct(self.words)
+            word: {text.sentence_number(span[0]): span for span in reversed(spans)}
+            for word, spans in find_words(text, self.words).items()
         }
-        held = Counter(number for places in found.values() for number in sorted(places))
-        best, most = held.most_common(1)[0] if held else (0, 0)
-        missing, names = [word for word in found if not found[word]], listed_words(found)
-        reason = f"{names} are in sentence {best}"
-        if most < len(found):
-            reason = absent(missing) if missing else f"no sentence has {names} together"
-        nearest = (places.get(best) or min(places.values()) for places in found.values() if places)
-        spans, cause = raw_spans(text, nearest), "missing_word" if missing else "apart"
-        return Verdict(most == len(found), most / len(found), reason, {}, spans, cause=cause)
+        words_held = Counter(number for spans in found.values() for number in sorted(spans))
+        best_sentence, count = words_held.most_common(1)[0] if words_held else (0, 0)
+        passed, missing = count == len(found), [word for word in found if not found[word]]
+        if passed:
+            reason = f"{listed_words(found)} are in sentence {best_sentence}"
+        elif missing:
+            reason = missing_reason(missing)
+        else:
+            reason = f"no sentence has {listed_words(found)} together"
+        shown = (at.get(best_sentence) or min(at.values()) for at in found.values() if at)
+        cause = "missing_word" if missing else "apart"
+        return Verdict(passed, count / len(found), reason, {}, raw_spans(text, shown), cause=cause)
 
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
-        return cls(words=(outline.word(), outline.word()))
+        return cls(words=(next(outline.words), next(outline.words)))
 
     def write_into(self, draft: Draft) -> None:
         draft.mention(*self.words, sentence=draft.chance.between(1, 4))
 
     def fitted_to(self, example: ExampleText) -> Constraint:
-        longest = sorted((word.text for word in example.sentence[1]), key=len)[-2:]
-        return self.model_copy(update={"words": tuple(longest)})
+        _, words = example.sentence
+        two_longest = sorted((word.text for word in words), key=len)[-2:]
+        return self.model_copy(update={"words": tuple(two_longest)})

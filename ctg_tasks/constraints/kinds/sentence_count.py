@@ -1,7 +1,7 @@
-"""A story with so many sentences."""
+"""A story with a given number of sentences."""
 
 from ctg_tasks.constraints.base import Constraint
-from ctg_tasks.constraints.evidence import Count
+from ctg_tasks.constraints.count import Count
 from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.response import Text
@@ -11,23 +11,21 @@ class SentenceCount(Count):
     """The number of sentences in the answer."""
 
     kind = "sentence_count"
+    unit = "sentence"
     failure_causes = {
         "too_few_sentences": "there are too few sentences",
         "too_many_sentences": "there are too many sentences",
     }
 
-    def describe(self) -> str:
-        return f"it must have {self._target('sentence')}"
-
     def check(self, text: Text) -> Verdict:
-        return self._compare(len(text.sentences), "the answer has", "sentence")
+        return self._check_count(len(text.sentences))
 
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
-        return cls(exactly=outline.sentences)
+        return cls(exactly=outline.sentence_count)
 
     def write_into(self, draft: Draft) -> None:
-        draft.sentences = self.exactly
+        draft.sentence_count = self.exactly
 
     def fitted_to(self, example: ExampleText) -> Constraint:
-        return self._around(len(example.text.sentences))
+        return self._with_bounds_around(len(example.text.sentences))

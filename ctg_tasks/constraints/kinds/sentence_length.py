@@ -1,12 +1,11 @@
 """A story in which a given sentence has a given length."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 
-from ctg_tasks.constraints.base import Constraint, Ordinal
-from ctg_tasks.constraints.evidence import closeness, missing_sentence, raw_spans
-from ctg_tasks.constraints.writing import SHORTEST, Draft, ExampleText, Outline
+from ctg_tasks.constraints.base import Constraint, PositiveInt
+from ctg_tasks.constraints.verdicts import closeness, fail_if_repeated, missing_sentence, raw_spans
+from ctg_tasks.constraints.writing import MIN_SENTENCE_WORDS, Draft, ExampleText, Outline
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.core.wording import counted, ordinal
@@ -30,8 +29,8 @@ class SentenceLength(Constraint):
         "Could you write a story with a {words}-word sentence in {nth} place?",
         "Short fiction, please. The word count for sentence {sentence} is {words}.",
     )
-    sentence: Ordinal
-    words: Ordinal
+    sentence: PositiveInt
+    words: PositiveInt
 
     @property
     def deciding_sentence(self) -> int:
@@ -71,25 +70,22 @@ class SentenceLength(Constraint):
             return verdict
         sentences = [answer_words(text.answer[start:end]) for start, end in text.sentences]
         copies = sentences.count(sentences[self.sentence - 1])
-        if copies == 1:
-            return verdict
         reason = f"sentence {self.sentence} is written {copies} times"
-        score = verdict.score / copies
-        return replace(verdict, passed=False, score=score, reason=reason, cause="repeated")
+        return fail_if_repeated(verdict, copies, reason, "repeated")
 
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
-        return cls(sentence=outline.sentence(), words=outline.chance.between(10, 20))
+        return cls(sentence=next(outline.sentence_numbers), words=outline.chance.between(10, 20))
 
     @classmethod
     def practice_rules(cls, chance: Chance) -> Iterator[Constraint]:
-        # ctg_len asks for every length from 10 to 30 in each of the first ten sentences.
-        other_lengths = product(range(1, 11), [*range(SHORTEST, 10), *range(31, 36)])
+        # ctg_len asks for lengths 10 to 30 in sentences 1 to 10, so training takes other pairs.
+        other_lengths = product(range(1, 11), [*range(MIN_SENTENCE_WORDS, 10), *range(31, 36)])
         pairs = chance.in_rounds([*other_lengths, *product((11, 12), range(10, 31))])
         return (cls(sentence=number, words=length) for number, length in pairs)
 
     def write_into(self, draft: Draft) -> None:
-        draft.lengths[self.sentence] = self.words
+        draft.sentence_lengths[self.sentence] = self.words
 
     def fitted_to(self, example: ExampleText) -> Constraint:
         number, words = example.sentence

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from ctg_tasks.constraints.base import Constraint, Keyword, Ordinal
-from ctg_tasks.constraints.evidence import closeness, raw_spans
+from ctg_tasks.constraints.base import Constraint, Keyword, PositiveInt
+from ctg_tasks.constraints.verdicts import fail_if_repeated, word_in_unit
 from ctg_tasks.constraints.writing import VOCABULARY, Draft, ExampleText, Outline
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.verdict import Verdict
-from ctg_tasks.core.wording import listed, ordinal
+from ctg_tasks.core.wording import ordinal
 from ctg_tasks.extraction.response import Text
 
 
@@ -26,7 +26,7 @@ class WordInSentence(Constraint):
         "Short fiction, please. Counting from the start, sentence {sentence} needs {word} in it.",
     )
     word: Keyword
-    sentence: Ordinal
+    sentence: PositiveInt
 
     @property
     def keywords(self) -> tuple[str, ...]:
@@ -44,40 +44,26 @@ class WordInSentence(Constraint):
         return f'the {ordinal(self.sentence)} sentence must contain the word "{self.word}"'
 
     def check(self, text: Text) -> Verdict:
-        places = {place: text.sentence_number(place[0]) for place in text.find(self.word)}
-        numbers = sorted(set(places.values()))
-        nearest = min(numbers, key=lambda number: abs(number - self.sentence), default=None)
-        distance = None if nearest is None else abs(nearest - self.sentence)
+        found = {span: text.sentence_number(span[0]) for span in text.find(self.word)}
+        verdict = word_in_unit(text, self.word, "sentence", self.sentence, found)
+        numbers = set(found.values())
         measured = {
-            "distance": distance,
-            "only": numbers == [self.sentence],
+            **verdict.measured,
+            "only": numbers == {self.sentence},
             "holding": len(numbers),
             "sentences": len(text.sentences),
         }
-        if distance is None:
-            return Verdict(False, 0.0, f'"{self.word}" is missing', measured, cause="missing_word")
-        if distance == 0:
-            reason = f'"{self.word}" is in sentence {self.sentence}'
-        else:
-            noun = "sentence" if len(numbers) == 1 else "sentences"
-            reason = f'"{self.word}" is in {noun} {listed(numbers)}, not {self.sentence}'
-        spans = raw_spans(text, (place for place, number in places.items() if number == nearest))
-        return Verdict(
-            distance == 0, closeness(distance), reason, measured, spans, cause="wrong_sentence"
-        )
+        return replace(verdict, measured=measured)
 
     def check_strictly(self, text: Text) -> Verdict:
         verdict = self.check(text)
         holding = verdict.measured["holding"]
-        if holding < 2:
-            return verdict
         reason = f'"{self.word}" is in {holding} sentences, not only in sentence {self.sentence}'
-        score = verdict.score / holding
-        return replace(verdict, passed=False, score=score, reason=reason, cause="wrong_sentence")
+        return fail_if_repeated(verdict, holding, reason, "wrong_sentence")
 
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
-        return cls(word=outline.word(), sentence=outline.sentence())
+        return cls(word=next(outline.words), sentence=next(outline.sentence_numbers))
 
     @classmethod
     def practice_rules(cls, chance: Chance) -> Iterator[Constraint]:

@@ -6,7 +6,7 @@ from itertools import permutations
 from pydantic import model_validator
 
 from ctg_tasks.constraints.base import Constraint, Keyword
-from ctg_tasks.constraints.evidence import absent, raw_spans
+from ctg_tasks.constraints.verdicts import missing_reason, raw_spans
 from ctg_tasks.constraints.writing import VOCABULARY, Draft, ExampleText, Outline
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.errors import ConstraintError
@@ -30,7 +30,7 @@ class WordOrder(Constraint):
     after: Keyword
 
     @model_validator(mode="after")
-    def _can_be_met(self) -> "WordOrder":
+    def _refuse_one_word_twice(self) -> "WordOrder":
         if self.before.casefold() == self.after.casefold():
             raise ConstraintError(("after",), 'must be another word than "before"')
         return self
@@ -48,25 +48,21 @@ class WordOrder(Constraint):
 
     def check(self, text: Text) -> Verdict:
         before, after = text.find(self.before), text.find(self.after)
-        both = bool(before and after)
-        passed = both and before[0][0] < after[0][0]
-        if both:
-            first, second = self.keywords if passed else reversed(self.keywords)
-            reason = f'"{first}" first occurs before "{second}"'
-        else:
-            reason = absent([word for word in self.keywords if not text.find(word)])
-        return Verdict(
-            passed,
-            1.0 if passed else 0.5 if before or after else 0.0,
-            reason,
-            {"any_order": both and before[0][0] < after[-1][0], "sentences": len(text.sentences)},
-            raw_spans(text, before[:1] + after[:1]),
-            cause="wrong_order" if both else "missing_word",
-        )
+        measured = {"any_order": False, "sentences": len(text.sentences)}
+        spans = raw_spans(text, before[:1] + after[:1])
+        if not (before and after):
+            reason = missing_reason([word for word in self.keywords if not text.find(word)])
+            score = 0.5 if before or after else 0.0
+            return Verdict(False, score, reason, measured, spans, cause="missing_word")
+        passed = before[0][0] < after[0][0]
+        measured["any_order"] = before[0][0] < after[-1][0]
+        first, second = self.keywords if passed else reversed(self.keywords)
+        reason = f'"{first}" first occurs before "{second}"'
+        return Verdict(passed, 1.0 if passed else 0.5, reason, measured, spans, cause="wrong_order")
 
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
-        return cls(before=outline.word(), after=outline.word())
+        return cls(before=next(outline.words), after=next(outline.words))
 
     @classmethod
     def practice_rules(cls, chance: Chance) -> Iterator[Constraint]:

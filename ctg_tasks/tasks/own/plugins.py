@@ -1,11 +1,11 @@
-"""A team's own constraint classes."""
+"""Importing a team's own constraint classes. Defining a class registers its kind."""
 
 import hashlib
 import importlib
-import importlib.util
 import sys
 import traceback
 from pathlib import Path
+from types import ModuleType
 
 from ctg_tasks.tasks.definition import Definition
 
@@ -15,7 +15,7 @@ def load_plugins(definition: Definition) -> list[str]:
     digests = []
     for index, name in enumerate(definition.suite.plugins):
         try:
-            digests.append(load_plugin(str(definition.beside(name)) if _is_file(name) else name))
+            digests.append(_import_plugin(name, definition))
         except Exception as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             line = f" (line {frame.lineno})" if frame.filename.endswith(Path(name).name) else ""
@@ -24,23 +24,18 @@ def load_plugins(definition: Definition) -> list[str]:
     return digests
 
 
-def _is_file(name: str) -> bool:
-    return name.endswith(".py")
-
-
-def load_plugin(name: str) -> str:
-    """Import a .py file or an installed module. Defining a constraint class registers it."""
-    if not _is_file(name):
+def _import_plugin(name: str, definition: Definition) -> str:
+    """Import a .py file or an installed module, and return a digest of its source."""
+    if not name.endswith(".py"):
         source = importlib.import_module(name).__file__
         return _digest(Path(source).read_bytes() if source else b"")
-    code = Path(name).read_bytes()
-    module_name = f"ctg_plugin_{_digest(code)}"
-    spec = importlib.util.spec_from_loader(module_name, loader=None)
-    assert spec is not None
-    module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
-    module.__file__ = name
+    path = definition.resolve_path(name)
+    code = path.read_bytes()
+    module = ModuleType(f"ctg_plugin_{_digest(code)}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
     # Compiled from these very bytes: cached bytecode could be older than the signed source.
-    exec(compile(code, name, "exec"), vars(module))
+    exec(compile(code, path, "exec"), vars(module))
     return _digest(code)
 
 

@@ -36,26 +36,25 @@ def read_constraint_rows(path: Path, most: int | None = None) -> list[Record]:
 
 
 def constraint_of(record: Record) -> Constraint:
-    """A row holds its constraint whole, or spread over `kind` and a column for each field."""
-    given = {key: value for key, value in record.fields.items() if not _blank(value)}
+    """Build a row's constraint from `constraint`, or from `kind` and a column for each field."""
+    given = {key: value for key, value in record.fields.items() if not _is_blank(value)}
     try:
         if "constraint" in given:
             return as_constraint(_with_types(given["constraint"]))
         kind = str(given.get("kind", "")).strip().lower()
         if kind not in KINDS:
-            return as_constraint({"kind": given.get("kind")})
-        own = set(KINDS[kind].model_fields)
-        # Other columns are the user's notes, unless they look like a field gone astray.
-        own |= {key for key in given.keys() - _OWN_COLUMNS if _resembles(key, own - set(given))}
-        return as_constraint(
-            _with_types({k: v for k, v in given.items() if k in own} | {"kind": kind})
-        )
+            return as_constraint({"kind": given.get("kind")})  # raises, with a suggestion
+        names = set(KINDS[kind].model_fields)
+        # Other columns are the user's notes. A misspelt field is passed on, so that it is refused.
+        misspelt = {k for k in given.keys() - _OWN_COLUMNS if _resembles(k, names - set(given))}
+        fields = {key: value for key, value in given.items() if key in names | misspelt}
+        return as_constraint(_with_types({**fields, "kind": kind}))
     except ConstraintError as error:
         raise CTGError(f"{record.where}: {error}") from None
 
 
 def _with_types(constraint: Any) -> Any:
-    """A table's cells are all text, and tools that write JSON from one turn 2 into 2.0 or "2"."""
+    """Convert each field to its kind's type: a table holds "2", and its JSON export 2.0."""
     if not isinstance(constraint, dict) or str(constraint.get("kind")) not in KINDS:
         return constraint
     model = KINDS[constraint["kind"]].model_fields
@@ -65,8 +64,8 @@ def _with_types(constraint: Any) -> Any:
     }
 
 
-def _blank(value: object) -> bool:
-    """pandas writes a missing value as NaN."""
+def _is_blank(value: object) -> bool:
+    """Whether a cell is empty. pandas writes a missing value as NaN."""
     is_nan = isinstance(value, float) and math.isnan(value)
     return value is None or is_nan or (isinstance(value, str) and not value.strip())
 
@@ -76,6 +75,7 @@ def _resembles(key: str, names: set[str]) -> list[str]:
 
 
 def _typed(value: Any, annotation: Any) -> Any:
+    """Convert a cell to the list or whole number that its field wants, if it looks like one."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
     if not isinstance(value, str):
@@ -83,28 +83,28 @@ def _typed(value: Any, annotation: Any) -> Any:
     value = value.strip()
     if get_origin(annotation) in (tuple, list):
         try:
-            return json.loads(value) if value.startswith("[") else _split(value)
+            return json.loads(value) if value.startswith("[") else _split_words(value)
         except (ValueError, RecursionError):
-            return _split(value.strip("[]"))
+            return _split_words(value.strip("[]"))
     if annotation is not str and _WHOLE_NUMBER.fullmatch(value):
         number = float(value.replace(",", "."))
         return int(number) if number.is_integer() else value
     return value
 
 
-def _split(cell: str) -> list[str]:
+def _split_words(cell: str) -> list[str]:
     words = (word.strip().strip("\"'“”") for word in re.split(r"[,;|\n]", cell))
     return [word for word in words if word]
 
 
 def text_of(record: Record, column: str) -> str:
-    """A cell that should hold text or a number, as text. It is empty if the row lacks it."""
+    """Read a cell that should hold text or a number, as text. A missing cell is empty."""
     value = record.fields.get(column)
     if isinstance(value, list | dict):
         raise CTGError(f'{record.where}: "{column}" must be text.')
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if _blank(value) else encodable(str(value)).strip()
+    return "" if _is_blank(value) else encodable(str(value)).strip()
 
 
 def response_of(record: Record) -> completion.Completion:
@@ -125,20 +125,17 @@ def response_of(record: Record) -> completion.Completion:
 
 
 def file_items(definition: Definition) -> list[Item]:
-    path = definition.beside(definition.suite.file or "")
+    path = definition.resolve_path(definition.suite.file or "")
     if not path.is_file():
-        raise definition.error(
-            ("file",), f"{path} does not exist. Paths start at the YAML's folder."
-        )
-    records = read_constraint_rows(path, MAX_ITEMS)
+        problem = f"{path} does not exist. Paths start at the YAML's folder."
+        raise definition.error(("file",), problem)
     items: dict[str, Item] = {}
-    for record in records:
+    for record in read_constraint_rows(path, MAX_ITEMS):
         item = _item(record, definition)
         if item.id in items:
             what = f'the id "{item.id}"' if text_of(record, "id") else "the prompt and constraint"
-            raise CTGError(
-                f"{record.where}: repeats {what} of an earlier row. Remove or change it."
-            )
+            problem = f"repeats {what} of an earlier row. Remove or change it."
+            raise CTGError(f"{record.where}: {problem}")
         items[item.id] = item
     return list(items.values())
 

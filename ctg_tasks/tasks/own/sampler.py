@@ -1,7 +1,9 @@
 """Items from a constraint whose fields are placeholders: ranges, choices and word lists."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from math import perm, prod
 from typing import Any
 
@@ -15,13 +17,19 @@ from ctg_tasks.tasks.own.word_lists import read_word_list
 from ctg_tasks.tasks.shipped.stories import ctg_keywords
 
 _KEYS = ("from", "to", "step", "each", "draw", "size")
-_ONE_WORD = ("word", "before", "after")
+_ROOT = ("constraint",)
+_MAX_DRAWN_VALUES = 10 * MAX_ITEMS
+_ONE_WORD_FIELDS = ("word", "before", "after")
+# Text in these fields, such as "last", is a setting and not a sampled word.
+_SETTING_FIELDS = ("kind", "position", "sentence", "relation")
 _FORMS = "Write {from: 1, to: 5}, {each: VALUES} or {draw: VALUES, size: 3}."
+
+Choice = dict[FieldPath, Any]  # a value for each placeholder
 
 
 @dataclass(frozen=True)
 class Placeholder:
-    """Takes each of its values in turn or, if `drawn`, one at random (`size` of them as a list)."""
+    """A field that takes each value in turn or, if `drawn`, one at random (or a list of `size`)."""
 
     path: FieldPath
     values: Sequence[Any]
@@ -29,29 +37,30 @@ class Placeholder:
     size: int | None = None
 
 
-def find_placeholders(node: Any, definition: Definition, path: FieldPath) -> Iterator[Placeholder]:
-    """Any mapping that is not itself a constraint is a placeholder."""
+def _find_placeholders(node: Any, definition: Definition, path: FieldPath) -> Iterator[Placeholder]:
+    """Walk a constraint's YAML. Any mapping that is not itself a constraint is a placeholder."""
     if isinstance(node, list):
         for index, child in enumerate(node):
-            yield from find_placeholders(child, definition, (*path, index))
+            yield from _find_placeholders(child, definition, (*path, index))
     elif isinstance(node, Mapping):
         is_part = path[-2:-1] == ("parts",) and node.keys().isdisjoint(_KEYS)
-        if "kind" in node or len(path) == 1 or is_part:
+        if "kind" in node or path == _ROOT or is_part:
             for key, child in node.items():
-                yield from find_placeholders(child, definition, (*path, key))
+                yield from _find_placeholders(child, definition, (*path, key))
         else:
             yield _placeholder(node, definition, path)
-    elif path[-1] in _ONE_WORD and (str(node).endswith((".txt", ".csv")) or node == "ctg_keywords"):
+    elif path[-1] in _ONE_WORD_FIELDS and re.fullmatch(r".*\.(txt|csv)|ctg_keywords", str(node)):
         raise definition.error(path, f"would ask for that very word. Write {{draw: {node}}}.")
 
 
-def filled(node: Any, values: Mapping[FieldPath, Any], path: FieldPath) -> Any:
+def _filled(node: Any, values: Choice, path: FieldPath) -> Any:
+    """Copy a constraint's YAML, with each placeholder replaced by its chosen value."""
     if path in values:
         return values[path]
     if isinstance(node, list):
-        return [filled(child, values, (*path, index)) for index, child in enumerate(node)]
+        return [_filled(child, values, (*path, index)) for index, child in enumerate(node)]
     if isinstance(node, Mapping):
-        return {key: filled(child, values, (*path, key)) for key, child in node.items()}
+        return {key: _filled(child, values, (*path, key)) for key, child in node.items()}
     return node
 
 
@@ -71,6 +80,7 @@ def _placeholder(node: Mapping[str, Any], definition: Definition, path: FieldPat
 
 
 def _values(source: Any, definition: Definition, path: FieldPath) -> Sequence[Any]:
+    """Resolve what follows `each` or `draw`: a range, a list, our keywords or a word file."""
     if isinstance(source, Mapping):
         return _range(source, definition, path)
     if isinstance(source, list) and source:
@@ -79,7 +89,7 @@ def _values(source: Any, definition: Definition, path: FieldPath) -> Sequence[An
         return ctg_keywords()
     if not isinstance(source, str):
         raise definition.error(path, "needs a list, a range, a word file or ctg_keywords.")
-    file = definition.beside(source)
+    file = definition.resolve_path(source)
     try:
         return read_word_list(file)
     except CTGError as error:
@@ -102,34 +112,25 @@ def _range(node: Mapping[str, Any], definition: Definition, path: FieldPath) -> 
     return range(node["from"], node["to"] + 1, step)
 
 
-Choice = dict[FieldPath, Any]
-
-_ROOT = ("constraint",)
-_MAX_DRAWN_VALUES = 10 * MAX_ITEMS
-# Text in these fields, such as "last", is a setting and not a sampled word.
-_NOT_WORDS = ("kind", "position", "sentence", "relation")
-
-
 def sampled_items(definition: Definition, seed: int) -> list[Item]:
-    """`draws` different draws for each combination of the other placeholders, which rotate."""
-    suite = definition.suite
-    placeholders = list(find_placeholders(suite.constraint, definition, _ROOT))
+    """Make `draws` different draws for each combination of the placeholders that are not drawn.
+
+    The combinations take turns, so that the first few items already cover them all.
+    """
+    placeholders = list(_find_placeholders(definition.suite.constraint, definition, _ROOT))
     axes = [field for field in placeholders if not field.drawn]
     drawn = [field for field in placeholders if field.drawn]
-    _check_size(definition, axes, drawn)
-    cells = []
+    _validate(definition, axes, drawn)
+    draws_by_combination = []
     for indices in rotation([len(axis.values) for axis in axes]):
         fixed = {axis.path: axis.values[index] for axis, index in zip(axes, indices, strict=True)}
-        cells.append(list(_draws(definition, fixed, drawn, Chance(seed, *indices))))
-    return [
-        item
-        for turn in zip(*cells, strict=True)
-        for choice in turn
-        for item in _items(definition, choice)
-    ]
+        draws_by_combination.append(list(_draws(definition, fixed, drawn, Chance(seed, *indices))))
+    choices = chain.from_iterable(zip(*draws_by_combination, strict=True))
+    return [item for choice in choices for item in _items(definition, choice)]
 
 
-def _check_size(definition: Definition, axes: list[Placeholder], drawn: list[Placeholder]) -> None:
+def _validate(definition: Definition, axes: list[Placeholder], drawn: list[Placeholder]) -> None:
+    """Raise if `draws` or `both_ways` does not fit the placeholders, or the suite is too large."""
     suite = definition.suite
     if bool(drawn) != (suite.draws is not None):
         problem = "is required: say how many to draw." if drawn else "needs a {draw: ...} field."
@@ -145,14 +146,14 @@ def _check_size(definition: Definition, axes: list[Placeholder], drawn: list[Pla
     fields = list(suite.constraint or ())
     for field in suite.both_ways or ():
         if field not in fields:
-            raise definition.error(
-                ("both_ways",), f'"{field}" is unknown. {suggest(field, fields)}'
-            )
+            problem = f'"{field}" is unknown. {suggest(field, fields)}'
+            raise definition.error(("both_ways",), problem)
 
 
 def _draws(
     definition: Definition, fixed: Choice, drawn: list[Placeholder], chance: Chance
 ) -> Iterator[Choice]:
+    """Yield `draws` different choices in which no word repeats, or raise if too few exist."""
     wanted = definition.suite.draws or 1
     seen: set[str] = set()
     misses = 0
@@ -165,7 +166,8 @@ def _draws(
         keys = [repr(value) for value in choice.values()]
         # A pair that is asked both ways round is the same draw in either order.
         key = repr(sorted(keys) if definition.suite.both_ways else keys)
-        if key not in seen and (not drawn or len(set(words)) == len(words)):
+        repeats_a_word = bool(drawn) and len(set(words)) < len(words)
+        if key not in seen and not repeats_a_word:
             seen.add(key)
             misses = 0
             yield choice
@@ -175,17 +177,19 @@ def _draws(
 
 
 def _words(choice: Choice) -> list[str]:
+    """List the words among the chosen values. Items with the same words form a cluster."""
     return [
         word.casefold()
         for path, value in choice.items()
-        if path[-1] not in _NOT_WORDS
+        if path[-1] not in _SETTING_FIELDS
         for word in (value if isinstance(value, list) else [value])
         if isinstance(word, str)
     ]
 
 
 def _items(definition: Definition, choice: Choice) -> Iterator[Item]:
-    variants = [filled(definition.suite.constraint, choice, _ROOT)]
+    """Yield the item for a choice and, with `both_ways`, another with two fields swapped."""
+    variants = [_filled(definition.suite.constraint, choice, _ROOT)]
     if definition.suite.both_ways:
         one, other = definition.suite.both_ways
         variants.append({**variants[0], one: variants[0][other], other: variants[0][one]})

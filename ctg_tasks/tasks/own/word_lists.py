@@ -10,13 +10,14 @@ from ctg_tasks.io.records import read_records
 MAX_MEGABYTES = 20
 _COLUMNS = ("word", "words", "keyword", "keywords")
 _SEPARATORS = re.compile(r"[;\t]|,(?!\d)")
+# A spreadsheet's last row, such as "Total: 99 words".
 _TOTAL = re.compile(r"(?:(?:grand |sub-?)?totals?|sum)(?: words)?\b[\W\d]*(?:words\W*)?", re.I)
 
 
 def read_word_list(path: Path) -> list[str]:
-    """The distinct words or phrases of a text file, or of a table's `word` column."""
+    """Read the distinct words or phrases of a text file, or of a table's `word` column."""
     is_table = path.suffix.lower() in (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx")
-    entries = _column(path) if is_table else _lines(path)
+    entries = _table_entries(path) if is_table else _text_entries(path)
     where, last = next((entry for entry in reversed(entries) if entry[1].strip()), ("", ""))
     if _TOTAL.fullmatch(last.strip()) and not re.fullmatch("[a-z]+", last.strip()):
         remedy = "Remove it. If it is one of the words, move it up or write it in lower case."
@@ -33,7 +34,8 @@ def read_word_list(path: Path) -> list[str]:
     return list(distinct.values())
 
 
-def _lines(path: Path) -> list[tuple[str, str]]:
+def _text_entries(path: Path) -> list[tuple[str, str]]:
+    """Read a text file's entries, without # comments, each after its location for messages."""
     lines = [
         (f"{path}, line {number}", [cell for cell in _SEPARATORS.split(text) if cell.strip()])
         for number, line in enumerate(read_text(path, MAX_MEGABYTES).split("\n"), 1)
@@ -47,7 +49,8 @@ def _lines(path: Path) -> list[tuple[str, str]]:
     return [(where, cell) for where, cells in lines for cell in cells]
 
 
-def _column(path: Path) -> list[tuple[str, str]]:
+def _table_entries(path: Path) -> list[tuple[str, str]]:
+    """Read the cells of a table's word column, each after its location for messages."""
     expected = 'a column named "word"'
     entries = []
     for record in read_records(

@@ -5,45 +5,29 @@ from collections.abc import Callable
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.io.downloads import EWT_TEST, fetch
 from ctg_tasks.tasks.item import Item
-from ctg_tasks.tasks.shipped import commongen, stories
-from ctg_tasks.tasks.shipped.commongen import (
-    checkpoint_ordered_items,
-    lexical_items,
-    load_templates,
-    long_items,
-    ordered_items,
-)
+from ctg_tasks.tasks.shipped import commongen, stacks, stories
+from ctg_tasks.tasks.shipped.commongen import builtin_sets, commongen_lite, ordered_items
 from ctg_tasks.tasks.shipped.relations import builtin_triplets, ewt_triplets, triplet_items
-from ctg_tasks.tasks.shipped.stacks import composed_items, ladder_items
 
-ItemSource = Callable[[Settings], list[Item]]
-
-
-def _ordered(sets: Callable[[], list[commongen.ConceptSet]], control: bool) -> ItemSource:
-    return lambda settings: ordered_items(sets(), load_templates(settings.templates, control))
-
-
-SOURCES: dict[str, ItemSource] = {
-    "commongen": lambda _: lexical_items(commongen.commongen_test()),
-    "commongen_builtin": lambda _: lexical_items(commongen.builtin_sets()),
-    "ordered": _ordered(commongen.commongen_lite, control=False),
-    "ordered_control": _ordered(commongen.commongen_lite, control=True),
-    "ordered_builtin": _ordered(commongen.builtin_sets, control=False),
-    "ordered_control_builtin": _ordered(commongen.builtin_sets, control=True),
-    "ordered_long": lambda given: long_items(load_templates(given.templates, False), given.seed),
+SOURCES: dict[str, Callable[[Settings], list[Item]]] = {
+    "commongen": lambda _: commongen.lexical_items(commongen.commongen_test()),
+    "commongen_builtin": lambda _: commongen.lexical_items(builtin_sets()),
+    "ordered": lambda given: ordered_items(commongen_lite(), given, control=False),
+    "ordered_control": lambda given: ordered_items(commongen_lite(), given, control=True),
+    "ordered_builtin": lambda given: ordered_items(builtin_sets(), given, control=False),
+    "ordered_control_builtin": lambda given: ordered_items(builtin_sets(), given, control=True),
+    "ordered_long": commongen.long_items,
     "relations": lambda given: triplet_items(ewt_triplets(fetch(EWT_TEST), given.seed)),
     "relations_builtin": lambda _: triplet_items(builtin_triplets()),
-    "composed": lambda given: composed_items(given.seed),
-    "ladder": lambda given: ladder_items(given.seed),
-    "checkpoint_insen": lambda given: stories.word_in_sentence_items(given.seed),
-    "checkpoint_order": lambda given: stories.word_order_items(given.seed),
-    "checkpoint_ordered": lambda given: checkpoint_ordered_items(
-        load_templates(given.templates, False), given.seed
-    ),
+    "composed": stacks.composed_items,
+    "ladder": stacks.ladder_items,
+    "checkpoint_insen": stories.word_in_sentence_items,
+    "checkpoint_order": stories.word_order_items,
+    "checkpoint_ordered": commongen.checkpoint_ordered_items,
 }
 
-# What can be said of a source without its download: its clusters, the prompts in each, and a
-# built-in source like it.
+# For each source that needs a download: its number of clusters, the prompts in each cluster, and
+# a built-in source that can stand in for it.
 DOWNLOADED = {
     "commongen": (1_497, 1, "commongen_builtin"),
     "ordered": (192, 144, "ordered_builtin"),

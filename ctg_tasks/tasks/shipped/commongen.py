@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
@@ -12,20 +12,27 @@ from ctg_tasks.constraints.kinds.keywords import Keywords
 from ctg_tasks.constraints.kinds.ordered_keywords import OrderedKeywords
 from ctg_tasks.core.chance import Chance, rotation
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.settings import Settings
 from ctg_tasks.io import downloads
 from ctg_tasks.io.files import read_text
 from ctg_tasks.io.yaml_file import read_yaml
 from ctg_tasks.tasks.item import Item, asking, item_of
 from ctg_tasks.text.inflections import share_a_form
 
+BUILTIN = Path(__file__).parent / "builtin"
 SLOT = "{concepts}"
 MAX_TEMPLATES = 40
 FLAN = Path("flan")
 _ORDER_PHRASE = re.compile(r",? ?\bin the specified order\b", re.IGNORECASE)
+LONG_SIZES = (5, 6, 7, 8)
+LONG_SETS_PER_SIZE = 30
+LONG_ORDERS = 6
 
 
 @dataclass(frozen=True)
 class _Template:
+    """A prompt template. `where` is its location, for messages."""
+
     where: str
     ordered: str
     control: str | None = None
@@ -45,7 +52,7 @@ class _Template:
 
 
 def load_templates(path: Path | None, control: bool) -> list[str]:
-    """Each template's wording, with or without the request for order."""
+    """Read the prompt templates. For the `control` task, they do not ask for an order."""
     path = path or BUILTIN / "templates.txt"
     if path == FLAN:
         templates = _from_flan(downloads.fetch(downloads.FLAN_TEMPLATES))
@@ -63,7 +70,7 @@ def load_templates(path: Path | None, control: bool) -> list[str]:
 
 
 def _from_flan(path: Path) -> list[_Template]:
-    """The first six of `PATTERNS["common_gen"]`. The file is parsed, and never run."""
+    """Read the first six of `PATTERNS["common_gen"]`. The file is parsed, and never run."""
     table = next(
         node.value
         for node in ast.parse(path.read_bytes()).body
@@ -76,13 +83,13 @@ def _from_flan(path: Path) -> list[_Template]:
 
 
 def _asking_for_order(wording: str) -> str:
-    """The phrase ends the instruction: before its last mark, or the colon that leads the words."""
-    end = re.search(rf"(?::\s*{re.escape(SLOT)}|[.?!])?$", wording).start()  # type: ignore[union-attr]
-    return f"{wording[:end]} in the specified order{wording[end:]}"
+    """Insert "in the specified order" before a template's final mark or final ": {concepts}"."""
+    ending = rf"(?::\s*{re.escape(SLOT)}|[.?!])?$"
+    return re.sub(ending, r" in the specified order\g<0>", wording, count=1)
 
 
 def _tidy(wording: str) -> str:
-    """Word processors put in no-break spaces, which a model would see as other tokens."""
+    """Replace a word processor's no-break spaces, which a model would see as other tokens."""
     return wording.replace("\u00a0", " ").strip()
 
 
@@ -113,12 +120,9 @@ def _from_list(path: Path) -> list[_Template]:
     return templates
 
 
-BUILTIN = Path(__file__).parent / "builtin"
-
-
 @dataclass(frozen=True)
 class ConceptSet:
-    """`pos` has N or V for each of the `words`."""
+    """The concepts of one prompt. `pos` has N (noun) or V (verb) for each of the `words`."""
 
     words: tuple[str, ...]
     pos: str
@@ -140,6 +144,7 @@ def commongen_test() -> list[ConceptSet]:
     )
     sets = []
     for word_line, tag_line in dict.fromkeys(zip(word_lines, tag_lines, strict=True)):
+        # The tags come as "dog_N#run_V", in another order, and a word may be listed twice.
         tags: dict[str, list[str]] = {}
         for concept in tag_line.strip().split("#"):
             tags.setdefault(concept[:-2], []).append(concept[-1])
@@ -164,55 +169,53 @@ def builtin_sets() -> list[ConceptSet]:
     return [ConceptSet(tuple(row["concepts"]), row["pos"]) for row in map(json.loads, lines)]
 
 
-LONG_SIZES = (5, 6, 7, 8)
-LONG_SETS_PER_SIZE = 30
-LONG_ORDERS = 6
-
-
 def lexical_items(sets: list[ConceptSet]) -> list[Item]:
     items = []
     for concepts in sets:
-        rule = Keywords(words=concepts.words)
+        rule, item_id = Keywords(words=concepts.words), "+".join(concepts.words)
         tags = {"composition": concepts.composition}
-        items.append(
-            Item("+".join(concepts.words), asking(rule.prompt()), rule, concepts.name, tags)
-        )
+        items.append(Item(item_id, asking(rule.prompt()), rule, concepts.name, tags))
     return items
 
 
-def ordered_items(sets: list[ConceptSet], templates: list[str]) -> list[Item]:
-    """Every permutation of every set in every template, the permutations side by side."""
-    arranged = [_in_orders(concepts, permutations(range(4))) for concepts in sets]
-    return [
-        item
-        for which, template in rotation([len(sets), len(templates)])
-        for item in arranged[which](templates, template)
-    ]
+def ordered_items(sets: list[ConceptSet], settings: Settings, control: bool) -> list[Item]:
+    """Ask for every permutation of every set in every template, the permutations side by side."""
+    templates = load_templates(settings.templates, control)
+    # All templates share a set's rules, which are slow to validate.
+    rules = [_rules_in_orders(concepts, permutations(range(4))) for concepts in sets]
+    items = []
+    for set_index, template_index in rotation([len(sets), len(templates)]):
+        items += _template_items(sets[set_index], rules[set_index], templates, template_index)
+    return items
 
 
-def long_items(templates: list[str], seed: int) -> list[Item]:
-    """Sets of five to eight concepts, each from two built-in sets, in sampled orders."""
-    chance, sets = Chance("long", seed), builtin_sets()
+def long_items(settings: Settings) -> list[Item]:
+    """Ask for sets of five to eight concepts, each from two built-in sets, in sampled orders."""
+    templates = load_templates(settings.templates, control=False)
+    chance, sets = Chance("long", settings.seed), builtin_sets()
     items: list[Item] = []
     names: set[str] = set()
-    while (made := len(names)) < len(LONG_SIZES) * LONG_SETS_PER_SIZE:
-        turn, which = divmod(made, len(LONG_SIZES))
-        size = LONG_SIZES[which]
+    while len(names) < len(LONG_SIZES) * LONG_SETS_PER_SIZE:
+        turn, size_index = divmod(len(names), len(LONG_SIZES))
+        size = LONG_SIZES[size_index]
         first, second = chance.sample(sets, 2)
         concepts = ConceptSet((first.words + second.words)[:size], (first.pos + second.pos)[:size])
         if concepts.name in names or share_a_form(concepts.words):
             continue
         names.add(concepts.name)
-        orders: dict[tuple[int, ...], None] = {}
+        orders: list[list[int]] = []
         while len(orders) < LONG_ORDERS:
-            orders[tuple(chance.shuffled(range(size)))] = None
-        items += _in_orders(concepts, orders)(templates, turn % len(templates), concepts=size)
+            if (order := chance.shuffled(range(size))) not in orders:
+                orders.append(order)
+        rules = _rules_in_orders(concepts, orders)
+        items += _template_items(concepts, rules, templates, turn % len(templates), concepts=size)
     return items
 
 
-def checkpoint_ordered_items(templates: list[str], seed: int) -> list[Item]:
-    """Every built-in set in one random order. The templates take turns."""
-    chance, items = Chance("checkpoint ordered", seed), []
+def checkpoint_ordered_items(settings: Settings) -> list[Item]:
+    """Ask for every built-in set in one random order. The templates take turns."""
+    templates = load_templates(settings.templates, control=False)
+    chance, items = Chance("checkpoint ordered", settings.seed), []
     for number, concepts in enumerate(builtin_sets()):
         words, index = tuple(chance.shuffled(concepts.words)), number % len(templates)
         prompt = templates[index].replace(SLOT, ", ".join(words))
@@ -221,25 +224,27 @@ def checkpoint_ordered_items(templates: list[str], seed: int) -> list[Item]:
     return items
 
 
-def _in_orders(concepts: ConceptSet, orders: Iterable[Sequence[int]]) -> Callable[..., list[Item]]:
-    """Gives the set's items in a template. All share the rules, which are slow to validate."""
-    words, pos, name = concepts.words, concepts.pos, concepts.name
-    rules = [
+_RulesAndPatterns = list[tuple[OrderedKeywords, str]]
+
+
+def _rules_in_orders(concepts: ConceptSet, orders: Iterable[Sequence[int]]) -> _RulesAndPatterns:
+    """Make a rule for each order, with its pattern of parts of speech, such as "NVNV"."""
+    words, pos = concepts.words, concepts.pos
+    return [
         (OrderedKeywords(words=tuple(words[at] for at in order)), "".join(pos[at] for at in order))
         for order in orders
     ]
 
-    def items(templates: list[str], index: int, **tags: int) -> list[Item]:
-        shared: dict[str, str | int] = {"template": index + 1, "composition": concepts.composition}
-        return [
-            Item(
-                f"{'+'.join(rule.words)}/t{index + 1}",
-                asking(templates[index].replace(SLOT, ", ".join(rule.words))),
-                rule,
-                name,
-                {**shared, **tags, "pattern": pattern},
-            )
-            for rule, pattern in rules
-        ]
 
+def _template_items(
+    concept_set: ConceptSet, rules: _RulesAndPatterns, templates: list[str], index: int, **tags: int
+) -> list[Item]:
+    """Make the items that ask for each of a set's rules in the template at `index`."""
+    shared: dict[str, str | int] = {"template": index + 1, "composition": concept_set.composition}
+    shared.update(tags)
+    cluster, items = concept_set.name, []
+    for rule, pattern in rules:
+        item_id = f"{'+'.join(rule.words)}/t{index + 1}"
+        prompt = templates[index].replace(SLOT, ", ".join(rule.words))
+        items.append(Item(item_id, asking(prompt), rule, cluster, {**shared, "pattern": pattern}))
     return items

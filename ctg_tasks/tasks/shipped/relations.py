@@ -35,7 +35,7 @@ class Triplet:
 
 
 def ewt_triplets(conllu: Path, seed: int = DEFAULT_SEED) -> list[Triplet]:
-    """100 triplets for each relation, drawn from a treebank's gold arcs. Relations rotate."""
+    """Draw 100 triplets for each relation from a treebank's gold arcs. Relations take turns."""
     drawn = draw_triplets(conllu, seed)
     for relation, found in drawn.items():
         if len(found) < TRIPLETS_PER_RELATION:
@@ -47,7 +47,7 @@ def ewt_triplets(conllu: Path, seed: int = DEFAULT_SEED) -> list[Triplet]:
 
 
 def draw_triplets(conllu: Path, seed: int = DEFAULT_SEED) -> dict[str, list[Triplet]]:
-    """Up to 100 triplets for each relation, from any treebank."""
+    """Draw up to 100 triplets for each relation, from any treebank."""
     arcs: dict[str, list[Triplet]] = {relation: [] for relation in RELATIONS}
     for triplet in treebank_triplets(conllu):
         arcs[triplet.constraint.relation].append(triplet)
@@ -71,7 +71,7 @@ def treebank_triplets(conllu: Path) -> Iterator[Triplet]:
 
 
 def builtin_triplets() -> list[Triplet]:
-    """Ten model-written triplets for each relation. Relations rotate."""
+    """Ten model-written triplets for each relation. Relations take turns."""
     lines = (BUILTIN / "triplets.jsonl").read_text("utf-8").splitlines()
     triplets = []
     for number, fields in enumerate(map(json.loads, lines)):
@@ -88,7 +88,7 @@ def ceilings(parser: str) -> dict[str, float]:
 
 
 def _draw(arcs: list[Triplet], chance: Chance) -> list[Triplet]:
-    """A random sample. Repeated pairs, then a word paired with itself, only fill a shortfall."""
+    """Sample the arcs. Repeated pairs, then a word paired with itself, only fill a shortfall."""
     seen: set[tuple[str, str]] = set()
     fresh, repeated, same_word = [], [], []
     for triplet in chance.shuffled(arcs):
@@ -104,13 +104,11 @@ def _draw(arcs: list[Triplet], chance: Chance) -> list[Triplet]:
 
 
 def triplet_items(triplets: Iterable[Triplet]) -> list[Item]:
+    """Make two items of each triplet: one that names the relation, and a control."""
     items = []
     for triplet in triplets:
-        constraint = triplet.constraint
-        for arm, prompt in (
-            ("named", constraint.prompt()),
-            ("control", constraint.control_prompt()),
-        ):
-            tags = {"relation": constraint.relation, "arm": arm}
-            items.append(Item(f"{triplet.id}-{arm}", asking(prompt), constraint, triplet.id, tags))
+        rule = triplet.constraint
+        for arm, prompt in (("named", rule.prompt()), ("control", rule.control_prompt())):
+            tags = {"relation": rule.relation, "arm": arm}
+            items.append(Item(f"{triplet.id}-{arm}", asking(prompt), rule, triplet.id, tags))
     return items

@@ -4,8 +4,7 @@ Each prompt takes some of the rules of its own outline, all of which one story c
 follows from the others, since no two share a word, or rule on the same thing in one sentence.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 from ctg_tasks.constraints.base import KINDS, Constraint
 from ctg_tasks.constraints.kinds.composite import AllOf
@@ -15,92 +14,97 @@ from ctg_tasks.constraints.kinds.word_at_position import WordAtPosition
 from ctg_tasks.constraints.kinds.word_count import WordCount
 from ctg_tasks.constraints.writing import Outline
 from ctg_tasks.core.chance import Chance
+from ctg_tasks.core.settings import Settings
 from ctg_tasks.tasks.item import Item, item_of
 from ctg_tasks.tasks.shipped.stories import ctg_keywords
 
-SIZE = "constraints"
+SIZE = "constraints"  # the tag that holds a prompt's number of rules
 
-COMPOSED_SIZES, _COMPOSED_EACH = (2, 3, 4), 120
-# The items of each seed rest on both orders.
-_COMPOSED = (
+COMPOSED_SIZES = (2, 3, 4)
+_PROMPTS_A_SIZE = 120
+# The items of a seed depend on the order of both lists.
+_COMPOSED_KINDS = (
     "word_in_sentence", "word_order", "forbidden_words", "keyword_frequency", "word_at_position",
     "sentence_length", "sentence_count", "paragraph_count", "word_count",
 )  # fmt: skip
-_DRAWN_IN_TURN = dict.fromkeys(["word_count", *_COMPOSED[:4], "sentence_length", *_COMPOSED])
+_DRAWING_ORDER = (
+    "word_count", "word_in_sentence", "word_order", "forbidden_words", "keyword_frequency",
+    "sentence_length", "word_at_position", "sentence_count", "paragraph_count",
+)  # fmt: skip
 
 RUNGS = (1, 2, 3, 4, 6, 8, 12, 16, 24)
 # A multiple of the top rung, so that every rung has each of its rules equally often.
 PROMPTS_A_RUNG = 3 * RUNGS[-1]
-# A ban on a rare word would be kept by chance.
-_TEMPTING = ("but", "with", "from", "into", "when", "once", "day", "as", "for", "on", "at", "to")
-_OPENERS = (
+# The ladder forbids common words, since a ban on a rare one would be kept by chance.
+_COMMON = ("but", "with", "from", "into", "when", "once", "day", "as", "for", "on", "at", "to")
+_FIRST_WORDS = (
     "suddenly", "nobody", "outside", "meanwhile", "yesterday", "finally", "perhaps", "somehow",
     "tonight", "instead", "everyone", "soon",
 )  # fmt: skip
 
 
-def _stacked(sizes: Iterable[int], draw: Callable[[int], Iterable[Constraint]]) -> list[Item]:
-    """A different prompt of each size in turn. `draw` gets the prompt's number."""
+def composed_items(settings: Settings) -> list[Item]:
+    """Make prompts of two, three and four rules in turn, each rule of a different kind."""
+    chance = Chance("composed", settings.seed)
     items: dict[str, Item] = {}
-    for number, size in enumerate(sizes):
-        while len(items) == number:
-            item = item_of(AllOf(parts=tuple(draw(number))), tags={SIZE: size})
-            items[item.id] = item
+    while len(items) < len(COMPOSED_SIZES) * _PROMPTS_A_SIZE:
+        outline = Outline(chance, ctg_keywords())
+        rules = {kind: KINDS[kind].draw_from(outline) for kind in _DRAWING_ORDER}
+        kinds = chance.sample(_COMPOSED_KINDS, COMPOSED_SIZES[len(items) % len(COMPOSED_SIZES)])
+        _add_if_new(items, [rules[kind] for kind in kinds])
     return list(items.values())
 
 
-def _drawn(outline: Outline, *kinds: str) -> Iterator[Constraint]:
-    return (KINDS[kind].draw_from(outline) for kind in kinds)
+def ladder_items(settings: Settings) -> list[Item]:
+    """Make the ladder's prompts. The rungs take turns, so any first few prompts cover them all."""
+    chance = Chance("ladder", settings.seed)
+    turns = zip(*(_balanced_subsets(chance, rung) for rung in RUNGS), strict=True)
+    subsets = [subset for turn in turns for subset in turn]
+    items: dict[str, Item] = {}
+    while len(items) < len(subsets):
+        rules = list(_top_rung_rules(chance))
+        _add_if_new(items, [rules[index] for index in subsets[len(items)]])
+    return list(items.values())
 
 
-def composed_items(seed: int) -> list[Item]:
-    chance, sizes = Chance("composed", seed), COMPOSED_SIZES * _COMPOSED_EACH
-
-    def draw(number: int) -> list[Constraint]:
-        rules = _drawn(Outline(chance, ctg_keywords()), *_DRAWN_IN_TURN)
-        drawn = dict(zip(_DRAWN_IN_TURN, rules, strict=True))
-        return [drawn[kind] for kind in chance.sample(_COMPOSED, sizes[number])]
-
-    return _stacked(sizes, draw)
+def _add_if_new(items: dict[str, Item], rules: list[Constraint]) -> None:
+    item = item_of(AllOf(parts=tuple(rules)), tags={SIZE: len(rules)})
+    items.setdefault(item.id, item)
 
 
-def ladder_items(seed: int) -> list[Item]:
-    """The rungs take turns, so that any first few prompts climb the whole ladder."""
-    chance = Chance("ladder", seed)
-    turns = zip(*(_balanced(chance, rung) for rung in RUNGS), strict=True)
-    places = [chosen for turn in turns for chosen in turn]
+def _balanced_subsets(chance: Chance, size: int) -> Iterator[list[int]]:
+    """Yield, for each prompt of a rung, the indices of the top rung's rules that it takes.
 
-    def draw(number: int) -> Iterable[Constraint]:
-        return map(list(_top_rung(chance)).__getitem__, places[number])
-
-    return _stacked(map(len, places), draw)
-
-
-def _balanced(chance: Chance, rung: int) -> Iterator[list[int]]:
-    """Which of the top rung's rules each prompt takes. A full turn of a ring takes all equally."""
+    The indices are put on a shuffled ring, and one pattern of `size` places is turned all the way
+    round it, so every rule is taken equally often.
+    """
     top = RUNGS[-1]
     for _ in range(PROMPTS_A_RUNG // top):
-        ring, marks = chance.shuffled(range(top)), chance.sample(range(top), rung)
+        ring, pattern = chance.shuffled(range(top)), chance.sample(range(top), size)
         for shift in chance.shuffled(range(top)):
-            yield sorted(ring[(mark + shift) % top] for mark in marks)
+            yield sorted(ring[(place + shift) % top] for place in pattern)
 
 
-def _top_rung(chance: Chance) -> Iterator[Constraint]:
-    """In the prompt's order. Rules that begin "It must" come first, where "it" is the story."""
-    outline = Outline(chance, ctg_keywords(), words=17, sentences=(8, 10))
-    drawn, least = partial(_drawn, outline), 10 * (outline.sentences + 2)
-    yield from drawn("sentence_count")
+def _top_rung_rules(chance: Chance) -> Iterator[Constraint]:
+    """Draw 24 rules in the prompt's order. "It must" rules come first, where "it" is the story."""
+    outline = Outline(chance, ctg_keywords(), word_count=17, sentence_range=(8, 10))
+
+    def draw(kind: str, count: int) -> list[Constraint]:
+        return [KINDS[kind].draw_from(outline) for _ in range(count)]
+
+    min_words = 10 * (outline.sentence_count + 2)
+    yield from draw("sentence_count", 1)
     yield ParagraphCount(exactly=chance.between(2, 4))
-    yield WordCount(at_least=least, at_most=least + 40)
-    yield from (ForbiddenWords(words=(word,)) for word in chance.sample(_TEMPTING, 2))
-    yield from drawn(*["word_in_sentence"] * 3)
-    outline.offer_sentences(4)
-    for word in chance.sample(_OPENERS, 2):
-        yield WordAtPosition(word=word, position="first", sentence=outline.sentence())
-    yield from drawn(*["word_at_position"] * 2)
-    outline.offer_sentences(6)
+    yield WordCount(at_least=min_words, at_most=min_words + 40)
+    yield from (ForbiddenWords(words=(word,)) for word in chance.sample(_COMMON, 2))
+    yield from draw("word_in_sentence", 3)
+    outline.draw_sentence_numbers(4)
+    for word in chance.sample(_FIRST_WORDS, 2):
+        yield WordAtPosition(word=word, position="first", sentence=next(outline.sentence_numbers))
+    yield from draw("word_at_position", 2)
+    outline.draw_sentence_numbers(6)
     for kind in (
         "sentence_length", "length_comparison", "word_in_paragraph", "same_sentence", "word_order",
         "keyword_frequency",
     ):  # fmt: skip
-        yield from drawn(kind, kind)
+        yield from draw(kind, 2)
