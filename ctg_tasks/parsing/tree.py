@@ -42,44 +42,30 @@ class Tree:
             if token.head is not None:
                 yield self.tokens[token.head], token.label, token
 
-    def __repr__(self) -> str:
-        arcs = (f"{label}({head.text}, {tail.text})" for head, label, tail in self.arcs())
-        return f"Tree({', '.join(arcs)})"
-
 
 _CONTENT_POS = frozenset({"NOUN", "VERB", "ADJ", "ADV"})
-# The dictionary also lists these as nouns or verbs, but "is" does not ask for "beings".
-_NEVER_INFLECTED = frozenset(
-    {"be", "am", "is", "are", "was", "were", "been", "being"}
-    | {"can", "could", "may", "might", "must", "shall", "should", "will", "would"}
-)
 
 
 def find_mentions(keyword: str, tree: Tree) -> list[range]:
-    """The token indices of each occurrence, in order.
+    """Find each occurrence of a keyword, as a range of token indices.
 
     An occurrence is one token, or the run of tokens into which the parser cuts the keyword
-    ("e-mail", "New York").
+    ("e-mail", "New York"). Only a single content word may be inflected.
     """
     wanted = " ".join(fold(keyword).split())
     tokens = tree.tokens
     words = [fold(token.text) for token in tokens]
     mentions = []
-    for first, word in enumerate(words):
+    for first, (token, word) in enumerate(zip(tokens, words, strict=True)):
+        is_inflection = token.pos in _CONTENT_POS and word in dictionary_forms(wanted, token.pos)
         # The parser takes a final "a." or "no." for an abbreviation, and keeps it in one token.
-        if wanted in (word, word.removesuffix(".")) or _is_inflection(word, tokens[first], wanted):
+        if is_inflection or wanted in (word, word.removesuffix(".")):
             mentions.append(range(first, first + 1))
             continue
-        last = first
-        while word and word != wanted and wanted.startswith(word) and last + 1 < len(tokens):
+        phrase, last = word, first
+        while phrase and phrase != wanted and wanted.startswith(phrase) and last + 1 < len(tokens):
             last += 1
-            word += (" " if tokens[last - 1].end < tokens[last].start else "") + words[last]
-        if word == wanted:
+            phrase += (" " if tokens[last - 1].end < tokens[last].start else "") + words[last]
+        if phrase == wanted:
             mentions.append(range(first, last + 1))
     return mentions
-
-
-def _is_inflection(word: str, token: Token, wanted: str) -> bool:
-    if token.pos not in _CONTENT_POS or wanted in _NEVER_INFLECTED:
-        return False
-    return word in dictionary_forms(wanted, token.pos)

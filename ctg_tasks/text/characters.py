@@ -17,9 +17,8 @@ SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 CIRCLED_NUMBERS = "".join(map(chr, [*range(0x2460, 0x2474), *range(0x2776, 0x2794)]))
 # NFKC would glue "TM" or a footnote's number to the word, and turn a list's ① into a word.
 _KEPT_AS_THEY_ARE = frozenset(f"™{SUPERSCRIPTS}{CIRCLED_NUMBERS}")
-_LOWERED = str.maketrans(SUPERSCRIPTS, "0123456789")
+_SUPERSCRIPTS_TO_DIGITS = str.maketrans(SUPERSCRIPTS, "0123456789")
 _TRANSLATION = str.maketrans(_REPLACEMENTS)
-_INVISIBLE_CATEGORIES = frozenset({"Cc", "Cf", "Cs"})
 _VARIATION_SELECTORS = "\ufe0e\ufe0f"
 # Normalising a longer pile of accents takes quadratic time.
 _MAX_CLUSTER = 32
@@ -27,6 +26,7 @@ _MAX_CLUSTER = 32
 _MAX_EXPANSION = 4
 
 _UNUSUAL_RUN = re.compile(r"[^\n -~]+")
+_SHORT_UNUSUAL_RUN = re.compile(rf"[^\n -~]{{1,{_MAX_CLUSTER}}}")
 # What no reader sees: a terminal's colour code, and a citation between private-use characters.
 _HIDDEN = re.compile(r"\x1b\[[0-?]{0,40}[@-~]|\ue200[^\ue200\ue201\n]{0,300}\ue201")
 _LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
@@ -38,21 +38,19 @@ class Normalised:
     `text` has at most `limit` characters; `is_cut` says whether there were more.
     """
 
-    __slots__ = ("_anchors", "_raw_anchors", "is_cut", "text")
-
     def __init__(self, raw: str, spans: Iterable[tuple[int, int]], limit: int) -> None:
-        # At each anchor begins a piece: its raw span, and whether it was copied one to one.
-        self._anchors: list[int] = []
-        self._raw_anchors: list[tuple[int, int, bool]] = []
-        kept, self.is_cut = _within_budget(raw, spans, _MAX_EXPANSION * limit)
+        # Each piece's offset in `text`; and its raw span, with whether the lengths are equal.
+        self._piece_starts: list[int] = []
+        self._piece_sources: list[tuple[int, int, bool]] = []
+        kept, self.is_cut = _trim_spans(raw, spans, _MAX_EXPANSION * limit)
         pieces: list[str] = []
         size = 0
         for piece, raw_start, raw_end in _pieces_of_spans(raw, kept):
             if size > limit:
                 break
             if piece:
-                self._anchors.append(size)
-                self._raw_anchors.append((raw_start, raw_end, len(piece) == raw_end - raw_start))
+                self._piece_starts.append(size)
+                self._piece_sources.append((raw_start, raw_end, len(piece) == raw_end - raw_start))
                 pieces.append(piece)
                 size += len(piece)
         self.text = "".join(pieces)[:limit]
@@ -63,18 +61,19 @@ class Normalised:
         return self._origin(start)[0], self._origin(end - 1)[1]
 
     def _origin(self, offset: int) -> tuple[int, int]:
-        index = bisect_right(self._anchors, offset) - 1
-        raw_start, raw_end, one_to_one = self._raw_anchors[index]
+        """The raw span that became the one character `text[offset]`."""
+        index = bisect_right(self._piece_starts, offset) - 1
+        raw_start, raw_end, one_to_one = self._piece_sources[index]
         if not one_to_one:
             return raw_start, raw_end
-        position = raw_start + offset - self._anchors[index]
+        position = raw_start + offset - self._piece_starts[index]
         return position, position + 1
 
 
-def _within_budget(
+def _trim_spans(
     raw: str, spans: Iterable[tuple[int, int]], budget: int
 ) -> tuple[list[tuple[int, int]], bool]:
-    """The spans without the white space around them, and whether the budget cut them short."""
+    """Strip the spans and keep `budget` characters of them. Also say whether any were cut off."""
     kept = []
     for start, end in spans:
         piece = raw[start:end].lstrip()
@@ -88,6 +87,7 @@ def _within_budget(
 
 
 def _pieces_of_spans(raw: str, spans: list[tuple[int, int]]) -> Iterator[tuple[str, int, int]]:
+    """Yield the pieces of each span, without hidden text, and a line break between two spans."""
     for index, (start, end) in enumerate(spans):
         if index:
             yield "\n", start - 1, start
@@ -98,6 +98,10 @@ def _pieces_of_spans(raw: str, spans: list[tuple[int, int]]) -> Iterator[tuple[s
 
 
 def _pieces(raw: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
+    """Yield `(normalised text, raw start, raw end)` for each piece of `raw[start:end]`.
+
+    A piece is a stretch of plain ASCII, or a cluster: one character with its combining marks.
+    """
     done = start
     for run in _UNUSUAL_RUN.finditer(raw, start, end):
         first, last = run.span()
@@ -105,14 +109,11 @@ def _pieces(raw: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
             first -= 1
         yield raw[done:first], done, first
         done = last
-        if raw.startswith("\r\n", last - 1):
+        if raw.startswith("\r\n", last - 1):  # drop the \r, or it would become a second \n
             last -= 1
         for position in range(first + 1, last + 1):
-            if (
-                position == last
-                or position - first >= _MAX_CLUSTER
-                or not _joins_previous(raw[position])
-            ):
+            must_end = position == last or position - first >= _MAX_CLUSTER
+            if must_end or not _joins_previous(raw[position]):
                 yield _normalise_cluster(raw[first:position]), first, position
                 first = position
     yield raw[done:end], done, end
@@ -120,49 +121,40 @@ def _pieces(raw: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
 
 @lru_cache(maxsize=4096)
 def _joins_previous(character: str) -> bool:
+    """Whether a character is a combining mark, or a Hangul vowel or final consonant."""
     first = unicodedata.normalize("NFKD", character)[0]
-    return unicodedata.category(first)[0] == "M" or "\u1160" <= first <= "\u11ff"  # Hangul
+    return unicodedata.category(first)[0] == "M" or "\u1160" <= first <= "\u11ff"
 
 
 @lru_cache(maxsize=4096)
 def _normalise_cluster(cluster: str) -> str:
     if cluster in _KEPT_AS_THEY_ARE:
         return cluster
-    visible = "".join(
-        character
-        for character in unicodedata.normalize("NFC", cluster).translate(_TRANSLATION)
-        if character == "\n"
-        or not (
-            unicodedata.category(character) in _INVISIBLE_CATEGORIES
-            or character in _VARIATION_SELECTORS
-        )
-    )
+    plain = unicodedata.normalize("NFC", cluster).translate(_TRANSLATION)
+    visible = "".join(filter(_is_visible, plain))
     return unicodedata.normalize("NFKC", visible).translate(_TRANSLATION)
 
 
+def _is_visible(character: str) -> bool:
+    is_control = unicodedata.category(character) in ("Cc", "Cf", "Cs") and character != "\n"
+    return not is_control and character not in _VARIATION_SELECTORS
+
+
 def normalised_piece(piece: str, limit: int) -> str:
-    """What an escape stands for, normalised, with any white space around it kept."""
+    """Normalise a short string. The bars keep its outer white space from being stripped."""
     return Normalised(f"|{piece}|", [(0, len(piece) + 2)], limit + 1).text[1:].removesuffix("|")
 
 
 def fold(text: str) -> str:
-    """The form in which words are compared: normalised, without case or Latin accents."""
+    """Put text in the form in which words are compared: normalised, no case, no Latin accents."""
     if text.isascii():
         return text.lower()
-    return _UNUSUAL_RUN.sub(_fold_run, text).lower()
-
-
-def _fold_run(run: re.Match[str]) -> str:
-    after_letter = run.string[run.start() - 1 : run.start()].isalpha()
-    starts = range(0, len(run[0]), _MAX_CLUSTER)
-    return "".join(_fold_short(run[0][at : at + _MAX_CLUSTER], after_letter) for at in starts)
+    decomposed = _SHORT_UNUSUAL_RUN.sub(lambda run: _decompose(run[0]), text)
+    return _LATIN_ACCENT.sub("", decomposed.lower())
 
 
 @lru_cache(maxsize=4096)
-def _fold_short(run: str, after_letter: bool) -> str:
-    # A stand-in for the character before the run, whose accent the run may start with.
-    lead = "a" if after_letter else " "
-    decomposed = unicodedata.normalize(
-        "NFD", _normalise_cluster(run.translate(_LOWERED)).casefold()
-    )
-    return _LATIN_ACCENT.sub("", lead + decomposed)[1:]
+def _decompose(run: str) -> str:
+    """Normalise and case-fold a run of characters, and split accents from their letters."""
+    normalised = _normalise_cluster(run.translate(_SUPERSCRIPTS_TO_DIGITS))
+    return unicodedata.normalize("NFD", normalised.casefold())

@@ -1,6 +1,7 @@
 """The forms that count as a keyword: the dictionary's, and regular ones where it has none."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from ctg_tasks.text import lexicon
@@ -8,8 +9,12 @@ from ctg_tasks.text.characters import fold
 from ctg_tasks.text.patterns import word_set
 from ctg_tasks.text.spellings import FAULTY_LEMMAS, spellings
 
-_SUPPLETIVE = frozenset({"better", "best", "worse", "worst", "more", "most", "less", "least"})
-_MODALS = frozenset({"can", "could", "may", "might", "will", "would", "shall", "should"})
+# Forms with another root do not count for a word: "better" is no use of "good".
+_SUPPLETIVE = word_set("better best worse worst more most less least")
+# The dictionary also lists these as nouns or verbs, but "is" does not ask for "beings".
+_NEVER_INFLECTED = word_set(
+    "be am is are was were been being can could may might must shall should will would"
+)
 # Regular endings would turn these into other words: thing, shed, wed, its, herring.
 _FUNCTION_WORDS = word_set(
     """a an the this that these those i me my we us our you your he him his she her it its they
@@ -41,7 +46,7 @@ _VOWEL_GROUP = re.compile(r"[aeiouy]+")
 
 @lru_cache(maxsize=20_000)
 def forms(keyword: str) -> frozenset[str]:
-    """Every folded form that counts as an occurrence of one word."""
+    """List every folded form that counts as an occurrence of one word."""
     word = fold(keyword).strip()
     found = {word}
     if word in _FUNCTION_WORDS or not (word.isascii() and word.isalpha()):
@@ -53,22 +58,19 @@ def forms(keyword: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=20_000)
-def dictionary_forms(word: str, pos: str | None = None) -> frozenset[str]:
-    """A word, and the dictionary's forms of each lemma it has as `pos`. Nothing is guessed."""
+def dictionary_forms(word: str, pos: str) -> frozenset[str]:
+    """List the forms of each lemma that a word has as that part of speech. None is guessed."""
     word = fold(word)
-    pos = {"AUX": "VERB", "PROPN": "NOUN"}.get(pos or "", pos)
     found = {word}
-    for category, headwords in lexicon.lemmas(word).items():
-        if pos not in (None, category):
-            continue
-        for lemma in headwords:
-            if lemma == word or word not in _SUPPLETIVE | _MODALS:
-                found |= _listed_forms(lemma).get(category, frozenset())
+    if word not in _NEVER_INFLECTED:
+        for lemma in lexicon.lemmas(word).get(pos, ()):
+            if lemma == word or word not in _SUPPLETIVE:
+                found |= _listed_forms(lemma).get(pos, frozenset())
     return frozenset(found)
 
 
 def _headwords(word: str) -> set[str]:
-    """The lemmas meant by a keyword. A headword is itself: "ground" does not ask for "grind"."""
+    """Find the lemmas that a keyword means. A lemma means only itself: "ground" is not "grind"."""
     if word in FAULTY_LEMMAS:
         return {FAULTY_LEMMAS[word]}
     if word in _SUPPLETIVE or lexicon.inflections(word):
@@ -82,16 +84,17 @@ def _listed_forms(lemma: str) -> dict[str, frozenset[str]]:
 
 
 def _forms_of_lemma(lemma: str) -> set[str]:
+    """List the dictionary's forms of a lemma, and any regular ones that are not other words."""
     listed = _listed_forms(lemma)
     found = {lemma, *_MISSING_FORMS.get(lemma, ())}.union(*listed.values())
     if lemma.endswith(("ic", "ac")):  # the dictionary has "mimiced"
         found |= {lemma + "ked", lemma + "king"}
-    if len(lemma) == 1:
+    if len(lemma) == 1 or (len(lemma) == 2 and listed):
         return found
     guesses = _regular_plurals(lemma)
-    if len(lemma) == 2:  # "TVs" and "exes", but "hi" has no "his"
-        guesses = set() if listed else guesses - _FUNCTION_WORDS - _LOOKALIKES
-        guesses = {guess for guess in guesses if guess not in lexicon.lemmas(guess).get("NOUN", ())}
+    if len(lemma) == 2:  # "TV" has "TVs", but "hi" has no "his", and "ga" no "gas"
+        nouns = {guess for guess in guesses if guess in lexicon.lemmas(guess).get("NOUN", ())}
+        guesses -= nouns | _FUNCTION_WORDS
     elif "VERB" not in listed:
         guesses |= _regular_participles(lemma)
     return found | {guess for guess in guesses if not _is_another_word(guess, lemma)}
@@ -134,7 +137,7 @@ def _is_another_word(guess: str, lemma: str) -> bool:
     return guess in _LOOKALIKES or (lemma not in owners and bool(owners - {guess}))
 
 
-def share_a_form(words: tuple[str, ...] | list[str]) -> bool:
-    """One token could count for two of the words, as "saw" does for "see" and "saw"."""
+def share_a_form(words: Iterable[str]) -> bool:
+    """Whether one token could count for two of the words, as "saw" does for "see" and "saw"."""
     every_form = [form for word in words for form in forms(word)]
     return len(set(every_form)) < len(every_form)

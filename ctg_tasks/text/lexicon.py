@@ -47,6 +47,7 @@ def reader_versions() -> dict[str, str]:
 
 
 def _rows(table: str, word: str) -> Iterator[list[str]]:
+    """Yield a word's rows of a CSV table. Bisecting its lines spares parsing the whole table."""
     if "," in word:
         return
     lines, prefix = _sorted_lines(table), word + ","

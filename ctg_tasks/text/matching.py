@@ -20,14 +20,14 @@ _TOKEN = re.compile(
     rf"[^\W_](?:[^\W_]+|[{_MARKS}]|'(?=[\dA-Za-z\xc0-\u024f])|@(?=[^\W_])"
     r"|(?<=\d),(?=\d{3})|\.(?=[^\W_])(?!(?<=[a-z]{2}\.)[A-Z]))*"
 )
-_JOINERS = ("", "-")
+# What `LetterIndex` can read: ASCII letters and light punctuation, with stops only at the end.
 _SIMPLE = re.compile(r"""[A-Za-z ,;:"'-]*[.!?"]{0,2}""")
 _SEPARATORS_TO_SPACES = bytes.maketrans(b',;:"-.!?', b" " * 8)
-_OUTSIDE_A_STEM = re.compile(r"(?<=[a-z])'s(?!'?[a-z])|(?<![a-z])'|'(?![a-z])")
+_POSSESSIVE_OR_QUOTE = re.compile(r"(?<=[a-z])'s(?!'?[a-z])|(?<![a-z])'|'(?![a-z])")
 
 
 class _Pattern(NamedTuple):
-    """A keyword as tokens, with the symbols around and between them ("C++", "and/or")."""
+    """The forms of each token of a keyword, and the symbols around and between them ("C++")."""
 
     tokens: tuple[frozenset[str], ...]
     gaps: tuple[str, ...]
@@ -36,7 +36,7 @@ class _Pattern(NamedTuple):
 
 
 class TokenIndex:
-    """Where each token of an answer stands."""
+    """An index from each folded token of an answer to its positions, for finding keywords."""
 
     def __init__(self, answer: str) -> None:
         self._answer = answer
@@ -59,6 +59,7 @@ class TokenIndex:
         return [span for first in firsts if (span := self._match(pattern, first))]
 
     def _match(self, pattern: _Pattern, first: int) -> Span | None:
+        """Return the span of the keyword if it starts at the token with the index `first`."""
         last = first + len(pattern.tokens) - 1
         if last >= len(self._spans):
             return None
@@ -66,30 +67,31 @@ class TokenIndex:
             if self._folded[first + step] not in pattern.tokens[step]:
                 return None
             between = self._answer[self._spans[first + step][1] : self._spans[first + step + 1][0]]
-            if between.strip(" ") not in (gap, *_JOINERS) or between == " - " != gap:
+            # Spaces or a hyphen may join any two tokens, but " - " is a dash.
+            if between.strip(" ") not in (gap, "", "-") or between == " - ":
                 return None
         start, end = self._spans[first][0], self._spans[last][1]
         if self._folded[last] not in pattern.tokens[-1]:
             if self._folded[last].removesuffix("'s") not in pattern.tokens[-1]:
                 return None
             end -= len("'s")
-        if self._answer.endswith(pattern.prefix, 0, start) and self._answer.startswith(
-            pattern.suffix, end
-        ):
+        has_prefix = self._answer.endswith(pattern.prefix, 0, start)
+        if has_prefix and self._answer.startswith(pattern.suffix, end):
             return start - len(pattern.prefix), end + len(pattern.suffix)
         return None
 
 
 class LetterIndex:
-    """The same for an answer that `_SIMPLE` matches, several times faster."""
+    """A faster `TokenIndex` for a plain sentence. Checking one takes 30% less time with it.
 
-    __slots__ = ("_answer", "_found", "_full", "_padded", "_tokens")
+    It replaces punctuation with spaces, which keeps the offsets, and searches for " form ".
+    """
 
     def __init__(self, answer: str) -> None:
         self._answer = answer
         spaced = answer.lower().encode().translate(_SEPARATORS_TO_SPACES).decode()
         if "'" in spaced:
-            spaced = _OUTSIDE_A_STEM.sub(lambda found: " " * len(found[0]), spaced)
+            spaced = _POSSESSIVE_OR_QUOTE.sub(lambda found: " " * len(found[0]), spaced)
         self._padded = f" {spaced} "
         self._tokens = set(spaced.split())
         self._full: TokenIndex | None = None
@@ -116,7 +118,7 @@ class LetterIndex:
 
 @lru_cache(maxsize=16)  # reading and checking ask about the same text
 def index_of(answer: str) -> TokenIndex | LetterIndex:
-    """The fastest index that suits an answer."""
+    """Build the fastest index that suits an answer."""
     return LetterIndex(answer) if _SIMPLE.fullmatch(answer) else TokenIndex(answer)
 
 
@@ -127,7 +129,6 @@ def _pattern(keyword: str) -> _Pattern:
     if not tokens:
         return _Pattern((), (), "", "")
     prefix, *gaps, suffix = _TOKEN.split(folded)
-    outer = " \n\"'.,;:!?()[]-"
-    return _Pattern(
-        tokens, tuple(gap.strip() for gap in gaps), prefix.strip(outer), suffix.strip(outer)
-    )
+    ignored = " \n\"'.,;:!?()[]-"
+    prefix, suffix = prefix.strip(ignored), suffix.strip(ignored)
+    return _Pattern(tokens, tuple(gap.strip() for gap in gaps), prefix, suffix)

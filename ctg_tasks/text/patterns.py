@@ -1,4 +1,4 @@
-"""Help in writing rules."""
+"""Patterns for numbers, and helpers to write regular expressions and word sets."""
 
 import re
 
@@ -11,10 +11,10 @@ NUMBER = re.compile(rf"\b(?:{ORDINAL}|\d+)\b")
 
 
 def any_of(*alternatives: str) -> str:
-    """A group that matches one of some patterns."""
+    """Join patterns into a group that matches any one of them."""
     return f"(?:{'|'.join(alternatives)})"
 
 
 def word_set(words: str) -> frozenset[str]:
-    """The words of a text, as a set."""
+    """Split a string at white space into a set."""
     return frozenset(words.split())

@@ -15,6 +15,7 @@ ABBREVIATIONS = word_set(
     lb lbs oz ft yd sq hr hrs tsp tbsp calif fla ph.d ext tel attn mt pp vol esp reps mins secs"""
 )
 NEVER_FINAL = word_set("e.g i.e cf vs viz p.s")
+# A weekday or a time zone after "a.m." goes on with the sentence.
 AFTER_A_TIME = re.compile(r"[A-Z][a-z]{2,5}day(?<!Today)|[A-Z]{2,3}T|UTC|Eastern|Central|Pacific")
 # Ordinary words too, so they are abbreviations only before a number.
 BEFORE_A_NUMBER = word_set("no nos n° fig figs ch sec art eq mar rm ca pg op")
@@ -43,7 +44,7 @@ LETTERED = word_set(
     planet generation factor formula hepatitis war act chapter volume minor major sharp marked
     labeled labelled graded"""
 )
-# Nothing but knowledge tells "the Yahoo! News" from "the King! Guards".
+# Only a list of names can tell "the Yahoo! News" from "the King! Guards".
 NAME_WITH_A_MARK = re.compile(
     r"\b(?:Yahoo! (?:News|Mail|Finance|Answers|Sports|Japan|Search|Inc)|Panic! [Aa]t [Tt]he"
     r"|E! (?:News|Online)|OK! Magazine|Yum! Brands|Godspeed You! Black"

@@ -53,6 +53,7 @@ _SPEAKER = re.compile(
     + r"(?: (?:[a-z]+ly|had|would|then|almost|all|both))?"
 )
 _WORD = re.compile(r" (?:half-)?([A-Za-z]+)\b")
+# After these, the verb does not report the quotation: "Tom said nothing."
 _NO_SPEECH = re.compile(r" (?:nothing|no|that|for a|about|of)\b")
 _OBJECT = re.compile(r" (?:the|an?|his|her|their|its|my|some|it|him|them)\b")
 _LONGEST_TAG = 100
@@ -83,18 +84,22 @@ def is_speech_tag(line: str, start: int) -> bool:
     # In a tag, a common word would have had a small letter.
     if first != "I" and first.lower() in SENTENCE_STARTERS:
         return False
-    return any(_speaks(text, word) for word in _WORD.finditer(text))
+    return any(_is_verb_of_tag(text, word) for word in _WORD.finditer(text))
 
 
-def _speaks(text: str, word: re.Match[str]) -> bool:
+def _is_verb_of_tag(text: str, word: re.Match[str]) -> bool:
+    """Whether `word` is a verb of speaking, and all of `text` before it names a speaker."""
     verb = word[1].lower()
     lemmas = set(lexicon.lemmas(verb).get("VERB", ()))
     is_phrasal = _PHRASAL.match(text, word.start(1)) is not None
     tells = not lemmas.isdisjoint(_TELLING)
     utters = not lemmas.isdisjoint(_UTTERING) and not _OBJECT.match(text, word.end())
-    speaker = (tells or utters or is_phrasal) and _SPEAKER.fullmatch(text, 0, word.start())
-    if not speaker or verb.endswith("ing") or _NO_SPEECH.match(text, word.end()):
+    if not (tells or utters or is_phrasal) or verb.endswith("ing"):
         return False
-    # "Good call" has no verb, and "Mia's stomach growled" no speaker.
-    agrees = verb not in lemmas or is_phrasal or re.search(r"^I\b| and | would", speaker[0])
-    return bool(agrees) and (tells or not speaker["thing"])
+    speaker = _SPEAKER.fullmatch(text, 0, word.start())
+    if not speaker or _NO_SPEECH.match(text, word.end()):
+        return False
+    if speaker["thing"] and not tells:  # "Mia's stomach growled"
+        return False
+    # An uninflected verb needs a subject that it agrees with: "I ask", but not "Good call".
+    return verb not in lemmas or is_phrasal or bool(re.search(r"^I\b| and | would", speaker[0]))

@@ -33,7 +33,7 @@ FAULTY_LEMMAS = {
 
 
 def spellings(word: str) -> set[str]:
-    """A word and the other ways to write it."""
+    """List a word and its British or American spellings."""
     others = _other_spellings()
     found = {word, *others.get(word, ())}
     # Compounds, such as "fiberglass". A wrong cut gives a string that is no word, and does no harm.
@@ -43,13 +43,14 @@ def spellings(word: str) -> set[str]:
         found.update(head + other for other in others.get(tail, ()))
     if match := _IZE.search(word):
         other = f"{word[: match.start()]}{match[1]}{'s' if match[2] == 'z' else 'z'}{match[3]}"
-        if match[2] == "z" or lexicon.lemmas(other):
+        if match[2] == "z" or lexicon.lemmas(other):  # "-ize" can always be "-ise"; not the reverse
             found.add(other)
     return found
 
 
 @cache
 def _other_spellings() -> dict[str, set[str]]:
+    """Map each American spelling to its British ones, and each British one to its American."""
     listed = [(american, british) for british, american in BRITISH_ENGLISH_SPELLINGS.items()]
     others: dict[str, set[str]] = {}
     for american, british in [*listed, *(pair.split("/") for pair in _MORE_PAIRS.split())]:

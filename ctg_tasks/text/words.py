@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from string import punctuation
 from typing import NamedTuple
 
 # "home.Then" has lost a space, as "example.com" and "U.S" have not.
@@ -10,7 +11,6 @@ _WORD = re.compile(
     r"[^\W_](?:[^\s.!?。\-\u2012-\u2015\u2026\u2e3a\u2e3b]+|-(?!-)"
     rf"|(?!{LOST_SPACE.pattern})(?:[!?]|\.(?!\.)))*"
 )
-_ASCII_PUNCTUATION = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
 LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
@@ -33,9 +33,10 @@ def split_words(answer: str) -> list[Word]:
 
 def answer_words(answer: str) -> list[str]:
     """The case-folded words of an answer."""
-    only_spaces_part_words = "--" not in answer and ".." not in answer and answer.isascii()
-    if only_spaces_part_words and answer.isprintable() and not LOST_SPACE.search(answer):
-        return [word for run in answer.lower().split() if (word := run.strip(_ASCII_PUNCTUATION))]
+    is_plain = answer.isascii() and answer.isprintable()
+    # Where only spaces separate words, `str.split` is much faster than the pattern.
+    if is_plain and "--" not in answer and ".." not in answer and not LOST_SPACE.search(answer):
+        return [word for run in answer.lower().split() if (word := run.strip(punctuation))]
     return [_trim(run).casefold() for run in _WORD.findall(answer)]
 
 
@@ -45,6 +46,7 @@ def has_word(text: str) -> bool:
 
 
 def _trim(run: str) -> str:
+    """Strip trailing punctuation from a run that starts with a letter or a digit."""
     end = len(run)
     # A closing vowel sign, as in Devanagari, is part of the word though it is no letter.
     while not run[end - 1].isalnum() and unicodedata.category(run[end - 1])[0] != "M":

@@ -73,11 +73,11 @@ def test_spans_lead_back_through_markup_and_normalisation():
 
 
 def test_dictionary_forms_guess_nothing():
-    assert dictionary_forms("Worked") == {"work", "works", "worked", "working"}
+    assert dictionary_forms("Worked", "VERB") == {"work", "works", "worked", "working"}
     assert dictionary_forms("leaves", "NOUN") >= {"leaf", "leaves"}
     assert "left" not in dictionary_forms("leaves", "NOUN")
-    assert dictionary_forms("frisbee") == {"frisbee"}
-    assert dictionary_forms("could") == {"could"}
+    assert dictionary_forms("frisbee", "NOUN") == {"frisbee"}
+    assert dictionary_forms("could", "VERB") == {"could"}
     assert dictionary_forms("better", "ADJ") == {"better"}
 
 
