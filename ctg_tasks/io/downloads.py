@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +15,8 @@ STALL_SECONDS = 8.0
 
 @dataclass(frozen=True)
 class DataFile:
+    """A file on GitHub. `builtin_task` is the task to suggest if the file cannot be had."""
+
     repository: str
     commit: str
     path: str
@@ -32,11 +33,12 @@ class DataFile:
         return f"https://raw.githubusercontent.com/{self.repository}/{self.commit}/{self.path}"
 
     def is_at(self, path: Path) -> bool:
+        """Whether `path` holds this file, by its checksum."""
         try:
-            # A copy that passed through git on Windows has other line ends and the same data.
             data = path.read_bytes()
         except OSError:
             return False
+        # A copy that passed through git on Windows has other line ends and the same data.
         copies = (data, data.replace(b"\r\n", b"\n"))
         return any(hashlib.sha256(copy).hexdigest() == self.sha256 for copy in copies)
 
@@ -86,69 +88,54 @@ def cache_folder() -> Path:
 
 
 def fetch(file: DataFile) -> Path:
-    """A verified copy of the file: from CTG_DATA_DIR, the cache or the network, in that order."""
-    elsewhere = ""
-    if data_dir := os.environ.get("CTG_DATA_DIR"):
-        given = Path(data_dir).expanduser() / file.name
-        if file.is_at(given):
-            return given
-        if given.exists():
-            raise _unavailable(file, f"{given} is corrupt or incomplete (its SHA-256 differs)")
-        elsewhere = f"it is not in CTG_DATA_DIR ({data_dir}), and "
-    return _cached(file, elsewhere)
+    """Return a verified copy of the file, from CTG_DATA_DIR, else the cache, else the network."""
+    if not (data_dir := os.environ.get("CTG_DATA_DIR")):
+        return _cached_or_downloaded(file)
+    given = Path(data_dir).expanduser() / file.name
+    if file.is_at(given):
+        return given
+    if given.exists():
+        raise _unavailable(file, f"{given} is corrupt or incomplete (its SHA-256 differs)")
+    return _cached_or_downloaded(file, f"it is not in CTG_DATA_DIR ({data_dir}), and ")
 
 
 def fetch_into(file: DataFile, folder: Path) -> Path:
-    """Put a sound copy in a folder that is meant for CTG_DATA_DIR."""
+    """Put a verified copy into a folder that is meant for CTG_DATA_DIR."""
     target = folder.expanduser() / file.name
     if not file.is_at(target):
         given = Path(os.environ.get("CTG_DATA_DIR") or folder).expanduser() / file.name
-        write_atomically(target, (given if file.is_at(given) else _cached(file)).read_bytes())
+        source = given if file.is_at(given) else _cached_or_downloaded(file)
+        write_atomically(target, source.read_bytes())
     return target
 
 
-def _cached(file: DataFile, elsewhere: str = "") -> Path:
+def _cached_or_downloaded(file: DataFile, tried: str = "") -> Path:
+    """`tried` says where else the file was looked for, and begins the cause in any error."""
     cached = cache_folder() / "data" / file.name
-    if not file.is_at(cached):
-        if cached.exists():
-            elsewhere += f"the copy at {cached} is corrupt or incomplete, and "
-        if failure := _download(file, cached.parent):
-            raise _unavailable(file, elsewhere + failure)
+    if file.is_at(cached):
+        return cached
+    if cached.exists():
+        tried += f"the copy at {cached} is corrupt or incomplete, and "
+    mirror = os.environ.get("CTG_DATA_URL")
+    if not mirror and os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
+        raise _unavailable(file, f"{tried}HF_HUB_OFFLINE forbids downloads")
+    try:
+        _download(f"{mirror.rstrip('/')}/{file.name}" if mirror else file.url, file.sha256, cached)
+    except (OSError, ValueError) as error:  # pooch reports a wrong checksum as a ValueError
+        cause = "it arrived corrupt" if "SHA256 hash" in str(error) else f"{error!s:.200}"
+        raise _unavailable(file, f"{tried}the download failed ({cause})") from None
     return cached
 
 
-def _download(file: DataFile, folder: Path) -> str | None:
-    """None on success, and otherwise the cause."""
+def _download(url: str, sha256: str, target: Path) -> None:
+    """pooch verifies a temporary file and then renames it, so processes need no lock."""
     import pooch
 
-    mirror = os.environ.get("CTG_DATA_URL")
-    if not mirror and os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
-        return "HF_HUB_OFFLINE forbids downloads"
-    url = f"{mirror.rstrip('/')}/{file.name}" if mirror else file.url
-    progress = tqdm(desc=file.name, total=1, unit="B", unit_scale=True, leave=False, delay=1)
-    failures = []
-
-    def retrieve() -> None:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            # pooch verifies a temporary file and then renames it, so processes need no lock.
-            downloader = pooch.HTTPDownloader(progressbar=progress, timeout=STALL_SECONDS)
-            Path(pooch.retrieve(url, file.sha256, file.name, folder, None, downloader)).chmod(0o644)
-        except Exception as error:
-            corrupt = isinstance(error, ValueError) and "hash" in str(error)
-            failures.append("it arrived corrupt" if corrupt else f"{error!s:.200}")
-
-    # Socket timeouts cover neither a hanging name lookup nor a host with many addresses.
-    worker = threading.Thread(target=retrieve, daemon=True)
-    worker.start()
-    received = -1.0
-    while worker.is_alive() and progress.n != received:
-        received = progress.n
-        worker.join(STALL_SECONDS)
-    progress.close()
-    if file.is_at(folder / file.name):
-        return None
-    return f"the download failed ({failures[0] if failures else 'the server did not answer'})"
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tqdm(desc=target.name, total=1, unit="B", unit_scale=True, leave=False, delay=1) as bar:
+        downloader = pooch.HTTPDownloader(progressbar=bar, timeout=STALL_SECONDS)
+        pooch.retrieve(url, sha256, target.name, target.parent, downloader=downloader)
+    target.chmod(0o644)  # a temporary file is private to its owner
 
 
 def _unavailable(file: DataFile, cause: str) -> CTGError:
