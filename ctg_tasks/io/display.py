@@ -23,7 +23,7 @@ _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 
 
 def printable(text: object, keep: str = "") -> str:
-    """Shows as escapes the characters that a terminal would obey, but for those in `keep`."""
+    """Replace control characters by visible escapes, except for the characters in `keep`."""
     return _INVISIBLE.sub(
         lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], str(text)
     )
@@ -45,7 +45,7 @@ def for_spreadsheet(text: str) -> str:
 
 
 def number(value: float | None, digits: int = 3, signed: bool = False) -> str:
-    """A dash if undefined."""
+    """Format a number, or give a dash if it is undefined. Adding 0.0 turns -0.0 into 0.0."""
     if value is None or math.isnan(value):
         return "-"
     if isinstance(value, Worded):

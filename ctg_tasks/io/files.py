@@ -16,8 +16,6 @@ from ctg_tasks.core.errors import CTGError
 _SURROGATE = re.compile("[\ud800-\udfff]")
 MEGABYTE = 1_000_000
 WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
-
-
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 
@@ -39,7 +37,7 @@ def read_bytes(path: Path, max_megabytes: int) -> bytes:
 
 
 def decode(data: bytes, name: object, errors: str = "strict") -> str:
-    """UTF-8, UTF-16 or UTF-32. A code page is never guessed: damaged UTF-8 looks just like one."""
+    """Decode UTF-8, -16 or -32. A code page is never guessed: damaged UTF-8 looks just like one."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise CTGError(f"{name}: is a workbook or an archive. Save it as CSV (UTF-8) or *.xlsx.")
     try:
@@ -65,7 +63,8 @@ def encodable(text: str) -> str:
 
 
 def file_state(path: Path) -> list[int] | None:
-    """What changes with its content. Unlike the other times, a copy cannot keep the change time."""
+    """Return numbers that change whenever the file does, for a cache key, or None if it is missing.
+    The change time is among them because a copy can keep every other time."""
     with suppress(OSError):
         status = path.stat()
         return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
@@ -73,7 +72,7 @@ def file_state(path: Path) -> list[int] | None:
 
 
 def remove_drafts(path: Path) -> None:
-    """What killed writers left. Only for a caller that holds the file's lock."""
+    """Delete the temporary files that killed writers left. The caller must hold the file's lock."""
     for draft in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.tmp"):
         draft.unlink()
 

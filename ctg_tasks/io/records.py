@@ -10,26 +10,21 @@ from typing import Any
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.files import read_text
-from ctg_tasks.io.sheet import (
-    IsHeader,
-    column_key,
-    columns_of,
-    is_workbook,
-    parse_sheet,
-    read_table,
-)
-from ctg_tasks.io.spills import whole_rows
+from ctg_tasks.io.sheet import IsHeader, column_key, column_keys, parse_sheet
+from ctg_tasks.io.unquoted_commas import checked_rows
+from ctg_tasks.io.workbook import is_workbook, workbook_rows
 
 MAX_MEGABYTES = 1000
 _SHEET_SUFFIXES = {".csv", ".tsv", ".tab"}
-# Their text often holds the delimiter, so what follows them without a name has spilt over.
+# Such text often holds the delimiter, so a nameless cell after it is probably the rest of it.
 _FREE_TEXT = {"response", "prompt", "words"}
+# What may stand between JSON values: spaces, commas, byte-order marks and comment lines.
 _BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]+|(?:#|//)[^\n]*)*")
 
 
 @dataclass(frozen=True)
 class Record:
-    """One row. Keys are in `column_key` form; the values of a table's row are all strings."""
+    """One row, and its place for messages. Keys are in `column_key` form. A table gives strings."""
 
     where: str
     fields: dict[str, Any]
@@ -42,7 +37,7 @@ def read_records(
     max_megabytes: int = MAX_MEGABYTES,
     most_rows: int | None = None,
 ) -> list[Record]:
-    """The rows of a file. `expected` says in words which columns `is_header` looks for."""
+    """Read the rows of a file. `expected` says in words which columns `is_header` looks for."""
     rows = _records(path, is_header, expected, max_megabytes)
     records = list(islice(rows, most_rows))
     if next(rows, None):
@@ -53,18 +48,19 @@ def read_records(
 
 
 def _records(path: Path, is_header: IsHeader, expected: str, megabytes: int) -> Iterator[Record]:
+    """Yield the file's rows. If the suffix gives no format, the first character does."""
     suffix = path.suffix.lower()
     if is_workbook(path):
-        rows = read_table(path, is_header, megabytes)
+        rows = workbook_rows(path, is_header, megabytes)
     else:
         text = read_text(path, megabytes)
         is_json = suffix in (".json", ".jsonl", ".ndjson") or re.match(r"\s*[{[]", text)
         if is_json and suffix not in _SHEET_SUFFIXES:
             yield from _json_records(text, path)
             return
-        rows = _sheet_rows(text, path, is_header)
+        rows = _delimited_rows(text, path, is_header)
     where, header = next(rows, ("", []))
-    if not (columns := columns_of(header, where)):
+    if not (columns := column_keys(header, where)):
         raise CTGError(f"{path}: no header row was found. It needs {expected}.")
     last = max(index for index, column in enumerate(columns) if column)
     for where, cells in rows:
@@ -72,14 +68,16 @@ def _records(path: Path, is_header: IsHeader, expected: str, megabytes: int) -> 
             remedy = "Put quotes around text that holds the delimiter, or name that column."
             raise CTGError(f'{where}: has more after its "{columns[last]}". {remedy}')
         # Files that were joined end to end repeat their header.
-        is_repeat = all(column_key(a[:200]) == b for a, b in zip(cells, columns, strict=False))
-        if "".join(cells).strip() and not (is_repeat and len(cells) == len(columns)):
+        repeats_header = len(cells) == len(columns) and all(
+            column_key(cell[:200]) == column for cell, column in zip(cells, columns, strict=True)
+        )
+        if "".join(cells).strip() and not repeats_header:
             padded = zip(columns, cells + [""] * len(columns), strict=False)
             yield Record(where, {column: cell for column, cell in padded if column})
 
 
 def records_of(rows: Iterable[Any]) -> list[Record]:
-    """Rows that are already in memory."""
+    """Make records of dicts that are already in memory."""
     records = []
     for number, row in enumerate(rows, 1):
         if not isinstance(row, Mapping):
@@ -91,11 +89,12 @@ def records_of(rows: Iterable[Any]) -> list[Record]:
 
 
 def _json_records(text: str, path: Path) -> Iterator[Record]:
-    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_without_repeats)
-    position, line, counted_to = 0, 1, 0
+    """Read a sequence of JSON objects, or of lists of them. Each may span several lines."""
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_dict_without_conflicts)
+    position, line, previous_start = 0, 1, 0
     while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() < len(text):
-        line += text.count("\n", counted_to, gap.end())
-        counted_to = gap.end()
+        line += text.count("\n", previous_start, gap.end())
+        previous_start = gap.end()
         try:
             value, position = decoder.raw_decode(text, gap.end())
         except (ValueError, RecursionError) as error:
@@ -112,7 +111,7 @@ def _json_records(text: str, path: Path) -> Iterator[Record]:
             yield Record(where, {column_key(key): field for key, field in row.items()})
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _dict_without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for key, value in pairs:
         if key in fields and fields[key] != value:
@@ -121,8 +120,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _sheet_rows(text: str, path: Path, is_header: IsHeader) -> Iterator[tuple[str, list[str]]]:
-    """The header, then each row, with its place."""
+def _delimited_rows(text: str, path: Path, is_header: IsHeader) -> Iterator[tuple[str, list[str]]]:
+    """Yield the header and then each row, as its place for messages and its cells."""
     if (sheet := parse_sheet(text, path, is_header)) is not None:
-        for row in chain([sheet.header], whole_rows(sheet, path)):
+        for row in chain([sheet.header], checked_rows(sheet, path)):
             yield f"{path}, line {row.line}", row.cells

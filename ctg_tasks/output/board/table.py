@@ -1,147 +1,166 @@
 """A team's table in memory, whatever kind of file it is in."""
 
-import codecs
-import json
+import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from enum import Enum, auto
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.wording import Worded
 from ctg_tasks.io.display import number, printable
-from ctg_tasks.io.files import encodable
-from ctg_tasks.io.sheet import column_key, columns_of
+from ctg_tasks.io.sheet import column_key, column_keys
 
-_NUMBER = re.compile(r"([+-]?\d*(?:[.,](\d+))?(?:[eE][+-]?\d+)?)(?![\w/:-])")
+FORMAT_COLUMN = "ctg_format_version"
+# What stands in place of a model's name in a row of totals or notes.
 FOOTER = re.compile(
     r"(?:total|average|avg|mean|median)\.?$|(?:notes?|source|legend)\s*(?::|$)", re.I
 )
-_NO_DETAIL = ("main", "none", "no", "-", "fp32", "fp16", "bf16", "float32", "float16", "bfloat16")
+_NUMBER = re.compile(r"([+-]?\d*(?:[.,](\d+))?(?:[eE][+-]?\d+)?)(?![\w/:-])")
 
 
-@dataclass
+class Unit(Enum):
+    PLAIN = auto()  # 0.8000
+    PERCENT = auto()  # 80.00
+    PERCENT_WITH_SIGN = auto()  # 80.00%
+
+
 class BoardRow:
-    """`source` is how or where the file had the row, and `saved` its cells there."""
+    """`saved` has the cells as the file had them. `source` says how or where the file had the row,
+    in a form that each kind of board chooses, and is None for a new row."""
 
-    cells: list[str]
-    source: Any = None
-
-    def __post_init__(self) -> None:
-        self.saved = list(self.cells)
+    def __init__(self, cells: list[str], source: Any = None) -> None:
+        self.cells, self.saved, self.source = cells, list(cells), source
 
     @property
     def edits(self) -> dict[int, str]:
+        """The cells that have changed, by index."""
         before = self.saved + [""] * len(self.cells)
-        return {at: cell for at, cell in enumerate(self.cells) if cell != before[at]}
+        return {index: cell for index, cell in enumerate(self.cells) if cell != before[index]}
 
 
-class Number(str):
-    """A cell that is no user's text. `fraction` is its value before any scaling to percent."""
+class NumberText(str):
+    """A number that we wrote, which needs no escaping. `fraction` is its value, not in percent."""
 
     fraction: float
 
 
 class Board(ABC):
+    """Cells are text. `key` is the header of the column that names the models."""
+
     def __init__(self, path: Path, key: str, header: BoardRow, rows: list[BoardRow]) -> None:
         self.path, self.key, self.header, self.rows = path, key, header, rows
-        self._index = {_loose(n): at for at, n in enumerate(columns_of(header.cells, str(path)))}
+        columns = column_keys(header.cells, str(path))
+        self._index = {_loose_key(column): index for index, column in enumerate(columns)}
         self.decimal_mark = "."
         if not header.cells:
-            self.set(BoardRow([]), key, "")
-        elif sum(map(bool, header.cells)) == 1 and any("".join(r.cells[1:]) for r in rows[:1]):
+            self._column_index(key)
+        elif count_filled(header.cells) == 1 and rows and any(rows[0].cells[1:]):
             remedy = "Name the column that has the models with --key."
             raise CTGError(f'{path}: "{key}" stands alone like a title, above the header. {remedy}')
 
     @abstractmethod
-    def to_bytes(self) -> bytes: ...
+    def to_bytes(self) -> bytes:
+        """Return the whole file, with the edits in it."""
 
     @property
     def is_changed(self) -> bool:
         return any(row.edits for row in (self.header, *self.rows))
 
     def has(self, column: str) -> bool:
-        return _loose(column) in self._index
-
-    def index_of(self, column: str) -> int:
-        return self._index[_loose(column)]
+        return _loose_key(column) in self._index
 
     def get(self, row: BoardRow, column: str) -> str:
-        index = self._index.get(_loose(column), len(row.cells))
+        index = self._index.get(_loose_key(column), len(row.cells))
         return row.cells[index].strip() if index < len(row.cells) else ""
 
     def set(self, row: BoardRow, column: str, value: str) -> None:
-        index = self._index.setdefault(_loose(column), len(self.header.cells))
-        if index == len(self.header.cells):
-            self.header.cells.append(printable(column))
+        index = self._column_index(column)
         if self.get(row, column) != value:
             row.cells += [""] * (index + 1 - len(row.cells))
-            row.cells[index] = value if isinstance(value, Number) else printable(value)
+            row.cells[index] = value if isinstance(value, NumberText) else printable(value)
+
+    def _column_index(self, column: str) -> int:
+        """Return the column's index, after adding the column if the board lacks it."""
+        if not self.has(column):
+            self._index[_loose_key(column)] = len(self.header.cells)
+            self.header.cells.append(printable(column))
+        return self._index[_loose_key(column)]
 
     def add_row(self) -> BoardRow:
-        """A new row after the last model's, and so above any totals or notes."""
+        """Add an empty row after the last model's, and so above any totals or notes."""
         names = enumerate((self.get(row, self.key) for row in self.rows), 1)
-        filled = (number for number, name in names if name and not FOOTER.match(name))
-        self.rows.insert(max(filled, default=0), row := BoardRow([]))
+        models = (position for position, name in names if name and not FOOTER.match(name))
+        self.rows.insert(max(models, default=0), row := BoardRow([]))
         return row
 
-    def number(self, value: float | None, unit: str = "") -> str:
-        """`unit` is empty for the value itself, "100" for percent, and "%" for that with a sign."""
-        if value is None:
+    def number(self, value: float | None, unit: Unit) -> str:
+        """Format a figure for a cell. An undefined figure leaves the cell empty."""
+        if value is None or not math.isfinite(value):
             return ""
         if isinstance(value, Worded):
             return value.words
-        text = number(100 * value, digits=2) if unit else number(value, digits=4)
-        cell = Number(text.replace(".", self.decimal_mark) + "%" * (unit == "%"))
+        text = number(value, digits=4) if unit is Unit.PLAIN else number(100 * value, digits=2)
+        sign = "%" if unit is Unit.PERCENT_WITH_SIGN else ""
+        cell = NumberText(text.replace(".", self.decimal_mark) + sign)
         cell.fraction = round(value, 4)
         return cell
 
-    def unit_for(self, columns: Iterable[str], percent: bool) -> str:
-        """How to write rates in these columns. It raises where that would mix two scales."""
+    def unit_for(self, columns: list[str], percent: bool) -> Unit:
+        """Choose the unit for rates in these columns, by the largest number that they hold. Raise
+        where `percent` would mix two scales."""
         cells = [(name, self.get(row, name)) for name in columns for row in self.rows]
-        sizes = [(abs(read[0]), name, cell) for name, cell in cells if (read := number_in(cell))]
-        size, name, cell = max(sizes, default=(0, next(iter(columns)), ""))
-        if re.match(r"[^%(\[]*%", cell):
-            return "%"
-        is_named_so = re.search(r"%|percent|pct", name, re.I)
-        if not percent and (size > 1 or (is_named_so and not size)):
-            sign = f"holds {cell}" if size > 1 else "is in percent"
+        sizes = [(abs(n.value), name, cell) for name, cell in cells if (n := number_in(cell))]
+        largest, name, cell = max(sizes, default=(0, columns[0], ""))
+        if re.match(r"[^%(\[]*%", cell):  # the sign is on the number, not on a note in brackets
+            return Unit.PERCENT_WITH_SIGN
+        header_says_percent = re.search(r"%|percent|pct", name, re.I)
+        if not percent and (largest > 1 or (header_says_percent and not largest)):
+            sign = f"holds {cell}" if largest > 1 else "is in percent"
             raise CTGError(f'{self.path}: "{name}" {sign}, and rates go up to 1. Add --percent.')
-        if percent and 0 < size <= 1 and not is_named_so:
+        if percent and 0 < largest <= 1 and not header_says_percent:
             remedy = 'Leave out --percent, or put "%" in the header if these are percentages.'
             raise CTGError(f'{self.path}: "{name}" holds fractions such as {cell}. {remedy}')
-        return "100" if percent else ""
-
-    def encoded(self, text: str, like: bytes) -> bytes:
-        """In the encoding of the file as it was, with any byte-order mark."""
-        encoding = json.detect_encoding(like)
-        if like.startswith(codecs.BOM_UTF16_BE):  # Python would write this machine's order
-            text, encoding = f"\ufeff{text}", "utf-16-be"
-        edits = "".join(cell for row in (self.header, *self.rows) for cell in row.edits.values())
-        if encodable(text) != text and not edits.isascii():
-            problem = "is not UTF-8, so only ASCII can be added to it"
-            raise CTGError(f"{self.path}: {problem}. Save it as UTF-8.")
-        return text.encode(encoding, "surrogateescape")
+        return Unit.PERCENT if percent else Unit.PLAIN
 
 
-def number_in(cell: str) -> tuple[float, int] | None:
-    """The number that a cell begins with, and how many decimals it shows."""
+class CellNumber(NamedTuple):
+    value: float
+    decimals: int
+
+
+def number_in(cell: str) -> CellNumber | None:
+    """Read the number that a cell begins with, as in "**71,5** (n=3)"."""
     found = _NUMBER.match(normalize("NFKC", cell).lstrip("'*~≈ "))
     if not found or not re.match(r"[+-]?[.,]?\d", found[1]):
         return None
-    return float(found[1].replace(",", ".")), len(found[2] or "")
+    return CellNumber(float(found[1].replace(",", ".")), len(found[2] or ""))
 
 
-def _loose(header: str) -> str:
+def bare_cell(cell: str) -> str:
+    """Undo what a spreadsheet may add to a cell: a leading apostrophe, or 1,000.00 for 1000."""
+    cell = printable(normalize("NFKC", cell).strip().lstrip("'"))
+    whole = re.sub(r"[.,]00?$", "", cell)
+    digits = re.sub(r"[,.' ]", "", whole)
+    is_whole_number = digits.isdigit() and (digits == whole or len(digits) > 3)
+    return digits if is_whole_number else cell
+
+
+def count_filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
+
+
+def _loose_key(header: str) -> str:
     return column_key(header).replace("_", "")
 
 
 def choose_table(headers: Mapping[str, list[str]], wanted: list[str], path: Path) -> str | None:
-    """The name of the table that has most of the `wanted` headers."""
-    counts = {n: len({*map(_loose, own)} & {*map(_loose, wanted)}) for n, own in headers.items()}
+    """Return the name of the table that has most of the `wanted` headers. Refuse a tie."""
+    keys = set(map(_loose_key, wanted))
+    counts = {name: len(keys & set(map(_loose_key, cells))) for name, cells in headers.items()}
     best = [name for name, count in counts.items() if count == max(counts.values())]
     if len(best) > 1:
         remedy = f'Let only the right one have a column "{wanted[0]}".'
@@ -149,18 +168,5 @@ def choose_table(headers: Mapping[str, list[str]], wanted: list[str], path: Path
     return next(iter(best), None)
 
 
-def detail(cell: str) -> str:
-    """A step, revision or quantisation. It is empty for a team's word for the default."""
-    return "" if cell.lower() in _NO_DETAIL else bare_cell(cell)
-
-
-def no_header(path: Path, key: str) -> CTGError:
+def no_header_error(path: Path, key: str) -> CTGError:
     return CTGError(f'{path}: no header row has a "{key}" column. Name yours with --key HEADER.')
-
-
-def bare_cell(cell: str) -> str:
-    """A cell without what a spreadsheet may add or drop: an apostrophe, or 1,000.00 for 1000."""
-    cell = printable(normalize("NFKC", cell).strip().lstrip("'"))
-    whole = cell[:-3] if cell[-3:] in (".00", ",00") else cell.removesuffix(".0").removesuffix(",0")
-    digits = whole.translate(dict.fromkeys(map(ord, ",.' ")))
-    return digits if digits.isdigit() and (digits == whole or len(digits) > 3) else cell

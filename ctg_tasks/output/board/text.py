@@ -1,131 +1,143 @@
 """A team's CSV file or Markdown table, edited in the style in which it was saved."""
 
+import codecs
 import csv
 import io
+import json
 import re
+from collections import Counter
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
+from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.display import for_markdown, for_spreadsheet
+from ctg_tasks.io.files import encodable
 from ctg_tasks.io.sheet import column_key, lines_of, parse_sheet
-from ctg_tasks.output.board.table import Board, BoardRow, Number, choose_table, no_header
+from ctg_tasks.output.board.table import Board, BoardRow, NumberText, choose_table, no_header_error
 
 _LINE_END = re.compile(r"\r\n|\n|\r")
+# 1,234 and 1.234 do not match, since they could be thousands.
+_DECIMAL = re.compile(r"[+-]?(?:0([.,])\d+|\d+([.,])(?:\d\d?|\d{4,}))\s?%?")
+_BAR = re.compile(r"(?<!\\)\|")
 
 
 class DelimitedBoard(Board):
     """A row's `source` is its text, from which it is written back unless its cells were edited."""
 
-    def __init__(self, path: Path, key: str, body: str, data: bytes) -> None:
+    def __init__(self, path: Path, key: str, text: str, data: bytes) -> None:
         self._preface, self._data = "", data
-        self._delimiter, header, rows = "\t" if path.suffix.lower() == ".tsv" else ",", None, []
-        if body.strip():
-            if not (sheet := parse_sheet(body, path, lambda names: column_key(key) in names)):
-                raise no_header(path, key)
+        self._delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
+        header, rows = BoardRow([]), list[BoardRow]()
+        if text.strip():
+            if not (sheet := parse_sheet(text, path, lambda names: column_key(key) in names)):
+                raise no_header_error(path, key)
             self._preface, self._delimiter = sheet.preface, sheet.delimiter
-            header, *rows = (BoardRow(r.cells, r.source) for r in (sheet.header, *sheet.rows))
-        line_end = _LINE_END.search(header.source[-2:] if header else "") or _LINE_END.search(body)
+            header, *rows = (BoardRow(row.cells, row.source) for row in (sheet.header, *sheet.rows))
+        header_text = header.source or ""
+        line_end = _LINE_END.search(header_text[-2:]) or _LINE_END.search(text)
         self._line_end = line_end[0] if line_end else "\n"
-        super().__init__(path, key, header or BoardRow([]), rows)
+        self._quotes_all = bool(header_text) and header_text.count('"') >= 2 * len(header.cells)
+        super().__init__(path, key, header, rows)
         self.decimal_mark = _decimal_mark(rows, self._delimiter)
 
     def to_bytes(self) -> bytes:
         rows = [self.header, *self.rows]
         lines = [self._line(row, is_last=row is rows[-1]) for row in rows]
-        return self.encoded(self._preface + "".join(lines), self._data)
+        return _encode_like(self._data, self._preface + "".join(lines), self)
 
     def _line(self, row: BoardRow, is_last: bool) -> str:
-        cells, kept = list(row.cells), len(row.saved)
-        for at, text in row.edits.items():
-            cells[at] = text if isinstance(text, Number) else for_spreadsheet(text)
+        """Write the row anew if a saved cell has changed. Otherwise add to its original text."""
+        cells = list(row.cells)
+        for index, text in row.edits.items():
+            cells[index] = text if isinstance(text, NumberText) else for_spreadsheet(text)
         padded = cells + [""] * (len(self.header.cells) - len(cells))
-        if row.source is None or cells[:kept] != row.saved:
-            return self._joined(padded) + self._line_end
-        body: str = row.source.rstrip("\r\n")
-        ending: str = row.source[len(body) :] or ("" if is_last else self._line_end)
-        added = (padded if self.header.edits and cells else cells)[kept:]
-        return body + (self._delimiter + self._joined(added) if added else "") + ending
+        if row.source is None or cells[: len(row.saved)] != row.saved:
+            return self._join(padded) + self._line_end
+        line: str = row.source.rstrip("\r\n")
+        line_end: str = row.source[len(line) :] or ("" if is_last else self._line_end)
+        needs_padding = self.header.edits and cells  # for new columns; a blank line stays blank
+        if added := (padded if needs_padding else cells)[len(row.saved) :]:
+            line += self._delimiter + self._join(added)
+        return line + line_end
 
-    def _joined(self, cells: list[str]) -> str:
-        header, output = self.header, io.StringIO()
-        if header.source and header.source.count('"') >= 2 * len(header.saved):
-            writer = csv.writer(output, delimiter=self._delimiter, quoting=csv.QUOTE_ALL)
-        else:
-            writer = csv.writer(output, delimiter=self._delimiter)
+    def _join(self, cells: list[str]) -> str:
+        if cells == [""]:  # which the writer would quote
+            return ""
+        output = io.StringIO()
+        writer = csv.writer(
+            output,
+            delimiter=self._delimiter,
+            quoting=csv.QUOTE_ALL if self._quotes_all else csv.QUOTE_MINIMAL,
+        )
         writer.writerow(cells)
-        return "" if cells == [""] else output.getvalue().removesuffix("\r\n")
+        return output.getvalue().removesuffix("\r\n")
 
 
 def _decimal_mark(rows: list[BoardRow], delimiter: str) -> str:
-    """By vote of the numbers. Without any, semicolons imply the comma, as in Excel."""
-    votes = {",": 0, ".": 0}
-    for cell in (cell.strip() for row in rows for cell in row.cells):
-        # 1,234 and 1.234 could be thousands, and have no vote.
-        if found := re.fullmatch(r"[+-]?(?:0([.,])\d+|\d+([.,])(?:\d\d?|\d{4,}))\s?%?", cell):
-            votes[found[1] or found[2]] += 1
-    if votes[","] == votes["."]:
+    """The mark that most numbers have. In a tie, semicolons imply the comma, as in Excel."""
+    numbers = (_DECIMAL.fullmatch(cell.strip()) for row in rows for cell in row.cells)
+    counts = Counter(found[1] or found[2] for found in numbers if found)
+    if counts[","] == counts["."]:
         return "," if delimiter == ";" else "."
-    return max(votes, key=lambda mark: votes[mark])
-
-
-_BAR = re.compile(r"(?<!\\)\|")
+    return "," if counts[","] > counts["."] else "."
 
 
 class MarkdownBoard(Board):
     """A row's `source` is its line's index. Its cells are what a reader sees, without markup."""
 
-    def __init__(self, path: Path, key: str, wanted: list[str], body: str, data: bytes) -> None:
-        self._lines, self._data = list(lines_of(body)), data
-        tables = {
-            # Prose right under a table is a row to Markdown, but not to its author.
-            f"the table at line {t[0].source + 1}": [*takewhile(self._has_bars, t)]
-            for t in _tables(body)
-            if column_key(key) in map(column_key, t[0].cells)
-        }
-        name = choose_table({name: found[0].cells for name, found in tables.items()}, wanted, path)
-        if name is None and body.strip():
-            raise no_header(path, key)
+    def __init__(self, path: Path, key: str, wanted: list[str], text: str, data: bytes) -> None:
+        self._lines, self._data = list(lines_of(text)), data
+        tables = {}
+        for table in _markdown_tables(text):
+            if column_key(key) in map(column_key, table[0].cells):
+                # Prose right under a table is a row to Markdown, but not to its author.
+                with_bars = takewhile(lambda row: _BAR.search(self._lines[row.source]), table)
+                tables[f"the table at line {table[0].source + 1}"] = list(with_bars)
+        name = choose_table({name: table[0].cells for name, table in tables.items()}, wanted, path)
+        if name is None and text.strip():
+            raise no_header_error(path, key)
         header, *rows = tables[name] if name else [BoardRow([])]
         super().__init__(path, key, header, rows)
 
-    def _has_bars(self, row: BoardRow) -> bool:
-        return bool(_BAR.search(self._lines[row.source]))
-
     def to_bytes(self) -> bytes:
-        top, width = self.header.source, len(self.header.cells)
-        first, rule = ("", "") if top is None else self._lines[top : top + 2]
-        ending = first[len(first.rstrip("\r\n")) :] or "\n"
-        margin = re.match(r"[ \t>]*", first)[0]  # type: ignore[index]
-        widths = [len(cell) for cell in _cells(first)]
+        top, columns = self.header.source or 0, len(self.header.cells)
+        header, rule = ("", "") if self.header.source is None else self._lines[top : top + 2]
+        line_end = header[len(header.rstrip("\r\n")) :] or "\n"
+        margin = header.removesuffix(header.lstrip(" \t>"))
+        old_columns = len(_raw_cells(header))
+        blank_cells = [" " * len(cell) for cell in _raw_cells(header)] + [" "] * columns
 
-        def line(source: str, edits: dict[int, str]) -> str:
-            cells = _cells(source)
-            if source and not edits and (len(cells) >= width or width == len(widths)):
-                return source.rstrip("\r\n") + ending
-            cells += [" " * size for size in [*widths, *[1] * width][len(cells) : width]]
-            for at, text in edits.items():
-                shown = text if isinstance(text, Number) else for_markdown(text)
-                cells[at] = f" {shown} ".ljust(len(cells[at]))
-            return f"{margin}|{'|'.join(cells)}|{ending}"
+        def edited(line: str, edits: dict[int, str]) -> str:
+            cells = _raw_cells(line)
+            needs_new_cells = columns > max(len(cells), old_columns)
+            if line and not edits and not needs_new_cells:
+                return line.rstrip("\r\n") + line_end
+            cells += blank_cells[len(cells) : columns]
+            for index, text in edits.items():
+                escaped = text if isinstance(text, NumberText) else for_markdown(text)
+                cells[index] = f" {escaped} ".ljust(len(cells[index]))
+            return f"{margin}|{'|'.join(cells)}|{line_end}"
 
-        new = dict.fromkeys(range(len(widths), width), "---")
-        lines = [line(first, self.header.edits), line(rule, new)]
-        lines += (
-            line("" if r.source is None else self._lines[r.source], r.edits) for r in self.rows
+        new_rule_cells = dict.fromkeys(range(old_columns, columns), "---")
+        table = [edited(header, self.header.edits), edited(rule, new_rule_cells)]
+        for row in self.rows:
+            table.append(edited("" if row.source is None else self._lines[row.source], row.edits))
+        end = top + 2 + len([row for row in self.rows if row.source is not None])
+        return _encode_like(
+            self._data, "".join(self._lines[:top] + table + self._lines[end:]), self
         )
-        start = top or 0
-        end = start + 2 + sum(row.source is not None for row in self.rows)
-        text = "".join([*self._lines[:start], *lines, *self._lines[end:]])
-        return self.encoded(text, self._data)
 
 
-def _cells(line: str) -> list[str]:
+def _raw_cells(line: str) -> list[str]:
+    """Split a table's line into cells that keep their markup and spaces."""
     cells = _BAR.split(line.lstrip(" \t>").rstrip())
-    return cells[not cells[0] : len(cells) - (not cells[-1])]
+    if not cells[0]:  # the bars at the two ends are optional
+        del cells[0]
+    return cells if cells and cells[-1] else cells[:-1]
 
 
-def _tables(text: str) -> list[list[BoardRow]]:
+def _markdown_tables(text: str) -> list[list[BoardRow]]:
+    """Return each table's rows, its header first."""
     from markdown_it import MarkdownIt
 
     tables: list[list[BoardRow]] = []
@@ -137,12 +149,22 @@ def _tables(text: str) -> list[list[BoardRow]]:
         elif token.type == "tr_open":
             cells, line = [], token.map[0]  # type: ignore[index]
         elif token.type == "inline" and cells is not None:
-            cells.append("".join(map(_shown, token.children or ())))
+            visible = (t for t in token.children or () if t.type in ("text", "code_inline"))
+            cells.append("".join(child.content for child in visible))
         elif token.type == "tr_close":
             tables[-1].append(BoardRow(cells or [], line))
             cells = None
     return tables
 
 
-def _shown(token: Any) -> str:
-    return str(token.content) if token.type in ("text", "code_inline") else ""
+def _encode_like(original: bytes, text: str, board: Board) -> bytes:
+    """Encode the board's text as the original file was, with any byte-order mark."""
+    encoding = json.detect_encoding(original)
+    if original.startswith(codecs.BOM_UTF16_BE):  # Python would write this machine's order
+        text, encoding = f"\ufeff{text}", "utf-16-be"
+    edits = "".join(cell for row in (board.header, *board.rows) for cell in row.edits.values())
+    has_undecoded_bytes = encodable(text) != text
+    if has_undecoded_bytes and not edits.isascii():
+        problem = "is not UTF-8, so only ASCII can be added to it"
+        raise CTGError(f"{board.path}: {problem}. Save it as UTF-8.")
+    return text.encode(encoding, "surrogateescape")

@@ -9,182 +9,200 @@ from openpyxl import Workbook
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.display import for_spreadsheet
-from ctg_tasks.io.sheet import (
-    cell_text,
-    column_key,
-    find_tables,
-    open_workbook,
-    readable_workbook,
-)
+from ctg_tasks.io.sheet import column_key
+from ctg_tasks.io.workbook import cell_text, damage_as_error, find_header_rows, open_workbook
 from ctg_tasks.output.board.table import (
     FOOTER,
     Board,
     BoardRow,
-    Number,
+    NumberText,
     choose_table,
-    no_header,
+    count_filled,
+    no_header_error,
     number_in,
 )
-from ctg_tasks.output.board.xlsx.cells import Cells, Place, area_of, is_percent
 from ctg_tasks.output.board.xlsx.layout import Layout
-from ctg_tasks.output.board.xlsx.package import Package, UnsafeEditError, address
-from ctg_tasks.output.board.xlsx.stale import StoredResults
+from ctg_tasks.output.board.xlsx.package import Package, Place, UnsafeEditError, address
+from ctg_tasks.output.board.xlsx.stored_results import StoredResults
+from ctg_tasks.output.board.xlsx.worksheet import Worksheet, area_of, is_percent
 
 _LINK = re.compile(r'HYPERLINK\("(?:[^"]|"")*", *"((?:[^"]|"")*)"\)', re.I)
+# A step, say. A leading zero or a long digest must stay text.
+_WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,11}")
 
 
 class WorkbookBoard(Board):
-    """A row's `source` is its number, or None if it is new. A formula gives its stored result."""
+    """A row's `source` is its number in the sheet. A formula's cell holds its stored result."""
 
     def __init__(self, path: Path, key: str, wanted: list[str], data: bytes) -> None:
         data = data or _empty_workbook()
-        with readable_workbook(path):
-            name, top, lines = _read(open_workbook(data, data_only=True), path, key, wanted)
-            self._sheet = Cells(Package(data), name)
-            keys = list(map(column_key, lines[0]))
+        with damage_as_error(path):
+            name, lines = _read_table(open_workbook(data, data_only=True), path, key, wanted)
+            self._sheet = Worksheet(Package(data), name)
+            top = min(lines)
+            keys = list(map(column_key, lines[top]))
             self._key_column = keys.index(column_key(key)) + 1 if keys else 1
             self._layout = Layout(self._sheet, top, self._key_column)
-            summaries = self._layout.summary_rows()
-        width = max(map(len, lines))
-        if self._layout.table is not None:  # notes beside a table are no part of it
-            known = (at for at, own in enumerate(keys, 1) if own in map(column_key, wanted))
-            width = max([area_of(self._layout.table).end.column, *known])
-            width += [*keys[width:], ""].index("")
+            summaries = self._layout.summary_rows() - {top}
+        width = max(map(len, lines.values()))
+        if self._layout.table is not None:
+            width = _width_without_notes(area_of(self._layout.table).end.column, keys, wanted)
         header, *rows = (
-            BoardRow(self._with_name(at, cells)[:width], at)
-            for at, cells in enumerate(lines, top)
-            if at == top or at not in summaries
+            BoardRow(self._with_link_text(number, cells)[:width], number)
+            for number, cells in lines.items()
+            if number not in summaries
         )
         header.cells += [""] * (width - len(header.cells))
         super().__init__(path, key, header, rows)
-        # Among the models, a row such as "Ensemble" may be made of others, and end nothing.
-        names = {at: "".join(own[self._key_column - 1 :][:1]) for at, own in enumerate(lines, top)}
-        self._models = {row.source for row in rows if self._is_model(row)}
-        self._totals = {
-            at for at in summaries if FOOTER.match(names.get(at, "")) or at + 1 not in self._models
+        self._model_rows = {row.source for row in rows if self._is_model(row)}
+        # A summary with a model under it, such as "Ensemble", does not end the list of models.
+        self._total_rows = {
+            number
+            for number in summaries
+            if FOOTER.match(self._name_in(lines.get(number, [])))
+            or number + 1 not in self._model_rows
         }
 
-    def _with_name(self, row: int, cells: list[str]) -> list[str]:
-        """Programs that do not calculate store nothing or 0 as a link's result."""
-        at = self._key_column - 1
-        if link := _LINK.fullmatch(self._sheet.formulas.get((row, at + 1), "")):
-            return [*(cells + [""] * at)[:at], link[1].replace('""', '"'), *cells[at + 1 :]]
+    def _name_in(self, cells: list[str]) -> str:
+        return cells[self._key_column - 1] if len(cells) >= self._key_column else ""
+
+    def _with_link_text(self, row: int, cells: list[str]) -> list[str]:
+        """Take a model's name from its HYPERLINK formula, for which programs that do not calculate
+        store nothing or 0 as the result."""
+        if link := _LINK.fullmatch(self._sheet.formulas.get((row, self._key_column), "")):
+            cells = cells + [""] * (self._key_column - len(cells))
+            cells[self._key_column - 1] = link[1].replace('""', '"')
         return cells
+
+    def _is_model(self, row: BoardRow) -> bool:
+        block = self._sheet.block_at(row.source, self._key_column)
+        if block and block.start.row < row.source:  # its name is merged with the cell above
+            return bool(block.start.row > self.header.source)
+        name = self.get(row, self.key)
+        is_banner = block and len(block.columns) > 1 and count_filled(row.saved) == 1
+        return bool(name and not FOOTER.match(name) and not is_banner)
 
     def to_bytes(self) -> bytes:
         package = self._sheet.package
         try:
             if package.related("", "origin"):
                 raise UnsafeEditError("A change would void its digital signature. Remove that")
-            with readable_workbook(self.path):
-                changed = self._edit()
-                StoredResults(self._sheet).renew(changed)
+            with damage_as_error(self.path):
+                changed = self._apply_edits()
+                StoredResults(self._sheet).update(changed)
                 return package.to_bytes()
         except UnsafeEditError as error:
+            edited = [self.header, *(row for row in self.rows if row.edits)]
             raise CTGError(
                 f"{self.path}: was left as it is. {error}, or paste this in yourself:\n"
-                + "\n".join(map(_to_paste, [self.header, *(r for r in self.rows if r.edits)]))
+                + "\n".join(map(_tab_separated, edited))
             ) from None
 
-    def _edit(self) -> list[Place]:
-        """Returns the cells that have changed."""
-        first, last = self._models_rows()
-        if any(row.source is None for row in self.rows):
-            self._check_row_has_one_place(last)
-        changed = [(self.header.source, at + 1) for at in self.header.edits]
-        for at, name in self.header.edits.items():
-            self._layout.add_column(at + 1, name, last)
-        # Rows that the file has come first, since a new one may move them.
-        for row in sorted(self.rows, key=lambda row: row.source is None):
-            if row.source is None:
-                ours = [at + 1 for at in row.edits]
-                is_inserted = self._layout.add_row(first, last, self._named_columns(), ours)
-                changed = [(at + (is_inserted and at > last), column) for at, column in changed]
-                last += 1
-                changed += ((last, column) for column in range(1, len(self.header.cells) + 1))
-            for at, text in row.edits.items():
-                self._write(row.source or last, at + 1, text)
-                changed.append((row.source or last, at + 1))
+    def _apply_edits(self) -> list[Place]:
+        """Write the new columns, cells and rows into the sheet, and return the changed cells."""
+        first, last = self._first_and_last_model()
+        new_rows = [row for row in self.rows if row.source is None]
+        if new_rows:
+            self._check_one_list_of_models(last)
+            self._check_names_have_results()
+        changed = []
+        for index, name in self.header.edits.items():
+            self._layout.add_column(index + 1, name, last)
+            changed.append((self.header.source, index + 1))
+        # Existing rows come first, since a new row may move them.
+        for row in (row for row in self.rows if row.source is not None):
+            changed += self._write_edits(row, row.source)
+        for row in new_rows:
+            filled = [index + 1 for index in row.edits]
+            new_row = self._layout.add_row(first, last, self._named_columns(), filled)
+            changed = [(new_row.moved(number), column) for number, column in changed]
+            last += 1
+            self._write_edits(row, last)
+            changed += ((last, column) for column in range(1, len(self.header.cells) + 1))
         return changed
 
-    def _write(self, row: int, column: int, text: str) -> None:
-        value: str | float = text
-        if isinstance(text, Number) and (shown := number_in(text)):
-            is_rate = self._sheet.shows_percent(row, column, make_it=text.endswith("%"))
-            value = text.fraction if is_rate else shown[0]
-        elif text.isascii() and text.isdigit() and text == str(int(text[:12])):
-            value = int(text)
-        self._sheet.write(row, column, value)
+    def _write_edits(self, row: BoardRow, number: int) -> list[Place]:
+        """Write the row's changed cells into the sheet's row `number`, with numbers as numbers."""
+        for index, text in row.edits.items():
+            place = number, index + 1
+            if isinstance(text, NumberText) and (shown := number_in(text)):
+                in_percent = self._sheet.formats_as_percent(place, force=text.endswith("%"))
+                self._sheet.write(place, text.fraction if in_percent else shown.value)
+            else:
+                self._sheet.write(place, int(text) if _WHOLE_NUMBER.fullmatch(text) else text)
+        return [(number, index + 1) for index in row.edits]
 
-    def _models_rows(self) -> tuple[int, int]:
-        """The first and the last. A name alone may be a heading or a note, unless in a table."""
-        body, formulas = self._layout.body, {row for row, _ in self._sheet.formulas}
-        rows = [row for row in self.rows if row.source in body] if body else self._above_totals()
-        models = {row.source: row for row in rows if row.source in self._models}
-        figures = [at for at, row in models.items() if any(map(number_in, row.cells))]
-        first = min(figures or models, default=self.header.source + 1)
-        last = max(models if body else figures, default=min(models, default=first - 1))
-        while (row := models.get(last + 1)) and (
-            not figures or row.source in formulas or sum(map(bool, row.cells)) > 1
-        ):
+    def _first_and_last_model(self) -> tuple[int, int]:
+        """Return their row numbers. With no model, the last is the row above the first.
+
+        Outside an Excel table, a name with nothing beside it may be a heading or a note.
+        """
+        body, formula_rows = self._layout.table_body, {row for row, _ in self._sheet.formulas}
+        rows = [row for row in self.rows if row.source in body] if body else self._first_list()
+        models = {row.source: row for row in rows if row.source in self._model_rows}
+        with_figures = [number for number, row in models.items() if _has_number(row)]
+        first = min(with_figures or models, default=self.header.source + 1)
+        last = max(models if body else with_figures, default=min(models, default=first - 1))
+        while row := models.get(last + 1):
+            is_name_alone = count_filled(row.cells) <= 1 and row.source not in formula_rows
+            if with_figures and is_name_alone:
+                break
             last += 1
         return first, last
 
-    def _above_totals(self) -> list[BoardRow]:
-        """Or above the header of another list."""
+    def _first_list(self) -> list[BoardRow]:
+        """The saved rows down to the first totals, or to a blank row and another list's header."""
         rows: list[BoardRow] = []
         for row in (row for row in self.rows if row.source):
-            is_header = sum(map(bool, row.cells)) > 1 and not any(map(number_in, row.cells))
-            is_below = any(own < row.source for own in self._totals) or (
-                is_header and rows and not any(rows[-1].cells)
-            )
-            if is_below and any(own.source in self._models for own in rows):
+            follows_blank = bool(rows) and not any(rows[-1].cells)
+            starts_list = follows_blank and count_filled(row.cells) > 1 and not _has_number(row)
+            follows_total = any(total < row.source for total in self._total_rows)
+            if (starts_list or follows_total) and any(r.source in self._model_rows for r in rows):
                 break
             rows.append(row)
         return rows
 
-    def _is_model(self, row: BoardRow) -> bool:
-        block = self._sheet.block_at(row.source, self._key_column)
-        if block and block.start.row < row.source:
-            return bool(block.start.row > self.header.source)
-        name = self.get(row, self.key)
-        is_banner = block and len(block.columns) > 1 and sum(map(bool, row.saved)) == 1
-        return bool(name and not FOOTER.match(name) and not is_banner)
-
     def _named_columns(self) -> range:
+        """The columns from the board's first header to its last."""
         if self._layout.table is not None:
             return range(area_of(self._layout.table).start.column, len(self.header.cells) + 1)
-        named = [at for at, name in enumerate(self.header.cells, 1) if name]
+        named = [column for column, name in enumerate(self.header.cells, 1) if name]
         return range(named[0], named[-1] + 1)
 
-    def _check_row_has_one_place(self, last: int) -> None:
-        later = min((row for row in self._models if row > last), default=None)
-        if later and not self._layout.body and any(row > later for row in self._totals):
+    def _check_one_list_of_models(self, last: int) -> None:
+        next_model = min((row for row in self._model_rows if row > last), default=None)
+        has_later_total = next_model and any(total > next_model for total in self._total_rows)
+        if has_later_total and not self._layout.table_body:
             remedy = "Write the model's name in a row of the right one"
             raise UnsafeEditError(f"It has several groups with their own totals. {remedy}")
-        for (row, column), cell in self._sheet.cells.items():
+
+    def _check_names_have_results(self) -> None:
+        for (row, column), formula in self._sheet.formulas.items():
+            cell = self._sheet.cells[row, column]
             is_name = column == self._key_column and row > self.header.source
-            is_unknown = cell.findtext("{*}v") in (None, "", "0") and cell.get("t") != "str"
-            formula = self._sheet.formulas.get((row, column)) if is_name and is_unknown else None
-            if formula and not _LINK.fullmatch(formula):
+            lacks_result = cell.findtext("{*}v") in (None, "", "0") and cell.get("t") != "str"
+            if is_name and lacks_result and formula and not _LINK.fullmatch(formula):
                 raise UnsafeEditError(
                     f"The formula in {address(row, column)} has no stored result, and may name "
                     "this model. Open and save the file in a spreadsheet"
                 )
 
 
-def _read(book: Any, path: Path, key: str, wanted: list[str]) -> tuple[str, int, list[list[str]]]:
-    """The board's sheet, the number of its header row, and the cells from there down."""
-    tops = find_tables(book, lambda columns: column_key(key) in columns)
-    headers = {n: _texts(next(book[n].iter_rows(min_row=top))) for n, top in tops.items()}
+def _read_table(
+    book: Any, path: Path, key: str, wanted: list[str]
+) -> tuple[str, dict[int, list[str]]]:
+    """Return the name of the board's sheet, and its rows by number from the header down."""
+    tops = find_header_rows(book, lambda columns: column_key(key) in columns)
+    headers = {name: _texts(next(book[name].iter_rows(top))) for name, top in tops.items()}
     if name := choose_table(headers, wanted, path):
-        return name, tops[name], list(map(_texts, book[name].iter_rows(min_row=tops[name])))
+        return name, dict(enumerate(map(_texts, book[name].iter_rows(tops[name])), tops[name]))
     if any(any(row) for sheet in book.worksheets for row in sheet.values):
-        raise no_header(path, key)
-    return book.active.title, 1, [[]]
+        raise no_header_error(path, key)
+    return book.active.title, {1: []}
 
 
 def _texts(row: tuple[Any, ...]) -> list[str]:
+    """The row's cells as text, with percentages as they are shown, up to the last filled cell."""
     texts = [
         f"{100 * cell.value:.10g}%"
         if isinstance(cell.value, int | float) and is_percent(cell.number_format)
@@ -196,8 +214,22 @@ def _texts(row: tuple[Any, ...]) -> list[str]:
     return texts
 
 
-def _to_paste(row: BoardRow) -> str:
-    return "\t".join(c if isinstance(c, Number) else for_spreadsheet(c) for c in row.cells).rstrip()
+def _width_without_notes(table_end: int, keys: list[str], wanted: list[str]) -> int:
+    """Right of an Excel table and of the wanted columns, an empty header ends the board."""
+    wanted_columns = (n for n, key in enumerate(keys, 1) if key in map(column_key, wanted))
+    width = max([table_end, *wanted_columns])
+    while width < len(keys) and keys[width]:
+        width += 1
+    return width
+
+
+def _has_number(row: BoardRow) -> bool:
+    return any(map(number_in, row.cells))
+
+
+def _tab_separated(row: BoardRow) -> str:
+    cells = (cell if isinstance(cell, NumberText) else for_spreadsheet(cell) for cell in row.cells)
+    return "\t".join(cells).rstrip()
 
 
 def _empty_workbook() -> bytes:

@@ -28,7 +28,7 @@ def test_a_range_keeps_its_rows_and_gains_the_new_one_if_it_had_every_model(text
     after = [*before[: last + 1], "new", *before[last + 1 + (not inserts) :]]
     new = NewRow(first, last, {1, 2}, inserts)
     (old,) = references(text)
-    (now,) = references(rewrite(text, lambda area: new.applied(area, new.completes(area))))
+    (now,) = references(rewrite(text, lambda area: new.updated(area, new.held_all_models(area))))
     had, has = {before[row] for row in old.rows}, {after[row] for row in now.rows}
     has_all = ":" in text and old.start.column <= 2 and had >= {*range(first, last + 1)}
     surrounds = last + 1 in had and (last in had or not inserts)
@@ -42,7 +42,7 @@ def test_a_range_keeps_its_rows_and_gains_the_new_one_if_it_had_every_model(text
 def test_filling_down_agrees_with_openpyxl(areas):
     formula = f'=LOG10(SUM({",".join(areas)}))&"B2:B3"'
     expected = Translator(formula, "F1").translate_formula("F2")
-    assert rewrite(formula, lambda area: area.filled(1)) == expected
+    assert rewrite(formula, lambda area: area.filled_down()) == expected
 
 
 @pytest.mark.parametrize(

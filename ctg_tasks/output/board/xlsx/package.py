@@ -14,6 +14,7 @@ from openpyxl.utils import coordinate_to_tuple, get_column_letter
 from ctg_tasks.core.errors import CTGError
 
 Element: TypeAlias = Any
+Place = tuple[int, int]  # a row and a column, both counted from 1
 # What the schema puts after calcPr.
 _AFTER_CALCULATION = (
     "oleSize customWorkbookViews pivotCaches smartTagPr smartTagTypes webPublishing "
@@ -26,18 +27,20 @@ class UnsafeEditError(CTGError):
 
 
 class Package:
-    """`sheets` has each sheet's part by its name, in the order of the tabs."""
+    """A part is named by its path in the zip, and `package[part]` is its XML, which may be edited.
+    `main` is the workbook's own part. `sheets` has each sheet's part by name, in tab order."""
 
     def __init__(self, data: bytes) -> None:
         self._zip = ZipFile(io.BytesIO(data))
         self._names = {name.lower(): name for name in self._zip.namelist()}
-        self._parsed: dict[str, tuple[Element, bytes]] = {}
+        self._parsed: dict[str, tuple[Element, bytes]] = {}  # with how it was at first
         self._dropped: set[str] = set()
         (self.main,) = self.related("", "officeDocument")
+        self.workbook = self[self.main]
         parts = {link.get("Id"): part for link, part in self._links(self.main)}
         self.sheets: dict[str, str] = {
             sheet.get("name"): parts[link]
-            for sheet in self[self.main].iterfind("{*}sheets/{*}sheet")
+            for sheet in self.workbook.iterfind("{*}sheets/{*}sheet")
             for key, link in sheet.items()
             if key.endswith("}id") and link in parts
         }
@@ -50,12 +53,13 @@ class Package:
         return self._parsed[part][0]
 
     def related(self, part: str, *kinds: str) -> list[str]:
+        """The parts of these kinds that a part links to. An empty `part` stands for the zip."""
         return [to for link, to in self._links(part) if link.get("Type").split("/")[-1] in kinds]
 
     def recalculate_on_opening(self) -> None:
-        book = self[self.main]
+        book, later_tags = self.workbook, _AFTER_CALCULATION.split()
         if (settings := book.find("{*}calcPr")) is None:
-            later = [at for at, own in enumerate(book) if tag_of(own) in _AFTER_CALCULATION.split()]
+            later = [index for index, child in enumerate(book) if tag_of(child) in later_tags]
             book.insert(min(later, default=len(book)), settings := add_child(book, "calcPr"))
         if settings.get("fullCalcOnLoad") not in ("1", "true"):
             settings.set("fullCalcOnLoad", "1")
@@ -66,7 +70,7 @@ class Package:
             if link.get("Type").endswith("/calcChain"):
                 self._dropped.add(part)
                 types = self["[Content_Types].xml"]
-                for entry in (link, *(own for own in types if own.get("PartName") == f"/{part}")):
+                for entry in (link, *(t for t in types if t.get("PartName") == f"/{part}")):
                     entry.getparent().remove(entry)
 
     def to_bytes(self) -> bytes:
@@ -81,6 +85,7 @@ class Package:
         return saved.getvalue()
 
     def _links(self, part: str) -> Iterator[tuple[Element, str]]:
+        """Yield each of the part's relationships within this file, with the part it leads to."""
         folder, name = posixpath.split(part)
         listing = self._names.get(posixpath.join(folder, "_rels", f"{name}.rels").lower())
         for link in self[listing].iter("{*}Relationship") if listing else ():
@@ -101,12 +106,12 @@ def address(row: int, column: int) -> str:
     return f"{get_column_letter(column)}{row}"
 
 
-def place_of(cell: Element) -> tuple[int, int]:
+def place_of(cell: Element) -> Place:
     return coordinate_to_tuple(cell.get("r"))
 
 
 def _number_cells(root: Element) -> None:
-    """The format lets a row or a cell leave out its place if it is the next one."""
+    """Give every row and cell its address. A file may leave it out if it is the next one."""
     number = 0
     for row in root.iterfind("{*}sheetData/{*}row"):
         row.set("r", str(number := int(row.get("r", number + 1))))

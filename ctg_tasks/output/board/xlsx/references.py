@@ -8,6 +8,7 @@ from openpyxl.utils import column_index_from_string, get_column_letter
 
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 _NAME = r"""[^\s'"!()\[\],;:+\-*/^&=<>{}%@#$]+"""
+# A reference, or else a string, a quoted name or a table's [column], which may look like one.
 # openpyxl's tokenizer does not give a formula back as it was, and leaves B2:INDEX( in one piece.
 _TOKEN = re.compile(
     rf"""
@@ -26,10 +27,10 @@ _TOKEN = re.compile(
 
 @dataclass(frozen=True)
 class Corner:
-    """`letters` is the column as written, and empty for a whole row. `is_pinned` is the row's $."""
+    """`letters` is the column as written, or "" for a whole row. `is_absolute` is the row's $."""
 
     letters: str
-    is_pinned: bool
+    is_absolute: bool
     row: int
 
     @classmethod
@@ -42,11 +43,13 @@ class Corner:
         return column_index_from_string(self.letters.lstrip("$")) if self.letters else 0
 
     def __str__(self) -> str:
-        return f"{self.letters}{'$' * self.is_pinned}{self.row}"
+        return f"{self.letters}{'$' if self.is_absolute else ''}{self.row}"
 
 
 @dataclass(frozen=True)
 class Reference:
+    """A cell or a range. `prefix` is its sheet as written, such as `Board!`, or empty."""
+
     prefix: str
     start: Corner
     end: Corner
@@ -54,7 +57,7 @@ class Reference:
 
     @property
     def sheets(self) -> list[str]:
-        """None, one, or the first and last of several."""
+        """The sheets that it names, case-folded: none, one, or the first and last of a span."""
         name = re.sub("^'(.*)'$", r"\1", self.prefix[:-1]).replace("''", "'")
         return name.casefold().split(":") if name else []
 
@@ -66,45 +69,58 @@ class Reference:
     def columns(self) -> range:
         return range(self.start.column or 1, (self.end.column or LAST_COLUMN) + 1)
 
-    def over(self, top: int, bottom: int) -> "Reference":
+    @property
+    def is_relative(self) -> bool:
+        """Whether its rows change when its formula is filled down."""
+        return self != self.filled_down()
+
+    def __contains__(self, place: tuple[int, int]) -> bool:
+        return place[0] in self.rows and place[1] in self.columns
+
+    def is_only_row(self, row: int) -> bool:
+        return self.start.row == self.end.row == row
+
+    def with_rows(self, top: int, bottom: int) -> "Reference":
         start, end = replace(self.start, row=top), replace(self.end, row=min(bottom, LAST_ROW))
         return Reference(self.prefix, start, end, self.is_range or top != bottom)
 
-    def filled(self, down: int) -> "Reference":
-        """As it reads when its formula is copied so many rows down."""
-        return self.over(*(own.row + down * (not own.is_pinned) for own in (self.start, self.end)))
+    def filled_down(self, rows: int = 1) -> "Reference":
+        """The reference after its formula is copied so many rows down: only $ keeps a row."""
+        top, bottom = (c.row if c.is_absolute else c.row + rows for c in (self.start, self.end))
+        return self.with_rows(top, bottom)
 
     def widened(self) -> "Reference":
-        letters = "$" * ("$" in self.end.letters) + get_column_letter(self.end.column + 1)
-        return replace(self, end=replace(self.end, letters=letters), is_range=True)
+        """The reference with one more column on its right."""
+        dollar = "$" if "$" in self.end.letters else ""
+        end = replace(self.end, letters=dollar + get_column_letter(self.end.column + 1))
+        return replace(self, end=end, is_range=True)
 
     def __str__(self) -> str:
-        return f"{self.prefix}{self.start}" + f":{self.end}" * self.is_range
+        return self.prefix + (f"{self.start}:{self.end}" if self.is_range else str(self.start))
+
+
+def references(formula: str) -> list[Reference]:
+    """Whole columns, such as B:B, are left out, since no new row affects them."""
+    return [found for found in map(_reference_in, _TOKEN.finditer(formula)) if found]
 
 
 def rewrite(formula: str, change: Callable[[Reference], Reference]) -> str:
-    """All else stays as it is, as do whole columns, which no new row affects."""
+    """Apply `change` to each of the formula's `references`. All else keeps its spelling."""
 
-    def rewritten(found: re.Match[str]) -> str:
-        if not found["start"]:
-            return found[0]
-        start, end = Corner.of(found["start"]), Corner.of(found["end"] or found["start"])
-        old = Reference(found["prefix"] or "", start, end, bool(found["end"]))
-        is_name = start.column > LAST_COLUMN or start.row > LAST_ROW
-        return found[0] if is_name or (new := change(old)) == old else str(new)
+    def rewritten(token: re.Match[str]) -> str:
+        old = _reference_in(token)
+        return str(new) if old and (new := change(old)) != old else token[0]
 
     return _TOKEN.sub(rewritten, formula)
 
 
-def references(formula: str) -> list[Reference]:
-    found: list[Reference] = []
-
-    def note(reference: Reference) -> Reference:
-        found.append(reference)
-        return reference
-
-    rewrite(formula, note)
-    return found
+def _reference_in(token: re.Match[str]) -> Reference | None:
+    if not token["start"]:
+        return None
+    start, end = Corner.of(token["start"]), Corner.of(token["end"] or token["start"])
+    if start.column > LAST_COLUMN or start.row > LAST_ROW:  # a name, such as XYZ1
+        return None
+    return Reference(token["prefix"] or "", start, end, is_range=bool(token["end"]))
 
 
 @dataclass(frozen=True)
@@ -117,16 +133,19 @@ class NewRow:
     is_inserted: bool
 
     def moved(self, row: int) -> int:
-        return row + (self.is_inserted and row > self.last)
+        """Return the number that an existing row has afterwards."""
+        return row + 1 if self.is_inserted and row > self.last else row
 
-    def follows(self, area: Reference) -> bool:
-        """Whether it comes right under the area."""
-        is_beside = not any(column in area.columns for column in self.columns)
-        return area.end.row == self.last and not is_beside
+    def is_right_below(self, area: Reference) -> bool:
+        return area.end.row == self.last and any(column in area.columns for column in self.columns)
 
-    def completes(self, area: Reference) -> bool:
-        """Whether the area holds all the models. One that holds only some was chosen so."""
-        return self.follows(area) and area.is_range and area.start.row <= self.first <= self.last
+    def held_all_models(self, area: Reference) -> bool:
+        """Whether the range ends at the last model and holds them all. A range that holds only
+        some of them was chosen so, and must not grow."""
+        holds_first = area.start.row <= self.first <= self.last
+        return area.is_range and holds_first and self.is_right_below(area)
 
-    def applied(self, area: Reference, joins: bool) -> Reference:
-        return area.over(self.moved(area.start.row), self.moved(area.end.row) + joins)
+    def updated(self, area: Reference, grows: bool) -> Reference:
+        """Move the area with its rows, and if it `grows`, add the new row at its bottom."""
+        top, bottom = self.moved(area.start.row), self.moved(area.end.row)
+        return area.with_rows(top, bottom + 1 if grows else bottom)

@@ -1,0 +1,184 @@
+"""Writing every figure into a board, under our own headers. This is `--append` by default."""
+
+import math
+import time
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from ctg_tasks.analysis.rows import Row
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.json_values import or_null
+from ctg_tasks.io.sheet import column_key
+from ctg_tasks.metrics.catalog import METRICS, NEURAL
+from ctg_tasks.output.board.model_names import DETAILS, conditions_cell, detail_in
+from ctg_tasks.output.board.table import FORMAT_COLUMN, Board, BoardRow, Unit, bare_cell, number_in
+from ctg_tasks.output.tables import interval_cells
+from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.scoring.overall import overall_value
+from ctg_tasks.scoring.signature import split_signature
+from ctg_tasks.scoring.trust import RATES, trust_warnings
+from ctg_tasks.tasks.catalog import role_by_name
+
+BOARD_FORMAT = 2
+_SCORE, _WARNINGS = "ctg_score", "ctg_warnings"
+# The score of runs that have no sound_score, which format 1 had under `_SCORE`.
+_HEADLINE_SCORE = "ctg_headline_score"
+_ROUNDING_ERROR = 1.5e-4  # cells have four decimals
+
+
+class Stamp(NamedTuple):
+    """A `TASK/run` cell: when the task ran, and a digest of its conditions. Newer stamps sort
+    later. The time starts with a letter, or a spreadsheet would make it a date."""
+
+    time: str
+    conditions: str
+
+    @classmethod
+    def of(cls, run: TaskRun) -> "Stamp":
+        date = time.strftime("d%Y%m%dT%H%M%S", time.gmtime(run.job.date))
+        return cls(f"{date}.{int(run.job.date % 1 * 1000):03}", run.conditions.digest)
+
+    @classmethod
+    def in_row(cls, board: Board, row: BoardRow, task: str) -> "Stamp":
+        date, _, conditions = board.get(row, f"{task}/run").partition("-")
+        return cls(date, conditions)
+
+    def compares_with(self, run: TaskRun) -> bool:
+        """Whether the cell is empty, or is from a run under the same conditions."""
+        return not self.time or self.conditions == run.conditions.digest
+
+
+class AllFiguresWriter:
+    """`results` are the leaderboard's rows. All rates are written in one unit."""
+
+    def __init__(self, board: Board, results: list[Row], percent: bool) -> None:
+        if column_key(board.key) in DETAILS:
+            remedy = "Choose its figures with --column."
+            raise CTGError(f'The key "{board.key}" names no model. {remedy}')
+        runs = [run for result in results for run in result.runs.values()]
+        rates = {f"{r.task}/{name}" for r in runs for name in r.figures if METRICS[name].is_rate}
+        self._unit = board.unit_for([_SCORE, _HEADLINE_SCORE, *sorted(rates)], percent)
+        self._board, self._results = board, results
+
+    def write(self) -> None:
+        for old_row in self._board.rows:
+            if bare_cell(self._board.get(old_row, FORMAT_COLUMN)) == "1":
+                self._upgrade_from_format_1(old_row)
+        for result in self._results:
+            rows = {task: self._write_run(run) for task, run in result.runs.items()}
+            for task, gain in result.gains.items():
+                if (row := rows[task]) and row is rows[result.controls[task]]:
+                    self._fill_empty(row, interval_cells(f"{task}/gain", gain), self._unit)
+            for row in dict.fromkeys(filter(None, rows.values())):
+                self._write_overall(row, result, [task for task in rows if rows[task] is row])
+
+    def _upgrade_from_format_1(self, row: BoardRow) -> None:
+        board = self._board
+        if tasks := board.get(row, f"{_SCORE}_of"):
+            board.set(row, _HEADLINE_SCORE, board.number(self._rate(row, _SCORE), self._unit))
+            board.set(row, f"{_HEADLINE_SCORE}_of", tasks)
+            board.set(row, _SCORE, "")
+            board.set(row, f"{_SCORE}_of", "")
+        board.set(row, FORMAT_COLUMN, str(BOARD_FORMAT))
+
+    def _write_run(self, run: TaskRun) -> BoardRow | None:
+        """Write one task's figures and return their row, or None if that holds a newer run."""
+        board, task, stamp = self._board, run.task, Stamp.of(run)
+        row = _row_of_run(board, run) or board.add_row()
+        if (old_stamp := Stamp.in_row(board, row, task)) > stamp:
+            return None
+        for header, text in {**_key_cells(board, run), FORMAT_COLUMN: str(BOARD_FORMAT)}.items():
+            if not board.get(row, header):
+                board.set(row, header, text)
+        if old_stamp.time and old_stamp != stamp:
+            self._clear(row, (f"{task}/{name}" for name in (*METRICS, "gain")))
+            self._clear(row, (f"{other}/gain" for other in run.record.role.control_of))
+        # Re-scoring keeps a run's stamp, and may use other neural models.
+        neural = [name for name in NEURAL if name in run.figures]
+        old = split_signature(board.get(row, f"{task}/signature"))
+        new = split_signature(run.record.signature)
+        self._clear(row, (f"{task}/{name}" for name in neural if old.get(name) != new[name]))
+        main_metrics = run.deciding_metric, run.headline
+        for name in dict.fromkeys([*main_metrics, *run.figures]):
+            cells = interval_cells(header := f"{task}/{name}", run.figures[name])
+            if name not in main_metrics:
+                cells = {header: cells[header]}
+            self._fill_empty(row, cells, self._unit if METRICS[name].is_rate else Unit.PLAIN)
+        if neural or old_stamp != stamp:
+            board.set(row, f"{task}/signature", run.record.signature)
+        board.set(row, f"{task}/run", "-".join(stamp))
+        return row
+
+    def _write_overall(self, row: BoardRow, result: Row, tasks: list[str]) -> None:
+        """Write the row's overall score and warnings, once `tasks` have been written into it.
+        Both come from the board's cells, since the row may also hold tasks of earlier calls."""
+        board, header = self._board, _HEADLINE_SCORE if result.lacks_sound_score else _SCORE
+        names = set(board.get(row, f"{header}_of").split())
+        if not all(result.runs[task].is_control for task in tasks):
+            added = (column for column in result.score_columns if column[0] in tasks)
+            names |= {"/".join(column) for column in added if result.is_rate(column)}
+        values, rates_by_task = {}, []
+        for name in sorted(names):
+            task, _, metric = name.partition("/")
+            values[task, metric] = self._rate(row, name)
+            run = result.runs.get(task)
+            rates = {n: or_null(self._rate(row, f"{task}/{n}")) or 0.0 for n in (metric, *RATES)}
+            rates_by_task.append((run.record.role if run else role_by_name(task, metric), rates))
+        score = overall_value(values) if values else math.nan
+        if not math.isclose(score, self._rate(row, header), abs_tol=_ROUNDING_ERROR):
+            board.set(row, header, board.number(score, self._unit))
+        board.set(row, f"{header}_of", " ".join(sorted(names)))
+        warnings = trust_warnings(rates_by_task, result.is_bare)
+        if warnings or board.has(_WARNINGS):
+            board.set(row, _WARNINGS, " ".join(map(str, warnings)))
+
+    def _rate(self, row: BoardRow, header: str) -> float:
+        """Read a cell as a rate from 0 to 1, or as NaN if it holds no number."""
+        if (number := number_in(self._board.get(row, header))) is None:
+            return math.nan
+        return number.value if self._unit is Unit.PLAIN else number.value / 100
+
+    def _fill_empty(self, row: BoardRow, cells: Mapping[str, float | None], unit: Unit) -> None:
+        """A figure that is already there stays as the spreadsheet last formatted it."""
+        for header, value in cells.items():
+            if not self._board.get(row, header):
+                self._board.set(row, header, self._board.number(value, unit))
+
+    def _clear(self, row: BoardRow, figures: Iterable[str]) -> None:
+        for header in (name + end for name in figures for end in ("", "_low", "_high")):
+            if self._board.has(header):
+                self._board.set(row, header, "")
+
+
+def _key_cells(board: Board, run: TaskRun) -> dict[str, str]:
+    """The cells that identify the run's row, by header."""
+    return {
+        board.key: run.identity.model,
+        "revision": run.identity.revision,
+        "step": "" if run.identity.step is None else str(run.identity.step),
+        "quantization": run.identity.quantization,
+        "chat_template": run.identity.chat_template,
+        "conditions": conditions_cell(run),
+    }
+
+
+def _row_of_run(board: Board, run: TaskRun) -> BoardRow | None:
+    """Find a row with the run's key cells in which the run's task may be written. A row that
+    already has the task comes first. Figures that were typed in or do not compare are left be."""
+    key_cells, matching = _key_cells(board, run), []
+    model, path = bare_cell(run.identity.model), bare_cell(run.job.weights)
+    for row in board.rows:
+        name = bare_cell(board.get(row, board.key))
+        if name not in (model, path):
+            continue
+        ignored = set() if name == model else {board.key, "step"}  # the path has the step
+        # A row that the team wrote stands for the plain model, with or without its template.
+        if not board.get(row, FORMAT_COLUMN) and not board.get(row, "chat_template"):
+            ignored.add("chat_template")
+        compared = key_cells.keys() - ignored
+        is_same = all(detail_in(board.get(row, h)) == detail_in(key_cells[h]) for h in compared)
+        stamp = Stamp.in_row(board, row, run.task)
+        is_typed_in = not stamp.conditions and board.get(row, f"{run.task}/{run.headline}")
+        if is_same and not is_typed_in and stamp.compares_with(run):
+            matching.append(row)
+    return min(matching, key=lambda row: not Stamp.in_row(board, row, run.task).time, default=None)
