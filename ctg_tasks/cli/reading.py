@@ -10,13 +10,13 @@ from ctg_tasks.analysis.comparison import runs_of_one_model
 from ctg_tasks.analysis.rows import Row
 from ctg_tasks.cli.options import Format
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.output.answers import OutcomeName
-from ctg_tasks.output.finding import Wanted, find_answers
+from ctg_tasks.output.answer_search import AnswerFilter, find_answers
+from ctg_tasks.output.explanations import OutcomeName
 from ctg_tasks.output.overview import short_names
 from ctg_tasks.output.terminal import emit, say_skipped
-from ctg_tasks.output.terminal.answers import answers_as_json, show_answers
+from ctg_tasks.output.terminal.answer_listing import answers_as_json, show_answers
 
-_IN_A_TERMINAL = 10
+_DEFAULT_LIMIT = 10
 
 
 def show(
@@ -31,20 +31,21 @@ def show(
     ] = False,
     limit: Annotated[
         int | None,
-        typer.Option(min=0, help=f"Prompts to show; 0 is all. {_IN_A_TERMINAL}, but all as JSON."),
+        typer.Option(min=0, help=f"Prompts to show; 0 is all. {_DEFAULT_LIMIT}, but all as JSON."),
     ] = None,
     format: Format = "table",
 ) -> None:
     """Read a model's answers with their verdicts, or two models' side by side."""
     if flipped and other is None:
         raise CTGError("--flipped compares two runs. Name both: ctg show A B --flipped")
-    models, skipped = zip(*map(runs_of_one_model, filter(None, [run, other])), strict=True)
-    say_skipped([problem for problems in skipped for problem in problems])
-    found = list(find_answers(models, Wanted(task, outcome or "", reason, text, flipped)))
+    loaded = [runs_of_one_model(path) for path in (run, other) if path is not None]
+    models = [runs for runs, _ in loaded]
+    say_skipped([problem for _, problems in loaded for problem in problems])
+    found = list(find_answers(models, AnswerFilter(task, outcome or "", reason, text, flipped)))
     if format == "json":
         emit(json.dumps(answers_as_json(found[: limit or None]), indent=2) + "\n", None)
         return
     names = list(short_names([Row(runs[0].identity) for runs in models]).values())
     if len(set(names)) < len(names):
         names = [f"{side}: {name}" for side, name in zip("AB", names, strict=True)]
-    show_answers(found, names, _IN_A_TERMINAL if limit is None else limit or None)
+    show_answers(found, names, _DEFAULT_LIMIT if limit is None else limit or None)

@@ -1,10 +1,9 @@
 """A raw response, cut into pieces that show its sentences and deciding words.
 
-Cutting here spares the script all offsets: it counts UTF-16 units, and spans count code points.
+The report's script gets pieces and no offsets: it counts UTF-16 units, and spans code points.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import pairwise
 
 from ctg_tasks.constraints.base import as_constraint
@@ -26,58 +25,33 @@ Piece = tuple[str, str]
 sentence that the prompt named."""
 
 LAYOUT = "\n\r\t"
-# A story of 768 tokens is shown whole.
-LONGEST_WHOLE = 5000
-OPENING = 1500
-WINDOW = 600
-MOST_WINDOWS = 5
+# In characters. A story of 768 tokens is shown whole.
+_LONGEST_WHOLE, _OPENING, _WINDOW = 5000, 1500, 600
+_MAX_MARKS_IN_EXCERPTS = 3
 
 
-def reading_of(sample: Sample, cleanup: bool) -> tuple[list[Span] | None, Sequence[Removal]]:
-    """Each scored sentence's place, and what was removed. None if the run read it otherwise."""
-    is_retry = len(sample.messages) > 1
+def reread(sample: Sample, cleanup: bool) -> tuple[list[Span] | None, Sequence[Removal]]:
+    """Read the response again, since a run does not save where its sentences are. Return their
+    spans, and what was removed. The spans are None if the run read the response differently."""
+    outcome, is_retry = sample.outcome, len(sample.messages) > 1
     try:
-        rule = as_constraint(sample.outcome.constraint)
+        rule = as_constraint(outcome.constraint)
         requests = [rule.reading_request(sample.prompt)._replace(is_retry=is_retry)]
-        count = judged_sentences(rule, sample.outcome.tags)
-    except CTGError:  # a team's own kind: the saved answer tells how it was read
+        count = judged_sentences(rule, outcome.tags)
+    except CTGError:  # a team's own kind: try it as a story and as one sentence
         requests = [Request(sample.prompt, (), one, is_retry=is_retry) for one in (False, True)]
         count = None
     for request in requests:
-        judged = judged_part(sample.outcome.completion, request, sample.outcome.tags)
+        judged = judged_part(outcome.completion, request, outcome.tags)
         text = read_for(judged, request, cleanup, DEFAULT_PARSER)
-        if encodable(text.answer) != encodable(sample.outcome.answer):
+        if encodable(text.answer) != encodable(outcome.answer):
             continue
-        verdict = sample.outcome.verdict
-        if cleanup and not verdict.usable:
+        if cleanup and not outcome.verdict.usable:
             return [], text.removed
         text = text if count is None else text.opening(count)
-        if set(_sentence_counts(verdict)) <= {len(text.sentences)}:
+        if all(saved == len(text.sentences) for saved in _sentence_counts(outcome.verdict)):
             return [text.raw_span(*sentence) for sentence in text.sentences], text.removed
     return None, ()
-
-
-def beyond_opening(sample: Sample, cleanup: bool) -> tuple[str, list[Span]] | None:
-    """Where a word that the judged opening lacks does stand, as a reason and its place."""
-    outcome = sample.outcome
-    if outcome.verdict.cause != "missing_word" or SEEN not in outcome.tags:
-        return None
-    with suppress(CTGError):  # a team's own kind may be unknown here
-        rule = as_constraint(outcome.constraint)
-        request, judged = rule.reading_request(sample.prompt), judged_sentences(rule, outcome.tags)
-        seen = read_for(outcome.answer, request, False, DEFAULT_PARSER)
-        seen = seen.opening(judged) if judged else seen
-        whole = read_for(outcome.completion, request, cleanup, DEFAULT_PARSER)
-        later = {word: whole.find(word)[:1] for word in rule.keywords if not seen.find(word)}
-        reasons = (
-            f'"{word}" is in sentence {whole.sentence_number(at[0][0])}, after the judged opening'
-            if at
-            else f'"{word}" is not in the judged opening'
-            for word, at in later.items()
-        )
-        places = [whole.raw_span(*at[0]) for at in later.values() if at]
-        return ("; ".join(reasons), places) if later else None
-    return None
 
 
 def _sentence_counts(verdict: Verdict) -> Iterator[int]:
@@ -87,35 +61,61 @@ def _sentence_counts(verdict: Verdict) -> Iterator[int]:
         yield from _sentence_counts(part)
 
 
+def words_after_opening(sample: Sample, cleanup: bool) -> tuple[str, list[Span]] | None:
+    """A task that judges only an opening calls a word missing even if it comes later. For such a
+    verdict, return a reason that says where the words are, and their spans."""
+    outcome, reasons, spans = sample.outcome, [], []
+    if outcome.verdict.cause != "missing_word" or SEEN not in outcome.tags:
+        return None
+    try:
+        rule = as_constraint(outcome.constraint)
+    except CTGError:  # a team's own kind may be unknown here
+        return None
+    request, count = rule.reading_request(sample.prompt), judged_sentences(rule, outcome.tags)
+    judged = read_for(outcome.answer, request, False, DEFAULT_PARSER)
+    judged = judged.opening(count) if count else judged
+    whole = read_for(outcome.completion, request, cleanup, DEFAULT_PARSER)
+    for word in dict.fromkeys(word for word in rule.keywords if not judged.find(word)):
+        if found := whole.find(word):
+            sentence = whole.sentence_number(found[0][0])
+            reasons.append(f'"{word}" is in sentence {sentence}, after the judged opening')
+            spans.append(whole.raw_span(*found[0]))
+        else:
+            reasons.append(f'"{word}" is not in the judged opening')
+    return ("; ".join(reasons), spans) if reasons else None
+
+
 def marked_response(
-    raw: str, sentences: list[Span] | None, marks: Sequence[Span], named: set[int]
+    raw: str, sentences: list[Span] | None, marks: Sequence[Span], asked_numbers: set[int]
 ) -> list[Piece]:
-    """What lies outside the sentences was not scored, and is an `aside`."""
+    """Cut the response into pieces. `marks` decided the verdict, and `asked_numbers` are the
+    sentences that the prompt named. Text outside the `sentences` was not scored: an `aside`."""
     marks = [(max(0, start), min(end, len(raw))) for start, end in marks]
-    asked = [span for number, span in enumerate(sentences or [], 1) if number in named]
+    asked = [span for number, span in enumerate(sentences or [], 1) if number in asked_numbers]
     pieces: list[Piece] = []
     shown_to = len(raw) - len(raw.lstrip())
     for start, end in _excerpts(len(raw), sentences or [], [*asked[:1], *marks]):
-        if end <= (start := max(start, shown_to)):
-            continue
-        pieces += _gap(start - shown_to)
-        pieces += _pieces(raw, (start, end), sentences, marks, asked)
-        shown_to = end
+        if (start := max(start, shown_to)) < end:
+            pieces += _gap(start - shown_to)
+            pieces += _pieces(raw, (start, end), sentences, marks, asked)
+            shown_to = end
     return pieces + _gap(len(raw) - shown_to)
 
 
 def _gap(size: int) -> list[Piece]:
-    return [("gap", f"{size:,} character{'s' * (size > 1)} left out")] if size else []
+    unit = "character" if size == 1 else "characters"
+    return [("gap", f"{size:,} {unit} left out")] if size else []
 
 
 def _excerpts(size: int, sentences: list[Span], marks: Sequence[Span]) -> list[Span]:
-    """Of a long response: its opening, the answer's, the first deciding words, and its end."""
-    if size <= LONGEST_WHOLE:
+    """Choose what to show of a long response: its opening, and windows around the start of the
+    answer, the first marks and the end. Windows that touch are joined."""
+    if size <= _LONGEST_WHOLE:
         return [(0, size)]
-    points = [start for start, _ in [*sentences[:1], *marks[: MOST_WINDOWS - 2]]] + [size]
-    excerpts = [(0, OPENING)]
+    points = [start for start, _ in [*sentences[:1], *marks[:_MAX_MARKS_IN_EXCERPTS]]] + [size]
+    excerpts = [(0, _OPENING)]
     for point in sorted(points):
-        start, end = max(0, point - WINDOW // 2), min(size, point + WINDOW // 2)
+        start, end = max(0, point - _WINDOW // 2), min(size, point + _WINDOW // 2)
         if start <= excerpts[-1][1]:
             excerpts[-1] = excerpts[-1][0], max(end, excerpts[-1][1])
         else:
@@ -126,25 +126,23 @@ def _excerpts(size: int, sentences: list[Span], marks: Sequence[Span]) -> list[S
 def _pieces(
     raw: str, excerpt: Span, sentences: list[Span] | None, marks: Sequence[Span], asked: list[Span]
 ) -> list[Piece]:
+    """Cut an excerpt wherever a sentence or a mark begins or ends, and give each part its role."""
     first, last = excerpt
-    numbered = [
-        (number, (start, end))
-        for number, (start, end) in enumerate(sentences or [], 1)
-        if start < last and end > first
-    ]
-    scored = [span for _, span in numbered] if sentences is not None else [excerpt]
+    visible = {n: s for n, s in enumerate(sentences or [], 1) if s[0] < last and s[1] > first}
+    scored = [excerpt] if sentences is None else list(visible.values())
     # A sentence that began before the excerpt still shows its number.
-    numbers = {max(start, first): number for number, (start, _) in numbered}
+    number_at = {max(start, first): number for number, (start, _) in visible.items()}
     edges = {edge for span in [excerpt, *scored, *marks] for edge in span if first <= edge <= last}
     pieces: list[Piece] = []
     for start, end in pairwise(sorted(edges)):
-        if start in numbers:
-            pieces.append(("number", str(numbers[start])))
+        if start in number_at:
+            pieces.append(("number", str(number_at[start])))
         if _within(start, marks):
             role = "mark"
         else:
             role = "text" if raw[start:end].isspace() or _within(start, scored) else "aside"
-        role += "!" * _within(start, asked)
+        if _within(start, asked):
+            role += "!"
         text = printable(raw[start:end], LAYOUT)
         if pieces and pieces[-1][0] == role:
             text = pieces.pop()[1] + text

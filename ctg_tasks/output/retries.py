@@ -20,6 +20,7 @@ _TOLD = {"": "", "feedback": "why", "control": "wrong"}
 
 
 def cells_of(row: TurnFigures) -> list[str]:
+    """The cells under `HEADERS`. The first turn belongs to no arm, and has nothing to break."""
     gain = f"{shown(row.gain.value, signed=True)} ({shown_interval(row.gain)})" if row.gain else ""
     return [
         *(str(row.turn), _TOLD[row.arm], f"{row.asked:,}", shown(row.score.value)),

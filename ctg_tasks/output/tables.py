@@ -6,7 +6,6 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from itertools import chain
 from typing import Any
 
 from tabulate import tabulate
@@ -25,15 +24,17 @@ RANK_LEGEND = (
 )
 
 
-def _numbered(board: Leaderboard) -> list[tuple[int | None, Group]]:
+def _numbered_groups(board: Leaderboard) -> list[tuple[int | None, Group]]:
+    """Groups of reference rows come last, and have no number."""
     return [*enumerate(board.groups, 1), *((None, group) for group in board.reference)]
 
 
-def _source(group: Group) -> dict[str, str]:
+def _reference_field(group: Group) -> dict[str, str]:
     return {"reference": group.title} if group.title else {}
 
 
 def cell(figure: Figure | None) -> str:
+    """Such as "0.500 [0.400, 0.600]"."""
     if figure is None:
         return "-"
     parts = [display.number(figure.value), display.interval(figure.low, figure.high)]
@@ -41,6 +42,7 @@ def cell(figure: Figure | None) -> str:
 
 
 def figure_fields(figure: Figure | None) -> dict[str, float | None]:
+    """The figure's value, interval and standard error for JSON, each None if undefined."""
     return {name: or_null(value) for name, value in vars(figure or Figure(float("nan"))).items()}
 
 
@@ -67,9 +69,9 @@ def _as_json(board: Leaderboard) -> str:
             "notes": row.notes,
             "worst_rank": row.worst_rank,
             "warnings": list(map(str, row.doubts)),
-            **_source(group),
+            **_reference_field(group),
         }
-        for number, group in _numbered(board)
+        for number, group in _numbered_groups(board)
         for row in group.rows
     ]
     return json.dumps(rows, indent=2, allow_nan=False) + "\n"
@@ -82,53 +84,52 @@ def interval_cells(name: str, figure: Figure | None) -> dict[str, float | None]:
 
 def _as_csv(board: Leaderboard) -> str:
     records = []
-    for number, group in _numbered(board):
+    for number, group in _numbered_groups(board):
         for row in group.rows:
             record: dict[str, Any] = {"group": number, "rank": row.rank, **asdict(row.identity)}
             record |= interval_cells("score", row.score)
-            record |= {
-                "notes": "; ".join([*row.notes, *map(str, row.doubts)]),
-                "format_version": TABLE_FORMAT,
-            }
+            record["notes"] = "; ".join([*row.notes, *map(str, row.doubts)])
+            record["format_version"] = TABLE_FORMAT
             for task, run in row.runs.items():
-                gain = {"gain": row.gains[task]} if task in row.gains else {}
-                for name, figure in {**run.figures, **gain}.items():
+                for name, figure in run.figures.items():
                     record |= interval_cells(f"{task}/{name}", figure)
+                if task in row.gains:
+                    record |= interval_cells(f"{task}/gain", row.gains[task])
                 record[f"{task}/signature"] = run.record.signature
-            records.append(record | _source(group))
+            records.append(record | _reference_field(group))
     columns = list(dict.fromkeys(name for record in records for name in record))
-    lines: list[list[Any]] = [
-        columns,
-        *([fields.get(name) for name in columns] for fields in records),
-    ]
-    output = io.StringIO()
-    csv.writer(output, lineterminator="\n").writerows(
-        [display.for_spreadsheet(value) if isinstance(value, str) else value for value in values]
-        for values in lines
-    )
+    writer = csv.writer(output := io.StringIO(), lineterminator="\n")
+    writer.writerow(map(display.for_spreadsheet, columns))
+    for record in records:
+        values = map(record.get, columns)
+        writer.writerow(display.for_spreadsheet(v) if isinstance(v, str) else v for v in values)
     return output.getvalue()
 
 
 def _typeset(board: Leaderboard, escape: Callable[[str], str], style: str) -> Iterator[list[str]]:
-    """For each group: its caption, its table, then each distinct note with the rows it is about."""
-    for number, group in _numbered(board):
+    """For each group, yield its caption, its table in tabulate's `style`, and then each distinct
+    note with the rows that it is about."""
+    for number, group in _numbered_groups(board):
         apart = f"Group {number} of {len(board.groups)}, not comparable with the others. "
-        caption = group.title or apart * (len(board.groups) > 1) + ranked_by(group)
-        columns, has_score = columns_of(group, with_headlines=True), len(group.ranked_by) > 1
-        uses, lines = Counter(row.identity.label for row in group.rows), []
-        about: dict[str, list[str]] = {}
+        caption = group.title or (apart if len(board.groups) > 1 else "") + ranked_by(group)
+        columns = columns_of(group, with_headlines=True)
+        label_counts, lines = Counter(row.identity.label for row in group.rows), []
+        labels_by_note: dict[str, list[str]] = {}
         for row in group.rows:
-            who, figures = row.identity, [row.score] * has_score + [*map(row.figure, columns)]
-            label = f"{who.label} {who.chat_template}".strip() if uses[who.label] > 1 else who.label
-            lines.append([str(row.rank or "-"), escape(label), *map(cell, figures)])
+            label = row.identity.label
+            if label_counts[label] > 1:
+                label = f"{label} {row.identity.chat_template}".strip()
+            line = {"rank": str(row.rank or "-"), "model": escape(label)}
+            if len(group.ranked_by) > 1:
+                line["score"] = cell(row.score)
+            lines.append(line | {escape(" ".join(c)): cell(row.figure(c)) for c in columns})
             for note in [*row.notes, *map(str, row.doubts)]:
-                about.setdefault(note, []).append(label)
-        headers = ["rank", "model", *["score"] * has_score, *(escape(" ".join(c)) for c in columns)]
+                labels_by_note.setdefault(note, []).append(label)
         notes = (
             f"{'All rows' if len(labels) == len(lines) > 1 else '; '.join(labels)}: {note}"
-            for note, labels in about.items()
+            for note, labels in labels_by_note.items()
         )
-        table = tabulate(lines, headers, style, disable_numparse=True)
+        table = tabulate(lines, "keys", style, disable_numparse=True)
         yield [escape(caption), table, *map(escape, notes)]
 
 
@@ -140,9 +141,9 @@ def _as_markdown(board: Leaderboard) -> str:
 
 
 def _as_latex(board: Leaderboard) -> str:
-    blocks = chain.from_iterable(_typeset(board, display.for_latex, "latex_raw"))
+    groups = map("\n\n".join, _typeset(board, display.for_latex, "latex_raw"))
     version = f"% ctg-tasks leaderboard, format_version {TABLE_FORMAT}"
-    return "\n\n".join([version, *blocks, display.for_latex(RANK_LEGEND)]) + "\n"
+    return "\n\n".join([version, *groups, display.for_latex(RANK_LEGEND)]) + "\n"
 
 
 _WRITERS = {"json": _as_json, "csv": _as_csv, "md": _as_markdown, "latex": _as_latex}

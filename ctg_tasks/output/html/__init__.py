@@ -12,12 +12,10 @@ from ctg_tasks.io import display
 from ctg_tasks.io.files import PathLike, Paths, write_atomically
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.output import overview, retries
-from ctg_tasks.output.html import answers, cells, charts, sections
-from ctg_tasks.output.html.entries import Entry, Models, blocks_of, failings_of
-from ctg_tasks.output.html.reading import read_entries
-from ctg_tasks.output.html.retried import retried_of
-from ctg_tasks.output.html.sections import courses_of, training_plots
-from ctg_tasks.output.overview import lacks_reference
+from ctg_tasks.output.html import cells, charts, sections
+from ctg_tasks.output.html.analysing import read_entries
+from ctg_tasks.output.html.answer_data import answers_json
+from ctg_tasks.output.html.entries import Entry, Models, blocks_of, failures_by_model
 from ctg_tasks.scoring.overall import FORMULA
 from ctg_tasks.tasks.shipped.relations import TRUSTED_CEILING
 
@@ -53,23 +51,25 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
         loader=jinja2.FunctionLoader(_asset),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=_visible,
+        finalize=_printable,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(cells=cells, charts=charts, overview=overview, visible=_visible)
+    environment.globals.update(cells=cells, charts=charts, overview=overview)
     environment.globals.update(metrics=METRICS, formula=FORMULA, trusted_ceiling=TRUSTED_CEILING)
     environment.globals.update(retries=retries, sections=sections, to=charts.answers_link)
     environment.filters.update(plainly=overview.plainly, named=models.names.get)
     titles = overview.task_titles(board.rows)
-    blocks, courses = blocks_of(entries, titles), courses_of(board, entries, models)
+    blocks, trainings = blocks_of(entries, titles), sections.training_runs(board, entries, models)
     style = _asset("report.css")
     ours = "".join(_asset(f"{name}.js") for name in ("page", "charts", "cards", "answers"))
-    scripts = [charts.library(), ours]
-    about = ({"model": e.label, "colour": e.colour, "task": e.run.task} for e in entries)
+    scripts = [charts.vega_lite_script(), ours]
     tallies = [
-        (shown | {"title": titles[entry.run.task]}, entry.tally)
-        for shown, entry in zip(about, entries, strict=True)
+        (
+            {"model": e.label, "colour": e.colour, "task": e.run.task, "title": titles[e.run.task]},
+            e.tally,
+        )
+        for e in entries
     ]
     return environment.get_template("report.html.jinja").render(
         format_version=REPORT_FORMAT,
@@ -77,17 +77,16 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
         style=style,
         scripts=scripts,
         board=board,
-        lacks_reference=lacks_reference(board),
         models=models,
         blocks=blocks,
-        courses=courses,
-        failings=list(failings_of(entries)),
+        trainings=trainings,
+        failings=list(failures_by_model(entries)),
         breakdowns=sections.breakdowns(blocks),
         measuring=[block for block in blocks if any(entry.lengths for entry in block.entries)],
         collapsing=[block for block in blocks if any(entry.collapse for entry in block.entries)],
-        retried=list(retried_of(entries)),
-        training=training_plots(courses, blocks),
-        answers=answers.as_json(tallies),
+        retried=list(sections.retry_tables(entries)),
+        training=sections.training_plots(trainings, blocks),
+        answers=answers_json(tallies),
     )
 
 
@@ -95,14 +94,15 @@ def _asset(name: str) -> str:
     return (files("ctg_tasks.output.html") / "assets" / name).read_text("utf-8")
 
 
-def _visible(value: object) -> object:
-    """Escaping leaves NULs and lone surrogates, which a page cannot hold. Markup is ours."""
+def _printable(value: object) -> object:
+    """Escape the NULs and lone surrogates in a template's value, which HTML's escaping leaves and
+    a page cannot hold. Markup is our own, and stays."""
     is_text = isinstance(value, str) and not hasattr(value, "__html__")
     return display.printable(value) if is_text else value
 
 
 def _security_policy(style: str, scripts: list[str]) -> str:
-    """Only the page's own style and scripts run, and nothing can be fetched."""
+    """A content security policy: only this style and these scripts run, and nothing is fetched."""
     own_style, *own_scripts = (
         f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
         for source in (style, *scripts)

@@ -1,9 +1,9 @@
-"""How the template writes a figure."""
+"""How the templates write a figure, and which answers it links to."""
 
 import math
 
 from ctg_tasks.metrics.catalog import METRICS
-from ctg_tasks.output.answers import CUT_OFF, NOT_USABLE, UNSOUND
+from ctg_tasks.output.explanations import CUT_OFF, NOT_USABLE, UNSOUND
 from ctg_tasks.output.overview import shown
 from ctg_tasks.stats.estimate import Figure
 
@@ -33,9 +33,10 @@ def shade(value: float) -> str:
 
 
 def outcome_behind(metric: str) -> str:
-    """The answers that a metric counts, where a filter has just those."""
+    """The outcome filter that shows the answers which the metric counts, or "" if none does."""
     return _OUTCOMES.get(metric, "")
 
 
 def outcome_of_doubt(kind: str) -> str:
+    """The outcome filter that shows the answers which a trust warning of this kind is about."""
     return {"unusable": NOT_USABLE, "degenerate": UNSOUND}.get(kind, CUT_OFF)

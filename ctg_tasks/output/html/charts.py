@@ -4,7 +4,7 @@ import colorsys
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -22,6 +22,7 @@ from ctg_tasks.stats.estimate import Figure
 
 
 def answers_link(**filters: object) -> str:
+    """The address of the page's Answers section with these filters set."""
     chosen = {name: printable(value) for name, value in filters.items() if value}
     return f"#answers?{urlencode(chosen)}"
 
@@ -40,8 +41,15 @@ class Series:
 def line_chart(
     lines: Sequence[Series], x_name: str, y_name: str, is_rate: bool, is_length: bool = False
 ) -> str:
-    """A chart of lengths has quartiles for bars, and a line where both are equal."""
-    bar = "Middle half" if is_length else "95% interval"
+    """Return the chart's JSON. With `is_length`, its bars are quartiles, and it has a diagonal."""
+
+    def tooltip(line: Series, x: int, figure: Figure) -> Iterator[str]:
+        yield printable(line.label)
+        yield f"{x_name}: {x:,}"
+        yield f"{y_name}: {cells.number(figure.value, is_rate)}"
+        if bounds := shown_interval(figure, is_rate):
+            yield f"{'Middle half' if is_length else '95% interval'}: {bounds}"
+
     points = [
         {
             "line": number,
@@ -51,12 +59,7 @@ def line_chart(
             "high": or_null(figure.high),
             "best": x == line.best,
             "link": line.links[x],
-            "about": [
-                printable(line.label),
-                f"{x_name}: {x:,}",
-                f"{y_name}: {cells.number(figure.value, is_rate)}",
-                *(f"{bar}: {bounds}" for bounds in [shown_interval(figure, is_rate)] if bounds),
-            ],
+            "about": list(tooltip(line, x, figure)),
         }
         for number, line in enumerate(lines)
         for x, figure in sorted(line.points.items())
@@ -66,17 +69,15 @@ def line_chart(
 
 
 def page_json(value: Any) -> str:
-    """It can stand in a script, or in a single-quoted attribute with no further escaping."""
+    """Return JSON that is safe as it is in a script element or a single-quoted attribute."""
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-    return Markup(
-        encodable(text).translate(
-            {ord(character): f"\\u{ord(character):04x}" for character in "&'<>"}
-        )
-    )
+    for character in "&'<>":
+        text = text.replace(character, f"\\u{ord(character):04x}")
+    return Markup(encodable(text))
 
 
 @cache
-def library() -> str:
+def vega_lite_script() -> str:
     """Vega-Lite as one script. vl-convert holds its source, so this needs no network."""
     from vl_convert import javascript_bundle
 
@@ -92,29 +93,32 @@ _COLOURS = (
 _PROGRESS = re.compile(r"[-_/]?(?:(?:global_)?step[-_]?\d+|tokens[-_]?[\d.]+[KMBT]?)")
 
 
-def series_of(identities: Sequence[Identity]) -> dict[Identity, Identity]:
-    """Each checkpoint's training run: its identity without the step. Others are their own."""
-    series = {
-        who: replace(who, step=None, revision=_PROGRESS.sub("", who.revision).strip("-_/"))
-        for who in identities
+def training_runs_of(identities: Sequence[Identity]) -> dict[Identity, Identity]:
+    """Map each checkpoint to its training run, which is its identity without the step."""
+    runs = {
+        model: replace(model, step=None, revision=_PROGRESS.sub("", model.revision).strip("-_/"))
+        for model in identities
     }
     # Two revisions at one step are different runs, which only their whole names tell apart.
-    places = Counter((name, who.step) for who, name in series.items())
-    forked = {name for (name, _), count in places.items() if count > 1}
+    uses = Counter((run, model.step) for model, run in runs.items())
+    forked = {run for (run, _), count in uses.items() if count > 1}
     return {
-        who: replace(who, step=None) if name in forked else name for who, name in series.items()
+        model: replace(model, step=None) if run in forked else run for model, run in runs.items()
     }
 
 
 def colours_of(identities: Sequence[Identity]) -> dict[Identity, str]:
-    """For each identity. A training run has the colour of its first step."""
-    series = series_of(sorted(identities, key=lambda model: model.sort_key))
-    colours = {who: _colour(number) for number, who in enumerate(series)}
-    return {name: colours[who] for who, name in reversed(series.items())} | colours
+    """Give each identity a colour, and each training run the colour of its first step."""
+    runs = training_runs_of(sorted(identities, key=lambda model: model.sort_key))
+    colours = {model: _colour(number) for number, model in enumerate(runs)}
+    for model, run in runs.items():
+        colours.setdefault(run, colours[model])
+    return colours
 
 
 def _colour(number: int) -> str:
     if number < len(_COLOURS):
         return _COLOURS[number]
+    # Steps of the golden angle keep any number of hues far apart.
     parts = colorsys.hls_to_rgb(number * 0.381966 % 1, 0.4 + 0.08 * (number % 3), 0.6)
     return "#" + bytes(round(255 * part) for part in parts).hex()

@@ -6,19 +6,12 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from ctg_tasks.analysis.rows import Leaderboard, Row
-from ctg_tasks.analysis.slices import (
-    Breaking,
-    Collapse,
-    Lengths,
-    Slices,
-)
+from ctg_tasks.analysis.slices import Breaking, Collapse, Lengths, Slices
 from ctg_tasks.core.notes import Note
-from ctg_tasks.metrics.catalog import METRICS
-from ctg_tasks.output.answers import FAILED, OUTCOMES, PASSED
-from ctg_tasks.output.html.answers import MENDED, RETRIED, Tally
+from ctg_tasks.output.explanations import FAILED, OUTCOMES, PASSED
+from ctg_tasks.output.html.answer_data import MENDED, RETRIED, Tally
 from ctg_tasks.output.html.charts import colours_of
 from ctg_tasks.output.overview import short_names
-from ctg_tasks.runs.identity import Identity
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.stats.estimate import Estimate
 
@@ -31,19 +24,17 @@ class Models:
         uses = Counter(short.values())
         # A model has several rows when its runs do not compare, and each needs its own name.
         self.names = {
-            row: short[row] + f" [group {number}]" * (uses[short[row]] > 1)
+            row: f"{short[row]} [group {number}]" if uses[short[row]] > 1 else short[row]
             for number, group in enumerate(board.groups, 1)
             for row in group.rows
         }
         self.colours = colours_of([row.identity for row in board.rows])
 
-    def names_of(self, series: list[Identity]) -> dict[Identity, str]:
-        return {row.identity: name for row, name in short_names([*map(Row, series)]).items()}
-
 
 @dataclass
 class Entry:
-    """One task of one row. Without samples, `tally` is None."""
+    """What the page shows of one task of one row. Without samples, `tally` is None. The last four
+    fields are set after ranking, and `number` is the entry's index among all entries."""
 
     run: TaskRun
     estimates: dict[str, Estimate]
@@ -58,14 +49,10 @@ class Entry:
     colour: str = field(init=False)
     number: int = field(init=False)
 
-    @property
-    def score(self) -> Estimate:
-        return self.estimates[self.run.deciding_metric]
-
 
 @dataclass
 class Block:
-    """Runs of one task that compare. `variant` counts from 1, or is 0 if there is no other."""
+    """Runs of one task that compare. `variant` counts the task's blocks, or is 0 if it has one."""
 
     entries: list[Entry]
     variant: int
@@ -74,28 +61,23 @@ class Block:
 
     @property
     def run(self) -> TaskRun:
-        """Stands for them all in task, signature and settings. The others may be samples of it."""
+        """The largest run, which stands for them all. The others may be samples of it."""
         return max((entry.run for entry in self.entries), key=lambda run: run.record.size)
 
     @property
     def title(self) -> str:
-        return self.task_title + f", setup {self.variant}" * bool(self.variant)
+        return f"{self.task_title}, setup {self.variant}" if self.variant else self.task_title
 
     @property
     def key(self) -> str:
-        return self.run.task + f"-{self.variant}" * bool(self.variant)
-
-    @property
-    def score_title(self) -> str:
-        return METRICS[self.run.deciding_metric].title
+        return f"{self.run.task}-{self.variant}" if self.variant else self.run.task
 
     @property
     def peculiarities(self) -> list[Note]:
         """How these runs depart from the standard, or else from the first variant."""
-        own, first = self.run.conditions, self.first_variant.conditions
-        if own.departures or self.variant < 2:
-            return list(own.departures)
-        return [change] if (change := own.signature_change(first)) else []
+        conditions = self.run.conditions
+        change = conditions.signature_change(self.first_variant.conditions)
+        return list(conditions.departures) or ([change] if change else [])
 
     @property
     def metrics(self) -> list[str]:
@@ -103,28 +85,27 @@ class Block:
 
 
 def blocks_of(entries: list[Entry], titles: dict[str, str]) -> list[Block]:
-    """In order of task, with controls after the tasks that they are a baseline for."""
+    """Group the entries into blocks, in order of task, with the control tasks last."""
     tasks: dict[str, dict[object, list[Entry]]] = {}
     for entry in sorted(entries, key=lambda entry: (entry.run.is_control, entry.run.task)):
         # The signature adds the models behind the neural metrics to the conditions.
         setup = entry.run.conditions, entry.run.record.signature
         tasks.setdefault(entry.run.task, {}).setdefault(setup, []).append(entry)
-    return [
-        Block(
-            alike,
-            variant if len(setups) > 1 else 0,
-            next(iter(setups.values()))[0].run,
-            titles[task],
-        )
-        for task, setups in tasks.items()
-        for variant, alike in enumerate(setups.values(), 1)
-    ]
+    blocks = []
+    for task, setups in tasks.items():
+        first_variant = next(iter(setups.values()))[0].run
+        for number, members in enumerate(setups.values(), 1):
+            blocks.append(
+                Block(members, number if len(setups) > 1 else 0, first_variant, titles[task])
+            )
+    return blocks
 
 
-def failings_of(entries: list[Entry]) -> Iterator[tuple[Entry, int, int, Counter[str]]]:
-    """For each model: one of its entries, its failures, its answers, and the reasons."""
-    for _, group in groupby((entry for entry in entries if entry.tally), lambda e: e.row):
-        own = list(group)
-        counts = sum((entry.tally.counts() for entry in own if entry.tally), Counter[str]())
+def failures_by_model(entries: list[Entry]) -> Iterator[tuple[Entry, int, int, Counter[str]]]:
+    """For each model, yield one of its entries, its numbers of failures and of answers, and the
+    count of each reason for failing."""
+    for _, group in groupby((entry for entry in entries if entry.tally), lambda entry: entry.row):
+        of_model = list(group)
+        counts = sum((entry.tally.counts() for entry in of_model if entry.tally), Counter[str]())
         outcomes = {name: counts.pop(name, 0) for name in (*OUTCOMES, RETRIED, MENDED)}
-        yield own[0], outcomes[FAILED], outcomes[FAILED] + outcomes[PASSED], counts
+        yield of_model[0], outcomes[FAILED], outcomes[FAILED] + outcomes[PASSED], counts

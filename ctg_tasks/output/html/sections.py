@@ -1,18 +1,22 @@
-"""The page's tables and charts of several runs: by slice of the prompts, and by training step."""
+"""The page's tables and charts of several runs: by slice, by training step, and by retry."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
 
+from ctg_tasks.analysis.retrying import TurnFigures, turn_figures
 from ctg_tasks.analysis.rows import Leaderboard, Row
 from ctg_tasks.analysis.slices import ANALYSES, Analysis, Key, Slices
 from ctg_tasks.analysis.steps import Course
 from ctg_tasks.metrics.catalog import METRICS
-from ctg_tasks.output.answers import FAILED, parser_of
+from ctg_tasks.output.explanations import FAILED, parser_of
 from ctg_tasks.output.html import cells
-from ctg_tasks.output.html.charts import Series, answers_link, line_chart, series_of
+from ctg_tasks.output.html.charts import Series, answers_link, training_runs_of
 from ctg_tasks.output.html.entries import Block, Entry, Models
-from ctg_tasks.output.overview import some_names, titles_of
+from ctg_tasks.output.overview import short_names, some_names, titles_of
 from ctg_tasks.runs.identity import Identity
+from ctg_tasks.runs.retries import Retries
 from ctg_tasks.stats.estimate import Figure
 from ctg_tasks.tasks.shipped.relations import ceilings
 
@@ -45,32 +49,32 @@ class Breakdown:
         return list(next(iter(self.slices.values())).figures)
 
     def figure(self, entry: Entry, key: Key, metric: str) -> Figure | None:
-        own = entry.slices.get(self.analysis.name, {})
-        return own[key].figures.get(metric) if key in own else None
+        slices = entry.slices.get(self.analysis.name, {})
+        return slices[key].figures.get(metric) if key in slices else None
 
     def lines(self, metric: str) -> list[Series]:
+        """A line for each model that has the metric. Only slices by a number make a chart."""
         if not self.analysis.is_numeric or len(self.slices) < 2:
             return []
         return [
-            _by_slice(entry, self.analysis, {int(k): v.figures[metric] for k, v in slices.items()})
+            _line(entry, self.analysis, {int(k): v.figures[metric] for k, v in slices.items()})
             for entry in self.block.entries
             if (slices := entry.slices.get(self.analysis.name))
             and metric in next(iter(slices.values())).figures
         ]
 
-    def chart(self, metric: str) -> str:
-        return line_chart(self.lines(metric), self.analysis.title, METRICS[metric].title, True)
 
-
-def _by_slice(entry: Entry, analysis: Analysis, points: Mapping[int, Figure]) -> Series:
-    own = {"model": entry.label, "task": entry.run.task}
-    links = {x: answers_link(**own, slice=analysis.label(x)) for x in points}
+def _line(entry: Entry, analysis: Analysis, points: Mapping[int, Figure]) -> Series:
+    """Make a chart's line, each point of which links to the answers in its slice."""
+    filters = {"model": entry.label, "task": entry.run.task}
+    links = {x: answers_link(**filters, slice=analysis.label(x)) for x in points}
     return Series(entry.label, entry.colour, points, links)
 
 
 def length_lines(block: Block) -> list[Series]:
+    """A line for each model, of the lengths that it wrote against those asked for."""
     (analysis,) = (one for one in ANALYSES if one.name == "requested")
-    return [_by_slice(e, analysis, e.lengths.written) for e in block.entries if e.lengths]
+    return [_line(e, analysis, e.lengths.written) for e in block.entries if e.lengths]
 
 
 def breakdowns(blocks: list[Block]) -> dict[str, list[Breakdown]]:
@@ -98,6 +102,7 @@ class TrainingRun:
 
     @property
     def best(self) -> int | None:
+        """The best step, or None unless at least two steps have a score."""
         return self.course.best if len(self.course.scored) > 1 else None
 
     def line(self, points: Mapping[int, Figure], task: str = "") -> Series:
@@ -105,20 +110,21 @@ class TrainingRun:
         return Series(self.label, self.colour, points, links, self.best)
 
     @property
-    def score(self) -> str:
+    def best_score(self) -> str:
         is_rate = cells.is_rate(self.course.columns[0][1])
         return cells.number(self.course.scores[self.course.best].value, is_rate)
 
     @property
     def ties(self) -> str:
+        """A sentence on the steps that cannot be told from the best."""
         tied = [f"{step:,}" for step in self.course.tied]
         if not tied:
             return "It beats every other."
-        return f"It cannot be told from step{'s' * (len(tied) > 1)} {some_names(tied)}."
+        return f"It cannot be told from {'steps' if len(tied) > 1 else 'step'} {some_names(tied)}."
 
     def falls(self) -> Iterator[tuple[str, str, list[tuple[int, str, str]]]]:
-        """Each task that fell after the best step: its title, its figure at that step, and each
-        step below it with its figure and a link to the prompts that it lost."""
+        """For each task that fell after the best step, yield its title, its figure at that step,
+        and each worse step with its figure and a link to the prompts that the step lost."""
         best, runs = self.course.best, self.course.runs[self.course.best]
         for task, steps in self.course.falls_after_best(0).items():
             column = task, runs[task].deciding_metric
@@ -141,52 +147,64 @@ class TrainingPlot:
     block: Block | None
     lines: list[Series]
 
-    @property
-    def chart(self) -> str:
-        return line_chart(self.lines, "Training step", self.y_name, self.is_rate)
 
-
-def courses_of(board: Leaderboard, entries: list[Entry], models: Models) -> list[TrainingRun]:
-    """Nothing, unless some model was scored at two steps."""
-    series = series_of([row.identity for row in board.rows if row.identity.step is not None])
-    if len(set(series.values())) == len(series):
+def training_runs(board: Leaderboard, entries: list[Entry], models: Models) -> list[TrainingRun]:
+    """Group the checkpoints into training runs. There are none unless some run has two steps."""
+    run_of = training_runs_of([row.identity for row in board.rows if row.identity.step is not None])
+    if len(set(run_of.values())) == len(run_of):
         return []
-    estimates = {entry.run: entry.score for entry in entries}
-    labels, courses = models.names_of(list(dict.fromkeys(series.values()))), []
+    estimates = {entry.run: entry.estimates[entry.run.deciding_metric] for entry in entries}
+    short = short_names([Row(identity) for identity in dict.fromkeys(run_of.values())])
+    labels, found = {row.identity: name for row, name in short.items()}, []
     for number, group in enumerate(board.groups, 1):
-        members: dict[Identity, dict[int, Row]] = {}
+        checkpoints: dict[Identity, dict[int, Row]] = {}
         for row in sorted(group.rows, key=lambda row: row.identity.sort_key):
             if row.identity.step is not None:
-                members.setdefault(series[row.identity], {})[row.identity.step] = row
-        for name, rows in members.items():
+                checkpoints.setdefault(run_of[row.identity], {})[row.identity.step] = row
+        for identity, rows in checkpoints.items():
             runs = (run for row in rows.values() for run in row.runs.values())
-            course = Course(runs, estimates.__getitem__)
-            if set(course.columns) == set(group.ranked_by) and rows[course.best].rank:
+            course = Course(runs, lambda run: estimates[run])
+            best = rows[course.best]
+            if set(course.columns) == set(group.ranked_by) and best.rank:
                 # The page's table may hold other models too, and a pair gets one verdict.
-                tied = rows[course.best].tied_with
-                course.tied = [step for step, row in rows.items() if row in tied]
-            names, colour = {n: models.names[row] for n, row in rows.items()}, models.colours[name]
-            courses.append(TrainingRun(labels[name], colour, number, rows, names, course))
-    return courses
+                course.tied = [step for step, row in rows.items() if row in best.tied_with]
+            names = {step: models.names[row] for step, row in rows.items()}
+            colour = models.colours[identity]
+            found.append(TrainingRun(labels[identity], colour, number, rows, names, course))
+    return found
 
 
-def training_plots(courses: list[TrainingRun], blocks: list[Block]) -> list[TrainingPlot]:
-    plots, groups = [], sorted({course.group for course in courses})
+def training_plots(trainings: list[TrainingRun], blocks: list[Block]) -> list[TrainingPlot]:
+    """A plot of each group's overall score, if that has several tasks, and one of each block."""
+    plots, groups = [], sorted({training.group for training in trainings})
     for group in groups:
         lines = [
-            c.line({step: Figure.of(c.course.scores[step]) for step in c.course.scored})
-            for c in courses
-            if c.group == group and len(c.course.columns) > 1
+            t.line({step: Figure.of(t.course.scores[step]) for step in t.course.scored})
+            for t in trainings
+            if t.group == group and len(t.course.columns) > 1
         ]
-        title = "Overall score" + f", group {group}" * (len(groups) > 1)
+        title = f"Overall score, group {group}" if len(groups) > 1 else "Overall score"
         plots.append(TrainingPlot(title, "Score", True, None, lines))
     for block in blocks:
-        runs = {entry.row: entry.run for entry in block.entries}
         metric, lines = block.run.deciding_metric, []
-        for course in courses:
-            points = {n: runs[r].figures[metric] for n, r in course.rows.items() if r in runs}
-            lines += [course.line(points, block.run.task)] * bool(points)
-        plots.append(
-            TrainingPlot(block.title, block.score_title, cells.is_rate(metric), block, lines)
-        )
+        runs = {entry.row: entry.run for entry in block.entries}
+        for training in trainings:
+            if points := {
+                n: runs[r].figures[metric] for n, r in training.rows.items() if r in runs
+            }:
+                lines.append(training.line(points, block.run.task))
+        y_name, is_rate = METRICS[metric].title, cells.is_rate(metric)
+        plots.append(TrainingPlot(block.title, y_name, is_rate, block, lines))
     return [plot for plot in plots if plot.lines]
+
+
+def retry_tables(entries: list[Entry]) -> Iterator[tuple[Entry, list[TurnFigures]]]:
+    """Yield a table for each retried task of a job, and one for all its tasks. Each comes with an
+    entry of that job, which names the model."""
+    by_job: dict[Path, tuple[Entry, list[Retries]]] = {}
+    for entry in entries:
+        if entry.tally and entry.tally.retries:
+            by_job.setdefault(entry.run.path, (entry, []))[1].append(entry.tally.retries)
+    for entry, retries in by_job.values():
+        for _, rows in groupby(turn_figures(retries), lambda row: row.task):
+            yield entry, list(rows)

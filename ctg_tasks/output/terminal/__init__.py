@@ -46,19 +46,18 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
 
 
 def emit(text: str, output: Path | None) -> None:
-    if output is None:
-        left = memoryview(text.encode())
-        try:
-            sys.stdout.flush()
-            while left:  # an unbuffered stream may take only a part, and raise nothing
-                left = left[sys.stdout.buffer.write(left) :]
-            sys.stdout.buffer.flush()
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise CTGError(
-                f"The output is incomplete ({error.strerror}). Check the disk."
-            ) from None
-    else:
+    """Write a command's result to the file, or else to standard output, whole or with an error."""
+    if output is not None:
         write_atomically(output, text.encode())
         say(f"Wrote {output}")
+        return
+    unwritten = memoryview(text.encode())
+    try:
+        sys.stdout.flush()
+        while unwritten:  # an unbuffered stream may take only a part, and raise nothing
+            unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise CTGError(f"The output is incomplete ({error.strerror}). Check the disk.") from None

@@ -19,6 +19,7 @@ def _headline(verdict: Verdict) -> Text:
 
 
 def show_verdict(out: Console, place: str, reading: response.Text, verdict: Verdict) -> None:
+    """Print the verdict, the response and what was removed from it. `place` is its file's line."""
     flags = f"  [{', '.join(sorted(verdict.flags))}]" if verdict.flags else ""
     if place:
         out.print(plain(place, "dim"), soft_wrap=True)

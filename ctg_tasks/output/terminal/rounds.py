@@ -10,6 +10,7 @@ _TOO_FEW = "These tasks have too few prompts to decide."
 
 
 def progress(now: Round, names: Mapping[str, str]) -> str:
+    """Word one round's line: the score so far, or the leader's least certain lead."""
     (leader, score), *others = now.scores.items()
     state = f"{shown(score.value)} ± {_points(now.precision)}"
     if others:
@@ -25,16 +26,16 @@ def progress(now: Round, names: Mapping[str, str]) -> str:
 
 
 def verdict(last: Round, goal: Goal, names: Mapping[str, str]) -> str:
-    """`names` has every model that took part."""
+    """Word what the last round showed, and what it cost. `names` has every model that took part."""
     (leader, score), *others = last.scores.items()
     if isinstance(goal, Precision):
         found = f"{names[leader]} scores {shown(score.value)} ({_interval(score, '%')})."
-        short = f" The prompts ran out before ±{_points(goal.points)} points."
-        found += short * (last.ending is Ending.TOO_FEW_PROMPTS)
+        if last.ending is Ending.TOO_FEW_PROMPTS:
+            found += f" The prompts ran out before ±{_points(goal.points)} points."
     elif len(names) == 2:
-        found = _of_two(last, names[leader], names[others[0][0]], goal.tolerance)
+        found = _verdict_on_two(last, names[leader], names[others[0][0]], goal.tolerance)
     elif last.ending is Ending.DECIDED:
-        margin = f", or within {_points(goal.tolerance)} points of it" * bool(goal.tolerance)
+        margin = f", or within {_points(goal.tolerance)} points of it" if goal.tolerance else ""
         found = f"{names[leader]} is the best{margin}."
     else:
         close = some_names([names[model] for model, _ in others if model not in last.dropped])
@@ -42,7 +43,7 @@ def verdict(last: Round, goal: Goal, names: Mapping[str, str]) -> str:
     return f"{found} That took {last.tokens:,.0f} tokens, about {last.share:.0%} of the full cost."
 
 
-def _of_two(last: Round, first: str, second: str, tolerance: float) -> str:
+def _verdict_on_two(last: Round, first: str, second: str, tolerance: float) -> str:
     (lead,) = last.leads.values()
     size = f"{_points(lead.value)} points ({_interval(lead)})"
     if last.dropped:
@@ -55,6 +56,7 @@ def _of_two(last: Round, first: str, second: str, tolerance: float) -> str:
 
 
 def _points(share: float) -> str:
+    """Format a share as percentage points: 0.031 gives "3.1"."""
     return shown(share).removesuffix("%")
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ctg_tasks.constraints.base import KINDS
-from ctg_tasks.output.html import answers
+from ctg_tasks.output.html import answer_data
 from ctg_tasks.results import report
 from tests.output.html.models import save_suite
 from tests.output.html.pages import chart
@@ -282,7 +282,7 @@ def test_the_sample_shrinks_to_its_budget_and_the_totals_stay(visit, tmp_path, m
     for model in ("a", "b"):
         save_run(tmp_path, lambda rule, doc: f"{FILLER} " * 150, "ctg_quick_order", model=model)
     path = tmp_path / "report.html"
-    monkeypatch.setattr(answers, "BYTES_IN_ALL", 50_000)
+    monkeypatch.setattr(answer_data, "MAX_BYTES", 50_000)
     report(tmp_path, path)
     page = visit(path)
     assert 35_000 < len(page.text_content("#answer-data").encode()) < 51_000

@@ -1,4 +1,4 @@
-"""How an answer is sorted and worded for a reader, in the report and in `ctg show`."""
+"""What the report and `ctg show` say about one answer: its outcome, the reason, and its text."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from ctg_tasks.constraints.base import CAUSES
 from ctg_tasks.core.verdict import FAULTS, UNUSABLE
 from ctg_tasks.io.display import printable
 from ctg_tasks.metrics.outcomes import Outcome
-from ctg_tasks.output.marking import LAYOUT, Piece, beyond_opening, marked_response, reading_of
+from ctg_tasks.output.marking import LAYOUT, Piece, marked_response, reread, words_after_opening
 from ctg_tasks.runs.samples import Sample
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.signature import split_signature
@@ -20,48 +20,54 @@ from ctg_tasks.tasks.shipped.relations import TRUSTED_CEILING, ceilings
 OutcomeName = Literal["passed", "failed", "unsound", "cut-off", "unusable"]
 OUTCOMES: tuple[str, ...] = get_args(OutcomeName)
 PASSED, FAILED, UNSOUND, CUT_OFF, NOT_USABLE = OUTCOMES
-LONGEST_FIELD = 2500
-MOST_REMOVALS = 8
+_MAX_FIELD_LENGTH = 2500
+_MAX_REMOVALS = 8
 _BADGES = {"multi_sentence": "several sentences", "echo": "repeats the prompt"}
 
 
 def outcomes_of(run: TaskRun, outcome: Outcome) -> tuple[str, ...]:
-    """An answer has passed or failed, and may be some of the others too."""
-    verdict = outcome.verdict
-    junk = (NOT_USABLE,) if not verdict.usable else (UNSOUND,) if verdict.fault else ()
-    return FAILED if run.failed(outcome) else PASSED, *junk, *(CUT_OFF,) * outcome.cut_off
+    """Name the answer's outcomes: first passed or failed, then any others that apply."""
+    names = [FAILED if run.failed(outcome) else PASSED]
+    if not outcome.verdict.usable:
+        names.append(NOT_USABLE)
+    elif outcome.verdict.fault:
+        names.append(UNSOUND)
+    return (*names, CUT_OFF) if outcome.cut_off else tuple(names)
 
 
 def reasons_of(run: TaskRun, outcome: Outcome) -> tuple[str, ...]:
-    """Why it failed, in words that many failures share."""
+    """Say why the answer failed, in words that many failures share, so that they can be counted."""
     verdict = outcome.verdict
     unsound = (FAULTS[verdict.fault],) if verdict.fault and verdict.usable else ()
     if run.kept(outcome):
         return unsound
     while verdict.parts and not verdict.cause:
-        verdict = min(verdict.parts, key=lambda part: part.passed)
+        verdict = next((part for part in verdict.parts if not part.passed), verdict.parts[0])
     if verdict.cause == "missing_word" and SEEN in outcome.tags:
         return "a word is not in the judged opening", *unsound
     if verdict.cause == "missing_word" and outcome.completion.ended_early:
         return "a word had not come when the story was ended", *unsound
     if verdict.cause:
         return CAUSES.get(verdict.cause, verdict.cause), *unsound
-    # A team's own kind may give no cause. Its reasons are grouped by what they share.
+    # A team's own kind may give no cause. Without quotations and numbers, its reasons are alike.
     return re.sub(r"\d+", "N", re.sub(r'"[^"]*"', '"…"', verdict.reason[:2000]))[:120], *unsound
 
 
 def badges_of(outcome: Outcome) -> list[str]:
+    """Short labels for the answer's flags and faults, such as "loop" or "cut off"."""
     verdict = outcome.verdict
-    noted = {*verdict.flags, outcome.degenerate, "cut_off" if outcome.cut_off else None}
-    noted |= {verdict.fault} - UNUSABLE.keys()
+    names = {*verdict.flags, outcome.degenerate, "cut_off" if outcome.cut_off else None}
+    if verdict.fault not in UNUSABLE:
+        names.add(verdict.fault)
     if outcome.completion.ended_early:  # by us, so its last sentence says nothing of the model
-        noted = noted - {"unfinished"} | {"ended early"}
-    return sorted({_BADGES.get(name, name.replace("_", " ")) for name in noted if name})
+        names = names - {"unfinished"} | {"ended early"}
+    return sorted({_BADGES.get(name, name.replace("_", " ")) for name in names if name})
 
 
 @dataclass(frozen=True)
-class Shown:
-    """`removed` has each text that was not scored, with the reason."""
+class Explanation:
+    """`removed` has each text that was not scored, with the reason. The report's cards.js reads
+    these fields by name."""
 
     passed: bool
     reason: str
@@ -71,18 +77,18 @@ class Shown:
     notes: list[str]
 
 
-def shown_answer(run: TaskRun, sample: Sample) -> Shown:
+def explain(run: TaskRun, sample: Sample) -> Explanation:
     outcome, cleanup = sample.outcome, run.record.settings.get("ctg_cleanup", True)
-    rules = list(_rules(json.loads(outcome.constraint)))
-    sentences, removed = reading_of(sample, cleanup)
-    reason, marks = beyond_opening(sample, cleanup) or (outcome.verdict.explanation, ())
-    named = {rule["sentence"] for rule in rules if isinstance(rule.get("sentence"), int)}
-    return Shown(
+    rules = list(_rule_and_parts(json.loads(outcome.constraint)))
+    sentences, removed = reread(sample, cleanup)
+    reason, marks = words_after_opening(sample, cleanup) or (outcome.verdict.explanation, ())
+    asked = {rule["sentence"] for rule in rules if isinstance(rule.get("sentence"), int)}
+    return Explanation(
         not run.failed(outcome),
         shortened(reason),
         list(map(shortened, badges_of(outcome))),
-        marked_response(sample.response, sentences, [*outcome.verdict.spans, *marks], named),
-        [(_excerpt(removal.text), removal.reason) for removal in removed[:MOST_REMOVALS]],
+        marked_response(sample.response, sentences, [*outcome.verdict.spans, *marks], asked),
+        [(_excerpt(removal.text), removal.reason) for removal in removed[:_MAX_REMOVALS]],
         list(_notes(run, outcome, rules, is_numbered=sentences is not None)),
     )
 
@@ -101,14 +107,17 @@ def _notes(
 
 
 def parser_of(run: TaskRun) -> str:
+    """The name of the parser in the run's signature, without its version."""
     return split_signature(run.record.signature).get("parser", "").rpartition("-")[0]
 
 
-def _rules(rule: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+def _rule_and_parts(rule: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    """Yield a constraint's JSON and that of all within it. A team's `parts` may be anything."""
     yield rule
-    parts = rule.get("parts")
-    for part in parts if isinstance(parts, list) else ():
-        yield from _rules(part) if isinstance(part, dict) else ()
+    if isinstance(parts := rule.get("parts"), list):
+        for part in parts:
+            if isinstance(part, dict):
+                yield from _rule_and_parts(part)
 
 
 def _excerpt(text: str) -> str:
@@ -117,6 +126,6 @@ def _excerpt(text: str) -> str:
 
 
 def shortened(text: str) -> str:
-    excess = len(text) - LONGEST_FIELD
+    excess = len(text) - _MAX_FIELD_LENGTH
     rest = f" [{excess:,} characters left out]" if excess > 0 else ""
-    return printable(text[:LONGEST_FIELD], LAYOUT) + rest
+    return printable(text[:_MAX_FIELD_LENGTH], LAYOUT) + rest

@@ -1,0 +1,131 @@
+"""From the runs' samples to the page's entries, on several cores if there are many."""
+
+import json
+import math
+from collections import defaultdict
+from functools import lru_cache
+
+from ctg_tasks.analysis import slices
+from ctg_tasks.analysis.ranking import ranked, sorting_columns
+from ctg_tasks.analysis.rows import Leaderboard, build_rows
+from ctg_tasks.analysis.slices import Case, Cases
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.notes import Code, Note
+from ctg_tasks.io.files import Paths
+from ctg_tasks.metrics.outcomes import Outcomes
+from ctg_tasks.output.html import charts
+from ctg_tasks.output.html.answer_data import PromptIndex, Tally
+from ctg_tasks.output.html.entries import Entry, Models
+from ctg_tasks.output.html.workers import parallel_map, worker_count
+from ctg_tasks.runs.reader import load_runs
+from ctg_tasks.runs.retries import Retries
+from ctg_tasks.runs.samples import estimate_of, estimates_of, read_samples
+from ctg_tasks.runs.task_run import TaskRun
+from ctg_tasks.scoring.judging import sweeping_seldom
+from ctg_tasks.stats.estimate import Estimate
+
+_parse_rule = lru_cache(maxsize=8192)(json.loads)
+
+
+def read_entries(paths: Paths, sort: str | None) -> tuple[Leaderboard, Models, list[Entry]]:
+    """Rank and analyse the runs, reading each samples file once for both. A damaged file is named
+    in the leaderboard's `skipped`, and its run is shown without samples."""
+    store = load_runs(paths)
+    rows = build_rows(store.runs)
+    sorting_columns(sort, rows)  # raises for a wrong `sort`, before the long work
+    runs = [run for row in rows for run in row.runs.values() if run.samples_path.exists()]
+    analysed = _analyse_in_parallel(runs, store.skipped)
+
+    def estimates(run: TaskRun, metrics: list[str]) -> dict[str, Estimate]:
+        if isinstance(entry := analysed[run], CTGError):
+            raise entry
+        is_known = all(metric in entry.estimates for metric in metrics)
+        return entry.estimates if is_known else estimates_of(run, metrics)
+
+    board, entries = ranked(store, sort, estimates), list[Entry]()
+    models = Models(board)
+    for row in board.rows:
+        for run in row.runs.values():
+            if isinstance(entry := analysed.get(run), CTGError):
+                why = Code.UNUSABLE_FILE(path=run.samples_path, error=entry)
+                if why not in board.skipped:  # ranking has noted the files that it needed
+                    board.skipped.append(why)
+                    row.remark(Code.UNREADABLE_SAMPLES(), [run.task])
+            if not isinstance(entry, Entry):
+                metric = run.deciding_metric
+                entry = Entry(run, {metric: estimate_of(run, metric, None)})
+            entry.row, entry.number = row, len(entries)
+            entry.label, entry.colour = models.names[row], models.colours[row.identity]
+            entries.append(entry)
+    return board, models, entries
+
+
+def _analyse_in_parallel(
+    runs: list[TaskRun], skipped: list[Note]
+) -> dict[TaskRun, Entry | CTGError]:
+    """Give each worker a batch of one task's runs, so that it indexes their prompts only once."""
+    workers, by_task = worker_count(runs), defaultdict[str, list[TaskRun]](list)
+    for run in runs:
+        by_task[run.task].append(run)
+    batches = []
+    for task_runs in sorted(by_task.values(), key=lambda runs: -runs[0].record.size):
+        size = math.ceil(len(task_runs) / workers)
+        batches += [task_runs[start : start + size] for start in range(0, len(task_runs), size)]
+    results = parallel_map(_analyse_batch, [(b,) for b in batches], workers, "Analysing samples")
+    charts.vega_lite_script()  # takes seconds the first time, so cache it while the workers run
+    indexes, analysed = defaultdict[str, PromptIndex](PromptIndex), {}
+    for batch, (entries, notes) in zip(batches, results, strict=True):
+        skipped += notes
+        for run, entry in zip(batch, entries, strict=True):
+            analysed[run] = entry
+            if isinstance(entry, Entry) and entry.tally:
+                entry.run = run  # a worker sends back a copy, and runs are compared by identity
+                entry.tally.renumber(indexes[run.task])
+    return analysed
+
+
+@sweeping_seldom(1_000_000)  # all of a run's samples
+def _analyse_batch(runs: list[TaskRun]) -> tuple[list[Entry | CTGError], list[Note]]:
+    """Return each run's entry or error, and notes on the files of retries that were skipped."""
+    prompts, entries, skipped = PromptIndex(), list[Entry | CTGError](), list[Note]()
+    for run in runs:
+        try:
+            entries.append(_analyse_run(run, prompts, skipped))
+        except CTGError as error:
+            entries.append(error)
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            entries.append(CTGError(f"{run.samples_path}: is damaged ({error!r:.80})."))
+    return entries, skipped
+
+
+def _analyse_run(run: TaskRun, prompts: PromptIndex, skipped: list[Note]) -> Entry:
+    samples, by_kind = read_samples(run), defaultdict[str, list[Case]](list)
+    try:
+        retries = Retries.of(run, samples) if run.retries_path.exists() else None
+    except CTGError as error:
+        retries = None
+        skipped.append(Code.UNUSABLE_FILE(path=run.retries_path, error=error))
+    for sample in samples:
+        rule = _parse_rule(sample.outcome.constraint)
+        by_kind[rule["kind"]].append(Case(rule, sample.outcome, sample.prompt))
+    cases = {kind: Cases(rows) for kind, rows in by_kind.items()}
+    if len(cases) == 1:  # reuse what the slices compute
+        outcomes = next(iter(cases.values())).outcomes
+    else:
+        outcomes = Outcomes(sample.outcome for sample in samples)
+    if parts := slices.parts_of(by_kind["all_of"]):
+        cases[slices.PART] = Cases(parts)
+    estimates = {m: estimate_of(run, m, outcomes) for m in {run.deciding_metric, run.headline}}
+    tally = Tally(run, samples, prompts, retries)
+    entry = Entry(run, estimates, tally=tally, example=samples[0].prompt[:300])
+    # After a checker failed, the run has no figures, and no part of it may have any.
+    is_scored = not all(math.isnan(figure.value) for figure in run.figures.values())
+    for analysis in (analysis for analysis in slices.ANALYSES if analysis.kind in cases):
+        if found := analysis.slices(cases[analysis.kind], is_scored, run.record.shows):
+            entry.slices[analysis.name] = found
+    if is_scored:
+        entry.lengths = slices.lengths_of(cases.get("sentence_length", Cases(())))
+        entry.breaking = slices.first_to_break(by_kind["all_of"])
+        if not run.record.is_sample:
+            entry.collapse = slices.collapse_of(cases.get("ordered_keywords", Cases(())))
+    return entry
