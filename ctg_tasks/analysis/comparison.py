@@ -243,7 +243,7 @@ def _compare_task(a: TaskRun, b: TaskRun, result: Comparison) -> dict[Column, Pa
     shared = [(sample, samples_b[key]) for key, sample in samples_a.items() if key in samples_b]
     result.flips += [_flip(b, x, y) for x, y in shared if b.flipped(x.outcome, y.outcome)]
     kept: Sequence[Collection[Sample]]
-    if same_prompts:
+    if same_prompts:  # as on a leaderboard, even if one run has more samples of each
         kept = [samples_a.values(), samples_b.values()]
     elif shared:
         kept = list(zip(*shared, strict=True))
@@ -266,10 +266,10 @@ def _compare_task(a: TaskRun, b: TaskRun, result: Comparison) -> dict[Column, Pa
     return pairs
 
 
-def _samples_by_key(run: TaskRun, notes: list[Note]) -> dict[str, Sample]:
+def _samples_by_key(run: TaskRun, notes: list[Note]) -> dict[tuple[str, int], Sample]:
     """Empty, with a note, if the samples file is missing or damaged."""
     try:
-        return {sample.outcome.id: sample for sample in read_samples(run)}
+        return {sample.outcome.key: sample for sample in read_samples(run)}
     except CTGError as error:
         notes.append(Code.UNPAIRED(task=run.task, error=error))
         return {}

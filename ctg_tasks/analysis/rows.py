@@ -11,6 +11,7 @@ from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.runs.identity import Identity
+from ctg_tasks.runs.migrations import is_same_answer
 from ctg_tasks.runs.record import OtherFigure
 from ctg_tasks.runs.samples import read_samples
 from ctg_tasks.runs.task_run import Conditions, TaskRun
@@ -191,16 +192,13 @@ def latest_runs(runs: Iterable[TaskRun]) -> list[TaskRun]:
 
 
 def _is_part_of(run: TaskRun, larger: TaskRun) -> bool:
-    one, other = run.record, larger.record
-    if (one.size, -one.ended_early) >= (other.size, -other.ended_early):
+    """Whether `larger` has every answer that `run` has, and more."""
+    if run.record.extent >= larger.record.extent:
         return False
     with suppress(CTGError, KeyError):
-        whole = {sample.outcome.id: sample.response for sample in read_samples(larger)}
-        return all(
-            text.startswith(part.response) if ended else text == part.response
-            for part in read_samples(run)
-            for text, ended in [(whole[part.outcome.id], part.outcome.completion.ended_early)]
-        )
+        whole = {sample.outcome.key: sample.outcome for sample in read_samples(larger)}
+        outcomes = (sample.outcome for sample in read_samples(run))
+        return all(is_same_answer(outcome, whole[outcome.key]) for outcome in outcomes)
     return False
 
 

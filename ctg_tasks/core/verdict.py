@@ -80,14 +80,15 @@ class Verdict:
 
     @property
     def succeeded(self) -> bool:
-        """It passed, and is not unsound."""
+        """The constraint holds and the answer is not junk. Every output calls this a pass."""
         return bool(self.passed) and not self.fault
 
     @property
     def explanation(self) -> str:
         """The `reason`, and the fault of an answer that passed."""
-        is_junk = self.passed and self.fault
-        return f"{self.reason}, but {FAULTS[str(self.fault)]}" if is_junk else self.reason
+        if self.passed and self.fault:
+            return f"{self.reason}, but {FAULTS[self.fault]}"
+        return self.reason
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict as JSON values."""

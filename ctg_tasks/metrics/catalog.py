@@ -10,25 +10,28 @@ import numpy as np
 
 from ctg_tasks.core.wording import counted, worded
 from ctg_tasks.metrics import diversity
-from ctg_tasks.metrics.outcomes import Outcome, Outcomes
+from ctg_tasks.metrics.outcomes import Outcome, Outcomes, numbered
 from ctg_tasks.stats.crossing import half_point
-from ctg_tasks.stats.estimate import NOISE, Estimate, Figure, Scale, from_sums, mean_of, undefined
+from ctg_tasks.stats.estimate import NOISE, Estimate, Figure, Scale, from_sums, undefined
 from ctg_tasks.tasks.shipped.stacks import RUNGS, SIZE
 
 # Both measured parsers reject more than two in five correct sentences with these.
 UNTRUSTED_RELATIONS = ("appos", "list", "parataxis")
 SOUND_SCORE, HELD = "sound_score", "constraints_held"
+# Each of these has its model in the signature, and cannot be computed again without that model.
+NEURAL = ("pbleurt", "perplexity")
 
 Compute = Callable[[Outcomes], Estimate]
 
 
 @dataclass(frozen=True)
 class Metric:
-    """`needs` names a measurement that each verdict must have for the metric to make sense.
+    """One figure that a task can report.
 
-    Tables show `words` in place of the values that it has.
-    A neural one has its model in the signature, and cannot be computed again without it.
-    One that `needs_groups` of answers is undefined on a sample of the task.
+    Attributes:
+        needs: A measurement that each verdict must have for the metric to make sense.
+        needs_groups: It compares the answers within a cluster, so a sample of the task lacks it.
+        words: What tables show in place of certain values, such as "over 24".
     """
 
     title: str
@@ -38,7 +41,6 @@ class Metric:
     higher_is_better: bool | None = True
     is_rate: bool = True
     is_difference: bool = False
-    is_neural: bool = False
     needs_groups: bool = False
     words: Mapping[float, str] = field(default_factory=dict)
 
@@ -49,19 +51,19 @@ class Metric:
 
 @dataclass(frozen=True)
 class Mean:
-    """The mean over prompts. Those for which `value` gives None do not count."""
+    """The mean of `value` over the outcomes. Those for which it gives None do not count."""
 
     value: Callable[[Outcome], float | None]
     scale: Scale = Scale.RATE
 
     def __call__(self, outcomes: Outcomes) -> Estimate:
         values = outcomes.values(self.value)
-        counts = ~np.isnan(values)
-        numbers = outcomes.cluster_numbers[counts]
-        return mean_of(outcomes.clusters, numbers, values[counts], self.scale)
+        is_counted = ~np.isnan(values)
+        return outcomes.mean(outcomes.cluster_indexes[is_counted], values[is_counted], self.scale)
 
 
 def _measured(name: str, scale: Scale = Scale.RATE) -> tuple[Compute, str]:
+    """A metric's `compute` and `needs`, for the mean of one of the verdicts' measurements."""
     return Mean(lambda row: row.verdict.measured[name], scale), name
 
 
@@ -78,6 +80,7 @@ def _passed_where(tag: str, wanted: int) -> Compute:
 
 
 def _named_arm(name: str) -> Compute:
+    """The mean of a measurement over the prompts that name the relation."""
     return Mean(lambda row: None if row.is_control else row.verdict.measured[name])
 
 
@@ -87,58 +90,60 @@ def _trusted_lc(row: Outcome) -> float | None:
 
 
 def _under_all_templates(outcomes: Outcomes) -> Estimate:
-    """Over the orders that were asked in every template, if there are several."""
-    passes: dict[tuple[str, str], list[bool]] = {}
+    """The share of orders that pass in every template. It needs several, and all of them asked."""
+    passes: dict[tuple[str, str, int], list[bool]] = {}
     for row in outcomes.rows:
-        passes.setdefault((row.cluster, row.constraint), []).append(row.verdict.passed)
-    count = len({row.tags.get("template") for row in outcomes.rows})
-    whole = {key: all(passed) for key, passed in passes.items() if len(passed) == count > 1}
-    numbers = [outcomes.number_of[cluster] for cluster, _ in whole]
-    return mean_of(outcomes.clusters, numbers, list(whole.values()), Scale.RATE)
+        passes.setdefault((row.cluster, row.constraint, row.sample), []).append(row.verdict.passed)
+    templates = len({row.tags.get("template") for row in outcomes.rows})
+    whole = {key: all(passed) for key, passed in passes.items() if len(passed) == templates > 1}
+    indexes = outcomes.indexes_of(cluster for cluster, *_ in whole)
+    return outcomes.mean(indexes, list(whole.values()), Scale.RATE)
 
 
 def _delta(name: str) -> Compute:
-    """The arm that names the relation minus the one that does not, over complete pairs."""
+    """The prompt that names the relation minus its control, where a cluster has both."""
 
     def compute(outcomes: Outcomes) -> Estimate:
-        arms = {(row.cluster, row.tags.get("arm")): row.verdict.measured for row in outcomes.rows}
-        changes = {
-            outcomes.number_of[cluster]: measured[name] - arms[cluster, "control"][name]
-            for (cluster, arm), measured in arms.items()
-            if arm == "named" and (cluster, "control") in arms
-        }
-        values = list(changes.values())
-        return mean_of(outcomes.clusters, list(changes), values, Scale.RATE_DIFFERENCE)
+        controls = {(r.cluster, r.sample): r.verdict for r in outcomes.rows if r.is_control}
+        clusters, changes = [], []
+        for row in outcomes.rows:
+            control = controls.get((row.cluster, row.sample))
+            if row.tags.get("arm") == "named" and control is not None:
+                clusters.append(row.cluster)
+                changes.append(row.verdict.measured[name] - control.measured[name])
+        return outcomes.mean(outcomes.indexes_of(clusters), changes, Scale.RATE_DIFFERENCE)
 
     return compute
 
 
 def _pearson(outcomes: Outcomes) -> Estimate:
-    """Produced against requested length, over the answers that have the sentence."""
+    """The correlation of written with requested length, over the answers that have the sentence."""
     rows = [row for row in outcomes.rows if row.verdict.measured["length"] is not None]
-    x, y = (
-        np.array([row.verdict.measured[name] for row in rows], dtype=float)
-        for name in ("requested", "length")
-    )
+    x = np.array([row.verdict.measured["requested"] for row in rows], dtype=float)
+    y = np.array([row.verdict.measured["length"] for row in rows], dtype=float)
 
     def correlation(n: Any, x: Any, y: Any, xx: Any, yy: Any, xy: Any) -> Any:
+        """From sums, so that the jackknife can leave each cluster out by subtracting."""
         spread = (n * xx - x * x) * (n * yy - y * y)
         return np.where(spread > NOISE, (n * xy - x * y) / np.sqrt(spread), np.nan).clip(-1, 1)
 
-    numbers = [outcomes.number_of[row.cluster] for row in rows]
+    indexes = outcomes.indexes_of(row.cluster for row in rows)
     columns = [x, y, x * x, y * y, x * y]
-    return from_sums(outcomes.clusters, numbers, columns, correlation, Scale.CORRELATION)
+    return from_sums(outcomes.clusters, indexes, columns, correlation, Scale.CORRELATION)
 
 
 _OFF_THE_LADDER = {0.0: f"under {RUNGS[0]}", float(RUNGS[-1]): f"over {RUNGS[-1]}"}
 
 
 def _constraints_held(outcomes: Outcomes) -> Estimate:
-    rungs = [row.tags.get(SIZE) for row in outcomes.rows]
+    rungs = np.array([row.tags.get(SIZE) for row in outcomes.rows])
     if set(rungs) != set(RUNGS):
         return undefined(Scale.POSITIVE)
-    passed = [row.verdict.succeeded for row in outcomes.rows]
-    held = half_point(outcomes.clusters, outcomes.cluster_numbers, np.array(rungs), passed)
+    # The fit takes its observations to be independent, so a prompt's samples are averaged first.
+    prompts = numbered(row.id for row in outcomes.rows)
+    _, first, samples = np.unique(prompts, return_index=True, return_counts=True)
+    rates = np.bincount(prompts, [row.verdict.succeeded for row in outcomes.rows]) / samples
+    held = half_point(outcomes.clusters, outcomes.cluster_indexes[first], rungs[first], rates)
     return replace(held, value=worded(held.value, _OFF_THE_LADDER))
 
 
@@ -146,12 +151,10 @@ def _perplexity(outcomes: Outcomes) -> Estimate:
     from ctg_tasks.metrics.neural_models import load_language_model  # late: it imports torch
 
     rows = [row for row in outcomes.rows if row.verdict.usable]
-    scores = load_language_model(outcomes.settings.perplexity_model).score(
-        [(row.answer,) for row in rows]
-    )
-    numbers = [outcomes.number_of[row.cluster] for row in rows]
-    values = [scores[row.answer,] for row in rows]
-    return mean_of(outcomes.clusters, numbers, values, Scale.POSITIVE)
+    model = load_language_model(outcomes.settings.perplexity_model)
+    scores = model.score((row.answer,) for row in rows)
+    indexes = outcomes.indexes_of(row.cluster for row in rows)
+    return outcomes.mean(indexes, [scores[row.answer,] for row in rows], Scale.POSITIVE)
 
 
 _PASSED = Mean(lambda row: row.verdict.passed)
@@ -266,11 +269,11 @@ METRICS: dict[str, Metric] = {
     ),
     "pbleurt": _lower_is_better(
         "Likeness (BLEURT)", "How alike one set's answers are in meaning.",
-        diversity.pbleurt, is_rate=False, is_neural=True, needs_groups=True,
+        diversity.pbleurt, is_rate=False, needs_groups=True,
     ),
     "perplexity": _lower_is_better(
         "Perplexity", "How surprising a language model finds the text.",
-        _perplexity, is_rate=False, is_neural=True,
+        _perplexity, is_rate=False,
     ),
     "parts_passed": Metric(
         "Constraints kept", "The mean share of a prompt's constraints kept.",
@@ -284,7 +287,7 @@ METRICS: dict[str, Metric] = {
         for n in RUNGS
     },
     HELD: Metric(
-        "Constraints held", "The number of constraints at which sound passes fall to one half.",
+        "Constraints held", "How many constraints the model can keep at once, half of the time.",
         _constraints_held, "parts_passed", is_rate=False, words=_OFF_THE_LADDER,
     ),
     **{
@@ -294,12 +297,9 @@ METRICS: dict[str, Metric] = {
         for n in (5, 6, 7, 8)
     },
 }  # fmt: skip
-NEURAL = tuple(name for name, metric in METRICS.items() if metric.is_neural)
-# What is known of a story that was ended once it could earn nothing.
-KNOWN_EARLY = SOUND_SCORE, "csr", "invalid_rate", "pearson", "sentence_missing_rate"
 
 
 def credit_for(headline: str) -> Mean | None:
-    """What each answer earns by a headline, if that is a mean of such credit."""
+    """The headline's `Mean`, whose `value` is what one answer earns. None if it is no such mean."""
     metric = METRICS["csr" if headline == SOUND_SCORE else headline]
     return metric.compute if metric.higher_is_better and isinstance(metric.compute, Mean) else None

@@ -1,6 +1,7 @@
 """How much a model's answers differ from one another.
 
-BLEU is sacreBLEU's for every ordered pair in a group, with the n-grams extracted only once.
+BLEU is sacreBLEU's for every ordered pair in a group. It is computed here with arrays, since
+`ordered_commongen` has 635,904 such pairs.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,8 +12,8 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from ctg_tasks.metrics.outcomes import Outcomes, numbered, template_of
-from ctg_tasks.stats.estimate import Estimate, Floats, Scale, jackknife, mean_of, undefined
+from ctg_tasks.metrics.outcomes import Outcomes, diversity_group, numbered
+from ctg_tasks.stats.estimate import Estimate, Floats, Scale, jackknife, undefined
 from ctg_tasks.text.words import answer_words
 
 ORDERS = 4
@@ -88,7 +89,10 @@ def pairwise_bleu(groups: Sequence[Sequence[Sentence]]) -> list[Floats]:
 
 
 def _matches(tokens: Ints, lengths: Ints, group_of: Ints) -> Iterator[tuple[Ints, Ints, Ints]]:
-    """For each order, the pairs of sentences with n-grams in common, and their clipped counts."""
+    """For each order n, the pairs of one group's sentences that share n-grams, and how many.
+
+    All the sentences' `tokens` lie end to end. A count is clipped, as BLEU's is.
+    """
     from scipy.sparse import csr_matrix
 
     sentence_at = np.repeat(np.arange(len(lengths)), lengths)
@@ -99,7 +103,8 @@ def _matches(tokens: Ints, lengths: Ints, group_of: Ints) -> Iterator[tuple[Ints
         starts = starts[fits]
         if not len(starts):
             return
-        # An n-gram is a shorter one and a token. Equal ones end up together, by sentence.
+        # An n-gram's code joins the number of its first n - 1 tokens (or of its group) to its last
+        # token. Sorting brings equal n-grams together, in order of sentence.
         codes = grams[fits] << 32 | tokens[starts + order]
         by_code = np.argsort(codes, kind="stable")
         starts, codes = starts[by_code], codes[by_code]
@@ -115,6 +120,7 @@ def _matches(tokens: Ints, lengths: Ints, group_of: Ints) -> Iterator[tuple[Ints
 
 
 def _bleu(matches: Floats, lengths: Ints, reference_lengths: Ints) -> Floats:
+    """Each pair's BLEU, from its `matches` of each order and its two sentences' lengths."""
     totals = lengths - np.arange(ORDERS)[:, None]
     counted = totals > 0  # the effective order: a short sentence has no long n-grams
     # Exponential smoothing: each order with no match counts half of the one before.
@@ -126,67 +132,74 @@ def _bleu(matches: Floats, lengths: Ints, reference_lengths: Ints) -> Floats:
 
 
 def groups_with_pairs(outcomes: Outcomes) -> tuple[list[int], list[list[str]]]:
-    """The cluster number and the answers of each group that has at least two."""
+    """The cluster's index and the answers of each group that has at least two."""
     groups = {key: answers for key, answers in outcomes.answer_groups.items() if len(answers) > 1}
-    return [cluster for cluster, _ in groups], list(groups.values())
+    return outcomes.indexes_of(cluster for cluster, _ in groups), list(groups.values())
 
 
 def pbleu(outcomes: Outcomes) -> Estimate:
     tokenize = Tokenizer()
-    numbers, groups = groups_with_pairs(outcomes)
+    cluster_indexes, groups = groups_with_pairs(outcomes)
     scores = mean_pairwise_bleu(list(map(tokenize, answers)) for answers in groups)
-    return mean_of(outcomes.clusters, numbers, scores, Scale.POSITIVE)
+    return outcomes.mean(cluster_indexes, scores, Scale.POSITIVE)
 
 
 def pbleurt(outcomes: Outcomes) -> Estimate:
-    from ctg_tasks.metrics.neural_models import load_pair_scorer
+    from ctg_tasks.metrics.neural_models import load_pair_scorer  # late: it imports torch
 
-    numbers, groups = groups_with_pairs(outcomes)
+    cluster_indexes, groups = groups_with_pairs(outcomes)
     pairs = (pair for answers in groups for pair in permutations(answers, 2))
     scores = load_pair_scorer(outcomes.settings.bleurt_model).score(pairs)
     means = [fmean(scores[pair] for pair in permutations(answers, 2)) for answers in groups]
-    return mean_of(outcomes.clusters, numbers, means, Scale.ANY)
+    return outcomes.mean(cluster_indexes, means, Scale.ANY)
 
 
 _ANSWER, _IS_USABLE = attrgetter("answer"), attrgetter("verdict.usable")
 
 
 def distinct_2(outcomes: Outcomes) -> Estimate:
-    places = np.flatnonzero(outcomes.values(_IS_USABLE))
-    words = [answer_words(outcomes.rows[place].answer) for place in places.tolist()]
+    usable = np.flatnonzero(outcomes.values(_IS_USABLE))
+    words = [answer_words(outcomes.rows[index].answer) for index in usable.tolist()]
     pairs = numbered(chain.from_iterable(map(pairwise, words)))
-    counts = np.array([max(0, len(own) - 1) for own in words], np.intp)
-    return _unique_share(outcomes, places.repeat(counts), pairs)
+    pairs_per_answer = np.array([max(0, len(own) - 1) for own in words], np.intp)
+    return _distinct_share(outcomes, pairs, usable.repeat(pairs_per_answer))
 
 
 def diverse_rate(outcomes: Outcomes) -> Estimate:
-    places = np.flatnonzero(outcomes.values(_IS_USABLE))
-    return _unique_share(outcomes, places, outcomes.codes(_ANSWER)[places])
+    usable = np.flatnonzero(outcomes.values(_IS_USABLE))
+    return _distinct_share(outcomes, outcomes.codes(_ANSWER)[usable], usable)
 
 
-def _unique_share(outcomes: Outcomes, places: Ints, units: Ints) -> Estimate:
-    """Unique units over all units, for each template and then averaged. `places` has each one's
-    row."""
+def _distinct_share(outcomes: Outcomes, units: Ints, rows: Ints) -> Estimate:
+    """Distinct units over all units, within each `diversity_group` and then averaged.
+
+    A unit is an answer or a pair of words, as a number. `rows` has the row that each is from.
+    """
     if not len(units):
         return undefined(Scale.RATE)
-    templates, clusters = outcomes.codes(template_of)[places], outcomes.cluster_numbers[places]
-    shape, kinds = (templates.max() + 1, len(outcomes.clusters)), units.max() + 1
-    cells = np.ravel_multi_index((templates, clusters), shape)
+    groups, clusters = outcomes.codes(diversity_group)[rows], outcomes.cluster_indexes[rows]
+    shape, vocabulary = (groups.max() + 1, len(outcomes.clusters)), units.max() + 1
+    cells = np.ravel_multi_index((groups, clusters), shape)
 
-    def counted(own: Ints) -> Ints:
-        return np.bincount(own, minlength=np.prod(shape)).reshape(shape)
+    def table_of(own_cells: Ints) -> Ints:
+        return np.bincount(own_cells, minlength=np.prod(shape)).reshape(shape)
 
-    # Leaving a cluster out removes just those units that no other cluster has.
-    _, first = np.unique(cells * kinds + units, return_index=True)
-    _, found, owners = np.unique((templates * kinds + units)[first], True, return_counts=True)
-    totals, own = counted(cells), counted(cells[first[found[owners == 1]]])
-    unique = counted(cells[first[found]]).sum(axis=1, keepdims=True)
-    present = np.flatnonzero(totals.sum(axis=0))
+    # Keep each unit once for each cell, then once for each group, counting its clusters.
+    _, in_cell = np.unique(cells * vocabulary + units, return_index=True)
+    group_units = (groups * vocabulary + units)[in_cell]
+    _, in_group, cluster_counts = np.unique(group_units, return_index=True, return_counts=True)
+    first_cells, totals = cells[in_cell[in_group]], table_of(cells)
+    distinct = table_of(first_cells).sum(axis=1, keepdims=True)
     total = totals.sum(axis=1, keepdims=True)
+    # Leaving a cluster out removes just those distinct units that no other cluster has.
+    exclusive = table_of(first_cells[cluster_counts == 1])
+    present = np.flatnonzero(totals.sum(axis=0))
     # The first column is the figure itself, and the others are without one cluster each.
-    tops = np.hstack([unique, (unique - own)[:, present]])
-    bottoms = np.hstack([total, (total - totals)[:, present]])
+    numerators = np.hstack([distinct, (distinct - exclusive)[:, present]])
+    denominators = np.hstack([total, (total - totals)[:, present]])
     with np.errstate(invalid="ignore"):
-        shares = (tops / np.maximum(bottoms, 1)).sum(axis=0) / (bottoms > 0).sum(axis=0)
-    names = [outcomes.clusters[number] for number in present]
-    return jackknife(shares[0], shares[1:], names, Scale.RATE, int(total.sum()))
+        sums = (numerators / np.maximum(denominators, 1)).sum(axis=0)
+        shares = sums / (denominators > 0).sum(axis=0)
+    names = [outcomes.clusters[index] for index in present]
+    size = max(len(names), len(units) // outcomes.samples_per_prompt)
+    return jackknife(shares[0], shares[1:], names, Scale.RATE, size)

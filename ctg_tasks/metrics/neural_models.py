@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,15 +17,20 @@ from ctg_tasks.core.errors import CTGError
 logger = logging.getLogger(__name__)
 
 Texts = tuple[str, ...]
+_PADDING = -100  # the target that cross_entropy ignores
 
 
 class _Scorer(ABC):
-    """It waits in main memory, so that the model under test has the GPU while it generates."""
+    """A model that gives texts a score. Loading it checks that it suits the metric.
+
+    It waits in main memory, so that the model under test has the GPU while it generates.
+    """
 
     metric: str
     setting: str
     auto_class: Any
     batch_tokens: int
+    test_batch: Sequence[Texts]
 
     def __init__(self, name: str) -> None:
         try:
@@ -38,7 +43,9 @@ class _Scorer(ABC):
             positions = getattr(self.model.config, "max_position_embeddings", None) or 1024
             self.max_length = min(positions, self.tokenizer.model_max_length, 4096)
             self.model.eval()
-            self._try_out()
+            self._check_model()
+            with torch.inference_mode():
+                self._score_batch(self.test_batch, "cpu")
         except Exception as error:
             cause = str(error).strip().partition("\n")[0]
             raise CTGError(
@@ -91,26 +98,25 @@ class _Scorer(ABC):
             start += size
 
     @abstractmethod
-    def _try_out(self) -> None: ...
+    def _check_model(self) -> None: ...
 
     @abstractmethod
-    def _score_batch(self, batch: list[Texts], device: str) -> list[float]: ...
+    def _score_batch(self, batch: Sequence[Texts], device: str) -> list[float]: ...
 
 
 class LanguageModel(_Scorer):
     metric, setting = "perplexity", "ctg_perplexity_model"
     auto_class = transformers.AutoModelForCausalLM
     batch_tokens = 1024  # each token has a row of logits as long as the vocabulary
+    test_batch = (("A test.",),)
 
-    def _try_out(self) -> None:
+    def _check_model(self) -> None:
         start = self.tokenizer.bos_token_id
         self._start = self.tokenizer.eos_token_id if start is None else start
         if self._start is None:
             raise ValueError("it has no start token, so it is not a causal language model")
-        with torch.inference_mode():
-            self._score_batch([("A test.",)], "cpu")
 
-    def _score_batch(self, batch: list[Texts], device: str) -> list[float]:
+    def _score_batch(self, batch: Sequence[Texts], device: str) -> list[float]:
         encoded = self.tokenizer(
             [text for (text,) in batch],
             add_special_tokens=False,
@@ -119,11 +125,11 @@ class LanguageModel(_Scorer):
         )["input_ids"]
         # The start token lets the first word be scored too.
         rows = [torch.tensor([self._start, *tokens]) for tokens in encoded]
-        padded = torch.nn.utils.rnn.pad_sequence(rows, True, -100).to(device)
+        padded = torch.nn.utils.rnn.pad_sequence(rows, True, _PADDING).to(device)
         mask = padded >= 0
         logits = self.model(input_ids=padded.clamp(min=0), attention_mask=mask.long()).logits
         targets = padded.roll(-1, dims=1)
-        targets[:, -1] = -100
+        targets[:, -1] = _PADDING
         losses = torch.nn.functional.cross_entropy(
             logits.flatten(0, 1), targets.flatten(), reduction="none"
         ).view_as(targets)
@@ -135,14 +141,13 @@ class PairScorer(_Scorer):
     metric, setting = "pbleurt", "ctg_bleurt_model"
     auto_class = transformers.AutoModelForSequenceClassification
     batch_tokens = 4096
+    test_batch = (("A test.", "Another."), ("A", "B"))
 
-    def _try_out(self) -> None:
+    def _check_model(self) -> None:
         if (outputs := self.model.config.num_labels) != 1:
             raise ValueError(f"it is a classifier with {outputs} outputs, and BLEURT has one")
-        with torch.inference_mode():
-            self._score_batch([("A test.", "Another."), ("A", "B")], "cpu")
 
-    def _score_batch(self, batch: list[Texts], device: str) -> list[float]:
+    def _score_batch(self, batch: Sequence[Texts], device: str) -> list[float]:
         references, candidates = map(list, zip(*batch, strict=True))
         encoded = self.tokenizer(
             references,

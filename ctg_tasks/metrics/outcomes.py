@@ -2,28 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from copy import copy
+from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.core.verdict import Verdict
-
-Column = TypeVar("Column", bound=NDArray[Any])
+from ctg_tasks.stats.estimate import Estimate, Scale, mean_of
 
 
 @dataclass(slots=True)
 class Outcome:
-    """One prompt's result. It holds plain data only, since it travels between processes.
+    """The result of one answer to one prompt. It is plain data, since it goes between processes.
 
-    `constraint` is JSON. `cut_off` is an estimate unless `completion` has it, and `degenerate`
-    names the kind of emptiness that the response has. `sound_score` is None for a prompt that
-    does not count in it.
+    Attributes:
+        id: The prompt's id.
+        constraint: As JSON.
+        cut_off: The token limit ended it. This is an estimate unless `completion` says so too.
+        degenerate: How the answer is junk, if it is, such as "loop".
+        sound_score: None for a prompt that does not count in that metric.
+        sample: Which of the answers to this prompt it is, counting from 0.
     """
 
     id: str
@@ -36,6 +39,12 @@ class Outcome:
     cut_off: bool = False
     degenerate: str | None = None
     sound_score: float | None = None
+    sample: int = 0
+
+    @property
+    def key(self) -> tuple[str, int]:
+        """Unique within a run of a task, and equal for the outcomes that two runs are paired by."""
+        return self.id, self.sample
 
     @property
     def is_control(self) -> bool:
@@ -44,69 +53,69 @@ class Outcome:
 
 
 class Outcomes:
-    """A task's results in order of id, so that no figure depends on who scored what."""
+    """A task's outcomes in order of their keys, so that no figure depends on who scored what.
+
+    An outcome that comes twice counts once. A prompt's samples all have that prompt's cluster, so
+    more of them never count as more prompts.
+    """
 
     def __init__(self, outcomes: Iterable[Outcome], settings: Settings | None = None) -> None:
-        by_id = {outcome.id: outcome for outcome in outcomes}
-        self.rows = [by_id[name] for name in sorted(by_id)]
+        by_key = {outcome.key: outcome for outcome in outcomes}
+        self.rows = [by_key[key] for key in sorted(by_key)]
+        self.samples_per_prompt = len({sample for _, sample in by_key}) or 1
         self.clusters = sorted({row.cluster for row in self.rows})
-        self.number_of = {name: number for number, name in enumerate(self.clusters)}
+        self._index_of = {name: index for index, name in enumerate(self.clusters)}
+        self.cluster_indexes = np.array([self._index_of[r.cluster] for r in self.rows], np.intp)
         self.settings = settings or Settings()
-        self._columns: dict[object, Any] = {}
+        # A `part` shares the columns of the whole. That takes a fifth off the report's time.
+        self._all_rows = self.rows
+        self._selection: NDArray[np.intp] | slice = slice(None)
+        self._columns: dict[object, NDArray[Any]] = {}
 
-    def values(self, value: Callable[[Outcome], float | None]) -> NDArray[np.float64]:
-        """Each row's, with NaN for None. They are worked out once, for all of its parts too."""
-        return self._column(value, lambda rows: np.array([*map(value, rows)], float))
+    def part(self, indexes: NDArray[np.intp]) -> "Outcomes":
+        """The rows at these ascending indexes of the whole. It keeps all the `clusters`."""
+        part = copy(self)
+        part.rows = [self._all_rows[index] for index in indexes.tolist()]
+        part.cluster_indexes = self.cluster_indexes[indexes]
+        part._selection = indexes  # noqa: SLF001
+        return part
 
-    def codes(self, key: Callable[[Outcome], Hashable]) -> NDArray[np.intp]:
-        """For each row, a number that it shares with the rows that have its key."""
-        return self._column(key, lambda rows: numbered(map(key, rows)))
+    def values(self, value_of: Callable[[Outcome], float | None]) -> NDArray[np.float64]:
+        """Each row's value, with NaN for None."""
+        if value_of not in self._columns:
+            self._columns[value_of] = np.array(list(map(value_of, self._all_rows)), float)
+        return self._columns[value_of][self._selection]
+
+    def codes(self, key_of: Callable[[Outcome], Hashable]) -> NDArray[np.intp]:
+        """For each row, a number that it shares with the rows that have an equal key."""
+        if key_of not in self._columns:
+            self._columns[key_of] = numbered(map(key_of, self._all_rows))
+        return self._columns[key_of][self._selection]
+
+    def indexes_of(self, clusters: Iterable[str]) -> list[int]:
+        return [self._index_of[name] for name in clusters]
+
+    def mean(self, cluster_indexes: ArrayLike, values: ArrayLike, scale: Scale) -> Estimate:
+        """The mean of values that each belong to a cluster. Its `size` counts a prompt once."""
+        mean = mean_of(self.clusters, cluster_indexes, values, scale)
+        return replace(mean, size=max(len(mean.clusters), mean.size // self.samples_per_prompt))
 
     @property
-    def cluster_numbers(self) -> NDArray[np.intp]:
-        number_of = self.number_of
-        return self._column(
-            "cluster", lambda rows: np.array([number_of[row.cluster] for row in rows], np.intp)
-        )
-
-    def part(self, places: NDArray[np.intp]) -> "Outcomes":
-        """The rows at these rising places. It keeps all the `clusters`."""
-        return _Part(self, places)
-
-    def _column(self, name: object, make: Callable[[list[Outcome]], Column]) -> Column:
-        if name not in self._columns:
-            self._columns[name] = make(self.rows)
-        return cast(Column, self._columns[name])
-
-    @cached_property
-    def answer_groups(self) -> dict[tuple[int, str | int], list[str]]:
-        """The usable answers for each cluster number and template."""
-        groups: dict[tuple[int, str | int], list[str]] = {}
+    def answer_groups(self) -> dict[tuple[str, Hashable], list[str]]:
+        """The usable answers for each cluster and `diversity_group`."""
+        groups: dict[tuple[str, Hashable], list[str]] = {}
         for row in self.rows:
             if row.verdict.usable:
-                key = (self.number_of[row.cluster], template_of(row))
-                groups.setdefault(key, []).append(row.answer)
+                groups.setdefault((row.cluster, diversity_group(row)), []).append(row.answer)
         return groups
 
 
-class _Part(Outcomes):
-    def __init__(self, whole: Outcomes, places: NDArray[np.intp]) -> None:
-        self.clusters, self.number_of = whole.clusters, whole.number_of
-        self.settings, self._whole, self._places = whole.settings, whole, places
-
-    @cached_property
-    def rows(self) -> list[Outcome]:  # type: ignore[override]
-        return [self._whole.rows[place] for place in self._places.tolist()]
-
-    def _column(self, name: object, make: Callable[[list[Outcome]], Column]) -> Column:
-        return cast(Column, self._whole._column(name, make)[self._places])  # noqa: SLF001
-
-
-def template_of(row: Outcome) -> str | int:
-    return row.tags.get("template", 0)
+def diversity_group(row: Outcome) -> Hashable:
+    """Diversity is that of answers to different prompts: of one template and one sample number."""
+    return row.tags.get("template", 0), row.sample
 
 
 def numbered(keys: Iterable[Hashable]) -> NDArray[np.intp]:
-    """Equal keys get one number, and the numbers have no gaps."""
+    """A number for each key. Equal keys get the same one, and the numbers have no gaps."""
     numbers = defaultdict[Hashable, int](count().__next__)
-    return np.fromiter(map(numbers.__getitem__, keys), np.intp)
+    return np.fromiter(map(numbers.__getitem__, keys), np.intp)  # runs for every word pair

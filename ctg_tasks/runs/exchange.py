@@ -41,8 +41,8 @@ def export(
     rows: list[dict[str, Any]] = []
     for definition in Catalog(as_paths(include_path)).definitions(tasks):
         # A mistake in a team's suite must show before anyone generates. Ours need no parser yet.
-        own = not is_shipped(definition)
-        suite = prepare(definition, given)[0] if own else load_suite(definition, given)
+        is_ours = is_shipped(definition)
+        suite = load_suite(definition, given) if is_ours else prepare(definition, given)[0]
         for item, doc in zip(suite.items, suite.docs[:limit], strict=False):
             tokens = suite.limits.of(item.tags)
             row: dict[str, Any] = {"task": suite.name, **doc, "max_new_tokens": tokens}
@@ -98,16 +98,15 @@ def score(
             logger.warning(warning)
     if output is not None:
         config = JobConfig(model="external", model_args={"model": name})
-        save_scored(
-            Path(output), SavedRun(model_name=name, date=time.time(), config=config), scored
-        )
+        job = SavedRun(model_name=name, date=time.time(), config=config)
+        save_scored(Path(output), job, scored)
     return {task.name: task.figures for task, *_ in scored}
 
 
 def _matched(
     records: list[Record], suites: list[Suite], path: str, partial: bool
 ) -> dict[str, dict[str, Completion]]:
-    """Each task's responses by id."""
+    """Each task's responses by id. It raises with the ids that are missing or do not fit."""
     prompts = {suite.name: {item.id: item for item in suite.items} for suite in suites}
     responses: dict[str, dict[str, Completion]] = {name: {} for name in prompts}
     faults: dict[str, list[str]] = {}
@@ -125,7 +124,7 @@ def _matched(
             fault = 'in several tasks, with no "task" column to tell which'
         elif task != owners[0] and task in shipped_files():
             fault = f"from the task {task}"
-        elif prompt and not _holds(prompt, prompts[owners[0]][name]):
+        elif prompt and not _is_prompt_of(prompt, prompts[owners[0]][name]):
             fault = "given with another prompt, so from another task or other settings"
         elif name in responses[owners[0]]:
             fault = "repeated"
@@ -139,9 +138,8 @@ def _matched(
     if missing and partial and not faults:
         logger.warning("%s: %s", path, _describe("missing, and are left out", missing))
     elif missing or faults:
-        problems = [
-            _describe(*entry) for entry in {**faults, "missing": missing}.items() if entry[1]
-        ]
+        ids_by_fault = faults | {"missing": missing}
+        problems = [_describe(fault, ids) for fault, ids in ids_by_fault.items() if ids]
         remedy = (
             "Name the tasks and settings of the export, and give each of its ids once."
             if faults
@@ -151,13 +149,13 @@ def _matched(
     return responses
 
 
-def _holds(sent: str, item: Item) -> bool:
-    """What was sent may have a chat template around our prompt, but no other examples."""
+def _is_prompt_of(sent: str, item: Item) -> bool:
+    """Whether `sent` is the item's prompt. It may have a chat template, but no other examples."""
     sent = " ".join(sent.split())
     parts = [item.prompt, *(example.answer for example in item.examples)]
     ours = " ".join(as_completion(item).split())
-    has_others = sent.startswith("Task: ") and sent.count(" Answer: ") > ours.count(" Answer: ")
-    return all(" ".join(part.split()) in sent for part in parts) and not has_others
+    has_more_shots = sent.startswith("Task: ") and sent.count(" Answer: ") > ours.count(" Answer: ")
+    return all(" ".join(part.split()) in sent for part in parts) and not has_more_shots
 
 
 def _describe(fault: str, ids: list[str]) -> str:

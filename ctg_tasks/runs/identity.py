@@ -17,6 +17,7 @@ _SECRET_NAME = re.compile(
 )
 _TOKENIZERS_TOKEN = re.compile(r"(?:bos|eos|eot|pad|unk|sep|cls|mask|start|end|stop|prefix)_token")
 _DIGEST = re.compile(r"#[0-9a-f]{12}")
+# Settings whose text is never a secret.
 _SAFE_TEXT = {
     "until",
     "stop",
@@ -38,36 +39,36 @@ def is_secret(name: object, value: object) -> bool:
 
 
 def redacted(value: Any) -> Any:
-    """As it is, but without its secrets."""
+    """The value without the entries that are named like secrets, and without secrets in URLs."""
     if isinstance(value, Mapping):
         return {name: redacted(part) for name, part in value.items() if not is_secret(name, part)}
     return without_secrets(value) if isinstance(value, str) else value
 
 
 def public_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """What is safe to copy. Any other text becomes a digest, which still tells runs apart."""
-    return _kept(settings, keep_text=False)
+    """Settings that are safe to save. Unknown text becomes a digest, which tells runs apart."""
+    return _safe_settings(settings, keep_text=False)
 
 
 def printable_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """For the user's own terminal: all but what is named like a secret."""
-    return _kept(settings, keep_text=True)
+    """Settings for the user's own terminal: all but those that are named like secrets."""
+    return _safe_settings(settings, keep_text=True)
 
 
-def _kept(settings: Mapping[str, Any], keep_text: bool) -> dict[str, Any]:
+def _safe_settings(settings: Mapping[str, Any], keep_text: bool) -> dict[str, Any]:
     kept = {
-        name: value if name in _SAFE_TEXT else _value(value, keep_text)
+        name: value if name in _SAFE_TEXT else _safe_value(value, keep_text)
         for name, value in settings.items()
         if not is_secret(name, value)
     }
     return {name: value for name, value in kept.items() if value != {}}
 
 
-def _value(value: Any, keep_text: bool) -> Any:
+def _safe_value(value: Any, keep_text: bool) -> Any:
     if isinstance(value, Mapping):
-        return _kept(value, keep_text)
+        return _safe_settings(value, keep_text)
     if isinstance(value, list | tuple):
-        return [_value(element, keep_text) for element in value]
+        return [_safe_value(element, keep_text) for element in value]
     if value is None or isinstance(value, int | float):
         return value
     text = without_secrets(str(value))
@@ -135,6 +136,7 @@ class Identity:
 
 
 def as_arguments(args: Mapping[str, Any] | str | None) -> dict[str, Any]:
+    """lm-eval's `model_args` as a dict. They may come as "name=value,name=value"."""
     if isinstance(args, str):
         pairs = (entry.partition("=") for entry in args.split(",") if entry)
         return {key.strip(): value for key, _, value in pairs}
@@ -142,11 +144,12 @@ def as_arguments(args: Mapping[str, Any] | str | None) -> dict[str, Any]:
 
 
 def deciding_arguments(args: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that could change an answer."""
+    """The model's arguments that could change an answer, without secrets."""
     return printable_settings({k: v for k, v in args.items() if k not in _CHANGE_NO_ANSWER})
 
 
 def known_model_args(args: Mapping[str, Any] | str | None) -> dict[str, Any]:
+    """The model's arguments that we read, which are the only ones that are safe to save."""
     known = {}
     for key, value in as_arguments(args).items():
         if key in _KNOWN_ARGS and value not in (None, ""):
@@ -156,7 +159,8 @@ def known_model_args(args: Mapping[str, Any] | str | None) -> dict[str, Any]:
 
 
 def first_of(args: Mapping[str, Any], names: tuple[str, ...]) -> str:
-    return str(next(filter(None, map(args.get, names)), ""))
+    """The value of the first of these arguments that is set, or an empty string."""
+    return next((str(args[name]) for name in names if args.get(name)), "")
 
 
 def weights_name(args: Mapping[str, Any]) -> str:
@@ -164,6 +168,7 @@ def weights_name(args: Mapping[str, Any]) -> str:
 
 
 def split_step(name: str) -> tuple[str, int | None]:
+    """From "out/checkpoint-500" to ("out", 500). Any other name has no step."""
     name = name.removeprefix("./").rstrip("/\\") or name
     found = _CHECKPOINT.fullmatch(name)
     return (found[1] or ".", int(found[2])) if found else (name, None)
@@ -176,7 +181,7 @@ def location_of(name: str) -> str:
 
 
 def identity_of(args: Mapping[str, Any], model_name: str, backend: str) -> Identity:
-    """As the arguments give it, and so with no chat template."""
+    """The model's identity as far as its arguments give it, which is without a chat template."""
     named = weights_name(args) or model_name or backend or "unnamed"
     # lm-eval takes `model_name` from one of these arguments, so any other was put there by a user.
     if first_of(args, _NAMING_ARGS) and model_name not in ("", "None", *map(str, args.values())):

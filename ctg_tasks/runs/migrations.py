@@ -2,9 +2,12 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ctg_tasks.core.wording import counted
+from ctg_tasks.metrics.catalog import SOUND_SCORE
+from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.runs.identity import known_model_args, location_of, weights_name
 from ctg_tasks.scoring.judging import with_request_details
 from ctg_tasks.tasks.catalog import role_by_name
@@ -33,7 +36,7 @@ _OLD_REASONS = re.compile(
 
 
 def upgraded_record(results: Mapping[str, Any], task: str) -> dict[str, Any]:
-    """A task's `metadata.ctg`."""
+    """A task's `metadata.ctg`, with the fields that its release did not save."""
     record = dict(results["configs"][task]["metadata"]["ctg"])
     # Release 0.1.0 saved none of these.
     if "role" not in record:
@@ -48,15 +51,15 @@ def upgraded_record(results: Mapping[str, Any], task: str) -> dict[str, Any]:
 def upgraded_verdict(
     sample: Mapping[str, Any], headline: str, limits: TokenLimits, drops_reasoning: bool
 ) -> dict[str, Any]:
-    """A sample's verdict, with its `generation`."""
+    """A sample's verdict, with the `cause` and `generation` that releases up to 0.2.0 lacked."""
     verdict: dict[str, Any] = sample[headline]
     if "cause" in verdict:
         return verdict
     _add_cause(verdict)
     sent = sample.get("arguments", {}).get("gen_args_0", {})
     generation = verdict.setdefault("generation", {})
-    got_all = generation.get("in_reasoning") and not limits.reasoning
-    limit = limits.most if got_all else limits.of(json.loads(sample["doc"]["tags"]))
+    had_whole_limit = generation.get("in_reasoning") and not limits.reasoning
+    limit = limits.most if had_whole_limit else limits.of(json.loads(sample["doc"]["tags"]))
     generation["limit"] = sent.get("arg_1", {}).get("max_gen_toks") or limit
     if "in_reasoning" not in generation:  # 0.1.0 has only the prompt as it was sent
         text, prompt = sample["resps"][0][0], sent.get("arg_0")
@@ -77,3 +80,24 @@ def _add_cause(verdict: dict[str, Any]) -> None:
     else:
         found = _OLD_REASONS.search(verdict["reason"], 0, 2000)
         verdict["cause"] = found.lastgroup if found else ""
+
+
+# Release 0.3.0 ended a story once it seemed that it could earn nothing. The missing text cannot be
+# made up as the run is read, so these are the rules for such answers.
+KNOWN_IF_ENDED_EARLY = SOUND_SCORE, "csr", "invalid_rate", "pearson", "sentence_missing_rate"
+
+
+def is_same_answer(outcome: Outcome, whole: Outcome) -> bool:
+    """Whether two runs gave one prompt the same text, as far as the first was let go on."""
+    text, whole_text = outcome.completion.text, whole.completion.text
+    return whole_text.startswith(text) if outcome.completion.ended_early else whole_text == text
+
+
+def why_not_rescorable(rescored: Sequence[Outcome]) -> str | None:
+    """Says so if a story that was ended as failed passes by today's reading."""
+    if passing := [row for row in rescored if row.completion.ended_early and row.verdict.passed]:
+        return (
+            f"{counted(len(passing), 'answer')} that ended early as failed could pass now, and "
+            "only the rest of the text would tell. Run the model again."
+        )
+    return None

@@ -16,13 +16,15 @@ from ctg_tasks.runs.identity import location_of, split_step
 from ctg_tasks.runs.record import RUN_FORMAT, SavedRun, SavedTask, other_figures
 from ctg_tasks.runs.task_run import TaskRun, conditions_of, stamp_in
 
-MAX_RESULTS_MEGABYTES = 200
+_MOST_MEGABYTES = 200
+# A token limit that cut off no larger a share of the answers counts as having made no difference.
+_NEGLIGIBLE_SHARE = 0.02
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError)
 
 
 @dataclass
 class Store:
-    """`skipped` names each file that could not be used, with the reason."""
+    """The runs that were read. `skipped` names each file that could not be used, and why."""
 
     runs: list[TaskRun]
     skipped: list[Note]
@@ -31,7 +33,8 @@ class Store:
 def load_runs(paths: Paths) -> Store:
     """Every ctg task in the given folders or results files. Raises if there is none."""
     roots = as_paths(paths)
-    files = list(dict(pair for root in roots for pair in _files(root)).values())
+    by_real_path = {real: path for root in roots for real, path in _files(root)}
+    files = by_real_path.values()
     store = Store([], [])
     for path in (path for path in files if path.suffix == ".json"):
         try:
@@ -48,11 +51,11 @@ def load_runs(paths: Paths) -> Store:
         where = ", ".join(map(str, roots))
         remedy = "Give the folder of `lm_eval --output_path FOLDER --log_samples`."
         raise CTGError("\n".join([f"No ctg results are in {where}. {remedy}", *store.skipped[:20]]))
-    return Store(matched(store.runs), store.skipped)
+    return Store(_with_limits_joined(_with_bases_apart(_with_one_name(store.runs))), store.skipped)
 
 
 def _files(root: Path) -> Iterator[tuple[str, Path]]:
-    """Each with its real path, since folders may overlap."""
+    """Each file that is not hidden, after its real path, since the user's folders may overlap."""
     if not root.exists():
         raise CTGError(f"{root}: does not exist. Give the folder of `lm_eval --output_path`.")
     if root.is_file():
@@ -60,14 +63,20 @@ def _files(root: Path) -> Iterator[tuple[str, Path]]:
     seen = set()
     for folder, subfolders, names in os.walk(root, followlinks=True):
         real = os.path.realpath(folder)
-        subfolders[:] = [] if real in seen else sorted(n for n in subfolders if n[0] != ".")
+        # A link may lead back to a folder that has been walked.
+        subfolders[:] = [] if real in seen else _visible(subfolders)
         seen.add(real)
-        home = Path(folder)
-        yield from ((real + os.sep + n, home / n) for n in sorted(names) if n[0] != ".")
+        parent = Path(folder)
+        for name in _visible(names):
+            yield real + os.sep + name, parent / name
+
+
+def _visible(names: list[str]) -> list[str]:
+    return sorted(name for name in names if not name.startswith("."))
 
 
 def _read_results(path: Path) -> dict[str, Any]:
-    data = read_bytes(path, MAX_RESULTS_MEGABYTES)
+    data = read_bytes(path, _MOST_MEGABYTES)
     try:
         results = json.loads(data)
     except (ValueError, RecursionError):
@@ -78,6 +87,7 @@ def _read_results(path: Path) -> dict[str, Any]:
 
 
 def _task_runs(path: Path, skipped: list[Note]) -> list[TaskRun]:
+    """The ctg tasks of one results file. A damaged task is added to `skipped`."""
     results = _read_results(path)
     ours = [
         task
@@ -102,10 +112,8 @@ def _task_runs(path: Path, skipped: list[Note]) -> list[TaskRun]:
             damaged = f"{path}: its entry for {name} is damaged ({error!r:.80})."
             why = error if isinstance(error, CTGError) else damaged
             skipped.append(Code.UNUSABLE_FILE(path=path, error=why))
-    who = job.identity
-    return [
-        TaskRun(task, job, who, own, path) for task, own in zip(job.tasks, conditions, strict=True)
-    ]
+    who = job.identity  # which depends on all the tasks
+    return [TaskRun(t, job, who, own, path) for t, own in zip(job.tasks, conditions, strict=True)]
 
 
 def _saved_task(results: Mapping[str, Any], name: str, path: Path) -> SavedTask:
@@ -115,15 +123,8 @@ def _saved_task(results: Mapping[str, Any], name: str, path: Path) -> SavedTask:
     return SavedTask.from_results(results, name)
 
 
-NEXT_TO_NOTHING = 0.02
-
-
-def matched(runs: list[TaskRun]) -> list[TaskRun]:
-    return _with_limits_joined(_with_bases_apart(_with_one_name(runs)))
-
-
 def _with_one_name(runs: list[TaskRun]) -> list[TaskRun]:
-    """A local model keeps the path that its oldest run gave it, so a board's row stays its own."""
+    """Names every run of a local model as its oldest run does, so it keeps its row on a board."""
     first_name: dict[str, str] = {}
     names = {}
     for run in sorted(runs, key=lambda run: run.recency):
@@ -138,7 +139,7 @@ def _named(run: TaskRun, model: str) -> TaskRun:
 
 
 def _with_bases_apart(runs: list[TaskRun]) -> list[TaskRun]:
-    """One adapter on two base models is two models."""
+    """Adds the base model to an adapter's name, if the adapter was run on several bases."""
     bases: dict[str, set[object]] = {}
     for run in (run for run in runs if run.job.base):
         place = location_of(run.job.base)
@@ -153,26 +154,28 @@ def _with_bases_apart(runs: list[TaskRun]) -> list[TaskRun]:
 
 
 def _with_limits_joined(runs: list[TaskRun]) -> list[TaskRun]:
-    """Runs that their token limits left whole all count as having the most usual of them."""
+    """Lets runs compare that differ only in a token limit that cut off next to nothing.
+
+    They all get the generation settings of the most usual one as their `basis`.
+    """
     uses = Counter(run.conditions for run in runs)
-    kinds = {conditions: conditions.but_for_limit for conditions in uses}
-    whole = {run: (run.task, kinds[run.conditions]) for run in runs if _is_whole(run)}
+    without_limit = {conditions: conditions.without_token_limit for conditions in uses}
+    kinds = {run: (run.task, without_limit[run.conditions]) for run in runs if _had_room(run)}
     usual: dict[object, str] = {}
-    for run in sorted(
-        whole, key=lambda run: (len(run.conditions.departures), -uses[run.conditions])
-    ):
-        usual.setdefault(whole[run], run.conditions.generation)
+    for run in sorted(kinds, key=lambda r: (len(r.conditions.departures), -uses[r.conditions])):
+        usual.setdefault(kinds[run], run.conditions.generation)
     return [
-        replace(run, conditions=replace(run.conditions, basis=usual[whole[run]]))
-        if run in whole and usual[whole[run]] != run.conditions.basis
+        replace(run, conditions=replace(run.conditions, basis=usual[kinds[run]]))
+        if run in kinds and usual[kinds[run]] != run.conditions.basis
         else run
         for run in runs
     ]
 
 
-def _is_whole(run: TaskRun) -> bool:
+def _had_room(run: TaskRun) -> bool:
+    """Whether the token limit is known to have cut off next to none of the answers."""
     if "cut_off_rate" not in run.figures:
         return False
     # Where a back end does not say, an empty answer may be reasoning that used up the limit.
     unexplained = run.figures["invalid_rate"].value if run.record.tokens is None else 0
-    return run.figures["cut_off_rate"].value + unexplained <= NEXT_TO_NOTHING
+    return run.figures["cut_off_rate"].value + unexplained <= _NEGLIGIBLE_SHARE

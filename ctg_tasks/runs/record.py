@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from ctg_tasks.core.json_values import or_null, short_hash
 from ctg_tasks.core.settings import Settings
-from ctg_tasks.metrics.catalog import KNOWN_EARLY, METRICS, NEURAL
+from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.runs.identity import (
     ADAPTER_ARGS,
     BASE_ARGS,
@@ -22,7 +22,7 @@ from ctg_tasks.runs.identity import (
     weights_name,
     without_secrets,
 )
-from ctg_tasks.runs.migrations import upgraded_record
+from ctg_tasks.runs.migrations import KNOWN_IF_ENDED_EARLY, upgraded_record
 from ctg_tasks.scoring.judging import Summary
 from ctg_tasks.stats.estimate import Figure, Scale, undefined
 from ctg_tasks.tasks.catalog import shipped_files
@@ -35,8 +35,11 @@ KEPT_BENCHMARKS = "ctg_other_benchmarks"
 
 @dataclass(frozen=True)
 class OtherFigure:
-    """`metric` ends in any filter, as in "exact_match,strict-match". `setup` must be equal for
-    two figures to compare."""
+    """A figure of another benchmark that ran in the same lm-eval job.
+
+    `metric` ends in any filter, as in "exact_match,strict-match". `setup` must be equal for two
+    figures to compare.
+    """
 
     task: str
     metric: str
@@ -53,6 +56,7 @@ class OtherFigure:
 
 
 def other_figures(results: Mapping[str, Any], ours: Collection[str]) -> list[OtherFigure]:
+    """The figures of the tasks that are not `ours`, and those that a re-scored run has kept."""
     found: list[OtherFigure] = []
     # These are another program's entries, and an odd one must not cost us our own.
     with suppress(LookupError, TypeError, AttributeError):
@@ -73,17 +77,17 @@ def _figures(task: str, scores: Mapping[str, Any], results: Mapping[str, Any]) -
     setup = f"version {version}, {shots or 0} shots, {size} prompts"
     figures = []
     for key, value in scores.items():
-        name, _, chosen = key.partition(",")
-        if chosen and not name.endswith("_stderr") and _is_number(value):
-            error = scores.get(f"{name}_stderr,{chosen}")
-            is_better = (directions or {}).get(name) is not False
-            about = error if _is_number(error) else None, is_better, size, is_trial, setup
-            figures.append(OtherFigure(task, key.removesuffix(",none"), value, *about))
+        name, _, filter_name = key.partition(",")
+        if filter_name and not name.endswith("_stderr") and _is_number(value):
+            metric, error = key.removesuffix(",none"), scores.get(f"{name}_stderr,{filter_name}")
+            error = error if _is_number(error) else None
+            higher = (directions or {}).get(name) is not False
+            figures.append(OtherFigure(task, metric, value, error, higher, size, is_trial, setup))
     return figures
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, int | float) and value == value
+    return isinstance(value, int | float) and not math.isnan(value)
 
 
 RUN_FORMAT = 1
@@ -103,9 +107,11 @@ class SavedTask(BaseModel):
         location: The real path of a local model.
         prompts: A digest of the prompts' ids.
         sample_of: If they are a balanced sample of the task, a digest of all its ids.
-        ended_early: How many stories release 0.3.0 ended, once they seemed lost.
-        widening: What errors are multiplied by, since the answers decided when the run stopped.
-        clusters: How many each metric rests on.
+        extra_samples: How many answers it has beyond one for each prompt.
+        ended_early: How many answers were stopped before their end. See migrations.py.
+        widening: The factor on standard errors, since the answers decided when the run stopped.
+        sent: The different settings that a server was sent, and `rejected` those it refused.
+        clusters: How many clusters each metric rests on.
         influence: Each cluster's part in the error of a neural metric.
     """
 
@@ -137,6 +143,7 @@ class SavedTask(BaseModel):
     ended_early: int = 0
     widening: float = 1.0
     size: int = 0
+    extra_samples: int = 0
     tokens: int | None = None
     prompt_tokens: int | None = None
     reasoning_tokens: int | None = None
@@ -168,12 +175,11 @@ class SavedTask(BaseModel):
         record = upgraded_record(results, name)
         if lacking := {"prompts", "clusters", "settings", "default_generation"} - record.keys():
             raise KeyError(min(lacking))
-        figures = {
-            metric: METRICS[metric].worded(Figure(*map(_number, [value, low, high, error])))
-            for metric in record["metrics"]
-            for low, high in [record["intervals"][metric]]
-            for value, error in [(scores[f"{metric},none"], scores[f"{metric}_stderr,none"])]
-        }
+        figures = {}
+        for metric in record["metrics"]:
+            low, high = record["intervals"][metric]
+            numbers = scores[f"{metric},none"], low, high, scores[f"{metric}_stderr,none"]
+            figures[metric] = METRICS[metric].worded(Figure(*map(_number, numbers)))
         return cls(
             name=name,
             version=config["metadata"]["version"],
@@ -188,11 +194,11 @@ class SavedTask(BaseModel):
         return self.model_copy(update=fields)
 
     def with_scores(self, summary: Summary) -> "SavedTask":
-        """With all that a leaderboard needs when the samples are gone."""
+        """A copy with the figures, and all else that a leaderboard needs without the samples."""
         rows = summary.outcomes.rows
-        task = self.changed(
-            size=len(rows), ended_early=sum(row.completion.ended_early for row in rows)
-        )
+        ids = dict.fromkeys(row.id for row in rows)
+        ended = sum(row.completion.ended_early for row in rows)
+        task = self.changed(size=len(ids), extra_samples=len(rows) - len(ids), ended_early=ended)
         estimates = {
             name: estimate.widened(self.widening) if task.shows(name) else undefined(Scale.ANY)
             for name, estimate in summary.estimates.items()
@@ -202,7 +208,7 @@ class SavedTask(BaseModel):
         billed = [row.completion.usage for row in rows if row.completion.request]
         return task.changed(
             figures={name: METRICS[name].worded(Figure.of(e)) for name, e in estimates.items()},
-            prompts=short_hash(row.id for row in rows),
+            prompts=short_hash(ids),
             chat_template=self.chat_template or bool(requests),
             tokens=total_known([usage.completion_tokens for usage in usages]),
             prompt_tokens=total_known([usage.prompt_tokens for usage in billed]),
@@ -221,6 +227,8 @@ class SavedTask(BaseModel):
         """The task's `metadata` in the results file."""
         outside = {"name", "version", "signature", "generation", "total", "figures"}
         record = self.model_dump(exclude=outside)
+        if not self.extra_samples:
+            del record["extra_samples"]
         record["role"]["control_of"] = list(self.role.control_of)
         record["intervals"] = {
             name: [or_null(figure.low), or_null(figure.high)]
@@ -229,17 +237,28 @@ class SavedTask(BaseModel):
         return {"version": self.version, "signature": self.signature, "ctg": record}
 
     @property
+    def answer_count(self) -> int:
+        return self.size + self.extra_samples
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """A sort key for how much was generated: more answers, and fewer that ended early."""
+        return self.answer_count, -self.ended_early
+
+    @property
     def is_trial(self) -> bool:
+        """It has only some of the prompts, as with --limit, and they do not stand for the task."""
         return self.size < self.total and not self.sample_of
 
     @property
     def is_sample(self) -> bool:
+        """It has a balanced part of the prompts, as with --precision."""
         return self.size < self.total and not self.is_trial
 
     def shows(self, metric: str) -> bool:
-        """Its answers are enough for the metric, which may need whole groups or whole stories."""
+        """Whether its answers suffice for a metric, which may need whole groups or stories."""
         lacks_groups = self.is_sample and METRICS[metric].needs_groups
-        return not lacks_groups and (not self.ended_early or metric in KNOWN_EARLY)
+        return not lacks_groups and (not self.ended_early or metric in KNOWN_IF_ENDED_EARLY)
 
     @property
     def scoring_settings(self) -> Settings:
@@ -247,10 +266,8 @@ class SavedTask(BaseModel):
 
     @property
     def limits(self) -> TokenLimits:
-        limits = (
-            settings["max_gen_toks"] for settings in (self.default_generation, self.generation)
-        )
-        return TokenLimits(next(limits), next(limits), self.settings.get("ctg_reasoning_tokens", 0))
+        default, chosen = self.default_generation["max_gen_toks"], self.generation["max_gen_toks"]
+        return TokenLimits(default, chosen, self.settings.get("ctg_reasoning_tokens", 0))
 
 
 class JobConfig(BaseModel):
@@ -314,4 +331,5 @@ def _number(value: Any) -> float:
 
 
 def total_known(counts: list[int | None]) -> int | None:
+    """The sum, or None if there are no counts or one of them is unknown."""
     return None if None in counts or not counts else sum(filter(None, counts))

@@ -10,9 +10,9 @@ from typing import Any
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.core.settings import Settings
-from ctg_tasks.core.wording import counted
 from ctg_tasks.io.files import PathLike, Paths, as_paths
 from ctg_tasks.metrics.catalog import NEURAL
+from ctg_tasks.runs.migrations import why_not_rescorable
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.retries import Retries
 from ctg_tasks.runs.samples import Sample, items_of, read_samples
@@ -69,7 +69,7 @@ def rescore(
                 store.skipped.append(Code.UNUSABLE_FILE(path=task_run.samples_path, error=error))
                 continue
             scored = _rescored(task_run, samples, _settings(task_run, changes), neural, catalog)
-            if problem := _revived_stories(scored):
+            if problem := why_not_rescorable(scored.outcomes):
                 path = task_run.samples_path
                 store.skipped.append(Code.UNUSABLE_FILE(path=path, error=f"{path}: {problem}"))
             else:
@@ -105,6 +105,7 @@ def _target(run: Path, output: PathLike | None) -> Path:
 
 
 def _settings(run: TaskRun, changes: Mapping[str, Any]) -> Settings:
+    """The run's settings with the user's changes. It raises for one that needs new answers."""
     before = Settings.from_metadata(run.record.settings).to_metadata()
     settings = Settings.from_metadata(before | dict(changes))
     for name in (f"ctg_{name}" for name in _PROMPT_SETTINGS):
@@ -114,7 +115,10 @@ def _settings(run: TaskRun, changes: Mapping[str, Any]) -> Settings:
 
 
 def _plugins(run: TaskRun, catalog: Catalog) -> list[str]:
-    """Code is loaded only from suites that the user names, never from a path in a results file."""
+    """Loads the task's own constraint classes, and returns their files' digests.
+
+    Code is loaded only from suites that the user names, never from a path in a results file.
+    """
     if run.task in catalog.files:
         return load_plugins(catalog.definitions(run.task)[0])
     if "plugins" in split_signature(run.record.signature):
@@ -125,28 +129,20 @@ def _plugins(run: TaskRun, catalog: Catalog) -> list[str]:
 def _rescored(
     run: TaskRun, samples: Sequence[Sample], settings: Settings, neural: bool, catalog: Catalog
 ) -> ScoredTask:
+    """Scores the samples under today's definition of the task, with the metrics it has gained."""
     task, metrics = run.record, list(run.figures)
     if run.task in catalog.files:
         definition = catalog.definitions(run.task)[0]
         metrics += definition.suite.metrics or ()
         role, english = definition.role(metrics), definition.suite.english
         task = task.changed(version=definition.version, role=role, english=english)
-    metrics += [*EVERY_TASKS_METRICS, *(NEURAL if neural and "pbleu" in metrics else ())]
+    metrics += EVERY_TASKS_METRICS
+    if neural and "pbleu" in metrics:
+        metrics += NEURAL
     metrics = list(dict.fromkeys(metrics))
     digests, items = _plugins(run, catalog), items_of(run, samples)
     fields, scoring = split_signature(task.signature), settings.for_suite(task.english)
     signature = sign(task.version, fields["items"], "parser" in fields, metrics, scoring, digests)
     task = task.changed(signature=signature, metrics=metrics, settings=settings.to_metadata())
-    return score_task(task, items, [sample.outcome.completion for sample in samples])
-
-
-def _revived_stories(scored: ScoredTask) -> str | None:
-    """Release 0.3.0 ended a story once it had failed, as that release read it."""
-    if revived := sum(
-        bool(row.completion.ended_early and row.verdict.passed) for row in scored.outcomes
-    ):
-        return (
-            f"{counted(revived, 'answer')} that ended early as failed could pass now, and only "
-            "the rest of the text would tell. Run the model again."
-        )
-    return None
+    completions = [sample.outcome.completion for sample in samples]
+    return score_task(task, items, completions, [sample.outcome.sample for sample in samples])

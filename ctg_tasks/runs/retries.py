@@ -35,7 +35,9 @@ class Retries:
 
     @classmethod
     def of(cls, run: TaskRun, samples: Sequence[Sample] | None = None) -> "Retries":
-        """With any turns that were saved."""
+        """The run's first turn, with any further turns that were saved."""
+        if run.record.extra_samples:
+            raise CTGError(f"{run.task} cannot be retried: it has several answers to a prompt.")
         retries = cls(run, {s.outcome.id: s for s in samples or read_samples(run)})
         if run.retries_path.exists():
             retries._read()
@@ -43,6 +45,7 @@ class Retries:
 
     @property
     def count(self) -> int:
+        """The number of further turns that both arms have had."""
         return min(map(len, self.arms.values()))
 
     def history(self, arm: str) -> Iterator[tuple[dict[str, Sample], Turn]]:
@@ -50,11 +53,13 @@ class Retries:
 
         After a re-scoring, some may follow an answer that now passes. They do not count.
         """
-        yield (latest := self.first), Turn(self.first, [])
+        latest = self.first
+        yield latest, Turn(latest, [])
         for answers, outgrown in self.arms[arm]:
             due = {name for name, sample in latest.items() if self._is_due(sample)}
             answers = {name: sample for name, sample in answers.items() if name in due}
-            yield (latest := latest | answers), Turn(answers, [n for n in outgrown if n in due])
+            latest = latest | answers
+            yield latest, Turn(answers, [name for name in outgrown if name in due])
 
     def due(self, arm: str) -> list[Sample]:
         """The answers to give back to the model next."""
@@ -64,8 +69,9 @@ class Retries:
     def add(
         self, arm: str, items: Sequence[Item], responses: Sequence[Completion], outgrown: list[str]
     ) -> None:
-        """Scores a turn. A frame shows only among the answers to the whole task."""
+        """Scores the responses, and adds them as the arm's next turn."""
         record, asked = self.run.record, {item.id for item in items}
+        # A frame shows only among the answers to the whole task, so the others count too.
         kept = (s.outcome for name, s in self._latest(arm).items() if name not in asked)
         others = [
             Candidate(row.id, row.constraint, Answer(row.answer if row.verdict.usable else ""))
@@ -74,7 +80,8 @@ class Retries:
         outcomes = score_responses(
             items, responses, record.scoring_settings, record.role.headline, lambda _: others
         )
-        for row in (row for row in outcomes if CHECKER_ERROR in row.verdict.flags):
+        if errors := [row for row in outcomes if CHECKER_ERROR in row.verdict.flags]:
+            row = errors[0]
             raise CTGError(f"{record.name} cannot be retried: on {row.id}, {row.verdict.reason}.")
         samples = map(Sample, (item.messages for item in items), outcomes)
         self.arms[arm].append(Turn({s.outcome.id: s for s in samples}, outgrown))
@@ -90,40 +97,33 @@ class Retries:
 
     def save(self) -> None:
         """The first line lists each turn's prompts, and the rest are as in a samples file."""
-        turns = [
-            {"arm": arm, "turn": number, "asked": list(turn.answers), "outgrown": turn.outgrown}
-            for arm, own in self.arms.items()
-            for number, turn in enumerate(own, 2)
-        ]
-        rows = (
-            {"arm": arm, "turn": number, **row}
-            for arm, own in self.arms.items()
-            for number, turn in enumerate(own, 2)
-            for row in sample_rows(self._scored(list(turn.answers.values())))
-        )
-        write_rows(
-            self.run.retries_path, [{"format_version": RETRIES_FORMAT, "turns": turns}, *rows]
-        )
-
-    def _scored(self, samples: list[Sample]) -> ScoredTask:
-        outcomes = [sample.outcome for sample in samples]
-        return ScoredTask(self.run.record, items_of(self.run, samples), outcomes)
+        turns, rows = [], list[dict[str, Any]]()
+        for arm, own in self.arms.items():
+            for number, (answers, outgrown) in enumerate(own, 2):
+                which = {"arm": arm, "turn": number}
+                turns.append({**which, "asked": list(answers), "outgrown": outgrown})
+                items = items_of(self.run, answers.values())
+                scored = ScoredTask(self.run.record, items, [s.outcome for s in answers.values()])
+                rows += ({**which, **row} for row in sample_rows(scored))
+        header = {"format_version": RETRIES_FORMAT, "turns": turns}
+        write_rows(self.run.retries_path, [header, *rows])
 
     def _read(self) -> None:
         path, sample_of = self.run.retries_path, sample_reader(self.run)
         listed: list[list[str]] = []
 
-        def take(row: dict[str, Any]) -> None:
-            if "turns" not in row:
+        def add_row(row: dict[str, Any]) -> None:
+            if "turns" in row:  # the first line
+                for turn in row["turns"]:
+                    self.arms[turn["arm"]].append(Turn({}, turn["outgrown"]))
+                    listed.append(turn["asked"])
+            else:
                 sample = sample_of(row)
                 self.arms[row["arm"]][row["turn"] - 2].answers[sample.outcome.id] = sample
-            for turn in row.get("turns", ()):
-                self.arms[turn["arm"]].append(Turn({}, turn["outgrown"]))
-                listed.append(turn["asked"])
 
         if next(read_rows(path, lambda row: row["format_version"] > RETRIES_FORMAT), False):
             raise CTGError(f"{path}: was written by a newer ctg-tasks. Upgrade to read it.")
-        list(read_rows(path, take))
+        list(read_rows(path, add_row))  # which names the line of any damage
         found = [list(turn.answers) for turns in self.arms.values() for turn in turns]
         if not listed or found != listed:
             raise CTGError(f"{path}: is truncated. Delete it, and run with --retries again.")
@@ -132,5 +132,5 @@ class Retries:
         return list(self.history(arm))[-1][0]
 
     def _is_due(self, sample: Sample) -> bool:
-        """A prompt that does not count in the score is not asked again."""
+        """Whether the answer failed. A prompt that does not count in the score is never due."""
         return sample.outcome.sound_score is not None and self.run.failed(sample.outcome)

@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 @dataclass(slots=True)
 class Sample:
-    """`row` counts the samples before it in its file."""
+    """One row of a samples file: a conversation and its outcome. `row` is its index there."""
 
     messages: tuple[Message, ...]
     outcome: Outcome
@@ -50,44 +50,52 @@ def read_samples(run: TaskRun) -> list[Sample]:
     """All the samples, or an error that names the file: part of one would give wrong figures."""
     samples = {}
     for row, sample in enumerate(_samples(run)):
-        samples[sample.outcome.id], sample.row = sample, row
-    ids = sorted(samples)
-    if short_hash(ids) != run.record.prompts:
-        problem = f"is truncated or from another run ({len(ids)} of {run.record.size} prompts)"
+        sample.row = row
+        samples[sample.outcome.key] = sample
+    ids, expected = sorted(dict.fromkeys(name for name, _ in samples)), run.record.answer_count
+    if short_hash(ids) != run.record.prompts or len(samples) - len(ids) != run.record.extra_samples:
+        problem = f"is truncated or from another run ({len(samples)} of {expected} answers)"
         raise CTGError(f"{run.samples_path}: {problem}.")
     return list(samples.values())
 
 
 def samples_at(run: TaskRun, rows: Collection[int]) -> dict[int, Sample]:
+    """Only the samples at these rows of the file. A negative row stands for none."""
     found = _samples(run, rows)
     return dict(zip(sorted(row for row in rows if row >= 0), found, strict=True))
 
 
 def _samples(run: TaskRun, only: Collection[int] | None = None) -> Iterator[Sample]:
-    """Most of a row is lm-eval's record of it. Skipping that halves the time."""
-    used = dict.fromkeys(("doc", "arguments", "resps", "filtered_resps", run.headline), Any)
-    shape = TypedDict("shape", used, total=False)  # type: ignore[misc]
+    # Most of a row is lm-eval's own record. Decoding only these keys halves the time.
+    keys = "doc", "sample", "arguments", "resps", "filtered_resps", run.headline
+    shape = TypedDict("shape", dict.fromkeys(keys, Any), total=False)  # type: ignore[misc]
     return read_rows(run.samples_path, sample_reader(run), only, shape)
 
 
 def sample_reader(run: TaskRun) -> Callable[[dict[str, Any]], Sample]:
-    about = run.headline, run.record.limits, "think_end_token" in run.job.config.model_args
-    return lambda row: _sample(row, upgraded_verdict(row, *about))
+    """A function that makes a sample from a row of one of the run's files."""
+    headline, limits = run.headline, run.record.limits
+    drops_reasoning = "think_end_token" in run.job.config.model_args
+    return lambda row: _sample(row, upgraded_verdict(row, headline, limits, drops_reasoning))
 
 
 def items_of(run: TaskRun, samples: Iterable[Sample]) -> list[Item]:
-    """As far as scoring needs them: of an example, only its answer is saved."""
-    rule_of, shown = cache(as_constraint), tuple(Example("", text) for text in run.record.examples)
-    return [
-        Item(row.id, sample.messages, rule_of(row.constraint), row.cluster, row.tags, shown)
-        for sample in samples
-        for row in [sample.outcome]
-    ]
+    """The samples' items, as far as scoring needs them: an example has only its answer."""
+    rule_of, examples = cache(as_constraint), tuple(Example("", a) for a in run.record.examples)
+    items = []
+    for sample in samples:
+        row, rule = sample.outcome, rule_of(sample.outcome.constraint)
+        items.append(Item(row.id, sample.messages, rule, row.cluster, row.tags, examples))
+    return items
 
 
 def read_rows(
     path: Path, read: Callable[[Any], T], only: Collection[int] | None = None, shape: Any = Any
 ) -> Iterator[T]:
+    """What `read` makes of each row of a JSON Lines file, or `only` of those at some indexes.
+
+    A `shape` names the keys to decode. Any damage raises an error that names the line.
+    """
     number, rows, decoder = 0, itertools.count(), Decoder(shape)
     try:
         # As bytes: text mode and splitlines() also break at characters inside a response.
@@ -126,6 +134,7 @@ def _sample(row: dict[str, Any], fields: dict[str, Any]) -> Sample:
         cut_off=generation["cut_off"],
         degenerate=generation["degenerate"],
         sound_score=fields.get(SOUND_SCORE),
+        sample=row.get("sample", 0),
     )
     return Sample(messages_in(doc), outcome)
 
@@ -164,8 +173,10 @@ def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimat
         return saved.widened(run.record.widening)
     if outcomes is not None and metric not in NEURAL:
         estimate = METRICS[metric].compute(outcomes)
-        # An earlier release's samples may lack what its figure was made of.
-        if len(outcomes.rows) < run.record.size or not abs(estimate.value - figure.value) > 1e-9:
+        # The saved figure counts, so samples that give another value cannot be used to pair it.
+        is_part = len(outcomes.rows) < run.record.answer_count
+        contradicts = abs(estimate.value - figure.value) > 1e-9
+        if is_part or not contradicts:
             return estimate.widened(run.record.widening)
     return unpaired(f"{run.path}{run.task}", figure, clusters, run.record.size)
 

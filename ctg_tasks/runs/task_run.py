@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.notes import Code, Note, in_brief
+from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.metrics.catalog import NEURAL, SOUND_SCORE
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.runs.identity import BASE_ARGS, GENERATION_ARGS, Identity, first_of, public_settings
@@ -23,10 +24,15 @@ _FORCED_NAMES = ("o1", "5", "o3", "o4")
 
 @dataclass(frozen=True)
 class Conditions:
-    """`departures` says how they differ from the task's standard run.
+    """Two runs of a task compare if their conditions are equal.
 
-    `generation` has the settings as JSON. `basis` is what they count as, which differs only
-    where a token limit made no difference.
+    Attributes:
+        scoring: The fields of the signature.
+        prompts: A digest of the prompts' ids. A balanced sample has that of the whole task.
+        generation: The generation settings, as JSON.
+        basis: The settings that the run counts as having. They are `generation`, unless its token
+            limit cut nothing off: then they are those of the most usual such run.
+        departures: How the run differs from the task's standard run.
     """
 
     scoring: tuple[tuple[str, str], ...]
@@ -40,7 +46,7 @@ class Conditions:
         return short_hash([self.scoring, self.prompts, self.generation])
 
     @property
-    def but_for_limit(self) -> object:
+    def without_token_limit(self) -> object:
         return self.scoring, self.prompts, repr(json.loads(self.generation) | {"max_gen_toks": 0})
 
     def signature_change(self, other: "Conditions") -> Note | None:
@@ -66,7 +72,7 @@ def conditions_of(run: SavedRun, task: SavedTask) -> Conditions:
     departures += [
         Code.GENERATION_SETTING(name=name, value=value)
         for name, value in sorted(generation.items())
-        if standard.get(name, ...) != value
+        if name not in standard or standard[name] != value
     ]
     generation["max_gen_toks"] = task.limits.most
     if task.is_trial:
@@ -80,7 +86,7 @@ def conditions_of(run: SavedRun, task: SavedTask) -> Conditions:
 
 
 def scoring_of(signature: str) -> tuple[tuple[str, str], ...]:
-    """Without the neural metrics' models, which leave the other metrics comparable."""
+    """The signature's fields, but for the neural metrics' models, which affect no other metric."""
     fields = split_signature(signature).items()
     return tuple(pair for pair in fields if pair[0] not in NEURAL)
 
@@ -108,7 +114,10 @@ def _beyond_the_settings(run: SavedRun, task: SavedTask) -> Iterator[tuple[str, 
 
 @dataclass(frozen=True, eq=False)
 class TaskRun:
-    """Its `identity` and `conditions` are matched with those of the runs that were read with it."""
+    """One task (`record`) of one results file (`job`, at `path`).
+
+    The reader adjusts `identity` and `conditions` to the other runs that it reads with this one.
+    """
 
     record: SavedTask = field(repr=False)
     job: SavedRun = field(repr=False)
@@ -141,11 +150,6 @@ class TaskRun:
         """The path of a cache that may have given it another model's answers."""
         return "" if self.record.cache_is_keyed else self.job.config.use_cache
 
-    @property
-    def complete(self) -> bool:
-        """It has the whole task, or a sample that stands for it."""
-        return not self.record.is_trial
-
     @cached_property
     def is_control(self) -> bool:
         return bool(self.record.role.control_of)
@@ -158,8 +162,8 @@ class TaskRun:
 
     @property
     def departures(self) -> list[Note]:
-        elsewhere = [Code.ELSEWHERE()] * self.record.generated_elsewhere
-        return [*map(in_brief, self.conditions.departures), *elsewhere]
+        notes = [in_brief(note) for note in self.conditions.departures]
+        return [*notes, Code.ELSEWHERE()] if self.record.generated_elsewhere else notes
 
     @cached_property
     def stamp(self) -> str:
@@ -179,17 +183,22 @@ class TaskRun:
         return self.path.with_name(f"retries_{self.task}_{self.stamp}.jsonl")
 
     def kept(self, outcome: Outcome) -> bool:
-        """A control task asks for the concepts, and not for their order."""
-        verdict = outcome.verdict
-        return bool(verdict.passed or (self.is_control and verdict.measured.get("covered")))
+        """Whether the answer does what its prompt asked, even if it is junk."""
+        return bool(self._as_asked(outcome.verdict).passed)
 
     def failed(self, outcome: Outcome) -> bool:
-        return bool(outcome.verdict.fault or not self.kept(outcome))
+        return not self._as_asked(outcome.verdict).succeeded
 
     def flipped(self, *outcomes: Outcome) -> bool:
         """Whether some answers to one prompt failed and others did not. A prompt that leaves out
         its relation cannot fail to give it."""
         return not outcomes[0].is_control and len(set(map(self.failed, outcomes))) > 1
+
+    def _as_asked(self, verdict: Verdict) -> Verdict:
+        """A control task's verdict is on the concepts' order, but its prompt asks only for them."""
+        if self.is_control and verdict.measured.get("covered"):
+            return replace(verdict, passed=True)
+        return verdict
 
 
 def stamp_in(path: Path) -> str:

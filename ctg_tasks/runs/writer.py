@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,10 +32,11 @@ def folder_name(model: str) -> str:
 
 
 def write_run(folder: Path, results: Mapping[str, Any], samples: Samples) -> Path:
-    """Returns the results file, which is written last: a killed job leaves no partial run."""
+    """Writes a run and returns its results file. That comes last, so no partial run is left."""
     stamp = datetime.now().isoformat(timespec="microseconds").replace(":", "-")
     for task, rows in samples.items():
-        distinct = {row["doc"]["id"]: _as_logged(row) for row in rows}
+        # To keep its processes in step, lm-eval may ask for one answer twice.
+        distinct = {(row["doc"]["id"], row.get("sample", 0)): _as_logged(row) for row in rows}
         write_rows(folder / f"samples_{task}_{stamp}.jsonl", distinct.values())
     summary = as_plain_json(results)
     summary["config"]["model_args"] = known_model_args(summary["config"]["model_args"])
@@ -52,6 +54,7 @@ def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
 
 
 def _as_logged(sample: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The row with its request's arguments in lm-eval's layout, and without their secrets."""
     arguments = {
         f"gen_args_{number}": {"arg_0": prompt, "arg_1": public_settings(settings)}
         for number, (prompt, settings) in enumerate(sample.get("arguments", ()))
@@ -60,11 +63,13 @@ def _as_logged(sample: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def as_plain_json(value: object) -> Any:
+    """A deep copy that holds only JSON's own types, with None for NaN."""
     return json.loads(_as_json(value), parse_constant=lambda _: None)
 
 
 def _as_json(value: object) -> str:
-    return json.dumps(value, default=lambda odd: getattr(odd, "item", odd.__str__)())
+    """A number of numpy's or torch's becomes Python's, and any other unknown type its text."""
+    return json.dumps(value, default=lambda odd: odd.item() if hasattr(odd, "item") else str(odd))
 
 
 # lm-eval writes each payload to the samples file, once for every metric and error. So all carry
@@ -128,8 +133,12 @@ class ScoredTask(NamedTuple):
 
 
 def score_task(
-    task: SavedTask, items: Sequence[Item], completions: Sequence[Completion]
+    task: SavedTask,
+    items: Sequence[Item],
+    completions: Sequence[Completion],
+    samples: Sequence[int] | None = None,
 ) -> ScoredTask:
+    """Scores one completion for each item. `samples` numbers them, if an item comes repeatedly."""
     settings, limits = task.scoring_settings, task.limits
     if settings.english:
         load_english_test()
@@ -137,25 +146,31 @@ def score_task(
         with_request_details(completion, token_limit=completion.token_limit or limits.of(item.tags))
         for item, completion in zip(items, completions, strict=True)
     ]
-    outcomes = score_responses(items, completions, settings, task.role.headline)
+    samples, asked, outcomes = samples or [0] * len(items), list[Item](), list[Outcome]()
+    # Each sample number is scored by itself, so that a prompt's own answers make no frame.
+    for sample in sorted(set(samples)):
+        is_chosen = [number == sample for number in samples]
+        chosen, responses = list(compress(items, is_chosen)), list(compress(completions, is_chosen))
+        asked += chosen
+        for outcome in score_responses(chosen, responses, settings, task.role.headline):
+            outcome.sample = sample
+            outcomes.append(outcome)
     summary = summarise(task.name, outcomes, task.metrics, settings)
-    return ScoredTask(task.with_scores(summary), items, outcomes)
+    return ScoredTask(task.with_scores(summary), asked, outcomes)
 
 
 def save_scored(output: Path, job: SavedRun, scored: Sequence[ScoredTask]) -> Path:
-    """Returns the results file."""
+    """Saves the tasks as one run in the model's folder, and returns its results file."""
     figures = {task.record.name: task.record.figures for task in scored}
     results: dict[str, Any] = defaultdict(dict, ctg_format_version=RUN_FORMAT)
     for task, *_ in scored:
         config = {"generation_kwargs": task.generation, "metadata": task.to_metadata()}
-        for part, entry in {
-            "results": _scores(task.name, task.figures),
-            "configs": {"task": task.name, **config},
-            "versions": task.version,
-            "higher_is_better": {name: METRICS[name].higher_is_better for name in task.metrics},
-            "n-samples": {"original": task.total, "effective": task.size},
-        }.items():
-            results[part][task.name] = entry
+        directions = {metric: METRICS[metric].higher_is_better for metric in task.metrics}
+        results["results"][task.name] = _scores(task.name, task.figures)
+        results["configs"][task.name] = {"task": task.name, **config}
+        results["versions"][task.name] = task.version
+        results["higher_is_better"][task.name] = directions
+        results["n-samples"][task.name] = {"original": task.total, "effective": task.size}
     results["results"] |= _group_scores(figures)
     results |= job.model_dump(by_alias=True, exclude_unset=True)
     samples = {task.record.name: sample_rows(task) for task in scored}
@@ -188,17 +203,14 @@ def _group_scores(figures: Mapping[str, Mapping[str, Figure]]) -> dict[str, Any]
 
 def sample_rows(task: ScoredTask) -> Iterator[dict[str, Any]]:
     payloads = Payloads(task.record.metrics, task.record.role.headline)
-    return (
-        {
+    for number, (doc, outcome) in enumerate(zip(docs_of(task.items), task.outcomes, strict=True)):
+        yield {
             "doc_id": number,
             "doc": doc,
+            **({"sample": outcome.sample} if outcome.sample else {}),
             "resps": [[outcome.completion.text]],
             "filtered_resps": [outcome.answer],
             "filter": "none",
             "metrics": payloads.keys,
             **payloads.of(outcome),
         }
-        for number, (doc, outcome) in enumerate(
-            zip(docs_of(task.items), task.outcomes, strict=True)
-        )
-    )

@@ -23,7 +23,7 @@ def overall(parts: Mapping[Column, Estimate]) -> Estimate:
 
 
 def overall_value(values: Mapping[Column, float]) -> float:
-    """For figures whose errors are not at hand."""
+    """The overall score of plain numbers, whose standard errors are not at hand."""
     return overall({column: undefined(Scale.ANY, n) for column, n in values.items()}).value
 
 
@@ -38,13 +38,20 @@ class Task(Protocol):
 
 
 def deciding_metric(task: Task) -> str:
-    """`sound_score`, unless the run is older than that, or has a headline of another kind."""
+    """The metric that a task is ranked by: `sound_score` if it has that, or else its headline.
+
+    A headline that is no mean of what each answer earns, such as `pbleu`, always decides.
+    """
     headline = task.role.headline
     return SOUND_SCORE if SOUND_SCORE in task.metrics and credit_for(headline) else headline
 
 
 def score_columns(tasks: Mapping[str, Task]) -> list[Column]:
-    """Old runs, controls, and headlines of which more is not better count only if no other does."""
+    """The figures that the overall score is made of: each task's deciding metric.
+
+    As long as others remain, it leaves out the tasks without `sound_score`, then control tasks,
+    then metrics for which higher is not better. If all are such metrics, only the first counts.
+    """
     columns = [(name, deciding_metric(task)) for name, task in tasks.items()]
     columns = [column for column in columns if SOUND_SCORE in tasks[column[0]].metrics] or columns
     columns = [column for column in columns if not tasks[column[0]].role.control_of] or columns
@@ -52,5 +59,5 @@ def score_columns(tasks: Mapping[str, Task]) -> list[Column]:
 
 
 def sign_of(metric: str) -> int:
-    """-1 where less is better."""
+    """-1 if less of the metric is better, and otherwise 1."""
     return -1 if METRICS[metric].higher_is_better is False else 1

@@ -35,12 +35,14 @@ def prepare(definition: Definition, settings: Settings, neural: bool = True) -> 
         settings.for_suite(definition.suite.english),
         suite.plugin_digests,
     )
-    for rule in {item.constraint.kind: item.constraint for item in suite.items}.values():
-        _rehearse(rule, suite)
+    one_of_each_kind = {item.constraint.kind: item.constraint for item in suite.items}
+    for rule in one_of_each_kind.values():
+        _try_checker(rule, suite)
     return suite, signature
 
 
-def _rehearse(rule: Constraint, suite: Suite) -> None:
+def _try_checker(rule: Constraint, suite: Suite) -> None:
+    """Raises if the rule's checker fails on trial answers, or lacks what a metric needs."""
     for response in ("", "The day began. Then it rained."):
         try:
             verdict = rule.check(read(response, parser=suite.settings.parser))
@@ -52,9 +54,7 @@ def _rehearse(rule: Constraint, suite: Suite) -> None:
         except Exception as error:
             problem = f'the constraint "{rule.kind}" fails on the answer {response!r}: {error!r}'
             raise suite.definition.error(("plugins",), problem) from error
-        usable = [
-            name for name, metric in METRICS.items() if metric.needs in (None, *verdict.measured)
-        ]
+        usable = [name for name in METRICS if METRICS[name].needs in (None, *verdict.measured)]
         for index, name in enumerate(suite.metrics):
             if name not in usable:
                 problem = f'"{name}" does not apply to {rule.kind}. {suggest(name, usable)}'
@@ -73,7 +73,10 @@ def sign(
     settings: Settings,
     plugin_digests: Sequence[str],
 ) -> str:
-    """The signature. Making it loads any parser and neural models, so it checks them early."""
+    """A task's signature: all that its scores depend on, as "name:value|name:value".
+
+    Naming a parser or a neural model loads it, so a missing one fails before any generation.
+    """
     fields = {
         "version": version,
         "items": items_hash,

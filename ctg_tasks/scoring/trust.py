@@ -10,9 +10,9 @@ from ctg_tasks.metrics.catalog import SOUND_SCORE, credit_for
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.tasks.definition import Role
 
-HIGH_SHARE = 0.25
+_HIGH_SHARE = 0.25
 RATES = ("invalid_rate", "degenerate_rate", "cut_off_rate")
-_A_SCORE = 0.1
+_NOTABLE_SCORE = 0.1
 _ADD_EXAMPLES = "The prompts had no chat template. If it is a base model, add --num_fewshot 3."
 
 _FAULTS = {
@@ -26,11 +26,12 @@ _FAULTS = {
 _UNTEMPLATED = "a base model (add --num_fewshot 3), or a chat model without its template"
 MORE_TOKENS = "--metadata '{\"ctg_reasoning_tokens\": N}'"
 _MORE_ROOM = f"Raise your max_gen_toks, or add N tokens for any model with {MORE_TOKENS}"
+# Markers of spaces that a tokenizer left in the text, or a long text with no space at all.
 _BROKEN_SPACING = re.compile(r"[ĠĊ▁].*[ĠĊ▁]|\A[A-Za-z,.'\"]{24,}\Z")
 
 
 class TrustWarning(NamedTuple):
-    """`share` of the answers to the task of this `title` are of this `kind`. None has more."""
+    """The `share` of answers that are of a bad `kind`, in the worst task, which `title` names."""
 
     kind: str
     share: float
@@ -45,39 +46,44 @@ class TrustWarning(NamedTuple):
 def trust_warnings(
     tasks: Sequence[tuple[Role, Mapping[str, float]]], is_bare: bool
 ) -> list[TrustWarning]:
-    """From each task's figures. `is_bare`: the prompts had no chat template and no examples."""
+    """At most one warning each for unusable, degenerate and cut-off answers, the worst first.
+
+    `tasks` has each task's role and figures. `is_bare` means that the prompts had no chat template
+    and no examples.
+    """
     found = []
-    is_hollow = 2 * sum(figures.get("degenerate_rate", 0) for _, figures in tasks) >= len(tasks)
+    degenerate_rates = [figures.get("degenerate_rate", 0) for _, figures in tasks]
+    is_mostly_degenerate = sum(degenerate_rates) >= len(tasks) / 2
     for role, figures in tasks:
         unusable, degenerate, cut_off = (figures.get(name, 0.0) for name in RATES)
-        is_starved = cut_off > max(unusable / 2, degenerate)
         # A model may tell one story for every length. That misleads only if it earns a score.
-        matters = is_hollow or cut_off >= HIGH_SHARE or figures.get(role.headline, 0) >= _A_SCORE
-        # Where such answers score 0, the score is right, and only a bad set-up needs a word.
-        matters = matters and (
-            is_bare or SOUND_SCORE not in figures or not credit_for(role.headline)
-        )
-        for kind, share, counted in (
-            ("unusable", unusable, unusable),
-            ("degenerate", degenerate, degenerate * matters),
-            # Loops and unfinished reasoning are cut off too, and each has its own warning.
-            ("cut off", cut_off, cut_off - max(degenerate, unusable)),
-        ):
-            if counted >= HIGH_SHARE:
-                found.append(
-                    TrustWarning(kind, share, role.title, _remedy(kind, is_bare, is_starved))
-                )
+        has_score = figures.get(role.headline, 0) >= _NOTABLE_SCORE
+        may_mislead = has_score or is_mostly_degenerate or cut_off >= _HIGH_SHARE
+        # Where junk scores 0, the score is right, and only a bad set-up needs a warning.
+        junk_scores_zero = SOUND_SCORE in figures and credit_for(role.headline) is not None
+        shares = {}
+        if unusable >= _HIGH_SHARE:
+            shares["unusable"] = unusable
+        if degenerate >= _HIGH_SHARE and may_mislead and (is_bare or not junk_scores_zero):
+            shares["degenerate"] = degenerate
+        # Loops and unfinished reasoning are cut off too, and each has its own warning.
+        if cut_off - max(degenerate, unusable) >= _HIGH_SHARE:
+            shares["cut off"] = cut_off
+        lacks_tokens = cut_off > max(unusable / 2, degenerate)
+        for kind, share in shares.items():
+            remedy = _remedy(kind, is_bare, lacks_tokens)
+            found.append(TrustWarning(kind, share, role.title, remedy))
     worst: dict[str, TrustWarning] = {}
     for warning in sorted(found, key=lambda warning: -warning.share):
         worst.setdefault(warning.kind, warning)
     return list(worst.values())
 
 
-def _remedy(kind: str, is_bare: bool, is_starved: bool) -> str:
+def _remedy(kind: str, is_bare: bool, lacks_tokens: bool) -> str:
     if kind == "degenerate":
         read = "Read some in the report before you use the score."
         return f"They loop, list words or share one frame. {_ADD_EXAMPLES if is_bare else read}"
-    if kind == "cut off" or (is_starved and not is_bare):
+    if kind == "cut off" or (lacks_tokens and not is_bare):
         return f"{_MORE_ROOM}."
     check = "Check the token limit and the system instruction, and read some in the report."
     return f"They are empty, refusals or echoes. {_ADD_EXAMPLES if is_bare else check}"
@@ -90,14 +96,14 @@ def diagnose(
     chat_template: bool | None,
     max_tokens: object,
 ) -> str:
-    """A warning if many responses are unreadable, unusable or cut off. Otherwise it is empty.
+    """A warning if most responses are unreadable, unusable or cut off. Otherwise it is empty.
 
     `chat_template` is None for responses that were generated elsewhere.
     """
     if spacing := _broken_spacing(task, rows, model or "the model"):
         return spacing
     faults = Counter(filter(None, map(_fault, rows)))
-    if faults.total() * 2 <= len(rows):
+    if faults.total() <= len(rows) / 2:
         return ""
     cause = _cause(faults.most_common(1)[0][0], chat_template, max_tokens)
     counts = ", ".join(f"{count} {_FAULTS[fault]}" for fault, count in faults.most_common())
@@ -108,6 +114,7 @@ def diagnose(
 
 
 def _fault(row: Outcome) -> str | None:
+    """Why the response is unusable or cut off, as a key of `_FAULTS`, if it is."""
     flags = row.verdict.flags
     unusable = next((flag for flag in UNUSABLE if flag in flags), None)
     if row.degenerate == LOOP and (unusable or row.cut_off):
@@ -116,6 +123,7 @@ def _fault(row: Outcome) -> str | None:
 
 
 def _cause(fault: str, chat_template: bool | None, max_tokens: object) -> str:
+    """The likely cause of a run's most common fault."""
     more_tokens = f"an answer may have {max_tokens} tokens. {_MORE_ROOM}"
     if fault == LOOP:
         cause = "a model that repeats itself, which no token limit cures"
@@ -135,7 +143,7 @@ def _cause(fault: str, chat_template: bool | None, max_tokens: object) -> str:
 def _broken_spacing(task: str, rows: Sequence[Outcome], tokenizer: str) -> str:
     """A warning if a tenth of the answers were decoded without their spaces."""
     broken = [row.answer for row in rows if _BROKEN_SPACING.search(row.answer[:400])]
-    if len(broken) * 10 <= len(rows):
+    if len(broken) <= len(rows) / 10:
         return ""
     return (
         f"{task}: {len(broken)} of {len(rows)} responses have broken spacing, such as "

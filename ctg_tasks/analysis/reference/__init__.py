@@ -33,7 +33,8 @@ def reference_groups(board: Leaderboard) -> list[Group]:
         if not (tasks := {task: saved for task, saved in record["tasks"].items() if task in own}):
             continue
         row = _row(record["model"], tasks)
-        row.remark(Code.FROM_SOURCE(remark=record.get("note")), tasks if record.get("note") else ())
+        if note := record.get("note"):
+            row.remark(Code.FROM_SOURCE(remark=note), tasks)
         row.is_published = title not in (_MODELS, TRIVIAL)
         if not row.is_published:
             _remark_on_differences(row, own)
@@ -45,6 +46,7 @@ def reference_groups(board: Leaderboard) -> list[Group]:
 
 
 def _records() -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each reference row's group title and its data, in the form that measured.json has."""
     for record in json.loads(MEASURED.read_text("utf-8")):
         yield TRIVIAL if record["is_trivial"] else _MODELS, record
     for line in csv.DictReader(_PUBLISHED.read_text("utf-8").splitlines()):
@@ -53,26 +55,23 @@ def _records() -> Iterator[tuple[str, dict[str, Any]]]:
             task, _, metric = column.partition("/")
             if metric and value:
                 tasks.setdefault(task, {"figures": {}})["figures"][metric] = [value]
-        yield (
-            f"Published in {line['source']}, on other prompts and with junk included",
-            line | {"tasks": tasks},
-        )
+        title = f"Published in {line['source']}, on other prompts and with junk included"
+        yield title, line | {"tasks": tasks}
 
 
 def _row(model: str, tasks: Mapping[str, Any]) -> Row:
     row = Row(Identity(model))
     for task, saved in tasks.items():
-        figures = {name: Figure(*map(float, bounds)) for name, bounds in saved["figures"].items()}
+        figures = {name: Figure(*map(float, values)) for name, values in saved["figures"].items()}
         if "gain" in figures:
             row.gains[task] = figures.pop("gain")
         figures = {name: METRICS[name].worded(figure) for name, figure in figures.items()}
-        role = role_by_name(task, *figures)
-        record = SavedTask(
-            **saved | {"figures": figures, "metrics": [*figures]}, name=task, role=role
-        )
-        trial = [Code.TRIAL_SIZE(size=record.size, total=record.total)] * record.is_trial
-        row.remark(Code.SAMPLE(), [task] * record.is_sample)
-        conditions = Conditions(scoring_of(record.signature), "", "", "{}", (*trial,))
+        fields = saved | {"figures": figures, "metrics": list(figures)}
+        record = SavedTask(**fields, name=task, role=role_by_name(task, *figures))
+        if record.is_sample:
+            row.remark(Code.SAMPLE(), [task])
+        trial = (Code.TRIAL_SIZE(size=record.size, total=record.total),) if record.is_trial else ()
+        conditions = Conditions(scoring_of(record.signature), "", "", "{}", trial)
         row.runs[task] = TaskRun(record, SavedRun(), row.identity, conditions, Path())
     # The remedies are for whoever made the run.
     row.doubts = [doubt._replace(remedy="") for doubt in row.doubts]
@@ -80,7 +79,7 @@ def _row(model: str, tasks: Mapping[str, Any]) -> Row:
 
 
 def _remark_on_differences(row: Row, own: Mapping[str, TaskRun]) -> None:
-    """Where a reference figure is not of the same prompts and settings as the team's."""
+    """Notes where a reference figure is not of the same prompts and settings as the team's."""
     for task, run in row.runs.items():
         theirs = own[task].conditions
         change = run.conditions.signature_change(theirs)
