@@ -9,7 +9,6 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -24,8 +23,8 @@ from ctg_tasks.parsing.ud.labels import REWRITTEN_LABELS, UNIVERSAL_LABELS
 if TYPE_CHECKING:
     from spacy.language import Language
 
-
-_PROBE = "The cat sat on the mat and watched a small bird."
+_CONDA_CLIENTS = ("micromamba", "mamba", "conda")
+_PIPELINE_NAME = re.compile(r"[a-z]{2,3}(_[a-z0-9]+)+")
 
 
 class ParserMissingError(CTGError):
@@ -42,14 +41,14 @@ class Parser:
 
 
 def load_parser(name: str = DEFAULT_PARSER) -> Parser:
-    """The spaCy pipeline with this package name or in this folder, loaded once."""
+    """Load the spaCy pipeline with this package name or in this folder, once."""
     if not isinstance(name, str) or not name.strip():
         raise CTGError(f"the parser must be a spaCy pipeline's name or folder, not {name!r}")
     return _load(name)
 
 
 def parser_versions(name: str = DEFAULT_PARSER) -> dict[str, str]:
-    """What decides a parse, for the signature. It holds no path, so machines can agree."""
+    """Identify a parser for the signature. No path goes into it, so that machines can agree."""
     import spacy
 
     meta = load_parser(name).nlp.meta
@@ -65,41 +64,35 @@ def parser_versions(name: str = DEFAULT_PARSER) -> dict[str, str]:
 
 @cache
 def _load(name: str) -> Parser:
-    nlp = _load_pipeline(name)
+    """Load a pipeline, and parse one sentence to learn whether it gives ClearNLP or UD labels."""
+    nlp, subject = _load_pipeline(name), f'the spaCy pipeline "{name}"'
     try:
-        probe = nlp(_PROBE)
+        probe = nlp("The cat sat on the mat and watched a small bird.")
     except Exception as error:
-        raise CTGError(f'the spaCy pipeline "{name}" cannot parse a sentence: {error}') from error
+        raise CTGError(f"{subject} cannot parse a sentence: {error}") from error
     if not probe.has_annotation("DEP"):
-        raise CTGError(
-            f'the spaCy pipeline "{name}" has no dependency parser, so it cannot check '
-            f"relations. Use one that has, such as {DEFAULT_PARSER}."
-        )
+        problem = "has no dependency parser, so it cannot check relations"
+        raise CTGError(f"{subject} {problem}. Use one that has, such as {DEFAULT_PARSER}.")
     declared = {
         label
         for component, labels in nlp.pipe_labels.items()
         if "token.dep" in nlp.get_pipe_meta(component).assigns
         for label in labels
     }
-    labels = declared | {token.dep_ for token in probe}
-    if "pobj" in labels:
+    labels = declared | {token.dep_ for token in probe if token.dep_}
+    if "pobj" in labels:  # only ClearNLP has it
         if not (probe.has_annotation("TAG") and probe.has_annotation("POS")):
             raise CTGError(
-                f'the spaCy pipeline "{name}" gives ClearNLP labels but no parts of speech, which '
-                "the rewrite into Universal Dependencies needs. Keep its tagger and "
-                "attribute_ruler."
+                f"{subject} gives ClearNLP labels but no parts of speech, which the rewrite into "
+                "Universal Dependencies needs. Keep its tagger and attribute_ruler."
             )
-        return Parser(nlp, True, REWRITTEN_LABELS)
-    foreign = {
-        label for label in labels if label.lower().split(":")[0] not in UNIVERSAL_LABELS | {""}
-    }
-    if foreign:
+        return Parser(nlp, needs_rewrite=True, labels=REWRITTEN_LABELS)
+    if foreign := {dep for dep in labels if dep.lower().split(":")[0] not in UNIVERSAL_LABELS}:
         raise CTGError(
-            f'the spaCy pipeline "{name}" gives labels that are neither Universal Dependencies v2 '
-            f"nor ClearNLP ({', '.join(sorted(foreign)[:5])}). Use another, such as "
-            f"{DEFAULT_PARSER}."
+            f"{subject} gives labels that are neither Universal Dependencies v2 nor ClearNLP "
+            f"({', '.join(sorted(foreign)[:5])}). Use another, such as {DEFAULT_PARSER}."
         )
-    return Parser(nlp, False, frozenset(map(str.lower, declared)))
+    return Parser(nlp, needs_rewrite=False, labels=frozenset(map(str.lower, declared)))
 
 
 def _load_pipeline(name: str) -> "Language":
@@ -132,17 +125,13 @@ def _folder(name: str) -> Path | None:
 
 
 def _hash_folder(folder: Path) -> str:
+    """Digest a pipeline's weights and tokenizer. Its other top-level files hold training paths."""
     digest = hashlib.sha256()
     for name in sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*")):
-        hidden = any(part.startswith((".", "__pycache__")) for part in name.split("/"))
-        # The top-level files other than the tokenizer describe the training run and its paths.
-        if (folder / name).is_file() and not hidden and ("/" in name or name == "tokenizer"):
+        is_hidden = any(part.startswith((".", "__pycache__")) for part in name.split("/"))
+        if (folder / name).is_file() and not is_hidden and ("/" in name or name == "tokenizer"):
             digest.update(name.encode() + hashlib.sha256((folder / name).read_bytes()).digest())
     return digest.hexdigest()[:12]
-
-
-_CONDA_CLIENTS = ("micromamba", "mamba", "conda")
-_PIPELINE_NAME = re.compile(r"[a-z]{2,3}(_[a-z0-9]+)+")
 
 
 def install_parser(name: str = DEFAULT_PARSER) -> str:
@@ -151,10 +140,8 @@ def install_parser(name: str = DEFAULT_PARSER) -> str:
         load_parser(name)
         return f"The parser {name} is already installed."
     if not _PIPELINE_NAME.fullmatch(name):
-        raise CTGError(
-            f'"{name}" is neither a folder nor the name of a spaCy pipeline, such as '
-            f"{DEFAULT_PARSER}."
-        )
+        problem = f"is neither a folder nor the name of a spaCy pipeline, such as {DEFAULT_PARSER}"
+        raise CTGError(f'"{name}" {problem}.')
     client = next(filter(None, map(shutil.which, _CONDA_CLIENTS)), None)
     if client:
         _install_from_conda_forge(name, client)
@@ -169,6 +156,7 @@ def install_parser(name: str = DEFAULT_PARSER) -> str:
 
 
 def _install_from_conda_forge(name: str, client: str) -> None:
+    """Fetch conda-forge's package into a temporary prefix, and copy it into this environment."""
     import spacy
 
     series = ".".join(spacy.about.__version__.split(".")[:2])  # a pipeline fits one series
@@ -176,21 +164,21 @@ def _install_from_conda_forge(name: str, client: str) -> None:
     with tempfile.TemporaryDirectory(prefix="ctg-parser-") as scratch:
         command = [client, "create", "--yes", "--quiet", "--prefix", str(Path(scratch, "prefix"))]
         command += ["--override-channels", "--channel", "conda-forge", "--no-deps"]
-        settings = {}
+        environment = {}
         if Path(client).stem.lower() != "micromamba":
             # conda will not link a Python package into a prefix without Python, but it unpacks it.
             command.append("--download-only")
-            settings["CONDA_PKGS_DIRS"] = str(Path(scratch, "packages"))
-        _run([*command, f"spacy-model-{name.lower()}={series}"], name, remedy, settings)
-        record = next(Path(scratch).rglob(f"{name}-*.dist-info"), None)
-        if record is None or not (record.parent / name).is_dir():
+            environment["CONDA_PKGS_DIRS"] = str(Path(scratch, "packages"))
+        _run([*command, f"spacy-model-{name.lower()}={series}"], name, remedy, **environment)
+        dist_info = next(Path(scratch).rglob(f"{name}-*.dist-info"), None)
+        if dist_info is None or not (dist_info.parent / name).is_dir():
             raise CTGError(f"conda-forge's package does not hold {name}. {remedy}")
         # The transformer pipeline needs a further library, which is on PyPI.
-        if needs := Distribution.at(record).requires:
+        if needs := Distribution.at(dist_info).requires:
             by_hand = f"Install {', '.join(needs)} yourself, and try again."
             _run([sys.executable, "-m", "pip", "install", "--", *needs], name, by_hand)
-        # The record goes last: spaCy takes it as the sign of a complete installation.
-        _copy_to_site_packages([record.parent / name, record])
+        # The .dist-info goes last: spaCy takes it as the sign of a complete installation.
+        _copy_to_site_packages([dist_info.parent / name, dist_info])
 
 
 def _copy_to_site_packages(folders: list[Path]) -> None:
@@ -205,24 +193,20 @@ def _copy_to_site_packages(folders: list[Path]) -> None:
         ) from error
 
 
-def _run(
-    command: list[str], name: str, remedy: str, settings: Mapping[str, str] | None = None
-) -> None:
+def _run(command: list[str], name: str, remedy: str, **environment: str) -> None:
+    """Run a step of installing the parser `name`. If it fails, raise with its last output."""
     try:
         done = subprocess.run(
             command,
-            env={**os.environ, **(settings or {})},
+            env={**os.environ, **environment},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
             errors="replace",
         )
     except OSError as error:
         raise CTGError(f"could not install the parser {name}: {error}. {remedy}") from error
     if done.returncode:
         last_lines = "\n".join(done.stdout.strip().splitlines()[-5:])
-        raise CTGError(
-            f"could not install the parser {name}. {remedy}\n"
-            f"{Path(command[0]).name} said:\n{last_lines}"
-        )
+        said = f"{Path(command[0]).name} said:\n{last_lines}"
+        raise CTGError(f"could not install the parser {name}. {remedy}\n{said}")

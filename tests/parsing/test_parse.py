@@ -6,13 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctg_tasks.parsing import parse
-from ctg_tasks.parsing.parse import (
-    MAX_PARSED_TOKENS,
-    MAX_PASSAGE_CHARACTERS,
-    MAX_RUN,
-    parse_many,
-    passages,
-)
+from ctg_tasks.parsing.parse import MAX_PARSED_TOKENS, parse_many
+from ctg_tasks.parsing.passages import MAX_PASSAGE_CHARACTERS, MAX_RUN, passages
 from ctg_tasks.tasks.shipped.relations import builtin_triplets
 
 PIECES = [

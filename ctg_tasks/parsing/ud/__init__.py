@@ -1,4 +1,4 @@
-"""The steps of the rewrite, in order.
+"""The rewrite of spaCy's ClearNLP trees into Universal Dependencies (UD), step by step.
 
 ClearNLP makes heads of prepositions, copulas and each conjunct of a chain, where UD makes heads
 of content words. The steps move arcs while the labels are still ClearNLP's, apart from new ones
@@ -16,9 +16,9 @@ from ctg_tasks.parsing.ud import (
     function_words,
     labels,
     noun_phrases,
-    records,
     repairs,
     side_by_side,
+    signatures,
 )
 from ctg_tasks.parsing.ud.node import Node, Step
 
@@ -27,9 +27,9 @@ if TYPE_CHECKING:
 
 STEPS: tuple[Step, ...] = (
     # The parser's own mistakes
-    repairs.demote_marks,
+    repairs.demote_punctuation,
     repairs.label_interjections,
-    records.read_signatures,
+    signatures.read_signatures,
     repairs.restore_main_verbs,
     repairs.restore_passives,
     repairs.restore_linking_verbs,
@@ -37,7 +37,7 @@ STEPS: tuple[Step, ...] = (
     repairs.lift_from_auxiliaries,
     repairs.match_subjects_to_voice,
     # Inside noun phrases
-    noun_phrases.return_quantifier_articles,
+    noun_phrases.move_articles_to_nouns,
     function_words.join_fixed_expressions,
     noun_phrases.rehead_currency,
     noun_phrases.rehead_dates,
@@ -45,7 +45,7 @@ STEPS: tuple[Step, ...] = (
     noun_phrases.label_list_numbers,
     noun_phrases.flatten_names,
     noun_phrases.rehead_close_appositions,
-    repairs.sort_noun_modifiers,
+    repairs.relabel_noun_modifiers,
     side_by_side.read_slashes,
     # Subordinate clauses, while verbs still head them all
     clauses.head_free_relatives,
@@ -60,7 +60,7 @@ STEPS: tuple[Step, ...] = (
     # Phrases and clauses side by side
     side_by_side.reverse_run_ons,
     side_by_side.join_fragments,
-    side_by_side.rehead_labels,
+    side_by_side.rehead_headings,
     noun_phrases.attach_descriptions,
     side_by_side.move_conjunctions,
     side_by_side.match_conjuncts,
@@ -79,7 +79,7 @@ STEPS: tuple[Step, ...] = (
 
 
 def rewrite(doc: "Doc") -> list[Node]:
-    """One node for each token of a ClearNLP parse, with its head and label in UD."""
+    """Rewrite a ClearNLP parse. Return a node for each token, with its head and label in UD."""
     nodes = _nodes(doc)
     for step in STEPS:
         step(nodes)
@@ -87,6 +87,7 @@ def rewrite(doc: "Doc") -> list[Node]:
 
 
 def _nodes(doc: "Doc") -> list[Node]:
+    """Copy a spaCy parse into a tree that can be edited."""
     nodes = [
         Node(
             index=token.i,

@@ -1,9 +1,7 @@
 """The labels of Universal Dependencies v2, their plain names, and ClearNLP's in their terms."""
 
-from collections.abc import Callable
-
 from ctg_tasks.parsing.ud.node import Node
-from ctg_tasks.parsing.ud.words import (
+from ctg_tasks.parsing.ud.word_classes import (
     MOTION_VERBS,
     PLACE_ADVERBS,
     QUANTIFIERS,
@@ -79,7 +77,6 @@ _LATER = "advcl:relcl csubj:outer nmod:desc nmod:unmarked nsubj:outer obl:agent 
 _NO_CLEARNLP_SOURCE = "clf dislocated flat:foreign goeswith orphan reparandum"
 REWRITTEN_LABELS = frozenset(LABEL_NAMES) - {*_LATER.split(), *_NO_CLEARNLP_SOURCE.split()}
 
-
 _RENAMED = {
     "acomp": "xcomp",
     "auxpass": "aux:pass",
@@ -101,70 +98,54 @@ _SUBORDINATE = frozenset({"advcl", "oblique_clause", "ccomp", "relcl", "acl", "c
 
 
 def relabel(nodes: list[Node]) -> None:
-    """What has no counterpart becomes `dep`, which no benchmark item asks for."""
-    labels = [_label(node, node.head) if node.head else "root" for node in nodes]
+    """Translate each label into UD. One with no counterpart becomes `dep`, which no task uses."""
+    labels = [_ud_label(node, node.head) if node.head else "root" for node in nodes]
     for node, label in zip(nodes, labels, strict=True):
         node.label = label if node.head is None or label in REWRITTEN_LABELS else "dep"
 
 
-def _label(node: Node, head: Node) -> str:
-    if rule := _BY_CONTEXT.get(node.label):
-        return rule(node, head)
+def _ud_label(node: Node, head: Node) -> str:
+    """Choose the UD label of one arc. Where UD makes a finer distinction, the context decides."""
+    match node.label:
+        case "advmod" if node.tag == "WRB" and head.label in _SUBORDINATE and head.is_predicate:
+            return "mark"  # "when he arrived"
+        case "advmod" if node.word == "else" and head.is_nominal:
+            return "amod"
+        case "agent" | "prep":  # a preposition without an object: "the house I live in"
+            return "advmod" if node.word in PLACE_ADVERBS - {"in", "on"} else "obl"
+        case "attr":  # the noun in "there is a fly" or "became a nurse"
+            return "nsubj" if head.find("expl") else "xcomp"
+        case "aux" if node.tag == "TO":
+            return "mark"
+        case "ccomp":
+            return _complement_clause_label(node, head)
+        case "compound" | "premod":
+            return "compound" if head.pos == "NUM" else _MODIFIER_BY_POS.get(node.pos, "compound")
+        case "npadvmod" if node.next and node.next.word == "-" and node.next.next is head:
+            return "compound"  # "home-made"
+        case "npadvmod":  # a noun used as an adverb: "last week"
+            subtype = "tmod" if node.word in TIME_NOUNS else "npmod"
+            return f"nmod:{subtype}" if _modifies_noun(node, head) else f"obl:{subtype}"
+        case "oblique":
+            return "nmod" if _modifies_noun(node, head) else "obl"
+        case "oblique_clause":
+            return "acl" if _modifies_noun(node, head) else "advcl"
+        case "prt":  # a direction, as in "walk out", is no part of a phrasal verb
+            follows_motion = head.is_form_of(MOTION_VERBS) and node.word != "up"
+            return "advmod" if follows_motion or node.word in ("back", "away") else "compound:prt"
     return _RENAMED.get(node.label, node.label)
 
 
 def _modifies_noun(node: Node, head: Node) -> bool:
+    """Whether a phrase modifies a noun, and not the clause that a noun with a copula heads."""
     is_noun = head.is_nominal or (head.word in QUANTIFIERS and head.label != "advmod")
-    return is_noun and not (head.first("cop") and node < head)
+    return is_noun and not (head.find("cop") and node < head)
 
 
-def _adverb(node: Node, head: Node) -> str:
-    if node.tag == "WRB" and head.label in _SUBORDINATE and head.is_predicate:
-        return "mark"
-    return "amod" if node.word == "else" and head.is_nominal else "advmod"
-
-
-def _bare_noun(node: Node, head: Node) -> str:
-    if node.next and node.next.word == "-" and node.next.next is head:
-        return "compound"
-    kind = "tmod" if node.word in TIME_NOUNS else "npmod"
-    return f"{'nmod' if _modifies_noun(node, head) else 'obl'}:{kind}"
-
-
-def _complement_clause(node: Node, head: Node) -> str:
-    if head.pos == "NOUN" and head < node and node.first("mark"):
-        return "acl"
+def _complement_clause_label(node: Node, head: Node) -> str:
+    if head.pos == "NOUN" and head < node and node.find("mark"):
+        return "acl"  # "the fact that he left"
     # "Ask if" poses a question, but "let me know if" sets a condition.
-    asks = head.is_any(QUESTION_VERBS) and not (head.word == "know" and head.label == "xcomp")
-    return "advcl" if any(mark.word == "if" for mark in node.all("mark")) and not asks else "ccomp"
-
-
-def _noun_modifier(node: Node, head: Node) -> str:
-    return "compound" if head.pos == "NUM" else _MODIFIER_BY_POS.get(node.pos, "compound")
-
-
-def _particle(node: Node, head: Node) -> str:
-    is_direction = node.word in ("back", "away") or (
-        head.is_any(MOTION_VERBS) and node.word != "up"
-    )
-    return "advmod" if is_direction else "compound:prt"
-
-
-def _stranded_preposition(node: Node, head: Node) -> str:
-    return "advmod" if node.word in PLACE_ADVERBS - {"in", "on"} else "obl"
-
-
-_BY_CONTEXT: dict[str, Callable[[Node, Node], str]] = {
-    "advmod": _adverb,
-    "agent": _stranded_preposition,
-    "attr": lambda node, head: "nsubj" if head.first("expl") else "xcomp",
-    "aux": lambda node, head: "mark" if node.tag == "TO" else "aux",
-    "ccomp": _complement_clause,
-    "compound": _noun_modifier,
-    "npadvmod": _bare_noun,
-    "oblique": lambda node, head: "nmod" if _modifies_noun(node, head) else "obl",
-    "oblique_clause": lambda node, head: "acl" if _modifies_noun(node, head) else "advcl",
-    "premod": _noun_modifier,
-    "prep": _stranded_preposition,
-    "prt": _particle,
-}
+    asks = head.is_form_of(QUESTION_VERBS) and not (head.word == "know" and head.label == "xcomp")
+    has_if = any(mark.word == "if" for mark in node.find_all("mark"))
+    return "advcl" if has_if and not asks else "ccomp"

@@ -5,18 +5,19 @@ from __future__ import annotations
 from bisect import insort
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import wraps
 
 from ctg_tasks.text import lexicon
 
-SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
 _NOMINAL = frozenset({"NOUN", "PROPN", "PRON", "NUM", "SYM", "X", "DET"})
 _FINITE_TAGS = frozenset({"VBD", "VBP", "VBZ", "MD"})
 
 
 @dataclass(eq=False, repr=False, slots=True)
 class Node:
-    """A token. `tag` is its Penn Treebank tag, `pos` its universal one, `word` its lower case."""
+    """A token. `tag` is its Penn Treebank tag, `pos` its universal one, `word` its lower case.
+
+    `a < b` means that `a` comes earlier in the sentence.
+    """
 
     index: int
     text: str
@@ -45,8 +46,11 @@ class Node:
         self.head = head
         self.label = label or self.label
 
-    def replace(self, old: Node, label: str, leaving: Iterable[Node] = ()) -> None:
-        """Take the place and the dependents of `old`, which becomes our `label`."""
+    def promote_over(self, old: Node, label: str, leaving: Iterable[Node] = ()) -> None:
+        """Take the head, label and dependents of `old`, which becomes our dependent as `label`.
+
+        The dependents in `leaving` stay with `old`.
+        """
         left = set(leaving)
         self.attach(old.head, old.label)
         for child in [child for child in old.children if child not in left]:
@@ -54,19 +58,17 @@ class Node:
         old.attach(self, label)
 
     def is_within(self, ancestor: Node) -> bool:
-        node: Node | None = self
-        while node is not None and node is not ancestor:
-            node = node.head
-        return node is ancestor
+        return ancestor in ancestry(self)
 
-    def is_any(self, verbs: frozenset[str]) -> bool:
-        """Whether the word is a form of one of these verbs."""
+    def is_form_of(self, verbs: frozenset[str]) -> bool:
         return not verbs.isdisjoint(lexicon.lemmas(self.word).get("VERB", ()))
 
-    def all(self, *labels: str) -> list[Node]:
+    def find_all(self, *labels: str) -> list[Node]:
+        """List the dependents that have one of these labels, from left to right."""
         return [child for child in self.children if child.label in labels]
 
-    def first(self, *labels: str) -> Node | None:
+    def find(self, *labels: str) -> Node | None:
+        """Return the leftmost dependent that has one of these labels."""
         return next((child for child in self.children if child.label in labels), None)
 
     def subtree(self) -> Iterator[Node]:
@@ -79,41 +81,38 @@ class Node:
     @property
     def left_edge(self) -> Node:
         """The first word of the phrase, punctuation aside."""
-        return min(node for node in self.subtree() if node is self or not node.is_mark)
+        return min(node for node in self.subtree() if node is self or not node.is_punct)
 
     @property
     def right_edge(self) -> Node:
         """The last word of the phrase, punctuation aside."""
-        return max(node for node in self.subtree() if node is self or not node.is_mark)
+        return max(node for node in self.subtree() if node is self or not node.is_punct)
 
     @property
-    def marks_before(self) -> list[str]:
+    def punct_before(self) -> list[str]:
         """The punctuation between the phrase and the word before it."""
         marks = []
         node = self.left_edge.previous
-        while node is not None and node.is_mark:
+        while node is not None and node.is_punct:
             marks.append(node.word)
             node = node.previous
         return marks
 
     @property
     def root(self) -> Node:
-        node = self
-        while node.head is not None:
-            node = node.head
-        return node
+        return ancestry(self)[-1]
 
     @property
     def word_before(self) -> Node | None:
         node = self.previous
-        while node is not None and node.is_mark:
+        while node is not None and node.is_punct:
             node = node.previous
         return node
 
     @property
     def word_after(self) -> Node | None:
         node = self.next
-        while node is not None and node.is_mark:
+        while node is not None and node.is_punct:
             node = node.next
         return node
 
@@ -121,16 +120,17 @@ class Node:
     def introducer(self) -> Node | None:
         """The word that makes a clause subordinate: "because", "when", "to", "what"."""
         edge = self.left_edge
-        opener = self.first("mark") or next((n for n in self.all("aux") if n.tag == "TO"), None)
+        opener = self.find("mark") or next((n for n in self.find_all("aux") if n.tag == "TO"), None)
         wh = next((n for n in self.children if n.tag == "WRB" and n < self), None)
         return opener or wh or (edge if edge.is_wh else None)
 
     @property
     def is_infinitive(self) -> bool:
-        return any(child.tag == "TO" for child in self.all("aux"))
+        return any(child.tag == "TO" for child in self.find_all("aux"))
 
     @property
     def is_wh(self) -> bool:
+        """Whether it is a question word or a relative one: "who", "which", "when"."""
         return self.tag.startswith("W")
 
     @property
@@ -138,7 +138,7 @@ class Node:
         return any(map(str.isalnum, self.word))
 
     @property
-    def is_mark(self) -> bool:
+    def is_punct(self) -> bool:
         return self.label == "punct"
 
     @property
@@ -151,16 +151,18 @@ class Node:
 
     @property
     def is_predicate(self) -> bool:
-        return self.is_verb or self.first("cop") is not None
+        """Whether it heads a clause: a verb, or a word with a copula, as in "is hot"."""
+        return self.is_verb or self.find("cop") is not None
 
     @property
     def is_finite(self) -> bool:
-        verbs = [self, *self.all("aux", "auxpass", "cop")]
+        """Whether its clause has a tense or a modal."""
+        verbs = [self, *self.find_all("aux", "auxpass", "cop")]
         return any(verb.tag in _FINITE_TAGS for verb in verbs)
 
     @property
     def subject(self) -> Node | None:
-        return self.first(*SUBJECTS)
+        return self.find("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
 
 
 Step = Callable[[list[Node]], None]
@@ -169,18 +171,12 @@ Step = Callable[[list[Node]], None]
 def each_arc(rule: Callable[[Node, Node], None]) -> Step:
     """Turn a rule about one `(dependent, head)` into a step that applies it from left to right."""
 
-    @wraps(rule, assigned=("__module__", "__name__", "__doc__"))
     def step(nodes: list[Node]) -> None:
         for node in nodes:
             if node.head is not None:
                 rule(node, node.head)
 
     return step
-
-
-def top_of(span: Sequence[Node]) -> Node:
-    """The word of a run of tokens that stands highest in the tree, the last of equals."""
-    return min(reversed(span), key=lambda node: (node.is_mark, len(ancestry(node))))
 
 
 def unite(span: Sequence[Node], head: Node, label: str) -> None:

@@ -3,7 +3,7 @@
 import re
 
 from ctg_tasks.parsing.ud.node import Node, each_arc, unite
-from ctg_tasks.parsing.ud.words import MONTHS, ORGANISATION_ENDINGS, TITLES
+from ctg_tasks.parsing.ud.word_classes import MONTHS, ORGANISATION_ENDINGS, TITLES
 from ctg_tasks.text import lexicon
 
 _DAY = re.compile(r"\d\d?(st|nd|rd|th)?")
@@ -11,14 +11,17 @@ _YEAR = re.compile(r"\d{4}")
 _CLOCK = re.compile(r"\d\d?(:\d\d){0,2}")
 _TELEPHONE = re.compile(r"\d{3}-\d{4}")
 _MULTIPLIERS = frozenset({"k", "m", "mm", "b", "bn", "hundred", "thousand", "million", "billion"})
+_DESCRIBING_PUNCT = frozenset({":", "--", "—", "–"})
+# The labels that the parser gives to a noun in apposition.
+_MAYBE_APPOSITION = ("npadvmod", "dep", "parataxis", "premod", "dobj", "appos", "attr")
 
 
 @each_arc
 def rehead_currency(node: Node, head: Node) -> None:
-    """In "$5", UD makes the sign the head, as if it were "5 dollars"."""
+    """Make the sign the head of "$5", as if it were "5 dollars"."""
     if node.tag == "$" and node < head and (head.pos == "NUM" or head.word in _MULTIPLIERS):
-        digits = [child for child in head.all("compound", "nummod") if node < child < head]
-        node.replace(head, "nummod", leaving=digits)
+        digits = [child for child in head.find_all("compound", "nummod") if node < child < head]
+        node.promote_over(head, "nummod", leaving=digits)
         for number in digits:
             number.label = "compound"
         if node.label == "nummod":
@@ -26,21 +29,21 @@ def rehead_currency(node: Node, head: Node) -> None:
 
 
 def rehead_ranges(nodes: list[Node]) -> None:
-    """In "four to six", the first number heads the second."""
+    """Make the first number the head of a range such as "four to six"."""
     for low, link, high in zip(nodes, nodes[1:], nodes[2:], strict=False):
         if not (low.pos == high.pos == "NUM" and link.word in ("to", "-", "–")):
             continue
         if _TELEPHONE.fullmatch(low.word + link.word + high.word):
             continue
         if low.head is high:
-            low.replace(high, "nmod")
+            low.promote_over(high, "nmod")
         if high.is_within(low):
             high.attach(low, "nmod")
             link.attach(high, "case")
 
 
 def rehead_dates(nodes: list[Node]) -> None:
-    """The month heads its day and year, and "pm" its hour."""
+    """Make the month the head of its day and year, and "pm" the head of its hour."""
     for node in nodes:
         before, after = node.previous, node.next
         if node.word in ("am", "pm", "a.m.", "p.m.") and before and _CLOCK.fullmatch(before.word):
@@ -62,21 +65,23 @@ def rehead_dates(nodes: list[Node]) -> None:
 
 @each_arc
 def label_list_numbers(node: Node, head: Node) -> None:
-    if node.tag == "LS" and not node.is_mark:
+    """Label the number of a list item, which the tagger calls LS, as `nummod`."""
+    if node.tag == "LS" and not node.is_punct:
         node.label = "nummod"
 
 
 @each_arc
-def return_quantifier_articles(node: Node, head: Node) -> None:
-    """In "a few days", the article belongs to "days"."""
+def move_articles_to_nouns(node: Node, head: Node) -> None:
+    """Move the article in "a few days" from the quantity to the noun."""
     if node.label == "quantmod" and node.tag == "DT":
         node.attach(head.head if head.label in ("nummod", "amod") else head, "det")
 
 
 def flatten_names(nodes: list[Node]) -> None:
+    """Make the first word of a person's name its head, with the other words as `flat`."""
     run: list[Node] = []
     for node in [*nodes, None]:
-        if node is not None and run and _continues(run, node):
+        if node is not None and run and _continues_name(run[-1], node):
             run.append(node)
             continue
         if len(name := _personal_name(run)) > 1:
@@ -88,8 +93,8 @@ def _is_proper(node: Node) -> bool:
     return node.pos == "PROPN" or (node.entity == "PERSON" and node.text.istitle())
 
 
-def _continues(run: list[Node], node: Node) -> bool:
-    last = run[-1]
+def _continues_name(last: Node, node: Node) -> bool:
+    """Whether a token belongs to the same run of proper nouns as the `last` token before it."""
     if node.word == "-":
         return not (last.space_after or node.space_after) and _is_proper(node.next or node)
     if not _is_proper(node) or node.label == "list":
@@ -100,16 +105,15 @@ def _continues(run: list[Node], node: Node) -> bool:
 
 
 def _personal_name(run: list[Node]) -> list[Node]:
-    """The part of a run of proper nouns that names a person, with the title before it."""
-    if len(run) < 2:
+    """Find the part of a run of proper nouns that names a person, with any title before it."""
+    if len(run) < 2 or run[-1].word.rstrip(".") in ORGANISATION_ENDINGS:
         return []
     named = [at for at, node in enumerate(run) if node.entity == "PERSON"]
     titled = [at for at, node in enumerate(run[:-1]) if node.word.rstrip(".") in TITLES]
-    if run[-1].word.rstrip(".") in ORGANISATION_ENDINGS:
-        return []
     if named:
         start = named[0]
-        if start and (start - 1 in titled or _is_unlisted(run[start - 1]) or start == 1):
+        # The entity often lacks its title or first name.
+        if start == 1 or (start > 1 and (start - 1 in titled or _is_unlisted(run[start - 1]))):
             start -= 1
         return run[start : named[-1] + 1]
     if titled and _is_unlisted(run[-1]):
@@ -120,55 +124,54 @@ def _personal_name(run: list[Node]) -> list[Node]:
 
 
 def _is_unlisted(node: Node) -> bool:
-    """Capitalised, and no common word of the dictionary."""
+    """Whether a token could be part of a name: a hyphen, or a capitalised word of no dictionary."""
     return node.word == "-" or (node.text.istitle() and not lexicon.lemmas(node.word))
-
-
-_DESCRIBING_MARKS = frozenset({":", "--", "—", "–"})
-_UNPLACED = ("npadvmod", "dep", "parataxis", "premod", "dobj", "appos", "attr")
 
 
 @each_arc
 def rehead_close_appositions(noun: Node, name: Node) -> None:
-    """In "my nephew Tom" and "you guys", the first word is the head."""
+    """Make the first noun the head in "my nephew Tom" and "you guys", and the second `appos`."""
     if noun.next is not name or noun.label not in ("compound", "premod"):
         return
     is_described = noun.pos == "NOUN" and noun.text.islower() and name.pos == "PROPN"
-    if noun.tag == "PRP" or (is_described and (name.first("det", "poss") or noun.first("poss"))):
-        noun.replace(name, "appos", leaving=name.all("flat"))
+    if noun.tag == "PRP" or (is_described and (name.find("det", "poss") or noun.find("poss"))):
+        noun.promote_over(name, "appos", leaving=name.find_all("flat"))
 
 
 @each_arc
 def attach_descriptions(node: Node, head: Node) -> None:
-    """A noun after another and a bracket, colon or dash is in apposition to that one."""
-    if node.label not in _UNPLACED or not node.is_nominal or node.first("cop", "case"):
+    """Attach a noun as `appos` to the noun before its bracket, colon or dash: "Al (a vet)"."""
+    if node.label not in _MAYBE_APPOSITION or not node.is_nominal or node.find("cop", "case"):
         return
-    noun, marks = node.left_edge.word_before, node.marks_before
+    noun, marks = node.left_edge.word_before, node.punct_before
     if noun is None or noun.pos not in ("NOUN", "PROPN") or not marks:
         return
     is_loose = node.label in ("npadvmod", "dep") and head.is_nominal and not head.is_predicate
-    is_placed = node.label == "appos" and head.is_nominal
-    if "(" in marks or is_loose or not (is_placed or _DESCRIBING_MARKS.isdisjoint(marks)):
+    is_settled = node.label == "appos" and head.is_nominal
+    follows_colon_or_dash = not _DESCRIBING_PUNCT.isdisjoint(marks)
+    if "(" in marks or is_loose or (follows_colon_or_dash and not is_settled):
         node.attach(noun.head if noun.label == "flat" else noun, "appos")
 
 
 @each_arc
 def label_places(node: Node, head: Node) -> None:
-    """In "Lyon, France", the second name is in apposition."""
-    is_pair = head.all("conj") == [node] and head.label != "conj" and not node.first("cc", "conj")
-    if is_pair and node.entity == head.entity == "GPE" and node.marks_before == [","]:
+    """Label the second place name of "Lyon, France" as `appos`, and not as a conjunct."""
+    is_pair = (
+        head.find_all("conj") == [node] and head.label != "conj" and not node.find("cc", "conj")
+    )
+    if is_pair and node.entity == head.entity == "GPE" and node.punct_before == [","]:
         node.label = "appos"
 
 
 def label_enumerations(nodes: list[Node]) -> None:
-    """Phrases strung together by commas: conjuncts before "and", and a list if there is no verb."""
+    """Label a series of like phrases: `conj` if it has an "and", or `list` if it stands alone."""
     for first in nodes:
         if first.is_verb or first.label in ("conj", "list"):
             continue
-        members = _chain(first)
+        members = _series_after(first)
         if not members or not _are_alike(first, members):
             continue
-        if any(member.first("cc") for member in [first, *members]):
+        if any(member.find("cc") for member in [first, *members]):
             if members[0].label == "appos" and members[-1].label == "conj":
                 for member in members:
                     member.attach(first, "conj")
@@ -177,15 +180,16 @@ def label_enumerations(nodes: list[Node]) -> None:
                 member.attach(first, "list")
 
 
-def _chain(first: Node) -> list[Node]:
+def _series_after(first: Node) -> list[Node]:
+    """List the phrases that hang from `first` in a chain of conjuncts and comma appositions."""
     members: list[Node] = []
     pending = [first]
     while pending:
         parent = pending.pop()
         found = [
             child
-            for child in parent.all("appos", "conj")
-            if parent < child and (child.label == "conj" or child.marks_before == [","])
+            for child in parent.find_all("appos", "conj")
+            if parent < child and (child.label == "conj" or child.punct_before == [","])
         ]
         members += found
         pending += found
@@ -193,8 +197,8 @@ def _chain(first: Node) -> list[Node]:
 
 
 def _are_alike(first: Node, members: list[Node]) -> bool:
-    """Not a name and its description ("Anna, my sister"), nor just two names ("Lyon, France")."""
-    if all(node.first("amod") and not node.first("det") for node in [first, *members]):
+    """Whether phrases are items of one series, unlike "Anna, my sister" or "Lyon, France"."""
+    if all(node.find("amod") and not node.find("det") for node in [first, *members]):
         return True
-    kinds = {node.pos == "PROPN" for node in [first, *members]}
-    return len(kinds) == 1 and (len(members) > 1 or first.pos != "PROPN")
+    are_names = [node.pos == "PROPN" for node in [first, *members]]
+    return not any(are_names) or (all(are_names) and len(are_names) > 2)
