@@ -1,28 +1,33 @@
-"""One request to an OpenAI-compatible server, through all that may go wrong with it."""
+"""Requests to an OpenAI-compatible server.
 
+The `openai` client sends them and backs off. Ours is what it does not do: waiting out a long rate
+limit, leaving out a setting that the server rejects, and telling which errors are about one prompt.
+"""
+
+import json
 import logging
 import re
+import ssl
 import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import Any
 
-import requests
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
+import openai
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.runs.identity import without_secrets
 
 logger = logging.getLogger(__name__)
 
-_RENAMED = {"max_tokens": "max_completion_tokens"}
-_NEEDED = ("model", "messages", "max_completion_tokens")
 # A server of one's own applies the model's penalties, unless the request sets them.
 NO_PENALTIES = {"frequency_penalty": 0, "presence_penalty": 0, "repetition_penalty": 1}
-_GIVEN_UP = re.compile(r"error|abort|cancel|interrupt|timeout|insufficient", re.I)
-_PASSING = (200, 408, 409, 429)
+_REQUIRED = ("model", "messages", "max_completion_tokens")
+_RATE_LIMIT_SECONDS = 900
+_SECONDS_BETWEEN_TRIES = 10
+
+_FAILED_FINISH = re.compile(r"error|abort|cancel|interrupt|timeout|insufficient", re.I)
 _FILTERED = re.compile(
     r"content[_ ](?:filter|(?:management )?policy)|usage polic|moderation|data_inspection_failed",
     re.I,
@@ -32,16 +37,15 @@ _TOO_LONG = re.compile(
     r"context[ _](?:length|size|window|limit)|too (?:large|long)|max_model_len|tokens.{0,30} <=",
     re.I,
 )
-_UNKNOWN = re.compile(r"support|permitted|unknown|unexpected|recogni|max_completion_tokens", re.I)
+_UNSUPPORTED = re.compile(
+    r"support|permitted|unknown|unexpected|recogni|max_completion_tokens", re.I
+)
+_NO_QUOTA = "insufficient_quota"
 _REMEDIES = {
     401: "Check the key in OPENAI_API_KEY.",
     403: "Check that the account is not blocked, and that OPENAI_API_KEY may use this model.",
     404: "Check the model's name and the base URL.",
 }
-_LONGEST_WAIT = 900
-_MOST_WAITS = 50
-# With no word on how long to wait: about a quarter of an hour in all.
-_MOST_SLOWDOWNS = 20
 
 
 class BadRequestError(CTGError):
@@ -52,137 +56,144 @@ class TooLongError(BadRequestError):
     """The prompt and its token limit do not fit the model's context."""
 
 
-class _Failed(Exception):
-    """A request that may go better next time."""
-
-
-class _Busy(Exception):
-    """The server has said how long to wait."""
-
-
-class _Limited(Exception):
-    """A rate limit, which may last for the rest of a minute."""
-
-
 class ChatServer:
-    """Waits out, adapts to or stops at each error. Once `stopped` is set, no thread tries again."""
+    """Threads may share it. Once `stopped` is set, none of them sends another request."""
 
     def __init__(
         self, url: str, headers: Mapping[str, str], verify: bool | str, timeout: int, tries: int
     ) -> None:
-        self._url, self._tries, self._headers = url, tries, headers
-        self._options: dict[str, Any] = {"headers": headers, "verify": verify, "timeout": timeout}
-        self._rejected: dict[str, object] = {}
-        self._not_before, self._has_answered = 0.0, False
-        self._own = threading.local()
+        self._url, self._tries = url, tries
+        self._headers = {name: value.strip() for name, value in headers.items()}
+        self._rejected: set[str] = set()
+        self._has_answered = False
         self.stopped = threading.Event()
+        self._client = openai.OpenAI(
+            api_key="unused",  # the key is in the headers, and a local server needs none
+            base_url=url,
+            timeout=timeout,
+            max_retries=tries - 1,
+            http_client=openai.DefaultHttpxClient(
+                verify=ssl.create_default_context(cafile=verify)
+                if isinstance(verify, str)
+                else verify,
+                event_hooks={"request": [self._check_not_stopped], "response": [_correct_status]},
+            ),
+        )
 
     def complete(self, wanted: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The completion, and the request that it answers. A filtered prompt gets one too."""
+        """The server's reply, and the request as it was sent. A filtered prompt gets one too."""
+        options: Any = {"headers": {"Authorization": openai.omit, **self._headers}}
+        deadline = time.monotonic() + _RATE_LIMIT_SECONDS
+        while True:
+            sent = self._without_rejected(wanted)
+            try:
+                text = self._client.post(self._url, body=sent, cast_to=str, options=options)
+            except openai.APIConnectionError as error:
+                problem = f"did not answer: {type(error.__cause__).__name__}"
+                raise self._error(problem, f"It failed {self._tries} times in a row.") from None
+            except openai.APIStatusError as error:
+                if reply := _reply_in_place_of(error):
+                    return reply, sent
+                if error.status_code == 429 and _NO_QUOTA not in error.response.text:
+                    self._wait_out(error, deadline)
+                elif not self._adapt_to(error, sent):
+                    raise self._fatal(error) from None
+            else:
+                self._has_answered = True
+                return json.loads(text), sent
 
-        def retrying(kind: type[Exception], tries: int, **options: Any) -> Retrying:
-            rule, stop = retry_if_exception_type(kind), stop_after_attempt(tries)
-            return Retrying(self._pause, stop, retry=rule, reraise=True, **options)
+    def _without_rejected(self, wanted: dict[str, Any]) -> dict[str, Any]:
+        sent = {name: value for name, value in wanted.items() if name not in self._rejected}
+        if "max_tokens" in wanted and "max_tokens" not in sent:
+            sent["max_completion_tokens"] = wanted["max_tokens"]
+        return sent
 
-        backing_off = retrying(_Failed, self._tries, wait=wait_exponential(0.5, max=30))
-        slowing = retrying(_Limited, _MOST_SLOWDOWNS, wait=wait_exponential(0.5, max=60))
-        waiting = retrying(_Busy, _MOST_WAITS + 1)
-        try:
-            return waiting(lambda: slowing(lambda: backing_off(self._attempt, wanted)))
-        except _Failed as problem:
-            raise self._error(str(problem), f"It failed {self._tries} times in a row.") from None
-        except (_Busy, _Limited) as problem:
-            raise self._error(str(problem), "It keeps asking for a wait. Try later.") from None
+    def _check_not_stopped(self, request: object) -> None:
+        if self.stopped.is_set():
+            raise openai.OpenAIError("The run was stopped.")
 
-    def _pause(self, seconds: float) -> None:
-        if self.stopped.wait(max(seconds, self._not_before - time.time())):
-            raise self._error("was not asked again", "The run was stopped.")
+    def _wait_out(self, error: openai.APIStatusError, deadline: float) -> None:
+        """Sleeps after a rate limit that has outlasted the client's own tries."""
+        seconds: float = _SECONDS_BETWEEN_TRIES
+        with suppress(KeyError, ValueError):
+            seconds = max(seconds, float(error.response.headers["retry-after"]))
+        if time.monotonic() + seconds > deadline:
+            raise self._error(_problem(error), f"It asks for a wait of {seconds:.0f} s. Try later.")
+        self.stopped.wait(seconds)
 
-    def _attempt(self, wanted: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-        self._pause(0)
-        sent = {
-            _RENAMED[name] if name in self._rejected else name: value
-            for name, value in wanted.items()
-            if name in _RENAMED or name not in self._rejected
-        }
-        status, body, headers, text = self._post(sent)
-        choices = body.get("choices") if status == 200 else None
-        if choices and not _GIVEN_UP.search(str(choices[0].get("finish_reason"))):
-            self._has_answered = True
-            return body, sent
-        error = body["error"] if isinstance(body.get("error"), dict) else body
-        said = str(error.get("message") or text)
-        problem = f"answered {status}: {said:.300}" if status else f"did not answer: {said:.300}"
-        # A 403 is about the whole account, unless it quotes what it found in this prompt.
-        is_about_prompt = status in (400, 422) or (status == 403 and "flagged_input" in text)
-        if is_about_prompt and (reason := _ending(text)):
-            usage = {"prompt_tokens": 0, "completion_tokens": 0} if reason != "length" else {}
-            return {"choices": [{"finish_reason": reason}], "usage": usage}, sent
-        if status in (400, 422) and self._adapts(sent, error.get("param"), said):
-            return self._attempt(wanted)
-        if 0 < status < 500 and (status not in _PASSING or "insufficient_quota" in text):
-            stop = self._error(problem, _REMEDIES.get(status, "Check the model and its settings."))
-            if status in (400, 413, 422) and _TOO_LONG.search(said):
-                raise TooLongError(*stop.args)
-            raise BadRequestError(*stop.args) if status in (400, 422) else stop
-        if (wait := _retry_after(headers)) is None:
-            raise _Limited(problem) if status == 429 else _Failed(problem)
-        if wait > _LONGEST_WAIT:
-            raise self._error(problem, f"It asks for a wait of {wait:.0f} s. Try later.")
-        self._not_before = max(self._not_before, time.time() + wait)
-        raise _Busy(problem)
-
-    def _post(self, sent: dict[str, Any]) -> tuple[int, dict[str, Any], Mapping[str, str], str]:
-        """The status is 0 where no answer came."""
-        if not hasattr(self._own, "session"):
-            self._own.session = requests.Session()
-        try:
-            response = self._own.session.post(self._url, json=sent, **self._options)
-        except requests.RequestException as error:
-            return 0, {}, {}, type(error).__name__
-        body = None
-        with suppress(ValueError):
-            body = response.json()
-        fields = body if isinstance(body, dict) else {}
-        return response.status_code, fields, response.headers, response.text
-
-    def _adapts(self, sent: dict[str, Any], blamed: object, said: str) -> bool:
-        """Whether the error names a parameter that later requests can do without."""
-        named = [blamed] if blamed else re.findall(r"\w+", said)
-        name = next((word for word in named if word in sent and word not in _NEEDED), None)
-        if _TOO_LONG.search(said) or (name in _RENAMED and not _UNKNOWN.search(said)):
+    def _adapt_to(self, error: openai.APIStatusError, sent: dict[str, Any]) -> bool:
+        """Notes a setting that the server rejects. Returns whether to ask again without it."""
+        message = _message(error)
+        if error.status_code not in (400, 422) or _TOO_LONG.search(message):
             return False
-        ours = [name for name, value in NO_PENALTIES.items() if sent.get(name) == value]
-        if name is None and self._has_answered:
-            return False
-        if name is None or name in ours:  # we only added those, so need say nothing
-            self._rejected |= dict.fromkeys([name] if name else ours, said)
-            return bool(ours)
-        if self._rejected.setdefault(str(name), said) is said:
-            change = f"as {_RENAMED[name]}" if name in _RENAMED else "without it"
+        words = [error.param] if error.param else re.findall(r"\w+", message)
+        name = next((word for word in words if word in sent and word not in _REQUIRED), None)
+        our_penalties = {key for key, value in NO_PENALTIES.items() if sent.get(key) == value}
+        if name is None:
+            # A server that names nothing and has never answered may object to our penalties.
+            if self._has_answered or not our_penalties:
+                return False
+            self._rejected |= our_penalties
+            return True
+        if name == "max_tokens" and not _UNSUPPORTED.search(message):
+            return False  # it objects to the value, and not to the name
+        if name not in self._rejected | our_penalties:  # the user asked for none of those
+            change = "as max_completion_tokens" if name == "max_tokens" else "without it"
             logger.warning("The server rejected %s. Requests now go %s.", name, change)
+        self._rejected.add(name)
         return True
+
+    def _fatal(self, error: openai.APIStatusError) -> CTGError:
+        status, problem = error.status_code, _problem(error)
+        if status >= 500 or status in (408, 409):
+            return self._error(problem, f"It failed {self._tries} times in a row.")
+        fatal = self._error(problem, _REMEDIES.get(status, "Check the model and its settings."))
+        if status in (400, 413, 422) and _TOO_LONG.search(_message(error)):
+            return TooLongError(*fatal.args)
+        return BadRequestError(*fatal.args) if status in (400, 422) else fatal
 
     def _error(self, problem: str, remedy: str) -> CTGError:
         for value in self._headers.values():
-            if key := value.removeprefix("Bearer "):
+            if key := value.removeprefix("Bearer").strip():
                 problem = problem.replace(key, "***")
         kept = "Answers that reached the cache are not asked for again."
-        return CTGError(f"{without_secrets(self._url)} {problem.rstrip('.')}. {remedy} {kept}")
+        return CTGError(
+            f"{without_secrets(self._url)} {problem[:320].rstrip('.')}. {remedy} {kept}"
+        )
 
 
-def _ending(error: str) -> str | None:
-    """The `finish_reason` that an error about one prompt amounts to."""
-    if _FILTERED.search(error):
-        return "content_filter"
-    return "length" if _LIMIT_SPENT.search(error) else None
+def _correct_status(response: Any) -> None:
+    """Tells the client what to try again, where the status alone would mislead it."""
+    response.read()
+    if response.status_code == 429 and _NO_QUOTA in response.text:
+        response.headers["x-should-retry"] = "false"
+    elif response.status_code == 200 and not _has_usable_choice(response):
+        response.status_code = 502
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    """Seconds, from a number or a date."""
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            return float(headers[name]) * unit
-    with suppress(KeyError, ValueError):
-        return parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
-    return None
+def _has_usable_choice(response: Any) -> bool:
+    try:
+        return not _FAILED_FINISH.search(str(response.json()["choices"][0].get("finish_reason")))
+    except (ValueError, LookupError, TypeError):
+        return False
+
+
+def _reply_in_place_of(error: openai.APIStatusError) -> dict[str, Any] | None:
+    """The reply that an error about one prompt amounts to: it was filtered, or ran out."""
+    status, text = error.status_code, error.response.text
+    # A 403 is about the whole account, unless it quotes what it found in this prompt.
+    if not (status in (400, 422) or (status == 403 and "flagged_input" in text)):
+        return None
+    if _FILTERED.search(text):
+        usage = {"prompt_tokens": 0, "completion_tokens": 0}
+        return {"choices": [{"finish_reason": "content_filter"}], "usage": usage}
+    return {"choices": [{"finish_reason": "length"}]} if _LIMIT_SPENT.search(text) else None
+
+
+def _message(error: openai.APIStatusError) -> str:
+    message = error.body.get("message") if isinstance(error.body, dict) else None
+    return str(message or error.response.text)
+
+
+def _problem(error: openai.APIStatusError) -> str:
+    return f"answered {error.status_code}: {_message(error)}"

@@ -3,13 +3,14 @@
 import json
 import time
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 from lm_eval.models.openai_completions import OpenAIChatCompletion, OpenAICompletionsAPI
 
 from ctg_tasks import results
 from ctg_tasks.harness.backends.chat import completions_url, is_pinned
-from ctg_tasks.harness.backends.server import NO_PENALTIES, ChatServer
+from ctg_tasks.harness.backends.server import NO_PENALTIES
 from tests.chat_server import completion, failure, serving
 from tests.models import free_port, saved_samples
 from tests.scripted import evaluate, obeying, save_run, scores
@@ -122,7 +123,7 @@ def test_a_lasting_fault_stops_the_run_at_once(server, ask, tmp_path, reply, req
 def test_no_server_is_a_clear_error(ctg, server):
     url = f"http://127.0.0.1:{free_port()}"
     done = ctg("run", "m", "--base-url", url, "--model-args", "max_retries=1")
-    assert (done.status, "did not answer: ConnectionError" in done.err) == (1, True)
+    assert (done.status, "did not answer: ConnectError" in done.err) == (1, True)
 
 
 def test_a_run_that_fails_halfway_keeps_its_answers(server, ask):
@@ -225,7 +226,10 @@ def test_a_server_with_no_room_at_all_is_asked_as_before(server, ask):
 
 def test_a_rate_limit_with_no_word_on_waiting_is_waited_out(server, ask, monkeypatch):
     waits, healthy = [], server.script
-    monkeypatch.setattr(ChatServer, "_pause", lambda self, seconds: waits.append(seconds))
+    monkeypatch.setattr(
+        "openai._base_client.time", SimpleNamespace(**vars(time) | {"sleep": waits.append})
+    )
+    monkeypatch.setattr("ctg_tasks.harness.backends.server._SECONDS_BETWEEN_TRIES", 0)
     server.script = lambda *asked: healthy(*asked) if sum(waits) > 180 else failure(429, "Slow.")
     assert ask("--limit", 2).status == 0
 
@@ -271,3 +275,20 @@ def test_openai_base_url_is_obeyed(ctg, server, no_other_host):
     assert [sent["temperature"] for _, sent in server.asked] == [0] * 4
     with pytest.raises(ValueError, match="OPENAI_BASE_URL is set"):
         evaluate(OpenAICompletionsAPI(f"{no_other_host}/completions", None, model="m"), TASK)
+
+
+@pytest.mark.parametrize("backend", ["ctg-chat", "local-chat-completions"])
+def test_a_server_that_needs_no_key_is_sent_none(server, monkeypatch, backend):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    url = f"{server.url}/v1/chat/completions?api-version=1"
+    run = evaluate(backend, TASK, model_args={"model": "m", "base_url": url}, limit=2)
+    assert scores(run, TASK)["coverage"] == 1
+    ((path, authorization),) = server.callers
+    assert path == "/v1/chat/completions?api-version=1"
+    assert authorization in (None, "Bearer")
+
+
+def test_headers_of_ones_own_replace_the_key(server):
+    args = {"model": "m", "base_url": server.url, "header": {"api-key": "other"}}
+    evaluate("ctg-chat", TASK, model_args=args, limit=2)
+    assert server.callers == {("/v1/chat/completions", None)}
