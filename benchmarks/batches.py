@@ -33,7 +33,7 @@ def drawn(lm, tasks, count):
     """The size of the whole run, and some of the batches that lm-eval's sorting gives it."""
     options = Options(tasks)
     loaded = load_tasks(options)["tasks"].values()
-    requests = [r for task in loaded for r in requests_of(task, options, lm.apply_chat_template)]
+    requests = [r for task in loaded for r in requests_of(task, options, lm)]
     requests.sort(key=lambda request: (-len(lm.tok_encode(request.args[0])), request.args[0]))
     starts = random.Random(0).sample(range(len(requests) // BATCH_SIZE), count)
     return len(requests), [r for n in starts for r in requests[n * BATCH_SIZE :][:BATCH_SIZE]]
@@ -62,7 +62,11 @@ def in_turns(lm, requests):
     lm.cache_hook = SimpleNamespace(add_partial=take_a_turn)
     answers, both = timed(lm.generate_until, requests, True)
     seconds = sum(spent) / len(theirs), (both - sum(spent)) / len(answers)
-    return *seconds, sum(map(str.__eq__, answers, theirs)), len(theirs)
+    return (
+        *seconds,
+        sum(ours.text == text for ours, text in zip(answers, theirs, strict=False)),
+        len(theirs),
+    )
 
 
 def stock(lm):
@@ -89,14 +93,16 @@ def at_once(lm, requests):
 def by_length(lm, requests, answers):
     """The best that sorting could do: it is told how long each answer will be."""
     lengths = {
-        tuple(lm.tok_encode(request.args[0])): len(answer)
+        tuple(lm.tok_encode(request.args[0])): len(answer.text)
         for request, answer in zip(requests, answers, strict=True)
     }
 
     def longest_first(rows, key):
         return sorted(rows, key=lambda row: -lengths[tuple(row.prompt)])
 
-    with mock.patch("ctg_tasks.harness.backends.batches.sorted", longest_first, create=True):
+    with mock.patch(
+        "ctg_tasks.harness.backends.continuous_batching.sorted", longest_first, create=True
+    ):
         return ours(lm, requests)
 
 

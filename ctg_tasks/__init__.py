@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from ctg_tasks.constraints.base import Constraint
 from ctg_tasks.constraints.checking import check, check_many
@@ -26,6 +27,9 @@ from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.reading import read
 from ctg_tasks.extraction.response import Removal, Text
 
+if TYPE_CHECKING:
+    from ctg_tasks.runner.api import RunError, run
+
 __version__ = "0.4.0.dev0"
 
 __all__ = [
@@ -41,6 +45,7 @@ __all__ = [
     "ParagraphCount",
     "Relation",
     "Removal",
+    "RunError",
     "SameSentence",
     "SentenceCount",
     "SentenceLength",
@@ -54,7 +59,16 @@ __all__ = [
     "check",
     "check_many",
     "read",
+    "run",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # Late, so that checking a response loads nothing that only runs and leaderboards need.
+    if name in ("run", "RunError"):
+        return getattr(import_module("ctg_tasks.runner.api"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 # Its .pth file has not run after `%pip install` in a notebook, or `pip install --target`.
 with suppress(ImportError):

@@ -16,7 +16,7 @@ Tasks = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 class Options:
-    """`chat_template` of None means: use the model's, if it has one."""
+    """Checked options. With a `chat_template` of None, the model's is used if it has one."""
 
     def __init__(
         self,
@@ -49,11 +49,6 @@ class Options:
         self.gen_kwargs = effective(_mapping("gen_kwargs", gen_kwargs))
         self.chat_template_args = _mapping("chat_template_args", chat_template_args)
         self.chat_template, self.system_instruction = chat_template, system_instruction
-
-    def uses_chat_template(self, has_one: bool) -> bool:
-        if self.chat_template and not has_one:
-            raise CTGError("A chat template was asked for, but the model has none. Leave that out.")
-        return has_one and self.settings.chat_template
 
 
 def _mapping(name: str, value: object) -> dict[str, Any]:

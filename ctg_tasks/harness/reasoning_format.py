@@ -16,8 +16,14 @@ _END_OF_PROMPT = 400
 
 
 class ReasoningFormat(NamedTuple):
-    """What stands before the reasoning, between it and the answer, before an answer that has no
-    reasoning, and after the answer. The prompt may hold a part of the first or the third."""
+    """The marks that a model puts around its reasoning and its answer.
+
+    Attributes:
+        opening: Before the reasoning. The prompt may hold a part of it.
+        closing: Between the reasoning and the answer.
+        answer_opening: Before an answer that has no reasoning. The prompt may hold a part of it.
+        ending: After the answer.
+    """
 
     opening: str
     closing: str
@@ -25,18 +31,18 @@ class ReasoningFormat(NamedTuple):
     ending: str
 
     def as_think_tags(self, prompt: str, response: str) -> str:
+        """The response with its reasoning in `<think>` tags, and without the model's own marks."""
         has_closed = re.search(_pattern(self.closing), response) is not None
         # An opening that every answer has too is no sign of reasoning.
         may_reason = has_closed or self.opening.split() != self.answer_opening.split()
         if may_reason and (rest := _after(self.opening, prompt, response)) is not None:
             thought, *answer = re.split(_pattern(self.closing), rest, maxsplit=1)
-            text = f"<think>{thought}" + "".join(f"</think>{self._ended(a)}" for a in answer)
-        else:
-            rest = _after(self.answer_opening, prompt, response)
-            text = self._ended(response if rest is None else rest)
-        return text
+            closed = f"</think>{self._without_ending(answer[0])}" if answer else ""
+            return f"<think>{thought}{closed}"
+        rest = _after(self.answer_opening, prompt, response)
+        return self._without_ending(response if rest is None else rest)
 
-    def _ended(self, answer: str) -> str:
+    def _without_ending(self, answer: str) -> str:
         first_marker = re.match(r"\s*(<[^<>]+>|\[[^\[\]]+\])", self.ending)
         return answer.partition(first_marker[1])[0] if first_marker else answer
 
@@ -48,21 +54,43 @@ def unknown_format_of(tokenizer: Any) -> ReasoningFormat | None:
     return found if is_new else None
 
 
-def special_tokens(tokenizer: Any) -> dict[int, str]:
-    """The tokens that lm-eval's decoding skips, by their ids."""
+class ReasoningDecoder:
+    """Decodes a model's tokens so that its reasoning can still be told from its answer.
+
+    Attributes:
+        own_format: The model's format, if we cannot read it as it is.
+        delimiters: The special tokens that mark reasoning, by their ids. Decoding keeps them.
+    """
+
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer, self.own_format = tokenizer, unknown_format_of(tokenizer)
+        special, own_marks = _special_tokens(tokenizer), "".join(self.own_format or ())
+        self.delimiters = {
+            number: token
+            for number, token in special.items()
+            if delimits_reasoning(token) or token in own_marks
+        }
+        self._skipped = special.keys() - self.delimiters.keys()
+
+    def decode(self, tokens: list[int]) -> str:
+        if self.delimiters.keys().isdisjoint(tokens):
+            return str(self._tokenizer.decode(tokens, skip_special_tokens=True))
+        return str(
+            self._tokenizer.decode([token for token in tokens if token not in self._skipped])
+        )
+
+    def with_think_tags(self, prompt: str, text: str) -> str:
+        return self.own_format.as_think_tags(prompt, text) if self.own_format else text
+
+
+def _special_tokens(tokenizer: Any) -> dict[int, str]:
+    """The tokens that decoding usually skips, by their ids."""
     try:
         added = tokenizer.added_tokens_decoder
     except NotImplementedError:  # Mistral's own tokenizers
         numbers = tokenizer.all_special_ids
         return dict(zip(numbers, tokenizer.convert_ids_to_tokens(numbers), strict=True))
     return {number: token.content for number, token in added.items() if token.special}
-
-
-def reasoning_delimiters(tokenizer: Any) -> set[int]:
-    """The special tokens that decoding must keep, or reasoning could not be told from answer."""
-    own = "".join(unknown_format_of(tokenizer) or ())
-    tokens = special_tokens(tokenizer).items()
-    return {number for number, token in tokens if delimits_reasoning(token) or token in own}
 
 
 def _from_chat_template(tokenizer: Any) -> ReasoningFormat | None:
@@ -99,7 +127,7 @@ def _from_response_template(tokenizer: Any) -> ReasoningFormat | None:
 
 
 def _pattern(marks: str) -> str:
-    """Models are loose about the white space around and between the marks."""
+    """A regular expression for marks. Models are loose about the white space between them."""
     return r"\s*".join(map(re.escape, re.findall(r"<[^<>\s]*>|[^<\s]+|<", marks)))
 
 

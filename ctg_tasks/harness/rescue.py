@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def responses_kept(task: str, outcomes: Sequence[Outcome]) -> Iterator[None]:
-    """A copy that `ctg score` reads, until the work inside has ended well.
+    """Keeps a copy of the responses that `ctg score` reads, until the work inside has ended well.
 
     lm-eval saves responses only after every figure, and the neural ones can take hours.
     """
@@ -46,10 +46,16 @@ def _response_row(outcome: Outcome) -> dict[str, Any]:
 
 
 def keep_unsaved_run(job: Job, about_model: Mapping[str, Any]) -> None:
-    """Saves our tasks' run if nothing else is sure to hold its responses."""
-    if not (job.loses_responses or job.asker.may_go_stale):
+    """Saves a copy of our tasks' run, unless something else is sure to hold its responses.
+
+    lm-eval may have been told to save none. And a server's cached answers are deleted here, before
+    lm-eval has saved anything, since its name may stand for other weights next time.
+    """
+    cache = job.completer.cache_to_forget
+    if not (job.loses_responses or cache):
         return
-    backend = model if isinstance(model := job.options["model"], str) else type(model).__name__
+    model = job.options["model"]
+    backend = model if isinstance(model, str) else type(model).__name__
     run = {
         "model_name": weights_name(known_model_args(job.model_args)) or backend,
         "date": job.options["start_date"],
@@ -65,4 +71,5 @@ def keep_unsaved_run(job: Job, about_model: Mapping[str, Any]) -> None:
         return
     if job.loses_responses:
         logger.warning("The responses are kept for `ctg leaderboard` in %s", path.parent)
-    job.asker.forget_if_unidentified()
+    if cache:
+        cache.forget_used()

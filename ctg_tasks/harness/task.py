@@ -1,6 +1,5 @@
 """The lm-eval task behind every YAML in task_configs/ and every suite of a team's own."""
 
-import hashlib
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -13,13 +12,14 @@ from typing import Any
 
 import datasets
 from lm_eval.api.task import ConfigurableTask
+from lm_eval.utils import hash_string
 
 from ctg_tasks.core.errors import whole_number
 from ctg_tasks.core.settings import Settings
-from ctg_tasks.harness.asking import has_chat_template
-from ctg_tasks.harness.backends.answers import OurRequest
-from ctg_tasks.harness.patches.decoding import check_room, pinned_date
+from ctg_tasks.harness.abilities import Abilities
+from ctg_tasks.harness.patches.decoding import pinned_date
 from ctg_tasks.harness.patches.job import join_calling_job
+from ctg_tasks.harness.request import OurRequest, check_they_fit
 from ctg_tasks.harness.rescue import keep_unsaved_run, responses_kept
 from ctg_tasks.io.yaml_file import YamlFile, read_yaml
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
@@ -28,7 +28,7 @@ from ctg_tasks.runs.identity import location_of, weights_name
 from ctg_tasks.runs.record import SavedTask
 from ctg_tasks.runs.writer import Payloads, ScoredTask
 from ctg_tasks.scoring.judging import (
-    Others,
+    OtherAnswers,
     Summary,
     score_responses,
     summarise,
@@ -53,23 +53,26 @@ from ctg_tasks.tasks.item import (
 logger = logging.getLogger(__name__)
 
 _SELECTION = ("rank", "world_size", "limit", "samples")
-_LAYOUT = ("system_instruction", "apply_chat_template", "fewshot_as_multiturn", "chat_template")
 
 
 class SuiteTask(ConfigurableTask):  # type: ignore[misc]
+    """Most methods override lm-eval's, which calls them in about this order.
+
+    `scored` has the task's result once lm-eval has asked for its figures.
+    """
+
     def __init__(self, config: dict[str, Any]) -> None:
         self._definition = _definition_of(config)
         given = config.get("metadata") or {}  # lm-eval copies model_args here
         self._model_name = weights_name(given)
-        self._lm: Any = None
         self._location = location_of(self._model_name)
         self._settings = Settings.from_metadata(given)
         metadata = self._load(config.get("num_fewshot") or self._settings.num_fewshot)
         self._payloads = Payloads(self.suite.metrics, self.suite.role.headline)
-        self._scored: dict[str, Outcome] = {}
+        self._how_asked: dict[str, Any] = {}  # fields of the record
+        self._is_distributed = False
+        self._outcomes: dict[str, Outcome] = {}
         self._summary: tuple[list[Outcome], Summary] | None = None
-        self._chat_template, self._multiturn, self._is_shared = False, True, False
-        self._template: dict[str, str] = {}
         self.scored: ScoredTask | None = None
         changes = effective(config.get("generation_kwargs", {}))
         super().__init__(
@@ -96,43 +99,14 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         self._record = SavedTask.before_running(self.suite, signature)
         return self._record.to_metadata()
 
-    def ask_instead(self, items: list[Item]) -> None:
-        self.suite, self._items = replace(self.suite, items=items), {i.id: i for i in items}
-
-    def set_config(self, key: str, value: Any, update: bool = False) -> None:
-        if key == "num_fewshot" and value != self._settings.num_fewshot:
-            super().set_config("metadata", self._load(value))
-        super().set_config(key, effective(value) if key == "generation_kwargs" else value, update)
-
-    def fewshot_context(self, doc: dict[str, Any], num_fewshot: int, **options: Any) -> Any:
-        item = self._items[doc["id"]]
-        if len(item.conversation) == 1:
-            return super().fewshot_context(doc, 0, **options)
-        system = options.get("system_instruction")
-        if not options.get("apply_chat_template"):
-            return "\n\n".join(filter(None, [system, as_completion(item)]))
-        opening = [{"role": "system", "content": system}] if system else []
-        return options["chat_template"](opening + as_messages(item, self._multiturn))
-
-    def construct_requests(self, doc: dict[str, Any], ctx: Any, **kwargs: Any) -> Any:
-        item, settings = self._items[doc["id"]], deepcopy(self.config.generation_kwargs)
-        stops = [] if self._chat_template else completion_stops(item)
-        if stops := stops + [EARLY_STOP] * (JUDGED in item.tags):
-            until = settings.get("until") or []
-            settings["until"] = [*([until] if isinstance(until, str) else until), *stops]
-        settings["max_gen_toks"] = (limits := self.limits).of(item.tags)
-        request = OurRequest("generate_until", doc, (ctx, settings), 0, kwargs["metadata"])
-        if self._settings.reasoning_tokens is None and limits.chosen == limits.default:
-            request.room = ROOM_TO_REASON
-        return request
+    def replace_items(self, items: list[Item]) -> None:
+        """Has the task ask these in the place of its own, as a round or a retry does."""
+        self.suite = replace(self.suite, items=items)
+        self._items = {item.id: item for item in items}
 
     @property
     def limits(self) -> TokenLimits:
         return self.suite.limits._replace(chosen=self.config.generation_kwargs["max_gen_toks"])
-
-    def dump_config(self) -> dict[str, Any]:
-        """Loggers give their sample tables a column for each listed metric: here, the verdict."""
-        return {**super().dump_config(), "metric_list": [{"metric": self.suite.role.headline}]}
 
     def download(self, *args: Any, **kwargs: Any) -> None:
         self.dataset = {"test": datasets.Dataset.from_list(self.suite.docs)}
@@ -140,79 +114,142 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
     def fewshot_docs(self) -> None:
         """None: items have their own examples, and lm-eval would copy the test prompts."""
 
+    def set_config(self, key: str, value: Any, update: bool = False) -> None:
+        if key == "num_fewshot" and value != self._settings.num_fewshot:
+            super().set_config("metadata", self._load(value))
+        super().set_config(key, effective(value) if key == "generation_kwargs" else value, update)
+
+    def override_metric(self, metric_name: str) -> None:
+        """`--predict_only` changes nothing: scoring is cheap, and makes the run readable."""
+
+    def load_scorers(self, computes_figures: bool = True) -> None:
+        """Loads the models that scoring needs, so that a missing one shows before generation."""
+        if computes_figures and self._has_neural_metrics():
+            self.config.metadata = self._load(self._settings.num_fewshot, neural=True)
+        if self.suite.needs_english_test:
+            load_english_test()
+
+    def _has_neural_metrics(self) -> bool:
+        return not set(NEURAL).isdisjoint(self.suite.metrics)
+
+    def build_all_requests(self, **kwargs: Any) -> None:
+        """As lm-eval's, without its cache, which is keyed on the task's name and goes stale."""
+        job = join_calling_job(self.task_name, keep_unsaved_run)
+        self.load_scorers(computes_figures=not kwargs.get("rank"))
+        self._is_distributed = kwargs.get("world_size", 1) > 1
+        requests = self.build_requests(
+            job and job.completer.lm,
+            kwargs.get("system_instruction"),
+            kwargs.get("chat_template") if kwargs.get("apply_chat_template") else None,
+            bool(kwargs.get("fewshot_as_multiturn")),
+            **{name: kwargs[name] for name in _SELECTION if name in kwargs},
+        )
+        if job:
+            check_they_fit(requests, job.completer.abilities)
+            tokenizer = getattr(job.completer.lm, "tokenizer", None)
+            self._model_name = getattr(tokenizer, "name_or_path", self._model_name)
+
+    def build_requests(
+        self,
+        lm: Any,
+        system: str | None,
+        chat_template: Callable[..., Any] | None = None,
+        multiturn: bool = True,
+        **selection: Any,
+    ) -> list[OurRequest]:
+        """The requests for a back end, or for an unknown one if `lm` is None.
+
+        `chat_template` and `multiturn` are from --apply_chat_template. Without that flag, the
+        model's own template is used all the same, and each example is a turn.
+        """
+        if chat_template is None:
+            chat_template, multiturn = Abilities.of(lm).chat_template_for(self._settings), True
+        with pinned_date() as dates:
+            self._instances = [
+                self._request(number, doc, system, chat_template, multiturn)
+                for number, doc in self.doc_iterator(**selection)
+            ]
+        template_text = lm.chat_template(True) if lm and chat_template else None
+        self._how_asked = {
+            "chat_template": chat_template is not None,
+            "chat_template_sha": hash_string(template_text) if template_text else "",
+            "template_date": f"{dates[0]:%Y-%m-%d}" if dates else "",
+            "examples_in_one_turn": self._settings.num_fewshot > 0 and not multiturn,
+            "generated_elsewhere": lm is None,
+        }
+        return self._instances
+
+    def _request(
+        self, number: int, doc: dict[str, Any], system: str | None, template: Any, multiturn: bool
+    ) -> OurRequest:
+        item, settings = self._items[doc["id"]], deepcopy(self.config.generation_kwargs)
+        settings["max_gen_toks"] = self.limits.of(item.tags)
+        prompt = self.fewshot_context(
+            doc,
+            0,
+            system_instruction=system,
+            apply_chat_template=template is not None,
+            chat_template=template,
+            fewshot_as_multiturn=multiturn,
+        )
+        metadata = self.task_name, number, self.config.repeats
+        request = OurRequest("generate_until", doc, (prompt, settings), 0, metadata)
+        stops = [] if template else completion_stops(item)
+        if JUDGED in item.tags:
+            stops.append(EARLY_STOP)
+        if stops:
+            settings["until"] = request.stop_strings + stops
+        has_own_limit = self.limits.chosen != self.limits.default
+        if self._settings.reasoning_tokens is None and not has_own_limit:
+            request.reasoning_tokens = ROOM_TO_REASON
+        return request
+
+    def fewshot_context(self, doc: dict[str, Any], num_fewshot: int, **options: Any) -> Any:
+        """The prompt as it is sent. An item's examples and earlier turns are its own."""
+        item = self._items[doc["id"]]
+        if len(item.conversation) == 1:
+            return super().fewshot_context(doc, 0, **options)
+        system = options.get("system_instruction")
+        if not options.get("apply_chat_template"):
+            return "\n\n".join(filter(None, [system, as_completion(item)]))
+        opening = [{"role": "system", "content": system}] if system else []
+        messages = as_messages(item, options.get("fewshot_as_multiturn", True))
+        return options["chat_template"](opening + messages)
+
     def doc_iterator(self, **kwargs: Any) -> Any:
         """lm-eval's own selection, over plain dicts: Arrow takes seconds to yield the rows.
 
-        It fails on a process with no prompt, so that repeats the first, which counts once.
+        lm-eval fails on a process with no prompt, so that repeats the first, which counts once.
         """
         plain = SimpleNamespace(eval_docs=self.suite.docs, config=self.config)
         own = list(ConfigurableTask.doc_iterator(plain, **kwargs))
         return own or list(ConfigurableTask.doc_iterator(plain, **kwargs | {"rank": 0}))[:1]
 
-    def load_scorers(self, computes_figures: bool = True) -> None:
-        """Only the first process computes figures, so only it loads their models."""
-        if computes_figures and set(NEURAL) & set(self.suite.metrics):
-            self.config.metadata = self._load(self._settings.num_fewshot, neural=True)
-        if self.suite.needs_english_test:
-            load_english_test()
-
-    def build_all_requests(self, **kwargs: Any) -> None:
-        """As lm-eval's, without its cache, which is keyed on the task's name and goes stale."""
-        if kwargs.get("will_score", True):
-            self.load_scorers(computes_figures=kwargs.get("will_score", not kwargs.get("rank")))
-        self._is_shared = kwargs.get("world_size", 1) > 1
-        job = join_calling_job(keep_unsaved_run)
-        self._lm = job.asker.lm if job else None
-        lm = self._lm
-        layout = {name: kwargs[name] for name in _LAYOUT if name in kwargs}
-        may_choose = lm and self._settings.chat_template and not layout.get("apply_chat_template")
-        if may_choose and has_chat_template(lm):
-            layout |= dict.fromkeys(("apply_chat_template", "fewshot_as_multiturn"), True)
-            layout["chat_template"] = lm.apply_chat_template
-        self._chat_template = bool(layout.get("apply_chat_template"))
-        self._multiturn = bool(layout.get("fewshot_as_multiturn"))
-        chosen = self.doc_iterator(**{name: kwargs[name] for name in _SELECTION if name in kwargs})
-        with pinned_date() as dates:
-            self._instances = [
-                self.construct_requests(
-                    doc,
-                    self.fewshot_context(doc, 0, **layout),
-                    metadata=(self.task_name, number, self.config.repeats),
-                )
-                for number, doc in chosen
-            ]
-        self._template = {"template_date": f"{dates[0]:%Y-%m-%d}" if dates else ""}
-        if lm and self._chat_template and (template := lm.chat_template(True)):
-            self._template["chat_template_sha"] = hashlib.sha256(template.encode()).hexdigest()
-        check_room(lm, self._instances)
-
     def apply_filters(self) -> None:
         """Scores this process's responses together, which lets a parser work in batches."""
-        drops = getattr(self._lm, "think_end_token", None) is not None
-        completions = [
-            # With several processes, padding can add a second response to a request.
-            with_request_details(request.resps[0], prompt, settings["max_gen_toks"], drops)
-            for request in self.instances
-            for prompt, settings in [request.args]
-        ]
-        items = [self._items[request.doc["id"]] for request in self.instances]
-        outcomes = self._score(items, completions, _of_other_processes if self._is_shared else None)
-        for request, outcome in zip(self.instances, outcomes, strict=True):
+        requests = self.instances
+        items = [self._items[request.doc["id"]] for request in requests]
+        # With several processes, padding can add a second response to a request.
+        completions = [with_request_details(r.resps[0], r.prompt, r.token_limit) for r in requests]
+        others = _answers_of_other_processes if self._is_distributed else None
+        outcomes = self._score(items, completions, others)
+        for request, outcome in zip(requests, outcomes, strict=True):
             request.resps[:] = [outcome.completion.text]  # lm-eval logs these as strings
             request.filtered_resps["none"] = outcome.answer
-        self._scored = {outcome.id: outcome for outcome in outcomes}
+        self._outcomes = {outcome.id: outcome for outcome in outcomes}
 
     def process_results(self, doc: dict[str, Any], results: Sequence[Any]) -> dict[str, Any]:
-        outcome = self._scored.get(doc["id"])
+        """Hands over what `apply_filters` found. Any other response is scored now."""
+        outcome = self._outcomes.get(doc["id"])
         if outcome is None or outcome.answer is not results[0]:
             outcome = self._score([self._items[doc["id"]]], results[:1], None)[0]
         return self._payloads.of(outcome)
 
     def _score(
-        self, items: list[Item], texts: Sequence[Any], others: Others | None
+        self, items: list[Item], responses: Sequence[Any], others: OtherAnswers | None
     ) -> list[Outcome]:
-        record = self._record
-        return score_responses(items, texts, record.scoring_settings, record.role.headline, others)
+        settings, headline = self._record.scoring_settings, self._record.role.headline
+        return score_responses(items, responses, settings, headline, others)
 
     def aggregation(self) -> dict[str, Callable[[Sequence[Any]], float]]:
         return {key: partial(self._aggregate, key) for key in self._payloads.keys}
@@ -220,44 +257,43 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
     def higher_is_better(self) -> dict[str, bool | None]:
         return {name: METRICS[name].higher_is_better for name in self.suite.metrics}
 
-    def override_metric(self, metric_name: str) -> None:
-        """`--predict_only` changes nothing: scoring is cheap, and makes the run readable."""
+    def dump_config(self) -> dict[str, Any]:
+        """Loggers give their sample tables a column for each listed metric: here, the verdict."""
+        return {**super().dump_config(), "metric_list": [{"metric": self.suite.role.headline}]}
 
     def _aggregate(self, key: str, payloads: Sequence[Any]) -> float:
+        """One figure or its error. lm-eval asks for each apart, and all are computed at once."""
         outcomes = [payload.outcome for payload in payloads]
         if self._summary is None or self._summary[0] != outcomes:
-            is_slow = not set(NEURAL).isdisjoint(self.suite.metrics)
+            is_slow = self._has_neural_metrics()
             with responses_kept(self.task_name, outcomes) if is_slow else nullcontext():
                 self._summary = outcomes, self._summarise(outcomes)
         estimate = self._summary[1].estimates[key.removesuffix("_stderr")]
         return estimate.stderr if key.endswith("_stderr") else float(estimate.value)
 
     def record_as_asked(self) -> SavedTask:
-        has_examples = bool(self._settings.num_fewshot)
+        """The task's record, with how its requests were last built."""
         return self._record.changed(
-            chat_template=self._chat_template,
-            examples_in_one_turn=has_examples and self._chat_template and not self._multiturn,
             location=self._location,
             cache_is_keyed=True,
             generation=self.config.generation_kwargs,
-            **self._template,
+            **self._how_asked,
         )
 
     def _summarise(self, outcomes: list[Outcome]) -> Summary:
-        rows = {outcome.id: outcome for outcome in outcomes}
-        outcomes = list(rows.values())
-        summary = summarise(self.task_name, outcomes, self.suite.metrics, self._settings)
+        name = self.task_name
+        distinct = list({outcome.id: outcome for outcome in outcomes}.values())
+        summary = summarise(name, distinct, self.suite.metrics, self._settings)
         record = self.record_as_asked().with_scores(summary)
         self.config.metadata.update(record.to_metadata())
-        self.scored = ScoredTask(record, [self._items[name] for name in rows], outcomes)
-        model = getattr(getattr(self._lm, "tokenizer", None), "name_or_path", self._model_name)
-        about = model, record.chat_template, self.limits.most
-        if warning := diagnose(self.task_name, summary.outcomes.rows, *about):
-            logger.warning(warning, extra={"task": self.task_name})
+        self.scored = ScoredTask(record, [self._items[row.id] for row in distinct], distinct)
+        rows, limit = summary.outcomes.rows, self.limits.most
+        if warning := diagnose(name, rows, self._model_name, record.chat_template, limit):
+            logger.warning(warning, extra={"task": name})
         return summary
 
 
-def _of_other_processes(own: list[Candidate]) -> list[Candidate]:
+def _answers_of_other_processes(own: list[Candidate]) -> list[Candidate]:
     """lm-eval gives each process a part of the task, in which a frame might not show."""
     from torch import distributed
 

@@ -1,58 +1,63 @@
 """Giving wrong answers back to the model. lm-eval has no further turns, so they are asked here."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ctg_tasks.core.completion import Completion
-from ctg_tasks.harness.backends.answers import OUTGROWN
 from ctg_tasks.harness.evaluation import load_tasks
-from ctg_tasks.harness.patches.decoding import room_after
-from ctg_tasks.runner.questions import Questioner
+from ctg_tasks.harness.request import OUTGROWN
+from ctg_tasks.output.terminal import say
+from ctg_tasks.runner.model import LoadedModel
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.retries import Retries
 from ctg_tasks.scoring.feedback import ARMS, asked_again
 from ctg_tasks.tasks.item import Item
 
 
-def retry(
-    questioner: Questioner, results: Path | None, count: int, say: Callable[[str], None]
-) -> None:
-    """Every process calls this, and only the first has the run. Each turn is saved at once."""
-    questioner.lead(partial(_retry, questioner, results, count, say))
+def retry(model: LoadedModel, results: Path | None, turns: int) -> None:
+    """Adds further turns to a saved run. Every process calls this, and the first has `results`."""
+
+    def retry_each_task() -> None:
+        assert results
+        tasks = load_tasks(model.options)["tasks"]
+        for run in load_runs(results).runs:
+            _retry_task(model, tasks[run.task], Retries.of(run), turns)
+
+    if turns:
+        model.on_first_process(retry_each_task)
 
 
-def _retry(
-    questioner: Questioner, results: Path | None, count: int, say: Callable[[str], None]
-) -> None:
-    assert results
-    tasks = load_tasks(questioner.options)["tasks"]
-    for run in load_runs(results).runs:
-        retries, task = Retries.of(run), tasks[run.task]
-        first = {item.id: item for item in task.suite.items}
-        for number in range(retries.count + 1, count + 1):
-            for arm in ARMS:
-                items = [
-                    asked_again(item, sample.outcome.completion, sample.outcome.verdict, arm)
-                    for sample in retries.due(arm)
-                    for item in [replace(first[sample.outcome.id], messages=sample.messages)]
-                ]
-                say(f"{run.task}, retry {number}, {arm}: {len(items):,} prompts")
-                answers = _answers(questioner, task, items)
-                fitting = [item for item in items if item.id in answers]
-                outgrown = [item.id for item in items if item.id not in answers]
-                retries.add(arm, fitting, [answers[item.id] for item in fitting], outgrown)
-            retries.save()
+def _retry_task(model: LoadedModel, task: Any, retries: Retries, turns: int) -> None:
+    """Asks the turns that are still missing, and saves each at once."""
+    originals = {item.id: item for item in task.suite.items}
+    for turn in range(retries.count + 1, turns + 1):
+        for arm in ARMS:
+            items = []
+            for sample in retries.due(arm):
+                wrong = sample.outcome
+                conversation = replace(originals[wrong.id], messages=sample.messages)
+                items.append(asked_again(conversation, wrong.completion, wrong.verdict, arm))
+            say(f"{task.task_name}, retry {turn}, {arm}: {len(items):,} prompts")
+            completions = _complete_those_that_fit(model, task, items)
+            fitting = [item for item in items if item.id in completions]
+            outgrown = [item.id for item in items if item.id not in completions]
+            retries.add(arm, fitting, [completions[item.id] for item in fitting], outgrown)
+        retries.save()
 
 
-def _answers(questioner: Questioner, task: Any, items: list[Item]) -> dict[str, Completion]:
-    """By id, for the conversations that still fit."""
+def _complete_those_that_fit(
+    model: LoadedModel, task: Any, items: list[Item]
+) -> dict[str, Completion]:
+    """Completions by id. A conversation that has outgrown the model's context gets none."""
     requests = []
-    for request in questioner.requests(task, items):
-        request.gives_up_at = limit = request.args[1]["max_gen_toks"]
-        if (room := room_after(questioner.lm, request.args[0])) is None or room >= limit:
+    for request in model.requests(task, items):
+        request.gives_up_at = request.token_limit
+        room = model.completer.abilities.room_after(request.prompt)
+        if room is None or room >= request.token_limit:
             requests.append(request)
-    answers = zip(requests, questioner.answers(requests), strict=True)
-    return {r.doc["id"]: a for r, a in answers if a.finish_reason != OUTGROWN.finish_reason}
+    return {
+        request.doc["id"]: completion
+        for request, completion in zip(requests, model.complete(requests), strict=True)
+        if completion.finish_reason != OUTGROWN
+    }

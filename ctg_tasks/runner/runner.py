@@ -3,24 +3,22 @@
 import gc
 import json
 import os
-import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
-from ctg_tasks.harness.asking import has_chat_template
 from ctg_tasks.harness.evaluation import load_tasks, run_tasks
 from ctg_tasks.harness.options import Options
 from ctg_tasks.io.files import write_atomically
+from ctg_tasks.output.terminal import say
 from ctg_tasks.runner.engine import Engine
-from ctg_tasks.runner.questions import Questioner
+from ctg_tasks.runner.model import LoadedModel
 from ctg_tasks.runner.retrying import retry
 from ctg_tasks.runner.shards import merged
-from ctg_tasks.runner.sources import Source, expand, file_digest, fingerprint, weight_files
+from ctg_tasks.runner.sources import expand, file_digest, fingerprint, weight_files
 from ctg_tasks.runs.identity import printable_settings
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.retries import Retries
@@ -29,216 +27,178 @@ from ctg_tasks.runs.writer import folder_name, write_run
 from ctg_tasks.soundness.english import load_english_test
 
 CACHE_FOLDER = ".ctg-cache"
-POLL_SECONDS = 3.0
 # Raised when a fix changes what a model answers, so that the cache cannot bring the fault back.
 # Only transformers' back ends lost the special tokens of some reasoning formats.
 _GENERATION_VERSION, _GENERATION_VERSION_OF_TRANSFORMERS = 2, 3
 
 
 @dataclass
-class Loaded:
-    """A model in memory. `lm` has its cache, and `weights` is their fingerprint."""
-
-    name: str
-    lm: Any
-    args: dict[str, Any]
-    chat: bool
-    weights: str
-    is_identified: bool
-    check_unchanged: Callable[[], None]
-
-
-@dataclass
 class Runner:
-    """With `refresh`, no cached answer is used. `sample` runs a model in place of whole tasks."""
+    """Runs models, and collects each one's results file or the cause of its failure.
+
+    Attributes:
+        refresh: Use no cached answer.
+        run_in_rounds: If set, it runs a model in the place of the whole tasks.
+    """
 
     options: Options
     engine: Engine
     output: Path
-    say: Callable[[str], None]
     refresh: bool = False
     retries: int = 0
-    sample: Callable[[list[str]], None] | None = None
+    run_in_rounds: Callable[[list[str]], None] | None = None
     results: dict[str, Path] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.tasks = load_tasks(self.options)["tasks"]
         self._cache = self.output / CACHE_FOLDER
+        self._digests = self._cache / "digests"
 
-    def models(self, names: Iterable[str]) -> list[str]:
-        if not self.engine.loads_weights:
-            return list(dict.fromkeys(names))
-        return list(dict.fromkeys(model for name in names for model in expand(name)))
-
-    def run_all(self, names: Iterable[str]) -> None:
-        models = self.models(names)
-        for model in models:
-            self.run_one(model, models)
-
-    def run_one(self, model: str, models: list[str]) -> None:
-        self.say(f"[{models.index(model) + 1}/{len(models)}] {model}")
-        self.failures.pop(model, None)
-        with self.noting_failure(model):
-            if self.repeats_a_checkpoint(model, models):
-                self.say("Skipped: it has the weights of one of its checkpoints.")
-            elif self.sample:
-                self.sample([model])
-            elif (path := self._run(model)) is not None:
-                self.results[model] = path
-
-    def check_output(self) -> None:
+    def check_output_is_writable(self) -> None:
         write_atomically(self._cache / "format", b"1")
 
+    def models(self, names: Iterable[str]) -> list[str]:
+        """The distinct models that the names stand for. A training folder is its checkpoints."""
+        if self.engine.loads_weights:
+            names = [model for name in names for model in expand(name)]
+        return list(dict.fromkeys(names))
+
+    def run_one(self, name: str, models: list[str]) -> None:
+        """Runs one of the `models`. A failure is noted, so that the others can still run."""
+        say(f"[{models.index(name) + 1}/{len(models)}] {name}")
+        self.failures.pop(name, None)
+        with self.noting_failure(name):
+            if self.repeats_a_checkpoint(name, models):
+                say("Skipped: it has the weights of one of its checkpoints.")
+            elif self.run_in_rounds:
+                self.run_in_rounds([name])
+            elif (path := self._run_whole_tasks(name)) and _is_first_process():
+                self.results[name] = path
+
     @contextmanager
-    def noting_failure(self, model: str) -> Iterator[None]:
+    def noting_failure(self, name: str) -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            known = isinstance(error, CTGError)
-            self.failures[model] = str(error) if known else f"{type(error).__name__}: {error}"
-            self.say(f"Failed: {self.failures[model]}")
+            is_ours = isinstance(error, CTGError)
+            self.failures[name] = str(error) if is_ours else f"{type(error).__name__}: {error}"
+            say(f"Failed: {self.failures[name]}")
 
-    def watch(self, folders: list[str], idle: float | None, show: Callable[[], None]) -> None:
-        """Until nothing has changed for `idle` seconds, or else for ever.
-
-        A checkpoint is tried once its files stand still for a moment, and again if they change.
-        """
-        seen: dict[str, object] = {}
-        tried: dict[str, object] = {}
-        last_change = time.monotonic()
-        while idle is None or seen != tried or time.monotonic() - last_change < idle:
-            with suppress(OSError):  # a folder went away under us
-                models = self.models(folder for folder in folders if Path(folder).is_dir())
-                # A training folder that has no checkpoint yet is no model.
-                models = [
-                    model for model in models if model not in folders or weight_files(Path(model))
-                ]
-                before, seen = seen, {model: _state(Path(model)) for model in models}
-                tried = {model: state for model, state in tried.items() if model in seen}
-                due = [m for m, state in seen.items() if before.get(m) == state != tried.get(m)]
-                for model in (model for model in due if Path(model).exists()):
-                    tried[model] = seen[model]
-                    self.run_one(model, models)
-                if any(model in self.results for model in due):
-                    show()
-                if due or seen != before:
-                    last_change = time.monotonic()
-            for model in [failed for failed in self.failures if not Path(failed).exists()]:
-                del self.failures[model]
-                self.say(f"{model} was deleted before it could be scored.")
-            time.sleep(POLL_SECONDS)
-
-    def cached(self, name: str) -> dict[str, int]:
+    def count_cached(self, name: str) -> dict[str, int]:
         """How many of each task's prompts need not be asked. It writes nothing."""
         source = self.engine.source(name)
-        answers = self._answers(name, fingerprint(source, self._cache / "digests", remember=False))
-        found = self.engine.backend.cached(self.options, source.model_args, answers)
-        return {} if self.refresh else found
+        cache = self._cache_of(name, fingerprint(source, self._digests, remember=False))
+        if self.refresh:
+            return {}
+        return self.engine.backend.count_cached(self.options, source.model_args, cache)
 
     def repeats_a_checkpoint(self, name: str, models: list[str]) -> bool:
-        def weights(path: Path) -> list[str]:
-            return [file_digest(file, self._cache / "digests") for file in weight_files(path)]
+        """Whether it is a training folder whose own model is also one of its checkpoints."""
 
-        folder = Path(name)
-        inside = [Path(model) for model in models if Path(model).parent == folder != Path(model)]
+        def digests(folder: Path) -> list[str]:
+            return [file_digest(file, self._digests) for file in weight_files(folder)]
+
+        inside = [Path(m) for m in models if m != name and Path(m).parent == Path(name)]
         return self.engine.loads_weights and any(
-            weights(folder) == weights(checkpoint) for checkpoint in reversed(inside)
+            digests(Path(name)) == digests(checkpoint) for checkpoint in reversed(inside)
         )
 
-    def _answers(self, name: str, weights: str) -> Path:
-        """lm-eval adds the prompt and the generation settings to this key."""
+    def _cache_of(self, name: str, weights: str) -> Path:
+        """How the paths of a model's cache files begin. Each process has a file of its own."""
         is_transformers = self.engine.backend.is_transformers
         version = _GENERATION_VERSION_OF_TRANSFORMERS if is_transformers else _GENERATION_VERSION
-        deciding = [version, *self.engine.deciding(name)]
-        return self._cache / "answers" / f"{weights}-{short_hash(deciding)}"
+        key = short_hash([version, *self.engine.cache_key(name)])
+        return self._cache / "answers" / f"{weights}-{key}"
 
     @contextmanager
-    def loaded(self, name: str, is_new: bool = True) -> Iterator[Loaded]:
-        """A model that `is_new` has not been loaded for this run before."""
-        backend, source = self.engine.backend, self.engine.source(name)
-        weights = fingerprint(source, self._cache / "digests")
-        answers, args = self._answers(name, weights), source.model_args
-        if self.refresh and is_new:
-            _forget(answers)
+    def load(self, name: str, is_first_time: bool = True) -> Iterator[LoadedModel]:
+        source = self.engine.source(name)
+        weights = fingerprint(source, self._digests)
+        cache = self._cache_of(name, weights)
+        if self.refresh and is_first_time:
+            _delete(cache)
         if any(task.suite.needs_english_test for task in self.tasks.values()):
             load_english_test()  # before a model that may take minutes to load
 
         def check_unchanged() -> None:
             # A trainer removes old checkpoints, whose weights stay mapped from the disk.
             is_there = all(path.exists() for path in source.paths)
-            if is_there and fingerprint(source, self._cache / "digests") != weights:
-                _forget(answers)
+            if is_there and fingerprint(source, self._digests) != weights:
+                _delete(cache)
                 raise CTGError("its files changed while in use: it is still being written.")
 
         gc.collect()  # the last model must leave the GPU before the next one comes
         with ExitStack() as stack:
-            model = backend.load(args | self._merged(source, stack), self.engine.running)
+            arguments = self.engine.placement | source.model_args
+            if source.shards:
+                say("Merging its shards.")
+                folder = stack.enter_context(merged(source.shards, source.base, self._cache))
+                arguments["pretrained"] = folder
+            lm = stack.enter_context(self.engine.backend.load(arguments, source.model_args, cache))
             check_unchanged()
-            chat = self.options.uses_chat_template(has_chat_template(model))
-            lm = stack.enter_context(backend.caching(model, args, answers))
             is_identified = self.engine.identifies(source)
-            yield Loaded(name, lm, args, chat, weights, is_identified, check_unchanged)
+            yield LoadedModel(name, lm, self.options, weights, is_identified, check_unchanged)
 
-    def _run(self, name: str) -> Path | None:
+    def _run_whole_tasks(self, name: str) -> Path | None:
+        """Returns the results file. A process other than the first may have none."""
         options, backend, source = self.options, self.engine.backend, self.engine.source(name)
-        answers = self._answers(name, fingerprint(source, self._cache / "digests"))
-        described = {task: loaded.config.metadata for task, loaded in self.tasks.items()}
-        asked = [described, options.limit, options.gen_kwargs, options.system_instruction]
-        key = f"{answers.name}-{short_hash([*asked, options.chat_template])}"
         receipt = self._cache / "finished" / short_hash([printable_settings(source.model_args)])
-        path = None if self.refresh else self._finished(receipt, key)
-        if path and not (self.retries and _retries_made(path) < self.retries):
-            self.say("Skipped: these weights have finished these tasks.")
+        key = self._key_of_run(self._cache_of(name, fingerprint(source, self._digests)))
+        path = None if self.refresh else self._finished_run(receipt, key)
+        if path and (not self.retries or _retries_made(path) >= self.retries):
+            say("Skipped: these weights have finished these tasks.")
             return path
-        with self.loaded(name) as model:
-            lm, args, chat = model.lm, model.args, model.chat
+        with self.load(name) as model:
             if source.shards is None:
-                self.say(backend.command(options, self.engine.running | args, self.output))
-            questioner = Questioner(lm, options, chat) if self.retries else None
-            results = None if path else run_tasks(lm, options, backend.name, args, chat)
-            # Under tensor parallelism, every process has the results.
-            if results is not None and os.environ.get("RANK", "0") == "0":
-                model.check_unchanged()
-                samples = results.pop("samples")
-                path = write_run(self.output / folder_name(results["model_name"]), results, samples)
+                say(
+                    backend.command(options, self.engine.placement | source.model_args, self.output)
+                )
+            if self.retries:
+                model.check_can_ask_items()
+            if path is None and (path := self._evaluate(model)) and model.is_identified:
                 entry = {"key": key, "results": os.path.relpath(path, self.output)}
-                if model.is_identified:
-                    write_atomically(receipt, json.dumps(entry).encode())
-            if questioner:
-                retry(questioner, path, self.retries, self.say)
+                write_atomically(receipt, json.dumps(entry).encode())
+            retry(model, path, self.retries)
             if path and not model.is_identified:  # the name may stand for other weights next time
-                lm.answers.forget()
+                model.lm.cache.forget_used()
         return path
 
-    def _merged(self, source: Source, stack: ExitStack) -> dict[str, str]:
-        if source.shards is None:
-            return {}
-        self.say("Merging its shards.")
-        return {"pretrained": stack.enter_context(merged(source.shards, source.base, self._cache))}
+    def _evaluate(self, model: LoadedModel) -> Path | None:
+        results = run_tasks(model.lm, self.options, self.engine.backend.name, model.lm.model_args)
+        # Under tensor parallelism, every process has the results.
+        if results is None or not _is_first_process():
+            return None
+        model.check_unchanged()
+        samples = results.pop("samples")
+        return write_run(self.output / folder_name(results["model_name"]), results, samples)
 
-    def _finished(self, receipt: Path, key: str) -> Path | None:
+    def _key_of_run(self, cache: Path) -> str:
+        """A digest of all that decides a run: the model, the tasks and how they are asked."""
+        options = self.options
+        tasks = {name: task.config.metadata for name, task in self.tasks.items()}
+        asked = options.limit, options.gen_kwargs, options.system_instruction, options.chat_template
+        return f"{cache.name}-{short_hash([tasks, *asked])}"
+
+    def _finished_run(self, receipt: Path, key: str) -> Path | None:
         """The model's last results file, if it is for this key and is still whole."""
         try:
             entry = json.loads(receipt.read_bytes())
             path: Path = self.output / entry["results"]
-            whole = entry["key"] == key and all(map(read_samples, load_runs(path).runs))
+            is_whole = entry["key"] == key and all(map(read_samples, load_runs(path).runs))
         except (OSError, ValueError, KeyError):
             return None
-        return path if whole else None
+        return path if is_whole else None
+
+
+def _is_first_process() -> bool:
+    return os.environ.get("RANK", "0") == "0"
 
 
 def _retries_made(path: Path) -> int:
     return min(Retries.of(run).count for run in load_runs(path).runs)
 
 
-def _forget(answers: Path) -> None:
-    for database in answers.parent.glob(f"{answers.name}*"):
+def _delete(cache: Path) -> None:
+    for database in cache.parent.glob(f"{cache.name}*"):
         database.unlink(missing_ok=True)
-
-
-def _state(folder: Path) -> object:
-    """Its files' sizes and times. A tokenizer or a config may also come to the folder above."""
-    above = (*folder.parent.glob("tokenizer*"), *folder.parent.glob("config.json"))
-    files = {*folder.glob("*.*"), *weight_files(folder), *above}
-    return {path: (status.st_size, status.st_mtime_ns) for path in files if (status := path.stat())}

@@ -66,6 +66,7 @@ def weight_files(folder: Path) -> list[Path]:
 
 
 def resolve(name: str, tokenizer: str | None, base: str | None) -> Source:
+    """The source of a model, an adapter or a folder of shards, with the tokenizer that it needs."""
     if not _whole_weights(Path(name)) and (shards := shards_in(Path(name))):
         return _sharded(name, shards, tokenizer, base)
     name, revision, folder = _locate(name)
@@ -81,7 +82,7 @@ def resolve(name: str, tokenizer: str | None, base: str | None) -> Source:
         paths.append(_locate(tokenizer, ("tokenizer_config.json",))[2])
     elif Path(name).is_dir():
         # Asked for a tokenizer that is not there, transformers may make up an empty one.
-        home = _home(folder, _TOKENIZER_FILES)
+        home = _folder_with(folder, _TOKENIZER_FILES)
         if home is None and "peft" not in args:
             raise CTGError("it has no tokenizer files yet. Wait, or name one with --tokenizer.")
         if home is not None and str(home) != args["pretrained"]:
@@ -94,8 +95,8 @@ def _sharded(name: str, shards: Path, tokenizer: str | None, base: str | None) -
     if not (shards / ".metadata").exists():
         raise CTGError(f"{shards} has no .metadata: it is broken, or is still being written.")
     folder = Path(name)
-    tokenizer = tokenizer or str(_home(folder, _TOKENIZER_FILES) or base or "")
-    base = base or str(_home(folder, ("config.json",)) or tokenizer)
+    tokenizer = tokenizer or str(_folder_with(folder, _TOKENIZER_FILES) or base or "")
+    base = base or str(_folder_with(folder, ("config.json",)) or tokenizer)
     if not (base and tokenizer):
         raise CTGError(
             "its shards have no config or tokenizer. Name their model with --base MODEL."
@@ -104,13 +105,14 @@ def _sharded(name: str, shards: Path, tokenizer: str | None, base: str | None) -
     return Source({"pretrained": name, "tokenizer": tokenizer}, [folder, *homes], shards, base)
 
 
-def _home(folder: Path, files: tuple[str, ...]) -> Path | None:
+def _folder_with(folder: Path, files: tuple[str, ...]) -> Path | None:
     """The checkpoint, or else its training folder, if it has one of the files."""
     homes = [folder, folder.parent] if STEP_FOLDER.fullmatch(folder.name) else [folder]
     return next((home for home in homes if any((home / name).exists() for name in files)), None)
 
 
 def _locate(name: str, configs: tuple[str, ...] = _CONFIGS) -> tuple[str, str | None, Path]:
+    """A model's name, revision and local folder, which must have one of the `configs`."""
     if (folder := Path(name)).is_dir():
         lacks_weights = configs == _CONFIGS and not weight_files(folder)
         if lacks_weights and any(folder.rglob(_DEEPSPEED)):
@@ -140,6 +142,7 @@ def _locate(name: str, configs: tuple[str, ...] = _CONFIGS) -> tuple[str, str | 
 
 
 def adapter_rank(source: Source) -> int:
+    """The highest LoRA rank of any of an adapter's layers."""
     config = json.loads((source.paths[0] / "adapter_config.json").read_bytes())
     return int(max([config.get("r", 0), *(config.get("rank_pattern") or {}).values()]))
 
@@ -171,7 +174,7 @@ _SETTLED_SECONDS = 3
 
 
 def fingerprint(source: Source, memory: Path, remember: bool = True) -> str:
-    """Digests are remembered in `memory`, so that skipping a large checkpoint is quick."""
+    """A digest of all the files that decide a model's answers."""
     parts = []
     for folder in source.paths:
         if folder.parent.name == "snapshots" and folder.parent.parent.name.startswith("models--"):
@@ -188,6 +191,7 @@ def _files(folder: Path) -> list[Path]:
 
 
 def file_digest(path: Path, memory: Path, remember: bool = True) -> str:
+    """A file's SHA-256. It is kept in `memory`, so that skipping a large checkpoint is quick."""
     status = path.stat()
     note = memory / short_hash([str(path.resolve()), *(file_state(path) or ())])
     if note.exists():

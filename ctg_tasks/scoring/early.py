@@ -72,6 +72,7 @@ def _is_enough(start: str, in_reasoning: bool, request: Request, needed: int) ->
 
 
 def _may_lead_in(text: Text, request: Request) -> bool:
+    """Whether the answer so far is one short line that could still prove to be a lead-in."""
     if "\n" in text.answer or len(text.sentences) > _LONGEST_LEAD_IN:
         return False
     first = talk_in(text.answer[: text.sentences[0].end], request)

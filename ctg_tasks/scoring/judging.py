@@ -34,18 +34,21 @@ CHECKER_ERROR = "checker_error"
 
 @contextmanager
 def sweeping_seldom(objects: int = 100_000) -> Iterator[None]:
-    """For work on every prompt of a task. It makes many lasting objects, and each burst of them
-    would set off a sweep of the whole heap, torch's included."""
+    """Has the garbage collector run less often, for work on every prompt of a task.
+
+    That makes many lasting objects, and each burst of them would set off a sweep of the whole heap.
+    """
     usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], objects))  # 0 is a user's own "never"
+    if usual[0] != 0:  # a user's own "never"
+        gc.set_threshold(max(usual[0], objects))
     try:
         yield
     finally:
         gc.set_threshold(*usual)
 
 
-Judged = tuple[Outcome, Candidate]
-Others = Callable[[list[Candidate]], list[Candidate]]
+# Given these answers, it returns the task's others, such as those of other processes.
+OtherAnswers = Callable[[list[Candidate]], list[Candidate]]
 
 
 @sweeping_seldom()
@@ -54,22 +57,20 @@ def score_responses(
     responses: Sequence[object],
     settings: Settings,
     headline: str = "csr",
-    others: Others | None = None,
+    others: OtherAnswers | None = None,
 ) -> list[Outcome]:
-    """One outcome an item. A checker that raises, such as a team's own, only flags its verdict.
-
-    `others` exchanges these answers for those of the task's other processes.
-    """
-    judged: list[Judged] = []
+    """One outcome an item. A checker that raises, such as a team's own, only flags its verdict."""
+    completions = [Completion.of(response) for response in responses]
+    judged: list[tuple[Outcome, Candidate]] = []
     with tqdm(total=len(items), desc="Scoring", delay=3, leave=False) as progress:
         try:
-            for pair in _judged(items, responses, settings):
+            for pair in _judge_together(items, completions, settings):
                 judged.append(pair)
                 progress.update()
         except Exception:
             logger.exception("A checker failed. The rest are scored one by one.")
             for index in range(len(judged), len(items)):
-                judged.append(_alone(items[index], responses[index], settings))
+                judged.append(_judge_alone(items[index], completions[index], settings))
                 progress.update()
     outcomes, candidates = [pair[0] for pair in judged], [pair[1] for pair in judged]
     elsewhere = others(candidates) if others else []
@@ -88,6 +89,7 @@ def _add_soundness(
     headline: str,
     english: bool,
 ) -> None:
+    """Gives each outcome its fault, if it is unsound, and its `sound_score`."""
     earned = (credit_for(headline) or credit_for("csr")).value  # type: ignore[union-attr]
     credits = [None if CHECKER_ERROR in row.verdict.flags else earned(row) for row in outcomes]
     candidates = [
@@ -96,56 +98,74 @@ def _add_soundness(
     faults = faults_of(candidates, english, elsewhere)
     for row, credit, fault in zip(outcomes, credits, faults, strict=True):
         row.verdict = replace(row.verdict, soundness=fault)
-        row.degenerate = FRAME if fault == FRAME else row.degenerate
-        row.sound_score = None if credit is None else 0.0 if fault else float(credit)
+        if fault == FRAME:  # only here, among the task's other answers, can one show
+            row.degenerate = FRAME
+        if credit is not None:
+            row.sound_score = 0.0 if fault else float(credit)
 
 
-def _judged(
-    items: Sequence[Item], responses: Sequence[object], settings: Settings
-) -> Iterator[Judged]:
+def _judge_together(
+    items: Sequence[Item], completions: Sequence[Completion], settings: Settings
+) -> Iterator[tuple[Outcome, Candidate]]:
+    """Each item's outcome, still without its soundness, and what is needed to judge that."""
     rules, requests = [item.constraint for item in items], [item.request for item in items]
-    completions = [Completion.of(response) for response in responses]
-    parts = list(map(judged_part, completions, requests, (item.tags for item in items)))
+    parts = list(map(judged_part, completions, requests, [item.tags for item in items]))
     sentences = [judged_sentences(item.constraint, item.tags) for item in items]
     read = judge(rules, parts, requests, settings.cleanup, settings.parser, sentences=sentences)
     constraints = constraints_as_json(items)
-    for item, completion, part, (text, verdict) in zip(
-        items, completions, parts, read, strict=True
-    ):
+    for item, whole, part, (text, verdict) in zip(items, completions, parts, read, strict=True):
         if not isinstance(verdict, Verdict):
             raise CTGError(f"check() returned {type(verdict).__name__}, not a Verdict")
-        if item.examples and settings.cleanup and _copies(text, [e.answer for e in item.examples]):
-            verdict = unusable(item.constraint, text, "copied_example")
-        elif item.messages[1:] and settings.cleanup and _copies(text, [item.messages[-1].content]):
-            verdict = unusable(item.constraint, text, "echo")
-        constraint, cut_off = constraints[id(item.constraint)], part.cut_off
+        if settings.cleanup and (cause := _cause_if_copied(item, text)):
+            verdict = unusable(item.constraint, text, cause)
+        cut_off = part.cut_off
         if cut_off is None:
-            cut_off = "unfinished_reasoning" in text.flags or looks_cut_off(
-                text.raw, part.token_limit
-            )
+            is_reasoning = "unfinished_reasoning" in text.flags
+            cut_off = is_reasoning or looks_cut_off(text.raw, part.token_limit)
+        constraint = constraints[id(item.constraint)]
         is_opening = JUDGED in item.tags and not item.constraint.one_sentence
         candidate = Candidate.of(item.id, constraint, text, verdict, settings.english, is_opening)
-        about = constraint, completion, cut_off, candidate.degeneracy
-        yield Outcome(item.id, item.cluster, item.tags, verdict, text.answer, *about), candidate
+        outcome = Outcome(
+            id=item.id,
+            cluster=item.cluster,
+            tags=item.tags,
+            verdict=verdict,
+            answer=text.answer,
+            constraint=constraint,
+            completion=whole,
+            cut_off=cut_off,
+            degenerate=candidate.degeneracy,
+        )
+        yield outcome, candidate
+
+
+def _cause_if_copied(item: Item, text: Text) -> str | None:
+    """The cause of failure of an answer that copies an example, or the feedback that it got."""
+    if item.examples and _copies(text, [example.answer for example in item.examples]):
+        return "copied_example"
+    is_retry = len(item.messages) > 1
+    return "echo" if is_retry and _copies(text, [item.messages[-1].content]) else None
 
 
 def _copies(text: Text, sources: list[str]) -> bool:
     """Whether half the answer's words are in sentences that a source has too."""
-    shown = [f" {' '.join(answer_words(source))} " for source in sources]
-    sentences = [answer_words(text.answer[start:end]) for start, end in text.sentences]
-    copied = [
-        words for words in sentences if any(f" {' '.join(words)} " in example for example in shown)
-    ]
-    return 2 * sum(map(len, copied)) >= sum(map(len, sentences)) > 0
+    padded = [f" {' '.join(answer_words(source))} " for source in sources]
+    copied = total = 0
+    for start, end in text.sentences:
+        words = answer_words(text.answer[start:end])
+        total += len(words)
+        if any(f" {' '.join(words)} " in source for source in padded):
+            copied += len(words)
+    return total > 0 and copied / total >= 0.5
 
 
-def _alone(item: Item, response: object, settings: Settings) -> Judged:
+def _judge_alone(
+    item: Item, completion: Completion, settings: Settings
+) -> tuple[Outcome, Candidate]:
     try:
-        return next(_judged([item], [response], settings))
+        return next(_judge_together([item], [completion], settings))
     except Exception as error:
-        row = Outcome(
-            item.id, item.cluster, item.tags, _failure(error), "", "{}", Completion.of(response)
-        )
+        row = Outcome(item.id, item.cluster, item.tags, _failure(error), "", completion=completion)
         return row, Candidate(item.id, "{}", Answer(""))
 
 
@@ -186,7 +206,7 @@ class Summary(NamedTuple):
 def summarise(
     task: str, rows: Iterable[Outcome], metrics: Sequence[str], settings: Settings
 ) -> Summary:
-    """Never raises: that would lose the generations. A figure that fails is NaN, and is logged."""
+    """A task's figures. One that fails is NaN and is logged: raising would lose the generations."""
     outcomes = Outcomes(rows, settings)
     estimates = dict.fromkeys(metrics, undefined(Scale.ANY))
     remedy = "Responses logged with --log_samples are kept: mend the cause, then `ctg rescore`."

@@ -13,7 +13,6 @@ from ctg_tasks.core.callers import callers
 from ctg_tasks.core.errors import CTGError, suggest, whole_number
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.harness.live.evaluation import Evaluation, Target
-from ctg_tasks.harness.live.processes import Processes
 from ctg_tasks.harness.options import DEFAULT_TASKS, Options, Tasks
 from ctg_tasks.harness.patches.trainer import (
     keep_if_best,
@@ -21,6 +20,7 @@ from ctg_tasks.harness.patches.trainer import (
     precede_early_stopping,
     spare_patience,
 )
+from ctg_tasks.harness.processes import Processes
 from ctg_tasks.io.files import PathLike, Paths
 from ctg_tasks.training.evaluation import DEFAULT_BATCH_SIZE
 
@@ -35,7 +35,12 @@ PREFIX = "eval_"
 
 @dataclass
 class _Training:
-    """One call of `Trainer.train`. `figures` are those of `step`, the last one evaluated."""
+    """One call of `Trainer.train`.
+
+    Attributes:
+        selecting: The figure of ours that chooses the best checkpoint, if one does.
+        figures: Those of `step`, the last step that was evaluated.
+    """
 
     name: str
     folder: Path
@@ -133,6 +138,7 @@ class CTGCallback(TrainerCallback):
             self._evaluate(args, state, control)
 
     def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        """Adds the figure that chooses the best checkpoint to the Trainer's own metrics."""
         # After training the best checkpoint may be loaded, while the step is still the last.
         if self._training is None or self._training.selecting is None:
             return
@@ -153,16 +159,18 @@ class CTGCallback(TrainerCallback):
         self._training = None
 
     def _trainer_calls_for_it(self, control: Any) -> bool:
+        """Whether the Trainer is about to stop, or to evaluate or save on a schedule we follow."""
         follows = self._every_n_steps is None and (control.should_evaluate or control.should_save)
         return bool(follows or control.should_training_stop)
 
     def _evaluate(self, args: Any, state: Any, control: Any, may_save: bool = True) -> None:
+        """Scores the model once for a step, and logs the figures."""
         training, step = self._training, state.global_step
         if training is None or training.step == step:
             return
         trainer = self._trainer()
         try:
-            figures = self._evaluation.run(
+            scores = self._evaluation.run(
                 trainer.model_wrapped,
                 trainer.processing_class,
                 Target.of(training.name, step, training.folder),
@@ -171,12 +179,11 @@ class CTGCallback(TrainerCallback):
         except Exception:
             logger.exception("The evaluation at step %d failed. Training goes on.", step)
             figures = {FAILED: 1.0}
-        doubts = self._evaluation.doubts(figures, trainer.processing_class)
-        if trainer.is_world_process_zero() and doubts:
-            warning = " ".join(map(str, doubts))
-            logger.warning("The score at step %d cannot be trusted. %s", step, warning)
-        if FAILED not in figures:
-            figures[UNTRUSTED] = float(bool(doubts))
+        else:
+            figures = {**scores.figures, UNTRUSTED: 1.0 if scores.doubts else 0.0}
+            if scores.doubts and trainer.is_world_process_zero():
+                doubts = " ".join(scores.doubts)
+                logger.warning("The score at step %d cannot be trusted. %s", step, doubts)
         training.step, training.figures = step, figures
         log_figures(trainer, {PREFIX + name: value for name, value in figures.items()})
         # Step 0 has no checkpoint, so it cannot be the best.
@@ -184,7 +191,7 @@ class CTGCallback(TrainerCallback):
             keep_if_best(figures.get(training.selecting, math.nan), args, state, control)
 
     def _trainer(self) -> Trainer:
-        """A Trainer gives callbacks no way to log, so unless attached, it is the caller."""
+        """The attached Trainer, or else the one that is calling. It hands itself to no callback."""
         if self._attached is not None:
             return self._attached
         for frame in callers():
@@ -221,7 +228,7 @@ def _selecting_figure(args: Any, higher_is_better: Mapping[str, bool | None]) ->
 
 
 def _is_last_dataset(trainer: Trainer, metrics: Mapping[str, float]) -> bool:
-    """A dict of evaluation sets makes one call each, and early stopping counts every figure."""
+    """Whether these are the last metrics of an evaluation. A dict of sets makes one call each."""
     if not isinstance(trainer.eval_dataset, dict):
         return True
     last = list(trainer.eval_dataset)[-1]

@@ -5,8 +5,8 @@ from typing import Any
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.harness.live.evaluation import Evaluation, Target
-from ctg_tasks.harness.live.processes import Processes
 from ctg_tasks.harness.options import DEFAULT_TASKS, Options, Tasks
+from ctg_tasks.harness.processes import Processes
 from ctg_tasks.io.files import PathLike, Paths
 
 DEFAULT_BATCH_SIZE = 16
@@ -69,7 +69,7 @@ def evaluate_model(
     processes = Processes.of_group() if distributed else Processes()
     target = Target.of(name, step, output_dir)
     evaluation.check(model, tokenizer, target.folder, processes)
-    return evaluation.run(model, tokenizer, target, processes)
+    return evaluation.run(model, tokenizer, target, processes).figures
 
 
 def evaluate_function(
@@ -95,4 +95,4 @@ def evaluate_function(
     evaluation = Evaluation(Options(tasks, **options))
     target = Target.of(name, step, output_dir)
     evaluation.check_saving(target.folder)
-    return evaluation.run_function(generate, tokenizer, target)
+    return evaluation.run_function(generate, tokenizer, target).figures

@@ -47,22 +47,23 @@ def training_prompts(
         varied_wording: Ask for the same constraints in wordings that no task uses.
     """
     count = whole_number("count", count, 0)
-    streams = [_prompts(kind, Chance("training", kind, seed)) for kind in _chosen(kinds)]
-    wording = Chance("training answers", seed)
-    rows, phrasing = [], Chance("training wording", seed)
+    streams = [_prompts(kind, Chance("training", kind, seed)) for kind in _checked_kinds(kinds)]
+    for_answers, for_wording = Chance("training answers", seed), Chance("training wording", seed)
+    rows = []
     for rule, prompt in map(next, islice(cycle(streams), count)):
-        prompt = _reworded(rule, phrasing) if varied_wording else prompt
+        prompt = _reworded(rule, for_wording) if varied_wording else prompt
         row = {"prompt": _turn("user", prompt, chat), "constraint": json.dumps(rule.to_dict())}
         if answers:
-            row["completion"] = _turn("assistant", _answer(rule, wording), chat)
+            row["completion"] = _turn("assistant", _answer(rule, for_answers), chat)
         rows.append(row)
     return rows
 
 
-def _chosen(kinds: str | Iterable[str] | None) -> list[str]:
+def _checked_kinds(kinds: str | Iterable[str] | None) -> list[str]:
     if kinds is None:
         return list(DEFAULT_KINDS)
     names = [name.strip() for name in kinds.split(",")] if isinstance(kinds, str) else list(kinds)
+    # A kind has training prompts if it overrides `draw_from`.
     undrawn = getattr_static(Constraint, "draw_from")
     valid = [name for name in KINDS if getattr_static(KINDS[name], "draw_from") is not undrawn]
     for name in names or [""]:
@@ -76,6 +77,7 @@ def _turn(role: str, content: str, chat: bool) -> str | list[dict[str, str]]:
 
 
 def _prompts(kind: str, chance: Chance) -> Iterator[tuple[Constraint, str]]:
+    """An endless stream of a kind's constraints, each with its prompt in the benchmarks' words."""
     templates = load_templates(None, control=False)
     for rule in KINDS[kind].practice_rules(chance):
         if isinstance(rule, OrderedKeywords):
@@ -90,6 +92,7 @@ def _answer(rule: Constraint, chance: Chance) -> str:
 
 
 def _reworded(rule: Constraint, chance: Chance) -> str:
+    """A prompt for the rule, in a wording and with quotation marks that are drawn at random."""
     if not rule.other_wordings:
         raise CTGError(f"{rule.kind} has only one wording. Leave out varied_wording, or that kind.")
     quoted = chance.choice(_QUOTES).format

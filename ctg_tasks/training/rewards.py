@@ -12,7 +12,7 @@ from ctg_tasks.extraction.response import Text
 from ctg_tasks.harness.reasoning_format import REASONING_FIELDS
 from ctg_tasks.soundness import Candidate, faults_of
 from ctg_tasks.text.words import answer_words
-from ctg_tasks.training.trainers import Caller
+from ctg_tasks.training.trainers import CallingTrainer
 
 Message = Mapping[str, Any]
 Turns = str | Completion | Message | Sequence[Message] | None
@@ -58,20 +58,23 @@ def reward(
         if values is None or isinstance(values, str) or len(values) != size:
             raise CTGError(f"{name} must be a list of {size}, one for each completion.")
     rows = [row for row in range(size) if given[row] is not None]
-    responses = [_completion(completions[row], starts_in_reasoning) for row in rows]
-    if (ids := kwargs.get("completion_ids")) is not None and (caller := Caller.find(kwargs)):
-        for number, row in enumerate(rows):
-            turns = completions[row]
-            is_one_turn = not isinstance(turns, list) or len(turns) == 1
-            if is_one_turn and (written := caller.for_trl(ids[row], prompts[row])) is not None:
-                responses[number] = _completion(written, starts_in_reasoning)
+    token_ids = kwargs.get("completion_ids")
+    trainer = None if token_ids is None else CallingTrainer.find(kwargs)
+    responses = []
+    for row in rows:
+        turns = completions[row]
+        is_one_turn = not isinstance(turns, list) or len(turns) == 1
+        if trainer and token_ids is not None and is_one_turn:
+            turns = trainer.trl_completion(token_ids[row], prompts[row]) or turns
+        responses.append(_completion(turns, starts_in_reasoning))
     scores = _scores(
         [as_constraint(_without_nulls(given[row])) for row in rows],
         responses,
         [text_of(_last_message(prompts[row], "user").get("content")) for row in rows],
         english,
     )
-    return list(map(dict(zip(rows, scores, strict=True)).get, range(size)))
+    by_row = dict(zip(rows, scores, strict=True))
+    return [by_row.get(row) for row in range(size)]
 
 
 def compute_score(
@@ -90,14 +93,15 @@ def compute_score(
         raise CTGError("ground_truth must be the row's constraint, as JSON or as a dict.")
     prompt = _without_nulls((extra_info or {}).get("prompt"))
     options: dict[str, Any] = {"prompts": [prompt], "starts_in_reasoning": starts_in_reasoning}
-    caller = Caller.find(kwargs)
-    completion = (caller and caller.for_verl()) or solution_str
+    trainer = CallingTrainer.find(kwargs)
+    completion = (trainer and trainer.verl_completion()) or solution_str
     return reward([completion], [ground_truth], english=english, **options)[0] or 0.0
 
 
 def _scores(
     rules: list[Constraint], responses: list[Completion], prompts: list[str], english: bool
 ) -> list[float]:
+    """Each response's strict partial credit, or 0 where it is unsound."""
     scores, candidates, shortened = [], [], {}
     for row, (text, verdict) in enumerate(judge(rules, responses, prompts, strictly=True)):
         scores.append(float(verdict.score))
@@ -132,12 +136,12 @@ def _without_repeats(text: Text) -> str | None:
 
 
 def _begins_one_of(words: tuple[str, ...], sentences: set[tuple[str, ...]]) -> bool:
-    """The token limit stops a loop in the middle of a sentence, or of a word."""
+    """Whether the words start one of the sentences. A token limit may cut even a word short."""
     return any(" ".join(sentence).startswith(" ".join(words)) for sentence in sentences)
 
 
 def _without_nulls(value: Any, depth: int = 0) -> Any:
-    """Arrow gives each dict of a column the keys of all the others, filled with None."""
+    """Drops keys whose value is None. Arrow gives each dict of a column all the others' keys."""
     value = value.tolist() if hasattr(value, "tolist") else value  # pandas reads lists as arrays
     if depth > 2 * MAX_DEPTH or not isinstance(value, Mapping | list):
         return value

@@ -5,58 +5,53 @@ chat template has opened it. So we ask the caller's tokenizer.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ctg_tasks.core.callers import callers
 from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.extraction.delimiters import opens_reasoning
-from ctg_tasks.harness.reasoning_format import (
-    reasoning_delimiters,
-    special_tokens,
-    unknown_format_of,
-)
+from ctg_tasks.harness.reasoning_format import ReasoningDecoder
 
 _TOKENIZER_NAMES = ("processing_class", "tokenizer")
 
 
-class Caller(NamedTuple):
-    """`variables` are those of the trainer's method that calls."""
+class CallingTrainer:
+    """The trainer that calls a reward. `variables` are the local ones of its calling method."""
 
-    tokenizer: Any
-    variables: Mapping[str, Any]
+    def __init__(self, tokenizer: Any, variables: Mapping[str, Any]) -> None:
+        self._tokenizer, self._variables = tokenizer, variables
+        self._reasoning = ReasoningDecoder(tokenizer)
 
     @classmethod
-    def find(cls, passed: Mapping[str, Any]) -> "Caller | None":
-        holders: list[tuple[Any, Mapping[str, Any]]] = [(passed.get, {})]
+    def find(cls, keywords: Mapping[str, Any]) -> "CallingTrainer | None":
+        """From a tokenizer among the reward's keywords, or else the nearest caller's."""
+        if (tokenizer := _tokenizer_in(keywords)) is not None:
+            return cls(tokenizer, {})
         for frame in callers():
-            if "self" in (own := frame.f_locals):
-                holders.append((getattr(own["self"], "__dict__", {}).get, own))
-        for get, variables in holders:
-            for found in map(get, _TOKENIZER_NAMES):
-                if hasattr(tokenizer := getattr(found, "tokenizer", found), "all_special_ids"):
-                    return cls(tokenizer, variables)
+            attributes = getattr(frame.f_locals.get("self"), "__dict__", {})
+            if (tokenizer := _tokenizer_in(attributes)) is not None:
+                return cls(tokenizer, frame.f_locals)
         return None
 
-    def for_trl(self, ids: Sequence[int], prompt: Any) -> Completion | None:
+    def trl_completion(self, ids: Sequence[int], prompt: Any) -> Completion | None:
         """The completion as it was written, or None if the trainer's text is as good."""
-        if isinstance(prompt, Sequence) and not isinstance(prompt, str):
-            options = getattr(self.variables.get("self"), "chat_template_kwargs", None) or {}
-            prompt = self.tokenizer.chat_template and self.tokenizer.apply_chat_template(
+        is_conversation = isinstance(prompt, Sequence) and not isinstance(prompt, str)
+        if is_conversation and self._tokenizer.chat_template:
+            options = getattr(self._variables.get("self"), "chat_template_kwargs", None) or {}
+            prompt = self._tokenizer.apply_chat_template(
                 prompt, tokenize=False, add_generation_prompt=True, **options
             )
         return self._as_written(ids, prompt if isinstance(prompt, str) else "")
 
-    def for_verl(self) -> Completion | None:
-        """The same. Its reward managers hold the ids, unless they call from another thread."""
-        if (ids := self.variables.get("valid_response_ids")) is not None:
-            prompt = self.variables.get("valid_prompt_ids", [])
-            return self._as_written(ids, self.tokenizer.decode(prompt[-40:]))
-        is_verl = type(self.variables.get("self")).__module__.startswith("verl.")
-        if is_verl and (delimiters := reasoning_delimiters(self.tokenizer)):
-            names = " and ".join(
-                map(special_tokens(self.tokenizer).__getitem__, sorted(delimiters))
-            )
+    def verl_completion(self) -> Completion | None:
+        """The same for verl. Its reward managers hold the ids, unless they use another thread."""
+        if (ids := self._variables.get("valid_response_ids")) is not None:
+            prompt_ids = self._variables.get("valid_prompt_ids", [])
+            return self._as_written(ids, self._tokenizer.decode(prompt_ids[-40:]))
+        is_verl = type(self._variables.get("self")).__module__.startswith("verl.")
+        if is_verl and (delimiters := self._reasoning.delimiters):
+            names = " and ".join(delimiters[number] for number in sorted(delimiters))
             raise CTGError(
                 f"The trainer has removed {names} from the response, so reasoning would be paid. "
                 'Give them "special": false in the files of the tokenizer.'
@@ -64,11 +59,17 @@ class Caller(NamedTuple):
         return None
 
     def _as_written(self, ids: Sequence[int], prompt: str) -> Completion | None:
-        ids, delimiters = list(map(int, ids)), reasoning_delimiters(self.tokenizer)
-        is_open, own_format = opens_reasoning(prompt), unknown_format_of(self.tokenizer)
-        if not is_open and not own_format and delimiters.isdisjoint(ids):
+        tokens, reasoning, is_open = list(map(int, ids)), self._reasoning, opens_reasoning(prompt)
+        has_delimiters = not reasoning.delimiters.keys().isdisjoint(tokens)
+        if not (is_open or has_delimiters or reasoning.own_format):
             return None
-        skipped = special_tokens(self.tokenizer).keys() - delimiters
-        text = self.tokenizer.decode([token for token in ids if token not in skipped])
-        text = own_format.as_think_tags(prompt, text) if own_format else text
+        text = reasoning.with_think_tags(prompt, reasoning.decode(tokens))
         return Completion(text, starts_in_reasoning=is_open)
+
+
+def _tokenizer_in(values: Mapping[str, Any]) -> Any:
+    for name in _TOKENIZER_NAMES:
+        tokenizer = getattr(values.get(name), "tokenizer", values.get(name))  # a processor has one
+        if hasattr(tokenizer, "all_special_ids"):
+            return tokenizer
+    return None

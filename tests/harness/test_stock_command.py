@@ -7,9 +7,10 @@ import pytest
 import torch
 from lm_eval.loggers import EvaluationTracker
 from lm_eval.models.huggingface import HFLM
+from lm_eval.tasks import TaskManager
 from transformers import AutoModelForCausalLM, AutoTokenizer, T5Config, T5ForConditionalGeneration
 
-from ctg_tasks import results
+from ctg_tasks import CTGError, results
 from ctg_tasks.harness.backends.hf import CtgHFLM
 from ctg_tasks.harness.patches import decoding
 from tests.harness.backends.test_generation_facts import ANSWER, THOUGHT, saying
@@ -181,3 +182,19 @@ def test_a_checkpoint_that_lacks_weights_is_refused(tiny_model, tmp_path):
     file.write_text(json.dumps(json.loads(file.read_text()) | {"num_hidden_layers": 2}))
     with pytest.raises(ValueError, match="partly random"):
         evaluate(HFLM(str(file.parent), device="cpu"), TASK, **SHORT)
+
+
+def test_a_loop_that_would_skip_our_defaults_is_stopped_with_a_command_that_works(tiny_model):
+    lm = HFLM(str(tiny_model), device="cpu")
+    task = TaskManager(include_defaults=False).load([TASK])["tasks"][TASK]
+    with pytest.raises(CTGError, match=f"lm_eval --tasks {TASK} --model hf"):
+        task.build_all_requests(limit=2, rank=lm.rank, world_size=lm.world_size)
+
+
+def test_requests_that_were_built_with_no_model_in_sight_are_marked_as_from_elsewhere():
+    task = TaskManager(include_defaults=False).load([TASK])["tasks"][TASK]
+    task.build_all_requests(limit=2)
+    assert [request.prompt for request in task.instances] == [
+        i.prompt for i in task.suite.items[:2]
+    ]
+    assert task.record_as_asked().generated_elsewhere

@@ -15,14 +15,14 @@ def generated(monkeypatch):
     class Answers(list):
         allowed = 10**9
 
-    seen, generate = Answers(), RecordingHFLM._greedily
+    seen, generate = Answers(), RecordingHFLM._generate_continuously
 
-    def counting(self, requests):
-        for answer in generate(self, requests):
+    def counting(self, *arguments):
+        for answer in generate(self, *arguments):
             if len(seen) >= seen.allowed:
                 raise KeyboardInterrupt
             seen.append(self.pretrained)
             yield answer
 
-    monkeypatch.setattr(RecordingHFLM, "_greedily", counting)
+    monkeypatch.setattr(RecordingHFLM, "_generate_continuously", counting)
     return seen

@@ -35,7 +35,7 @@ def test_a_stock_back_end_has_the_same_row_answers_and_cache(ctg, tmp_path, monk
     assert len(asked) == 18
 
 
-def test_vllm_gets_an_adapter_by_its_own_argument(tiny_model, tmp_path):
+def test_vllm_gets_an_adapter_by_its_own_argument(tiny_model, tmp_path, monkeypatch):
     """With lm-eval's own signature, read from its source: vLLM has no build for a CPU."""
     import ast
     from importlib.util import find_spec
@@ -52,7 +52,8 @@ def test_vllm_gets_an_adapter_by_its_own_argument(tiny_model, tmp_path):
         f'{{"base_model_name_or_path": "{tiny_model}", "r": 24}}'
     )
     shutil.copy(tiny_model / "model.safetensors", adapter / "adapter_model.safetensors")
-    source = Engine(vllm, {"tensor_parallel_size": 4}).source("adapter")
+    monkeypatch.setattr("ctg_tasks.runner.engine.Backend", lambda name: vllm)
+    source = Engine("vllm", {"tensor_parallel_size": 4}).source("adapter")
     expected = {"pretrained": str(tiny_model), "lora_local_path": "adapter", "max_lora_rank": 32}
     assert source.model_args == expected | {"tensor_parallel_size": 4}
     assert all(map(takes, source.model_args))

@@ -62,7 +62,7 @@ def test_watching_survives_half_written_and_deleted_checkpoints(
         next(events, lambda: None)()
 
     clock.sleep = sleep
-    monkeypatch.setattr("ctg_tasks.runner.runner.time", clock)
+    monkeypatch.setattr("ctg_tasks.runner.watching.time", clock)
     done = ctg("run", "out", "--watch", "--idle", 20, *SHORT)
     assert done.status == 0, done.err
     assert done.err.count("Failed: ") == 2

@@ -15,13 +15,20 @@ from tqdm import tqdm
 
 from ctg_tasks.core.completion import Completion, ServerRequest, Usage, text_of
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.harness.backends.answers import OUTGROWN, OurRequest
 from ctg_tasks.harness.backends.server import NO_PENALTIES, ChatServer, TooLongError
+from ctg_tasks.harness.request import OUTGROWN, OurRequest
 from ctg_tasks.runs.identity import public_settings
 from ctg_tasks.tasks.item import EARLY_STOP
 
 OPENAI = "https://api.openai.com/v1"
-_KEPT_AS = {"num_concurrent": "_concurrent", "seed": "_seed", "eos_string": "_eos_string"}
+# The arguments of lm-eval's chat back ends, with the attributes that keep them.
+_ATTRIBUTE_OF = {
+    **{name: name for name in ("model", "header", "timeout", "think_end_token")},
+    **{name: name for name in ("verify_certificate", "ca_cert_path")},
+    "num_concurrent": "_concurrent",
+    "seed": "_seed",
+    "eos_string": "_eos_string",
+}
 
 
 def completions_url(given: str) -> str:
@@ -34,7 +41,7 @@ def completions_url(given: str) -> str:
     return url._replace(path=f"{root}/chat/completions").geturl()
 
 
-def chosen_url() -> str | None:
+def url_from_environment() -> str | None:
     """Where OpenAI's own client would go, if the user has said."""
     url = os.environ.get("OPENAI_BASE_URL", "").strip()
     return completions_url(url) if url else None
@@ -49,41 +56,33 @@ def is_pinned(url: object, model: object) -> bool:
     return _is_openai(url) and bool(re.search(r"^ft:|-\d{4}(?:-\d\d-\d\d)?$", str(model)))
 
 
-def in_place_of(lm: Any, model_args: Mapping[str, Any], is_alone: bool) -> "CtgChatLM | None":
+def in_place_of(lm: Any, model_args: Mapping[str, Any], only_our_tasks: bool) -> "CtgChatLM | None":
     """Our back end for the server of one of lm-eval's two plain chat back ends.
 
-    `is_alone`: the job has no other benchmark, which would stay with lm-eval's.
+    lm-eval's ignore OPENAI_BASE_URL. Where that names another server and some of the job's
+    requests would still go to OpenAI, this raises.
     """
-    url, kind = getattr(lm, "base_url", None), type(lm).__name__
+    url = getattr(lm, "base_url", None)
     is_default = _is_openai(url) and "base_url" not in model_args and not isinstance(lm, CtgChatLM)
-    chosen = chosen_url() if is_default else None
-    is_chat = kind in ("LocalChatCompletion", "OpenAIChatCompletion")
-    if (
-        is_chat
-        and "/chat/completions" in str(url)
-        and (is_alone or not chosen or _is_openai(chosen))
-    ):
-        shared = (
-            "model",
-            "header",
-            "timeout",
-            "think_end_token",
-            "verify_certificate",
-            "ca_cert_path",
-        )
-        options = {name: getattr(lm, name) for name in shared}
-        options |= {name: vars(lm)[field] for name, field in _KEPT_AS.items()}
-        options |= {name: model_args[name] for name in model_args.keys() & {"max_retries"}}
-        return CtgChatLM(chosen or url, **options)
-    if chosen and not _is_openai(chosen):
+    wanted_url = url_from_environment() if is_default else None
+    is_plain_chat = type(lm).__name__ in ("LocalChatCompletion", "OpenAIChatCompletion")
+    is_replaceable = is_plain_chat and "/chat/completions" in str(url)
+    if wanted_url and not _is_openai(wanted_url) and not (is_replaceable and only_our_tasks):
         raise CTGError(
             "OPENAI_BASE_URL is set, but this back end would send the prompts and the key to "
             "OpenAI. Use --model ctg-chat, or add base_url=URL to --model_args."
         )
-    return None
+    if not is_replaceable:
+        return None
+    options = {name: getattr(lm, attribute) for name, attribute in _ATTRIBUTE_OF.items()}
+    if "max_retries" in model_args:  # otherwise our higher default holds
+        options["max_retries"] = model_args["max_retries"]
+    return CtgChatLM(wanted_url or url, **options)
 
 
 class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
+    returns_completions = True
+
     def __init__(
         self,
         base_url: str | None = None,
@@ -92,7 +91,7 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
         max_retries: int = 6,
         **kwargs: Any,
     ) -> None:
-        url, tries = completions_url(base_url or chosen_url() or OPENAI), int(max_retries)
+        url, tries = completions_url(base_url or url_from_environment() or OPENAI), int(max_retries)
         super().__init__(url, num_concurrent=num_concurrent, **kwargs | {"batch_size": 1})
         if not self.model:
             raise CTGError("ctg-chat needs the model's name: add model=NAME to --model_args.")
@@ -101,7 +100,8 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
         verify = self.ca_cert_path or self.verify_certificate
         self._server = ChatServer(url, headers, verify, self.timeout, tries)
 
-    def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[str]:
+    def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[Any]:
+        """A `Completion` for each request of ours, and lm-eval's usual string for any other."""
         if any(len(request.args) > 2 for request in requests):  # another benchmark's images
             return list(super().generate_until(requests, disable_tqdm))
         # The first goes alone, so that a mistake or a rejected parameter costs one request.
@@ -117,43 +117,47 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
             pool.shutdown(cancel_futures=True)  # answers on their way still reach the cache
         return [first, *(future.result() for future in rest)]
 
-    def _ask(self, request: Any) -> Any:
-        context, settings = request.args
-        is_text = isinstance(context, str)
-        messages = [{"role": "user", "content": context}] if is_text else json.loads(context.prompt)
+    def _ask(self, request: Any) -> Completion | str:
+        is_ours = isinstance(request, OurRequest)
+        try:
+            completion = self._complete(request.args[0], request.args[1], without_penalties=is_ours)
+        except TooLongError:
+            if is_ours and request.token_limit <= request.gives_up_at:
+                return Completion(finish_reason=OUTGROWN)
+            raise
+        response = completion if is_ours else completion.text
+        self.cache_hook.add_partial("generate_until", request.args, response)
+        return response
+
+    def _complete(self, prompt: Any, settings: Any, without_penalties: bool) -> Completion:
+        is_text = isinstance(prompt, str)
+        messages = [{"role": "user", "content": prompt}] if is_text else json.loads(prompt.prompt)
         body = self._create_payload(
             messages, True, deepcopy(settings), self._seed, self._eos_string
         )
         stops = body["stop"] = [stop for stop in body["stop"] if stop != EARLY_STOP]
         wanted = {name: value for name, value in body.items() if value != []}
-        is_plain = isinstance(request, OurRequest) and not _is_openai(self.base_url)
-        try:
-            reply, sent = self._server.complete(NO_PENALTIES | wanted if is_plain else wanted)
-        except TooLongError:
-            if isinstance(request, OurRequest) and settings["max_gen_toks"] <= request.gives_up_at:
-                return OUTGROWN
-            raise
-        choice, usage = reply["choices"][0], reply.get("usage") or {}
-        message, reason = choice.get("message") or {}, choice.get("finish_reason")
-        content = text_of(message.get("content")) or text_of(message.get("refusal"))
-        completion = Completion(
-            text=postprocess_generated_text(content, stops, self.think_end_token),
-            reasoning=text_of(message.get("reasoning_content") or message.get("reasoning")) or None,
-            finish_reason=reason,
-            usage=Usage(
-                usage.get("completion_tokens"),
-                usage.get("prompt_tokens"),
-                (usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
-            ),
-            refused=reason == "content_filter" or bool(message.get("refusal")),
-            request=ServerRequest(
-                public_settings({k: v for k, v in sent.items() if k not in ("model", "messages")}),
-                [name for name in body if name not in sent and body[name] != []],
-            ),
+        adds_penalties = without_penalties and not _is_openai(self.base_url)
+        reply, sent = self._server.complete(NO_PENALTIES | wanted if adds_penalties else wanted)
+        completion = _completion_in(reply)
+        settings_sent = {k: v for k, v in sent.items() if k not in ("model", "messages")}
+        rejected = [name for name in wanted if name not in sent]
+        return completion.replace(
+            text=postprocess_generated_text(completion.text, stops, self.think_end_token),
+            # The limit is spent and nothing shows: it went on reasoning.
+            starts_in_reasoning=bool(completion.cut_off and not completion.text.strip()),
+            request=ServerRequest(public_settings(settings_sent), rejected),
         )
-        # The limit is spent and nothing shows: it went on reasoning.
-        is_reasoning = bool(completion.cut_off and not content.strip())
-        completion = completion.replace(starts_in_reasoning=is_reasoning)
-        answer = completion if isinstance(request, OurRequest) else completion.text
-        self.cache_hook.add_partial("generate_until", request.args, answer)
-        return answer
+
+
+def _completion_in(reply: Mapping[str, Any]) -> Completion:
+    choice, usage = reply["choices"][0], reply.get("usage") or {}
+    message, finish_reason = choice.get("message") or {}, choice.get("finish_reason")
+    reasoning_tokens = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
+    return Completion(
+        text=text_of(message.get("content")) or text_of(message.get("refusal")),
+        reasoning=text_of(message.get("reasoning_content") or message.get("reasoning")) or None,
+        finish_reason=finish_reason,
+        usage=Usage(usage.get("completion_tokens"), usage.get("prompt_tokens"), reasoning_tokens),
+        refused=finish_reason == "content_filter" or bool(message.get("refusal")),
+    )

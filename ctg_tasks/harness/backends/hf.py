@@ -12,14 +12,15 @@ from transformers import (
 )
 
 from ctg_tasks.core.errors import CTGError, suggest
+from ctg_tasks.core.settings import PREFIX
 from ctg_tasks.harness.backends.recording import RecordingHFLM
 from ctg_tasks.harness.patches.weights import (
-    adapted,
     adapter_weights,
     check_adapter,
     check_loading,
     skip_next_tying,
     watch_loading,
+    with_adapter,
 )
 
 _OPTIONS = (
@@ -41,8 +42,8 @@ class CtgHFLM(RecordingHFLM):
         """`revision` is also the adapter's, as in `hf`, unless `peft_revision` is given."""
         self._peft_revision = peft_revision or kwargs.get("revision")
         options = {name: kwargs.pop(name) for name in list(kwargs) if name.startswith("bnb_")}
-        for name in options.keys() - _OPTIONS:
-            raise CTGError(f'"{name}" is not a 4-bit option. {suggest(name, _OPTIONS)}')
+        if unknown := [name for name in options if name not in _OPTIONS]:
+            raise CTGError(f'"{unknown[0]}" is not a 4-bit option. {suggest(unknown[0], _OPTIONS)}')
         if options and not load_in_4bit:
             raise CTGError(f"{next(iter(options))} has no effect alone. Add load_in_4bit=True.")
         if load_in_4bit and find_spec("bitsandbytes") is None:
@@ -50,13 +51,16 @@ class CtgHFLM(RecordingHFLM):
         self._four_bit_options = options if load_in_4bit else None
         watch_loading(HFLM)
         # lm-eval copies model_args into the tasks' metadata, where our settings are read.
-        super().__init__(pretrained, **{k: v for k, v in kwargs.items() if k[:4] != "ctg_"})
+        super().__init__(
+            pretrained, **{k: v for k, v in kwargs.items() if not k.startswith(PREFIX)}
+        )
         check_loading(self)
         if (accelerator := getattr(self, "accelerator", None)) is not None:
             # Stock lm-eval shards only over several GPUs, and numbers them for one machine.
             self._rank, self._world_size = accelerator.process_index, accelerator.num_processes
 
     def _create_model(self, *args: Any, quantization_config: Any = None, **kwargs: Any) -> None:
+        """Loads the model as `hf` does, in 4 bits if asked, and then any adapter in our own way."""
         if self._four_bit_options is not None and quantization_config is None:
             dtype = get_dtype(kwargs.get("dtype") or "auto")
             if dtype == "auto":
@@ -73,7 +77,7 @@ class CtgHFLM(RecordingHFLM):
         super()._create_model(*args, quantization_config=quantization_config, **kwargs)
         if adapter:
             size = len(self.tokenizer)
-            self._model = adapted(self.model, adapter, self._peft_revision, saved, size)
+            self._model = with_adapter(self.model, adapter, self._peft_revision, saved, size)
             check_adapter(self, adapter, saved, "Check that it belongs to this base model.")
         skip_next_tying(self)
 

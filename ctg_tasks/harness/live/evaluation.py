@@ -3,26 +3,27 @@
 import logging
 import math
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ctg_tasks.core.errors import CTGError, whole_number
-from ctg_tasks.harness.backends.answers import OurRequest
+from ctg_tasks.harness.abilities import Abilities
+from ctg_tasks.harness.backends.function import FunctionLM
 from ctg_tasks.harness.evaluation import load_tasks, requests_of, run_tasks
-from ctg_tasks.harness.live.models import FunctionLM, LiveLM, logging_at_least
-from ctg_tasks.harness.live.processes import Processes
+from ctg_tasks.harness.live.models import LiveLM, logging_at_least
 from ctg_tasks.harness.options import Options
 from ctg_tasks.harness.patches.borrowing import borrowed, generating_model, random_state_kept
-from ctg_tasks.harness.patches.decoding import check_room
+from ctg_tasks.harness.processes import Processes
+from ctg_tasks.harness.request import check_they_fit
 from ctg_tasks.io.files import PathLike
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.runs.writer import write_run
 from ctg_tasks.scoring.overall import overall_value, score_columns
 from ctg_tasks.scoring.signature import neural_model
-from ctg_tasks.scoring.trust import TrustWarning, trust_warnings
+from ctg_tasks.scoring.trust import trust_warnings
 from ctg_tasks.soundness.english import load_english_test
 
 SCORE = "ctg_score"
@@ -46,6 +47,14 @@ class Target:
         return cls(f"{name.rstrip('/')}/checkpoint-{step}", folder and folder / f"step-{step}")
 
 
+@dataclass(frozen=True)
+class LiveScores:
+    """`doubts` says, in sentences, why the `figures` cannot be trusted."""
+
+    figures: dict[str, float]
+    doubts: list[str]
+
+
 class Evaluation:
     """Loaded, and so checked, tasks, which can then score a model any number of times."""
 
@@ -67,16 +76,6 @@ class Evaluation:
         }
         return {SCORE: directions["/".join(score_columns(self._suites)[0])], **directions}
 
-    def doubts(self, figures: Mapping[str, float], tokenizer: Any) -> list[TrustWarning]:
-        """Why figures that `run` returned cannot be trusted."""
-        rates = [
-            (suite.role, {name: figures.get(f"{task}/{name}", 0.0) for name in suite.metrics})
-            for task, suite in self._suites.items()
-        ]
-        has_template = bool(getattr(tokenizer, "chat_template", None))
-        chat = has_template and self._options.settings.chat_template
-        return trust_warnings(rates, not (chat or self._options.settings.num_fewshot))
-
     def check(self, model: Any, tokenizer: Any, folder: Path | None, processes: Processes) -> None:
         """Raises for whatever would make every `run` fail."""
         self._rehearse(model, tokenizer, processes)
@@ -84,7 +83,7 @@ class Evaluation:
         processes.run(lambda: self.check_saving(folder), generate=list)
 
     def check_saving(self, folder: Path | None) -> None:
-        """Also loads the models that scoring needs, which only the first process does."""
+        """Raises unless the folder can be written, and the models that scoring needs load."""
         if folder is not None:
             _check_writable(folder)
         with random_state_kept():
@@ -96,15 +95,13 @@ class Evaluation:
     def _rehearse(self, model: Any, tokenizer: Any, processes: Processes) -> None:
         """Generates one token for each task, to raise now for what would fail every evaluation."""
         with self._back_end(model, tokenizer, processes) as lm:
-            chat, trials = self._options.uses_chat_template(bool(lm.tokenizer.chat_template)), []
-            template = lm.apply_chat_template if chat else None
-            for name, task in self._tasks.items():
-                requests = requests_of(task, self._options, template)
-                check_room(lm, requests)
-                prompt, settings = requests[0].args
-                arguments = prompt, settings | {"max_gen_toks": 1}
-                arguments[1].pop("min_new_tokens", None)
-                trials.append(OurRequest("generate_until", {}, arguments, 0, (name, 0, 1)))
+            trials = []
+            for task in self._tasks.values():
+                requests = requests_of(task, self._options, lm)
+                check_they_fit(requests, Abilities.of(lm))
+                trials.append(requests[0])
+                trials[-1].set_token_limit(1)
+                trials[-1].settings.pop("min_new_tokens", None)
             try:
                 lm.generate_here(trials)
             except Exception as error:
@@ -113,16 +110,16 @@ class Evaluation:
                     "Check gen_kwargs, and that the tokenizer is the model's own."
                 ) from error
 
-    def run(
-        self, model: Any, tokenizer: Any, target: Target, processes: Processes
-    ) -> dict[str, float]:
+    def run(self, model: Any, tokenizer: Any, target: Target, processes: Processes) -> LiveScores:
         """The first process scores and saves, and all get the figures."""
         with self._back_end(model, tokenizer, processes) as lm:
             return processes.run(lambda: self._evaluate(lm, target), lm.generate_here)
 
-    def run_function(self, generate: Any, tokenizer: Any, target: Target) -> dict[str, float]:
+    def run_function(self, generate: Any, tokenizer: Any, target: Target) -> LiveScores:
+        options = self._options
+        lm = FunctionLM(generate, tokenizer, options.chat_template_args, options.batch_size)
         with quiet_harness(self._warnings):
-            return self._evaluate(FunctionLM(generate, tokenizer, self._options), target)
+            return self._evaluate(lm, target)
 
     @contextmanager
     def _back_end(self, model: Any, tokenizer: Any, processes: Processes) -> Iterator[LiveLM]:
@@ -130,12 +127,11 @@ class Evaluation:
         with borrowed(inner), quiet_harness(self._warnings):
             yield LiveLM(inner, model, tokenizer, self._options, processes)
 
-    def _evaluate(self, lm: Any, target: Target) -> dict[str, float]:
+    def _evaluate(self, lm: Any, target: Target) -> LiveScores:
         model_args: dict[str, Any] = {"pretrained": target.name}
         if self._options.chat_template_args:
             model_args["chat_template_args"] = self._options.chat_template_args
-        chat = self._options.uses_chat_template(bool(getattr(lm.tokenizer, "chat_template", None)))
-        results = run_tasks(lm, self._options, type(lm).__name__, model_args, chat) or {}
+        results = run_tasks(lm, self._options, type(lm).__name__, model_args) or {}
         samples = results.pop("samples")
         if target.folder is not None:
             write_run(target.folder, results, samples)
@@ -143,12 +139,18 @@ class Evaluation:
             f"{task}/{metric}": float(results["results"][task].get(f"{metric},none", math.nan))
             for task, metric in self._columns
         }
-        columns = score_columns(self._suites)
-        return {SCORE: overall_value({c: figures["/".join(c)] for c in columns}), **figures}
+        score = overall_value({c: figures["/".join(c)] for c in score_columns(self._suites)})
+        by_task = [
+            (suite.role, {metric: figures[f"{task}/{metric}"] for metric in suite.metrics})
+            for task, suite in self._suites.items()
+        ]
+        is_bare = results["chat_template"] is None and not self._options.settings.num_fewshot
+        doubts = [str(warning) for warning in trust_warnings(by_task, is_bare)]
+        return LiveScores({SCORE: score, **figures}, doubts)
 
 
 class OnceEachTask(logging.Filter):
-    """A task's warning about its responses would otherwise come at every evaluation."""
+    """Lets a task's warning about its responses through once, and not at every evaluation."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -15,14 +15,15 @@ import torch.distributed as dist
 from accelerate.utils import extract_model_from_parallel
 
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.harness.live.processes import Processes
+from ctg_tasks.harness.abilities import class_names
+from ctg_tasks.harness.processes import Processes
 
 
 def generating_model(model: Any, processes: Processes) -> Any:
     """The model inside any wrappers for data parallelism or compiling."""
     if isinstance(model, torch.nn.Module):
         has_encoder = getattr(getattr(model, "config", None), "is_encoder_decoder", False)
-        if is_sharded_otherwise(model) or (is_fsdp(model) and has_encoder):
+        if _is_sharded_without_fsdp(model) or (is_fsdp(model) and has_encoder):
             raise CTGError(
                 "Of sharded models, only decoders under FSDP can be scored live, and not those "
                 "under ZeRO-3 or tensor parallelism. Use `ctg run --watch` on the checkpoints."
@@ -87,11 +88,6 @@ def random_state_kept(devices: set[torch.device] | None = None) -> Iterator[None
         np.random.set_state(numpy)
 
 
-def _kinds(part: Any) -> set[str]:
-    """By name, since importing these classes needs packages or builds that may be absent."""
-    return {base.__name__ for base in type(part).__mro__}
-
-
 def without_adapter(model: Any) -> Any:
     """What `generate` calls: the model less PEFT's wrapper. The adapter's layers are inside it."""
     return model.get_base_model() if hasattr(model, "get_base_model") else model
@@ -99,21 +95,30 @@ def without_adapter(model: Any) -> Any:
 
 def is_fsdp(model: Any) -> bool:
     return any(
-        _kinds(module) & {"FSDPModule", "FullyShardedDataParallel"} for module in model.modules()
+        class_names(type(module)) & {"FSDPModule", "FullyShardedDataParallel"}
+        for module in model.modules()
     )
 
 
-def is_sharded_otherwise(model: Any) -> bool:
-    if any("XlaFullyShardedDataParallel" in _kinds(module) for module in model.modules()):
+def _is_sharded_without_fsdp(model: Any) -> bool:
+    """Whether it is sharded by XLA, by tensor parallelism or by DeepSpeed's ZeRO-3."""
+    if any(
+        "XlaFullyShardedDataParallel" in class_names(type(module)) for module in model.modules()
+    ):
         return True
     parameters = list(model.parameters())
-    has_shards = not is_fsdp(model) and any("DTensor" in _kinds(weights) for weights in parameters)
+    has_shards = not is_fsdp(model) and any(
+        "DTensor" in class_names(type(weights)) for weights in parameters
+    )
     return has_shards or any(hasattr(weights, "ds_id") for weights in parameters)
 
 
 @contextmanager
-def in_step(model: Any, wrapped: Any) -> Iterator[None]:
-    """Every process enters this. `wrapped` is the model with any FSDP wrapper still around it."""
+def processes_in_step(model: Any, wrapped: Any) -> Iterator[None]:
+    """Under FSDP, keeps this process making forward passes for as long as any other does.
+
+    Every process enters this. `wrapped` is the model with any FSDP wrapper still around it.
+    """
     if not is_fsdp(wrapped):
         yield
         return
@@ -142,13 +147,14 @@ def in_step(model: Any, wrapped: Any) -> Iterator[None]:
 
 @contextmanager
 def _root_gathered(wrapped: Any, inner: Any) -> Iterator[None]:
+    """Meanwhile, the weights of the outermost unit of FSDP 1 or 2 are whole on every process."""
     if root := next(
-        (m for m in wrapped.modules() if "FullyShardedDataParallel" in _kinds(m)), None
+        (m for m in wrapped.modules() if "FullyShardedDataParallel" in class_names(type(m))), None
     ):
         with root.summon_full_params(root, recurse=False, writeback=False):
             yield
         return
-    units = [module for module in wrapped.modules() if "FSDPModule" in _kinds(module)]
+    units = [module for module in wrapped.modules() if "FSDPModule" in class_names(type(module))]
     if units[0] not in set(inner.modules()):
         units[0].unshard()
     try:

@@ -7,9 +7,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from lm_eval.api.model import LM, CachingLM
+
 from ctg_tasks.core.callers import callers
-from ctg_tasks.harness.asking import Asker
-from ctg_tasks.harness.backends.answers import routed
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.harness.completer import Completer
+from ctg_tasks.harness.request import generate_apart
 from ctg_tasks.runs.identity import as_arguments, redacted
 
 
@@ -17,13 +20,10 @@ from ctg_tasks.runs.identity import as_arguments, redacted
 class Job:
     """`options` are the arguments of `simple_evaluate`, and empty if that did not start it."""
 
-    asker: Asker
+    completer: Completer
     tasks: Mapping[str, Any]
     options: Mapping[str, Any]
-
-    @property
-    def model_args(self) -> dict[str, Any]:
-        return as_arguments(self.options.get("model_args"))
+    model_args: dict[str, Any]
 
     @property
     def loses_responses(self) -> bool:
@@ -32,45 +32,79 @@ class Job:
         return tracker is not None and not (tracker.output_path and self.options["log_samples"])
 
 
-def join_calling_job(when_scored: Callable[[Job, Mapping[str, Any]], None]) -> Job | None:
-    """`when_scored` gets what lm-eval knows of the model, once every benchmark has its figures."""
-    calls = {
-        frame.f_code.co_name: dict(frame.f_locals)
-        for frame in reversed(list(callers()))
-        if frame.f_globals.get("__name__") == "lm_eval.evaluator"
-    }
-    if "evaluate" not in calls:
+def join_calling_job(task: str, when_scored: Callable[[Job, dict[str, Any]], None]) -> Job | None:
+    """Sends the calling job's requests of ours through a `Completer`. None if there is no job.
+
+    `when_scored` gets what lm-eval knows of the model, once every benchmark has its figures.
+    """
+    variables = _variables_of("evaluate")
+    if not {"lm", "eval_tasks"} <= variables.keys():
+        _refuse_other_loops(task)
         return None
-    lm, options = calls["evaluate"]["lm"], calls.get("simple_evaluate", {})
-    tasks = calls["evaluate"]["eval_tasks"]
-    is_alone = all(hasattr(task, "suite") for task in tasks.values())
-    asker = Asker(lm, as_arguments(options.get("model_args")), is_alone)
-    job = Job(asker, tasks, options)
-    public = redacted(job.model_args)
+    lm, tasks, options = variables["lm"], variables["eval_tasks"], _variables_of("simple_evaluate")
+    model_args = as_arguments(options.get("model_args"))
+    only_our_tasks = all(hasattr(other, "suite") for other in tasks.values())
+    job = Job(Completer(lm, model_args, only_our_tasks), tasks, options, model_args)
+    public_args = redacted(model_args)
 
-    def describe(stock: Callable[[], Any] | None) -> dict[str, Any]:
-        when_scored(job, about := stock() if stock else {})
+    def generate_until(stock: Any, requests: list[Any]) -> list[Any]:
+        return generate_apart(requests, job.completer.complete, stock)
+
+    def get_model_info(stock: Any) -> dict[str, Any]:
+        info: dict[str, Any] = stock() if stock else {}
+        when_scored(job, info)
         # What this returns overrules the rest of the results file's `config`.
-        return about if public == job.model_args else about | {"model_args": public}
+        return info if public_args == model_args else info | {"model_args": public_args}
 
-    _next_call(lm, "generate_until", lambda stock, requests: routed(requests, asker, stock))
+    _replace_next_call(lm, "generate_until", generate_until)
     if options:
-        _next_call(lm, "get_model_info", describe)
-        secret = {name for name, value in job.model_args.items() if public.get(name, ...) != value}
-        for task in job.tasks.values():  # each has a copy of model_args, which is saved too
-            if isinstance(own := getattr(task.config, "metadata", None), dict) and secret & {*own}:
-                task.config.metadata = {k: v for k, v in own.items() if k not in secret}
+        _replace_next_call(lm, "get_model_info", get_model_info)
+        secrets = {name for name, value in model_args.items() if public_args.get(name) != value}
+        _remove_from_metadata(tasks, secrets)
     return job
 
 
-def _next_call(lm: Any, name: str, replacement: Callable[..., Any]) -> None:
+def _variables_of(function: str) -> dict[str, Any]:
+    """The local variables of the nearest call of one of lm-eval's evaluator functions."""
+    for frame in callers():
+        is_evaluator = frame.f_globals.get("__name__") == "lm_eval.evaluator"
+        if is_evaluator and frame.f_code.co_name == function:
+            return dict(frame.f_locals)
+    return {}
+
+
+def _refuse_other_loops(task: str) -> None:
+    """Raises if a caller holds a model, whose answers would then not go through a `Completer`."""
+    values = [value for frame in callers() for value in frame.f_locals.values()]
+    if any(issubclass(type(value), LM | CachingLM) for value in values):
+        raise CTGError(
+            f"{task} is not being run by an `evaluate` of lm-eval that we know. It could not apply "
+            "the model's chat template, turn off its penalties or give it room to reason, so its "
+            "score could be wrong. With lm-eval 0.4.13, run: "
+            f"lm_eval --tasks {task} --model hf --model_args pretrained=MODEL. "
+            f"For a loop of your own, use `ctg export {task}` and `ctg score`."
+        )
+
+
+def _remove_from_metadata(tasks: Mapping[str, Any], secrets: set[str]) -> None:
+    """Each task's metadata has a copy of `model_args`, and lm-eval saves it."""
+    for task in tasks.values():
+        metadata = getattr(task.config, "metadata", None)
+        if isinstance(metadata, dict) and not secrets.isdisjoint(metadata):
+            task.config.metadata = {k: v for k, v in metadata.items() if k not in secrets}
+
+
+def _replace_next_call(lm: Any, name: str, replacement: Callable[..., Any]) -> None:
     """The method's next call goes to `replacement`, with the method itself as first argument."""
-    getattr(vars(lm).get(name), "undo", lambda: None)()
-    own, stock = {key: vars(lm)[key] for key in vars(lm).keys() & {name}}, getattr(lm, name, None)
+    attributes = vars(lm)
+    if undo_earlier := getattr(attributes.get(name), "undo", None):  # another task's, of this job
+        undo_earlier()
+    overridden = {name: attributes[name]} if name in attributes else {}
+    stock = getattr(lm, name, None)
 
     def undo() -> None:
-        del vars(lm)[name]
-        vars(lm).update(own)
+        del attributes[name]
+        attributes.update(overridden)
 
     def call(*arguments: Any) -> Any:
         undo()

@@ -17,11 +17,10 @@ def log_figures(trainer: Trainer, figures: Mapping[str, float]) -> None:
 
 
 def keep_if_best(value: float, args: Any, state: Any, control: Any) -> None:
-    """What a Trainer does after an evaluation of its own, for one that runs none."""
+    """Notes and saves a new best checkpoint, for a Trainer that runs no evaluation of its own."""
     sign = 1 if args.greater_is_better else -1
-    if math.isnan(value) or (
-        state.best_metric is not None and sign * value <= sign * state.best_metric
-    ):
+    is_best = state.best_metric is None or sign * value > sign * state.best_metric
+    if math.isnan(value) or not is_best:
         return
     state.best_metric = value
     if args.save_strategy != "no":
@@ -30,7 +29,7 @@ def keep_if_best(value: float, args: Any, state: Any, control: Any) -> None:
 
 
 def precede_early_stopping(callback: TrainerCallback, trainer: Trainer) -> None:
-    """Early stopping sees only the figures that earlier callbacks have added."""
+    """Moves early stopping behind our callback: it sees only figures that earlier ones added."""
     callbacks = trainer.callback_handler.callbacks
     earlier = callbacks[: callbacks.index(callback) + 1]
     stoppers = [other for other in earlier if isinstance(other, EarlyStoppingCallback)]
@@ -40,7 +39,7 @@ def precede_early_stopping(callback: TrainerCallback, trainer: Trainer) -> None:
 
 
 def spare_patience(trainer: Trainer) -> None:
-    """Early stopping is about to count a failed evaluation as one without improvement."""
+    """Takes back the patience that early stopping is about to spend on a failed evaluation."""
     for callback in trainer.callback_handler.callbacks:
         if isinstance(callback, EarlyStoppingCallback):
             callback.early_stopping_patience_counter -= 1

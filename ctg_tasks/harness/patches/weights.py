@@ -31,7 +31,10 @@ class _Loading:
 
 
 def watch_loading(hf_class: Any) -> None:
-    """Changes nothing, since it is not yet known whether the job has a task of ours."""
+    """Has `hf` note what it does as it loads a model.
+
+    That changes nothing, since it is not yet known whether the job has a task of ours.
+    """
     if hasattr(stock := hf_class._create_model, "is_ours"):
         return
 
@@ -67,24 +70,35 @@ def check_loading(lm: Any) -> None:
 
 
 @contextmanager
-def as_saved(lm: Any) -> Iterator[None]:
+def weights_as_saved(lm: Any) -> Iterator[None]:
     """For a while, the model has its own output layer, and on a CPU computes in float32.
 
     Half precision is several times slower there, and changes answers. Both ways are exact.
     """
-    with ExitStack() as stack:
+    with ExitStack() as undo:
         if loading := vars(lm).get("_ctg_loading"):
-            layer, own = _output_layer(lm.model), loading.output_weights
-            if own is not None and "weight" in layer._parameters and layer.weight is not own:
-                stack.callback(setattr, layer, "weight", layer.weight)
-                own.data, layer.weight = own.data.to(layer.weight.device), own
-            tensors = [*lm.model.parameters(), *lm.model.buffers()]
-            is_plain = not getattr(lm.model, "hf_quantizer", None)
-            if is_plain and not loading.chose_dtype and all(part.is_cpu for part in tensors):
-                for part in (part for part in tensors if str(part.dtype) in _HALF_PRECISION):
-                    stack.callback(_convert, part, part.dtype)
-                    part.data = part.data.float()
+            _restore_output_layer(lm.model, loading.output_weights, undo)
+            if not loading.chose_dtype:
+                _widen_on_cpu(lm.model, undo)
         yield
+
+
+def _restore_output_layer(model: Any, saved: Any, undo: ExitStack) -> None:
+    layer = _output_layer(model)
+    if saved is not None and "weight" in layer._parameters and layer.weight is not saved:
+        undo.callback(setattr, layer, "weight", layer.weight)
+        saved.data = saved.data.to(layer.weight.device)
+        layer.weight = saved
+
+
+def _widen_on_cpu(model: Any, undo: ExitStack) -> None:
+    tensors = [*model.parameters(), *model.buffers()]
+    if getattr(model, "hf_quantizer", None) or not all(tensor.is_cpu for tensor in tensors):
+        return
+    for tensor in tensors:
+        if str(tensor.dtype) in _HALF_PRECISION:
+            undo.callback(_convert, tensor, tensor.dtype)
+            tensor.data = tensor.data.float()
 
 
 def _convert(tensor: Any, dtype: Any) -> None:
@@ -102,6 +116,7 @@ def adapter_weights(adapter: str, revision: str | None) -> dict[str, Any]:
 
 
 def check_adapter(lm: Any, adapter: str, saved: Mapping[str, Any], remedy: str) -> None:
+    """Raises if any of an adapter's `saved` weights has no place in the loaded model."""
     from peft import get_peft_model_state_dict
 
     used = {*get_peft_model_state_dict(lm.model, save_embedding_layers=False)}
@@ -115,10 +130,13 @@ def check_adapter(lm: Any, adapter: str, saved: Mapping[str, Any], remedy: str) 
     lm._ctg_adapter_is_whole = True
 
 
-def adapted(
+def with_adapter(
     model: Any, adapter: str, revision: str | None, saved: Mapping[str, Any], tokens: int
 ) -> Any:
-    """`hf` always resizes the vocabulary to the tokenizer's. An adapter may hold a padded one."""
+    """The model with an adapter loaded, and with as large a vocabulary as the adapter's weights.
+
+    `hf` always resizes it to the tokenizer's `tokens`, though an adapter may hold a padded one.
+    """
     from peft import PeftModel
 
     layers = model.get_input_embeddings(), model.get_output_embeddings()
@@ -130,7 +148,10 @@ def adapted(
 
 
 def skip_next_tying(lm: Any) -> None:
-    """Loading has tied what should be. `hf` ties again, which also fails on an adapter that has an
-    output layer of its own."""
+    """Makes the next call of the model's `tie_weights` do nothing.
+
+    Loading has tied what should be. `hf` ties again, which overwrites an untied output layer, and
+    fails on an adapter that has its own.
+    """
     model, lm._ctg_loading.output_weights = lm.model, None
     model.tie_weights = lambda: vars(model).pop("tie_weights")

@@ -14,10 +14,11 @@ from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 
 from ctg_tasks import CTGError
-from ctg_tasks.harness.backends import batches
-from ctg_tasks.harness.backends.answers import OurRequest
-from ctg_tasks.harness.backends.batches import TESTED_MODELS, can_advance
+from ctg_tasks.core.completion import Completion
+from ctg_tasks.harness.backends import continuous_batching
+from ctg_tasks.harness.backends.continuous_batching import TESTED_MODELS, supports
 from ctg_tasks.harness.backends.hf import CtgHFLM
+from ctg_tasks.harness.request import OurRequest
 from ctg_tasks.scoring.judging import sweeping_seldom
 from tests.scripted import evaluate
 
@@ -72,7 +73,7 @@ def tokenizer(tiny_model):
 def answers(lm, kind=Instance, stops=()):
     settings = {"until": list(stops), "max_gen_toks": 8, "do_sample": False}
     asked = [kind("generate_until", {}, (text, settings), 0, ("t", 0, 1)) for text in PROMPTS]
-    return lm.generate_until(asked)
+    return [Completion.of(response).text for response in lm.generate_until(asked)]
 
 
 OTHERS = [
@@ -90,7 +91,7 @@ OTHERS = [
 def test_the_answers_are_those_of_stock_hf(kind, tokenizer):
     model = tiny(kind.split()[0])
     model.generation_config.cache_implementation = "dynamic" if " " in kind else None
-    assert can_advance(model, model.device) == (kind in TESTED_MODELS)
+    assert supports(model, model.device) == (kind in TESTED_MODELS)
     options = {"tokenizer": tokenizer, "batch_size": 4, "backend": "causal"}
     stock, ours = (backend(model, **options) for backend in (HFLM, CtgHFLM))
     whole = answers(stock)
@@ -102,14 +103,15 @@ def test_the_answers_are_those_of_stock_hf(kind, tokenizer):
 def advanced(model, prompts, limits, size=2):
     """The new tokens, and how many tokens each pass of the model read."""
     rows = [
-        batches.Continuation(*pair, lambda _: False) for pair in zip(prompts, limits, strict=True)
+        continuous_batching.Row(*pair, lambda _: False)
+        for pair in zip(prompts, limits, strict=True)
     ]
     passes = []
     with model.get_input_embeddings().register_forward_pre_hook(
         lambda _, given: passes.append(given[0].numel())
     ):
-        assert {*batches.as_finished(model, rows, size, model.device)} == {*rows}
-    return [row.new for row in rows], passes
+        assert {*continuous_batching.generate(model, rows, size, model.device)} == {*rows}
+    return [row.new_tokens for row in rows], passes
 
 
 def one_by_one(model, prompts, limits):
@@ -129,9 +131,9 @@ def test_a_right_draft_saves_passes_and_a_wrong_one_changes_nothing(kind, monkey
 
     def passes_with(change):
         def draft(row, most):
-            return change(expected[prompts.index(row.prompt)][len(row.new) : -1][:most])
+            return change(expected[prompts.index(row.prompt)][len(row.new_tokens) : -1][:most])
 
-        monkeypatch.setattr(batches.Continuation, "draft", draft)
+        monkeypatch.setattr(continuous_batching.Row, "draft", draft)
         tokens, passes = advanced(model, prompts, limits)
         assert tokens == expected
         return len(passes)
@@ -174,7 +176,7 @@ def test_the_cache_is_freed_without_waiting_for_the_collector():
     """A trainer needs that memory back for its next step."""
     model, held = tiny("llama", vocab_size=500), []
     model.register_forward_hook(
-        lambda _, args, given, result: held.append(weakref.ref(given["ctg_pass"]._layers[0])),
+        lambda _, args, given, result: held.append(weakref.ref(given["ctg_attention"]._layers[0])),
         with_kwargs=True,
     )
     with sweeping_seldom():
@@ -185,7 +187,7 @@ def test_the_cache_is_freed_without_waiting_for_the_collector():
 def test_a_model_whose_attention_was_replaced_keeps_to_its_own_loop():
     model = tiny("llama")
     model.model.layers[1].self_attn.config = deepcopy(model.config)
-    assert not can_advance(model, model.device)
+    assert not supports(model, model.device)
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,165 @@
+"""Gets completions from whichever back end a job has, so that all give the same answers."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from lm_eval.api.model import CachingLM
+from tqdm import tqdm
+
+from ctg_tasks.core.completion import Completion
+from ctg_tasks.core.json_values import short_hash
+from ctg_tasks.core.settings import PREFIX
+from ctg_tasks.harness.abilities import Abilities
+from ctg_tasks.harness.backends import chat
+from ctg_tasks.harness.cache import CompletionCache, LMWithOwnCache
+from ctg_tasks.harness.patches.decoding import neutral_config
+from ctg_tasks.harness.patches.weights import check_loading, weights_as_saved
+from ctg_tasks.harness.reasoning_format import ReasoningDecoder, unknown_format_of
+from ctg_tasks.harness.reasoning_room import with_room_to_reason
+from ctg_tasks.harness.request import OurRequest
+from ctg_tasks.io.files import file_state
+from ctg_tasks.runs.identity import deciding_arguments, without_secrets
+from ctg_tasks.scoring.judging import with_request_details
+
+# Some of lm-eval's back ends cache nothing until they have answered every request of a call.
+_REQUESTS_A_CALL = 512
+# Text can encode to fewer tokens than were generated, so only a clear margin shows an ending.
+_SURELY_ENDED_BELOW = 0.8
+
+
+class Completer:
+    """Answers our requests with a job's back end, through its cache if it has one.
+
+    Attributes:
+        lm: The back end, without its cache.
+        cache_to_forget: The cache, once it holds answers of a server whose weights could change.
+    """
+
+    def __init__(self, lm: Any, model_args: Mapping[str, Any], only_our_tasks: bool) -> None:
+        self._caching_lm = lm if isinstance(lm, CachingLM) else None
+        self.lm = lm.lm if self._caching_lm else lm
+        self._model_args = lm.model_args if isinstance(lm, LMWithOwnCache) else model_args
+        self.abilities = Abilities.of(self.lm)
+        self.cache_to_forget: CompletionCache | None = None
+        if self.abilities.is_transformers:
+            check_loading(self.lm)
+        self._chat_lm = chat.in_place_of(self.lm, self._model_args, only_our_tasks)
+
+    def complete(self, requests: list[OurRequest]) -> list[Completion]:
+        if not requests:
+            return []
+        with self._our_backend() as lm:
+            generate = partial(self._generate, lm, self._cache_of(lm))
+            completions = with_room_to_reason(generate, requests, self.abilities)
+        strips = self.abilities.strips_reasoning
+        return [
+            with_request_details(completion, request.prompt, request.token_limit, strips)
+            for request, completion in zip(requests, completions, strict=True)
+        ]
+
+    @contextmanager
+    def _our_backend(self) -> Iterator[Any]:
+        """Our back end for the same model or server, where we have one. Otherwise the job's."""
+        lm = self.lm
+        if not self.abilities.is_transformers:
+            yield self._chat_lm or lm
+            return
+        from ctg_tasks.harness.backends.recording import HFLM, RecordingHFLM  # it imports torch
+
+        with weights_as_saved(lm), neutral_config(lm.model):
+            # A subclass of `hf` may generate in a way of its own, so it is left in place.
+            yield RecordingHFLM.sharing_model_of(lm) if type(lm) is HFLM else lm
+
+    def _generate(
+        self, lm: Any, cache: CompletionCache | None, requests: list[OurRequest]
+    ) -> list[Completion]:
+        if cache is None:
+            completions = [Completion.of(response) for response in lm.generate_until(requests)]
+        else:
+            cached = [cache.get(*request.args) for request in requests]
+            missing = [request for request, hit in zip(requests, cached, strict=True) if not hit]
+            with cache.filled_by(lm):
+                new = iter(self._generate_and_cache(lm, missing) if missing else ())
+            completions = [hit or Completion.of(next(new)) for hit in cached]
+        return self._with_think_tags(requests, completions)
+
+    def _generate_and_cache(self, lm: Any, requests: list[OurRequest]) -> list[Any]:
+        if Abilities.of(lm).returns_completions:
+            return list(lm.generate_until(requests))
+        completions = []
+        for start in range(0, len(requests), _REQUESTS_A_CALL):
+            part = requests[start : start + _REQUESTS_A_CALL]
+            for request, response in zip(part, lm.generate_until(part), strict=True):
+                completions.append(self._with_finish_reason(Completion.of(response), request))
+                lm.cache_hook.add_partial("generate_until", request.args, completions[-1])
+        return completions
+
+    def _with_finish_reason(self, completion: Completion, request: OurRequest) -> Completion:
+        """Marks a local engine's answer as ended by itself, if it is well short of the limit."""
+        abilities = self.abilities
+        may_hide_tokens = abilities.is_server or abilities.strips_reasoning
+        if may_hide_tokens or not abilities.encode or not completion.text.strip():
+            return completion
+        tokens = len(abilities.encode(completion.text))
+        has_ended = tokens < _SURELY_ENDED_BELOW * request.token_limit
+        return completion.replace(finish_reason="stop") if has_ended else completion
+
+    def _with_think_tags(
+        self, requests: list[OurRequest], completions: list[Completion]
+    ) -> list[Completion]:
+        """Rewrites reasoning that is marked in a format which only the model's tokenizer knows."""
+        own_format = unknown_format_of(getattr(self.lm, "tokenizer", None))
+        if own_format is None or self.abilities.strips_reasoning:
+            return completions
+        return [
+            completion.replace(text=own_format.as_think_tags(request.prompt, completion.text))
+            if isinstance(request.prompt, str) and completion.text
+            else completion
+            for request, completion in zip(requests, completions, strict=True)
+        ]
+
+    def _cache_of(self, lm: Any) -> CompletionCache | None:
+        if self._caching_lm is None:
+            return None
+        if isinstance(self._caching_lm, LMWithOwnCache):
+            return self._caching_lm.cache
+        deciding = deciding_arguments(self._model_args)
+        args = {name: value for name, value in deciding.items() if not name.startswith(PREFIX)}
+        identity = [type(self.lm).__name__, sorted(args.items()), *_model_identity(lm, args)]
+        cache = CompletionCache(self._caching_lm.dbdict, f"ctg-{short_hash(identity)}-")
+        if self.abilities.is_server and not chat.is_pinned(lm.base_url, getattr(lm, "model", "")):
+            self.cache_to_forget = cache
+        return cache
+
+
+def _model_identity(lm: Any, model_args: Mapping[str, Any]) -> list[object]:
+    """What tells a model from others: its weights in memory, or else its server and its files."""
+    model = getattr(lm, "model", None)
+    if hasattr(model, "named_parameters"):
+        # The delimiters decide which special tokens a cached answer has kept.
+        return [_weights_digest(model), *sorted(ReasoningDecoder(lm.tokenizer).delimiters)]
+    url = without_secrets(str(getattr(lm, "base_url", "")))
+    served_name = model if isinstance(model, str) else ""
+    tokenizer_name = getattr(lm, "tokenizer_name", "") if getattr(lm, "tokenizer", None) else ""
+    texts = [text for text in model_args.values() if isinstance(text, str) and len(text) < 250]
+    return [(url, served_name), tokenizer_name, *(_file_states(Path(text)) for text in texts)]
+
+
+def _file_states(path: Path) -> list[object]:
+    return [file_state(file) for file in (sorted(path.glob("*.*")) if path.is_dir() else [path])]
+
+
+def _weights_digest(model: Any) -> str:
+    import torch
+
+    digest = hashlib.sha256()
+    for name, weights in tqdm(list(model.named_parameters()), "Hashing the weights", delay=3):
+        digest.update(name.encode())
+        local = weights.to_local() if hasattr(weights, "to_local") else weights.data
+        if not local.is_meta:  # an offloaded weight is not in memory, so only its name counts
+            digest.update(local.detach().reshape(-1).view(torch.uint8).cpu().numpy())
+    return digest.hexdigest()

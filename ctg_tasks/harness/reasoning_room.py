@@ -1,0 +1,105 @@
+"""Higher token limits for a model whose chat template or answers show that it reasons."""
+
+import logging
+from collections.abc import Callable
+
+from ctg_tasks.core.completion import Completion
+from ctg_tasks.extraction.delimiters import opens_reasoning
+from ctg_tasks.extraction.reading import read
+from ctg_tasks.extraction.turn import outside_reasoning
+from ctg_tasks.harness.abilities import Abilities
+from ctg_tasks.harness.backends.server import BadRequestError
+from ctg_tasks.harness.request import OurRequest
+from ctg_tasks.text.endings import ends_in_a_loop, looks_cut_off
+
+logger = logging.getLogger(__name__)
+
+# Limits that the context sets are rounded down to this, since a batch needs equal limits.
+_LIMIT_STEP = 256
+
+Complete = Callable[[list[OurRequest]], list[Completion]]
+
+
+def with_room_to_reason(
+    complete: Complete, requests: list[OurRequest], abilities: Abilities
+) -> list[Completion]:
+    """Completes the requests, with more tokens for those on which the model reasons.
+
+    A request that is sure to need them gets them at once. Any other is tried at its usual limit,
+    and again if it runs out while reasoning. Its `token_limit` is changed to what it got.
+    """
+    done: dict[int, Completion] = {}
+
+    def ask(numbers: list[int]) -> None:
+        if numbers:
+            done.update(zip(numbers, complete([requests[n] for n in numbers]), strict=True))
+
+    # A server charges for each try, so its first answer speaks for the rest.
+    if abilities.is_server and requests[0].reasoning_tokens:
+        ask([0])
+    always_reasons = bool(done) and _shows_reasoning(done[0])
+
+    def is_sure_to_reason(request: OurRequest) -> bool:
+        return request.reasoning_tokens > 0 and (always_reasons or _opens_reasoning(request))
+
+    numbered = list(enumerate(requests))
+    ask([n for n, request in numbered if n not in done and not is_sure_to_reason(request)])
+    need_more = [
+        n for n, request in numbered if n not in done or _ran_out(request, done[n], abilities)
+    ]
+    if need_more:
+        longer = _complete_with_more_tokens(complete, [requests[n] for n in need_more], abilities)
+        done.update(zip(need_more, longer, strict=True))
+    return [done[number] for number in range(len(requests))]
+
+
+def _complete_with_more_tokens(
+    complete: Complete, requests: list[OurRequest], abilities: Abilities
+) -> list[Completion]:
+    """A server's highest limit is not known, so the extra tokens are halved until it accepts."""
+    usual_limits = [request.token_limit for request in requests]
+    share = 1.0
+    while True:
+        for request, usual in zip(requests, usual_limits, strict=True):
+            limit = usual + int(share * request.reasoning_tokens)
+            room = abilities.room_after(request.prompt)
+            if room is not None and room < limit:
+                limit = max(usual, room // _LIMIT_STEP * _LIMIT_STEP)
+            request.set_token_limit(limit)
+        most = max(request.token_limit for request in requests)
+        logger.warning("The model reasons, so %d prompts get up to %d tokens.", len(requests), most)
+        try:
+            return complete(requests)
+        except BadRequestError:
+            if share == 0:
+                raise
+            share = share / 2 if share * requests[0].reasoning_tokens > _LIMIT_STEP else 0
+
+
+def _opens_reasoning(request: OurRequest) -> bool:
+    return isinstance(request.prompt, str) and opens_reasoning(request.prompt)
+
+
+def _shows_reasoning(completion: Completion) -> bool:
+    if completion.starts_in_reasoning or completion.reasoning or completion.usage.reasoning_tokens:
+        return True
+    text = completion.text
+    has_no_tag = outside_reasoning(text, False)[0] == [(0, len(text))]
+    if has_no_tag and ends_in_a_loop(text):
+        return False  # a loop only looks like thinking
+    reading = read(completion)  # a server may leave out the tag that its template opened
+    steps = {removal.step for removal in reading.removed}
+    return "unfinished_reasoning" in reading.flags or bool(steps & {"reasoning", "thinking"})
+
+
+def _ran_out(request: OurRequest, completion: Completion, abilities: Abilities) -> bool:
+    """Whether a completion that may get more tokens reached its limit while reasoning."""
+    if not request.reasoning_tokens:
+        return False
+    text, cut_off = completion.text, completion.cut_off
+    if cut_off is None:
+        if abilities.is_server and not text.strip():
+            return True  # that is all that lm-eval's own API back ends show of reasoning
+        _, is_still_reasoning = outside_reasoning(text, _opens_reasoning(request))
+        cut_off = is_still_reasoning or looks_cut_off(text, request.token_limit)
+    return cut_off and (_shows_reasoning(completion) or _opens_reasoning(request))

@@ -1,0 +1,124 @@
+"""One model's answers to a growing share of each task, and the run that they make."""
+
+import math
+from collections.abc import Mapping
+from heapq import nlargest
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from ctg_tasks.analysis.stopping import Precision, Reading, reach_at
+from ctg_tasks.core.completion import Completion
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.json_values import short_hash
+from ctg_tasks.harness.evaluation import describe_job, load_tasks
+from ctg_tasks.harness.request import check_they_fit
+from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
+from ctg_tasks.metrics.outcomes import Outcomes
+from ctg_tasks.output.terminal import say
+from ctg_tasks.runner.model import LoadedModel
+from ctg_tasks.runs.record import SavedRun, SavedTask
+from ctg_tasks.runs.writer import as_plain_json, save_scored, score_task
+from ctg_tasks.scoring.judging import CHECKER_ERROR, score_responses
+from ctg_tasks.scoring.overall import score_columns
+from ctg_tasks.tasks.item import Item
+from ctg_tasks.tasks.spreading import spread
+
+_CHARACTERS_A_TOKEN = 4
+_LOW_SCORES = [step / 200 for step in range(10)]  # where intervals are narrowest
+
+
+def in_order_of_asking(tasks: Mapping[str, Any]) -> dict[str, list[Item]]:
+    """Each task's prompts that count in the overall score, so that any start is a fair sample."""
+    counted = score_columns({name: task.suite for name, task in tasks.items()})
+    order = {}
+    for name, task in tasks.items():
+        if (name, SOUND_SCORE) not in counted:
+            raise CTGError(
+                f"{name} has no sound_score that counts in the overall score, so nothing tells "
+                "when to stop. Run it by itself, without --precision and --until-decided."
+            )
+        items = [item for item in task.suite.items if not item.is_control]
+        order[name] = spread(items, task.suite.settings.seed)
+    return order
+
+
+def check_reachable(goal: Precision, order: Mapping[str, list[Item]]) -> None:
+    """Raises if no model can reach the precision, and says so if only some can."""
+    clusters = [[item.cluster for item in items] for items in order.values()]
+    best = min(reach_at(score, clusters) for score in _LOW_SCORES)
+    if math.isnan(best) or best > goal.points:
+        limit = "no interval" if math.isnan(best) else f"±{best:.3f} at best"
+        raise CTGError(
+            f"All the prompts of these tasks give {limit}, so ±{goal.points} cannot be reached. "
+            "Ask for less, or add tasks."
+        )
+    if (worst := reach_at(0.5, clusters)) > goal.points:
+        say(
+            f"The prompts may run out first: all of them give about ±{100 * worst:.1f} points to "
+            "a model that scores 50%."
+        )
+
+
+class PartialRun:
+    """It holds no reference to the model, which may leave memory between two rounds."""
+
+    def __init__(self, model: LoadedModel, backend: str, order: Mapping[str, list[Item]]) -> None:
+        lm, options = model.lm, model.options
+        job = describe_job(lm.lm, options, backend, lm.model_args)
+        self._job = SavedRun.model_validate(as_plain_json(job))
+        self._tasks, self._order = load_tasks(options, lm.model_args)["tasks"], order
+        self._completions: dict[str, list[Completion]] = {name: [] for name in order}
+        self._records = {name: self._prepare(model, name) for name in order}
+
+    def _prepare(self, model: LoadedModel, name: str) -> SavedTask:
+        """Finds now what could go wrong in a later round, and returns the task's record."""
+        task = self._tasks[name]
+        task.load_scorers()
+        all_prompts = short_hash(sorted(item.id for item in task.suite.items))
+        longest = nlargest(20, self._order[name], key=lambda item: len(item.prompt))
+        check_they_fit(model.requests(task, longest), model.completer.abilities)
+        record: SavedTask = task.record_as_asked()
+        return record.changed(sample_of=all_prompts)
+
+    def grow(self, model: LoadedModel, sizes: list[int]) -> list[Reading]:
+        """Asks each task's next prompts, up to its size, and scores all its answers."""
+        requests = []
+        for (name, order), size in zip(self._order.items(), sizes, strict=True):
+            requests += model.requests(
+                self._tasks[name], order[len(self._completions[name]) : size]
+            )
+        for request, completion in zip(requests, model.complete(requests), strict=True):
+            self._completions[request.task_name].append(completion)
+        return [self._reading(name) for name in self._order]
+
+    def save(self, output: Path, widening: float) -> Path:
+        scored = [
+            score_task(record.changed(widening=widening), *self._answered(name))
+            for name, record in self._records.items()
+        ]
+        return save_scored(output, self._job, scored)
+
+    def _answered(self, name: str) -> tuple[list[Item], list[Completion]]:
+        return self._order[name][: len(self._completions[name])], self._completions[name]
+
+    def _reading(self, name: str) -> Reading:
+        """A task's score so far. All is scored anew, since a frame may only show among more."""
+        record, (items, completions) = self._records[name], self._answered(name)
+        rows = score_responses(items, completions, record.scoring_settings, record.role.headline)
+        if failed := [row for row in rows if CHECKER_ERROR in row.verdict.flags]:
+            raise CTGError(
+                f"{name} cannot be scored: on {failed[0].id}, {failed[0].verdict.reason}."
+            )
+        score = METRICS[SOUND_SCORE].compute(Outcomes(rows))
+        if math.isnan(score.stderr):
+            raise CTGError(f"{name} has no interval after {len(rows)} prompts. Run all of it.")
+        earned = np.array([row.sound_score or 0.0 for row in rows])
+        return Reading(score, earned, max(1, fmean(map(_token_count, completions))))
+
+
+def _token_count(completion: Completion) -> float:
+    count = completion.usage.completion_tokens
+    return len(completion.text) / _CHARACTERS_A_TOKEN if count is None else count
