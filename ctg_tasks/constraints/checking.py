@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import islice, starmap, zip_longest
+from itertools import islice, zip_longest
 
 from ctg_tasks.constraints.base import CAUSES, Constraint, ConstraintLike, as_constraint
 from ctg_tasks.core.completion import text_of
@@ -19,8 +19,8 @@ from ctg_tasks.soundness import Candidate, faults_of
 
 logger = logging.getLogger(__name__)
 
-# Enough to keep a parser busy, and few enough that their words and trees never add up.
-_BATCH = 2000
+# Enough answers to keep a parser busy, and few enough that their trees take little memory.
+_PARSER_BATCH = 2000
 
 
 def check(
@@ -36,10 +36,10 @@ def check(
 
     Args:
         constraint: A `Constraint`, a dict with its `kind` and fields, or that dict as JSON.
-        response: What the model wrote. No response raises an error.
+        response: What the model wrote. It never causes an error, whatever it holds.
         prompt: What the model was sent. A repeat of it earns nothing, and if it ends in an open
             reasoning tag, the response is reasoning until the tag closes.
-        cleanup: False scores the raw response, and flags then zero nothing.
+        cleanup: False scores the raw response, even one that is flagged as a refusal or an echo.
         parser: The spaCy pipeline for `relation` constraints.
         english: False leaves the test of English out of the verdict's `sound` and `fault`. Its
             model is loaded only when one of those is read.
@@ -61,7 +61,7 @@ def check_many(
     parser: str = DEFAULT_PARSER,
     english: bool = True,
 ) -> list[Verdict]:
-    """`check` for sequences of equal length, in batches. Each verdict is that of `check`."""
+    """Check each response against its own constraint, as `check` does, but in batches."""
     if isinstance(constraints, Constraint | Mapping | str):
         raise CTGError("constraints must be a sequence, one a response: [constraint] * N")
     judged = judge(constraints, responses, prompts, cleanup, parser)
@@ -71,23 +71,28 @@ def check_many(
     return verdicts
 
 
-class _Faults:
-    """Those of several answers, each on its own, found together when the first is asked for."""
+class _LazySoundness:
+    """Judges the soundness of a batch of answers, all at once, when the first is asked for.
+
+    The test of English loads a model, which a caller who only reads `passed` should not wait for.
+    """
 
     def __init__(self, cleanup: bool, english: bool) -> None:
         self._cleanup, self._english = cleanup, english
         self._answers: list[tuple[str, Request, Verdict]] = []
 
-    def add(self, text: Text, verdict: Verdict) -> Verdict:
+    def attach(self, text: Text, verdict: Verdict) -> Verdict:
+        """Add an answer to the batch, and return its verdict with a way to look its fault up."""
+        index = len(self._answers)
         self._answers.append((text.raw, text.trace.request, verdict))  # a Text is far larger
-        return replace(verdict, soundness=partial(self.of, len(self._answers) - 1))
+        return replace(verdict, soundness=partial(self._fault, index))
 
-    def of(self, number: int) -> str:
-        return self._all[number] or ""
+    def _fault(self, index: int) -> str:
+        return self._faults[index] or ""
 
     @cached_property
-    def _all(self) -> list[str | None]:
-        # As answers to one prompt, in which no frame can show.
+    def _faults(self) -> list[str | None]:
+        # All get one prompt id, so that no wording counts as a frame shared between prompts.
         candidates = []
         for raw, request, verdict in self._answers:
             text = read_for(raw, request, self._cleanup, DEFAULT_PARSER)
@@ -99,7 +104,9 @@ class _Faults:
 def with_soundness(
     judged: Iterable[tuple[Text, Verdict]], cleanup: bool, english: bool
 ) -> list[Verdict]:
-    return list(starmap(_Faults(cleanup, english).add, judged))
+    """Give each verdict its `sound` and `fault`, which are worked out when first read."""
+    soundness = _LazySoundness(cleanup, english)
+    return [soundness.attach(text, verdict) for text, verdict in judged]
 
 
 def judge(
@@ -111,29 +118,34 @@ def judge(
     strictly: bool = False,
     sentences: Sequence[int | None] = (),
 ) -> Iterator[tuple[Text, Verdict]]:
-    """Each response as it was read, with its verdict on any so many first `sentences`."""
+    """Find the answer in each response, check it, and yield the answer with its verdict.
+
+    `strictly` uses the checks for rewards. Where `sentences` has a number for a response, only
+    that many of its opening sentences are checked, though the whole answer is yielded.
+    """
     prompts = [None] * len(constraints) if prompts is None else prompts
     for name, values in (("responses", responses), ("prompts", prompts)):
         if isinstance(values, str) or len(values) != len(constraints):
             raise CTGError(f"{name} must be a sequence of {len(constraints)}, one a constraint")
     rules = [as_constraint(constraint) for constraint in constraints]
-    batch = _BATCH if any(rule.needs_parser for rule in rules) else 1
+    batch_size = _PARSER_BATCH if any(rule.needs_parser for rule in rules) else 1
     rows = zip_longest(rules, responses, prompts, sentences)
-    while waiting := [
-        (rule, text, text if count is None else text.opening(count))
-        for rule, response, prompt, count in islice(rows, batch)
-        for request in [prompt if isinstance(prompt, Request) else rule.reading_request(prompt)]
-        for text in [read_for(response, request, cleanup, parser)]
-    ]:
-        if batch > 1 and (texts := [part for rule, _, part in waiting if rule.needs_parser]):
-            trees = parse_many([text.answer for text in texts], parser)
-            for text, tree in zip(texts, trees, strict=True):
-                text.tree = tree
-        for rule, text, part in waiting:
-            yield text, _verdict(rule, part, cleanup, strictly)
+    for _ in range(0, len(rules), batch_size):
+        batch = []
+        for rule, response, prompt, count in islice(rows, batch_size):
+            request = prompt if isinstance(prompt, Request) else rule.reading_request(prompt)
+            text = read_for(response, request, cleanup, parser)
+            batch.append((rule, text, text if count is None else text.opening(count)))
+        if to_parse := [checked for rule, _, checked in batch if rule.needs_parser]:
+            trees = parse_many([checked.answer for checked in to_parse], parser)
+            for checked, tree in zip(to_parse, trees, strict=True):
+                checked.tree = tree
+        for rule, text, checked in batch:
+            yield text, _verdict(rule, checked, cleanup, strictly)
 
 
 def _verdict(rule: Constraint, text: Text, cleanup: bool, strictly: bool) -> Verdict:
+    """Check one answer, and add its flags. With `cleanup`, a refusal or the like scores 0."""
     if cleanup and not UNUSABLE_FLAGS.isdisjoint(text.flags):
         return unusable(rule, text, next(flag for flag in UNUSABLE if flag in text.flags))
     verdict = rule.check_strictly(text) if strictly else rule.check(text)
@@ -141,17 +153,18 @@ def _verdict(rule: Constraint, text: Text, cleanup: bool, strictly: bool) -> Ver
 
 
 def unusable(rule: Constraint, text: Text, cause: str) -> Verdict:
-    """The verdict on no answer. It is an `echo` unless the text has another such flag."""
+    """Fail a response that holds no answer. It is flagged `echo` unless it has such a flag."""
     flags = text.flags | {"echo"} if UNUSABLE_FLAGS.isdisjoint(text.flags) else text.flags
-    # Checking an empty answer gives the measurements of "nothing was written".
+    # Metrics read `measured`, and checking an empty answer gives it the kind's own keys.
     return _zeroed(rule.check(read("", parser=text.parser)), cause, flags)
 
 
 def _zeroed(verdict: Verdict, cause: str, flags: frozenset[str]) -> Verdict:
-    """Silence keeps a ban or an upper limit, but earns nothing for it."""
+    """Take all credit from a verdict and its parts, as an empty answer keeps any ban or limit."""
     measured = dict(verdict.measured)
-    for name, nothing in (("distance", None), ("parts_passed", 0.0)):
-        if name in measured:
-            measured[name] = nothing
+    if "distance" in measured:
+        measured["distance"] = None
+    if "parts_passed" in measured:
+        measured["parts_passed"] = 0.0
     parts = tuple(_zeroed(part, cause, flags) for part in verdict.parts)
     return Verdict(False, 0.0, CAUSES[cause], measured, (), flags, parts, cause)

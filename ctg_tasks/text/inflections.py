@@ -118,6 +118,7 @@ def _regular_plurals(lemma: str) -> set[str]:
 
 
 def _regular_participles(lemma: str) -> set[str]:
+    """Guess the -ed and -ing forms of a word that the dictionary does not list as a verb."""
     if lemma.endswith("e"):
         keeps_e = lemma.endswith(("ee", "oe", "ye", "ie"))
         return {lemma + "d", lemma + "ing" if keeps_e else lemma[:-1] + "ing"}

@@ -65,6 +65,7 @@ class SentenceLength(Constraint):
         return Verdict(distance == 0, closeness(distance), reason, measured, spans, cause=cause)
 
     def check_strictly(self, text: Text) -> Verdict:
+        """Also fail a repeated sentence, since copies of one sentence would fit any position."""
         verdict = self.check(text)
         if verdict.measured["length"] is None:
             return verdict

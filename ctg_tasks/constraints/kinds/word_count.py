@@ -44,7 +44,7 @@ class WordCount(Count):
 
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
-        # A story of ten words a sentence meets either bound, even if a rule asks one for twenty.
+        # Ten words a sentence meet either bound, even if another rule makes one sentence twenty.
         if outline.chance.below(2):
             return cls(at_least=10 * outline.sentence_count)
         return cls(at_most=15 * outline.sentence_count)

@@ -30,6 +30,7 @@ class WordInParagraph(Constraint):
         return word_in_unit(text, self.word, "paragraph", self.paragraph, found)
 
     def check_strictly(self, text: Text) -> Verdict:
+        """Allow the word in one paragraph only, since using it in all would always pass."""
         holding = len(set(_paragraph_numbers(text, self.word).values()))
         reason = f'"{self.word}" is in {holding} paragraphs, not only in paragraph {self.paragraph}'
         return fail_if_repeated(self.check(text), holding, reason, "wrong_paragraph")

@@ -56,6 +56,7 @@ class WordInSentence(Constraint):
         return replace(verdict, measured=measured)
 
     def check_strictly(self, text: Text) -> Verdict:
+        """Allow the word in one sentence only, since using it in all would always pass."""
         verdict = self.check(text)
         holding = verdict.measured["holding"]
         reason = f'"{self.word}" is in {holding} sentences, not only in sentence {self.sentence}'

@@ -108,7 +108,7 @@ def text_of(record: Record, column: str) -> str:
 
 
 def response_of(record: Record) -> completion.Completion:
-    """A row's response. Null is an empty one, but a row without the key is a mistake."""
+    """Read a row's response. Null is an empty one, but a row without the key is a mistake."""
     if "response" not in record.fields:
         raise CTGError(f'{record.where}: has no "response". Its keys: {", ".join(record.fields)}.')
     response = record.fields["response"]
@@ -141,6 +141,7 @@ def file_items(definition: Definition) -> list[Item]:
 
 
 def _item(record: Record, definition: Definition) -> Item:
+    """Make a row's item. A misspelt optional column is refused, or it would be silently ignored."""
     for key in record.fields.keys() - _OWN_COLUMNS:
         if meant := _resembles(key, {"prompt", "cluster"} - set(record.fields)):
             raise CTGError(f'{record.where}: unknown column "{key}". Did you mean "{meant[0]}"?')

@@ -38,6 +38,7 @@ class _Template:
     control: str | None = None
 
     def wording(self, control: bool) -> str:
+        """Return the text for the ordered task or its control, and check that it is usable."""
         wording = self.ordered
         if control:
             wording = self.control or _ORDER_PHRASE.sub("", self.ordered)
