@@ -27,7 +27,7 @@ from ctg_tasks.tasks.suite import load_suite
 COUNTS = np.tile(RUNGS, PROMPTS_A_RUNG)
 NUMBERS = np.arange(len(COUNTS))
 CLUSTERS = list(map(str, NUMBERS))
-# The pass rate with n constraints of a model that holds so many.
+# The pass rate at n constraints, for a model that passes half of the time at `held`.
 CURVES = {
     "Each constraint fails by itself": lambda n, held: 0.5 ** (n / held),
     "Logistic, gentle": lambda n, held: 1 / (1 + np.exp(0.3 * (n - held))),
@@ -42,7 +42,8 @@ def ladder(seed=0, **settings):
 
 
 def simulate(curve, runs, skills=(2, 6, 8, 14)):
-    """The coverage, and how often 8 is found above 6: by the score, and by `constraints_held`."""
+    """Return how often the interval holds the true skill, and how often a skill of 8 is found to
+    beat one of 6: first by the score, then by `constraints_held`."""
     random, covered, found = np.random.default_rng(0), [], []
     for _ in range(runs):
         passed = {held: random.random(len(COUNTS)) < curve(COUNTS, held) for held in skills}
@@ -60,7 +61,7 @@ def simulated():
 
 
 def misses_of(item, held):
-    """The parts that a model misses, if it misses each by itself and holds so many."""
+    """Draw the parts that a model misses, independently, if it keeps `held` half of the time."""
     chance, kept = Chance(item.id, held), 0.5 ** (1 / held)
     return {at for at in range(len(item.constraint.parts)) if chance.below(10**6) >= kept * 10**6}
 
@@ -97,6 +98,6 @@ def written():
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (simulated, scripted, written)}
+    parts = {"simulated": simulated, "scripted": scripted, "written": written}
     for part in sys.argv[1:] or parts:
         parts[part]()

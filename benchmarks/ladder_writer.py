@@ -20,7 +20,7 @@ OPPOSITE = {"longer": "shorter", "shorter": "equal", "equal": "longer"}
 
 
 class NoRoom(Exception):
-    pass
+    """This attempt cannot fit all the words into the lengths that were asked for."""
 
 
 @dataclass
@@ -33,12 +33,15 @@ class Sentence:
 
     @property
     def least(self):
-        return bool(self.first) + SHORTEST + PHRASE * (len(self.words) + bool(self.last))
+        """The fewest words that can hold what was asked of this sentence."""
+        phrases = len(self.words) + (1 if self.last else 0)
+        return (1 if self.first else 0) + SHORTEST + PHRASE * phrases
 
     def written(self, chance):
+        """Write it at its `length`, padded with places and with a longer subject or verb phrase."""
         spare = self.length - self.least
-        places, extra = divmod(spare, PHRASE) if spare < PHRASE else divmod(spare - 1, PHRASE)
-        extra += spare >= PHRASE
+        places = max(0, spare - 1) // PHRASE
+        extra = spare - PHRASE * places  # from 0 to 3 words
         subject = f"the {chance.choice(PEOPLE)}" if extra % 2 else chance.choice(NAMES)
         verb = chance.choice(VERBS).removesuffix("e") + "ed"
         action = f"{verb} the {chance.choice(THINGS)}" if extra > 1 else "paused"
@@ -46,12 +49,14 @@ class Sentence:
         asked = [
             PHRASES.get(word, f"and wrote {word}") for word in [*self.words, self.last] if word
         ]
-        text = " ".join([f"{self.first}," * bool(self.first), subject, action, *where, *asked])
-        return f"{text.strip()[0].upper()}{text.strip()[1:]}."
+        text = " ".join([subject, action, *where, *asked])
+        if self.first:
+            text = f"{self.first}, {text}"
+        return f"{text[0].upper()}{text[1:]}."
 
 
 def story(parts, broken=()):
-    """`broken` has the indices of the parts to miss."""
+    """Write a story that keeps every part but those whose indices are in `broken`."""
     for attempt in range(200):
         with suppress(NoRoom):
             return _story(parts, broken, Chance(repr(parts), attempt))
@@ -63,7 +68,8 @@ def _story(parts, broken, chance):
         return [(rule, at in broken) for at, rule in enumerate(parts) if rule["kind"] == kind]
 
     def exactly(kind, otherwise):
-        return next((rule["exactly"] + misses for rule, misses in rules(kind)), otherwise)
+        counts = [rule["exactly"] + (1 if misses else 0) for rule, misses in rules(kind)]
+        return counts[0] if counts else otherwise
 
     named = [rule.get(key, 0) for rule in parts for key in ("sentence", "other")]
     sentences = [Sentence() for _ in range(exactly("sentence_count", max(8, *named)))]
@@ -80,25 +86,28 @@ def _story(parts, broken, chance):
         min(chance.shuffled(roomy), key=lambda s: (not s.is_fixed, s.least)).words += words
 
     for rule, misses in rules("sentence_length"):
-        at(rule["sentence"]).length, at(rule["sentence"]).is_fixed = rule["words"] + misses, True
+        at(rule["sentence"]).length = rule["words"] + 1 if misses else rule["words"]
+        at(rule["sentence"]).is_fixed = True
     for rule, misses in rules("word_at_position"):
         setattr(at(rule["sentence"]), rule["position"], "" if misses else rule["word"])
     for rule, misses in sorted(rules("word_in_sentence"), key=lambda pair: pair[1]):
         asked = at(rule["sentence"])
-        put([rule["word"]], [s for s in sentences if (s is asked) != misses])
+        put([rule["word"]], [s for s in sentences if s is not asked] if misses else [asked])
     for rule, misses in rules("word_in_paragraph"):
-        put([rule["word"]], paragraphs[(rule["paragraph"] - 1) ^ misses])
+        asked = rule["paragraph"] - 1  # the first or the second
+        put([rule["word"]], paragraphs[1 - asked if misses else asked])
     for rule, misses in rules("same_sentence"):
-        put(rule["words"][: 2 - misses], sentences[:4] if misses else sentences)
-        put(rule["words"][2 - misses :], sentences[4:])
+        together = 1 if misses else 2
+        put(rule["words"][:together], sentences[:4] if misses else sentences)
+        put(rule["words"][together:], sentences[4:])
     for rule, misses in rules("word_order"):
         put([rule["after" if misses else "before"]], sentences[:4])
         put([rule["before" if misses else "after"]], sentences[4:])
     for rule, misses in rules("keyword_frequency"):
-        for _ in range(rule["exactly"] - misses):
+        for _ in range(rule["exactly"] - 1 if misses else rule["exactly"]):
             put([rule["word"]])
     for rule, misses in rules("forbidden_words"):
-        put(rule["words"] * misses)
+        put(rule["words"] if misses else [])
 
     free = [sentence for sentence in sentences if not sentence.is_fixed]
     for sentence in free:
