@@ -6,7 +6,7 @@ as many answers as fit in the page. There may be a million answers, so they are 
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -48,34 +48,31 @@ class AnswerKind(NamedTuple):
 
 @dataclass
 class PromptIndex:
-    """Numbers the prompts of one task, by id and text, alike for all its runs. `slices` has the
-    labels of the slices that each prompt is in."""
+    """Numbers the prompts of one task, by id and text, alike for all its runs. Many prompts are in
+    the same slices, so each distinct set of labels is stored once, with a number of its own."""
 
     numbers: dict[tuple[str, str], int] = field(default_factory=dict)
-    slices: list[tuple[str, ...]] = field(default_factory=list)
+    slice_sets: dict[tuple[str, ...], int] = field(default_factory=dict)
+    set_of_prompt: list[int] = field(default_factory=list)
 
-    def add(self, sample: Sample) -> int:
+    def number_of(self, sample: Sample) -> int:
         """Return the number of the sample's prompt, which is added if it is new."""
         if (key := (sample.outcome.id, sample.prompt)) not in self.numbers:
             rule = json.loads(sample.outcome.constraint)
-            self.numbers[key] = len(self.numbers)
-            self.slices.append(slices_with(rule, sample.outcome, sample.prompt))
+            self._add(key, slices_with(rule, sample.outcome, sample.prompt))
         return self.numbers[key]
 
     def merge(self, other: "PromptIndex") -> Integers:
         """Add the other index's prompts, and return the number that each of them has here."""
-        for key, slices in zip(other.numbers, other.slices, strict=True):
+        other_sets = list(other.slice_sets)
+        for key, set_number in zip(other.numbers, other.set_of_prompt, strict=True):
             if key not in self.numbers:
-                self.numbers[key] = len(self.numbers)
-                self.slices.append(slices)
+                self._add(key, other_sets[set_number])
         return np.array([self.numbers[key] for key in other.numbers], np.int32)
 
-    @cached_property
-    def slice_sets(self) -> tuple[list[tuple[str, ...]], list[int]]:
-        """The distinct values of `slices`, and each prompt's index among them."""
-        distinct: dict[tuple[str, ...], int] = {}
-        indices = [distinct.setdefault(slices, len(distinct)) for slices in self.slices]
-        return list(distinct), indices
+    def _add(self, key: tuple[str, str], slices: tuple[str, ...]) -> None:
+        self.numbers[key] = len(self.numbers)
+        self.set_of_prompt.append(self.slice_sets.setdefault(slices, len(self.slice_sets)))
 
 
 class Tally:
@@ -98,7 +95,8 @@ class Tally:
                 kind = AnswerKind(outcomes, reasons_of(run, outcome))
                 if len(kinds) >= _MAX_KINDS and kind not in kinds:
                     kind = AnswerKind(outcomes, ("a rarer reason",))
-                table.append((prompts.add(sample), kinds.setdefault(kind, len(kinds)), sample.row))
+                kind_index = kinds.setdefault(kind, len(kinds))
+                table.append((prompts.number_of(sample), kind_index, sample.row))
         self.kinds = list(kinds)
         self.prompt_numbers, self.kind_indices, self.rows = (
             np.array(table, np.int32).reshape(-1, 3).T
@@ -144,8 +142,14 @@ def answers_json(runs: Sequence[tuple[Mapping[str, str], Tally | None]]) -> str:
             codes = tally.by_prompt(tally.kind_indices) + _FIRST_KIND
             record["of"] = "".join(map(chr, codes.tolist()))
         records.append(record)
-    # Tasks get equal shares of the answers and the bytes. The smallest goes first, so that what
-    # it leaves over goes to the larger ones.
+    runs_json = page_json(records)
+    tasks_json = ",".join(_tasks_json(by_task, MAX_BYTES - len(runs_json)))
+    return f'{{"runs":{runs_json},"tasks":[{tasks_json}]}}'
+
+
+def _tasks_json(by_task: Mapping[str, TaskTallies], bytes_left: float) -> Iterator[str]:
+    """Yield each task's JSON, with as many prompts as fit in its share of the answers and bytes.
+    The smallest task goes first, so that what it leaves over goes to the larger ones."""
     tasks = sorted(by_task, key=lambda task: sum(len(t.rows) for t in by_task[task].values()))
     jobs, answers_left = list[tuple[TaskTallies, list[int]]](), MAX_ANSWERS
     for tallies in (by_task[task] for task in tasks):
@@ -153,22 +157,18 @@ def answers_json(runs: Sequence[tuple[Mapping[str, str], Tally | None]]) -> str:
         chosen = _prompts_by_priority([*tallies.values()])[: min(share, MAX_PROMPTS_OF_A_TASK) or 1]
         jobs.append((tallies, chosen))
         answers_left -= len(chosen) * len(tallies)
-    workers = worker_count(tally.run for _, tally in runs if tally)
-    explained = parallel_map(_explain_prompts, jobs, workers, "Marking answers")
-    task_records, bytes_left = list[dict[str, Any]](), MAX_BYTES - len(page_json(records))
-    for task, prompts in zip(tasks, explained, strict=True):
-        sizes = np.cumsum([len(page_json(prompt).encode()) for prompt in prompts])
-        fitting = np.count_nonzero(sizes <= bytes_left / (len(tasks) - len(task_records)))
-        sets, set_indices = next(iter(by_task[task].values())).prompts.slice_sets
-        record = {
-            "task": task,
-            "sets": [list(map(printable, labels)) for labels in sets],
-            "slices": set_indices if len(sets) > 1 else [],
-            "prompts": prompts[: fitting or 1],
-        }
-        task_records.append(record)
-        bytes_left -= len(page_json(record).encode())
-    return page_json({"runs": records, "tasks": task_records})
+    workers = worker_count(tally.run for tallies, _ in jobs for tally in tallies.values())
+    explained = parallel_map(_prompts_json, jobs, workers, "Marking answers")
+    for done, (task, prompts) in enumerate(zip(tasks, explained, strict=True)):
+        sizes = np.cumsum([len(prompt.encode()) for prompt in prompts])
+        fitting = np.count_nonzero(sizes <= bytes_left / (len(tasks) - done)) or 1
+        index = next(iter(by_task[task].values())).prompts
+        sets = [list(map(printable, labels)) for labels in index.slice_sets]
+        slices = index.set_of_prompt if len(sets) > 1 else []
+        head = page_json({"task": task, "sets": sets, "slices": slices}).removesuffix("}")
+        text = f'{head},"prompts":[{",".join(prompts[:fitting])}]}}'
+        bytes_left -= len(text.encode())
+        yield text
 
 
 def _prompts_by_priority(tallies: Sequence[Tally]) -> list[int]:
@@ -187,7 +187,7 @@ def _prompts_by_priority(tallies: Sequence[Tally]) -> list[int]:
     flips = [3 * one + other for one, other in pairwise(failed)]  # each is -1, 0 or 1
     turns = [_count_earlier_equal(groups[shuffled]) for groups in (*kinds, *flips)]
     # A task has many slices, which must not crowd out the kinds, so their turn comes less often.
-    turns.append(4 * _count_earlier_equal(np.take(prompts.slice_sets[1], shuffled)) + 1)
+    turns.append(4 * _count_earlier_equal(np.take(prompts.set_of_prompt, shuffled)) + 1)
     return list(shuffled[np.argsort(np.min(turns, axis=0), kind="stable")].tolist())
 
 
@@ -199,9 +199,9 @@ def _count_earlier_equal(values: Integers) -> Any:
     return counts
 
 
-def _explain_prompts(tallies: TaskTallies, chosen: list[int]) -> list[dict[str, Any]]:
-    """Give each chosen prompt with every run's answer. The samples were too large to keep in
-    memory, so these few are read again."""
+def _prompts_json(tallies: TaskTallies, chosen: list[int]) -> list[str]:
+    """Return the JSON of each chosen prompt with every run's answer. The samples were too large to
+    keep in memory, so these few are read again."""
     records: dict[int, dict[str, Any]] = {}
     for run_number, tally in tallies.items():
         rows = tally.by_prompt(tally.rows)[chosen].tolist()
@@ -211,7 +211,7 @@ def _explain_prompts(tallies: TaskTallies, chosen: list[int]) -> list[dict[str, 
                 name, text = shortened(sample.outcome.id), shortened(sample.prompt)
                 records.setdefault(prompt, {"at": prompt, "id": name, "text": text, "answers": {}})
                 records[prompt]["answers"][run_number] = _explain_with_retries(tally, sample)
-    return [records[prompt] for prompt in chosen if prompt in records]
+    return [page_json(records[prompt]) for prompt in chosen if prompt in records]
 
 
 def _explain_with_retries(tally: Tally, sample: Sample) -> dict[str, Any]:
