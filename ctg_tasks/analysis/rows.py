@@ -31,7 +31,7 @@ class Row:
         gains: For each task with a control, its headline minus the control's.
         remarks: How its runs depart from the standard, and what they lack, each with its tasks.
         is_published: It is from a paper, whose figure stands where ours would.
-        tied_with: The rows of its group that it cannot be told from, the best first.
+        tied_with: The rows of its group that do not differ from it significantly, the best first.
     """
 
     identity: Identity
@@ -45,6 +45,7 @@ class Row:
     tied_with: list["Row"] = field(default_factory=list, repr=False)
 
     def remark(self, note: Note, tasks: Iterable[str]) -> None:
+        """Adds a note about these tasks. With no tasks, it adds nothing."""
         for task in tasks:
             self.remarks.setdefault(note, []).append(task)
 
@@ -97,6 +98,7 @@ class Row:
         return warnings_about(self.runs.values())
 
     def figure(self, column: Column) -> Figure | None:
+        """Its figure of one of our tasks or of another benchmark, if it has that."""
         task, metric = column
         if task in self.runs:
             if self.is_published and metric == SOUND_SCORE:

@@ -48,6 +48,7 @@ class Course:
         self.left_out = [step for step in alike if step not in self.runs]
         self.columns = score_columns({task: run.record for task, run in last.items()})
         self.gated = sorted((r.task, r.deciding_metric) for r in last.values() if can_regress(r))
+        self.is_one_task = len(self.gated) == 1 and self.gated == self.columns
         self.estimates = {
             (task, metric): {step: estimate(own[task]) for step, own in self.runs.items()}
             for task, metric in dict.fromkeys([*self.columns, *self.gated])
@@ -75,6 +76,9 @@ class Course:
 
     def falls_after_best(self, tolerance: float) -> dict[str, list[int]]:
         """For each task, the later steps at which it is significantly below the best step."""
+        if self.is_one_task:  # whose figure is the overall score, and must get the same verdict
+            later = [n for n in self.worse_than_best(self.scored, tolerance) if n > self.best]
+            return {self.gated[0][0]: later} if later else {}
         pairs = {}
         for task, metric in self.gated:
             by_step = self.estimates[task, metric]
@@ -97,7 +101,7 @@ class Steps:
         tied: The other steps that cannot be told from it.
         beaten_alone: The tied steps that it beats if only that one pair is tested.
         falls: For each task, the later steps at which it is significantly below the best step.
-        last_fell: The last step's overall score is significantly below the best step's.
+        last_fell: The last step's score over several tasks is significantly below the best's.
         refused: Why a regression in the last step could go unseen.
         doubts: For each step, why its score cannot be trusted, if it cannot.
         titles: Each task's plain title.
@@ -154,6 +158,7 @@ def compare_steps(folder: Paths, *, tolerance: float = 0.0) -> Steps:
     refused = _untested_tasks(course, last)
     if has_newer_skipped_file(last_runs, store.skipped) or set(damaged) & set(last_runs):
         refused.append(Code.STALE())
+    last_fell = last in course.worse_than_best(course.scored, tolerance)
     return Steps(
         scores={step: score.value for step, score in course.scores.items()},
         headlines={step: course.headline_score(step) for step in course.runs},
@@ -161,7 +166,7 @@ def compare_steps(folder: Paths, *, tolerance: float = 0.0) -> Steps:
         tied=course.tied,
         beaten_alone=[step for step in course.tied if course.worse_than_best([step])],
         falls=course.falls_after_best(tolerance),
-        last_fell=bool(course.gated) and last in course.worse_than_best(course.scored, tolerance),
+        last_fell=last_fell and bool(course.gated) and not course.is_one_task,
         notes=notes,
         refused=refused,
         doubts={step: warnings_about(runs.values()) for step, runs in course.runs.items()},

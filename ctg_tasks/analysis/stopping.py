@@ -22,7 +22,7 @@ _PRECISION_WIDENING = 1.12
 
 
 class Reading(NamedTuple):
-    """A model's answers to a task so far: their score, what each earned, and their mean tokens."""
+    """A model's answers to a task so far: their score, each one's credit, and their mean tokens."""
 
     score: Estimate
     earned: Floats

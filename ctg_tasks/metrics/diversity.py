@@ -4,7 +4,7 @@ BLEU is sacreBLEU's for every ordered pair in a group. It is computed here with 
 `ordered_commongen` has 635,904 such pairs.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise, permutations
 from operator import attrgetter
 from statistics import fmean
@@ -17,8 +17,7 @@ from ctg_tasks.stats.estimate import Estimate, Floats, Scale, jackknife, undefin
 from ctg_tasks.text.words import answer_words
 
 ORDERS = 4
-# Groups are scored together up to this many tokens: few numpy calls, and arrays that fit a cache.
-_BATCH_TOKENS = 30_000
+_GROUPS_AT_ONCE = 32  # for few numpy calls, on arrays that still fit the processor's cache
 
 Sentence = list[int]
 Ints = NDArray[np.int64]
@@ -47,34 +46,14 @@ class Tokenizer(dict[str, list[int]]):
         return list(chain.from_iterable(map(self.__getitem__, text.split())))
 
 
-def mean_pairwise_bleu(groups: Iterable[Sequence[Sentence]]) -> list[float]:
-    """For each group of two or more, the mean over its ordered pairs of different members."""
-    return [
-        float((scores.sum() - scores.trace()) / (scores.size - len(scores)))
-        for batch in _batches(groups)
-        for scores in pairwise_bleu(batch)
-    ]
-
-
-def _batches(groups: Iterable[Sequence[Sentence]]) -> Iterator[list[Sequence[Sentence]]]:
-    batch, tokens = [], 0
-    for group in groups:
-        batch.append(group)
-        tokens += sum(map(len, group))
-        if tokens > _BATCH_TOKENS:
-            yield batch
-            batch, tokens = [], 0
-    if batch:
-        yield batch
-
-
 def pairwise_bleu(groups: Sequence[Sequence[Sentence]]) -> list[Floats]:
     """For each group, a matrix whose row i and column j is `sentence_bleu(i, [j])`."""
     sizes = np.array([len(group) for group in groups])
     sentences = list(chain.from_iterable(groups))
     lengths = np.array([len(sentence) for sentence in sentences])
     tokens = np.fromiter(chain.from_iterable(sentences), np.int64, int(lengths.sum()))
-    # The matrices lie end to end, and sentence i meets sentence j at cell origins[i] + j.
+    # The groups' matrices lie end to end in one flat array, in which sentence i meets sentence j
+    # at cell origins[i] + j. `hypotheses` and `references` have each cell's i and j.
     widths = np.repeat(sizes, sizes)
     origins = np.cumsum(widths) - widths - np.repeat(np.cumsum(sizes) - sizes, sizes)
     hypotheses = np.repeat(np.arange(len(sentences)), widths)
@@ -140,8 +119,12 @@ def groups_with_pairs(outcomes: Outcomes) -> tuple[list[int], list[list[str]]]:
 def pbleu(outcomes: Outcomes) -> Estimate:
     tokenize = Tokenizer()
     cluster_indexes, groups = groups_with_pairs(outcomes)
-    scores = mean_pairwise_bleu(list(map(tokenize, answers)) for answers in groups)
-    return outcomes.mean(cluster_indexes, scores, Scale.POSITIVE)
+    means = []
+    for start in range(0, len(groups), _GROUPS_AT_ONCE):
+        batch = [list(map(tokenize, group)) for group in groups[start : start + _GROUPS_AT_ONCE]]
+        for scores in pairwise_bleu(batch):  # whose diagonal has each answer against itself
+            means.append(float((scores.sum() - scores.trace()) / (scores.size - len(scores))))
+    return outcomes.mean(cluster_indexes, means, Scale.POSITIVE)
 
 
 def pbleurt(outcomes: Outcomes) -> Estimate:

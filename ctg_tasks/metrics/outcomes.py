@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import count
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -53,16 +54,19 @@ class Outcome:
 
 
 class Outcomes:
-    """A task's outcomes in order of their keys, so that no figure depends on who scored what.
+    """A task's outcomes by id and sample, so that no figure depends on who scored what.
 
     An outcome that comes twice counts once. A prompt's samples all have that prompt's cluster, so
     more of them never count as more prompts.
     """
 
     def __init__(self, outcomes: Iterable[Outcome], settings: Settings | None = None) -> None:
-        by_key = {outcome.key: outcome for outcome in outcomes}
-        self.rows = [by_key[key] for key in sorted(by_key)]
-        self.samples_per_prompt = len({sample for _, sample in by_key}) or 1
+        by_sample = defaultdict[int, dict[str, Outcome]](dict)
+        for outcome in outcomes:
+            by_sample[outcome.sample][outcome.id] = outcome
+        self.rows = [row for sample in sorted(by_sample) for row in by_sample[sample].values()]
+        self.rows.sort(key=attrgetter("id"))
+        self.samples_per_prompt = len(by_sample) or 1
         self.clusters = sorted({row.cluster for row in self.rows})
         self._index_of = {name: index for index, name in enumerate(self.clusters)}
         self.cluster_indexes = np.array([self._index_of[r.cluster] for r in self.rows], np.intp)

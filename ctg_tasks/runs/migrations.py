@@ -51,8 +51,9 @@ def upgraded_record(results: Mapping[str, Any], task: str) -> dict[str, Any]:
 def upgraded_verdict(
     sample: Mapping[str, Any], headline: str, limits: TokenLimits, drops_reasoning: bool
 ) -> dict[str, Any]:
-    """A sample's verdict, with the `cause` and `generation` that releases up to 0.2.0 lacked."""
+    """A sample's verdict, with the fields that releases up to 0.2.0 did not save."""
     verdict: dict[str, Any] = sample[headline]
+    verdict.setdefault(SOUND_SCORE, None)
     if "cause" in verdict:
         return verdict
     _add_cause(verdict)
@@ -70,7 +71,8 @@ def upgraded_verdict(
 
 
 def _add_cause(verdict: dict[str, Any]) -> None:
-    for part in (parts := verdict.get("parts", ())):
+    parts = verdict.get("parts", ())
+    for part in parts:
         _add_cause(part)
     length, wanted = map(verdict["measured"].get, ("length", "requested"))
     if verdict["passed"] or parts:

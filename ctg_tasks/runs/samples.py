@@ -133,7 +133,7 @@ def _sample(row: dict[str, Any], fields: dict[str, Any]) -> Sample:
         completion=_completion(encodable(row["resps"][0][0]), generation),
         cut_off=generation["cut_off"],
         degenerate=generation["degenerate"],
-        sound_score=fields.get(SOUND_SCORE),
+        sound_score=fields[SOUND_SCORE],
         sample=row.get("sample", 0),
     )
     return Sample(messages_in(doc), outcome)
@@ -167,7 +167,7 @@ def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimat
     figure, clusters = run.figures[metric], run.record.clusters[metric]
     if not clusters:
         return undefined(Scale.ANY)
-    if influence := run.record.influence.get(metric):
+    if influence := run.record.influence.get(metric):  # saved for a neural metric
         parts = np.array(list(influence.values()))
         saved = Estimate(figure.value, list(influence), parts, Scale.ANY, run.record.size)
         return saved.widened(run.record.widening)
@@ -182,12 +182,13 @@ def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimat
 
 
 def estimates_of(run: TaskRun, metrics: Iterable[str]) -> dict[str, Estimate]:
+    """Reads the run's samples, and raises if they are missing or damaged."""
     outcomes = Outcomes(sample.outcome for sample in read_samples(run))
     return {metric: estimate_of(run, metric, outcomes) for metric in metrics}
 
 
 def unpaired(name: str, figure: Figure, count: int, size: int) -> Estimate:
-    """The figure's error, spread over `count` clusters that only this `name` has."""
+    """An estimate with the figure's error, spread over `count` clusters that only `name` has."""
     digest, parts = short_hash([name]), np.full(count, figure.stderr / count**0.5)
     scale = Scale.RATE if 0 <= figure.low <= figure.high <= 1 else Scale.ANY
     return Estimate(figure.value, [f"{digest}#{n}" for n in range(count)], parts, scale, size)

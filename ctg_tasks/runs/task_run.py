@@ -17,7 +17,7 @@ from ctg_tasks.scoring.overall import deciding_metric
 from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.stats.estimate import Figure
 
-_FORCING_BACKENDS = ("openai-chat-completions", "azure-openai-chat-completions")
+_OPENAI_BACKENDS = ("openai-chat-completions", "azure-openai-chat-completions")
 # lm-eval sends temperature 1 to any model whose name holds one of these.
 _FORCED_NAMES = ("o1", "5", "o3", "o4")
 
@@ -43,6 +43,7 @@ class Conditions:
 
     @property
     def digest(self) -> str:
+        """What a team's board keeps, to tell later whether a run compares with its row."""
         return short_hash([self.scoring, self.prompts, self.generation])
 
     @property
@@ -99,8 +100,9 @@ def _beyond_the_settings(run: SavedRun, task: SavedTask) -> Iterator[tuple[str, 
         yield "system_instruction", digest, Code.SYSTEM_INSTRUCTION(digest=digest)
     if task.examples_in_one_turn:
         yield "fewshot_as_multiturn", False, Code.EXAMPLES_IN_ONE_TURN()
-    is_stock = not task.sent  # otherwise our own back end asked in its place
-    if is_stock and backend in _FORCING_BACKENDS and any(part in model for part in _FORCED_NAMES):
+    # If the settings that were sent are known, our own back end asked in place of lm-eval's.
+    is_stock_openai = backend in _OPENAI_BACKENDS and not task.sent
+    if is_stock_openai and any(part in model for part in _FORCED_NAMES):
         yield "forced_temperature", 1, Code.FORCED_TEMPERATURE()
     if backend.startswith("litellm"):
         yield "may_drop_settings", True, Code.DROPPED_TEMPERATURE()

@@ -178,6 +178,7 @@ def save_scored(output: Path, job: SavedRun, scored: Sequence[ScoredTask]) -> Pa
 
 
 def _scores(name: str, figures: Mapping[str, Figure]) -> dict[str, Any]:
+    """A task's or a group's entry in lm-eval's `results`."""
     scores: dict[str, Any] = {"name": name, "alias": name}
     for metric, figure in figures.items():
         scores[f"{metric},none"] = or_null(figure.value)
@@ -191,7 +192,8 @@ def _group_scores(figures: Mapping[str, Mapping[str, Figure]]) -> dict[str, Any]
     for name, file in catalog.files.items():
         if "aggregate_metric_list" not in file.data:
             continue
-        if figures.keys() >= set(members := [task.name for task in catalog.definitions(name)]):
+        members = [task.name for task in catalog.definitions(name)]
+        if all(member in figures for member in members):
             means = {}
             for metric in (entry["metric"] for entry in file.data["aggregate_metric_list"]):
                 parts = [figures[member][metric] for member in members]

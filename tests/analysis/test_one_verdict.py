@@ -22,15 +22,15 @@ TASKS = "ctg_quick_len", "ctg_quick_order"
 CAVEAT = "tested as a single pair, it beats"
 
 
-def save_step(folder, step, changes):
+def save_step(folder, step, changes, tasks=TASKS):
     """Of each task it passes the first 30 prompts, but for so many `lost`, and `gained` more."""
     rows = []
-    for task, (lost, gained) in zip(TASKS, changes, strict=True):
+    for task, (lost, gained) in zip(tasks, changes, strict=True):
         for index, row in enumerate(results.export(task)):
             passes = lost <= index < 30 + gained
             response = obeying(json.loads(row["constraint"])) if passes else FILLER
             rows.append({"id": row["id"], "response": response})
-    results.score(TASKS, rows, folder, model=f"m/checkpoint-{step}")
+    results.score(tasks, rows, folder, model=f"m/checkpoint-{step}")
     return folder / f"m__checkpoint-{step}"
 
 
@@ -84,6 +84,16 @@ def test_a_table_says_when_only_its_other_rows_make_a_pair_tie(ctg, tmp_path):
     done = ctg("compare", tmp_path, "--fail-on-regression")
     assert f"4 steps: {CAVEAT} steps 2, 3, 4. No task fell" in " ".join(done.out.split())
     assert (done.status, "Regression" in done.err) == (0, False)
+
+
+@pytest.mark.parametrize(("lost", "fell"), [(5, False), (20, True)])
+def test_the_only_task_fell_exactly_if_the_best_step_beats_the_last(tmp_path, lost, fell):
+    for step, changes in enumerate([(1, 0), (2, 0), (3, 0), (0, 0), (lost, 0)]):
+        save_step(tmp_path, step, [changes], TASKS[:1])
+    steps = results.compare_steps(tmp_path)
+    assert (steps.best, 4 not in steps.tied) == (3, fell)
+    assert steps.falls == ({TASKS[0]: [4]} if fell else {})
+    assert steps.gate() == ((1, "Regression in Sentence length") if fell else (0, ""))
 
 
 def test_a_damaged_newest_step_never_passes_the_gate(ctg, tmp_path):
