@@ -31,7 +31,8 @@ class Course:
         estimates: For each task and metric, its figure at each step.
         scores: Each step's overall score, which is made of `columns`.
         scored: The steps whose score is defined.
-        tied: The other steps that cannot be told from the `best`.
+        tied: The other steps that cannot be told from the `best`. The report replaces them by
+            those of its table, which may have further models to correct for.
     """
 
     def __init__(self, runs: Iterable[TaskRun], estimate: Callable[[TaskRun], Estimate]) -> None:
@@ -77,7 +78,8 @@ class Course:
     def falls_after_best(self, tolerance: float) -> dict[str, list[int]]:
         """For each task, the later steps at which it is significantly below the best step."""
         if self.is_one_task:  # whose figure is the overall score, and must get the same verdict
-            later = [n for n in self.worse_than_best(self.scored, tolerance) if n > self.best]
+            worse = self.worse_than_best(self.scored, tolerance)
+            later = [step for step in worse if step > self.best and step not in self.tied]
             return {self.gated[0][0]: later} if later else {}
         pairs = {}
         for task, metric in self.gated:

@@ -1,4 +1,4 @@
-"""Reading a run's samples file."""
+"""Reading a run's samples file, and the estimates that paired tests get from it."""
 
 import itertools
 import json

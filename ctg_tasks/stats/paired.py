@@ -23,8 +23,6 @@ from ctg_tasks.stats.estimate import (
 POWER = 0.8
 # Below this share of two figures' variance, the variance of their difference is lost in rounding.
 _ROUNDING = 1e-9
-# From here on p is below 1e-12, which no correction for many tests brings near 0.05.
-_CERTAIN_T, _CERTAIN_DF = 9.0, 60
 
 
 def _weighted_sum(parts: Sequence[Estimate], weights: Sequence[float], scale: Scale) -> Estimate:
@@ -114,6 +112,7 @@ class Pair(NamedTuple):
     sign: int = 1
 
     def p_of_rise(self) -> float:
+        """The one-sided p-value of an improvement."""
         change = difference(self.before, self.after)
         half = change.p_value / 2
         return half if self.sign * change.estimate.value > 0 else 1 - half
@@ -140,8 +139,8 @@ def significant_leads(
     first, second = np.reshape(pairs, (-1, 2)).T
     values = np.array([figure.value for figure in figures])
     p_values = p_values_of_pairs(figures, pairs, margin)
-    is_behind = values[first] - values[second] <= margin
-    p_values[is_behind & ~np.isnan(p_values)] = 1
+    falls_short = values[first] - values[second] <= margin
+    p_values[falls_short & ~np.isnan(p_values)] = 1
     return holm(p_values) < alpha
 
 
@@ -178,11 +177,9 @@ def p_values_of_pairs(
         np.minimum(df[a], df[b]),
         np.minimum(clusters[a] + clusters[b] - shared - 1, satterthwaite),
     )
-    p_values = np.zeros(len(a))
-    is_uncertain = ~((t > _CERTAIN_T) & (pair_df > _CERTAIN_DF))
-    p_values[is_uncertain] = 2 * stdtr(pair_df[is_uncertain], -t[is_uncertain])
+    p_values: Floats = 2 * stdtr(pair_df, -t)
     has_no_variance = variance <= _ROUNDING * unpaired_variance
-    p_values[has_no_variance] = 1
+    p_values[has_no_variance] = 1  # which is right for equal figures, the usual case
     for pair in np.flatnonzero(has_no_variance & (gap > 0)):
         p_values[pair] = difference(figures[b[pair]], figures[a[pair]]).p_value_against(null)
     return p_values

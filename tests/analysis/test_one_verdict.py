@@ -50,8 +50,8 @@ CHANGES = st.tuples(*[st.tuples(st.integers(0, 9), st.integers(0, 4))] * len(TAS
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 @given(changes=CHANGES, has_samples=st.booleans())
-@example(changes=((5, 2), (4, 0)), has_samples=True)
-@example(changes=((7, 1), (3, 2)), has_samples=True)
+@example(changes=((6, 2), (6, 1)), has_samples=True)  # p is 0.054
+@example(changes=((3, 1), (8, 1)), has_samples=True)  # p is 0.0497
 def test_every_output_gives_two_runs_the_same_verdict(tmp_path_factory, changes, has_samples):
     folder = tmp_path_factory.mktemp("pair")
     a, b = save_step(folder, 1, [(0, 0)] * 2), save_step(folder, 2, changes)
