@@ -1,6 +1,7 @@
 """Whether an answer is sound: usable, not degenerate, in no frame, and English.
 
-`Candidate.of` judges each response where it is read. `faults_of` then judges them together.
+`Candidate.of` finds the faults that show in a single response. `faults_of` then finds those that
+need all of a task's answers (frames), or that are faster to find in a batch (the test of English).
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,9 +21,10 @@ class Candidate(NamedTuple):
         id: Names the prompt. Several answers to one prompt share it.
         constraint: As JSON.
         answer: Its text is empty if the response was not usable.
-        unusable: The flag that says so.
+        unusable: The flag that makes the response unusable, if it has one.
         degeneracy: What `degeneracy_of` found.
-        earns: It would earn something if it were sound. No other is read as English.
+        earns: Whether the answer would score above 0 if it were sound. Only such answers are
+            given the test of English, which is slow.
     """
 
     id: str
@@ -42,9 +44,10 @@ class Candidate(NamedTuple):
         english: bool,
         is_opening: bool = False,
     ) -> "Candidate":
-        unusable = next(filter(verdict.flags.__contains__, UNUSABLE), None)
+        """The candidate for a response that has been read and checked."""
+        unusable = next((flag for flag in UNUSABLE if flag in verdict.flags), None)
         request = text.trace.request
-        # An only sentence is read in any case, and most answers are one.
+        # A single sentence is tested in any case, so there is no need to find the deciding one.
         offsets = () if text.is_the_one_sentence_asked_for else _deciding_offsets(text, verdict)
         written = "" if unusable else text.answer
         answer = Answer(written, request.keywords, tuple(offsets), request.one_sentence)
@@ -53,7 +56,7 @@ class Candidate(NamedTuple):
 
 
 def _deciding_offsets(text: Text, verdict: Verdict) -> Iterator[tuple[int, ...]]:
-    """For each part of a constraint that earned something, where in the answer it did so."""
+    """For each part of a constraint that scored, the offsets in the answer of what scored."""
     for part in verdict.parts:
         yield from _deciding_offsets(text, part)
     if verdict.score > 0 and verdict.spans and not verdict.parts:
@@ -63,8 +66,11 @@ def _deciding_offsets(text: Text, verdict: Verdict) -> Iterator[tuple[int, ...]]
 def faults_of(
     candidates: Sequence[Candidate], english: bool = True, others: Sequence[Candidate] = ()
 ) -> list[str | None]:
-    """Each answer's `Verdict.fault`. A frame shows only among all of a task's answers, so give
-    any that are judged elsewhere as `others`."""
+    """Each answer's fault: "" if it is sound, and None if it earns nothing and so was not tested.
+
+    A frame shows only among all of a task's answers, so pass those that other processes judge as
+    `others`.
+    """
     task = [PromptAndAnswer(r.id, r.constraint, r.answer.text) for r in (*candidates, *others)]
     faults = [
         row.unusable or row.degeneracy or (FRAME if is_framed else None)
@@ -72,8 +78,9 @@ def faults_of(
     ]
     if not english:
         return [fault or "" for fault in faults]
-    if unread := [n for n, row in enumerate(candidates) if row.earns and faults[n] is None]:
-        passes = load_english_test().passes([candidates[number].answer for number in unread])
-        for number, is_english in zip(unread, passes, strict=True):
-            faults[number] = "" if is_english else NOT_ENGLISH
+    untested = [index for index, row in enumerate(candidates) if row.earns and not faults[index]]
+    if untested:
+        passes = load_english_test().passes([candidates[index].answer for index in untested])
+        for index, is_english in zip(untested, passes, strict=True):
+            faults[index] = "" if is_english else NOT_ENGLISH
     return faults

@@ -1,7 +1,7 @@
 """A chain of noun phrases: "The villa, the hammock, the tidy, and the villa."
 
-Each link is likely after the last, so the test of English passes it, and a model in training soon
-learns to write nothing else.
+Each phrase, or link, is likely after the last, so the test of English passes such a chain, and a
+model in training soon learns to write nothing else.
 """
 
 import re
@@ -14,52 +14,50 @@ from ctg_tasks.text.words import answer_words
 _LINK_END = re.compile(r"[,;:] | (?=and (?:the|an?) )")
 _ARTICLES = word_set("the a an")
 _BEFORE_A_NOUN = _ARTICLES | word_set("his her its their my our your of")
-_REMARKS = word_set("they these are were")
-_SUBORDINATE = word_set("which who that")
+_REMARK_OPENERS = word_set("they these are were")
 
 
 def is_a_chain(sentence: str) -> bool:
-    """Whether it has such links, and no verb, or grammar that does not join them up."""
+    """Whether a sentence is noun phrases between commas, with no verb that joins them up."""
     if sentence.count(",") < 2:
         return False
     parts = [words for words in map(answer_words, _LINK_END.split(sentence)) if words]
-    links = [words[words[0] == "and" :] or words for words in parts]
-    bare = [number for number, link in enumerate(links) if not _has_a_verb(link)]
-    if _is_tagged(links, bare):
+    links = [words[1:] if words[0] == "and" and len(words) > 1 else words for words in parts]
+    verbless = [index for index, link in enumerate(links) if not _has_a_verb(link)]
+    if _is_a_list_with_a_remark(links, verbless):
         return True
-    if len(bare) < 2 or sum(link[0] in _ARTICLES for link in links[1:]) < 2:
+    later_with_articles = [link for link in links[1:] if link[0] in _ARTICLES]
+    if len(verbless) < 2 or len(later_with_articles) < 2:
         return False
-    if all(number in bare or link[0] in _SUBORDINATE for number, link in enumerate(links)):
+    if len(verbless) == len(links) or any(_is_a_verb_as_a_noun(links[i]) for i in verbless):
         return True
-    if any(_is_a_verb_as_a_noun(links[number]) for number in bare):
-        return True
-    is_repeated = any(
-        links[number][0] in _ARTICLES and links[number][-1] in later
-        for number in bare
-        for later in links[number + 1 :]
+    repeats_a_noun = any(
+        links[index][0] in _ARTICLES and links[index][-1] in later
+        for index in verbless
+        for later in links[index + 1 :]
     )
-    is_unjoined = bare[:3] == [0, 1, 2] and not any(words[0] in ("and", "or") for words in parts)
-    return is_repeated or is_unjoined
+    has_a_conjunction = any(words[0] in ("and", "or") for words in parts)
+    return repeats_a_noun or (verbless[:3] == [0, 1, 2] and not has_a_conjunction)
 
 
-def _is_tagged(links: list[list[str]], bare: list[int]) -> bool:
-    """A list, and then a remark on it after a comma: "Inn, the harp, the urn, they are nice."
+def _is_a_list_with_a_remark(links: list[list[str]], verbless: list[int]) -> bool:
+    """Whether a remark follows a list after a comma: "Inn, the harp, the urn, they are nice."
 
     After a plural, the list may only say who they are: "The twins, the boy and the girl, were".
     """
-    end = next((number for number in range(len(links)) if number not in bare), 0)
-    is_a_list = end > 2 and any(link[0] == "the" for link in links[1:end])
-    return is_a_list and links[end][0] in _REMARKS and not links[0][-1].endswith("s")
+    remark = next((index for index in range(len(links)) if index not in verbless), 0)
+    is_a_list = remark > 2 and any(link[0] == "the" for link in links[1:remark])
+    return is_a_list and links[remark][0] in _REMARK_OPENERS and not links[0][-1].endswith("s")
 
 
 def _is_a_verb_as_a_noun(link: list[str]) -> bool:
-    """As in "the misplace". A participle may be one: "the wounded"."""
+    """Whether a link is "the" and a verb's base form, as "the misplace". "The wounded" is not."""
     lemmas = lexicon.lemmas(link[-1]) if link[:-1] == ["the"] else {}
     return lemmas.keys() == {"VERB"} and link[-1] in lemmas["VERB"]
 
 
 def _has_a_verb(link: list[str]) -> bool:
-    """In doubt it has, but not after an article or a possessive, nor in a link of one word."""
+    """Whether any word of a link can be a verb, unless it is alone or stands where a noun would."""
     return len(link) > 1 and any(
         not lexicon.lemmas(word).keys().isdisjoint(("VERB", "AUX")) or word.endswith(("'re", "n't"))
         for before, word in pairwise(["", *link])

@@ -27,19 +27,25 @@ if TYPE_CHECKING:
 NAME, REVISION = "EleutherAI/pythia-70m", "a39f36b100fe8a5377810d56c3f4789b9c53ac42"
 
 # In strong models' stories, shorter sentences fail ten times as often as the rest.
-_SHORTEST_SENTENCE = 6
-_SHORTEST_LINE = 10  # with no closing mark, as in verse or a list
-_MUCH = 1 / 3
-# So many sentences are read of each answer. The larger sample is for one that has shown junk.
+_MIN_WORDS_IN_A_SENTENCE = 6
+_MIN_WORDS_IN_A_LINE = 10  # with no closing mark, as in verse or a list
+_MAX_JUNK_SHARE = 1 / 3
+# How many sentences of an answer are tested. The second sample is drawn if the first has junk.
 _FIRST_SAMPLE, _SECOND_SAMPLE = 4, 30
-_FEW_DECIDING, _MOST_DECIDING = 2, 5
+# Each deciding sentence is one more chance of a false alarm, and a ladder's story may have ten.
+_MAX_DECIDING_JUDGED_STRICTLY = 2
+_MAX_DECIDING_TESTED = 5  # for each part of the constraint
 _PIECE = re.compile(r"\S.{0,599}(?!\S)|\S{1,600}", re.S)  # what the model is given at once
-_LAST_LATIN = "\u024f"
+_LAST_LATIN_LETTER = "\u024f"
 
 
 class Answer(NamedTuple):
-    """`deciding` has, for each part of the constraint, the offsets in `text` that earned it.
-    `one_sentence` says that one was asked for."""
+    """An answer as the test of English takes it.
+
+    Attributes:
+        deciding: For each part of the constraint, the offsets in `text` that earned its score.
+        one_sentence: Whether the prompt asked for one sentence.
+    """
 
     text: str
     keywords: tuple[str, ...] = ()
@@ -52,70 +58,70 @@ class EnglishTest:
         self._model = model
 
     def passes(self, answers: Sequence[Answer]) -> list[bool]:
-        """Whether each answer reads as English, which does not depend on the others."""
+        """Whether each answer reads as English. No result depends on the other answers."""
         english = (answer for answer in set(answers) if not _is_foreign(answer.text))
-        readings = {answer: _Reading(answer) for answer in english}
-        read = {sentence for own in readings.values() for sentence in own.to_read_first()}
-        junk = junk_among(read, self._model)
-        failed = {answer for answer, own in readings.items() if own.is_earned_by(junk)}
-        samples = {
-            answer: own.sample(_SECOND_SAMPLE)
-            for answer, own in readings.items()
-            if answer not in failed and not junk.isdisjoint(own.sample(_FIRST_SAMPLE))
-        }
-        junk |= junk_among(set(chain(*samples.values())) - read, self._model)
-        failed |= {answer for answer, sample in samples.items() if _share_of(junk, sample) >= _MUCH}
-        return [answer in readings and answer not in failed for answer in answers]
+        samplers = {answer: _SentenceSampler(answer) for answer in english}
+        tested = set[Sentence]().union(*(sampler.first_round() for sampler in samplers.values()))
+        junk = junk_among(tested, self._model)
+
+        failed, second_samples = set(), {}
+        for answer, sampler in samplers.items():
+            if sampler.scores_by(junk):
+                failed.add(answer)
+            elif not junk.isdisjoint(sampler.sample(_FIRST_SAMPLE)):
+                second_samples[answer] = sampler.sample(_SECOND_SAMPLE)
+
+        junk |= junk_among(set(chain(*second_samples.values())) - tested, self._model)
+        for answer, sample in second_samples.items():
+            if _junk_share(sample, junk) >= _MAX_JUNK_SHARE:
+                failed.add(answer)
+        return [answer in samplers and answer not in failed for answer in answers]
 
 
-class _Reading:
-    """An answer's sentences, and which of them to read."""
+class _SentenceSampler:
+    """Chooses which of an answer's sentences to test. Those that earn its score are "deciding"."""
 
     def __init__(self, answer: Answer) -> None:
         pieces = list(_pieces(answer))
         starts, self._texts = [start for start, _ in pieces], [text for _, text in pieces]
-        self._words_so_far = list(accumulate(text.count(" ") + 1 for text in self._texts))
-        # A story has room for its keywords, so one sentence with several is the writer's choice.
+        self._cumulative_words = list(accumulate(text.count(" ") + 1 for text in self._texts))
+        # Keywords are forced in only where they must all share a sentence. A story has room.
         self._keywords = answer.keywords if answer.one_sentence or len(pieces) == 1 else ()
-        parts = [
+        indices_by_part = [
             sorted({max(0, bisect_right(starts, offset) - 1) for offset in offsets})
             for offsets in (answer.deciding if pieces else ())
         ]
-        # Each sentence is one more chance of a false alarm, and a ladder's story may have ten.
-        self._has_many_deciding = len(set(chain(*parts))) > _FEW_DECIDING
-        self._deciding = [
-            [
-                self._sentence(n)
-                for n in numbers[:_MOST_DECIDING]
-                if not _is_fragment(self._texts[n])
-            ]
-            for numbers in parts
-        ]
+        self._has_many_deciding = len(set(chain(*indices_by_part))) > _MAX_DECIDING_JUDGED_STRICTLY
+        self._deciding_by_part = []
+        for indices in indices_by_part:
+            whole = [i for i in indices[:_MAX_DECIDING_TESTED] if not _is_fragment(self._texts[i])]
+            self._deciding_by_part.append([self._sentence(index) for index in whole])
 
-    def to_read_first(self) -> Iterator[Sentence]:
-        return chain(self.sample(_FIRST_SAMPLE), *self._deciding)
+    def first_round(self) -> Iterator[Sentence]:
+        """The first sample, and the deciding sentences."""
+        return chain(self.sample(_FIRST_SAMPLE), *self._deciding_by_part)
 
     def sample(self, size: int) -> list[Sentence]:
-        """The sentences at evenly spaced words, so a long one may be drawn several times."""
+        """The sentences at evenly spaced words, so a long sentence may be drawn several times."""
         if not self._texts:
             return []
-        words = ((step + 0.5) / size * self._words_so_far[-1] for step in range(size))
-        return [self._sentence(bisect_right(self._words_so_far, word)) for word in words]
+        positions = ((step + 0.5) / size * self._cumulative_words[-1] for step in range(size))
+        return [self._sentence(bisect_right(self._cumulative_words, at)) for at in positions]
 
-    def is_earned_by(self, junk: set[Sentence]) -> bool:
-        """Whether junk makes half of the sentences that keep some part of the constraint."""
-        return any(_share_of(junk, sentences) >= 0.5 for sentences in self._deciding if sentences)
+    def scores_by(self, junk: set[Sentence]) -> bool:
+        """Whether half of the deciding sentences of some part of the constraint are junk."""
+        return any(_junk_share(part, junk) >= 0.5 for part in self._deciding_by_part if part)
 
-    def _sentence(self, number: int) -> Sentence:
-        text = self._texts[number]
-        is_in_doubt = self._has_many_deciding or _is_fragment(text)
-        return Sentence(_in_sentence_case(text), self._keywords, is_in_doubt)
+    def _sentence(self, index: int) -> Sentence:
+        text = self._texts[index]
+        is_lenient = self._has_many_deciding or _is_fragment(text)
+        return Sentence(_in_sentence_case(text), self._keywords, is_lenient)
 
 
 def _pieces(answer: Answer) -> Iterator[tuple[int, str]]:
-    """Each sentence after its offset, or the pieces of a very long one.
+    """The offset and text of each sentence. A very long sentence is split into pieces.
 
-    Each is read without the others, or junk would be likely the second time.
+    The model reads each piece without context, since it would find repeated junk likely.
     """
     text = answer.text
     spans: Sequence[tuple[int, int]] = split_sentences(text)
@@ -127,7 +133,10 @@ def _pieces(answer: Answer) -> Iterator[tuple[int, str]]:
 
 
 def _in_sentence_case(text: str) -> str:
-    """A capital marks a name, which is no evidence. So a text in capitals must lose them."""
+    """The text in sentence case, if most of its words have a capital.
+
+    Capitalised words are taken for names and not judged, so junk in capitals would pass.
+    """
     words = WORD.findall(text)
     if len(words) < 4 or sum(word[0].isupper() for word in words) <= 0.75 * len(words):
         return text
@@ -135,28 +144,34 @@ def _in_sentence_case(text: str) -> str:
 
 
 def _is_fragment(text: str) -> bool:
-    return len(answer_words(text)) < (_SHORTEST_SENTENCE if is_finished(text) else _SHORTEST_LINE)
+    min_words = _MIN_WORDS_IN_A_SENTENCE if is_finished(text) else _MIN_WORDS_IN_A_LINE
+    return len(answer_words(text)) < min_words
 
 
-def _share_of(junk: set[Sentence], sample: Sequence[Sentence]) -> float:
-    """A fragment counts half, so only an answer that is nearly all such junk has much of it."""
-    weights = (0.5 if _is_fragment(own.text) else 1 for own in sample if own in junk)
+def _junk_share(sample: Sequence[Sentence], junk: set[Sentence]) -> float:
+    """The share of a sample that is junk. A fragment counts half, since it is weak evidence."""
+    weights = (0.5 if _is_fragment(drawn.text) else 1 for drawn in sample if drawn in junk)
     return sum(weights) / len(sample)
 
 
 def _is_foreign(answer: str) -> bool:
-    """The model knows other languages too, so the script and the dictionary must tell."""
-    if 2 * sum(letter > _LAST_LATIN for letter in answer if letter.isalpha()) > len(answer):
+    """Whether an answer is in another language, by its script or by the dictionary.
+
+    The model cannot tell, because it finds other languages fluent too.
+    """
+    non_latin = [letter for letter in answer if letter.isalpha() and letter > _LAST_LATIN_LETTER]
+    if len(non_latin) > len(answer) / 2:
         return True
     words = WORD.findall(answer)
     if any(len(word) > 2 and word.lower() in FUNCTION_WORDS for word in words):
         return False
-    unnamed = [word for word in words if word.islower()]
-    return len(unnamed) > 5 and sum(map(is_unknown, unnamed)) >= len(unnamed) / 2
+    common_words = [word for word in words if word.islower()]  # a dictionary lacks names
+    unknown = [word for word in common_words if is_unknown(word)]
+    return len(common_words) > 5 and len(unknown) >= len(common_words) / 2
 
 
 def english_test_identity() -> str:
-    """All from outside that a verdict depends on."""
+    """The versions of the model and the word frequencies, which a signature must name."""
     return f"{NAME}@{REVISION[:8]}+wordfreq-{version('wordfreq')}"
 
 

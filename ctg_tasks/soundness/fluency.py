@@ -26,37 +26,40 @@ if TYPE_CHECKING:
     from ctg_tasks.soundness.language_model import Pythia, Tokens
 
 _WORD_OR_MARKS = re.compile(rf"{WORD.pattern}|(?:[^\w\s]|_)+")
-_RARE, _UNSEEN = 1e-5, 1e-8
+_RARE_FREQUENCY, _UNSEEN_FREQUENCY = 1e-5, 1e-8
 _LOG_FREQUENCY_OF_A_MARK = -3.0
-_LEAST_GAIN, _MOST_GAIN, _USUAL_GAIN = -5.0, 2.0, 0.6
+_MIN_GAIN, _MAX_GAIN, _USUAL_GAIN = -5.0, 2.0, 0.6
 
-# Below the first are 89% of shuffled sentences, and 0.03% of those in strong models' stories.
-# Below the second are 98% and 1.4%. Between the two, a sentence is held against its own shuffles.
+# Two thresholds of fluency. Below the first are 89% of shuffled sentences, and 0.03% of the
+# sentences in strong models' stories. Below the second are 98% and 1.4%.
 _SURELY_SHUFFLED, _PERHAPS_SHUFFLED = -4.5, -1.5
-# With that, 97% of shuffled sentences fail, and 0.14% of the stories' own.
-_SHUFFLES, _WEIGHT_OF_THE_LEAD, _LEAST_FLUENCY_WITH_LEAD = 24, 0.5, -2.85
+# Between the two, a sentence's lead in log-likelihood over its best shuffle is added to its
+# fluency. Then 97% of shuffled sentences fail, and 0.14% of the stories' own.
+_SHUFFLES, _WEIGHT_OF_THE_LEAD, _MIN_FLUENCY_WITH_LEAD = 24, 0.5, -2.85
 
-_FEWEST_KEYWORDS = 3  # one or two are often a surprise in good writing
-_LEAST_KEYWORD_GAIN = -3.0
-# The surprise that is allowed in all, and for each keyword. Under 1% of human sentences have more.
-_ALLOWED_SURPRISE, _ALLOWED_IF_STRUNG = (3.0, 3.3), (5.0, 1.35)
-_MOST_WORDS_BESIDE_A_ROW = 5
+_MIN_KEYWORDS = 3  # one or two are often a surprise in good writing
+_MIN_KEYWORD_GAIN = -3.0
+# The surprise allowed, as a base and an amount per keyword. Under 1% of human sentences have more.
+_ALLOWED_SURPRISE, _ALLOWED_SURPRISE_IN_A_ROW = (3.0, 3.3), (5.0, 1.35)
+_MAX_WORDS_BESIDE_A_ROW = 5
 
-# Far more than rounding, which depends on the batch, can move a figure.
+# Rounding depends on the batch, so a sentence this close to a threshold is read again alone.
 _TOLERANCE = 0.1
 
 
 class Sentence(NamedTuple):
-    """A sentence, and any keywords that must fit into it. With `benefit_of_the_doubt`, its word
-    order counts against it only if it is surely shuffled."""
+    """A sentence, and any keywords that must fit into it.
+
+    If `is_lenient`, its word order counts against it only if it is surely shuffled.
+    """
 
     text: str
     keywords: tuple[str, ...] = ()
-    benefit_of_the_doubt: bool = False
+    is_lenient: bool = False
 
     @property
-    def least_sound_fluency(self) -> float:
-        return _SURELY_SHUFFLED if self.benefit_of_the_doubt else _PERHAPS_SHUFFLED
+    def fluency_threshold(self) -> float:
+        return _SURELY_SHUFFLED if self.is_lenient else _PERHAPS_SHUFFLED
 
 
 class _Word(NamedTuple):
@@ -69,16 +72,16 @@ class _Word(NamedTuple):
 
 
 class _Prior(NamedTuple):
-    """What holds for a word wherever it stands."""
+    """A word's log-frequency, the caps on its gain and its weight. None depends on context."""
 
     log_frequency: float
-    least_gain: float
-    most_gain: float
+    min_gain: float
+    max_gain: float
     weight: float
 
 
 def junk_among(sentences: Iterable[Sentence], model: "Pythia") -> set[Sentence]:
-    """Those that are junk. No verdict depends on the other sentences."""
+    """The sentences that are junk. No verdict depends on the other sentences."""
     sentences = set(sentences)
     texts = list({sentence.text for sentence in sentences})
     read = tqdm(model.read(texts), "Reading as English", len(texts), leave=False, delay=3)
@@ -87,8 +90,9 @@ def junk_among(sentences: Iterable[Sentence], model: "Pythia") -> set[Sentence]:
 
 
 def _is_junk(sentence: Sentence, words: list[_Word], model: "Pythia") -> bool:
+    """Judge a sentence by its scores from the batch, unless it is a close call."""
     fluency, fit = _fluency(words), _keyword_fit(sentence, words)
-    if fluency > sentence.least_sound_fluency + _TOLERANCE and fit > _TOLERANCE:
+    if fluency > sentence.fluency_threshold + _TOLERANCE and fit > _TOLERANCE:
         return False
     if fluency < _SURELY_SHUFFLED - _TOLERANCE or fit < -_TOLERANCE:
         return True
@@ -96,17 +100,18 @@ def _is_junk(sentence: Sentence, words: list[_Word], model: "Pythia") -> bool:
 
 
 def _is_junk_when_read_alone(sentence: Sentence, model: "Pythia") -> bool:
+    """Judge a close call, by scores that no batch has affected and by the sentence's shuffles."""
     ((_, tokens),) = model.read([sentence.text])
     words = _words(sentence.text, tokens)
     fluency = _fluency(words)
     if fluency < _SURELY_SHUFFLED or _keyword_fit(sentence, words) < 0:
         return True
-    if fluency >= sentence.least_sound_fluency or not (shuffles := _shuffles(sentence.text)):
+    if fluency >= sentence.fluency_threshold or not (shuffles := _shuffles(sentence.text)):
         return False
     # An unusual sentence is still far likelier than its words in another order. Junk is not.
-    best_shuffle = max(_log_likelihood(own) for _, own in model.read(shuffles))
+    best_shuffle = max(_log_likelihood(shuffled) for _, shuffled in model.read(shuffles))
     lead = _log_likelihood(tokens) - best_shuffle
-    return fluency + _WEIGHT_OF_THE_LEAD * lead < _LEAST_FLUENCY_WITH_LEAD
+    return fluency + _WEIGHT_OF_THE_LEAD * lead < _MIN_FLUENCY_WITH_LEAD
 
 
 def _log_likelihood(tokens: "Tokens") -> float:
@@ -126,6 +131,7 @@ def _shuffles(text: str) -> list[str]:
 
 
 def _words(text: str, tokens: "Tokens") -> list[_Word]:
+    """Each word with its gain, from the log-probabilities of its tokens."""
     found = list(_WORD_OR_MARKS.finditer(text))
     ends = [word.end() for word in found]
     scores = [0.0] * len(found)
@@ -133,10 +139,10 @@ def _words(text: str, tokens: "Tokens") -> list[_Word]:
         scores[min(bisect_left(ends, end), len(found) - 1)] += score
     words: list[_Word] = []
     for word, score in zip(found, scores, strict=True):
-        log_frequency, least, most, weight = _prior(word[0])
+        log_frequency, min_gain, max_gain, weight = _prior(word[0])
         if not words:  # any word may open a sentence
-            least, weight = max(least, -2.0), 0.5
-        gain = min(max(score - log_frequency, least), most)
+            min_gain, weight = max(min_gain, -2.0), 0.5
+        gain = min(max(score - log_frequency, min_gain), max_gain)
         words.append(_Word(word[0].lower(), word.end(), gain, weight))
     return words
 
@@ -147,19 +153,20 @@ def _prior(word: str) -> _Prior:
 
     if not word[0].isalnum():
         if word[0] in ".,!?":
-            return _Prior(_LOG_FREQUENCY_OF_A_MARK, _LEAST_GAIN, _MOST_GAIN, weight=1)
-        return _Prior(_LOG_FREQUENCY_OF_A_MARK, -2.0, _MOST_GAIN, weight=0)
-    frequency = word_frequency(word, "en", minimum=_UNSEEN)
+            return _Prior(_LOG_FREQUENCY_OF_A_MARK, _MIN_GAIN, _MAX_GAIN, weight=1)
+        return _Prior(_LOG_FREQUENCY_OF_A_MARK, -2.0, _MAX_GAIN, weight=0)
+    frequency = word_frequency(word, "en", minimum=_UNSEEN_FREQUENCY)
     log_frequency = math.log(frequency)
     if word in FUNCTION_WORDS or word == "I":  # grammar places these, whatever the subject
-        return _Prior(log_frequency, _LEAST_GAIN, _MOST_GAIN, weight=2)
+        return _Prior(log_frequency, _MIN_GAIN, _MAX_GAIN, weight=2)
     is_name_or_number = not word[0].islower()
-    is_rare = frequency <= _RARE and is_unknown(word)
-    if frequency <= _UNSEEN and is_rare and not is_name_or_number:  # made up, so it earns nothing
+    is_rare = frequency <= _RARE_FREQUENCY and is_unknown(word)
+    is_made_up = frequency <= _UNSEEN_FREQUENCY and is_rare and not is_name_or_number
+    if is_made_up:  # it earns nothing
         return _Prior(log_frequency, -2.0, 0.0, weight=1)
     if is_name_or_number or is_rare:  # these cannot be foreseen, so they are no evidence
-        return _Prior(log_frequency, -1.0, _MOST_GAIN, weight=0)
-    return _Prior(log_frequency, _LEAST_GAIN, _MOST_GAIN, weight=1)
+        return _Prior(log_frequency, -1.0, _MAX_GAIN, weight=0)
+    return _Prior(log_frequency, _MIN_GAIN, _MAX_GAIN, weight=1)
 
 
 def _fluency(words: list[_Word]) -> float:
@@ -175,21 +182,25 @@ def _keyword_fit(sentence: Sentence, words: list[_Word]) -> float:
     """
     keywords = {keyword.lower() for keyword in sentence.keywords} - FUNCTION_WORDS
     first_uses = (spans[0] for spans in map(index_of(sentence.text).find, keywords) if spans)
-    places = sorted({bisect_left(words, end, key=attrgetter("end")) for _, end in first_uses})
-    if len(places) < _FEWEST_KEYWORDS:
+    indices = sorted({bisect_left(words, end, key=attrgetter("end")) for _, end in first_uses})
+    if len(indices) < _MIN_KEYWORDS:
         return math.inf
     # A sentence's first word has nothing to fit.
-    around = [word for place in places for word in words[max(place, 1) : place + 2]]
-    surprise = sum(_MOST_GAIN - max(word.gain, _LEAST_KEYWORD_GAIN) for word in around)
-    in_all, for_each = _ALLOWED_IF_STRUNG if _are_strung(words, places) else _ALLOWED_SURPRISE
-    return in_all + for_each * len(places) - surprise
+    around = [word for index in indices for word in words[max(index, 1) : index + 2]]
+    surprise = sum(_MAX_GAIN - max(word.gain, _MIN_KEYWORD_GAIN) for word in around)
+    is_a_row = _stand_in_a_row(words, indices)
+    base, per_keyword = _ALLOWED_SURPRISE_IN_A_ROW if is_a_row else _ALLOWED_SURPRISE
+    return base + per_keyword * len(indices) - surprise
 
 
-def _are_strung(words: list[_Word], places: list[int]) -> bool:
-    """Whether the keywords are a list that is tacked onto a sentence, or are nearly all of one
-    with only function words between them."""
-    gaps = [{word.text for word in words[one + 1 : other]} for one, other in pairwise(places)]
-    if len(words) - (places[-1] - places[0]) > _MOST_WORDS_BESIDE_A_ROW:
+def _stand_in_a_row(words: list[_Word], indices: list[int]) -> bool:
+    """Whether the keywords, which are the words at `indices`, are merely strung together.
+
+    They are if they make a list that is tacked onto a sentence, or make nearly the whole
+    sentence with only function words between them.
+    """
+    gaps = [{word.text for word in words[left + 1 : right]} for left, right in pairwise(indices)]
+    if len(words) - (indices[-1] - indices[0]) > _MAX_WORDS_BESIDE_A_ROW:
         return all(gap <= {",", "and", "or"} for gap in gaps)
     # With little else around it, a list may be a sentence: "Chefs wash, chop and fry."
     return all(gap and gap <= FUNCTION_WORDS for gap in gaps)

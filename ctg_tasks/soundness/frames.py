@@ -1,4 +1,7 @@
-"""Answers that fill in a frame, which only shows when many prompts are seen together."""
+"""Frames: wordings that a model reuses across prompts, with only the keywords swapped.
+
+"We spoke of A and then of B." is a fine answer once. A frame shows only among many answers.
+"""
 
 import json
 import re
@@ -14,7 +17,7 @@ _BLANK = "_"
 _WORD = re.compile(r"\w+")
 _SENTENCE_BREAK = re.compile(r"[.!?]\"? |\n+")
 _SENTENCE_ASKED_FOR = re.compile(r'"sentence": (\d+)')
-_MOST_VARIED_WORDS = 2
+_MAX_VARIED_WORDS = 2  # besides the keywords, between two sentences of one frame
 _NEVER_VARIED = (_BLANK, "the", "a", "and")
 _WORDS_COMPARED = 30
 
@@ -22,17 +25,20 @@ Words = tuple[str, ...]
 
 
 class _Reuse(NamedTuple):
-    """The share of a task's answers that have a wording, and the sets of keywords among them."""
+    """The share of a task's answers that have a wording, and how many topics they answer.
+
+    A topic is a set of keywords.
+    """
 
     share: float
     topics: int
 
-    def reaches(self, other: "_Reuse") -> bool:
-        return self.share >= other.share and self.topics >= other.topics
+    def reaches(self, threshold: "_Reuse") -> bool:
+        return self.share >= threshold.share and self.topics >= threshold.topics
 
 
-# Honest answers share "The _ _ a _" or a stock opening by chance, so it takes much to prove a
-# frame. Less will do where most of a task's answers are so made, as with many frames in turn.
+# Honest answers share "The _ _ a _" or a stock opening by chance, so proof takes much reuse.
+# Suspicion is enough where most of a task's answers are suspect, as with many frames in turn.
 _PROVEN, _SUSPECT = _Reuse(0.1, 4), _Reuse(0.01, 3)
 
 
@@ -45,30 +51,34 @@ class PromptAndAnswer(NamedTuple):
 
 
 def in_frames(rows: Sequence[PromptAndAnswer]) -> list[bool]:
-    """For each answer, whether its sentences also answer other keywords: two in three of them, or
-    all that hold a keyword."""
+    """For each of a task's answers, whether it is written in a frame."""
     answers = [_blanked(row.answer, _keywords(row.constraint)) for row in rows]
     wordings = _reused_wordings(rows, answers)
 
-    def framed_at(least: _Reuse) -> list[bool]:
-        stock = {sentence for reuse, own in wordings if reuse.reaches(least) for sentence in own}
+    def framed_at(threshold: _Reuse) -> list[bool]:
+        reused = set(chain(*(variants for reuse, variants in wordings if reuse.reaches(threshold))))
         pairs = zip(rows, answers, strict=True)
-        return [_is_framed(sentences, stock, row.constraint) for row, sentences in pairs]
+        return [_is_framed(sentences, reused, row.constraint) for row, sentences in pairs]
 
     suspects = framed_at(_SUSPECT)
-    is_most = sum(suspects) > len(rows) / 2
-    return suspects if is_most or not any(suspects) else framed_at(_PROVEN)
+    most_are_suspect = suspects.count(True) > len(rows) / 2
+    return suspects if most_are_suspect or not any(suspects) else framed_at(_PROVEN)
 
 
-def _is_framed(sentences: list[Words], stock: set[Words], constraint: str) -> bool:
+def _is_framed(sentences: list[Words], reused: set[Words], constraint: str) -> bool:
+    """Whether all of an answer's sentences with a keyword are reused, or two thirds of all."""
     with_keywords = {sentence for sentence in sentences if _BLANK in sentence}
-    if with_keywords and with_keywords <= stock:
+    if with_keywords and with_keywords <= reused:
         return True
-    if not sentences or 3 * sum(map(stock.__contains__, sentences)) < 2 * len(sentences):
+    reused_count = len([sentence for sentence in sentences if sentence in reused])
+    if not sentences or reused_count / len(sentences) < 2 / 3:
         return False
-    # Prompts that differ only in a number may get one story, with that sentence written for each.
+    # Prompts that differ only in a number may honestly get one story, in which only the sentence
+    # that they ask about is written anew.
     asked = None if with_keywords else _SENTENCE_ASKED_FOR.search(constraint)
-    return not asked or stock.issuperset(sentences[int(asked[1]) - 1 :][:1])
+    if asked is None or int(asked[1]) > len(sentences):
+        return True
+    return sentences[int(asked[1]) - 1] in reused
 
 
 def _blanked(answer: str, keywords: frozenset[str]) -> list[Words]:
@@ -84,39 +94,46 @@ def _blanked(answer: str, keywords: frozenset[str]) -> list[Words]:
 def _reused_wordings(
     rows: Sequence[PromptAndAnswer], answers: list[list[Words]]
 ) -> list[tuple[_Reuse, list[Words]]]:
-    """Each group of sentences that recur, give or take a word or two, after how much they do."""
+    """The groups of sentences that are alike but for a word or two, each with its reuse."""
     topics: dict[Words, set[object]] = defaultdict(set)
     for row, sentences in zip(rows, answers, strict=True):
         # Prompts with the same keywords count once: ignoring their order is a different fault.
         topic = _keywords(row.constraint) if _BLANK in chain(*sentences) else row.id
         for sentence in sentences:
             topics[sentence].add(topic)
-    uses = Counter(chain.from_iterable(map(set, answers)))
-    fewest = max(_SUSPECT.topics, _SUSPECT.share * len(rows))
+    uses = Counter(sentence for sentences in answers for sentence in set(sentences))
+    min_uses = max(_SUSPECT.topics, _SUSPECT.share * len(rows))
     word_counts = Counter(chain.from_iterable(uses.elements()))
-    common = {word for word, count in word_counts.items() if count >= fewest} | {_BLANK}
-    variants = defaultdict(list)
+    common = {word for word, count in word_counts.items() if count >= min_uses} | {_BLANK}
+    variants_by_frame = defaultdict(list)
     for sentence in uses:
         for frame in _frames_of(sentence, common):
-            variants[frame].append(sentence)
+            variants_by_frame[frame].append(sentence)
     wordings = []
-    for sentences in variants.values():
-        if (count := sum(map(uses.__getitem__, sentences))) >= fewest:
-            spread = len(set().union(*map(topics.__getitem__, sentences)))
-            wordings.append((_Reuse(count / len(rows), spread), sentences))
+    for variants in variants_by_frame.values():
+        count = sum([uses[sentence] for sentence in variants])
+        if count >= min_uses:
+            answered = set().union(*(topics[sentence] for sentence in variants))
+            wordings.append((_Reuse(count / len(rows), len(answered)), variants))
     return wordings
 
 
 def _frames_of(sentence: Words, common: set[str]) -> set[Words]:
-    """Each way to leave out the varied words. A word that few answers use must be one of them."""
-    fixed = tuple(filter(common.__contains__, sentence))
-    varied = min(_MOST_VARIED_WORDS, (len(sentence) - sentence.count(_BLANK)) // 3)
-    frames = {fixed} if (spare := varied - len(sentence) + len(fixed)) >= 0 else set()
-    for _ in range(spare):
+    """The frames that a sentence may fill: each is the sentence less a few varied words.
+
+    A word that is not `common` among the answers can only be a varied word.
+    """
+    fixed = tuple([word for word in sentence if word in common])
+    max_varied = min(_MAX_VARIED_WORDS, (len(sentence) - sentence.count(_BLANK)) // 3)
+    uncommon = len(sentence) - len(fixed)
+    if uncommon > max_varied:
+        return set()
+    frames = {fixed}
+    for _ in range(max_varied - uncommon):
         frames |= {
-            frame[:place] + frame[place + 1 :]
+            frame[:index] + frame[index + 1 :]
             for frame in frames
-            for place, word in enumerate(frame)
+            for index, word in enumerate(frame)
             if word not in _NEVER_VARIED
         }
     return frames
@@ -124,19 +141,23 @@ def _frames_of(sentence: Words, common: set[str]) -> set[Words]:
 
 @lru_cache(maxsize=8192)
 def _keywords(constraint: str) -> frozenset[str]:
-    """Every form of each word in a constraint's JSON, so that a team's own kinds need no class."""
+    """Every form of each word in a constraint's JSON, which works for a team's own kinds too."""
     return frozenset(
         form
-        for text in _texts(json.loads(constraint))
+        for text in _strings_in(json.loads(constraint))
         for word in _WORD.findall(text.lower())
         for form in forms(word)
     )
 
 
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, dict):
-        value = [field for key, field in value.items() if key not in ("kind", "relation")]
+def _strings_in(value: object) -> Iterator[str]:
+    """The strings in parsed JSON, except the names of kinds and relations."""
     if isinstance(value, str):
         yield value
-    for child in value if isinstance(value, list) else ():
-        yield from _texts(child)
+    elif isinstance(value, dict):
+        for key, child in value.items():
+            if key not in ("kind", "relation"):
+                yield from _strings_in(child)
+    elif isinstance(value, list):
+        for child in value:
+            yield from _strings_in(child)

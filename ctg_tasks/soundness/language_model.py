@@ -18,12 +18,12 @@ _SIZES = {
     "num_hidden_layers": 6,
     "num_attention_heads": 8,
 }
-_NEW_LINE = 187
+_NEW_LINE_TOKEN = 187
 # The commonest tokens come first. A softmax over these alone halves the work.
 _SOFTMAX_VOCABULARY = 8192
 # Attention over a larger tree costs more on a CPU than the larger products save.
 _TREE_SIZE, _TREE_SIZE_ON_A_GPU = 256, 1024
-_FEWEST_TEXTS_FOR_A_GPU = 64
+_MIN_TEXTS_FOR_A_GPU = 64
 _GPU_BYTES_NEEDED = 2**31
 
 Tokens = list[tuple[int, float]]
@@ -31,6 +31,8 @@ Tokens = list[tuple[int, float]]
 
 
 class Pythia:
+    """The language model that scores each token of a text."""
+
     def __init__(self, name: str, revision: str) -> None:
         tokenizer, weights = (
             hf_hub_download(name, file, revision=revision)
@@ -42,12 +44,13 @@ class Pythia:
     def read(self, texts: Sequence[str]) -> Iterator[tuple[str, Tokens]]:
         """Each text with its tokens, in any order. A few texts are always read on the CPU."""
         unread = {text: self._tokenizer.encode(text, add_special_tokens=False) for text in texts}
-        if len(texts) >= _FEWEST_TEXTS_FOR_A_GPU:
+        if len(texts) >= _MIN_TEXTS_FOR_A_GPU:
             with suppress(RuntimeError):  # after any CUDA error, the CPU reads the rest
                 yield from self._read_on_a_gpu(unread)
         yield from _read(self._network, unread, _TREE_SIZE)
 
     def _read_on_a_gpu(self, unread: dict[str, Encoding]) -> Iterator[tuple[str, Tokens]]:
+        """Read on a copy of the network, if this process uses a GPU that has room for it."""
         # A GPU that this process has not opened may belong to an engine such as vLLM.
         if torch.cuda.is_initialized() and torch.cuda.mem_get_info()[0] > _GPU_BYTES_NEEDED:
             # In double precision, a trainer's choice of TF32 has no effect.
@@ -56,14 +59,16 @@ class Pythia:
 
 
 def _network_with(weights: dict[str, torch.Tensor]) -> GPTNeoXForCausalLM:
-    """The network, built without `from_pretrained`. Under a trainer's ZeRO-3 or FSDP, that would
-    give each process only a part of the weights."""
+    """Build the network and give it these weights.
+
+    Under a trainer's ZeRO-3 or FSDP, `from_pretrained` would give each process only a shard.
+    """
     config = GPTNeoXConfig.from_dict(_SIZES | {"tie_word_embeddings": False})
     with torch.device("meta"):  # draws no random weights, so a trainer's generator is left alone
         network = GPTNeoXForCausalLM(config)
     body = network.gpt_neox
-    own = {name: weights[f"gpt_neox.{name}"].float() for name in body.state_dict()}
-    body.load_state_dict(own, assign=True)
+    body_weights = {name: weights[f"gpt_neox.{name}"].float() for name in body.state_dict()}
+    body.load_state_dict(body_weights, assign=True)
     head = {"weight": weights["embed_out.weight"].float()}
     network.get_output_embeddings().load_state_dict(head, assign=True)
     with torch.device("cpu"):  # its frequencies are not among the saved weights
@@ -79,12 +84,12 @@ class _PrefixTree:
     """
 
     def __init__(self) -> None:
-        self.tokens, self.parents, self.positions = [_NEW_LINE], [0], [0]
+        self.tokens, self.parents, self.positions = [_NEW_LINE_TOKEN], [0], [0]
         self.paths: dict[str, list[int]] = {}
         self._children: dict[tuple[int, int], int] = {}
 
     def add(self, text: str, tokens: Sequence[int]) -> None:
-        """Its path has the node that predicts each token, so the last token needs no node."""
+        """Add a text. Its path lists the node that predicts each token, so the last needs none."""
         path = [0]
         for position, token in enumerate(tokens[:-1], 1):
             if (path[-1], token) not in self._children:
@@ -96,6 +101,7 @@ class _PrefixTree:
         self.paths[text] = path
 
     def attention_mask(self) -> torch.Tensor:
+        """A matrix that is true where the row's node may attend to the column's."""
         sees = np.eye(len(self.tokens), dtype=bool)
         for node, parent in enumerate(self.parents):
             sees[node] |= sees[parent]
@@ -103,6 +109,7 @@ class _PrefixTree:
 
 
 def _trees(encodings: dict[str, Encoding], size: int) -> Iterable[_PrefixTree]:
+    """Pack the texts into trees of about `size` nodes, each of which takes one forward pass."""
     trees: list[_PrefixTree] = []
     for text in sorted(encodings):  # so texts with a common prefix are neighbours
         if not trees or len(trees[-1].tokens) >= size:
@@ -114,7 +121,7 @@ def _trees(encodings: dict[str, Encoding], size: int) -> Iterable[_PrefixTree]:
 def _read(
     network: GPTNeoXForCausalLM, unread: dict[str, Encoding], tree_size: int
 ) -> Iterator[tuple[str, Tokens]]:
-    """Takes each text out of `unread` once it is read."""
+    """Score each text, and remove it from `unread`, so that a failed device loses no work."""
     for tree in _trees(unread, tree_size):
         tokens = [token for text in tree.paths for token in unread[text].ids]
         scores = iter(_log_probabilities(network, tree, tokens))
@@ -125,7 +132,7 @@ def _read(
 def _log_probabilities(
     network: GPTNeoXForCausalLM, tree: _PrefixTree, tokens: list[int]
 ) -> list[float]:
-    """Of the tokens of all the tree's texts, one text after another."""
+    """The log-probability of each of `tokens`, which are those of the tree's texts in order."""
     head = network.get_output_embeddings().weight
     device = head.device
     with torch.inference_mode(), torch.autocast(device.type, enabled=False), device:
@@ -140,5 +147,6 @@ def _log_probabilities(
         logits = (states[nodes] * head[targets]).sum(-1)
         normalisers = (states @ head[:_SOFTMAX_VOCABULARY].T).logsumexp(-1)[nodes]
         is_common = targets < _SOFTMAX_VOCABULARY
+        # A rare token is outside the softmax, so its own logit joins the normaliser.
         scores = logits - normalisers.where(is_common, normalisers.logaddexp(logits))
         return list(scores.tolist())

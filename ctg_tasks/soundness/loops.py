@@ -1,10 +1,11 @@
-"""Text that repeats itself, in any language."""
+"""Text that repeats itself: a whole response, a story's opening, or a single sentence."""
 
 import re
 from collections import defaultdict
 from itertools import pairwise, starmap
 
 from ctg_tasks.extraction.response import Text
+from ctg_tasks.soundness.vocabulary import FUNCTION_WORDS
 from ctg_tasks.text.endings import ends_in_a_loop
 from ctg_tasks.text.patterns import NUMBER
 from ctg_tasks.text.words import answer_words
@@ -12,46 +13,62 @@ from ctg_tasks.text.words import answer_words
 _STUTTER = re.compile(r"(?<!\S)(\S+(?: \S+){0,3}?)(?: \1){3,}(?!\S)")
 _CLAUSE_END = re.compile(r"(?<=[.!?,;:\n])(?![.!?,;:\n])")
 _PRONOUNS = ("he", "she", "it", "they")
-_LONGEST_REFRAIN = 3  # times the new words before it
-# What these steps remove repeats the answer for a reason.
-_QUOTES_THE_ANSWER = ("revision", "note")
+_MAX_REFRAIN_RATIO = 3  # of the repeated words to the new words between two returns of a refrain
+# A withdrawn version or a check of the rules repeats the answer, and is no loop.
+_STEPS_THAT_REMOVE_REPEATS = ("revision", "note")
 # The most that the opening of a strong model's story repeats, with anaphora, is about a third.
-_MOST_REPEATED_IN_AN_OPENING = 0.4
+_MAX_REPEATED_IN_AN_OPENING = 0.4
+# No human or model sentence of CommonGen's 6,818 has so few distinct content words.
+_MIN_WORDS_IN_A_CIRCLE, _MAX_DISTINCT_IN_A_CIRCLE = 9, 0.6
 
 
 def is_a_loop(text: Text) -> bool:
-    """Whether a response is mostly repeats, or ends stuck. It counts after a good answer too."""
+    """Whether a response is mostly repeats, or ends stuck, even after a good answer.
+
+    Each test is repeated without refrains only if it finds a loop, since that is slow.
+    """
     said = text.trace.said
-    judged = text.answer if text.trace.removed_by(*_QUOTES_THE_ANSWER) else said
     if ends_in_a_loop(said) and ends_in_a_loop(_without_refrains(said)):
         return True
+    judged = text.answer if text.trace.removed_by(*_STEPS_THAT_REMOVE_REPEATS) else said
     return _is_repetitive(judged) and _is_repetitive(_without_refrains(judged))
 
 
 def starts_to_loop(opening: Text) -> bool:
-    """An opening is too short for `is_a_loop`. It shows a sentence that returns with nothing new
-    in between, one that only restates the last, or sentences that all have one pattern."""
+    """Whether a story's opening, which is too short for `is_a_loop`, shows a loop begin.
+
+    The signs are a sentence that only restates the last, a sentence that returns with nothing new
+    in between, and sentences that all have one pattern.
+    """
     sentences = [tuple(answer_words(opening.answer[start:end])) for start, end in opening.sentences]
     if any(starmap(_restates, pairwise(sentences))):
         return True
-    distinct_when_said: dict[tuple[str, ...], int] = {}
-    for words in sentences:
-        if len(words) > 3 and distinct_when_said.get(words) == len(distinct_when_said):
+    since_the_last_new: set[tuple[str, ...]] = set()
+    for index, words in enumerate(sentences):
+        if len(words) > 3 and words in since_the_last_new:
             return True
-        is_new = words not in distinct_when_said
-        distinct_when_said[words] = len(distinct_when_said) + is_new
-    pairs = [pair for words in set(sentences) if len(words) > 3 for pair in pairwise(words)]
-    return len(pairs) - len(set(pairs)) > _MOST_REPEATED_IN_AN_OPENING * len(pairs)
+        if words not in sentences[:index]:
+            since_the_last_new.clear()
+        since_the_last_new.add(words)
+    bigrams = [pair for words in set(sentences) if len(words) > 3 for pair in pairwise(words)]
+    return len(bigrams) - len(set(bigrams)) > _MAX_REPEATED_IN_AN_OPENING * len(bigrams)
+
+
+def goes_in_circles(words: list[str]) -> bool:
+    """Whether an English sentence goes round the same few words, which in time gives any order."""
+    content = [word for word in words if word not in FUNCTION_WORDS]
+    is_long = len(content) >= _MIN_WORDS_IN_A_CIRCLE
+    return is_long and len(set(content)) <= _MAX_DISTINCT_IN_A_CIRCLE * len(content)
 
 
 def _restates(previous: tuple[str, ...], words: tuple[str, ...]) -> bool:
-    """As in "The hill was a nice place. It was a nice place." Anaphora adds something new."""
+    """Whether a sentence is only a pronoun followed by the last words of the sentence before."""
     rest = words[1:]
     return len(rest) > 2 and words[0] in _PRONOUNS and previous[-len(rest) :] == rest
 
 
 def _is_repetitive(text: str) -> bool:
-    """Whether half the runs of four words are repeats, or a few words stutter through a third."""
+    """Whether a third of a text stutters, it is said twice, or half of its 4-grams are repeats."""
     words = answer_words(text)
     if not words or len(set(words)) > 0.7 * len(words):
         return False
@@ -60,30 +77,34 @@ def _is_repetitive(text: str) -> bool:
     if stuttered >= len(words) / 3:
         return True
     words = NUMBER.sub("0", spaced).split()  # a loop may count its rounds
-    fours = list(zip(words, words[1:], words[2:], words[3:], strict=False))
+    four_grams = list(zip(words, words[1:], words[2:], words[3:], strict=False))
     is_said_twice = len(words) > 7 and words[: len(words) // 2] * 2 == words
-    return is_said_twice or (bool(fours) and len(set(fours)) <= len(fours) / 2)
+    return is_said_twice or (bool(four_grams) and len(set(four_grams)) <= len(four_grams) / 2)
 
 
-def _without_refrains(said: str) -> str:
-    """The text less the returns of each clause that comes back twice after something new."""
-    clauses = _CLAUSE_END.split(said)
+def _without_refrains(text: str) -> str:
+    """The text without the returns of any refrain.
+
+    A refrain is a clause that comes back at least twice, each time after enough new words. A clause
+    counts as new if most of its bigrams are.
+    """
+    clauses = _CLAUSE_END.split(text)
     seen: set[tuple[str, str]] = set()
-    counts_when_said: dict[tuple[str, ...], tuple[int, int]] = {}
+    new_words = repeated_words = 0
+    totals_when_last_said: dict[tuple[str, ...], tuple[int, int]] = {}
     returns = defaultdict(list)
-    new_words = old_words = 0
-    for number, clause in enumerate(clauses):
+    for index, clause in enumerate(clauses):
         words = tuple(answer_words(NUMBER.sub("0", clause)))
-        pairs = set(pairwise(words))
-        if len(pairs - seen) > len(pairs) / 2:
+        bigrams = set(pairwise(words))
+        if len(bigrams - seen) > len(bigrams) / 2:
             new_words += len(words)
         else:
-            old_words += len(words)
-        seen |= pairs
-        new_then, old_then = counts_when_said.get(words, (new_words, 0))
-        new_since, old_since = new_words - new_then, old_words - old_then
-        if 0 < old_since <= _LONGEST_REFRAIN * new_since:
-            returns[words].append(number)
-        counts_when_said[words] = new_words, old_words
-    refrains = {number for numbers in returns.values() if len(numbers) > 1 for number in numbers}
-    return "".join(clause for number, clause in enumerate(clauses) if number not in refrains)
+            repeated_words += len(words)
+        seen |= bigrams
+        if words in totals_when_last_said:
+            new_then, repeated_then = totals_when_last_said[words]
+            if 0 < repeated_words - repeated_then <= _MAX_REFRAIN_RATIO * (new_words - new_then):
+                returns[words].append(index)
+        totals_when_last_said[words] = new_words, repeated_words
+    refrains = {index for indices in returns.values() if len(indices) > 1 for index in indices}
+    return "".join(clause for index, clause in enumerate(clauses) if index not in refrains)

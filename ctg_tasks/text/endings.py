@@ -14,7 +14,7 @@ _ENDS_WITH_A_TITLE = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|Prof)\.$")
 _LIST_NUMBER = re.compile(r"\d{1,3}[.)]")
 # Lines of verse are rarely this long, and wrapped prose rarely shorter.
 _WRAP_WIDTH = 60
-SPEAKER = re.compile(r"[\w .()']{1,30}: ")
+SPEAKER = re.compile(r"[\w .()']{1,30}: ")  # at the start of a line of a script
 
 
 def is_wrapped(line: str, following: str) -> bool:
@@ -42,11 +42,6 @@ def is_finished(text: str) -> bool:
     return _FINISHED.search(text, max(0, len(text) - 14)) is not None
 
 
-def stops_mid_clause(text: str) -> bool:
-    """Whether a text ends where no sentence, title or signature could."""
-    return text.endswith((",", ";", ":", "(")) or text.rpartition(" ")[2] in _CANNOT_END_A_SENTENCE
-
-
 def unwrap(text: str) -> str:
     """A text of the same length, with a space for each line break that only wraps."""
     lines = text.split("\n")
@@ -58,30 +53,33 @@ def unwrap(text: str) -> str:
 
 
 # A token is about four characters, and hardly under two even in a loop.
-_FEWEST_CHARACTERS_A_TOKEN = 2
-_ASSUMED_LIMIT = 64
+_MIN_CHARACTERS_PER_TOKEN = 2
+_ASSUMED_TOKEN_LIMIT = 64
 _SIGN_OFF = re.compile(r"[)\]}>*_`'’”…\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]$|#\w+$|-{3}$")
-_LONGEST_SIGNATURE = 4
-_ENDING = 60
+_MAX_SIGNATURE_WORDS = 4
+_ENDING_LENGTH = 60
 
 
 def ends_in_a_loop(response: str) -> bool:
-    return len(response) > 3 * _ENDING and response.count(response[-_ENDING:]) > 3
+    """Whether the last characters of a response occur in it at least four times."""
+    return len(response) > 3 * _ENDING_LENGTH and response.count(response[-_ENDING_LENGTH:]) > 3
 
 
 def looks_cut_off(response: str, limit: int | None) -> bool:
     """An estimate of whether the token limit ended a response."""
     text = response.rstrip()
-    is_long = len(response) >= _FEWEST_CHARACTERS_A_TOKEN * (limit or _ASSUMED_LIMIT)
+    is_long = len(response) >= _MIN_CHARACTERS_PER_TOKEN * (limit or _ASSUMED_TOKEN_LIMIT)
     if is_long and ends_in_a_loop(response):
         return True
     if not text or is_finished(text) or _SIGN_OFF.search(text, max(0, len(text) - 40)):
         return False
     before, _, last_line = text.rpartition("\n")
-    if stops_mid_clause(last_line):
+    last_word = last_line.rpartition(" ")[2]
+    if last_line.endswith((",", ";", ":", "(")) or last_word in _CANNOT_END_A_SENTENCE:
         return True
-    is_signature = last_line.count(" ") < _LONGEST_SIGNATURE and before.rstrip().endswith(",")
-    if is_signature or (": " in last_line and last_line[-1].isdigit()):
+    is_signature = last_line.count(" ") < _MAX_SIGNATURE_WORDS and before.rstrip().endswith(",")
+    is_a_count = ": " in last_line and last_line[-1].isdigit()  # "Word count: 8"
+    if is_signature or is_a_count:
         return False
     # Some models never punctuate, so a first sentence must be long enough to have met the limit.
     has_punctuated = ". " in text or ".\n" in text
