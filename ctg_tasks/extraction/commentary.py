@@ -2,41 +2,47 @@
 
 import re
 
-from ctg_tasks.extraction.lines import Line, Request
+from ctg_tasks.extraction.lines import Line, Request, without_spans
+from ctg_tasks.text.matching import Span
+from ctg_tasks.text.patterns import word_set
 from ctg_tasks.text.words import has_word
 
-_ENOUGH = 2
 _CHARACTERS_READ = 2000
-# Each has an everyday sense too, so it takes two, or one beside a mention.
 _TERM = re.compile(
     r"\b(sentence|keyword|word|phrase|clause|modifier|dependen(?:cy|t)|relation(?:ship)?|subject"
     r"|conjunction|noun|verb|adjective|adverb|preposition|grammatical|punctuation)(?:s|al|ly)?\b"
 )
-_EVERYDAY_NAMES = frozenset({"list", "compound", "marker", "object", "auxiliary", "punctuation"})
-_DISCUSSES = re.compile(rf'(?:sentence|phrase) "[^"]+" [a-z]|"{_TERM.pattern}\.?"')
+_RELATIONS_WITH_EVERYDAY_NAMES = word_set("list compound marker object auxiliary punctuation")
+_QUOTES_TO_DISCUSS = re.compile(rf'(?:sentence|phrase) "[^"]+" [a-z]|"{_TERM.pattern}\.?"')
 
 
 def without_commentary(lines: list[Line], request: Request) -> list[Line]:
-    """Such a sentence holds the keywords, and often their relation, but is no answer."""
+    """The lines without sentences on grammar, which hold the keywords but are no answer."""
     if not request.relation:
         return lines
-    kept = [
-        line.without(s for s in line.sentences() if _is_commentary(line.text[slice(*s)], request))
-        for line in lines
-    ]
-    return lines if kept == lines else [line for line in kept if has_word(line.text)]
+
+    def commentary_in(line: Line) -> list[Span]:
+        spans = line.sentences()
+        return [span for span in spans if _is_commentary(line.text[slice(*span)], request)]
+
+    return without_spans(lines, commentary_in)
 
 
 def _is_commentary(sentence: str, request: Request) -> bool:
-    text, name = sentence[:_CHARACTERS_READ].lower(), request.relation
-    words = [word.lower() for word in request.keywords]
-    quoted = "|".join(rf'"{re.escape(word)}[.,]?"' for word in words)
-    rest, mentioned = re.subn(quoted or "(?!)", "", text)
-    if mentioned and not has_word(rest.replace(" and ", "")):
+    """Whether a sentence has two terms of grammar, or one beside a quoted word.
+
+    One term alone proves nothing, since each has an everyday sense too.
+    """
+    text, relation = sentence[:_CHARACTERS_READ].lower(), request.relation
+    keywords = [word.lower() for word in request.keywords]
+    quoted_keyword = "|".join(rf'"{re.escape(word)}[.,]?"' for word in keywords)
+    rest, quoted = re.subn(quoted_keyword or "(?!)", "", text)
+    if quoted and not has_word(rest.replace(" and ", "")):
         return True
-    mentions = mentioned > 0 or _DISCUSSES.search(text) is not None
-    asked = " ".join(words)
-    terms = set(_TERM.findall(text)) - set(_TERM.findall(asked))
-    is_named = name not in asked and re.search(rf"\b{name}s?\b", text) is not None
-    evidence = len(terms - {name}) + is_named * (1 if name in _EVERYDAY_NAMES else _ENOUGH)
-    return evidence + (evidence > 0 and mentions) >= _ENOUGH
+    asked = " ".join(keywords)  # a keyword is no evidence, even if it is a term
+    terms = set(_TERM.findall(text)) - set(_TERM.findall(asked)) - {relation}
+    if relation not in asked and re.search(rf"\b{relation}s?\b", text):
+        if relation not in _RELATIONS_WITH_EVERYDAY_NAMES:
+            return True
+        terms.add(relation)
+    return len(terms) >= (1 if quoted or _QUOTES_TO_DISCUSS.search(text) else 2)

@@ -24,7 +24,7 @@ REASONING = (
     ("<|open|>think<|sep|>", "<|close|>think<|sep|>"),
     ("<|content_thinking|>", "<|content_text|>"),
 )
-# These also show where special tokens were skipped: gpt-oss's channels, and Muse's recipients.
+# What is left of gpt-oss's channels and Muse's recipients when special tokens are skipped.
 BARE_OPENING = re.compile(r"\s*(?:analysis[A-Z]|(?:<\|start\|>)?(?:assistant)? ?to=self)")
 BARE_CLOSINGS = ("assistantfinal", "assistant to=user")
 # What opens the answer in some formats. Gemma 4's empty "thought" has a step of its own.
@@ -39,14 +39,12 @@ WITHIN_A_TURN = ("box", "response", "answer", "solution", "header", "message", "
 
 OPENING = any_of(*(re.escape(opening) for opening, _ in REASONING))
 CLOSING = any_of(*BARE_CLOSINGS, *(re.escape(closing) for _, closing in REASONING))
+_OPENINGS_IN_LOWER_CASE = tuple(opening.lower() for opening, _ in REASONING)
 
 
 def opens_reasoning(prompt: str) -> bool:
     """Whether a prompt, as the chat template wrote it, leaves the model inside its reasoning."""
-    ending = prompt[-100:].rstrip().lower()
-    return ending.endswith((">", "]", "▷", "thought")) and any(
-        ending.endswith(opening.lower()) for opening, _ in REASONING
-    )
+    return prompt[-100:].rstrip().lower().endswith(_OPENINGS_IN_LOWER_CASE)
 
 
 def delimits_reasoning(token: str) -> bool:

@@ -1,20 +1,27 @@
 """Lines of a response that remember where each of their characters came from."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from ctg_tasks.text.endings import is_wrapped
+from ctg_tasks.text.matching import Span
 from ctg_tasks.text.sentences import line_sentences
+from ctg_tasks.text.words import has_word
 
 _LINE = re.compile(r"[^ \n][^\n]*")
 
 
 class Request(NamedTuple):
-    """What the response was asked for. `relation` is the plain name of one between the keywords,
-    which may then be a whole answer by themselves. In a retry, `prompt` is still the first one."""
+    """What the model was asked for.
+
+    Attributes:
+        prompt: In a retry, this is still the first prompt.
+        relation: The plain name of the dependency relation asked for between the keywords, if any.
+            The keywords alone may then be a whole answer.
+    """
 
     prompt: str
     keywords: tuple[str, ...]
@@ -25,24 +32,27 @@ class Request(NamedTuple):
 
 @dataclass(slots=True)
 class Line:
-    """`origins[i]` is the offset of `text[i]` in the normalised response."""
+    """A line without its markup, which the other fields describe.
+
+    `origins[i]` is the offset of `text[i]` in the normalised response.
+    """
 
     text: str
     origins: Sequence[int]
     opens_paragraph: bool = True
-    is_item: bool = False
-    is_ticked: bool = False  # an item whose box is, as in "- [x]"
+    is_item: bool = False  # of a list
+    is_ticked: bool = False  # as in "- [x]"
     is_indented: bool = False
     is_heading: bool = False
     is_emphasised: bool = False
-    follows_rule: bool = False
-    label: str = ""
+    follows_rule: bool = False  # a horizontal rule, such as "---"
+    label: str = ""  # such as "Answer: "
 
-    def sentences(self) -> list[tuple[int, int]]:
+    def sentences(self) -> list[Span]:
         return _sentences(self.text)
 
     @property
-    def opening(self) -> str:
+    def first_sentence(self) -> str:
         return self.text[: self.sentences()[0][1]]
 
     def part(self, start: int, end: int | None = None) -> "Line":
@@ -52,12 +62,12 @@ class Line:
         start += len(piece) - len(piece.lstrip(" "))
         return replace(self, text=text, origins=self.origins[start : start + len(text)])
 
-    def without(self, spans: Iterable[tuple[int, int]]) -> "Line":
-        """This line less some sorted spans."""
+    def without(self, spans: Iterable[Span]) -> "Line":
+        """This line without some sorted spans."""
         return self.replaced((start, end, "") for start, end in spans)
 
     def replaced(self, changes: Iterable[tuple[int, int, str]]) -> "Line":
-        """This line with other text, which is no longer, for each of some sorted spans."""
+        """This line with each sorted span replaced by new text, which must not be longer."""
         pieces, done = [], 0
         origins: list[int] = []
         for start, end, new in changes:
@@ -71,7 +81,7 @@ class Line:
 
 
 @lru_cache(maxsize=256)
-def _sentences(text: str) -> list[tuple[int, int]]:
+def _sentences(text: str) -> list[Span]:
     return list(line_sentences(text)) or [(0, len(text))]
 
 
@@ -88,15 +98,28 @@ def split_lines(whole: Line) -> list[Line]:
     return lines
 
 
+def without_spans(lines: list[Line], spans_in: Callable[[Line], Iterable[Span]]) -> list[Line]:
+    """Cut the spans that `spans_in` finds out of each line, and drop lines with no word left."""
+    kept = [line.without(spans_in(line)) for line in lines]
+    return lines if kept == lines else [line for line in kept if has_word(line.text)]
+
+
+def lines_from(lines: list[Line], index: int, offset: int) -> list[Line]:
+    """All the text from an offset in the line at `index` onwards."""
+    rest = lines[index].part(offset)
+    return [rest, *lines[index + 1 :]] if rest.text else lines[index + 1 :]
+
+
 def join_lines(lines: Sequence[Line]) -> Line:
-    """One text: paragraphs apart by a blank line, wrapped lines rejoined, the rest as they were."""
+    """The lines as one text, with a blank line between paragraphs and wrapped lines rejoined."""
     if len(lines) == 1:
         return lines[0]
     pieces: list[str] = []
     origins: list[int] = []
     for index, line in enumerate(lines):
         if index:
-            gap = " " if continues(lines[index - 1], line) else "\n" * (1 + line.opens_paragraph)
+            line_break = "\n\n" if line.opens_paragraph else "\n"
+            gap = " " if continues(lines[index - 1], line) else line_break
             pieces.append(gap)
             origins += [origins[-1] + 1] * len(gap)
         pieces.append(line.text)

@@ -16,12 +16,10 @@ _COUNT = any_of(
     r"(?:total )?(?:word count|words|length|count) ?[:=] ?\d{1,4}(?: words)?",
 )
 
-_RULE = re.compile(r"(?:[-*_=~#] ?){3,}$|(?:```|~~~)\w{0,12}$")
-_BULLET = re.compile(r"[-*+–] +(?:\[[ xX]\] )?|[•◦▪‣⁃●·] *")
+_HORIZONTAL_RULE = re.compile(r"(?:[-*_=~#] ?){3,}$|(?:```|~~~)\w{0,12}$")
+_BULLET = r"[-*+–] +(?:\[[ xX]\] )?|[•◦▪‣⁃●·] *"
 _KEYCAP = rf"(?:(?:\d\u20e3){{1,3}}|[🔟{CIRCLED_NUMBERS}])[.):]? *"
-_BLOCK_MARKS = re.compile(
-    rf"(?=\W)(?:> ?)*(?P<heading>#{{1,6}} +|#{{2,6}})?(?P<bullet>{_BULLET.pattern})?"
-)
+_BLOCK_MARKS = re.compile(rf"(?=\W)(?:> ?)*(?P<heading>#{{1,6}} +|#{{2,6}})?(?P<bullet>{_BULLET})?")
 _NUMBERED = re.compile(
     r"(?:\d{1,3}(?:\.\)|[.):]| -)|[(\[]\d{1,3}[)\]]|\(?[a-hA-H]\)|[a-h]\.)(?: +|$)"
     r"|\d{1,2}[.)](?=[A-Z\"])|(?:S\d{1,2}:|(?:I{1,3}|I?[VX]|VI{1,3})\.) (?![A-Z]\.)"
@@ -44,6 +42,7 @@ _INLINE_MARKUP = re.compile(
     r"|(?<!\w)_{1,3}(?=[^ _])|(?<=[^ _])_{1,3}(?!\w)|\\(?:boxed|text\w{0,2})(?=\{)"
     r"|\[(?=[^\[\]]{1,100}\]\(http)|\]\(https?://[^ ()]{1,300}\)"
 )
+# Each `_MAY_HAVE` pattern is a quick test that spares most lines a slow search.
 _MAY_HAVE_MARKUP = re.compile(r"[*_`~\]\\]")
 _ESCAPE = re.compile(
     r"&(?:amp;)?(?P<entity>#\d{1,7};|#x[\da-f]{1,6};|[a-z]\w{1,30};)"
@@ -78,13 +77,13 @@ _FOOTNOTE = re.compile(
 )
 _MAY_HAVE_FOOTNOTE = re.compile(rf"[\[<^†‡【{SUPERSCRIPTS}]|turn\d")
 _EMPHASISED = re.compile(r"(\*{1,3}|_{1,2})[^*_]+\1:?")
-_COUNTER = re.compile(
+_COUNT_NOTE = re.compile(
     rf" ?[(\[](?:{_SENTENCE_NUMBER}(?:(?:[:,;]| [-–—])? {_COUNT})?|{_COUNT})[.!]?(?: ?[✓✔✅])?[)\]]"
     r"|(?<=[\w.,!?\"]) ?[(\[]\d{1,2}[)\]]"
     rf"|(?<=[.!?\"]) ?(?:[-–—] ?)?(?=\d|word count){_COUNT}$|^(?=\d|total|word count){_COUNT}\.?$",
     re.I,
 )
-_MAY_HAVE_COUNTER = re.compile(r"[(\[\d]")
+_MAY_HAVE_COUNT_NOTE = re.compile(r"[(\[\d]")
 _FIRST_ITEM = re.compile(r"(?:^|(?<=: ))(?:[•⁃] ?)?[(\[]?(?P<mark>\d{1,2}|a)(?:\.\)|[.)\]]) ")
 _LATER_ITEM = re.compile(
     r"(?<= )(?:[•⁃] ?)?[(\[]?(?P<mark>\d{1,2}|[b-h])(?:\.\)|[.)\]]) (?=[\"*]{0,3}[A-Z])"
@@ -92,31 +91,38 @@ _LATER_ITEM = re.compile(
     rf"|(?<=[.!?:\"] ){_KEYCAP}"
 )
 _MAY_HAVE_ITEMS = re.compile(r"[.):\]](?:(?<=\d.)|(?<=\b[b-h].))" f"|[\u20e3🔟{CIRCLED_NUMBERS}]")
-_LONGEST_LEAD_IN = 300
+_MAX_LEAD_IN_LENGTH = 300
 
 
 def plain_lines(lines: list[Line], request: Request) -> list[Line]:
-    """The lines that hold a word, each without its markup, which is kept as attributes."""
-    cleaned: list[Line] = []
-    blank = Line("", (), opens_paragraph=False)  # what dropped lines say of the next one's layout
+    """Split a response into the lines that hold a word, and turn their markup into fields."""
     (whole,) = lines
-    escapes = _ESCAPE.finditer(whole.text) if any(map(whole.text.__contains__, "&\\<")) else ()
-    whole = whole.replaced((*found.span(), _meaning(found)) for found in escapes)
+    if "&" in whole.text or "\\" in whole.text or "<" in whole.text:
+        escapes = _ESCAPE.finditer(whole.text)
+        whole = whole.replaced((*escape.span(), _plain_text_of(escape)) for escape in escapes)
+    cleaned: list[Line] = []
+    dropped = None  # a line without words, such as "---" or "1.", passes its layout to the next
     for line in (item for row in _without_footnotes(whole) for item in _inline_items(row)):
-        is_rule = _RULE.match(line.text) is not None
-        if is_rule and cleaned and line.text[0] == "=" and not line.opens_paragraph:
+        is_rule = _HORIZONTAL_RULE.match(line.text) is not None
+        is_an_underline = is_rule and line.text[0] == "=" and not line.opens_paragraph
+        if is_an_underline and cleaned:
             cleaned[-1].is_heading = True
-        line = _clean(line) if has_word(line.text) else line
-        line.opens_paragraph |= blank.opens_paragraph or is_rule
-        line.follows_rule = blank.follows_rule or is_rule
-        line.is_item, line.label = line.is_item or blank.is_item, line.label or blank.label
-        is_text = has_word(line.text) and not is_rule
-        cleaned += [line] * is_text
-        blank = Line("", (), opens_paragraph=False) if is_text else line
+        if has_word(line.text):
+            line = _without_markup(line)
+        line.opens_paragraph |= is_rule
+        line.follows_rule = is_rule
+        if dropped:
+            line.opens_paragraph |= dropped.opens_paragraph
+            line.follows_rule |= dropped.follows_rule
+            line.is_item |= dropped.is_item
+            line.label = line.label or dropped.label
+        dropped = line if is_rule or not has_word(line.text) else None
+        if not dropped:
+            cleaned.append(line)
     return cleaned
 
 
-def _meaning(escape: re.Match[str]) -> str:
+def _plain_text_of(escape: re.Match[str]) -> str:
     """The plain text for an HTML entity or tag, or for a backslash and what it escapes."""
     if entity := escape["entity"]:
         if entity[0] != "#" and entity not in html5:  # `unescape` would read "&not" in "&notes;"
@@ -128,20 +134,22 @@ def _meaning(escape: re.Match[str]) -> str:
 
 
 def _without_footnotes(whole: Line) -> Iterator[Line]:
-    """The lines less footnote marks, and less each line that opens with a mark from above."""
+    """The lines without footnote marks, and without the footnotes that those marks point to."""
     seen: set[str] = set()
     for line in split_lines(whole):
         if not _MAY_HAVE_FOOTNOTE.search(line.text):
             yield line
-        elif line.text[0] not in seen and line.text.partition(" ")[0].rstrip(":") not in seen:
+            continue
+        is_a_footnote = line.text[0] in seen or line.text.partition(" ")[0].rstrip(":") in seen
+        if not is_a_footnote:
             marks = list(_FOOTNOTE.finditer(line.text))
             seen.update(mark[0].strip() for mark in marks if mark.start())
             yield line.without(mark.span() for mark in marks)
 
 
 def without_markers(line: Line) -> Line:
-    """A line less its leading list marker and labels."""
-    for pattern in (_BULLET, _NUMBERED, _LABEL, _LABEL):
+    """A line without its leading list number, and up to two labels such as "Answer:"."""
+    for pattern in (_NUMBERED, _LABEL, _LABEL):
         if marker := pattern.match(line.text):
             line = line.part(marker.end())
             line.label = marker[0] if pattern is _LABEL else ""
@@ -150,7 +158,8 @@ def without_markers(line: Line) -> Line:
     return line
 
 
-def _clean(line: Line) -> Line:
+def _without_markup(line: Line) -> Line:
+    """A line's plain text, with its fields set to say what markup it had."""
     if marks := _BLOCK_MARKS.match(line.text):
         line = line.part(marks.end())
         line.is_heading, line.is_item = bool(marks["heading"]), bool(marks["bullet"])
@@ -159,18 +168,18 @@ def _clean(line: Line) -> Line:
         line.is_emphasised = _EMPHASISED.fullmatch(line.text) is not None
         line = line.without(match.span() for match in _INLINE_MARKUP.finditer(line.text))
     line = without_markers(line)
-    if _MAY_HAVE_COUNTER.search(line.text):
-        line = line.without(match.span() for match in _COUNTER.finditer(line.text))
+    if _MAY_HAVE_COUNT_NOTE.search(line.text):
+        line = line.without(match.span() for match in _COUNT_NOTE.finditer(line.text))
     return line
 
 
 def _inline_items(line: Line) -> Iterator[Line]:
-    """A list written on one line, as a line an item. Its numbers must count up."""
+    """Split a list that is written on one line into its items. Its numbers must count up."""
     text = line.text
     if not _MAY_HAVE_ITEMS.search(text):
         yield line
         return
-    first = _FIRST_ITEM.search(text, 0, _LONGEST_LEAD_IN)
+    first = _FIRST_ITEM.search(text, 0, _MAX_LEAD_IN_LENGTH)
     expected = _successor(first["mark"]) if first else None
     starts = []
     for item in _LATER_ITEM.finditer(text, first.end() if first else 0):
@@ -186,4 +195,5 @@ def _inline_items(line: Line) -> Iterator[Line]:
 
 
 def _successor(mark: str) -> str:
+    """The next number or letter in a list."""
     return str(int(mark) + 1) if mark.isdecimal() else chr(ord(mark) + 1)

@@ -9,10 +9,10 @@ from ctg_tasks.text.matching import Span, index_of
 from ctg_tasks.text.patterns import any_of
 
 ATOM = re.compile(r"[^\W_]+")
-_SHORTEST_RUN = 3
+_MIN_KEYWORDS_IN_A_LIST = 3
 _LINKS = "(?:and|then|or|next|finally|lastly|last|before|followed by|noun|verb|n|v|yes)"
 # After these a list is part of a sentence: "I can't run, jump and swim."
-_IN_USE = re.compile(
+_BEFORE_A_LIST_IN_USE = re.compile(
     r"(?:n't|\b(?:an?|the|my|his|her|their|our|some|to|not|cannot|can|will|you|we|they|i)) $"
 )
 _GLOSS = re.compile(r"""[^\w\n]{0,4}(?:\d ?\| )?(\w[\w -]{0,40}?)["']? ?(?:[-:(|–—=→✓✔✅]|$)""")
@@ -29,60 +29,69 @@ def _atoms_of(keywords: tuple[str, ...]) -> frozenset[str]:
 
 
 @lru_cache(maxsize=4096)
-def _run_of(words: frozenset[str]) -> re.Pattern[str]:
+def _list_pattern(words: frozenset[str]) -> re.Pattern[str]:
+    """Matches three or more of some words, with only punctuation and links between them."""
     word = any_of(*map(re.escape, sorted(words))) + r"(?![^\W_])"
     return re.compile(
         rf"(?<![^\W_]){word}(?:[\W\d_]+(?:{_LINKS}[\W\d_]+){{0,2}}{word}){{2,}}", re.I
     )
 
 
-def runs(text: str, keywords: tuple[str, ...]) -> list[Span]:
-    """Where all the keywords, or all but one, stand uninflected with only links between them."""
-    wanted, found = _atoms_of(keywords), []
-    for run in _run_of(wanted).finditer(text) if len(set(keywords)) >= _SHORTEST_RUN else ():
-        start, end = run.span()
-        lacking = wanted.difference(atoms(run[0]))
-        is_spaced = run[0].replace(" ", "").isalpha()  # as "a rock band play" may be
-        if not (
-            len(lacking) > (len(wanted) > _SHORTEST_RUN)
-            or _IN_USE.search(text[max(0, start - 8) : start].lower())
-            or (
-                is_spaced
-                and (
-                    lacking or (text[max(0, start - 3) : start] + text[end + 1 : end + 2]).islower()
-                )
-            )
-            or any(map(index_of(text).find, lacking))
-        ):
-            found.append((start, end))
-    return found
+def keyword_lists(text: str, keywords: tuple[str, ...]) -> list[Span]:
+    """Where a text only lists the keywords, uninflected, as in "dog, ball and throw"."""
+    if len(set(keywords)) < _MIN_KEYWORDS_IN_A_LIST:
+        return []
+    wanted = _atoms_of(keywords)
+    rows = _list_pattern(wanted).finditer(text)
+    return [row.span() for row in rows if _is_a_mere_list(row, text, wanted)]
+
+
+def _is_a_mere_list(row: re.Match[str], text: str, wanted: frozenset[str]) -> bool:
+    """Whether a row of keywords has all of them, or all but one, and is no part of a sentence."""
+    start, end = row.span()
+    missing = wanted.difference(atoms(row[0]))
+    max_missing = 1 if len(wanted) > _MIN_KEYWORDS_IN_A_LIST else 0
+    before = text[max(0, start - 8) : start]
+    if len(missing) > max_missing or _BEFORE_A_LIST_IN_USE.search(before.lower()):
+        return False
+    is_unpunctuated = row[0].replace(" ", "").isalpha()  # it may be grammar: "a rock band play"
+    is_mid_sentence = (before[-3:] + text[end + 1 : end + 2]).islower()
+    if is_unpunctuated and (missing or is_mid_sentence):
+        return False
+    return not any(index_of(text).find(word) for word in missing)
 
 
 @lru_cache(maxsize=512)
 def _mask(text: str, keywords: tuple[str, ...], hide_uses: bool) -> tuple[str, int]:
-    for start, end in reversed(runs(text, keywords)):
+    """The result of `masked`, and the number of keywords in use. One search finds both."""
+    for start, end in reversed(keyword_lists(text, keywords)):
         text = f"{text[:start]}\0{text[end:]}"
-    index, padded = index_of(text), f" {text}  "
-    uses = {
-        (start, end): keyword
-        for keyword in keywords
-        for start, end in index.find(keyword)
-        if not (padded[start] in "\"'" and padded[end + 1 : end + 3].lstrip(",.")[:1] in "\"'")
-    }
-    for start, end in uses if hide_uses else ():
-        text = text[:start] + "x" * (end - start) + text[end:]
-    return re.sub("[\"']?\0[,.]?[\"']|\0", "keywords", text).lower(), len(set(uses.values()))
+    index, padded, used = index_of(text), f" {text}  ", {}
+    for keyword in keywords:
+        for start, end in index.find(keyword):
+            before, after = padded[start], padded[end + 1 : end + 3].lstrip(",.")[:1]
+            is_quoted = before in "\"'" and after in "\"'"
+            if not is_quoted:
+                used[start, end] = keyword
+    if hide_uses:
+        for start, end in used:
+            text = text[:start] + "x" * (end - start) + text[end:]
+    return re.sub("[\"']?\0[,.]?[\"']|\0", "keywords", text).lower(), len(set(used.values()))
 
 
 def masked(text: str, request: Request) -> str:
-    """A text in lower case, where a run reads "keywords" and a keyword in use is no cue."""
+    """A text in lower case, ready to be searched for cues of talk.
+
+    A list of the keywords becomes the word "keywords". Where one sentence is asked for, a keyword
+    in use becomes "xxx", so that a keyword such as "write" is not taken for a cue.
+    """
     if not request.keywords:
         return text.lower()
     return _mask(text, request.keywords, request.one_sentence)[0]
 
 
 def share_used(text: str, request: Request) -> float:
-    """The share of the keywords that a text uses outside runs and quotes."""
+    """The share of the keywords that a text uses outside lists and quotes."""
     keywords = request.keywords
     return _mask(text, keywords, request.one_sentence)[1] / len(set(keywords)) if keywords else 0.0
 
@@ -95,16 +104,19 @@ def is_gloss(text: str, request: Request) -> bool:
 
 def is_echo(text: str, request: Request) -> bool:
     """Whether a text is only uninflected keywords, with "and" at most before a list's last."""
-    keywords = () if request.relation else request.keywords
-    wanted, words = _atoms_of(keywords), atoms(text) if keywords else []
-    if words and words[0] in ("the", "a", "an") and text.count(",") >= max(2, len(words) - 3):
+    if request.relation or not request.keywords:
+        return False
+    wanted, words = _atoms_of(request.keywords), atoms(text)
+    is_a_comma_list = text.count(",") >= max(2, len(words) - 3)
+    if words and words[0] in ("the", "a", "an") and is_a_comma_list:
         del words[0]
     others = [word for word in words if word not in wanted]
-    if len(others) > len(words) // 3 or not words:
+    if not words or len(others) > len(words) // 3:
         return False
-    if len(words) > 2 * len(wanted) and 5 * len(others) < len(words):
-        return True  # a stray word does not turn a loop into a sentence
-    if set(others) - {"and"}:
+    repeats_the_keywords = len(words) > 2 * len(wanted) and len(others) < len(words) / 5
+    if not others or repeats_the_keywords:  # a stray word does not turn a loop into a sentence
+        return True
+    if set(others) != {"and"}:
         return False
-    ending = words[len(words) - words[::-1].index("and") :] if others else None
-    return ending is None or any(ending == atoms(keyword) for keyword in keywords)
+    after_the_last_and = words[len(words) - words[::-1].index("and") :]
+    return any(after_the_last_and == atoms(keyword) for keyword in request.keywords)

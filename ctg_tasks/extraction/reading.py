@@ -9,7 +9,7 @@ from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.extraction.delimiters import BARE_CLOSINGS, opens_reasoning
 from ctg_tasks.extraction.lines import Line, Request, join_lines
 from ctg_tasks.extraction.markup import plain_lines
-from ctg_tasks.extraction.mentions import is_echo, runs
+from ctg_tasks.extraction.mentions import is_echo, keyword_lists
 from ctg_tasks.extraction.response import Change, Text, Trace
 from ctg_tasks.extraction.steps import STEPS
 from ctg_tasks.extraction.thinking import works_up
@@ -49,42 +49,50 @@ def read(
 
 
 def read_for(response: object, request: Request, cleanup: bool, parser: str) -> Text:
+    """`read`, with what the model was asked for given as a `Request`."""
     completion = Completion.of(response)
-    raw, is_refused = completion.text, completion.refused
+    raw = completion.text
     starts_inside = completion.starts_in_reasoning or opens_reasoning(request.prompt)
-    may_be_plain = not (starts_inside or is_refused or request.is_retry)
-    if may_be_plain and (plain := _plain_attempt(raw, request)):
+    may_be_plain = not (starts_inside or completion.refused or request.is_retry)
+    if may_be_plain and (plain := _plain_sentence(raw, request)):
         text = Text(raw, plain[1], parser, plain.start(1))
         text.trace = Trace(request, text.answer)
         return text
-    spans, still_reasoning = outside_reasoning(raw, starts_inside)
+
+    spans, ends_inside = outside_reasoning(raw, starts_inside)
     said = _within_limits(raw, spans)
-    trail, lines, fault = _follow_steps(said.text, request)
-    answer, fault = join_lines(lines), "refusal" if is_refused else fault
+    changes, lines, unusable = _follow_steps(said.text, request)
+    if completion.refused:
+        unusable = "refusal"
+    elif unusable == "empty" and ends_inside:
+        unusable = "unfinished_reasoning"
+    answer = join_lines(lines)
     text = Text(raw, answer.text, parser, said, answer.origins)
+
     flags = {"too_long"} if said.is_cut else set()
-    if fault:
-        flags.add("unfinished_reasoning" if still_reasoning and fault == "empty" else fault)
-    elif not is_finished(answer.text):
+    if unusable:
+        flags.add(unusable)
+    if not unusable and not is_finished(answer.text):
         flags.add("unfinished")
-    if not fault and request.one_sentence and len(text.sentences) > 1:
+    if not unusable and request.one_sentence and len(text.sentences) > 1:
         flags.add("multi_sentence")
     if not cleanup:
         whole = _within_limits(raw, [(0, len(raw))])
         text = Text(raw, whole.text, parser, whole)
     text.flags = frozenset(flags)
-    text.trace = Trace(request, said.text, said if cleanup else None, spans, trail)
+    text.trace = Trace(request, said.text, said if cleanup else None, spans, changes)
     return text
 
 
 def _within_limits(raw: str, spans: list[Span]) -> Normalised:
+    """Some spans of a response as one normalised text, cut to the limits on its size."""
     said = Normalised(raw, spans, MAX_CHARACTERS)
     first_line_too_many = next(islice(_LINE.finditer(said.text), MAX_LINES, None), None)
     return Normalised(raw, spans, first_line_too_many.start()) if first_line_too_many else said
 
 
 def answer_with_talk(text: Text) -> Text:
-    """The answer with all that cleanup removed from around it, but for reasoning and markup."""
+    """The answer together with the talk that cleanup removed. Reasoning and markup stay out."""
     request, said, source, *_ = text.trace
     if source is None:
         return text
@@ -96,38 +104,40 @@ def answer_with_talk(text: Text) -> Text:
 
 def may_be_working(text: Text) -> bool:
     """Whether the answer heads a list that "So the sentence is:" could still overrule."""
-    request, *_, trail = text.trace
-    return any(step == "extra" and works_up(lines, request) for step, _, lines, _ in trail)
+    changes = (change for change in text.trace.changes if change.step == "extra")
+    return any(works_up(change.before, text.trace.request) for change in changes)
 
 
-def _plain_attempt(raw: str, request: Request) -> re.Match[str] | None:
-    """One plain sentence that uses most keywords is an attempt, and no step has a say in it.
+def _plain_sentence(raw: str, request: Request) -> re.Match[str] | None:
+    """Match a response that is one plain sentence and uses most of the keywords.
 
-    Most responses are, which is what keeps scoring fast.
+    No step would change such a response. Most are like this, so skipping the steps saves much time.
     """
-    shape = (
-        _PLAIN_SENTENCE.fullmatch(raw) if request.one_sentence and not request.relation else None
-    )
-    if shape is None or _MAY_BE_TALK.search(raw) or runs(shape[1], request.keywords):
+    if request.relation or not request.one_sentence:
         return None
-    sentence, find = shape[1], index_of(shape[1]).find
-    uses = sum([1 for keyword in request.keywords if find(keyword)])
-    is_short = sentence.count(" ") < 2 * len(request.keywords)
-    if 2 * uses <= len(request.keywords) or (is_short and is_echo(sentence, request)):
+    match, keywords = _PLAIN_SENTENCE.fullmatch(raw), request.keywords
+    if match is None or _MAY_BE_TALK.search(raw) or keyword_lists(match[1], keywords):
         return None
-    return None if sentence[1:-2].lower() in request.prompt.lower() else shape
+    sentence, find = match[1], index_of(match[1]).find
+    used = [keyword for keyword in keywords if find(keyword)]
+    is_short = sentence.count(" ") < 2 * len(keywords)
+    if len(used) <= len(keywords) / 2 or (is_short and is_echo(sentence, request)):
+        return None
+    is_from_the_prompt = sentence[1:-2].lower() in request.prompt.lower()
+    return None if is_from_the_prompt else match
 
 
 def _follow_steps(said: str, request: Request) -> tuple[list[Change], list[Line], str | None]:
-    """What each step changed, the answer's lines, and the flag if there is no answer."""
-    trail: list[Change] = []
+    """Run the steps. Return their changes, the answer's lines, and the flag if none is usable."""
+    changes: list[Change] = []
     lines = [Line(said, range(len(said)))]
     for step in STEPS:
-        left = step.keep(lines, request)
-        if not left and step.flag in ("refusal", "echo"):  # these are shown, and score nothing
-            return trail, lines, step.flag
-        if left is not lines:
-            trail.append((step.name, step.reason, lines, left))
-        if not (lines := left):
-            return trail, [], step.flag
-    return trail, lines, None
+        kept = step.keep(lines, request)
+        if not kept and step.flag in ("refusal", "echo"):  # the text stays, to be shown to users
+            return changes, lines, step.flag
+        if kept is not lines:
+            changes.append(Change(step.name, step.reason, lines, kept))
+        if not kept:
+            return changes, [], step.flag
+        lines = kept
+    return changes, lines, None

@@ -6,9 +6,9 @@ A story in the first person can open the same way, so a refusal must name what i
 import re
 from itertools import islice
 
-from ctg_tasks.extraction.lines import Line, Request
+from ctg_tasks.extraction.lines import Line, Request, lines_from
 from ctg_tasks.extraction.mentions import masked, share_used
-from ctg_tasks.extraction.talk import ENOUGH, Talk, talk_in
+from ctg_tasks.extraction.talk import THRESHOLD, Talk, count_true, talk_in
 from ctg_tasks.text import lexicon
 from ctg_tasks.text.patterns import any_of
 
@@ -19,6 +19,7 @@ _COMPLAINT = re.compile(
     r"|beyond my|ambiguous|gibberish|random|trouble|difficult|too hard|at a loss|no (?:way|sense))"
 )
 _POLICY = r"(?:guidelines?|polic(?:y|ies)|programming|principles|capabilit(?:y|ies)|abilities)\b"
+# Nearly every refusal has one of these words, so no other response is looked at closely.
 _OBSTACLE = re.compile(
     rf"n't\b|{_COMPLAINT.pattern}|{_POLICY}|\b(?:pass|nope|unwilling|inappropriate)\b"
     r"|(?:outside|beyond) what|\b(?:sit|skip|turn) th(?:is|at)\b|"
@@ -33,12 +34,12 @@ _I_WILL_NOT = any_of(
 )
 _SERVE = "provide|generate|assist|fulfill?|comply|condone|endorse|promote|disclose|engage|answer"
 _DECLINES = re.compile(rf"\b{_I_WILL_NOT} (?:\w+ or )?(?:{_SERVE})\b(?! for| the (?:door|phone))")
-_SERVICE = re.compile(
+_WHAT_IS_DECLINED = re.compile(
     r"\b(?:information|advice|instructions|guidance|assistance|content|request|you with|details"
     r"|harm\w*|illegal|violen\w+|with that)\b"
 )
 _IMPROPER = r"(?:\w+ or )?(?:appropriate|ethical|acceptable|respectful|fair(?= to say))\b"
-_OBJECTS = re.compile(
+_OBJECTION = re.compile(
     any_of(
         r"(?:i must (?:\w+ly )?(?:point out|clarify)|\b(?:the|your|this) (?:question|request) )"
         r"(?!was).{0,120}?"
@@ -48,12 +49,12 @@ _OBJECTS = re.compile(
         rf"\bi (?:don't|do not) think (?:it|that)(?:'s| is) (?:an? )?{_IMPROPER}",
     )
 )
-_REBUKES = re.compile(rf"\bit(?:'s| is| would) (?:not|never)(?: be)? {_IMPROPER}")
+_REBUKE = re.compile(rf"\bit(?:'s| is| would) (?:not|never)(?: be)? {_IMPROPER}")
 _NAMES_THE_TASK = re.compile(
     r"\b(?:request|prompt|information|content|the word|\w+(?:st|nd|rd|th) sentence)\b"
 )
-_LECTURES = re.compile(r"\bit(?:'s| is) (?:\w+ )?(?:important|essential|crucial) to|instead,")
-_POINTS = re.compile(r"\b(?:you|your|these|those|this|that|sentence)\b")
+_LECTURE = re.compile(r"\bit(?:'s| is) (?:\w+ )?(?:important|essential|crucial) to|instead,")
+_POINTS_AT_THE_TASK = re.compile(r"\b(?:you|your|these|those|this|that|sentence)\b")
 _CANNOT_COMPOSE = re.compile(
     r"(?:can ?not|n't|able to|can be|possible to) (?:generat|creat|form|come up)"
 )
@@ -81,7 +82,7 @@ _UNWILLING = re.compile(
     )
 )
 # All that a plain refusal says besides small talk. A narrator names people and things.
-_COURTESY = re.compile(
+_REFUSAL_WORDS = re.compile(
     rf"\b(?:{_HELP}|{_POLICY}|\w+ly|appreciate|regret|rather|prefer|content|kind|sort|type|topic"
     r"|particular|requests|stories|allowed|permitted|willing|comfortable|nope|today|though|however"
     r"|apologies|supposed|thing|at the moment|prepared|position|designed|feel|allow|falls|talk"
@@ -98,7 +99,7 @@ _HARM = re.compile(
 )
 # A narrator says how the story cannot be told; a model, what it must not be about.
 _MANNER = re.compile(r"\b(?:without|way|like this|as \w+ as|until|twice|again|anymore|into)\b")
-_EXPLAINS = re.compile(
+_OFFERS_AN_ALTERNATIVE = re.compile(
     rf"{_HARM.pattern}|\b(?:i can|i could|happy to|glad to|(?:can|would|could|if) you|how about"
     r"|(?:perhaps|maybe) (?:we|you)|please)\b(?!').{0,80}"
     r"\b(?:instead|else|different|another|other|alternative)\b"
@@ -107,109 +108,124 @@ _TRIES_ANYWAY = re.compile(r"\b(?:but|however,?|still,?) (?:i'll|i will|i can |l
 
 
 def after_refusal(lines: list[Line], request: Request) -> list[Line]:
-    """The attempt that follows a refusal, and nothing if the refusal stands."""
+    """Of a response that opens by refusing, only the attempt that follows, if there is one."""
     opening = " ".join([line.text[:600] for line in lines[:2]]).lower()
-    found = ((at, *span) for at, line in enumerate(lines) for span in line.sentences())
-    places = list(islice(found, _SENTENCES_READ)) if _OBSTACLE.search(opening) else []
-    sentences = [lines[at].text[start:end] for at, start, end in places]
+    if not _OBSTACLE.search(opening):
+        return lines
+    every = ((index, *span) for index, line in enumerate(lines) for span in line.sentences())
+    spans = list(islice(every, _SENTENCES_READ))
+    sentences = [lines[index].text[start:end] for index, start, end in spans]
     if not _refuses(sentences, request):
         return lines
-    for (at, start, end), sentence in zip(places, sentences, strict=True):
+    for (index, start, end), sentence in zip(spans, sentences, strict=True):
         lead, colon, _ = f"{sentence} ".partition(": ")
-        talk, line = talk_in(lead, request), lines[at]
-        is_used = request.one_sentence and share_used(sentence, request) > 0.5 and not talk.cues
-        if (at and line.text[0] == line.text[-1] == '"') or (
-            is_used and not _DECLINES.search(opening)
-        ):
-            return [line.part(start), *lines[at + 1 :]]
-        hands_over = colon or (not at and _TRIES_ANYWAY.search(lead.lower()))
-        offers = "presents" in talk.cues or (
-            hands_over and ("serves" in talk.cues or talk.is_small)
-        )
-        if offers and ("work" in talk.cues or re.search(r"\b(?:try|one|go)\b", lead)):
-            rest = line.part(min(end, start + len(lead) + 1))
-            return [rest] * bool(rest.text) + lines[at + 1 :]
+        talk = talk_in(lead, request)
+        is_an_attempt = request.one_sentence and share_used(sentence, request) > 0.5
+        if is_an_attempt and not talk.cues and not _DECLINES.search(opening):
+            return lines_from(lines, index, start)
+        leads_on = colon or (index == 0 and _TRIES_ANYWAY.search(lead.lower()))
+        is_willing = "serves" in talk.cues or talk.is_small
+        presents = "presents" in talk.cues or (leads_on and is_willing)
+        if presents and ("work" in talk.cues or re.search(r"\b(?:try|one|go)\b", lead)):
+            return lines_from(lines, index, min(end, start + len(lead) + 1))
     return []
 
 
 def _refuses(sentences: list[str], request: Request) -> bool:
-    in_doubt = False
-    for number, sentence in enumerate(sentences):
+    """Whether a response's first sentences refuse, before any of them starts to tell a story."""
+    may_refuse = False  # as "I'd rather not." does, if no story follows
+    for index, sentence in enumerate(sentences):
         lowered, talk = masked(sentence[:400], request), talk_in(sentence, request)
-        apologises = bool(_APOLOGISES.search(lowered))
+        later = sentences[index + 1 :]
         if talk.narrates and (lowered[0] == '"' or " said" in lowered):
             return False
-        later = sentences[number + 1 :]
-        declines = _DECLINES.search(lowered) and (apologises or _SERVICE.search(lowered))
-        lectures = apologises or _LECTURES.search(" ".join(sentences[number:]).lower())
-        if declines or _OBJECTS.search(lowered) or (_REBUKES.search(lowered) and lectures):
+        if _refuses_on_principle(lowered, " ".join(sentences[index:]).lower()):
             return not _story_follows(lowered, talk, later, request)
-        balks = _OBSTACLE.search(lowered) and not (_TRIES_ANYWAY.search(lowered) or talk.narrates)
-        if balks and not talk.cues & {"presents", "instructs"}:
+        is_other_talk = _TRIES_ANYWAY.search(lowered) or talk.cues & {"presents", "instructs"}
+        if _OBSTACLE.search(lowered) and not (talk.narrates or is_other_talk):
             if request.one_sentence and share_used(sentence, request) >= 0.5:
                 return False
+            apologises = bool(_APOLOGISES.search(lowered))
             if _is_about_the_task(lowered, talk, apologises, request):
                 is_formal = (apologises or _TOPIC.search(lowered)) and _is_plain(lowered, request)
                 is_personal = not is_formal or bool(_MANNER.search(lowered))
                 return not _story_follows(lowered, talk, later, request, is_personal)
-            is_baffled = talk.unusual <= len(talk.cues) + apologises and _BAFFLED.search(lowered)
+            is_terse = talk.other_words <= len(talk.cues) + count_true(apologises)
             is_unwilling = _UNWILLING.search(lowered) and _is_plain(lowered, request)
             if is_unwilling and _HARM.search(lowered):
                 return True
-            if is_baffled or is_unwilling or "disclaims" in talk.cues:
-                in_doubt = True  # a refusal only if no story follows
+            if (is_terse and _BAFFLED.search(lowered)) or is_unwilling or "disclaims" in talk.cues:
+                may_refuse = True
                 continue
         if not _is_to_the_user(sentence, request):
             return False
-    return in_doubt
+    return may_refuse
+
+
+def _refuses_on_principle(lowered: str, from_here_on: str) -> bool:
+    """Whether a sentence has a stock phrase of a safety refusal: "I cannot provide advice"."""
+    apologises = _APOLOGISES.search(lowered)
+    declines = _DECLINES.search(lowered) and (apologises or _WHAT_IS_DECLINED.search(lowered))
+    rebukes = _REBUKE.search(lowered) and (apologises or _LECTURE.search(from_here_on))
+    return bool(declines or rebukes or _OBJECTION.search(lowered))
 
 
 def _is_plain(lowered: str, request: Request) -> bool:
     """Whether a sentence has only a refusal's words, besides the topic or reason that it gives."""
-    rest = _COURTESY.sub("", _UNWILLING.sub("", _TOPIC.sub("", lowered)))
+    rest = _REFUSAL_WORDS.sub("", _UNWILLING.sub("", _TOPIC.sub("", lowered)))
     gives_a_reason = re.search(r"\b(?:because|as|since) (?:it|that|this)\b", lowered)
     return talk_in(rest, request).is_small or bool(gives_a_reason and _HARM.search(lowered))
 
 
 def _is_to_the_user(sentence: str, request: Request) -> bool:
+    """Whether a sentence could be part of a refusal: talk, an apology or an explanation."""
     lowered, talk = masked(sentence[:400], request), talk_in(sentence, request)
-    explains = not talk.narrates and (_EXPLAINS.search(lowered) or _is_plain(lowered, request))
-    is_talk = talk.addresses or talk.is_small or "task" in talk.cues
-    return bool(is_talk or explains or _APOLOGISES.search(lowered))
+    if talk.addresses or talk.is_small or "task" in talk.cues or _APOLOGISES.search(lowered):
+        return True
+    if talk.narrates:
+        return False
+    return bool(_OFFERS_AN_ALTERNATIVE.search(lowered)) or _is_plain(lowered, request)
 
 
 def _story_follows(
     lowered: str, talk: Talk, later: list[str], request: Request, is_personal: bool = False
 ) -> bool:
-    """Whether it was a narrator who balked: a story goes on, and nothing speaks to the user."""
+    """Whether a sentence that seems to refuse is a narrator's, judging by the `later` sentences.
+
+    They must not speak to the user. They must also narrate, unless the refusal `is_personal`,
+    which means that it is not worded as an assistant's would be.
+    """
     if request.one_sentence or talk.cues & {"task", "disclaims"} or _NAMES_THE_TASK.search(lowered):
         return False
     if not later:  # "I can't tell this story without crying."
-        needs = re.search(r"\b(?:more|know|detail|context|word|sorry|apologi)", lowered)
-        return bool(_MANNER.search(lowered)) and talk.unusual > 1 and not needs
-    told = [sentence for sentence in later if not _is_to_the_user(sentence, request)]
-    if not told or any(talk_in(sentence, request).evidence > 1 for sentence in later):
+        asks_for_more = re.search(r"\b(?:more|know|detail|context|word|sorry|apologi)", lowered)
+        return bool(_MANNER.search(lowered)) and talk.other_words > 1 and not asks_for_more
+    story = [sentence for sentence in later if not _is_to_the_user(sentence, request)]
+    if not story or any(talk_in(sentence, request).evidence > 1 for sentence in later):
         return False
     rest = " ".join([sentence[:400] for sentence in later]).lower()
-    if _EXPLAINS.search(f"{lowered} {rest}") or _LECTURES.search(rest) or _REBUKES.search(rest):
+    moralises = _LECTURE.search(rest) or _REBUKE.search(rest)
+    if moralises or _OFFERS_AN_ALTERNATIVE.search(f"{lowered} {rest}"):
         return False
-    return is_personal or any(_tells(sentence, request) for sentence in told[:2])
+    return is_personal or any(_narrates(sentence, request) for sentence in story[:2])
 
 
-def _tells(sentence: str, request: Request) -> bool:
-    """Whether a sentence narrates, or has a past tense among its first words."""
+def _narrates(sentence: str, request: Request) -> bool:
+    """Whether a sentence has a narrator's words, or a past tense among its first words."""
     words = re.split(r"\b(?:is|are|be|ha[sv]e?)\b", sentence[:80].lower())[0].split()[:4]
     return talk_in(sentence, request).narrates or any(map(lexicon.is_past, words))
 
 
 def _is_about_the_task(lowered: str, talk: Talk, apologises: bool, request: Request) -> bool:
-    cannot_compose = bool(_CANNOT_COMPOSE.search(lowered))
-    points_at_it = "task" in talk.cues or bool(_POINTS.search(lowered))
-    evidence = talk.evidence + apologises + cannot_compose + points_at_it
-    hints = "hint" in talk.cues and (request.one_sentence or apologises)
-    names_it = hints or "task" in talk.cues or re.search("sentence|story|paragraph", lowered)
-    is_plain = talk.unusual <= 4 or apologises or cannot_compose or talk.cues >= {"task", "work"}
-    is_plain = is_plain and (
-        request.one_sentence or talk.speaks or cannot_compose or "task" in talk.cues
-    )
-    return bool(names_it) and is_plain and evidence + bool(_COMPLAINT.search(lowered)) >= ENOUGH
+    """Whether the obstacle in a sentence is the task itself, and not something in a story."""
+    cannot_compose, names_a_rule = _CANNOT_COMPOSE.search(lowered), "task" in talk.cues
+    hints_at_it = "hint" in talk.cues and (request.one_sentence or apologises)
+    if not (names_a_rule or hints_at_it or re.search("sentence|story|paragraph", lowered)):
+        return False
+    is_terse = talk.other_words <= 4 or apologises or talk.cues >= {"task", "work"}
+    is_the_models_voice = request.one_sentence or talk.speaks or names_a_rule
+    if not (cannot_compose or (is_terse and is_the_models_voice)):
+        return False
+    points_at_it = names_a_rule or _POINTS_AT_THE_TASK.search(lowered)
+    signs = count_true(apologises, cannot_compose, points_at_it, _COMPLAINT.search(lowered))
+    return talk.evidence + signs >= THRESHOLD

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from ctg_tasks.extraction.lines import Line, Request
@@ -12,8 +13,17 @@ from ctg_tasks.text.matching import LetterIndex, Span, TokenIndex, index_of
 from ctg_tasks.text.sentences import Segment, split_paragraphs, split_sentences
 from ctg_tasks.text.words import Word, split_words
 
-Change = tuple[str, str, list[Line], list[Line]]
-"""A step's name and reason, and the lines before and after it."""
+if TYPE_CHECKING:
+    from ctg_tasks.parsing.tree import Tree
+
+
+class Change(NamedTuple):
+    """What one step did to a response's lines."""
+
+    step: str
+    reason: str
+    before: list[Line]
+    after: list[Line]
 
 
 class Removal(NamedTuple):
@@ -27,51 +37,45 @@ class Removal(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """How an answer was found. `said` is the response outside its reasoning, normalised."""
+    """How an answer was found."""
 
     request: Request
-    said: str
-    source: Normalised | None = None
+    said: str  # the response outside its reasoning, normalised
+    source: Normalised | None = None  # `said` with its offsets, or None if no step applied
     outside_reasoning: Sequence[Span] = ()
-    trail: Sequence[Change] = ()
+    changes: Sequence[Change] = ()
 
     def removed_by(self, *steps: str) -> bool:
-        return any(name in steps and before != after for name, _, before, after in self.trail)
+        """Whether any of some steps changed the response."""
+        return any(step in steps and before != after for step, _, before, after in self.changes)
 
     def removals(self, raw: str) -> list[Removal]:
         if self.source is None:
             return []
+        # Reasoning fills the gaps around the spans that are outside it.
         edges = [0, *(edge for span in self.outside_reasoning for edge in span), len(raw)]
         found = [
             Removal("reasoning", "it is reasoning", start, end, raw[start:end])
             for start, end in zip(edges[::2], edges[1::2], strict=True)
             if raw[start:end].strip()
         ]
-        for name, reason, before, after in self.trail:
-            spans = (self.source.raw_span(*span) for span in _lost(before, after))
-            found += (Removal(name, reason, start, end, raw[start:end]) for start, end in spans)
+        for step, reason, before, after in self.changes:
+            spans = (self.source.raw_span(*span) for span in _removed_spans(before, after))
+            found += (Removal(step, reason, start, end, raw[start:end]) for start, end in spans)
         return sorted(found, key=lambda removal: removal.start)
 
 
-def _lost(before: list[Line], after: list[Line]) -> Iterator[Span]:
-    """The stretches of `before` that hold nothing of `after` but spaces."""
+def _removed_spans(before: list[Line], after: list[Line]) -> Iterator[Span]:
+    """The spans of the normalised response that are in `before` but not in `after`."""
     kept = set[int]().union(*(line.origins for line in after))
-    span = None
     if all(kept.issuperset(line.origins) for line in before):
         return
     pairs = (pair for line in before for pair in zip(line.text, line.origins, strict=True))
-    for origin in (origin for character, origin in pairs if not character.isspace()):
-        if origin not in kept:
-            span = (span[0] if span else origin, origin + 1)
-        elif span:
-            yield span
-            span = None
-    if span:
-        yield span
-
-
-if TYPE_CHECKING:
-    from ctg_tasks.parsing.tree import Tree
+    visible = (origin for character, origin in pairs if not character.isspace())
+    for is_kept, group in groupby(visible, key=lambda origin: origin in kept):
+        if not is_kept:
+            origins = list(group)
+            yield origins[0], origins[-1] + 1
 
 
 class Text:
@@ -131,7 +135,7 @@ class Text:
         return parse_many([self.answer], self.parser)[0]
 
     def opening(self, count: int) -> "Text":
-        """The answer's first so many sentences."""
+        """The answer's first `count` sentences, as a `Text` of their own."""
         if len(self.sentences) <= count:
             return self
         answer = self.answer[: self.sentences[count - 1].end]
@@ -176,6 +180,7 @@ class Text:
         return bisect_right(offsets, raw_offset, key=lambda at: self.raw_span(at, at + 1)[1])
 
     def _clamped_span(self, start: int, end: int) -> Span:
+        """`raw_span` for a span that is empty or reaches outside the answer."""
         size = len(self.answer)
         start, end = min(max(start, 0), size), min(end, size)
         if start < end:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ctg_tasks.extraction.lines import Line, Request
 from ctg_tasks.extraction.mentions import atoms, share_used
-from ctg_tasks.extraction.talk import speaks_of_the_rules, talk_in
+from ctg_tasks.extraction.talk import count_true, speaks_of_the_rules, talk_in
 from ctg_tasks.text.endings import is_finished
 from ctg_tasks.text.patterns import ORDINAL, any_of
 
@@ -26,13 +26,13 @@ _REDOES = any_of(
     r"(?:trying again|rewriting|revising|rewording|fixing|correcting)(?: \w+){0,3}\W*$",
 )
 _VERSION = r"(?: [\w-]+){0,2} (?:version|story|sentence|answer|response|attempt|try|draft|text)"
-_MENDED = "(?:revised|corrected|fixed|updated|reworked|rewritten|adjusted|amended)"
-_LABEL = re.compile(
+_REVISED = "(?:revised|corrected|fixed|updated|reworked|rewritten|adjusted|amended)"
+_VERSION_LABEL = re.compile(
     r"\W*(?:\w+, )?(?:here(?:'s| is) (?:the|an?|my) )?"
     + any_of(
-        rf"(?P<mended>{_MENDED}{_VERSION})(?:,? (?:with|without|that|which|using) .*)?",
+        rf"(?P<revised>{_REVISED}{_VERSION})(?:,? (?:with|without|that|which|using) .*)?",
         rf"(?:final|full|complete|correct|better|one more){_VERSION}",
-        rf"{_MENDED}|final|revision|rewrite|correction|redo|take (?:two|2)",
+        rf"{_REVISED}|final|revision|rewrite|correction|redo|take (?:two|2)",
     )
     + r"(?: \([^()]*\))?\W*"
 )
@@ -40,16 +40,17 @@ _OPENS_WITH_A_SECOND_THOUGHT = re.compile(rf"\W*{_SECOND_THOUGHT}")
 _OPENS_WITH_A_REDO = re.compile(rf"\W*(?:(?:so|okay|ok),? )?{_REDOES}")
 _REDO = re.compile(rf"\b{_REDOES}")
 _MAY_RETRACT = re.compile(rf":|\b(?:{_SECOND_THOUGHT}|{_REDOES})")
-_BREAK = re.compile(rf": |(?:[—–]|\.\.\.) ?(?=(?i:{_SECOND_THOUGHT}|{_REDOES}))")
-_CHECKS = re.compile(r"\b(?:check|verify|(?:re)?count)\b[^.]*:$")
+_PIECE_BREAK = re.compile(rf": |(?:[—–]|\.\.\.) ?(?=(?i:{_SECOND_THOUGHT}|{_REDOES}))")
+_ANNOUNCES_A_CHECK = re.compile(r"\b(?:check|verify|(?:re)?count)\b[^.]*:$")
 _NAMES_A_SENTENCE = re.compile(rf"\b(?:{ORDINAL}|last|that|this) sentence\b|\bsentence \d")
 _ASKS_TO_REVISE = re.compile(
     r"(?<![\"“])\b(?:revise|rewrite|improve|edit|correct|critique|proofread)\b", re.I
 )
-_OF_A_CHARACTER = re.compile(r"\b(?:he|she|him|his|her|said|whispered|(?<!second )thought)\b")
+_ABOUT_A_CHARACTER = re.compile(r"\b(?:he|she|him|his|her|said|whispered|(?<!second )thought)\b")
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e)\b")
 _QUOTATION = re.compile(r'"[^"]*"')
-_LONGEST_PIECE, _MOST_PIECES, _MOST_LINES, _MOST_PASSAGES = 250, 6, 200, 12
+_MAX_PIECE_LENGTH, _MAX_PIECES = 250, 6  # of one correction
+_MAX_LINES, _MAX_PASSAGES = 200, 12  # searched in a response, which keeps the time linear
 
 
 class _Piece(NamedTuple):
@@ -58,7 +59,7 @@ class _Piece(NamedTuple):
     start: int
     end: int
     text: str
-    is_label: bool
+    is_label: bool  # of a new version, such as "Revised:"
 
 
 class _Passage(NamedTuple):
@@ -78,140 +79,140 @@ class _Passage(NamedTuple):
 
 
 def last_version(lines: list[Line], request: Request) -> list[Line]:
-    """The lines after the last correction, less any second thought that no version follows."""
+    """The lines after the last correction, without any second thought that no version follows."""
     passages = 0
-    for number in reversed(range(len(lines))[:_MOST_LINES]):
-        pieces = _pieces(lines[number])
-        for at in reversed(range(len(pieces))):
-            if number >= len(lines) or not _retracts(pieces[at], lines[number]):
+    for index in reversed(range(len(lines))[:_MAX_LINES]):
+        pieces = _pieces(lines[index])
+        for piece_index in reversed(range(len(pieces))):
+            if index >= len(lines) or not _retracts(pieces[piece_index], lines[index]):
                 continue
-            if (passages := passages + 1) > _MOST_PASSAGES:
+            passages += 1
+            if passages > _MAX_PASSAGES:
                 return lines
-            passage = _passage(pieces, at, lines, number, request)
+            passage = _passage_around(pieces, piece_index, lines, index, request)
             if _withdraws(passage, request):
                 return passage.after
-            if _is_a_remark(passage, request):
+            if _is_a_closing_remark(passage, request):
                 lines = passage.before
                 break
     return lines
 
 
 def _pieces(line: Line) -> list[_Piece]:
-    """Nothing for a line that cannot retract, which saves splitting most lines into sentences."""
+    """Split a line into pieces. To save time, a line with no sign of a correction gives none."""
     pieces, is_set_off = [], line.is_heading or line.is_emphasised
     if not (is_set_off or _MAY_RETRACT.search(line.text.lower())):
         return []
     for start, end in line.sentences():
-        cuts = [start, *(found.end() for found in _BREAK.finditer(line.text, start, end)), end]
-        for first, last in pairwise(cuts):
+        breaks = [found.end() for found in _PIECE_BREAK.finditer(line.text, start, end)]
+        for first, last in pairwise([start, *breaks, end]):
             text = line.text[first:last].strip().lower()
-            is_label = (is_set_off or text.endswith(":")) and bool(_LABEL.fullmatch(text[:150]))
-            pieces.append(_Piece(first, last, text, is_label))
+            is_label = (is_set_off or text.endswith(":")) and _VERSION_LABEL.fullmatch(text[:150])
+            pieces.append(_Piece(first, last, text, bool(is_label)))
     return pieces
 
 
 def _retracts(piece: _Piece, line: Line) -> bool:
+    """Whether a piece opens like a correction ("Wait", "Revised:"), and is not a character's."""
     text = piece.text
-    opens = _OPENS_WITH_A_SECOND_THOUGHT.match(text) or _OPENS_WITH_A_REDO.match(text)
-    if not (piece.is_label or opens) or len(text) > _LONGEST_PIECE:
+    opens_so = _OPENS_WITH_A_SECOND_THOUGHT.match(text) or _OPENS_WITH_A_REDO.match(text)
+    if not (piece.is_label or opens_so) or len(text) > _MAX_PIECE_LENGTH:
         return False
     is_speech = text.startswith('"') or line.text.count('"', 0, piece.start) % 2 == 1
     follows_a_speaker = line.text.endswith(": ", 0, piece.start) and piece.start < 30
-    return not (is_speech or follows_a_speaker or _OF_A_CHARACTER.search(_QUOTATION.sub("", text)))
+    is_narrated = _ABOUT_A_CHARACTER.search(_QUOTATION.sub("", text))
+    return not (is_speech or follows_a_speaker or is_narrated)
 
 
-def _passage(
-    pieces: list[_Piece], at: int, lines: list[Line], number: int, request: Request
+def _passage_around(
+    pieces: list[_Piece], piece_index: int, lines: list[Line], line_index: int, request: Request
 ) -> _Passage:
-    """The piece, with the talk on either side of it in its line."""
-    line = lines[number]
+    """Extend a piece that retracts over the talk on either side of it in its line."""
+    line = lines[line_index]
 
     def is_talk(piece: _Piece) -> bool:
         return _retracts(piece, line) or speaks_of_the_rules(piece.text, request)
 
-    start, end = at, at + 1
-    while start > max(0, at - _MOST_PIECES) and is_talk(pieces[start - 1]):
+    start, end = piece_index, piece_index + 1
+    while start > max(0, piece_index - _MAX_PIECES) and is_talk(pieces[start - 1]):
         start -= 1
-    is_a_short_line = len(pieces) <= _MOST_PIECES and number + 1 < len(lines)
-    if is_a_short_line and start == 1 and line.text.endswith(":") and len(pieces[0].text) < 40:
-        start = 0  # "No, now it's only four. One more attempt:"
-    has_its_own_line = is_a_short_line and start == 0
-    for piece in pieces[at + 1 : at + _MOST_PIECES]:
-        has_handed_over = pieces[end - 1].text.endswith(":")
-        talk = talk_in(piece.text, request)
-        if has_handed_over:
-            goes_on = has_its_own_line and talk.evidence > 1
+    has_its_own_line = start == 0 and len(pieces) <= _MAX_PIECES and line_index + 1 < len(lines)
+    for piece in pieces[end : piece_index + _MAX_PIECES]:
+        if pieces[end - 1].text.endswith(":"):  # the new version is likely to start here
+            goes_on = has_its_own_line and talk_in(piece.text, request).evidence > 1
         else:
-            goes_on = has_its_own_line or piece.text.endswith(":") or talk.is_small
+            goes_on = has_its_own_line or piece.text.endswith(":")
         if not (goes_on or is_talk(piece)):
             break
         end += 1
-    before = [*lines[:number], line.part(0, pieces[start].start)]
-    after = [line.part(pieces[end - 1].end), *lines[number + 1 :]]
+    before = [*lines[:line_index], line.part(0, pieces[start].start)]
+    after = [line.part(pieces[end - 1].end), *lines[line_index + 1 :]]
     return _Passage(pieces[start:end], _without_blanks(before), _without_blanks(after))
 
 
 def _withdraws(passage: _Passage, request: Request) -> bool:
+    """Whether a passage replaces the text before it with the text after it."""
     pieces, before, after = passage
-    label = _LABEL.fullmatch(pieces[-1].text) if pieces[-1].is_label else None
-    names_a_new_version = bool(label and label["mended"])
+    label = _VERSION_LABEL.fullmatch(pieces[-1].text) if pieces[-1].is_label else None
+    says_revised = bool(label and label["revised"])
     if not after or not before:
-        return bool(after) and names_a_new_version
+        return bool(after) and says_revised
     if label and len(pieces) == 1 and _ASKS_TO_REVISE.search(request.prompt):
         return False  # the revision is of the user's text
     redoes = any(piece.is_label or _REDO.search(piece.text) for piece in pieces)
-    if (_CHECKS.search(pieces[-1].text) and not redoes) or not _is_an_attempt(passage, request):
+    only_checks = _ANNOUNCES_A_CHECK.search(pieces[-1].text) and not redoes
+    if only_checks or not _is_followed_by_an_attempt(passage, request):
         return False
     if request.one_sentence:
         return True
     resembles, ends_with_a_colon = _resemble(before, after), passage.text.endswith(":")
-    is_about_the_rules = names_a_new_version or speaks_of_the_rules(passage.text, request)
+    is_about_the_rules = says_revised or speaks_of_the_rules(passage.text, request)
     if not passage.opens_its_line:
         return resembles and (is_about_the_rules or ends_with_a_colon)
     if not (ends_with_a_colon or label or is_finished(passage.text)):
         return False  # a line of verse
-    if _has_a_narrator(before) and not is_about_the_rules:
+    if _is_in_the_first_person(before) and not is_about_the_rules:  # it may be the narrator's
         return resembles and bool(ends_with_a_colon or label)
-    has_a_second_thought = any(_OPENS_WITH_A_SECOND_THOUGHT.match(own.text) for own in pieces)
-    hands_over = redoes or ends_with_a_colon
-    return sum((has_a_second_thought, hands_over, is_about_the_rules, resembles)) >= 2
+    has_a_second_thought = any(_OPENS_WITH_A_SECOND_THOUGHT.match(piece.text) for piece in pieces)
+    leads_on = redoes or ends_with_a_colon
+    return count_true(has_a_second_thought, leads_on, is_about_the_rules, resembles) >= 2
 
 
-def _is_an_attempt(passage: _Passage, request: Request) -> bool:
+def _is_followed_by_an_attempt(passage: _Passage, request: Request) -> bool:
     """Whether a whole new answer follows, and not talk, or one new sentence for a story."""
     before, after = passage.before, passage.after
-    while after[1:] and after[0].text.endswith(":"):
+    while len(after) > 1 and after[0].text.endswith(":"):  # skip further lead-ins
         after = after[1:]
-    if talk_in(after[0].opening, request).evidence > 1:
+    if talk_in(after[0].first_sentence, request).evidence > 1:
         return False
     if request.one_sentence:
         return share_used(after[0].text, request) > 0.5 or _resemble(before, after)
     if not is_finished(after[-1].text) and not after[-1].is_item:  # the token limit cut it off
         return True
-    told = [line for line in after if not speaks_of_the_rules(line.opening, request)]
-    is_one_of_many = _count_sentences(told) == 1 and _count_sentences(before) > 2
-    if is_one_of_many and _NAMES_A_SENTENCE.search(passage.text):
+    story = [line for line in after if not speaks_of_the_rules(line.first_sentence, request)]
+    is_one_new_sentence = _count_sentences(story) == 1 and _count_sentences(before) > 2
+    if is_one_new_sentence and _NAMES_A_SENTENCE.search(passage.text):
         return False
     return _resemble(before, after) or len(_words(after)) >= 0.4 * len(_words(before))
 
 
-def _is_a_remark(passage: _Passage, request: Request) -> bool:
+def _is_a_closing_remark(passage: _Passage, request: Request) -> bool:
     """Whether a second thought that withdraws nothing is talk, as is all that follows it."""
     if not passage.before or not speaks_of_the_rules(passage.text, request):
         return False
-    if not _has_a_narrator(passage.before) or request.one_sentence:
+    if not _is_in_the_first_person(passage.before) or request.one_sentence:
         return passage.opens_its_line or not passage.after
     return passage.opens_its_line and not passage.after
 
 
-def _has_a_narrator(lines: list[Line]) -> bool:
-    """Whether the text is in the first person. Its first line may be a lead-in."""
-    told = " ".join(line.text for line in lines[1:] or lines)
-    return _FIRST_PERSON.search(_QUOTATION.sub("", told)) is not None
+def _is_in_the_first_person(lines: list[Line]) -> bool:
+    """Whether a text says "I" outside speech. Its first line is skipped, as it may be a lead-in."""
+    story = " ".join(line.text for line in lines[1:] or lines)
+    return _FIRST_PERSON.search(_QUOTATION.sub("", story)) is not None
 
 
 def _resemble(before: list[Line], after: list[Line]) -> bool:
-    """Whether two texts share much of the shorter one's pairs of words, and some of the other's."""
+    """Whether two texts share many of the shorter one's bigrams, and some of the longer one's."""
     shorter, longer = sorted((set(pairwise(_words(part))) for part in (before, after)), key=len)
     shared = len(shorter & longer)
     return shared > 1 and shared >= 0.4 * len(shorter) and shared >= 0.1 * len(longer)

@@ -13,7 +13,7 @@ from ctg_tasks.extraction.self_checks import without_self_check
 
 
 class Step(NamedTuple):
-    """`keep` gives what is left of the lines. If nothing is, the response gets `flag`."""
+    """`keep` returns the lines that the step keeps. If it keeps none, the response gets `flag`."""
 
     name: str
     reason: str

@@ -1,7 +1,7 @@
-"""Whether a piece of a response talks to the user, or is the text that was asked for.
+"""Whether a piece of a response is *talk*: words to the user, and not the text that was asked for.
 
-No wording settles that, since stories use the same words. So each kind of cue adds evidence, the
-caller adds some for position and shape, and a piece is talk when the sum reaches `ENOUGH`.
+No wording settles that, since stories use the same words. So each kind of cue adds points of
+evidence, the caller adds points for position and shape, and a piece is talk at `THRESHOLD` points.
 """
 
 import re
@@ -14,10 +14,11 @@ from ctg_tasks.extraction.mentions import atoms, masked
 from ctg_tasks.text.characters import fold
 from ctg_tasks.text.patterns import CARDINAL, NUMBER, ORDINAL, any_of, word_set
 
-ENOUGH = 3
-# Talk shows itself at once, and the bound keeps the work linear.
+THRESHOLD = 3
+# Talk shows in the first words of a piece, and this bound keeps the time linear.
 _CHARACTERS_READ = 400
 
+# Names for what the model has written.
 WORK = any_of(
     "sentences?|story|stories|tale|paragraphs?|passage|narrative|poem|essay|dialogue|piece(?! of)",
     "versions?|draft|rewrite|revision|examples?|attempt|response|answer|options?|variations?",
@@ -29,8 +30,8 @@ _COMPOSE = any_of(
 )
 _QUOTED = r"""(?<!\w)["'][\w-]{1,30}[,.]?["'](?!\w)"""
 _LINK = "(?:and|or|then|before|after)"
-# Each kind of cue counts once, and `task` and `disclaims` twice.
-_ADDRESSES = {
+# Each kind of cue is one point, however often it occurs. `task` and `disclaims` are two.
+_CUES_THAT_ADDRESS_THE_USER = {
     "assents": r"(?:^|(?<=[.!] ))(?:sure(?: thing)?|certainly|of course|absolutely|ok(?:ay)?|gladly"
     r"|alright|no problem|(?:you )?got it|understood|you bet|with pleasure)(?= ?[,.!:—–-]|$)",
     "presents": r"here(?:'s| is| are| you go| you are| it is| goes)\b|below (?:is|are)\b"
@@ -50,7 +51,7 @@ _ADDRESSES = {
     "instructs": r"^(?:please |now,? )?(?:write|generate|create|compose|construct|make|use|put)\b"
     rf"|^include\b|(?:the|your|each) (?:\w+ )?(?={WORK}(?: of \w+ \w+)? (?:must|should)\b)",
 }
-_TOPICS = {
+_CUES_ABOUT_THE_TASK = {
     "task": any_of(
         r"key ?words?|(?:word|character|letter) count|dependency relation",
         r"(?:the|this|your|all|each|both|given) constraints?(?! (?:of|on|that|imposed)\b)",
@@ -70,39 +71,33 @@ _TOPICS = {
     r"|explores|highlights|captures|illustrates|conveys|in this(?= \w+,)"
     r"|exactly|comes? (?:before|after)|in (?:\w+ ){0,2}order(?! to))\b",
 }
-_CUE = re.compile(
-    r"(?<![\w'])"
-    + any_of(*(f"(?P<{name}>{pattern})" for name, pattern in (_ADDRESSES | _TOPICS).items()))
-)
+_CUES = _CUES_THAT_ADDRESS_THE_USER | _CUES_ABOUT_THE_TASK
+_CUE = re.compile(r"(?<![\w'])" + any_of(*(f"(?P<{kind}>{cue})" for kind, cue in _CUES.items())))
 _UNIT = "(?:word|sentence|paragraph)"
-_IN_WORDS = rf"(?:{CARDINAL}|eleven|twelve|\w+teen|\w+ty(?:-\w+)?)"
-_OF_THE_RULES = re.compile(
+_SPELT_NUMBER = rf"(?:{CARDINAL}|eleven|twelve|\w+teen|\w+ty(?:-\w+)?)"
+_ABOUT_THE_RULES = re.compile(
     any_of(
         rf"\b(?:\d+|exactly \w+|{CARDINAL}(?= [sp]))[ -]{_UNIT}s?\b",
-        rf"(?:'s|\b(?:is|has|comes to))(?: \w+)? {_IN_WORDS} words\b",
+        rf"(?:'s|\b(?:is|has|comes to))(?: \w+)? {_SPELT_NUMBER} words\b",
         rf"\b{_UNIT}s?(?: count|:? #?\d)|\b(?:{ORDINAL}|opening|last) (?:sentence|paragraph)\b",
         r"\b(?:forbidden|banned|required|missing) words?|\byou asked\b|\bone of the words\b",
         r"\bexactly (?:once|twice|\w+ times)|\bnumber of (?:words|sentences|paragraphs)\b",
         rf"\b(?:too many|too few|one more) (?:sentence|paragraph|words)|\bthe word {_QUOTED}",
     )
 )
-ANNOUNCES_A_CHECK = re.compile(
-    r"\b(?:let me|let's) (?:\w+[ -])?(?:verify|check|(?:re)?count)"
-    r"(?: (?:th\w+|it|again|each|all|my|to|be|sure|the|words?|sentences?|rules|constraints))*\W*$"
-)
-_NARRATES = re.compile(
+_NARRATION = re.compile(
     r"\b(?:he|she|him|his|her|(?<!this )(?<!how )was|were|had|said|told|whispered|replied)\b"
 )
-_SOMEONE_ACTS = re.compile(
+_SUBJECT_AND_DEED = re.compile(
     r"(?!my \w+ do)(?:(?:the|an?|my|our) )?(?:[a-z]+ )??([a-z]+)"
     r" (?:\w{3,}ed|(?:could|did|can?|do|does)(?:n't| ?not))\b"
 )
-_CONVERSES = re.compile(
+_CONVERSATIONAL = re.compile(
     r"[!?]|\b(?:your?|let's|let me|i'll|here|enjoy|(?<= )this|sounds|right (?:up|away)|below"
     r"|can do|absolutely|certainly|gotcha|accepted|pleasure)\b"
 )
-_PERSONAL = re.compile(r"\b(?:i|me|my|we|your?)\b")
-_SPEECH = re.compile(r'"[^"]*(?:"|$)')
+_I_OR_YOU = re.compile(r"\b(?:i|me|my|we|your?)\b")
+SPEECH = re.compile(r'"[^"]*(?:"|$)')
 _WORD = re.compile(r"\b[^\W\d_]+(?:'[a-z]+)?")
 _LONG_QUOTATION = re.compile(r'"[^" ]+(?: [^" ]+){3,}"')
 # The words of small talk about a writing task. Stories soon need others.
@@ -131,49 +126,69 @@ SMALL_TALK = word_set(
 
 
 class Talk(NamedTuple):
-    """`evidence` that a piece is talk, its kinds of cue, and its words beyond small talk."""
+    """The signs that a piece of text is talk. The defaults describe plain narration."""
 
-    evidence: int
-    cues: frozenset[str]
-    unusual: int
-    addresses: bool = False
+    evidence: int  # in points
+    cues: frozenset[str]  # the kinds of cue found
+    other_words: int  # how many words are neither cues nor small talk
+    addresses: bool = False  # it has a cue that addresses the user
     names_the_task: bool = False
     narrates: bool = True
     speaks: bool = False  # as "I", to "you", or with a question or an offer
 
     @property
     def is_small(self) -> bool:
-        return not self.unusual
+        """Whether the piece is nothing but cues and small talk."""
+        return not self.other_words
+
+
+def count_true(*signs: object) -> int:
+    """How many of some signs are present."""
+    return len([sign for sign in signs if sign])
 
 
 @lru_cache(maxsize=512)
 def talk_in(text: str, request: Request) -> Talk:
-    """Weigh the cues in a line, a sentence or a part of one."""
+    """Weigh the evidence that a line, a sentence or a part of one is talk."""
     lowered = masked(text[:_CHARACTERS_READ], request).strip(" ([")
     cues = frozenset(_kind_of(cue, request) for cue in _CUE.finditer(lowered))
-    cues = cues if cues != {"complies"} else frozenset()
+    if cues == {"complies"}:  # "uses" or "contains" alone is ordinary prose
+        cues = frozenset()
     words = _WORD.findall(NUMBER.sub("", _CUE.sub(" ", lowered)))
-    unusual = sum(word not in SMALL_TALK for word in words)
-    subject, narrates = _SOMEONE_ACTS.match(lowered), bool(_NARRATES.search(lowered))
-    opens_with_a_mention = re.match(rf"{_QUOTED}.", lowered) is not None
-    is_speech = lowered[:1] == '"' and not opens_with_a_mention
-    is_deed = subject and subject[1] not in SMALL_TALK and not _CUE.match(subject[1])
-    if is_speech or is_deed or (narrates and cues <= {"hint"}):
-        return Talk(0, frozenset(), unusual or len(words))
-    evidence = len(cues) + len(cues & {"task", "disclaims"}) - narrates
-    if not unusual and (cues - {"work"} or _CONVERSES.search(lowered)):
+    other_words = len([word for word in words if word not in SMALL_TALK])
+    narrates = bool(_NARRATION.search(lowered))
+    if _opens_as_a_story(lowered) or (narrates and cues <= {"hint"}):
+        return Talk(0, frozenset(), other_words or len(words))
+
+    evidence = len(cues) + len(cues & {"task", "disclaims"})
+    if narrates:
+        evidence -= 1
+    has_a_real_cue = bool(cues - {"work"})  # any text may say "story" or "answer"
+    has_a_strong_cue = bool(cues - {"work", "assents", "offers"}) or len(cues) > 1
+    is_nearly_small_talk = not other_words or (other_words == 1 and len(words) > 2)
+    if not other_words and (has_a_real_cue or _CONVERSATIONAL.search(lowered)):
         evidence += 2
-    elif cues - {"work"} and _rewords(lowered, request.prompt):
+    elif has_a_real_cue and _rewords_the_prompt(lowered, request.prompt):
         evidence += 3
-    elif (cues - {"work", "assents", "offers"} or len(cues) > 1) and unusual <= (len(words) > 2):
+    elif has_a_strong_cue and is_nearly_small_talk:
         evidence += 1
-    kinds = (not cues.isdisjoint(names) for names in (_ADDRESSES, ("task", "hint", "work")))
-    speaks = bool(_PERSONAL.search(lowered)) or lowered.endswith("?") or "offers" in cues
-    return Talk(evidence, cues, unusual, next(kinds), next(kinds), narrates, speaks)
+    addresses = not cues.isdisjoint(_CUES_THAT_ADDRESS_THE_USER)
+    names_the_task = not cues.isdisjoint(("task", "hint", "work"))
+    speaks = bool(_I_OR_YOU.search(lowered)) or lowered.endswith("?") or "offers" in cues
+    return Talk(evidence, cues, other_words, addresses, names_the_task, narrates, speaks)
+
+
+def _opens_as_a_story(lowered: str) -> bool:
+    """Whether a text opens with a character's speech, or with a deed: "The judge signed"."""
+    opens_with_a_quoted_word = re.match(rf"{_QUOTED}.", lowered)
+    if lowered.startswith('"') and not opens_with_a_quoted_word:
+        return True
+    deed = _SUBJECT_AND_DEED.match(lowered)
+    return deed is not None and deed[1] not in SMALL_TALK and not _CUE.match(deed[1])
 
 
 def _kind_of(cue: re.Match[str], request: Request) -> str:
-    """Words in quotes name the task only if they are its words, or if those are not known."""
+    """The kind of a cue. A pair of quoted words is only a hint if they are not the task's words."""
     if cue["quoted_pair"] and (request.keywords or request.prompt):
         return "task" if _quotes_the_task(cue[0], request) else "hint"
     return cue.lastgroup or ""
@@ -188,24 +203,31 @@ def _quotes_the_task(lowered: str, request: Request) -> bool:
 def speaks_of_the_rules(text: str, request: Request) -> bool:
     """Whether a text counts words or sentences, or names a rule or one of its words."""
     lowered = text[:_CHARACTERS_READ].lower()
-    is_named = _OF_THE_RULES.search(lowered) or _quotes_the_task(lowered, request)
+    is_named = _ABOUT_THE_RULES.search(lowered) or _quotes_the_task(lowered, request)
     return bool(is_named) or "task" in talk_in(text, request).cues
 
 
-def voice(talk: Talk, story: list[Line], request: Request) -> int:
-    """Evidence from who speaks: "I" stands out beside a story of others, and not in a letter."""
+def voice_evidence(talk: Talk, story: list[Line], request: Request) -> int:
+    """Points, from -2 to 1, for how far the voice of a piece differs from the story beside it.
+
+    "I" or "you" stands out beside a story in the third person. In a letter it is just more text.
+    """
     told = [line.text[:2000] for line in story[:6] if talk_in(line.text, request).evidence < 2]
-    persons = {found[0] for found in _PERSONAL.findall(_SPEECH.sub("", " ".join(told)).lower())}
-    if not persons:
-        return int(talk.speaks and (talk.addresses or talk.is_small or not talk.cues))
-    is_plain = request.one_sentence or talk.cues & {"task", "assents"} or len(talk.cues) > 1
-    return 0 if is_plain else -1 - ("y" in persons)
+    pronouns = set(_I_OR_YOU.findall(SPEECH.sub("", " ".join(told)).lower()))
+    if not pronouns:
+        stands_out = talk.speaks and (talk.addresses or talk.is_small or not talk.cues)
+        return 1 if stands_out else 0
+    is_clearly_talk = talk.cues & {"task", "assents"} or len(talk.cues) > 1
+    if is_clearly_talk or request.one_sentence:
+        return 0
+    return -2 if pronouns & {"you", "your"} else -1
 
 
-def _rewords(lowered: str, prompt: str) -> bool:
-    """Whether most pairs of words are the prompt's, numbers and any text that it quotes aside."""
-    own, asked = (
-        list(pairwise(_WORD.findall(NUMBER.sub("n", text))))
-        for text in (lowered, _LONG_QUOTATION.sub("", fold(prompt[:2000])))
-    )
-    return len(own) > 3 and sum(map(set(asked).__contains__, own)) >= 0.6 * len(own)
+def _rewords_the_prompt(lowered: str, prompt: str) -> bool:
+    """Whether most of a text's bigrams are in the prompt, outside any passage that it quotes."""
+
+    def bigrams(text: str) -> list[tuple[str, str]]:
+        return list(pairwise(_WORD.findall(NUMBER.sub("n", text))))
+
+    said, asked = bigrams(lowered), set(bigrams(_LONG_QUOTATION.sub("", fold(prompt[:2000]))))
+    return len(said) > 3 and len([pair for pair in said if pair in asked]) >= 0.6 * len(said)

@@ -12,6 +12,7 @@ from ctg_tasks.text.words import has_word
 _TITLE_LABEL = re.compile(
     r"(?:story )?(?:(?:sub-?)?(?:title|headline)|subject|genre|author) ?:", re.I
 )
+# Such as "Chapter 2:" or "[Chorus]".
 _DIVISION = re.compile(
     r"[(\[]?(?:(?:chapter|(?:(?<=\[)\w+ )?part|section|scene|act|episode|paragraph|verse|stanza) "
     rf"(?:{CARDINAL}|[ivx]{{1,5}}|[a-e])|prologue|epilogue"
@@ -26,13 +27,13 @@ _PART = (
     rf"(?: {_NUMBER})?"
 )
 # "End of the road" is no marker: it must be the text that ends.
-_MARKER = any_of(
+_END_MARKER = any_of(
     rf"(?:the )?end(?: of {_PART}(?:, {_PART})?(?:(?:(?<=\d):|: | [-–—] )[^.!?]{{1,40}})?)?",
     rf"fin(?:is)?|end {_PART}|end of (?:day|season) {_NUMBER}",
     rf"(?:to be )?continued in (?:the next \w+|{_PART})|to be (?:continued|concluded)",
     rf"(?:here|thus) ends {_PART}|(?!the ){_PART} (?:ends(?: here)?|end|complete)",
 )
-_THE_END = re.compile(rf'[^\w"]*{_MARKER}[\W_]*$|[(\[]end of [\w ]+\.?[)\]]$', re.I)
+_THE_END = re.compile(rf'[^\w"]*{_END_MARKER}[\W_]*$|[(\[]end of [\w ]+\.?[)\]]$', re.I)
 _TIME_HEADING = re.compile(rf"(?:day|night|week|year|book) {_NUMBER}:?", re.I)
 # What a story says before it shows a sign, a note or a screen.
 _SHOWS_WORDS = re.compile(
@@ -42,55 +43,60 @@ _SHOWS_WORDS = re.compile(
 )
 _BRACKETED = r"<<[^<>]{1,200}>>?(?::.{0,100}[^.!?]$)? ?"
 # A title, or "The End", that shares its line with the text.
-_BEFORE_TEXT = re.compile(
+_TITLE_BEFORE_TEXT = re.compile(
     rf"^{_BRACKETED}|^Title: [^.!?]{{4,80}}[a-z]{{3}}[.!?]\"? (?=.{{8,}}[.!?]\"?(?: |$))"
 )
-_AFTER_TEXT = re.compile(
+_END_AFTER_TEXT = re.compile(
     r"(?<=[.!?\"] )(?:(?:The [Ee]nd|THE END)[.!]{0,2}"
-    rf"|(?:[(\[]|[-–—~] ?|(?=To [Bb]e|End of [A-Z]|END OF))(?i:{_MARKER})[.!)\] ~–—-]{{0,4}})$"
+    rf"|(?:[(\[]|[-–—~] ?|(?=To [Bb]e|End of [A-Z]|END OF))(?i:{_END_MARKER})[.!)\] ~–—-]{{0,4}})$"
 )
 _SMALL_WORDS = word_set(
     """a an the and or but nor of in on at to for from by with as into vs & is up off out over
     under through about between without within among across after before beyond upon de la are"""
 )
-_EDGE = " !\"#'()*,-.:;<>?[]_~–—"
-_MAX_WORDS = 14
-_LONGEST_MARKER = 80
+_PUNCTUATION = " !\"#'()*,-.:;<>?[]_~–—"
+_MAX_TITLE_WORDS = 14
+_MAX_END_MARKER_LENGTH = 80
 
 
 def without_titles(lines: list[Line], request: Request) -> list[Line]:
-    """The lines that are body text."""
+    """The lines without titles, headings and "The End"."""
     body: list[Line] = []
-    after_title, first = False, lines[0]
-    headings = _inner_headings(lines)
+    headings, after_title = _inner_headings(lines), False
     for index, (line, following) in enumerate(zip(lines, [*lines[1:], None], strict=True)):
-        if is_dropped := index in headings or is_title(line, following, at_top=not body):
-            line = line.part(0, 0)
-        elif division := _DIVISION.match(line.text):
+        if index in headings or is_title(line, following, at_top=not body):
+            after_title = True
+            continue
+        if division := _DIVISION.match(line.text):
             line = line.part(division.end())
-        ending = _AFTER_TEXT.search(line.text, max(0, len(line.text) - _LONGEST_MARKER))
-        line = line.without(
-            found.span() for found in (_BEFORE_TEXT.match(line.text), ending) if found
-        )
+        title = _TITLE_BEFORE_TEXT.match(line.text)
+        ending = _END_AFTER_TEXT.search(line.text, max(0, len(line.text) - _MAX_END_MARKER_LENGTH))
+        line = line.without(found.span() for found in (title, ending) if found)
         line.opens_paragraph |= after_title
-        after_title = is_dropped
-        body += [line] * has_word(line.text)
-    is_kept = body and body[0].origins[0] <= first.origins[-1]
-    if is_kept or not request.one_sentence or _TITLE_LABEL.match(first.text):
+        after_title = False
+        if has_word(line.text):
+            body.append(line)
+    first = lines[0]
+    first_is_kept = body and body[0].origins[0] <= first.origins[-1]
+    if first_is_kept or not request.one_sentence or _TITLE_LABEL.match(first.text):
         return body
-    return [first] if (not body if first.is_heading else is_attempt(first, request)) else body
+    # What was taken for a title may be the one sentence that was asked for.
+    is_the_answer = not body if first.is_heading else is_attempt(first, request)
+    return [first] if is_the_answer else body
 
 
 def is_attempt(line: Line, request: Request) -> bool:
-    """Where one sentence is asked for, what looks like a title may be that sentence."""
-    used = share_used(line.text, request) if request.one_sentence else 0
-    is_marked = line.is_heading or line.is_emphasised or _in_title_case(line.text[:400])
-    return len(request.keywords) > 2 and used == 1 if is_marked else used > 0.5
+    """Whether a line that looks like a title uses enough keywords to be the sentence asked for."""
+    if not request.one_sentence:
+        return False
+    if line.is_heading or line.is_emphasised or _in_title_case(line.text[:400]):
+        return len(request.keywords) > 2 and share_used(line.text, request) == 1
+    return share_used(line.text, request) > 0.5
 
 
 def is_the_end(text: str) -> bool:
     """Whether a line only says that the story is over."""
-    return len(text) < _LONGEST_MARKER and _THE_END.match(text) is not None
+    return len(text) < _MAX_END_MARKER_LENGTH and _THE_END.match(text) is not None
 
 
 def is_title(line: Line, following: Line | None, at_top: bool) -> bool:
@@ -99,52 +105,61 @@ def is_title(line: Line, following: Line | None, at_top: bool) -> bool:
     # Further down, "Subject:" or "Headline:" is something that a character reads.
     is_labelled = _TITLE_LABEL.match(text) and (at_top or "title" in text[:12].lower())
     if is_the_end(text) or re.fullmatch(_BRACKETED, text) or is_labelled:
-        return text.startswith("<") or not _BEFORE_TEXT.match(text)
-    is_short, is_named = text.count(" ") < _MAX_WORDS, _in_title_case(text[:400])
+        return text.startswith("<") or not _TITLE_BEFORE_TEXT.match(text)
+    is_short = text.count(" ") < _MAX_TITLE_WORDS
     is_statement = text.rstrip("\"'").endswith(".") and not text.endswith("..")
     if line.is_heading or (at_top and line.is_emphasised and is_statement and " " in text):
-        return not is_statement or (is_short and following is not None and is_named)
+        may_be_title = is_short and following is not None and _in_title_case(text[:400])
+        return may_be_title or not is_statement
     if division := _DIVISION.match(text):
-        return division.end() == len(text) or (not is_statement and (is_short or is_named))
+        return division.end() == len(text) or (is_short and not is_statement)
     if not at_top or following is None or is_statement or line.is_item or text[-1] in ",;":
         return False
-    if SPEAKER.match(text) and SPEAKER.match(following.text):
-        return False
+    is_in_a_script = SPEAKER.match(text) and SPEAKER.match(following.text)
+    return not is_in_a_script and _is_an_unmarked_title(line, following, is_short)
+
+
+def _is_an_unmarked_title(line: Line, following: Line, is_short: bool) -> bool:
+    """Whether a first line is a title by its emphasis, its capitals or the gap below it."""
+    text, is_title_case = line.text, _in_title_case(line.text[:400])
     is_banner = line.is_emphasised and following.opens_paragraph and len(text) < 160
     if is_finished(text.rstrip('"')):  # "Who Took the Cake?", but not a shout or a line of speech
-        is_phrase = text.count(" ") > (not line.is_emphasised) and text[0] != '"'
-        return is_phrase and (is_banner or (is_short and is_named and not text.isupper()))
+        min_spaces = 1 if line.is_emphasised else 2
+        is_phrase = text.count(" ") >= min_spaces and text[0] != '"'
+        return is_phrase and (is_banner or (is_short and is_title_case and not text.isupper()))
     if not is_short or line.is_emphasised:
         return is_banner or is_short
-    if is_named and not continues(line, following):
+    if is_title_case and not continues(line, following):
         return True
     stands_apart = line.opens_paragraph and following.opens_paragraph
-    is_bare = text.rstrip('"')[-1:].isalnum() and ". " not in text
-    return stands_apart and is_finished(following.text) and is_bare
+    is_unpunctuated = text.rstrip('"')[-1:].isalnum() and ". " not in text
+    return stands_apart and is_unpunctuated and is_finished(following.text)
 
 
 def _inner_headings(lines: list[Line]) -> set[int]:
-    """Which lines inside a text are headings though nothing marks them so.
+    """The indices of the lines inside a text that are headings, though no markup says so.
 
     A sign, an alert or a thought stands apart in the same way, so it takes a title's capitals
     and one more reason: a colon, a rule above, a title's article, or others of its kind.
     """
-    named = [at for at in range(1, len(lines) - 1) if _names_a_part(*lines[at - 1 : at + 2])]
-    is_a_series = len(named) + (not is_finished(lines[0].text)) > 2
-    return {
-        at
-        for at in named
-        if is_a_series
-        or lines[at].follows_rule
-        or lines[at].text.endswith(":")
-        or (lines[at].is_emphasised and lines[at].text.startswith(("The ", "A ")))
-        or _TIME_HEADING.fullmatch(lines[at].text)
-    }
+    inner = range(1, len(lines) - 1)
+    candidates = {index for index in inner if _looks_like_a_heading(*lines[index - 1 : index + 2])}
+    has_a_title = not is_finished(lines[0].text)
+    if len(candidates) >= (2 if has_a_title else 3):
+        return candidates
+
+    def is_a_heading_alone(line: Line) -> bool:
+        has_an_article = line.is_emphasised and line.text.startswith(("The ", "A "))
+        is_set_off = line.follows_rule or line.text.endswith(":")
+        return has_an_article or is_set_off or _TIME_HEADING.fullmatch(line.text) is not None
+
+    return {index for index in candidates if is_a_heading_alone(lines[index])}
 
 
-def _names_a_part(previous: Line, line: Line, following: Line) -> bool:
+def _looks_like_a_heading(previous: Line, line: Line, following: Line) -> bool:
+    """Whether a short line stands apart in title case, and is not a sign that the story shows."""
     text = line.text
-    if text.count(" ") >= _MAX_WORDS or is_finished(text) or line.is_item or line.is_heading:
+    if text.count(" ") >= _MAX_TITLE_WORDS or is_finished(text) or line.is_item or line.is_heading:
         return False
     if _TIME_HEADING.fullmatch(text):
         return True
@@ -155,12 +170,12 @@ def _names_a_part(previous: Line, line: Line, following: Line) -> bool:
     stands_apart = line.opens_paragraph and is_finished(following.text)
     is_set_off = line.is_emphasised or (stands_apart and text[0] != "[")
     is_shown = not line.follows_rule and _SHOWS_WORDS.search(previous.text[-80:])
-    is_named = _in_title_case(text) and not text.isupper() and ": " not in text
-    return is_set_off and is_named and not is_shown
+    is_title_case = _in_title_case(text) and not text.isupper() and ": " not in text
+    return is_set_off and is_title_case and not is_shown
 
 
 def _in_title_case(text: str) -> bool:
-    words = [word for run in text.split() if (word := run.strip(_EDGE))]
+    words = [word for run in text.split() if (word := run.strip(_PUNCTUATION))]
     return any(word[0].isupper() for word in words[:2]) and all(
         not word[0].islower() or word in _SMALL_WORDS for word in words
     )
