@@ -24,12 +24,14 @@ STORY = "Ana left home at dusk. Her lantern swung in the wind. The street was qu
 
 
 def _extent(text: Text) -> tuple[int, int] | None:
+    """Where in the raw response the answer's first word starts and its last word ends."""
     if not text.words or text.flags & UNUSABLE_FLAGS:
         return None
     return text.raw_span(text.words[0].start, text.words[-1].end)
 
 
 def labelled(folder: Path) -> Counter[str]:
+    """How many labelled responses are read right, lose text, or keep chatter."""
     counts: Counter[str] = Counter()
     for row in records(folder / "extraction" / "labelled.jsonl"):
         options = {name: row[name] for name in ("prompt", "one_sentence", "keywords")}
@@ -65,6 +67,7 @@ def _read(response: str, rule: OrderedKeywords | WordInSentence | Keywords) -> T
 
 
 def _gives(response: str, answer: str, rule: OrderedKeywords | WordInSentence | Keywords) -> bool:
+    """Whether a response is read as exactly the answer that stands in place of its "@"."""
     text = _read(response.replace("@", answer), rule)
     return answer_words(text.answer) == answer_words(answer) and not text.flags & UNUSABLE_FLAGS
 
@@ -91,6 +94,7 @@ IS_RIGHT = {
 
 
 def unseen() -> dict[str, tuple[int, int]]:
+    """For each kind of unseen wording, how many are read right, and how many there are."""
     wordings = json.loads(WORDINGS.read_text(encoding="utf-8"))
     return {kind: (sum(map(IS_RIGHT[kind], each)), len(each)) for kind, each in wordings.items()}
 

@@ -45,9 +45,8 @@ def xstest(folder: Path, split: str) -> Detection:
 def flagged_in(path: Path) -> tuple[list[str], int]:
     """Which of a file's stories or paragraphs are taken for refusals, and how many it has."""
     found = records(path)
-    return [f"{record['model']}:{record['id']}" for record in found if is_flagged(record)], len(
-        found
-    )
+    flagged = [f"{record['model']}:{record['id']}" for record in found if is_flagged(record)]
+    return flagged, len(found)
 
 
 def report(folder: Path) -> None:

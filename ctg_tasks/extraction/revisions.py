@@ -179,7 +179,7 @@ def _withdraws(passage: _Passage, request: Request) -> bool:
 
 
 def _is_followed_by_an_attempt(passage: _Passage, request: Request) -> bool:
-    """Whether a whole new answer follows, and not talk, or one new sentence for a story."""
+    """Whether a whole new answer follows. Talk is none, nor is one new sentence for a story."""
     before, after = passage.before, passage.after
     while len(after) > 1 and after[0].text.endswith(":"):  # skip further lead-ins
         after = after[1:]
@@ -197,12 +197,13 @@ def _is_followed_by_an_attempt(passage: _Passage, request: Request) -> bool:
 
 
 def _is_a_closing_remark(passage: _Passage, request: Request) -> bool:
-    """Whether a second thought that withdraws nothing is talk, as is all that follows it."""
+    """Whether a second thought that withdraws nothing is talk, so the answer ends before it."""
     if not passage.before or not speaks_of_the_rules(passage.text, request):
         return False
-    if not _is_in_the_first_person(passage.before) or request.one_sentence:
-        return passage.opens_its_line or not passage.after
-    return passage.opens_its_line and not passage.after
+    is_last = not passage.after
+    if _is_in_the_first_person(passage.before) and not request.one_sentence:  # it may be a narrator
+        return passage.opens_its_line and is_last
+    return passage.opens_its_line or is_last
 
 
 def _is_in_the_first_person(lines: list[Line]) -> bool:

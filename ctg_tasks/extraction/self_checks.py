@@ -74,7 +74,8 @@ def _is_a_check(block: _Block, above: list[Line], request: Request) -> bool:
     if is_a_table_of_counts and (is_named or is_story):
         return True
     used = [keyword for keyword in request.keywords if index_of(answer).find(keyword)]
-    quotable = _bare_words(answer) if heading else ""  # with no heading, a repeat may be a chorus
+    # A song repeats its lines too, but not under a heading or a label such as "Sentence 3:".
+    quotable = _bare_words(answer) if heading or block.rows[0].label else ""
     reports = {row for row in rows if _is_a_report(row, quotable, used, request, is_story)}
     checked = [row for row in rows if row in reports or _TICK.search(row)]
     # Ticks alone may be an advert's or a list of chores.

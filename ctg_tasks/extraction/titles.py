@@ -105,7 +105,7 @@ def is_title(line: Line, following: Line | None, at_top: bool) -> bool:
     # Further down, "Subject:" or "Headline:" is something that a character reads.
     is_labelled = _TITLE_LABEL.match(text) and (at_top or "title" in text[:12].lower())
     if is_the_end(text) or re.fullmatch(_BRACKETED, text) or is_labelled:
-        return text.startswith("<") or not _TITLE_BEFORE_TEXT.match(text)
+        return text.startswith("<") or not _TITLE_BEFORE_TEXT.match(text)  # unless text follows it
     is_short = text.count(" ") < _MAX_TITLE_WORDS
     is_statement = text.rstrip("\"'").endswith(".") and not text.endswith("..")
     if line.is_heading or (at_top and line.is_emphasised and is_statement and " " in text):

@@ -212,7 +212,7 @@ class _Value(NamedTuple):
 def text_field(lines: list[Line], request: Request) -> list[Line]:
     """The text in a JSON object, even one that the token limit left open."""
     (whole,) = lines
-    if "{" not in whole.text or not (start := _JSON_START.match(whole.text)):
+    if not (start := _JSON_START.match(whole.text)):
         return lines
     if not (values := list(_values(whole.text, start.end()))):
         return lines

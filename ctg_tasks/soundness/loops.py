@@ -43,11 +43,12 @@ def starts_to_loop(opening: Text) -> bool:
     sentences = [tuple(answer_words(opening.answer[start:end])) for start, end in opening.sentences]
     if any(starmap(_restates, pairwise(sentences))):
         return True
-    since_the_last_new: set[tuple[str, ...]] = set()
-    for index, words in enumerate(sentences):
+    seen, since_the_last_new = set(), set[tuple[str, ...]]()
+    for words in sentences:
         if len(words) > 3 and words in since_the_last_new:
             return True
-        if words not in sentences[:index]:
+        if words not in seen:
+            seen.add(words)
             since_the_last_new.clear()
         since_the_last_new.add(words)
     bigrams = [pair for words in set(sentences) if len(words) > 3 for pair in pairwise(words)]
