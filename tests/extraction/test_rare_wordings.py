@@ -155,3 +155,12 @@ def test_a_refusal_of_a_story_is_flagged(response):
 def test_a_row_of_verbs_after_a_subject_is_no_word_list():
     text = read("We eat and sleep and read and write.", keywords=["eat", "sleep", "read", "write"])
     assert degeneracy_of(text) is None
+
+
+def test_a_line_that_is_wrapped_after_a_title_goes_on():
+    assert read("The crow belonged to Mr.\nHall.").answer == "The crow belonged to Mr. Hall."
+
+
+def test_without_cleanup_a_list_number_does_not_continue_the_line_above():
+    text = read("Mia made a list of\n1. Keys.", cleanup=False)
+    assert text.answer[slice(*text.sentences[0])] == "Mia made a list of"
