@@ -1,6 +1,7 @@
 """The public data files: pinned, checksummed, and fetched on first use."""
 
 import hashlib
+import io
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -120,22 +121,22 @@ def _cached_or_downloaded(file: DataFile, tried: str = "") -> Path:
     if not mirror and os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
         raise _unavailable(file, f"{tried}HF_HUB_OFFLINE forbids downloads")
     try:
-        _download(f"{mirror.rstrip('/')}/{file.name}" if mirror else file.url, file.sha256, cached)
-    except (OSError, ValueError) as error:  # pooch reports a wrong checksum as a ValueError
-        cause = "it arrived corrupt" if "SHA256 hash" in str(error) else f"{error!s:.200}"
-        raise _unavailable(file, f"{tried}the download failed ({cause})") from None
+        url = f"{mirror.rstrip('/')}/{file.name}" if mirror else file.url
+        write_atomically(cached, _download(url, file))
+    except (OSError, ValueError) as error:
+        raise _unavailable(file, f"{tried}the download failed ({error!s:.300})") from None
     return cached
 
 
-def _download(url: str, sha256: str, target: Path) -> None:
-    """pooch verifies a temporary file and then renames it, so processes need no lock."""
+def _download(url: str, file: DataFile) -> bytes:
     import pooch
 
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tqdm(desc=target.name, total=1, unit="B", unit_scale=True, leave=False, delay=1) as bar:
-        downloader = pooch.HTTPDownloader(progressbar=bar, timeout=STALL_SECONDS)
-        pooch.retrieve(url, sha256, target.name, target.parent, downloader=downloader)
-    target.chmod(0o644)  # a temporary file is private to its owner
+    received = io.BytesIO()
+    with tqdm(desc=file.name, total=1, unit="B", unit_scale=True, leave=False, delay=1) as bar:
+        pooch.HTTPDownloader(progressbar=bar, timeout=STALL_SECONDS)(url, received, None)
+    if hashlib.sha256(received.getvalue()).hexdigest() != file.sha256:
+        raise ValueError("it arrived corrupt")
+    return received.getvalue()
 
 
 def _unavailable(file: DataFile, cause: str) -> CTGError:

@@ -1,19 +1,27 @@
 """Reading a file within a limit, and replacing one safely."""
 
-import glob
 import json
 import os
+import platform
 import re
 import shutil
+import stat
+import sys
+import time
 import unicodedata
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.json_values import short_hash
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_HOST = short_hash([platform.node()])
+_DRAFT = re.compile(r"\.ctg-(?P<host>[0-9a-f]{12})-[0-9a-f]{32}\.tmp")
+_ABANDONED_AFTER_SECONDS = 24 * 3600
 MEGABYTE = 1_000_000
 WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
 PathLike = str | os.PathLike[str]
@@ -71,28 +79,59 @@ def file_state(path: Path) -> list[int] | None:
     return None
 
 
-def remove_drafts(path: Path) -> None:
-    """Delete the temporary files that killed writers left. The caller must hold the file's lock."""
-    for draft in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.tmp"):
-        draft.unlink()
-
-
 def write_atomically(path: Path, data: bytes) -> None:
-    """Replace the file in one step, so that a killed process leaves the old one whole."""
+    """Replace the file in one step, so that a killed process leaves the old one whole. Refuse a
+    read-only file, and delete the drafts that killed processes left in its folder."""
     path = path.resolve()
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    draft = path.with_name(f".ctg-{_HOST}-{uuid.uuid4().hex}.tmp")
     try:
+        if path.exists() and _is_read_only(path):
+            remedy = "Make it writable (chmod u+w), or name another file."
+            raise CTGError(f"{path}: is read-only, and was left as it is. {remedy}")
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
+        _remove_abandoned_drafts(path.parent)
+        with draft.open("xb") as file:
+            with suppress(OSError):  # on a file system without locks, no draft is ever deleted
+                _lock(file)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+            if path.exists():
+                shutil.copymode(path, draft)
+            if sys.platform == "win32":  # which cannot rename an open file
+                file.close()
+            draft.replace(path)
     except OSError as error:
         remedy = "Check its path, its permissions, the free space, and that no program has it open."
         raise CTGError(f"{path}: cannot be written ({error.strerror}). {remedy}") from None
     finally:
-        if draft.exists():
+        with suppress(OSError):
             draft.unlink()
+
+
+def _is_read_only(path: Path) -> bool:
+    """A rename ignores the file's permissions, and for root so does `os.access`."""
+    return not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK))
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """A writer locks its draft before the first byte, and the lock ends with its process. An empty
+    draft may not be locked yet, and another host's lock may not show here, so those must be old."""
+    for draft in folder.glob(".ctg-*.tmp"):
+        if name := _DRAFT.fullmatch(draft.name):
+            with suppress(OSError):  # it is locked, gone, or another user's
+                status = draft.stat()
+                lock_would_show = name["host"] == _HOST and status.st_size > 0
+                if lock_would_show or time.time() - status.st_mtime > _ABANDONED_AFTER_SECONDS:
+                    with draft.open("rb") as file:
+                        _lock(file)
+                    draft.unlink()
+
+
+def _lock(file: IO[bytes]) -> None:
+    """Lock the file until it is closed, or raise OSError. Readers share the lock, as NFS demands.
+    Windows needs none, since it does not delete an open file."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, (fcntl.LOCK_EX if file.writable() else fcntl.LOCK_SH) | fcntl.LOCK_NB)

@@ -1,5 +1,6 @@
 """A full disk or a killed job must not look like success."""
 
+import os
 import shlex
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import sys
 import pytest
 
 from ctg_tasks import results
+from ctg_tasks.io.files import write_atomically
 from tests.scripted import obeys, save_run
 
 CTG = shlex.join([sys.executable, "-m", "ctg_tasks"])
@@ -58,3 +60,42 @@ def test_the_next_append_removes_what_a_killed_one_left(tmp_path):
     assert list(tmp_path.glob(".*.tmp"))
     results.append_to_board(results.leaderboard(runs), board)
     assert not list(tmp_path.glob(".*.tmp"))
+
+
+def test_a_later_save_of_any_file_removes_dead_drafts_and_no_others(tmp_path):
+    save = (
+        "import os, pathlib, sys; from ctg_tasks.io.files import write_atomically\n"
+        "real = pathlib.Path.replace\n"
+        "pathlib.Path.replace = lambda *a: (print(flush=True), input(), real(*a))\n"
+        "write_atomically(pathlib.Path(sys.argv[1]), b'whole')"
+    )
+
+    def paused_before_renaming(name):
+        before = set(tmp_path.iterdir())
+        command = [sys.executable, "-c", save, tmp_path / name]
+        job = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        job.stdout.readline()
+        return job, *(set(tmp_path.iterdir()) - before)
+
+    users = {tmp_path / name for name in ("a.tmp", ".ctg-notes.tmp", ".next.20261231.tmp")}
+    for path in users:
+        path.write_text("mine")
+    (live, live_draft), (dead, _) = map(paused_before_renaming, ("live", "samples_1.jsonl"))
+    dead.kill()
+    dead.communicate()
+    for path in (live_draft, *users):
+        os.utime(path, (0, 0))
+    write_atomically(tmp_path / "next", b"1")
+    assert set(tmp_path.iterdir()) == {*users, live_draft, tmp_path / "next"}
+    live.communicate(b"\n")
+    assert (tmp_path / "live").read_bytes() == b"whole"
+
+
+def test_another_hosts_draft_is_removed_only_when_old(tmp_path):
+    draft = tmp_path / f".ctg-{'0' * 12}-{'1' * 32}.tmp"
+    draft.write_text("half")
+    write_atomically(tmp_path / "next", b"1")
+    assert draft.exists()
+    os.utime(draft, (0, 0))
+    write_atomically(tmp_path / "next", b"1")
+    assert not draft.exists()

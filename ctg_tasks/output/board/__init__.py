@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from ctg_tasks.analysis.rows import Leaderboard
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.io.files import PathLike, decode, read_bytes, remove_drafts, write_atomically
+from ctg_tasks.io.files import PathLike, decode, read_bytes, write_atomically
 from ctg_tasks.io.workbook import is_workbook
 from ctg_tasks.output.board.all_figures import BOARD_FORMAT, AllFiguresWriter
 from ctg_tasks.output.board.chosen_columns import ChosenColumnsWriter
@@ -48,7 +48,6 @@ def append_to_board(
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.name}.lock"), timeout=LOCK_SECONDS, mode=0o666):
-            remove_drafts(path)
             table = _open(path, key, list(columns or [FORMAT_COLUMN]))
             _check_format(table)
             if columns:
