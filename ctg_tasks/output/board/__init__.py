@@ -12,8 +12,9 @@ from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.files import PathLike, decode, read_bytes, write_atomically
 from ctg_tasks.io.workbook import is_workbook
 from ctg_tasks.output.board.all_figures import BOARD_FORMAT, AllFiguresWriter
+from ctg_tasks.output.board.cells import bare_cell
 from ctg_tasks.output.board.chosen_columns import ChosenColumnsWriter
-from ctg_tasks.output.board.table import FORMAT_COLUMN, Board, bare_cell
+from ctg_tasks.output.board.table import FORMAT_COLUMN, Board
 from ctg_tasks.output.board.text import DelimitedBoard, MarkdownBoard
 
 logger = logging.getLogger(__name__)

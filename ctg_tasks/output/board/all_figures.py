@@ -1,17 +1,17 @@
 """Writing every figure into a board, under our own headers. This is `--append` by default."""
 
 import math
-import time
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 from ctg_tasks.analysis.rows import Row
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import or_null
 from ctg_tasks.io.sheet import column_key
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
+from ctg_tasks.output.board.cells import bare_cell, number_in
+from ctg_tasks.output.board.comparability import ColumnCheck, ColumnSetups, Setup, Stamp
 from ctg_tasks.output.board.model_names import DETAILS, conditions_cell, detail_in
-from ctg_tasks.output.board.table import FORMAT_COLUMN, Board, BoardRow, Unit, bare_cell, number_in
+from ctg_tasks.output.board.table import FORMAT_COLUMN, Board, BoardRow, Unit
 from ctg_tasks.output.tables import interval_cells
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.overall import overall_value
@@ -26,28 +26,6 @@ _HEADLINE_SCORE = "ctg_headline_score"
 _ROUNDING_ERROR = 1.5e-4  # cells have four decimals
 
 
-class Stamp(NamedTuple):
-    """A `TASK/run` cell: when the task ran, and a digest of its conditions. Newer stamps sort
-    later. The time starts with a letter, or a spreadsheet would make it a date."""
-
-    time: str
-    conditions: str
-
-    @classmethod
-    def of(cls, run: TaskRun) -> "Stamp":
-        date = time.strftime("d%Y%m%dT%H%M%S", time.gmtime(run.job.date))
-        return cls(f"{date}.{int(run.job.date % 1 * 1000):03}", run.conditions.digest)
-
-    @classmethod
-    def in_row(cls, board: Board, row: BoardRow, task: str) -> "Stamp":
-        date, _, conditions = board.get(row, f"{task}/run").partition("-")
-        return cls(date, conditions)
-
-    def compares_with(self, run: TaskRun) -> bool:
-        """Whether the cell is empty, or is from a run under the same conditions."""
-        return not self.time or self.conditions == run.conditions.digest
-
-
 class AllFiguresWriter:
     """`results` are the leaderboard's rows. All rates are written in one unit."""
 
@@ -58,12 +36,17 @@ class AllFiguresWriter:
         runs = [run for result in results for run in result.runs.values()]
         rates = {f"{r.task}/{name}" for r in runs for name in r.figures if METRICS[name].is_rate}
         self._unit = board.unit_for([_SCORE, _HEADLINE_SCORE, *sorted(rates)], percent)
-        self._board, self._results = board, results
+        self._board, self._results, self._check = board, results, ColumnCheck(board, results)
+        # A task's other figures compare if these do.
+        self._checked_columns = {f"{run.task}/{run.deciding_metric}" for run in runs}
+        self._checked_columns |= {f"{r.task}/{n}" for r in runs for n in NEURAL if n in r.figures}
 
     def write(self) -> None:
         for old_row in self._board.rows:
             if bare_cell(self._board.get(old_row, FORMAT_COLUMN)) == "1":
                 self._upgrade_from_format_1(old_row)
+        headers = [*sorted(self._checked_columns), _SCORE, _HEADLINE_SCORE]
+        before = {header: self._setups(header) for header in headers}
         for result in self._results:
             rows = {task: self._write_run(run) for task, run in result.runs.items()}
             for task, gain in result.gains.items():
@@ -71,6 +54,19 @@ class AllFiguresWriter:
                     self._fill_empty(row, interval_cells(f"{task}/gain", gain), self._unit)
             for row in dict.fromkeys(filter(None, rows.values())):
                 self._write_overall(row, result, [task for task in rows if rows[task] is row])
+        for header in headers:
+            self._check.check(header, before[header], self._setups(header))
+
+    def _setups(self, header: str) -> ColumnSetups:
+        board, setups = self._board, dict[BoardRow, Setup | None]()
+        for row in (row for row in board.rows if number_in(board.get(row, header))):
+            if basis := board.get(row, f"{header}_of"):  # an overall score
+                setups[row] = Setup(" + ".join(basis.split()))
+            elif (stamp := Stamp.in_row(board, row, header.partition("/")[0])).time:
+                setups[row] = self._check.setup(header, [stamp], board.get(row, "conditions"))
+            elif row not in board.footer:
+                setups[row] = None
+        return setups
 
     def _upgrade_from_format_1(self, row: BoardRow) -> None:
         board = self._board
@@ -85,18 +81,17 @@ class AllFiguresWriter:
         """Write one task's figures and return their row, or None if that holds a newer run."""
         board, task, stamp = self._board, run.task, Stamp.of(run)
         row = _row_of_run(board, run) or board.add_row()
-        if (old_stamp := Stamp.in_row(board, row, task)) > stamp:
+        if (old_stamp := Stamp.in_row(board, row, task)).recency > stamp.recency:
             return None
         for header, text in {**_key_cells(board, run), FORMAT_COLUMN: str(BOARD_FORMAT)}.items():
             if not board.get(row, header):
                 board.set(row, header, text)
-        if old_stamp.time and old_stamp != stamp:
+        if old_stamp.time and old_stamp.run_cell != stamp.run_cell:
             self._clear(row, (f"{task}/{name}" for name in (*METRICS, "gain")))
             self._clear(row, (f"{other}/gain" for other in run.record.role.control_of))
         # Re-scoring keeps a run's stamp, and may use other neural models.
         neural = [name for name in NEURAL if name in run.figures]
-        old = split_signature(board.get(row, f"{task}/signature"))
-        new = split_signature(run.record.signature)
+        old, new = split_signature(old_stamp.signature), split_signature(stamp.signature)
         self._clear(row, (f"{task}/{name}" for name in neural if old.get(name) != new[name]))
         main_metrics = run.deciding_metric, run.headline
         for name in dict.fromkeys([*main_metrics, *run.figures]):
@@ -104,9 +99,9 @@ class AllFiguresWriter:
             if name not in main_metrics:
                 cells = {header: cells[header]}
             self._fill_empty(row, cells, self._unit if METRICS[name].is_rate else Unit.PLAIN)
-        if neural or old_stamp != stamp:
+        if neural or old_stamp.run_cell != stamp.run_cell:
             board.set(row, f"{task}/signature", run.record.signature)
-        board.set(row, f"{task}/run", "-".join(stamp))
+        board.set(row, f"{task}/run", stamp.run_cell)
         return row
 
     def _write_overall(self, row: BoardRow, result: Row, tasks: list[str]) -> None:
@@ -164,10 +159,10 @@ def _key_cells(board: Board, run: TaskRun) -> dict[str, str]:
 
 def _row_of_run(board: Board, run: TaskRun) -> BoardRow | None:
     """Find a row with the run's key cells in which the run's task may be written. A row that
-    already has the task comes first. Figures that were typed in or do not compare are left be."""
-    key_cells, matching = _key_cells(board, run), []
+    already has the task comes first. Figures that were typed in or asked otherwise are left be."""
+    key_cells, matching = _key_cells(board, run), {}
     model, path = bare_cell(run.identity.model), bare_cell(run.job.weights)
-    for row in board.rows:
+    for row in board.own_rows:
         name = bare_cell(board.get(row, board.key))
         if name not in (model, path):
             continue
@@ -179,6 +174,9 @@ def _row_of_run(board: Board, run: TaskRun) -> BoardRow | None:
         is_same = all(detail_in(board.get(row, h)) == detail_in(key_cells[h]) for h in compared)
         stamp = Stamp.in_row(board, row, run.task)
         is_typed_in = not stamp.conditions and board.get(row, f"{run.task}/{run.headline}")
-        if is_same and not is_typed_in and stamp.compares_with(run):
-            matching.append(row)
-    return min(matching, key=lambda row: not Stamp.in_row(board, row, run.task).time, default=None)
+        # A row from before sound_score is not scored again: its score has a column of its own.
+        has_metric = board.get(row, f"{run.task}/{run.deciding_metric}")
+        fits = stamp.fits_but_for_scoring(run) if has_metric else stamp.fits(run)
+        if is_same and not is_typed_in and fits:
+            matching[row] = bool(stamp.time), stamp.fits(run)
+    return max(matching, key=lambda row: matching[row], default=None)

@@ -4,7 +4,10 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
 
 from ctg_tasks.analysis.ranking import WARNINGS, NamedFigure, reader_for
 from ctg_tasks.analysis.rows import Row
@@ -14,9 +17,10 @@ from ctg_tasks.io.downloads import cache_folder
 from ctg_tasks.io.files import write_atomically
 from ctg_tasks.io.sheet import column_key
 from ctg_tasks.metrics.catalog import SOUND_SCORE
-from ctg_tasks.output.board.all_figures import Stamp
+from ctg_tasks.output.board.cells import number_in
+from ctg_tasks.output.board.comparability import ColumnCheck, ColumnSetups, Setup, Stamp
 from ctg_tasks.output.board.model_names import DETAILS, add_row_for, find_row
-from ctg_tasks.output.board.table import FOOTER, Board, BoardRow, Unit, bare_cell, number_in
+from ctg_tasks.output.board.table import Board, BoardRow, Unit
 
 _PLACEHOLDERS = ("", "-", "–", "—", "?", "n/a", "tbd", "todo")
 # It shows that a text in the team's column is ours to replace. Release 0.2.0 wrote no prefix.
@@ -25,32 +29,45 @@ _OUR_WARNINGS = re.compile(rf"{_WARNING_PREFIX}|\d+% of the answers in ")
 
 
 class _Origin(NamedTuple):
-    """What we wrote into a cell. `basis` names the tasks and metrics that made the figure."""
+    """What we wrote into a cell. `basis` names the tasks and metrics that made the figure, and
+    `stamps` has each task's run. Up to release 0.3.0, only the first three were kept."""
 
     value: float
     basis: str
     has_chat_template: bool
+    departures: str = ""
+    stamps: Mapping[str, Stamp] = {}
+
+
+class _OriginsFile(BaseModel):
+    format_version: Literal[1] = 1
+    cells: dict[str, _Origin] = {}
 
 
 class ChosenColumnsWriter:
-    """A team's own columns do not say where a figure came from, so a file in our cache does.
+    """A team's own columns do not say where a figure came from, so a file beside the board does.
 
     `results` are the leaderboard's rows, and `notices` collects what the user should be told.
     """
 
     def __init__(self, board: Board, results: list[Row], percent: bool) -> None:
         self._board, self._results, self._percent = board, results, percent
-        self._origins_file = cache_folder() / "boards" / f"{short_hash([str(board.path)])}.json"
-        self._origins: dict[str, _Origin] = {}
-        with suppress(OSError, ValueError):
-            saved = json.loads(self._origins_file.read_bytes())
-            self._origins = {cell: _Origin(*origin) for cell, origin in saved.items()}
+        self._check = ColumnCheck(board, results)
+        self._origins_file = board.path.with_name(f".{board.path.name}.origins.json")
+        self._saved_origins = _read_origins(self._origins_file, board.path)
+        self._origins = dict(self._saved_origins)
         self.notices: list[str] = []
 
     def save_origins(self) -> None:
-        """Call it once the board is saved. A cache that cannot be written is no error."""
-        with suppress(CTGError):
-            write_atomically(self._origins_file, json.dumps(self._origins).encode())
+        """Call it once the board is saved. After a failure, the same command mends it."""
+        if self._origins != self._saved_origins:
+            saved = _OriginsFile(cells=self._origins).model_dump_json(indent=1)
+            try:
+                write_atomically(self._origins_file, saved.encode())
+            except CTGError as error:
+                self.notices.append(f"Later figures cannot be checked against these. {error}")
+            with suppress(OSError):
+                self._origins_file.chmod(0o666)  # as the lock is, for all who share the board
 
     def write(self, columns: Mapping[str, str]) -> None:
         """`columns` maps each header to a figure's name. Warnings go last, as they add no rows."""
@@ -83,9 +100,7 @@ class ChosenColumnsWriter:
         figures = {result: figure for result in self._results if (figure := read(result))}
         is_rate = next(iter(figures.values())).is_rate
         unit = board.unit_for([header], self._percent) if is_rate else Unit.PLAIN
-        if len(bases := sorted({figure.basis for figure in figures.values()})) > 1:
-            problem = f"is {bases[0]} for one row and {bases[1]} for another"
-            raise CTGError(f"{name} {problem}, which do not compare. Give only like runs.")
+        before = self._setups(header)
         owners: dict[BoardRow, Row] = {}
         for result, figure in sorted(figures.items(), key=lambda pair: len(pair[1].departures)):
             if (row := find_row(board, result, self._results)) is None:
@@ -100,55 +115,76 @@ class ChosenColumnsWriter:
             else:
                 why = "; ".join(figure.departures)
                 self.notices.append(f"Left out: {result.identity.label} ({why}).")
+        self._check.check(header, before, self._setups(header))
+
+    def _setups(self, header: str) -> ColumnSetups:
+        board, setups = self._board, dict[BoardRow, Setup | None]()
+        for row in board.rows:
+            if origin := self._origin_of(row, header):
+                stamps = origin.stamps.values()
+                setups[row] = self._check.setup(origin.basis, stamps, origin.departures)
+            elif number_in(board.get(row, header)) and row not in board.footer:
+                setups[row] = None
+        return setups
 
     def _write_cell(
         self, row: BoardRow, header: str, result: Row, figure: NamedFigure, unit: Unit
     ) -> None:
-        """A figure that may not compare fills an empty cell with a notice, but replaces nothing."""
+        """Write the figure and note its origin. A cell that already shows it stays as it is."""
         board, label = self._board, result.identity.label
         old, new = board.get(row, header), board.number(figure.value, unit)
-        value = number.value if (number := number_in(new)) else figure.value
-        if new in ("", old) or _shows_rounded(old, value):
+        if not new:
             return
-        self._check_sound_and_headline_not_mixed(header, figure)
-        origin = _Origin(value, figure.basis, bool(result.identity.chat_template))
-        why = "; ".join(dict.fromkeys(self._why_not_comparable(row, header, figure, origin)))
-        if why and old.lower() not in _PLACEHOLDERS:
-            problem = f'"{header}" of {label} holds {old}, and {new} is not comparable with it'
-            raise CTGError(f"{board.path}: {problem}: {why}. Clear the cell to replace it.")
-        if why:
-            self.notices.append(f"{label} may not compare with the other rows: {why}.")
-        board.set(row, header, new)
-        self._origins[self._cell_key(row, header)] = origin
+        value = number.value if (number := number_in(new)) else figure.value
+        departures, stamps = (
+            "; ".join(figure.departures),
+            {r.task: Stamp.of(r) for r in figure.runs},
+        )
+        origin = _Origin(
+            value, figure.basis, bool(result.identity.chat_template), departures, stamps
+        )
+        why = "; ".join(dict.fromkeys(self._why_not_replaced(row, header, figure, origin)))
+        if new == old or _shows_rounded(old, value):
+            known = self._origin_of(row, header)
+            if why and known and known.stamps:
+                return
+        else:
+            self._check_sound_and_headline_not_mixed(header, figure)
+            if why and old.lower() not in _PLACEHOLDERS:
+                problem = f'"{header}" of {label} holds {old}, and {new} is not comparable with it'
+                raise CTGError(f"{board.path}: {problem}: {why}. Clear the cell to replace it.")
+            if departures:
+                self.notices.append(f"{label} is no standard run: {departures}.")
+            board.set(row, header, new)
+        if number:
+            self._origins[self._cell_key(row, header)] = origin
 
-    def _why_not_comparable(
+    def _why_not_replaced(
         self, row: BoardRow, header: str, figure: NamedFigure, new: _Origin
     ) -> Iterator[str]:
-        """Compare with the cell's present figure, or with the whole column if the cell is empty."""
-        board = self._board
-        yield from figure.departures
+        """Compare with the cell's present figure, which counts as standard if its run is unknown.
+        A later release's scoring may replace it."""
+        old = self._origin_of(row, header) or new._replace(departures="", stamps={})
+        if old.basis != new.basis:
+            yield f"it is {new.basis}, not {old.basis}"
+        if old.has_chat_template != new.has_chat_template:
+            yield "only one has a chat template"
+        if old.departures != new.departures:
+            yield new.departures or f'the cell has "{old.departures}"'
         for run in figure.runs:
-            stamp = Stamp.in_row(board, row, run.task)
-            signature = bare_cell(board.get(row, f"{run.task}/signature"))
-            if signature not in ("", run.record.signature) or not stamp.compares_with(run):
-                yield f"the row's {run.task} has another signature or other conditions"
-            elif stamp > Stamp.of(run):
-                yield f"the row has a newer run of {run.task}"
-        for other in board.rows if board.get(row, header).lower() in _PLACEHOLDERS else [row]:
-            old = self._origin_of(other, header)
-            if old and old.basis != new.basis:
-                yield f"it is {new.basis}, not {old.basis}"
-            if old and other is row and old.has_chat_template != new.has_chat_template:
-                yield "only one has a chat template"
+            stamp = old.stamps.get(run.task) or Stamp.in_row(self._board, row, run.task)
+            if not stamp.fits_but_for_scoring(run):
+                yield f"its {run.task} has other prompts or settings"
+            elif stamp.recency > new.stamps[run.task].recency:
+                yield f"the row has a newer run or scoring of {run.task}"
 
     def _check_sound_and_headline_not_mixed(self, header: str, figure: NamedFigure) -> None:
         """Up to 0.2.0, `score` and a task's name stood for the papers' figures. So they are refused
         for a column with figures of unknown origin."""
         board, is_sound = self._board, SOUND_SCORE in figure.basis
-        rows = [row for row in board.rows if not FOOTER.match(board.get(row, board.key))]
-        origins = [origin for row in rows if (origin := self._origin_of(row, header))]
-        would_mix = any((SOUND_SCORE in origin.basis) != is_sound for origin in origins)
-        is_unknown = not origins and any(number_in(board.get(row, header)) for row in rows)
+        setups = self._setups(header).values()
+        would_mix = any((SOUND_SCORE in setup.basis) != is_sound for setup in setups if setup)
+        is_unknown = bool(setups) and not any(setups)
         if would_mix or (figure.is_unnamed and is_unknown):
             raise CTGError(
                 f'{board.path}: "{header}" holds figures that may not compare with {figure.basis}, '
@@ -160,12 +196,27 @@ class ChosenColumnsWriter:
     def _origin_of(self, row: BoardRow, header: str) -> _Origin | None:
         """None if we did not write the cell, or somebody has changed it since."""
         origin = self._origins.get(self._cell_key(row, header))
-        number = number_in(self._board.get(row, header))
-        return origin if origin and number and number.value == origin.value else None
+        cell = self._board.get(row, header)
+        return origin if origin and _shows_rounded(cell, origin.value) else None
 
     def _cell_key(self, row: BoardRow, header: str) -> str:
         names = (self._board.key, *DETAILS, "chat_template", "conditions")
         return json.dumps([column_key(header), *(self._board.get(row, name) for name in names)])
+
+
+def _read_origins(file: Path, board: Path) -> dict[str, _Origin]:
+    if not file.exists():  # up to release 0.3.0, each user's cache held them
+        with suppress(OSError, ValueError):
+            cached = cache_folder() / "boards" / f"{short_hash([str(board)])}.json"
+            return _OriginsFile(cells=json.loads(cached.read_bytes())).cells
+        return {}
+    try:
+        return _OriginsFile.model_validate_json(file.read_bytes()).cells
+    except (OSError, ValueError):
+        raise CTGError(
+            f"{file}: cannot be read, or is from a newer ctg-tasks. It says which runs gave the "
+            "board's figures. Restore it, or delete it and append all those runs again."
+        ) from None
 
 
 def _shows_rounded(cell: str, value: float) -> bool:

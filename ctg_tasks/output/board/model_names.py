@@ -5,7 +5,8 @@ from dataclasses import replace
 from ctg_tasks.analysis.rows import Row
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.sheet import column_key
-from ctg_tasks.output.board.table import FORMAT_COLUMN, Board, BoardRow, bare_cell
+from ctg_tasks.output.board.cells import bare_cell
+from ctg_tasks.output.board.table import FORMAT_COLUMN, Board, BoardRow
 from ctg_tasks.runs.task_run import TaskRun
 
 # A board may have a column for each of these. Otherwise they are part of the model's name.
@@ -29,7 +30,7 @@ def find_row(board: Board, result: Row, all_results: list[Row]) -> BoardRow | No
     names = _names(board, result)
     whole_names, endings = set(map(_folded, names)), _path_endings(names)
     rows_by_fit: dict[tuple[bool, bool, bool], list[BoardRow]] = {}
-    for row in board.rows:
+    for row in board.own_rows:
         name, setup = _folded(board.get(row, board.key)), _differing_setup(board, row, result)
         # An empty cell fits any setup in a team's row. In our own rows it means the plain model.
         has_other_setup = any(setup) or (setup and board.get(row, FORMAT_COLUMN))

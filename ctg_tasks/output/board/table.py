@@ -5,21 +5,18 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from enum import Enum, auto
+from itertools import takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
-from unicodedata import normalize
+from typing import Any
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.wording import Worded
 from ctg_tasks.io.display import number, printable
 from ctg_tasks.io.sheet import column_key, column_keys
+from ctg_tasks.output.board.cells import count_filled, number_in
+from ctg_tasks.output.board.footer import model_rows
 
 FORMAT_COLUMN = "ctg_format_version"
-# What stands in place of a model's name in a row of totals or notes.
-FOOTER = re.compile(
-    r"(?:total|average|avg|mean|median)\.?$|(?:notes?|source|legend)\s*(?::|$)", re.I
-)
-_NUMBER = re.compile(r"([+-]?\d*(?:[.,](\d+))?(?:[eE][+-]?\d+)?)(?![\w/:-])")
 
 
 class Unit(Enum):
@@ -49,18 +46,19 @@ class NumberText(str):
 
 
 class Board(ABC):
-    """Cells are text. `key` is the header of the column that names the models."""
+    """Cells are text. `key` is the header of the column that names the models. `footer` is the end
+    of `rows`: what stands under the models, such as totals and notes."""
 
     def __init__(self, path: Path, key: str, header: BoardRow, rows: list[BoardRow]) -> None:
         self.path, self.key, self.header, self.rows = path, key, header, rows
         columns = column_keys(header.cells, str(path))
         self._index = {_loose_key(column): index for index, column in enumerate(columns)}
         self.decimal_mark = "."
-        if not header.cells:
-            self._column_index(key)
-        elif count_filled(header.cells) == 1 and rows and any(rows[0].cells[1:]):
+        if count_filled(header.cells) == 1 and rows and any(rows[0].cells[1:]):
             remedy = "Name the column that has the models with --key."
             raise CTGError(f'{path}: "{key}" stands alone like a title, above the header. {remedy}')
+        models = model_rows([row.cells for row in rows], self._column_index(key))
+        self.footer = rows[max(models, default=-1) + 1 :]
 
     @abstractmethod
     def to_bytes(self) -> bytes:
@@ -69,6 +67,21 @@ class Board(ABC):
     @property
     def is_changed(self) -> bool:
         return any(row.edits for row in (self.header, *self.rows))
+
+    @property
+    def body(self) -> list[BoardRow]:
+        return self.rows[: len(self.rows) - len(self.footer)]
+
+    @property
+    def own_rows(self) -> list[BoardRow]:
+        """The rows down to any further table of the same models. They include the footer, since a
+        model may stand under the totals."""
+
+        def is_other_header(row: BoardRow) -> bool:
+            names_models = _loose_key(self.get(row, self.key)) == _loose_key(self.key)
+            return names_models and not all(self.has(cell) for cell in row.cells if cell)
+
+        return self.body + list(takewhile(lambda row: not is_other_header(row), self.footer))
 
     def has(self, column: str) -> bool:
         return _loose_key(column) in self._index
@@ -92,9 +105,7 @@ class Board(ABC):
 
     def add_row(self) -> BoardRow:
         """Add an empty row after the last model's, and so above any totals or notes."""
-        names = enumerate((self.get(row, self.key) for row in self.rows), 1)
-        models = (position for position, name in names if name and not FOOTER.match(name))
-        self.rows.insert(max(models, default=0), row := BoardRow([]))
+        self.rows.insert(len(self.body), row := BoardRow([]))
         return row
 
     def number(self, value: float | None, unit: Unit) -> str:
@@ -112,7 +123,9 @@ class Board(ABC):
     def unit_for(self, columns: list[str], percent: bool) -> Unit:
         """Choose the unit for rates in these columns, by the largest number that they hold. Raise
         where `percent` would mix two scales."""
-        cells = [(name, self.get(row, name)) for name in columns for row in self.rows]
+        has_figures = any(number_in(self.get(row, name)) for name in columns for row in self.body)
+        rows = self.body if has_figures else self.own_rows  # a total says nothing about the scale
+        cells = [(name, self.get(row, name)) for name in columns for row in rows]
         sizes = [(abs(n.value), name, cell) for name, cell in cells if (n := number_in(cell))]
         largest, name, cell = max(sizes, default=(0, columns[0], ""))
         if re.match(r"[^%(\[]*%", cell):  # the sign is on the number, not on a note in brackets
@@ -125,32 +138,6 @@ class Board(ABC):
             remedy = 'Leave out --percent, or put "%" in the header if these are percentages.'
             raise CTGError(f'{self.path}: "{name}" holds fractions such as {cell}. {remedy}')
         return Unit.PERCENT if percent else Unit.PLAIN
-
-
-class CellNumber(NamedTuple):
-    value: float
-    decimals: int
-
-
-def number_in(cell: str) -> CellNumber | None:
-    """Read the number that a cell begins with, as in "**71,5** (n=3)"."""
-    found = _NUMBER.match(normalize("NFKC", cell).lstrip("'*~≈ "))
-    if not found or not re.match(r"[+-]?[.,]?\d", found[1]):
-        return None
-    return CellNumber(float(found[1].replace(",", ".")), len(found[2] or ""))
-
-
-def bare_cell(cell: str) -> str:
-    """Undo what a spreadsheet may add to a cell: a leading apostrophe, or 1,000.00 for 1000."""
-    cell = printable(normalize("NFKC", cell).strip().lstrip("'"))
-    whole = re.sub(r"[.,]00?$", "", cell)
-    digits = re.sub(r"[,.' ]", "", whole)
-    is_whole_number = digits.isdigit() and (digits == whole or len(digits) > 3)
-    return digits if is_whole_number else cell
-
-
-def count_filled(cells: list[str]) -> int:
-    return len(cells) - cells.count("")
 
 
 def _loose_key(header: str) -> str:

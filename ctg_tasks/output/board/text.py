@@ -12,7 +12,8 @@ from pathlib import Path
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.display import for_markdown, for_spreadsheet
 from ctg_tasks.io.files import encodable
-from ctg_tasks.io.sheet import column_key, lines_of, parse_sheet
+from ctg_tasks.io.sheet import Sheet, column_key, lines_of, parse_sheet
+from ctg_tasks.output.board.footer import model_rows
 from ctg_tasks.output.board.table import Board, BoardRow, NumberText, choose_table, no_header_error
 
 _LINE_END = re.compile(r"\r\n|\n|\r")
@@ -32,7 +33,7 @@ class DelimitedBoard(Board):
             if not (sheet := parse_sheet(text, path, lambda names: column_key(key) in names)):
                 raise no_header_error(path, key)
             self._preface, self._delimiter = sheet.preface, sheet.delimiter
-            header, *rows = (BoardRow(row.cells, row.source) for row in (sheet.header, *sheet.rows))
+            header, *rows = _rows_of(sheet, text, key)
         header_text = header.source or ""
         line_end = _LINE_END.search(header_text[-2:]) or _LINE_END.search(text)
         self._line_end = line_end[0] if line_end else "\n"
@@ -55,7 +56,7 @@ class DelimitedBoard(Board):
             return self._join(padded) + self._line_end
         line: str = row.source.rstrip("\r\n")
         line_end: str = row.source[len(line) :] or ("" if is_last else self._line_end)
-        needs_padding = self.header.edits and cells  # for new columns; a blank line stays blank
+        needs_padding = self.header.edits and cells and row not in self.footer  # for new columns
         if added := (padded if needs_padding else cells)[len(row.saved) :]:
             line += self._delimiter + self._join(added)
         return line + line_end
@@ -71,6 +72,25 @@ class DelimitedBoard(Board):
         )
         writer.writerow(cells)
         return output.getvalue().removesuffix("\r\n")
+
+
+def _rows_of(sheet: Sheet, text: str, key: str) -> list[BoardRow]:
+    """Return the header and the rows. Notes under the models need not be valid CSV."""
+    header, rows = BoardRow(sheet.header.cells, sheet.header.source), list[BoardRow]()
+    try:
+        for row in sheet.rows:
+            rows.append(BoardRow(row.cells, row.source))
+    except CTGError:
+        valid = len(rows)
+        for line in lines_of(
+            text[len(sheet.preface + "".join(r.source for r in (header, *rows))) :]
+        ):
+            rows.append(BoardRow([cell.strip() for cell in line.split(sheet.delimiter)], line))
+        key_index = list(map(column_key, header.cells)).index(column_key(key))
+        models = model_rows([row.cells for row in rows], key_index)
+        if not models or models[-1] >= valid:
+            raise
+    return [header, *rows]
 
 
 def _decimal_mark(rows: list[BoardRow], delimiter: str) -> str:
@@ -107,9 +127,9 @@ class MarkdownBoard(Board):
         old_columns = len(_raw_cells(header))
         blank_cells = [" " * len(cell) for cell in _raw_cells(header)] + [" "] * columns
 
-        def edited(line: str, edits: dict[int, str]) -> str:
+        def edited(line: str, edits: dict[int, str], is_footer: bool = False) -> str:
             cells = _raw_cells(line)
-            needs_new_cells = columns > max(len(cells), old_columns)
+            needs_new_cells = columns > max(len(cells), old_columns) and not is_footer
             if line and not edits and not needs_new_cells:
                 return line.rstrip("\r\n") + line_end
             cells += blank_cells[len(cells) : columns]
@@ -121,7 +141,8 @@ class MarkdownBoard(Board):
         new_rule_cells = dict.fromkeys(range(old_columns, columns), "---")
         table = [edited(header, self.header.edits), edited(rule, new_rule_cells)]
         for row in self.rows:
-            table.append(edited("" if row.source is None else self._lines[row.source], row.edits))
+            line = "" if row.source is None else self._lines[row.source]
+            table.append(edited(line, row.edits, row in self.footer))
         end = top + 2 + len([row for row in self.rows if row.source is not None])
         return _encode_like(
             self._data, "".join(self._lines[:top] + table + self._lines[end:]), self

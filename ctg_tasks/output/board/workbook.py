@@ -11,18 +11,13 @@ from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.display import for_spreadsheet
 from ctg_tasks.io.sheet import column_key
 from ctg_tasks.io.workbook import cell_text, damage_as_error, find_header_rows, open_workbook
-from ctg_tasks.output.board.table import (
-    FOOTER,
-    Board,
-    BoardRow,
-    NumberText,
-    choose_table,
-    count_filled,
-    no_header_error,
-    number_in,
-)
+from ctg_tasks.output.board.cells import count_filled, number_in
+from ctg_tasks.output.board.footer import is_footer_label, model_rows
+from ctg_tasks.output.board.table import Board, BoardRow, NumberText, choose_table, no_header_error
 from ctg_tasks.output.board.xlsx.layout import Layout
+from ctg_tasks.output.board.xlsx.neighbours import neighbouring_columns
 from ctg_tasks.output.board.xlsx.package import Package, Place, UnsafeEditError, address
+from ctg_tasks.output.board.xlsx.references import LAST_ROW
 from ctg_tasks.output.board.xlsx.stored_results import StoredResults
 from ctg_tasks.output.board.xlsx.worksheet import Worksheet, area_of, is_percent
 
@@ -43,9 +38,15 @@ class WorkbookBoard(Board):
             keys = list(map(column_key, lines[top]))
             self._key_column = keys.index(column_key(key)) + 1 if keys else 1
             self._layout = Layout(self._sheet, top, self._key_column)
+            self._layout.neighbours = self._find_neighbours(lines, [key, *wanted])
             summaries = self._layout.summary_rows() - {top}
+        for cells in lines.values():
+            cells[:] = ("" if n in self._layout.neighbours else c for n, c in enumerate(cells, 1))
         width = max(map(len, lines.values()))
+        if width in self._layout.neighbours:
+            width += 1  # so that a new column does not join that table
         if self._layout.table is not None:
+            keys = list(map(column_key, lines[top]))
             width = _width_without_notes(area_of(self._layout.table).end.column, keys, wanted)
         header, *rows = (
             BoardRow(self._with_link_text(number, cells)[:width], number)
@@ -59,9 +60,21 @@ class WorkbookBoard(Board):
         self._total_rows = {
             number
             for number in summaries
-            if FOOTER.match(self._name_in(lines.get(number, [])))
+            if is_footer_label(self._name_in(lines.get(number, [])))
             or number + 1 not in self._model_rows
         }
+
+    def _find_neighbours(self, lines: dict[int, list[str]], headers: list[str]) -> set[int]:
+        """The models' rows are found here from the unbroken run of headers around the key."""
+        top, key_index = self._layout.top, self._key_column - 1
+        header, *rows = lines.values()
+        gaps = [index for index, name in enumerate(header) if not name]
+        start = max((index + 1 for index in gaps if index < key_index), default=0)
+        end = min((index for index in gaps if index > key_index), default=len(header))
+        models = model_rows([cells[start:end] for cells in rows], key_index - start)
+        keys = set(map(column_key, headers))
+        own = [column for column, name in enumerate(header, 1) if column_key(name) in keys]
+        return neighbouring_columns(self._sheet, range(top, top + max(models, default=0) + 2), own)
 
     def _name_in(self, cells: list[str]) -> str:
         return cells[self._key_column - 1] if len(cells) >= self._key_column else ""
@@ -80,7 +93,7 @@ class WorkbookBoard(Board):
             return bool(block.start.row > self.header.source)
         name = self.get(row, self.key)
         is_banner = block and len(block.columns) > 1 and count_filled(row.saved) == 1
-        return bool(name and not FOOTER.match(name) and not is_banner)
+        return bool(name and not is_footer_label(name) and not is_banner)
 
     def to_bytes(self) -> bytes:
         package = self._sheet.package
@@ -118,7 +131,7 @@ class WorkbookBoard(Board):
             changed = [(new_row.moved(number), column) for number, column in changed]
             last += 1
             self._write_edits(row, last)
-            changed += ((last, column) for column in range(1, len(self.header.cells) + 1))
+            changed += ((last, column) for column in new_row.columns)
         return changed
 
     def _write_edits(self, row: BoardRow, number: int) -> list[Place]:
@@ -133,46 +146,38 @@ class WorkbookBoard(Board):
         return [(number, index + 1) for index in row.edits]
 
     def _first_and_last_model(self) -> tuple[int, int]:
-        """Return their row numbers. With no model, the last is the row above the first.
-
-        Outside an Excel table, a name with nothing beside it may be a heading or a note.
-        """
-        body, formula_rows = self._layout.table_body, {row for row, _ in self._sheet.formulas}
-        rows = [row for row in self.rows if row.source in body] if body else self._first_list()
-        models = {row.source: row for row in rows if row.source in self._model_rows}
-        with_figures = [number for number, row in models.items() if _has_number(row)]
+        """Return their row numbers. With no model, the last is the row above the first."""
+        saved = {row.source: row for row in self.rows if row.source}
+        if body := self._layout.table_body:
+            models = [number for number in body if number in self._model_rows]
+        else:
+            start = min(self._model_rows, default=0)
+            end = min((total for total in self._total_rows if total > start), default=LAST_ROW)
+            listed = [row for number, row in saved.items() if number < end]
+            found = model_rows(list(map(self._with_merged_name, listed)), self._key_column - 1)
+            models = [listed[i].source for i in found if listed[i].source in self._model_rows]
+        with_figures = [number for number in models if any(map(number_in, saved[number].cells))]
         first = min(with_figures or models, default=self.header.source + 1)
-        last = max(models if body else with_figures, default=min(models, default=first - 1))
-        while row := models.get(last + 1):
-            is_name_alone = count_filled(row.cells) <= 1 and row.source not in formula_rows
-            if with_figures and is_name_alone:
-                break
-            last += 1
-        return first, last
+        return first, max(models, default=first - 1)
 
-    def _first_list(self) -> list[BoardRow]:
-        """The saved rows down to the first totals, or to a blank row and another list's header."""
-        rows: list[BoardRow] = []
-        for row in (row for row in self.rows if row.source):
-            follows_blank = bool(rows) and not any(rows[-1].cells)
-            starts_list = follows_blank and count_filled(row.cells) > 1 and not _has_number(row)
-            follows_total = any(total < row.source for total in self._total_rows)
-            if (starts_list or follows_total) and any(r.source in self._model_rows for r in rows):
-                break
-            rows.append(row)
-        return rows
+    def _with_merged_name(self, row: BoardRow) -> list[str]:
+        """The row's cells, with a stand-in for a model's name that is merged with the one above."""
+        cells = row.cells + [""] * self._key_column
+        if row.source in self._model_rows and not self._name_in(cells):
+            cells[self._key_column - 1] = "-"
+        return cells
 
-    def _named_columns(self) -> range:
+    def _named_columns(self) -> set[int]:
         """The columns from the board's first header to its last."""
-        if self._layout.table is not None:
-            return range(area_of(self._layout.table).start.column, len(self.header.cells) + 1)
         named = [column for column, name in enumerate(self.header.cells, 1) if name]
-        return range(named[0], named[-1] + 1)
+        if self._layout.table is not None:
+            named = [area_of(self._layout.table).start.column, len(self.header.cells)]
+        return set(range(named[0], named[-1] + 1)) - self._layout.neighbours
 
     def _check_one_list_of_models(self, last: int) -> None:
-        next_model = min((row for row in self._model_rows if row > last), default=None)
-        has_later_total = next_model and any(total > next_model for total in self._total_rows)
-        if has_later_total and not self._layout.table_body:
+        totals = sorted(total for total in self._total_rows if total > last)
+        has_later_group = totals and any(totals[0] < row < totals[-1] for row in self._model_rows)
+        if has_later_group and not self._layout.table_body:
             remedy = "Write the model's name in a row of the right one"
             raise UnsafeEditError(f"It has several groups with their own totals. {remedy}")
 
@@ -221,10 +226,6 @@ def _width_without_notes(table_end: int, keys: list[str], wanted: list[str]) -> 
     while width < len(keys) and keys[width]:
         width += 1
     return width
-
-
-def _has_number(row: BoardRow) -> bool:
-    return any(map(number_in, row.cells))
 
 
 def _tab_separated(row: BoardRow) -> str:

@@ -39,12 +39,12 @@ def test_rows_are_added_and_updated_and_the_teams_own_cells_kept(runs, tmp_path)
     assert append(later, path)
     assert not append(runs, path), "an older run displaced a newer one"
     save_run(tmp_path / "trial", obeys, TASK, "new/checkpoint-1000", limit=5)
-    assert append(tmp_path / "trial", path)
+    with pytest.raises(ValueError, match="trial with --limit"):
+        append(tmp_path / "trial", path)
     assert [(r["Owner"], r["Model"], r["step"], r[CSR], r["conditions"]) for r in read(path)] == [
         ("Kim", "old, ours", "", "", ""),
         ("Ali", "new", "", "", ""),
         ("", "new", "1000", "0.0000", ""),
-        ("", "new", "1000", "1.0000", "trial with --limit or --samples"),
     ]
     assert read(path)[2]["ctg_quick_order/csr"] == "0.0000"
 

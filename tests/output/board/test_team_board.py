@@ -103,16 +103,17 @@ def test_what_would_mislead_is_refused_with_the_file_untouched(append, text, fla
     assert (done.status, message in done.err, done.text) == (2, True, text), done.err
 
 
-def test_a_figure_that_does_not_compare_fills_a_gap_but_replaces_nothing(append, tmp_path):
+def test_a_figure_that_does_not_compare_replaces_nothing(append, tmp_path):
     trial, text = tmp_path / "trial", "Checkpoint,Position (%)\nm,{}\n"
     save_run(trial, up_to(3), TASK, "m", limit=10)
     done = append("b.csv", text.format("71.5"), *POSITION, folder=trial)
     assert (done.status, "not comparable" in done.err, done.text) == (2, True, text.format("71.5"))
     done = append("b.csv", text.format("-"), *POSITION, folder=trial)
-    assert ("may not compare" in done.err, done.text) == (True, text.format("30.00"))
+    assert ("is no standard run" in done.err, done.text) == (True, text.format("30.00"))
     save_run(trial, up_to(5), TASK, "m")
     save_run(trial, up_to(1), TASK, "m", {"load_in_4bit": True})
-    done = append("b.csv", None, *POSITION, folder=trial)
+    assert "Clear the cell" in append("b.csv", None, *POSITION, folder=trial).err
+    done = append("b.csv", text.format(""), *POSITION, folder=trial)
     assert done.text == text.format("50.00") + "m (4bit),10.00\n"
 
 

@@ -390,3 +390,91 @@ def test_a_workbook_that_libreoffice_saved(append, path):
     assert found(path, CHART, "<c:f>Board!(.*?)<") == ["$A$2:$A$6", "$B$2:$B$6"]
     for part in ("xl/styles.xml", "xl/sharedStrings.xml", "xl/drawings/drawing1.xml"):
         assert parts(path)[part] == before[part]
+
+
+TOTAL = ["Total", "=SUM(B2:B4)"]
+TASKS = [["Task", "Prompts"], *([f"t{n}", n] for n in range(1, 7))]
+
+
+def columns_from_e(path, **options):
+    return [row[4:] for row in values(path, **options)]
+
+
+@pytest.mark.parametrize("in_tables", [False, True])
+@pytest.mark.parametrize(
+    ("top", "beside"),
+    [
+        (1, TASKS),
+        (3, TASKS),
+        (1, [*TASKS[:4], ["Sum", "=SUM(F2:F4)"]]),
+        (1, [*TASKS[:3], ["Sum", "=SUM(F2:F3)"], [], ["Ask Kim"]]),
+        (1, [["Step", "Loss"], *([n, f"=E{n}*2"] for n in range(2, 9))]),
+        (1, [["To do"], *([f"job {n}"] for n in range(6))]),
+    ],
+)
+def test_a_table_beside_the_board_stays_as_it_was(append, path, top, beside, in_tables):
+    with board(path, [*MODELS, TOTAL]) as (_, sheet):
+        if in_tables:
+            add_table(sheet, "A1:C5", total_row=True)
+            headers = [{"header": name} for name in beside[0]]
+            sheet.add_table(
+                top - 1, 4, top + len(beside) - 2, 3 + len(headers), {"columns": headers}
+            )
+        for at, row in enumerate(beside, top - 1):
+            sheet.write_row(at, 4, row)
+        sheet.write("A12", "Higher is better")
+    before, stored = columns_from_e(path), columns_from_e(path, data_only=True)
+    tables = parts(path).get("xl/tables/table2.xml")
+    append(run="")
+    assert [row[:2] for row in values(path)[3:6]] == [("c", 0.6), ("new", 0.8), ("other", 0.2)]
+    assert values(path)[6][1] in ("=SUM(B2:B6)", "=SUBTOTAL(109,[CTG])")
+    assert values(path)[13][0] == "Higher is better"
+    assert (columns_from_e(path)[:12], columns_from_e(path, data_only=True)[:12]) == (
+        before,
+        stored,
+    )
+    assert parts(path).get("xl/tables/table2.xml") == tables
+    assert "up to date" in append(run="")
+
+
+def test_what_reads_or_covers_either_table_follows_it(append, path):
+    with board(path, [*MODELS, TOTAL]) as (book, sheet):
+        for at, row in enumerate(TASKS):
+            sheet.write_row(at, 4, row)
+        sheet.write_comment("F6", "Ask Kim")
+        for place in ("A10", "F10"):
+            add_chart(book, sheet, place, {"values": "=Board!$F$2:$F$7"})
+        book.add_worksheet("About").write_row("A1", ["=Board!B5", "=Board!F5", "=SUM(Board!F2:F7)"])
+    append("Added")
+    append(run="other")
+    assert values(path, "About") == [("=Board!B7", "=Board!F5", "=SUM(Board!F2:F7)")]
+    assert found(path, CHART, "<c:f>Board!(.*?)<") == ["$F$2:$F$7"]
+    assert found(path, "xl/drawings/drawing1.xml", "<xdr:row>(.*?)<") == ["11", "25", "9", "23"]
+    assert [list(row[4:6]) for row in values(path)] == TASKS
+    assert (values(path)[0][6:], values(path)[4][7]) == ((None, "Added"), 0.8)
+
+
+def test_columns_after_an_empty_one_may_be_the_boards_own(append, path):
+    with board(path, [*MODELS, TOTAL]) as (_, sheet):
+        sheet.write_column("E1", ["GSM", 1, 2, 3, "=SUM(E2:E4)"])
+        sheet.write_column("F1", ["Both", *(f"=B{n}+E{n}" for n in (2, 3, 4))])
+    append()
+    assert columns_from_e(path)[4:] == [(None, "=B5+E5"), ("=SUM(E2:E5)", None)]
+
+
+@pytest.mark.parametrize(
+    ("add", "cause"),
+    [
+        (lambda s: s.merge_range("A10:F10", "Notes"), "A10:F10 lies under both"),
+        (lambda s: s.write_row("A10", list("abcdef")), "around D10 lie under both"),
+        (lambda s: (s.write("E5", 0), s.write("F5", "=SUM(F2:F4)")), "F5 may be the board's"),
+    ],
+)
+def test_what_both_tables_may_own_is_refused(append, path, add, cause):
+    with board(path, [*MODELS, TOTAL]) as (_, sheet):
+        for at, row in enumerate(TASKS):
+            sheet.write_row(at, 4, row)
+        add(sheet)
+    before = path.read_bytes()
+    assert cause in append(status=2)
+    assert path.read_bytes() == before

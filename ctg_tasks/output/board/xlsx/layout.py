@@ -1,23 +1,23 @@
 """Where a board lies in its sheet, and how it gets a further row or column."""
 
-import re
 from collections.abc import Collection
 
+from ctg_tasks.output.board.xlsx.neighbours import staying_columns
 from ctg_tasks.output.board.xlsx.package import Element, Place, UnsafeEditError, add_child
 from ctg_tasks.output.board.xlsx.range_update import RangeUpdate
 from ctg_tasks.output.board.xlsx.references import NewRow, Reference, references, rewrite
 from ctg_tasks.output.board.xlsx.worksheet import Worksheet, area_of, escaped
 
-_THIS_ROW = re.compile(r"#This Row|\[@|\bROW\(\)", re.I)
-
 
 class Layout:
-    """`top` is the header's row. `table` is the Excel table that holds the board, or None."""
+    """`top` is the header's row. `table` is the Excel table that holds the board, or None.
+    `neighbours` are the columns of other tables that stand beside the board."""
 
     def __init__(self, sheet: Worksheet, top: int, key_column: int) -> None:
         self.sheet, self.top = sheet, top
         tables = (table for table in sheet.tables if (top, key_column) in area_of(table))
         self.table: Element = next(tables, None)
+        self.neighbours: set[int] = set()
 
     @property
     def table_body(self) -> range:
@@ -29,19 +29,10 @@ class Layout:
 
     def summary_rows(self) -> set[int]:
         """The table's row of totals, and any other row with a formula that sums up its column."""
-        rows = {place[0] for place in self.sheet.formulas if self._summarises_column(place)}
+        rows = {row for row, column in self.sheet.totals(self.top) if column not in self.neighbours}
         if self.table_body:
             rows.update(area_of(self.table).rows[1:])
         return rows - set(self.table_body)
-
-    def _summarises_column(self, place: Place) -> bool:
-        """Whether the formula reads several cells of its own column, all above it, and is not a
-        running total or a moving window."""
-        row, column = place
-        areas = [area for area in self.sheet.local_references(place) if column in area.columns]
-        all_above = all(self.top < area.end.row < row for area in areas)
-        reads_several = any(a.is_range for a in areas) or len({a.end.row for a in areas}) > 1
-        return all_above and reads_several and not any(self.sheet.slides(place, a) for a in areas)
 
     def add_column(self, column: int, name: str, last_model: int) -> None:
         """Write a new header, and widen the table, the filter and the print area to hold it."""
@@ -83,12 +74,13 @@ class Layout:
         add_child(columns, "tableColumn", id=str(new_id), name=escaped(name))
         columns.set("count", str(len(columns)))
 
-    def add_row(self, first: int, last: int, named: range, filled: Collection[int]) -> NewRow:
+    def add_row(self, first: int, last: int, named: set[int], filled: Collection[int]) -> NewRow:
         """Prepare a row under the models in rows `first` to `last`, with the last one's styles
         and formulas. `named` are the board's columns. The caller writes to those in `filled`."""
         sheet, row, has_models = self.sheet, last + 1, first <= last
         self._check_no_query_fills_table()
-        formulas_above = [place for place in sheet.formulas if place[0] == last and has_models]
+        own_formulas = (place for place in sheet.formulas if place[1] not in self.neighbours)
+        formulas_above = [place for place in own_formulas if place[0] == last and has_models]
         to_fill_down = [place[1] for place in formulas_above if self._fills_down(place, named)]
         columns = {*named, *to_fill_down}
         for column in columns:
@@ -96,7 +88,9 @@ class Layout:
             if block and len(block.rows) > 1 and (block.start.row, column) in sheet.formulas:
                 remedy = "Give each row its own formula"
                 raise UnsafeEditError(f"One array formula fills {block}. {remedy}")
-        new_row = NewRow(first, last, columns, is_inserted=not self._is_free(row, columns))
+        is_inserted = not self._is_free(row, columns)
+        staying = staying_columns(sheet, self.neighbours, self.top, last) if is_inserted else ()
+        new_row = NewRow(first, last, columns, is_inserted, staying)
         RangeUpdate(sheet, new_row).apply()
         sheet.package.drop_calculation_order()
         sheet.reindex()
@@ -121,7 +115,7 @@ class Layout:
             block = self.sheet.block_at(*place)
             if block and block.is_range:
                 return True
-            waits_for_model = self._reads_own_row(place) and place[0] not in summaries
+            waits_for_model = self.sheet.reads_own_row(place) and place[0] not in summaries
             return self.sheet.has_content(place) and not waits_for_model
 
         has_content = any(self.sheet.has_content((row, column)) for column in columns)
@@ -130,13 +124,7 @@ class Layout:
         rows = [row] if has_content or row in body else [row, row + 1]
         return not any(is_taken((number, column)) for number in rows for column in columns)
 
-    def _reads_own_row(self, place: Place) -> bool:
-        areas = self.sheet.local_references(place)
-        if any(area.end.row == place[0] and not area.end.is_absolute for area in areas):
-            return True
-        return bool(_THIS_ROW.search(self.sheet.formulas.get(place, "")))
-
-    def _fills_down(self, place: Place, named: range) -> bool:
+    def _fills_down(self, place: Place, named: set[int]) -> bool:
         """Whether the formula is its column's rule: it reads its own row, or follows from the one
         above, as =D3+1 from =D2+1. A copy of =713/1000 or =Raw!B7 would be a wrong figure."""
         row, column = place
@@ -145,7 +133,7 @@ class Layout:
         if filled == self.sheet.local_references(place) and any(a.is_relative for a in filled):
             return True
         is_in_board = column in named or (row - 1, column) in self.sheet.formulas
-        return is_in_board and self._reads_own_row(place)
+        return is_in_board and self.sheet.reads_own_row(place)
 
     def _calculated_columns(self) -> dict[int, str]:
         """The formulas that the Excel table defines for its columns. One with a relative reference

@@ -257,14 +257,33 @@ class RangeUpdate:
     def _move_rows_down(self) -> None:
         """Move the cells, page breaks and drawings under the last model down by one row."""
         board, last, package = self._board, self._new.last, self._package
+        staying = self._new.staying_columns
         for part in package.related(board.part, "comments"):
             for note in package[part].iter("{*}comment"):
-                if area_of(note).end.row > last:
+                if area_of(note).end.row > last and area_of(note).end.column not in staying:
                     remedy = "Remove it, or put it above the new row"
                     raise UnsafeEditError(f"The comment in {note.get('ref')} must move. {remedy}")
-        # The anchors of controls and drawings count rows from 0.
+        # The anchors of controls and drawings count rows and columns from 0.
         if any(int(start.text) >= last for start in board.root.iterfind(".//{*}from/{*}row")):
             raise UnsafeEditError("A control under the board must move. Put it above the new row")
+        if staying:
+            for row, column in sorted(board.cells, reverse=True):
+                if row > last and column not in staying:
+                    board.move_down((row, column))
+        else:
+            self._move_whole_rows_down()
+        for part in package.related(board.part, "drawing"):
+            for start in package[part].iterfind(".//{*}from/{*}row"):
+                anchor = start.getparent().getparent()
+                column = int(start.getparent().findtext("{*}col")) + 1
+                moves = int(start.text) >= last and column not in staying
+                if moves and anchor.get("editAs") != "absolute":
+                    for corner in anchor.iterfind("{*}*/{*}row"):
+                        corner.text = str(int(corner.text) + 1)
+
+    def _move_whole_rows_down(self) -> None:
+        """Whole rows take their heights and page breaks along."""
+        board, last = self._board, self._new.last
         for (row, column), cell in board.cells.items():
             if row > last:
                 cell.set("r", address(row + 1, column))
@@ -273,12 +292,6 @@ class RangeUpdate:
         for page_break in board.root.iterfind("{*}rowBreaks/{*}brk"):
             if (row_above := int(page_break.get("id", 0))) >= last:
                 page_break.set("id", str(row_above + 1))
-        for part in package.related(board.part, "drawing"):
-            for start in package[part].iterfind(".//{*}from/{*}row"):
-                anchor = start.getparent().getparent()
-                if int(start.text) >= last and anchor.get("editAs") != "absolute":
-                    for corner in anchor.iterfind("{*}*/{*}row"):
-                        corner.text = str(int(corner.text) + 1)
 
 
 def _is_in_other_file(element: Element) -> bool:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 from openpyxl.utils import column_index_from_string, get_column_letter
 
+from ctg_tasks.output.board.xlsx.package import UnsafeEditError
+
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 _NAME = r"""[^\s'"!()\[\],;:+\-*/^&=<>{}%@#$]+"""
 # A reference, or else a string, a quoted name or a table's [column], which may look like one.
@@ -125,12 +127,14 @@ def _reference_in(token: re.Match[str]) -> Reference | None:
 
 @dataclass(frozen=True)
 class NewRow:
-    """A row under the models in rows `first` to `last`. If `is_inserted`, those below move down."""
+    """A row under the models in rows `first` to `last`. If `is_inserted`, the cells below move
+    down, except those in `staying_columns`."""
 
     first: int
     last: int
     columns: Collection[int]
     is_inserted: bool
+    staying_columns: Collection[int] = ()
 
     def moved(self, row: int) -> int:
         """Return the number that an existing row has afterwards."""
@@ -147,5 +151,13 @@ class NewRow:
 
     def updated(self, area: Reference, grows: bool) -> Reference:
         """Move the area with its rows, and if it `grows`, add the new row at its bottom."""
+        staying = [column for column in self.staying_columns if column in area.columns]
+        if len(staying) == len(area.columns):
+            return area
+        if staying and area.start.row > self.last:
+            raise UnsafeEditError(
+                f"{area} lies under both the board and the table beside it, and only the board's "
+                "part would move. Move that table to another sheet"
+            )
         top, bottom = self.moved(area.start.row), self.moved(area.end.row)
         return area.with_rows(top, bottom + 1 if grows else bottom)

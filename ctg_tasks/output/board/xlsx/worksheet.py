@@ -17,6 +17,7 @@ from ctg_tasks.output.board.xlsx.package import (
 )
 from ctg_tasks.output.board.xlsx.references import Reference, references, rewrite
 
+_THIS_ROW = re.compile(r"#This Row|\[@|\bROW\(\)", re.I)
 _PERCENT_FORMAT = "10"  # built in: 0.00%
 _ROW_STYLE = ("s", "customFormat", "ht", "customHeight", "outlineLevel")
 
@@ -51,6 +52,9 @@ class Worksheet:
     def has_content(self, place: Place) -> bool:
         return place in self.cells and bool("".join(self.cells[place].itertext()).strip())
 
+    def has_text(self, place: Place) -> bool:
+        return self.has_content(place) and self.cells[place].get("t") in ("s", "str", "inlineStr")
+
     def block_at(self, row: int, column: int) -> Reference | None:
         return next((block for block in self.blocks if (row, column) in block), None)
 
@@ -68,6 +72,25 @@ class Worksheet:
             area.filled_down(step) in references(self.formulas.get((row + step, column), ""))
             for step in (-1, 1)
         )
+
+    def reads_own_row(self, place: Place) -> bool:
+        areas = self.local_references(place)
+        if any(area.end.row == place[0] and not area.end.is_absolute for area in areas):
+            return True
+        return bool(_THIS_ROW.search(self.formulas.get(place, "")))
+
+    def totals(self, top: int) -> set[Place]:
+        """The formulas that sum up their columns, under the header in row `top`."""
+        return {place for place in self.formulas if self._summarises_column(place, top)}
+
+    def _summarises_column(self, place: Place, top: int) -> bool:
+        """Whether the formula reads several cells of its own column, all above it, and is not a
+        running total or a moving window."""
+        row, column = place
+        areas = [area for area in self.local_references(place) if column in area.columns]
+        all_above = all(top < area.end.row < row for area in areas)
+        reads_several = any(a.is_range for a in areas) or len({a.end.row for a in areas}) > 1
+        return all_above and reads_several and not any(self.slides(place, a) for a in areas)
 
     def set_formulas(self, texts: dict[Place, str]) -> None:
         """Replace these formulas. Cells that shared a formula with any of them get their own."""
@@ -91,6 +114,14 @@ class Worksheet:
             formula.attrib.update({"t": "array", "ref": address(row + 1, column)})
             if "cm" in source.attrib:  # which marks a dynamic array
                 target.set("cm", source.get("cm"))
+
+    def move_down(self, place: Place) -> None:
+        """Move the cell, as it is, into the place of the one below."""
+        row, column = place
+        target, cell = self.cell(row + 1, column), self.cells.pop(place)
+        cell.set("r", target.get("r"))
+        target.getparent().replace(target, cell)
+        self.cells[row + 1, column] = cell
 
     def cell(self, row: int, column: int) -> Element:
         """Return the cell's element. A missing one is made, with its row's or column's style."""
