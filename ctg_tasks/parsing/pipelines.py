@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import Distribution
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -136,6 +137,8 @@ def _hash_folder(folder: Path) -> str:
 
 def install_parser(name: str = DEFAULT_PARSER) -> str:
     """Install a pipeline into the running environment unless it loads, and say what was done."""
+    import spacy
+
     with suppress(ParserMissingError):
         load_parser(name)
         return f"The parser {name} is already installed."
@@ -143,11 +146,15 @@ def install_parser(name: str = DEFAULT_PARSER) -> str:
         problem = f"is neither a folder nor the name of a spaCy pipeline, such as {DEFAULT_PARSER}"
         raise CTGError(f'"{name}" {problem}.')
     client = next(filter(None, map(shutil.which, _CONDA_CLIENTS)), None)
+    series = ".".join(spacy.about.__version__.split(".")[:2])  # a pipeline fits one series
     if client:
-        _install_from_conda_forge(name, client)
+        _install_from_conda_forge(name, series, client)
     else:
         remedy = "Check the name and the network, or put micromamba on the PATH to use conda-forge."
-        _run([sys.executable, "-m", "spacy", "download", name], name, remedy)
+        # `spacy download` needs pip, or else lets uv choose an environment that may not be ours.
+        release = f"{name}-{series}.0"
+        wheel = f"{spacy.about.__download_url__}/{release}/{release}-py3-none-any.whl"
+        _install_packages([wheel], name, remedy)
     importlib.invalidate_caches()
     # spaCy looks for its plugins only when it is imported, so this process may not know them.
     probe = f"from {load_parser.__module__} import load_parser; load_parser({name!r})"
@@ -155,11 +162,8 @@ def install_parser(name: str = DEFAULT_PARSER) -> str:
     return f"Installed the parser {name} from {'conda-forge' if client else 'spaCy'}."
 
 
-def _install_from_conda_forge(name: str, client: str) -> None:
+def _install_from_conda_forge(name: str, series: str, client: str) -> None:
     """Fetch conda-forge's package into a temporary prefix, and copy it into this environment."""
-    import spacy
-
-    series = ".".join(spacy.about.__version__.split(".")[:2])  # a pipeline fits one series
     remedy = f"Check the name and the network, or run `python -m spacy download {name}`."
     with tempfile.TemporaryDirectory(prefix="ctg-parser-") as scratch:
         command = [client, "create", "--yes", "--quiet", "--prefix", str(Path(scratch, "prefix"))]
@@ -176,9 +180,22 @@ def _install_from_conda_forge(name: str, client: str) -> None:
         # The transformer pipeline needs a further library, which is on PyPI.
         if needs := Distribution.at(dist_info).requires:
             by_hand = f"Install {', '.join(needs)} yourself, and try again."
-            _run([sys.executable, "-m", "pip", "install", "--", *needs], name, by_hand)
+            _install_packages(needs, name, by_hand)
         # The .dist-info goes last: spaCy takes it as the sign of a complete installation.
         _copy_to_site_packages([dist_info.parent / name, dist_info])
+
+
+def _install_packages(packages: list[str], name: str, remedy: str) -> None:
+    """Install into the running environment with its pip, or else uv, or else a new pip."""
+    command = [sys.executable, "-m", "pip", "install"]
+    if find_spec("pip") is None:
+        # `uv run` puts its own path in UV, even when it is not on the PATH.
+        if uv := shutil.which(os.environ.get("UV", "uv")):
+            command = [uv, "pip", "install", "--python", sys.executable]
+        else:
+            no_installer = "This environment has no pip. Put uv on the PATH, and try again."
+            _run([sys.executable, "-m", "ensurepip"], name, no_installer)
+    _run([*command, "--", *packages], name, remedy)
 
 
 def _copy_to_site_packages(folders: list[Path]) -> None:

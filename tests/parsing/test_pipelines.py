@@ -1,9 +1,12 @@
 """Loading, identifying and installing pipelines other than the default."""
 
+import os
 import shutil
 import subprocess
 import sys
 import sysconfig
+import venv
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -85,7 +88,7 @@ def installer(monkeypatch, tmp_path, ud_folder):
                 exec(command[-1], {})
                 return subprocess.CompletedProcess(command, 0, "")
             commands.append(command)
-            if status == 0 and "pip" not in command:
+            if status == 0 and (not client or "pip" not in command):
                 prefix = command[command.index("--prefix") + 1] if client else site
                 target = Path(env["CONDA_PKGS_DIRS"] if "--download-only" in command else prefix)
                 (target / f"{name}-1.0.dist-info").mkdir(parents=True)
@@ -123,10 +126,14 @@ def test_what_a_pipeline_needs_is_installed_with_it(installer):
     assert commands[1:] == [[sys.executable, "-m", "pip", "install", "--", need]]
 
 
-def test_without_one_spacy_downloads_it(installer):
+def test_without_one_it_comes_from_spacys_releases(installer):
     _, commands = installer(None, "en_downloaded_sm")
     assert "from spaCy" in install_parser("en_downloaded_sm")
-    assert commands == [[sys.executable, "-m", "spacy", "download", "en_downloaded_sm"]]
+    wheel = (
+        "https://github.com/explosion/spacy-models/releases/download/"
+        "en_downloaded_sm-3.8.0/en_downloaded_sm-3.8.0-py3-none-any.whl"
+    )
+    assert commands == [[sys.executable, "-m", "pip", "install", "--", wheel]]
 
 
 @pytest.mark.parametrize(("client", "remedy"), [("conda", "spacy download"), (None, "micromamba")])
@@ -142,3 +149,77 @@ def test_what_is_no_pipeline_name_reaches_no_installer(installer, name):
     with pytest.raises(CTGError, match="neither a folder nor"):
         install_parser(name)
     assert commands == []
+
+
+def wheel_of(folder, name, code, needs=""):
+    """Write a wheel that holds one package."""
+    folder.mkdir(parents=True, exist_ok=True)
+    info = f"{name}-3.8.0.dist-info"
+    with zipfile.ZipFile(folder / f"{name}-3.8.0-py3-none-any.whl", "w") as wheel:
+        wheel.writestr(f"{name}/__init__.py", code)
+        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 3.8.0\n{needs}"
+        wheel.writestr(f"{info}/METADATA", metadata)
+        tags = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+        wheel.writestr(f"{info}/WHEEL", tags)
+        wheel.writestr(f"{info}/RECORD", "")
+    return wheel.filename
+
+
+def environment_without_pip(folder):
+    """Make a virtual environment that sees all of our packages but pip, as one of uv's does."""
+    venv.create(folder, symlinks=True)
+    (folder / "others").mkdir()
+    for package in Path(spacy.__file__).parents[1].iterdir():
+        if package.name.partition("-")[0] != "pip":
+            (folder / "others" / package.name).symlink_to(package)
+    [site] = folder.glob("lib/*/site-packages")
+    (site / "others.pth").write_text(f"{Path(pipelines.__file__).parents[2]}\n{folder}/others\n")
+    return folder / "bin/python", site
+
+
+# Stand-ins for two programs. Like the real uv, this one fills the environment of `--python`.
+UV = """
+assert sys.argv[1:4] + sys.argv[5:6] == ["pip", "install", "--python", "--"], sys.argv
+pip = [sys.executable, "-m", "pip", "--python", sys.argv[4], "install"]
+sys.exit(subprocess.call([*pip, *sys.argv[6:]]))
+"""
+MICROMAMBA = """
+zipfile.ZipFile(os.environ["PIPELINE"]).extractall(sys.argv[sys.argv.index("--prefix") + 1])
+"""
+SETUP = """
+import sys, spacy
+from ctg_tasks.cli import main
+spacy.about.__download_url__ = sys.argv.pop(1)
+sys.exit(main())
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="the stand-ins are scripts")
+@pytest.mark.parametrize("programs", [{"micromamba": MICROMAMBA, "uv": UV}, {"uv": UV}, {}])
+def test_setup_works_in_an_environment_without_pip(tmp_path, ud_folder, programs):
+    if not programs:
+        pytest.importorskip("ensurepip")
+    python, site = environment_without_pip(tmp_path / "env")
+    wheel_of(tmp_path / "wheels", "toy_layers", "")
+    loader = f"import spacy, toy_layers\ndef load(**_): return spacy.load({ud_folder!r})"
+    release = tmp_path / "releases" / f"{NAME}-3.8.0"
+    pipeline = wheel_of(release, NAME, loader, "Requires-Dist: toy_layers\n")
+    (tmp_path / "bin").mkdir()
+    for program, code in programs.items():
+        head = f"#!{sys.executable}\nimport os, subprocess, sys, zipfile"
+        (tmp_path / "bin" / program).write_text(head + code)
+        (tmp_path / "bin" / program).chmod(0o755)
+    offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path / "wheels")}
+    options = f"setup --no-data --metadata ctg_english=false --metadata ctg_parser={NAME}"
+    done = subprocess.run(
+        [python, "-c", SETUP, release.parent.as_uri(), *options.split()],
+        env={"PATH": str(tmp_path / "bin"), "PIPELINE": pipeline, **offline},
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert (site / NAME).is_dir()
+    assert (site / "toy_layers").is_dir()
+    assert (site / "pip").is_dir() == ("uv" not in programs)
