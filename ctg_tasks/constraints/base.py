@@ -1,8 +1,10 @@
 """The base class of constraints, and their construction from plain data."""
 
 import json
+import re
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -13,9 +15,11 @@ from ctg_tasks.core.errors import ConstraintError, first_problem, suggest
 from ctg_tasks.core.verdict import UNUSABLE, Verdict
 from ctg_tasks.core.wording import listed
 from ctg_tasks.extraction.lines import Request
+from ctg_tasks.extraction.reading import read
 from ctg_tasks.extraction.response import Text
 
 MAX_WORDS = 1000
+MAX_KEYWORD_LENGTH = 200
 MAX_DEPTH = 10
 MAX_PARTS = 200
 
@@ -28,11 +32,26 @@ CAUSES = {
     "missing_sentence": "the story ends too soon",
 }
 
+_PLAIN_KEYWORD = re.compile(r"[A-Za-z]+(?:[ -][A-Za-z]+)*")
+_TRIAL_SENTENCES = ("We wrote {} on the board.", 'We wrote "{}" there.', "We all liked {}.")
 
-def _validate_keyword(keyword: str) -> str:
+
+@lru_cache(maxsize=20_000)
+def validate_keyword(keyword: str) -> str:
+    """Strip a keyword, and raise a `ValueError` if an answer that uses it would get no credit."""
+    keyword = keyword.strip()
+    if len(keyword) > MAX_KEYWORD_LENGTH:
+        raise ValueError(f"a keyword may have at most {MAX_KEYWORD_LENGTH} characters. Shorten it")
+    if _PLAIN_KEYWORD.fullmatch(keyword):
+        return keyword
     if not any(character.isalnum() for character in keyword):
-        raise ValueError("a keyword needs a letter or a digit")
-    return keyword.strip()
+        raise ValueError(f"{keyword!r:.80} needs a letter or a digit. Change or remove it")
+    if not all(read(sentence.format(keyword)).find(keyword) for sentence in _TRIAL_SENTENCES):
+        raise ValueError(
+            f"{keyword!r:.80} cannot be found in an answer, where Markdown, HTML and footnote "
+            "marks are not read as text. Write it without those marks"
+        )
+    return keyword
 
 
 def _number_or(*names: str) -> BeforeValidator:
@@ -46,7 +65,7 @@ def _number_or(*names: str) -> BeforeValidator:
     return BeforeValidator(validate)
 
 
-Keyword = Annotated[str, Field(max_length=200), AfterValidator(_validate_keyword)]
+Keyword = Annotated[str, AfterValidator(validate_keyword)]
 KeywordList = Annotated[tuple[Keyword, ...], Field(min_length=1, max_length=MAX_WORDS)]
 PositiveInt = Annotated[int, Field(ge=1, strict=True)]
 Position = Annotated[int | Literal["first", "last"], _number_or("first", "last")]

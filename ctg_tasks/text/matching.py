@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ctg_tasks.text.characters import fold
+from ctg_tasks.text.characters import fold, normalised_piece
 from ctg_tasks.text.inflections import forms
 
 Span = tuple[int, int]
@@ -24,6 +24,9 @@ _TOKEN = re.compile(
 _SIMPLE = re.compile(r"""[A-Za-z ,;:"'-]*[.!?"]{0,2}""")
 _SEPARATORS_TO_SPACES = bytes.maketrans(b',;:"-.!?', b" " * 8)
 _POSSESSIVE_OR_QUOTE = re.compile(r"(?<=[a-z])'s(?!'?[a-z])|(?<![a-z])'|'(?![a-z])")
+# Ordinary punctuation at a keyword's ends need not be in the answer.
+_OPTIONAL_AT_ENDS = " \n\"'.,;:!?()[]-"
+_MAX_NORMALISED_KEYWORD = 4000
 
 
 class _Pattern(NamedTuple):
@@ -51,12 +54,13 @@ class TokenIndex:
 
     def find(self, keyword: str) -> list[Span]:
         """The sorted spans of every occurrence of a keyword."""
-        pattern = _pattern(keyword)
-        if not pattern.tokens:
-            return []
-        stems = {form.removesuffix("'s") for form in pattern.tokens[0]}
-        firsts = sorted(first for stem in stems for first in self._positions.get(stem, ()))
-        return [span for first in firsts if (span := self._match(pattern, first))]
+        spans: dict[int, Span] = {}
+        for pattern in _patterns(keyword):
+            for stem in {form.removesuffix("'s") for form in pattern.tokens[0]}:
+                for first in self._positions.get(stem, ()):
+                    if span := self._match(pattern, first):
+                        spans.setdefault(first, span)
+        return sorted(spans.values())
 
     def _match(self, pattern: _Pattern, first: int) -> Span | None:
         """Return the span of the keyword if it starts at the token with the index `first`."""
@@ -68,7 +72,8 @@ class TokenIndex:
                 return None
             between = self._answer[self._spans[first + step][1] : self._spans[first + step + 1][0]]
             # Spaces or a hyphen may join any two tokens, but " - " is a dash.
-            if between.strip(" ") not in (gap, "", "-") or between == " - ":
+            is_joined = between.strip(" ") in (gap.strip(), "", "-") and between != " - "
+            if between != gap and not is_joined:
                 return None
         start, end = self._spans[first][0], self._spans[last][1]
         if self._folded[last] not in pattern.tokens[-1]:
@@ -123,13 +128,18 @@ def index_of(answer: str) -> TokenIndex | LetterIndex:
 
 
 @lru_cache(maxsize=20_000)
-def _pattern(keyword: str) -> _Pattern:
-    """Split a keyword into tokens. Ordinary punctuation at its ends need not be in the answer."""
-    folded = fold(keyword)
-    tokens = tuple(forms(token) for token in _TOKEN.findall(folded))
-    if not tokens:
-        return _Pattern((), (), "", "")
-    prefix, *gaps, suffix = _TOKEN.split(folded)
-    ignored = " \n\"'.,;:!?()[]-"
-    prefix, suffix = prefix.strip(ignored), suffix.strip(ignored)
-    return _Pattern(tokens, tuple(gap.strip() for gap in gaps), prefix, suffix)
+def _patterns(keyword: str) -> tuple[_Pattern, ...]:
+    """Split a keyword into tokens, both when folded and exactly as an answer would hold it.
+
+    The two can differ: "Node.JS" is one token only when folded, and folding turns "™" into "tm".
+    """
+    patterns = []
+    folded, verbatim = fold(keyword), normalised_piece(keyword, _MAX_NORMALISED_KEYWORD)
+    for spelling in dict.fromkeys((folded, verbatim)):
+        if tokens := tuple(forms(token) for token in _TOKEN.findall(spelling)):
+            prefix, *gaps, suffix = _TOKEN.split(spelling)
+            # "$ 5" is found with or without its space.
+            tight = prefix.strip(_OPTIONAL_AT_ENDS), suffix.strip(_OPTIONAL_AT_ENDS)
+            spaced = prefix.lstrip(_OPTIONAL_AT_ENDS), suffix.rstrip(_OPTIONAL_AT_ENDS)
+            patterns += [_Pattern(tokens, tuple(gaps), *ends) for ends in (tight, spaced)]
+    return tuple(dict.fromkeys(patterns))

@@ -2,11 +2,15 @@
 
 import random
 import re
+import string
 import unicodedata
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ctg_tasks import check
+from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.core.verdict import UNUSABLE_FLAGS
 from ctg_tasks.extraction.reading import read
 from ctg_tasks.text.characters import fold
@@ -108,3 +112,30 @@ def test_the_index_for_plain_letters_finds_what_the_full_one_finds():
         answer = " ".join(choose.choices(phrases.split("|"), k=choose.randint(1, 5))) + "."
         for keyword in ("goat", "s", "can", "i"):
             assert LetterIndex(answer).find(keyword) == TokenIndex(answer).find(keyword)
+
+
+def test_any_accepted_keyword_is_found_in_a_sentence_that_holds_it():
+    words = "a b cat Dog US it s 3 10 000 2.0 café ß İ 雨 한 ﬁ ² ½ ™ Ⅷ कि م ǅ ς ｗ".split()  # noqa: SIM905
+    marks = [*string.punctuation, *" " * 12, " - ", "'s", *"’–—…\t\n\xa0\u200b\u0301≠€°·“«🐐¨№"]
+    choose, accepted = random.Random(0), 0
+    for _ in range(2000):
+        pieces = [choose.choice(choose.choice([words, marks])) for _ in range(choose.randint(1, 5))]
+        keyword = "".join(pieces).strip()
+        try:
+            rule = as_constraint({"kind": "keywords", "words": [keyword]})
+        except ValueError:
+            # Only what cleanup takes for markup may be refused.
+            assert re.search(r"[*_`~<\[(^²\\\n]", keyword) or not any(map(str.isalnum, keyword))
+            continue
+        accepted += 1
+        for sentence in ("She put {} into her notes.", 'He said "{}" twice.', "They chose {}."):
+            for cleanup in (True, False):
+                text = read(sentence.format(keyword), keywords=rule.keywords, cleanup=cleanup)
+                assert text.find(rule.keywords[0]), (keyword, sentence, cleanup)
+    assert accepted > 1200
+
+
+@pytest.mark.parametrize("keyword", ["*args", "__init__", "A*", "<b>", "x[1]", "AT&amp;T"])
+def test_a_keyword_that_cleanup_would_remove_is_refused(keyword):
+    with pytest.raises(ValueError, match=r"cannot be found in an answer.*without those marks"):
+        check({"kind": "forbidden_words", "words": [keyword]}, f"We wrote {keyword} down.")
