@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -15,6 +16,12 @@ from ctg_tasks.io.files import encodable
 from ctg_tasks.io.records import Record, read_records
 from ctg_tasks.tasks.definition import MAX_ITEMS, Definition, prompt_for
 from ctg_tasks.tasks.item import Item, item_of
+from ctg_tasks.tasks.own.word_lists import (
+    ONE_WORD_FIELDS,
+    is_text_list,
+    unmarked_words,
+    words_in_cell,
+)
 from ctg_tasks.text.characters import fold
 
 MAX_MEGABYTES = 200
@@ -40,7 +47,7 @@ def constraint_of(record: Record) -> Constraint:
     given = {key: value for key, value in record.fields.items() if not _is_blank(value)}
     try:
         if "constraint" in given:
-            return as_constraint(_with_types(given["constraint"]))
+            return as_constraint(_with_types(given["constraint"], record.where))
         kind = str(given.get("kind", "")).strip().lower()
         if kind not in KINDS:
             return as_constraint({"kind": given.get("kind")})  # raises, with a suggestion
@@ -48,18 +55,18 @@ def constraint_of(record: Record) -> Constraint:
         # Other columns are the user's notes. A misspelt field is passed on, so that it is refused.
         misspelt = {k for k in given.keys() - _OWN_COLUMNS if _resembles(k, names - set(given))}
         fields = {key: value for key, value in given.items() if key in names | misspelt}
-        return as_constraint(_with_types({**fields, "kind": kind}))
+        return as_constraint(_with_types({**fields, "kind": kind}, record.where))
     except ConstraintError as error:
         raise CTGError(f"{record.where}: {error}") from None
 
 
-def _with_types(constraint: Any) -> Any:
+def _with_types(constraint: Any, where: str) -> Any:
     """Convert each field to its kind's type: a table holds "2", and its JSON export 2.0."""
     if not isinstance(constraint, dict) or str(constraint.get("kind")) not in KINDS:
         return constraint
     model = KINDS[constraint["kind"]].model_fields
     return {
-        key: _typed(value, model[key].annotation) if key in model else value
+        key: _typed(value, key, model[key].annotation, where) if key in model else value
         for key, value in constraint.items()
     }
 
@@ -74,26 +81,32 @@ def _resembles(key: str, names: set[str]) -> list[str]:
     return get_close_matches(key, names, n=1, cutoff=0.8)
 
 
-def _typed(value: Any, annotation: Any) -> Any:
+def _typed(value: Any, field: str, annotation: Any, where: str) -> Any:
     """Convert a cell to the list or whole number that its field wants, if it looks like one."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
+    if field == "words" and is_text_list(value):
+        return unmarked_words(value, where)
     if not isinstance(value, str):
         return value
     value = value.strip()
+    if field in ONE_WORD_FIELDS and annotation is str:
+        return "".join(unmarked_words([value], where))
     if get_origin(annotation) in (tuple, list):
-        try:
-            return json.loads(value) if value.startswith("[") else _split_words(value)
-        except (ValueError, RecursionError):
-            return _split_words(value.strip("[]"))
+        if value.startswith("["):
+            with suppress(ValueError, RecursionError):
+                value = json.loads(value)
+        if isinstance(value, list):
+            return _typed(value, field, annotation, where)
+        return words_in_cell(value, where) if field == "words" else _split_cell(value)
     if annotation is not str and _WHOLE_NUMBER.fullmatch(value):
         number = float(value.replace(",", "."))
         return int(number) if number.is_integer() else value
     return value
 
 
-def _split_words(cell: str) -> list[str]:
-    words = (word.strip().strip("\"'“”") for word in re.split(r"[,;|\n]", cell))
+def _split_cell(cell: str) -> list[str]:
+    words = (word.strip().strip("\"'“”") for word in re.split(r"[,;|\n]", cell.strip("[]")))
     return [word for word in words if word]
 
 

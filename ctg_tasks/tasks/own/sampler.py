@@ -13,13 +13,17 @@ from ctg_tasks.core.errors import ConstraintError, CTGError, suggest
 from ctg_tasks.io.yaml_file import FieldPath
 from ctg_tasks.tasks.definition import MAX_ITEMS, Definition, prompt_for
 from ctg_tasks.tasks.item import Item, item_of
-from ctg_tasks.tasks.own.word_lists import read_word_list
+from ctg_tasks.tasks.own.word_lists import (
+    ONE_WORD_FIELDS,
+    is_text_list,
+    read_word_list,
+    unmarked_words,
+)
 from ctg_tasks.tasks.shipped.stories import ctg_keywords
 
 _KEYS = ("from", "to", "step", "each", "draw", "size")
 _ROOT = ("constraint",)
 _MAX_DRAWN_VALUES = 10 * MAX_ITEMS
-_ONE_WORD_FIELDS = ("word", "before", "after")
 # Text in these fields, such as "last", is a setting and not a sampled word.
 _SETTING_FIELDS = ("kind", "position", "sentence", "relation")
 _FORMS = "Write {from: 1, to: 5}, {each: VALUES} or {draw: VALUES, size: 3}."
@@ -40,6 +44,8 @@ class Placeholder:
 def _find_placeholders(node: Any, definition: Definition, path: FieldPath) -> Iterator[Placeholder]:
     """Walk a constraint's YAML. Any mapping that is not itself a constraint is a placeholder."""
     if isinstance(node, list):
+        if path[-1] == "words" and _unmarked(node, definition, path) != node:
+            raise definition.error(path, "has numbers or bullets. Write only the words.")
         for index, child in enumerate(node):
             yield from _find_placeholders(child, definition, (*path, index))
     elif isinstance(node, Mapping):
@@ -49,7 +55,7 @@ def _find_placeholders(node: Any, definition: Definition, path: FieldPath) -> It
                 yield from _find_placeholders(child, definition, (*path, key))
         else:
             yield _placeholder(node, definition, path)
-    elif path[-1] in _ONE_WORD_FIELDS and re.fullmatch(r".*\.(txt|csv)|ctg_keywords", str(node)):
+    elif path[-1] in ONE_WORD_FIELDS and re.fullmatch(r".*\.(txt|csv)|ctg_keywords", str(node)):
         raise definition.error(path, f"would ask for that very word. Write {{draw: {node}}}.")
 
 
@@ -84,6 +90,8 @@ def _values(source: Any, definition: Definition, path: FieldPath) -> Sequence[An
     if isinstance(source, Mapping):
         return _range(source, definition, path)
     if isinstance(source, list) and source:
+        if path[-2] in (*ONE_WORD_FIELDS, "words"):
+            source = _unmarked(source, definition, path)
         return list({repr(value).casefold(): value for value in source}.values())
     if source == "ctg_keywords":
         return ctg_keywords()
@@ -96,6 +104,14 @@ def _values(source: Any, definition: Definition, path: FieldPath) -> Sequence[An
         nearby = ["ctg_keywords", *(other.name for other in file.parent.glob("*.[tc]??"))]
         hint = "" if file.exists() else f" {suggest(file.name, nearby)}"
         raise definition.error(path, f"{error}{hint}") from None
+
+
+def _unmarked(values: list[Any], definition: Definition, path: FieldPath) -> list[Any]:
+    """Take any numbers or bullets off words that were pasted into the YAML."""
+    try:
+        return unmarked_words(values, "in the list") if is_text_list(values) else values
+    except CTGError as error:
+        raise definition.error(path, str(error)) from None
 
 
 def _range(node: Mapping[str, Any], definition: Definition, path: FieldPath) -> range:
