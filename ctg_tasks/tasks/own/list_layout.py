@@ -43,7 +43,7 @@ _NOTE = re.compile(r"\S(?::| [-–—=]| ->) \S|\S \([^()]+\)$")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListEntry:
     """A line or cell of a list. `marker` is the number or bullet that was taken off its text."""
 
     where: str
@@ -61,8 +61,8 @@ class Entry:
         return CTGError(f'{self.where}: "{self}" {problem} {remedy}')
 
 
-def _with_next(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
-    return zip(entries, [*entries[1:], Entry("", "")], strict=False)
+def _with_next(entries: Sequence[ListEntry]) -> Iterator[tuple[ListEntry, ListEntry]]:
+    return zip(entries, [*entries[1:], ListEntry("", "")], strict=False)
 
 
 def unquoted(text: str) -> str:
@@ -72,9 +72,9 @@ def unquoted(text: str) -> str:
     return (wrapped["inner"] or wrapped["quoted"]).strip('"“”').rstrip(",") if wrapped else text
 
 
-def without_headings(lines: Sequence[Entry]) -> list[Entry]:
+def without_headings(lines: Sequence[ListEntry]) -> list[ListEntry]:
     """Drop blank lines, fences, rules, and the headings that are written as such: "Nouns:"."""
-    kept: list[Entry] = []
+    kept: list[ListEntry] = []
     follows_gap, follows_heading, has_headings = True, False, False
     all_are_bold = all(_BOLD.fullmatch(line.text) for line in lines if line.text[:1].strip("#"))
     for line, below in _with_next(lines):
@@ -94,7 +94,7 @@ def without_headings(lines: Sequence[Entry]) -> list[Entry]:
     return kept
 
 
-def split_line(line: Entry, separator: str = _SEPARATOR) -> list[Entry]:
+def split_line(line: ListEntry, separator: str = _SEPARATOR) -> list[ListEntry]:
     """Split a line such as "Words: cat, dog, and fish" or "1. cat 2. dog" into its entries."""
     text = _LABEL.sub("", line.text)
     marker = _MARKER.match(text)
@@ -117,10 +117,10 @@ def split_line(line: Entry, separator: str = _SEPARATOR) -> list[Entry]:
             raise line.error("may end in two entries. If so, put a comma between them.")
         cells[-1] = re.sub(r"^(?:and|or) ", "", cells[-1])
     first = [replace(line, text=cell) for cell in cells[:1]]
-    return first + [Entry(line.where, cell, line.indent) for cell in cells[1:]]
+    return first + [ListEntry(line.where, cell, line.indent) for cell in cells[1:]]
 
 
-def without_markers(entries: Sequence[Entry]) -> list[Entry]:
+def without_markers(entries: Sequence[ListEntry]) -> list[ListEntry]:
     """Take off numbers, bullets and check boxes, and drop the titles above marked entries."""
     entries = [_split_marker(entry, _MARKER) for entry in entries]
     if _have_doubtful_markers([entry for entry in entries if not entry.marker]):
@@ -139,14 +139,14 @@ def without_markers(entries: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in marked if entry.text]
 
 
-def _split_marker(entry: Entry, pattern: re.Pattern[str]) -> Entry:
+def _split_marker(entry: ListEntry, pattern: re.Pattern[str]) -> ListEntry:
     marker = pattern.match(unquoted(entry.text))
     if entry.marker or not marker:
         return entry
     return replace(entry, marker=marker[0].strip(), text=marker.string[marker.end() :].strip())
 
 
-def _have_doubtful_markers(entries: list[Entry]) -> bool:
+def _have_doubtful_markers(entries: list[ListEntry]) -> bool:
     """Whether most entries start with what may be a marker, and any letters among those count up.
 
     Raise if they count up but could also be quantities ("1 day") or initials ("A. Lincoln").
@@ -169,7 +169,7 @@ def _have_doubtful_markers(entries: list[Entry]) -> bool:
     return True
 
 
-def _heads_marked_entries(entry: Entry, below: Entry) -> bool:
+def _heads_marked_entries(entry: ListEntry, below: ListEntry) -> bool:
     """Whether an unmarked line is a title, and not an entry that has lost its marker."""
     if not below.marker:
         return False
@@ -179,9 +179,9 @@ def _heads_marked_entries(entry: Entry, below: Entry) -> bool:
     return bool(entry.follows_gap and (starts_counting or stands_out))
 
 
-def without_titles(entries: Sequence[Entry]) -> list[Entry]:
+def without_titles(entries: Sequence[ListEntry]) -> list[ListEntry]:
     """Drop a title such as "Keywords" from an unmarked list, and raise for what only may be one."""
-    blocks: list[list[Entry]] = []
+    blocks: list[list[ListEntry]] = []
     for entry in entries:
         if entry.follows_gap or not blocks:
             blocks.append([])
@@ -207,11 +207,11 @@ def without_titles(entries: Sequence[Entry]) -> list[Entry]:
     return kept
 
 
-def _starts_with_only_capital(block: list[Entry]) -> bool:
+def _starts_with_only_capital(block: list[ListEntry]) -> bool:
     return block[0].text[:1].isupper() and all(entry.text.islower() for entry in block[1:])
 
 
-def refuse_notes(entries: Sequence[Entry]) -> None:
+def refuse_notes(entries: Sequence[ListEntry]) -> None:
     """Raise if most entries look like "invoice - a bill". A few may be real, like "a - b"."""
     noted = [entry for entry in entries if _NOTE.search(entry.text) and entry.text[-1] != "`"]
     if len(noted) > max(1, len(entries) // 2):

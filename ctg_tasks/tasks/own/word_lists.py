@@ -10,7 +10,7 @@ from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.files import read_text
 from ctg_tasks.io.records import read_records
 from ctg_tasks.tasks.own.list_layout import (
-    Entry,
+    ListEntry,
     refuse_notes,
     split_line,
     unquoted,
@@ -61,18 +61,18 @@ def is_text_list(value: object) -> bool:
 
 def unmarked_words(words: Sequence[str], where: str) -> list[str]:
     """Take any numbers or bullets off words that are already apart, as in a YAML list."""
-    entries = without_markers([Entry(where, word) for word in words])
+    entries = without_markers([ListEntry(where, word) for word in words])
     has_layout = any(entry.marker or entry.text.startswith("`") for entry in entries)
     return _words(entries) if has_layout else list(words)
 
 
-def _entry(where: str, line: str) -> Entry:
+def _entry(where: str, line: str) -> ListEntry:
     line = line.replace("\u200b", "").replace("\ufeff", "")
     margin = line.removesuffix(line.lstrip())
-    return Entry(where, line.strip(), indent=len(margin.expandtabs()))
+    return ListEntry(where, line.strip(), indent=len(margin.expandtabs()))
 
 
-def _words(entries: Sequence[Entry]) -> list[str]:
+def _words(entries: Sequence[ListEntry]) -> list[str]:
     """Unquote each entry, and raise for one that no answer could match."""
     words = []
     for entry in entries:
@@ -84,7 +84,7 @@ def _words(entries: Sequence[Entry]) -> list[str]:
     return words
 
 
-def _text_entries(path: Path) -> list[Entry]:
+def _text_entries(path: Path) -> list[ListEntry]:
     """Read a text file that has one entry a line, or all its entries on one line."""
     lines = []
     for number, line in enumerate(read_text(path, MAX_MEGABYTES).split("\n"), 1):
@@ -105,7 +105,7 @@ def _text_entries(path: Path) -> list[Entry]:
     return entries
 
 
-def _table_entries(path: Path) -> list[Entry]:
+def _table_entries(path: Path) -> list[ListEntry]:
     """Read the cells of a table's word column."""
     expected = 'a column named "word"'
     cells = []
