@@ -15,6 +15,7 @@ from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.harness.live.evaluation import Evaluation, Target
 from ctg_tasks.harness.options import DEFAULT_TASKS, Options, Tasks
 from ctg_tasks.harness.patches.trainer import (
+    averaged_weights,
     keep_if_best,
     log_figures,
     precede_early_stopping,
@@ -170,12 +171,13 @@ class CTGCallback(TrainerCallback):
             return
         trainer = self._trainer()
         try:
-            scores = self._evaluation.run(
-                trainer.model_wrapped,
-                trainer.processing_class,
-                Target.of(training.name, step, training.folder),
-                Processes.of_group(),
-            )
+            with averaged_weights(trainer):
+                scores = self._evaluation.run(
+                    trainer.model_wrapped,
+                    trainer.processing_class,
+                    Target.of(training.name, step, training.folder),
+                    Processes.of_group(),
+                )
         except Exception:
             logger.exception("The evaluation at step %d failed. Training goes on.", step)
             figures = {FAILED: 1.0}

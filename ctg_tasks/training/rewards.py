@@ -1,7 +1,11 @@
 """The reward function, in the forms that TRL and verl call."""
 
 import json
+import threading
+import weakref
+from collections import deque
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from ctg_tasks.constraints.base import MAX_DEPTH, Constraint, ConstraintLike, as_constraint
@@ -17,6 +21,13 @@ from ctg_tasks.training.trainers import CallingTrainer
 Message = Mapping[str, Any]
 Turns = str | Completion | Message | Sequence[Message] | None
 
+# With TRL's defaults a call has one prompt, and a frame shows only among several. So the latest
+# answers of each training run are kept, by the id of its `trainer_state`.
+_REMEMBERED_ANSWERS = 256
+_recent_answers: dict[int, deque[Candidate]] = {}
+# verl calls from many threads. They take turns, so the judge of English is loaded only once.
+_one_at_a_time = threading.Lock()
+
 
 def reward(
     completions: Sequence[Turns],
@@ -30,8 +41,8 @@ def reward(
     """Partial credit from 0 to 1 for each completion, and 0 where it holds no sound answer.
 
     Constraints are checked in their strict forms. Loops, word lists, filler, what does not read as
-    English and a frame that recurs in this call earn nothing, and a completion never earns more
-    than it would without its repeated sentences.
+    English and a frame earn nothing, and a completion never earns more than it would without its
+    repeated sentences. A frame must recur in this call, or under TRL in the latest calls.
 
     Args:
         completions: Each a string, or a list of messages whose last assistant turn is scored.
@@ -67,12 +78,10 @@ def reward(
         if trainer and token_ids is not None and is_one_turn:
             turns = trainer.trl_completion(token_ids[row], prompts[row]) or turns
         responses.append(_completion(turns, starts_in_reasoning))
-    scores = _scores(
-        [as_constraint(_without_nulls(given[row])) for row in rows],
-        responses,
-        [text_of(_last_message(prompts[row], "user").get("content")) for row in rows],
-        english,
-    )
+    rules = [as_constraint(_without_nulls(given[row])) for row in rows]
+    asked = [text_of(_last_message(prompts[row], "user").get("content")) for row in rows]
+    with _one_at_a_time:
+        scores = _scores(rules, responses, asked, english, _recent_of(kwargs.get("trainer_state")))
     by_row = dict(zip(rows, scores, strict=True))
     return [by_row.get(row) for row in range(size)]
 
@@ -94,14 +103,29 @@ def compute_score(
     prompt = _without_nulls((extra_info or {}).get("prompt"))
     options: dict[str, Any] = {"prompts": [prompt], "starts_in_reasoning": starts_in_reasoning}
     trainer = CallingTrainer.find(kwargs)
-    completion = (trainer and trainer.verl_completion()) or solution_str
+    completion = (trainer and trainer.verl_completion(solution_str)) or solution_str
     return reward([completion], [ground_truth], english=english, **options)[0] or 0.0
 
 
+def _recent_of(trainer_state: object) -> deque[Candidate]:
+    """The latest answers of a training run. Outside one, nothing is kept from call to call."""
+    if trainer_state is None:
+        return deque()
+    if (key := id(trainer_state)) not in _recent_answers:
+        _recent_answers[key] = deque(maxlen=_REMEMBERED_ANSWERS)
+        with suppress(TypeError):  # a state that is a plain dict takes no weak reference
+            weakref.finalize(trainer_state, _recent_answers.pop, key)
+    return _recent_answers[key]
+
+
 def _scores(
-    rules: list[Constraint], responses: list[Completion], prompts: list[str], english: bool
+    rules: list[Constraint],
+    responses: list[Completion],
+    prompts: list[str],
+    english: bool,
+    recent: deque[Candidate],
 ) -> list[float]:
-    """Each response's strict partial credit, or 0 where it is unsound."""
+    """Each response's strict partial credit, or 0 where it is unsound. They join `recent`."""
     scores, candidates, shortened = [], [], {}
     for row, (text, verdict) in enumerate(judge(rules, responses, prompts, strictly=True)):
         scores.append(float(verdict.score))
@@ -114,7 +138,8 @@ def _scores(
     again = judge([rules[row] for row in shortened], list(shortened.values()), strictly=True)
     for row, (_, verdict) in zip(shortened, again, strict=True):
         scores[row] = min(scores[row], float(verdict.score))
-    faults = faults_of(candidates, english)
+    faults = faults_of(candidates, english, list(recent))
+    recent.extend(candidates)
     return [0.0 if fault else score for score, fault in zip(scores, faults, strict=True)]
 
 

@@ -4,6 +4,7 @@ Both decode without special tokens, which may be all that marks reasoning. Neith
 chat template has opened it. So we ask the caller's tokenizer.
 """
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -37,17 +38,22 @@ class CallingTrainer:
     def trl_completion(self, ids: Sequence[int], prompt: Any) -> Completion | None:
         """The completion as it was written, or None if the trainer's text is as good."""
         is_conversation = isinstance(prompt, Sequence) and not isinstance(prompt, str)
-        if is_conversation and self._tokenizer.chat_template:
+        if is_conversation and getattr(self._tokenizer, "chat_template", None):
             options = getattr(self._variables.get("self"), "chat_template_kwargs", None) or {}
             prompt = self._tokenizer.apply_chat_template(
                 prompt, tokenize=False, add_generation_prompt=True, **options
             )
         return self._as_written(ids, prompt if isinstance(prompt, str) else "")
 
-    def verl_completion(self) -> Completion | None:
-        """The same for verl. Its reward managers hold the ids, unless they use another thread."""
-        if (ids := self._variables.get("valid_response_ids")) is not None:
-            prompt_ids = self._variables.get("valid_prompt_ids", [])
+    def verl_completion(self, response: str) -> Completion | None:
+        """The same for verl, whose reward managers hold the ids in local variables."""
+        variables = self._variables
+        if "valid_response_ids" not in variables:
+            variables = _variables_of_waiting_coroutine(variables.get("self"), response)
+        if (ids := variables.get("valid_response_ids")) is not None:
+            prompt_ids = variables.get("valid_prompt_ids", [])
+            if "data_item" in variables and "prompts" in variables["data_item"].batch:
+                prompt_ids = variables["data_item"].batch["prompts"]  # padded on the left
             return self._as_written(ids, self._tokenizer.decode(prompt_ids[-40:]))
         is_verl = type(self._variables.get("self")).__module__.startswith("verl.")
         if is_verl and (delimiters := self._reasoning.delimiters):
@@ -73,3 +79,15 @@ def _tokenizer_in(values: Mapping[str, Any]) -> Any:
         if hasattr(tokenizer, "all_special_ids"):
             return tokenizer
     return None
+
+
+def _variables_of_waiting_coroutine(manager: Any, response: str) -> Mapping[str, Any]:
+    """verl calls a reward in another thread. The coroutine that decoded the response waits."""
+    loop = getattr(manager, "loop", None)
+    for task in asyncio.all_tasks(loop) if isinstance(loop, asyncio.AbstractEventLoop) else ():
+        coroutine: Any = task.get_coro()
+        while frame := getattr(coroutine, "cr_frame", None):
+            if frame.f_locals.get("response_str") is response:
+                return dict(frame.f_locals)
+            coroutine = coroutine.cr_await
+    return {}

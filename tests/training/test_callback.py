@@ -15,6 +15,7 @@ from transformers import (
 )
 
 from ctg_tasks import CTGError
+from ctg_tasks.harness.live.models import LiveLM
 from ctg_tasks.results import compare, leaderboard
 from tests.models import saved_responses
 from tests.training.tiny import (
@@ -277,3 +278,21 @@ def test_each_trial_of_a_search_has_its_own_rows(tmp_path, script):
     for rate in (0.1, 0.2):
         new_trainer(tmp_path, Trial(rate), new_callback(), max_steps=1).train()
     assert [row.score.value for row in leaderboard(tmp_path / "ctg").rows] == [1, 0.25, 0, 0]
+
+
+def test_a_schedule_free_optimizer_has_its_averaged_weights_scored(tmp_path, monkeypatch):
+    scored, generate = [], LiveLM.generate_until
+    monkeypatch.setattr(
+        LiveLM,
+        "generate_until",
+        lambda lm, requests: scored.append(weights(lm.model)) or generate(lm, requests),
+    )
+    options = {"optim": "schedule_free_adamw", "lr_scheduler_type": "constant"}
+    plain = new_trainer(tmp_path, **options)
+    plain.train()
+    watched = new_trainer(tmp_path, new_callback(every_n_steps=2), **options)
+    watched.train()
+    assert same(weights(watched.model), weights(plain.model))
+    assert not same(scored[-1], weights(plain.model))
+    plain.optimizer.eval()
+    assert same(scored[-1], weights(plain.model))

@@ -1,10 +1,17 @@
 """The reward, called as TRL and verl call it, with a real tokenizer."""
 
+import asyncio
+import json
+import time
+from types import SimpleNamespace
+
 import pytest
-from transformers import AutoTokenizer
+import torch
+from transformers import AutoTokenizer, TrainerState
 
 from ctg_tasks import CTGError
-from ctg_tasks.training import compute_score, reward
+from ctg_tasks.soundness import english, language_model
+from ctg_tasks.training import compute_score, reward, training_prompts
 
 RULE = {"kind": "keywords", "words": ["dog", "ball"]}
 GOOD, BAD = "The dog chased a ball.", "It rained all day."
@@ -66,3 +73,71 @@ def test_verl_is_stopped_where_reasoning_cannot_be_found(tiny_model):
 
     with pytest.raises(CTGError, match="reasoning would be paid"):
         InAThread(tiny_model, "").score()
+
+
+class RewardManager(Trainer):
+    """As the default of verl 0.9.1: a coroutine for each response, and the reward in a thread."""
+
+    __module__ = "verl.experimental.reward_loop.reward_manager.naive"
+
+    async def run_single(self, text):
+        opening = self.processing_class.encode(self.chat_template_kwargs["opening"])
+        data_item = SimpleNamespace(batch={"prompts": torch.tensor([2, 2, *opening])})  # noqa: F841
+        valid_response_ids, response_str = self.written(text)  # noqa: RUF059
+        return await self.loop.run_in_executor(
+            None, lambda: self.compute_score("ours", solution_str=response_str, ground_truth=RULE)
+        )
+
+    def score(self, texts):
+        async def together():
+            self.loop, self.compute_score = asyncio.get_running_loop(), compute_score
+            return await asyncio.gather(*map(self.run_single, texts))
+
+        return asyncio.run(together())
+
+
+@pytest.mark.parametrize("opening", ["", "[THINK]", "<think>"])
+def test_verls_threads_pay_only_the_answer(tiny_model, opening):
+    texts, earned = zip(*(case[1:] for case in CASES if case[0] == opening), strict=True)
+    assert RewardManager(tiny_model, opening).score(texts) == list(earned)
+
+
+def test_verls_threads_share_one_judge(tiny_model, monkeypatch):
+    loads, loaded = [], language_model.Pythia(english.NAME, english.REVISION)
+
+    def slowly(*arguments):
+        loads.append(time.sleep(0.2))  # long enough for every thread to arrive
+        return loaded
+
+    monkeypatch.setattr(language_model, "Pythia", slowly)
+    english.load_english_test.cache_clear()
+    assert (RewardManager(tiny_model, "").score([GOOD] * 6), len(loads)) == ([1] * 6, 1)
+
+
+def test_a_frame_shows_over_calls_of_one_prompt_each():
+    def rewards(**passed):
+        for row in training_prompts(8, kinds="keywords"):
+            words = json.loads(row["constraint"])["words"][:3]
+            group = [f"Yesterday my teacher wrote about the {' and the '.join(words)}."] * 8
+            yield reward(group, RULE | {"words": words}, english=False, **passed)[0]
+
+    assert list(rewards(trainer_state=TrainerState())) == [1] * 2 + [0] * 6
+    assert list(rewards()) == [1] * 8
+
+
+def test_strong_models_sentences_are_no_frames_in_such_calls(validation):
+    files = sorted((validation / "commongen_lite_outputs").glob("*.json*"))
+    state, changed, total = TrainerState(), 0, 0
+    for answers in list(zip(*map(outputs_in, files), strict=True))[:150]:
+        rule, group = {"kind": "keywords", "words": answers[0][0]}, [text for _, text in answers]
+        alone, remembering = (
+            reward(group, rule, english=False, trainer_state=given) for given in (None, state)
+        )
+        changed += sum(map(float.__ne__, alone, remembering))
+        total += len(group)
+    assert (changed, total) == (0, 7 * 150)
+
+
+def outputs_in(file):
+    rows = map(json.loads, file.read_bytes().splitlines())
+    return [(row["concepts"], row["output"]) for row in rows]

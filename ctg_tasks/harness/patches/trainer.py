@@ -1,7 +1,11 @@
-"""What a Trainer lets no callback do: log, name the best checkpoint, guide early stopping."""
+"""What a Trainer lets no callback do: log, name the best checkpoint, guide early stopping.
+
+Nor does it tell a schedule-free optimizer that a callback is evaluating.
+"""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from transformers import EarlyStoppingCallback, Trainer, TrainerCallback
@@ -43,3 +47,24 @@ def spare_patience(trainer: Trainer) -> None:
     for callback in trainer.callback_handler.callbacks:
         if isinstance(callback, EarlyStoppingCallback):
             callback.early_stopping_patience_counter -= 1
+
+
+@contextmanager
+def averaged_weights(trainer: Trainer) -> Iterator[None]:
+    """Meanwhile, a schedule-free optimizer's model has the averaged weights that are worth saving.
+
+    Its own way back rounds them, so the training weights are put back from a copy.
+    """
+    optimizer: Any = getattr(trainer.optimizer, "optimizer", trainer.optimizer)
+    groups = getattr(optimizer, "param_groups", ())
+    if not any(group.get("train_mode") for group in groups):
+        yield
+        return
+    copies = [(p, p.detach().to("cpu", copy=True)) for group in groups for p in group["params"]]
+    optimizer.eval()
+    try:
+        yield
+    finally:
+        optimizer.train()
+        for weights, copy in copies:
+            weights.data.copy_(copy)
