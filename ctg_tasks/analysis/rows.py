@@ -283,6 +283,8 @@ def _remarks(run: TaskRun, usual: Conditions, cache_users: set[Identity]) -> lis
     elif run.conditions != usual and run.conditions.departures == usual.departures:
         same_prompts = run.conditions.prompts == usual.prompts
         remarks.append(Code.OTHER_GENERATION() if same_prompts else Code.OTHER_PROMPTS())
+    if run.record.empty_replies:
+        remarks.append(Code.EMPTY_REPLIES(count=run.record.empty_replies))
     if run.record.generated_elsewhere:
         remarks.append(Code.UNKNOWN_SETTINGS())
     # A chat template changes the prompts, and so the keys of the cache.

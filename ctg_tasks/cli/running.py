@@ -1,6 +1,5 @@
 """`ctg run`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -80,27 +79,26 @@ def run(
         "gen_kwargs": key_values(gen_kwargs, "--gen-kwargs"),
         "settings": key_values(arguments.pop("metadata"), "--metadata"),
     }
-    failure = None
-    try:
-        result = api.run(**arguments, on_scored=partial(_show_runs, retries=retries))
-    except api.RunError as error:
-        result, failure = error.result, error
-    if dry_run:
-        show_plan(result.costs, result.cached, retries)
-    elif not watch:
-        # A run in rounds ends with a conclusion of its own on who leads, or has one model only.
+
+    def show(result: api.RunResult) -> None:
+        if dry_run:
+            show_plan(result.costs, result.cached, retries)
+        # A run in rounds ends with its own conclusion on who leads, or has one model only.
         is_concluded = until_decided or (precision is not None and len(result.paths) == 1)
         _show_runs(result, retries, has_verdict=not is_concluded)
-    if until_decided and result.conclusions and failure:
-        console().print(plain("This leaves out the models that failed:", "yellow"))
-    for conclusion in result.conclusions:
-        console().print(plain(conclusion, "bold"))
-    if failure:
-        say(str(failure))
-        raise typer.Exit(1)
+        if until_decided and result.conclusions and result.failures:
+            console().print(plain("This leaves out the models that failed:", "yellow"))
+        for conclusion in result.conclusions:
+            console().print(plain(conclusion, "bold"))
+
+    try:
+        api.run(**arguments, on_scored=show)
+    except api.RunError as error:
+        say(str(error))
+        raise typer.Exit(1) from None
 
 
-def _show_runs(result: api.RunResult, retries: int, has_verdict: bool = True) -> None:
+def _show_runs(result: api.RunResult, retries: int, has_verdict: bool) -> None:
     if not result.paths:
         return
     board = result.leaderboard()

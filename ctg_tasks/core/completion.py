@@ -56,6 +56,11 @@ class Completion(Struct, frozen=True):
     def cut_off(self) -> bool | None:
         return self.finish_reason in _AT_THE_LIMIT if self.finish_reason else None
 
+    @property
+    def is_empty_reply(self) -> bool:
+        """It has no text, and neither the token limit nor a refusal explains that."""
+        return not (self.text.strip() or self.cut_off or self.refused)
+
     def replace(self, **fields: Any) -> "Completion":
         return structs.replace(self, **fields)
 

@@ -43,6 +43,7 @@ class Code(Enum):
     OTHER_GENERATION = "other generation settings than the other rows"
     NOT_AS_YOURS = "other prompts or settings than your runs"
     UNKNOWN_SETTINGS = "generated elsewhere, with unknown settings"
+    EMPTY_REPLIES = "{count} of the server's replies stayed empty when asked again, and score 0"
     SHARED_CACHE = "shares a --use_cache path with another model, so may hold its answers"
     MIXED_ORIGINS = "its tasks came from different servers or commits of this name"
     NO_GAIN = "no gain, since its control was run under other conditions"

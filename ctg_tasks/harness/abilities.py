@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ctg_tasks.core.settings import Settings
+from ctg_tasks.harness.chat_template import ChatTemplate, TokenizedPrompt, chat_template_of
 
 _CHAT_APIS = {"LocalChatCompletion", "AnthropicChat"}
 
@@ -17,43 +18,43 @@ class Abilities:
     Attributes:
         is_transformers: It is `hf` or a subclass, with a transformers model in this process.
         is_server: It sends requests to a server, whose weights we cannot see.
-        returns_completions: It is ours: it returns `Completion`s, and caches each at once.
         strips_reasoning: It was given a `think_end_token`, and removes all text up to that.
         apply_chat_template: Turns messages into a prompt. None if the model has no template.
         encode: Turns a prompt into tokens. None if the back end cannot count them.
         context_length: The most tokens that the model reads, if the back end knows.
         is_encoder_decoder: New tokens take none of the prompt's context.
+        restarts_for_each_call: It loads its engines anew for each call, as data-parallel vLLM does.
     """
 
     is_transformers: bool
     is_server: bool
-    returns_completions: bool
     strips_reasoning: bool
-    apply_chat_template: Callable[..., Any] | None
+    apply_chat_template: ChatTemplate | None
     encode: Callable[[str], list[int]] | None
     context_length: int | None
     is_encoder_decoder: bool
+    restarts_for_each_call: bool
 
     @classmethod
     def of(cls, lm: Any) -> "Abilities":
         # An API back end may have a tokenizer, and still send plain text or messages.
         uses_tokenizer = getattr(lm, "tokenized_requests", True)
         tokenizer = getattr(lm, "tokenizer", None) if uses_tokenizer else None
+        template = None if tokenizer is None else chat_template_of(lm)
         is_chat_api = not _CHAT_APIS.isdisjoint(class_names(type(lm)))
-        has_template = is_chat_api or bool(getattr(tokenizer, "chat_template", None))
         encode = getattr(lm, "tok_encode", None) if uses_tokenizer else None
         return cls(
             is_transformers=is_transformers(type(lm)),
             is_server=is_server(type(lm)) or hasattr(lm, "base_url"),
-            returns_completions=getattr(lm, "returns_completions", False),
             strips_reasoning=getattr(lm, "think_end_token", None) is not None,
-            apply_chat_template=lm.apply_chat_template if has_template else None,
+            apply_chat_template=lm.apply_chat_template if is_chat_api else template,
             encode=encode,
             context_length=getattr(lm, "max_length", None) if encode else None,
             is_encoder_decoder=getattr(lm, "backend", "causal") != "causal",
+            restarts_for_each_call=getattr(lm, "data_parallel_size", 1) > 1,
         )
 
-    def chat_template_for(self, settings: Settings) -> Callable[..., Any] | None:
+    def chat_template_for(self, settings: Settings) -> ChatTemplate | None:
         """The template that our prompts go through: the model's own, unless a setting forbids."""
         return self.apply_chat_template if settings.chat_template else None
 
@@ -61,7 +62,8 @@ class Abilities:
         """How many new tokens fit in the context after a prompt. None if no limit is known."""
         if not (self.encode and self.context_length and isinstance(prompt, str)):
             return None
-        room = int(self.context_length) - len(self.encode(prompt))
+        tokens = prompt.tokens if isinstance(prompt, TokenizedPrompt) else self.encode(prompt)
+        room = int(self.context_length) - len(tokens)
         return None if self.is_encoder_decoder and room >= 0 else room
 
 

@@ -1,6 +1,8 @@
 """Completions in lm-eval's cache, each saved as soon as it is known."""
 
 import json
+import logging
+import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -9,9 +11,11 @@ import msgspec
 from lm_eval.api.model import CachingLM, hash_args
 
 from ctg_tasks.core.completion import Completion
+from ctg_tasks.core.errors import CTGError
 from ctg_tasks.extraction.generation import Generation
 
 _LIMITS_KEY = "ctg-token-limits"
+_SAVED_KEY = "ctg-saved-run"
 
 
 class CompletionCache:
@@ -45,32 +49,60 @@ class CompletionCache:
     def add_partial(self, method: str, arguments: tuple[Any, Any], response: object) -> None:
         """Saves a response. Back ends call their `cache_hook` by this name."""
         prompt, settings = arguments
-        if (limit := settings.get("max_gen_toks", 0)) not in self._token_limits:
-            self._token_limits = self._token_limits | {limit}  # a new set: threads may read it
-            self._database[self._prefix + _LIMITS_KEY] = self._token_limits
-        key = self._key(prompt, settings)
+        key, limit = self._key(prompt, settings), settings.get("max_gen_toks", 0)
         self._used_keys.add(key)
-        self._database[key] = msgspec.to_builtins(Completion.of(response))
+        with _writing_to(self._database.filename):
+            if limit not in self._token_limits:
+                self._token_limits = self._token_limits | {limit}  # a new set: threads may read it
+                self._database[self._prefix + _LIMITS_KEY] = self._token_limits
+            self._database[key] = msgspec.to_builtins(Completion.of(response))
 
     @contextmanager
     def filled_by(self, lm: Any) -> Iterator[None]:
         """Meanwhile, the back end saves its responses here."""
         stock_hook, lm.cache_hook = lm.cache_hook, self
+        # For an error that we explain, sqlitedict would log two stacks.
+        logging.getLogger("sqlitedict.SqliteMultithread").disabled = True
         try:
             yield
         finally:
             lm.cache_hook = stock_hook
-            self._database.commit()
 
     def forget_used(self) -> None:
         """Deletes what this run saved or read. Other entries may be needed to resume another."""
-        table, keys = self._database.tablename, json.dumps(sorted(self._used_keys))
+        self._delete(self._used_keys)
+
+    def mark_saved(self, command: str) -> None:
+        """Notes that the entries which this run used are in a run that a command has saved."""
+        with _writing_to(self._database.filename):
+            self._database[_SAVED_KEY] = command, self._used_keys
+
+    def forget_saved(self, unless_by: str | None = None) -> None:
+        """Deletes the entries that were marked as saved, unless that command marked them."""
+        command, keys = self._database.get(_SAVED_KEY, (unless_by, set()))
+        if command != unless_by:
+            self._delete({*keys, _SAVED_KEY})
+
+    def _delete(self, keys: set[str]) -> None:
+        table = self._database.tablename
         statement = f'DELETE FROM "{table}" WHERE key IN (SELECT value FROM json_each(?))'
-        self._database.conn.execute(statement, (keys,))
-        self._database.commit()
+        with _writing_to(self._database.filename):
+            self._database.conn.execute(statement, (json.dumps(sorted(keys)),))
+            self._database.commit()
 
     def _key(self, prompt: Any, settings: dict[str, Any]) -> str:
         return f"{self._prefix}{hash_args('generate_until', (prompt, settings))}"
+
+
+@contextmanager
+def _writing_to(file: str) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise CTGError(
+            f"{file}: the cache cannot be written ({error}). Free some space on its disk, and run "
+            "the same command again. The answers that it holds are not asked for again."
+        ) from None
 
 
 def _decoded(stored: object) -> Completion:
@@ -83,5 +115,6 @@ class LMWithOwnCache(CachingLM):  # type: ignore[misc]
     """A back end with a cache file that is named after its weights, so keys need no prefix."""
 
     def __init__(self, lm: Any, file: str, model_args: Mapping[str, Any]) -> None:
-        super().__init__(lm, file)
+        with _writing_to(file):
+            super().__init__(lm, file)
         self.cache, self.model_args = CompletionCache(self.dbdict), model_args

@@ -1,5 +1,6 @@
 """Gets completions from whichever back end a job has, so that all give the same answers."""
 
+import copy
 import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from ctg_tasks.core.settings import PREFIX
 from ctg_tasks.harness.abilities import Abilities
 from ctg_tasks.harness.backends import chat
 from ctg_tasks.harness.cache import CompletionCache, LMWithOwnCache
+from ctg_tasks.harness.chat_template import TokenizedPrompt
 from ctg_tasks.harness.patches.decoding import neutral_config
 from ctg_tasks.harness.patches.weights import check_loading, weights_as_saved
 from ctg_tasks.harness.reasoning_format import ReasoningDecoder, unknown_format_of
@@ -29,6 +31,9 @@ from ctg_tasks.scoring.judging import with_request_details
 _REQUESTS_A_CALL = 512
 # Text can encode to fewer tokens than were generated, so only a clear margin shows an ending.
 _SURELY_ENDED_BELOW = 0.8
+# lm-eval waits so many seconds for any reply. We add the time that a busy server takes to write it.
+_STOCK_TIMEOUT = 300
+_SLOWEST_TOKENS_A_SECOND = 4
 
 
 class Completer:
@@ -77,6 +82,7 @@ class Completer:
     def _generate(
         self, lm: Any, cache: CompletionCache | None, requests: list[OurRequest]
     ) -> list[Completion]:
+        lm = self._adjusted_for(requests, lm)
         if cache is None:
             completions = [Completion.of(response) for response in lm.generate_until(requests)]
         else:
@@ -87,12 +93,29 @@ class Completer:
             completions = [hit or Completion.of(next(new)) for hit in cached]
         return self._with_think_tags(requests, completions)
 
+    def _adjusted_for(self, requests: list[OurRequest], lm: Any) -> Any:
+        """The back end, or a copy with what these requests need. Other benchmarks keep theirs."""
+        if self.abilities.is_transformers:
+            return lm
+        if isinstance(requests[0].prompt, TokenizedPrompt):
+            lm = copy.copy(lm)
+            lm.tok_encode = lambda prompts, **_: [prompt.tokens for prompt in prompts]
+        if self.abilities.is_server:
+            lm = copy.copy(lm)
+            if "seed" in self._model_args:
+                vars(lm)["_seed"] = int(self._model_args["seed"])
+            if "timeout" not in self._model_args and getattr(lm, "timeout", 0) == _STOCK_TIMEOUT:
+                longest = max(request.token_limit for request in requests)
+                lm.timeout += longest // _SLOWEST_TOKENS_A_SECOND
+        return lm
+
     def _generate_and_cache(self, lm: Any, requests: list[OurRequest]) -> list[Any]:
-        if Abilities.of(lm).returns_completions:
+        if getattr(lm, "returns_completions", False):  # ours, which cache each at once
             return list(lm.generate_until(requests))
         completions = []
-        for start in range(0, len(requests), _REQUESTS_A_CALL):
-            part = requests[start : start + _REQUESTS_A_CALL]
+        size = len(requests) if self.abilities.restarts_for_each_call else _REQUESTS_A_CALL
+        for start in range(0, len(requests), size):
+            part = requests[start : start + size]
             for request, response in zip(part, lm.generate_until(part), strict=True):
                 completions.append(self._with_finish_reason(Completion.of(response), request))
                 lm.cache_hook.add_partial("generate_until", request.args, completions[-1])

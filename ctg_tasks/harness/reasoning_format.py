@@ -86,11 +86,11 @@ class ReasoningDecoder:
 def _special_tokens(tokenizer: Any) -> dict[int, str]:
     """The tokens that decoding usually skips, by their ids."""
     try:
-        added = tokenizer.added_tokens_decoder
-    except NotImplementedError:  # Mistral's own tokenizers
+        added = tokenizer.added_tokens_decoder.items()
+    except (AttributeError, NotImplementedError):  # Mistral's own tokenizers
         numbers = tokenizer.all_special_ids
         return dict(zip(numbers, tokenizer.convert_ids_to_tokens(numbers), strict=True))
-    return {number: token.content for number, token in added.items() if token.special}
+    return {number: token.content for number, token in added if token.special}
 
 
 def _from_chat_template(tokenizer: Any) -> ReasoningFormat | None:

@@ -12,11 +12,11 @@ from typing import Any
 
 import datasets
 from lm_eval.api.task import ConfigurableTask
-from lm_eval.utils import hash_string
 
 from ctg_tasks.core.errors import whole_number
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.harness.abilities import Abilities
+from ctg_tasks.harness.chat_template import ChatTemplate, template_digest
 from ctg_tasks.harness.patches.decoding import pinned_date
 from ctg_tasks.harness.patches.job import join_calling_job
 from ctg_tasks.harness.request import OurRequest, check_they_fit
@@ -153,7 +153,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         self,
         lm: Any,
         system: str | None,
-        chat_template: Callable[..., Any] | None = None,
+        chat_template: ChatTemplate | None = None,
         multiturn: bool = True,
         **selection: Any,
     ) -> list[OurRequest]:
@@ -162,17 +162,20 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         `chat_template` and `multiturn` are from --apply_chat_template. Without that flag, the
         model's own template is used all the same, and each example is a turn.
         """
+        abilities = Abilities.of(lm)
         if chat_template is None:
-            chat_template, multiturn = Abilities.of(lm).chat_template_for(self._settings), True
+            chat_template, multiturn = abilities.chat_template_for(self._settings), True
+        else:
+            chat_template = abilities.apply_chat_template or chat_template
         with pinned_date() as dates:
             self._instances = [
                 self._request(number, doc, system, chat_template, multiturn)
                 for number, doc in self.doc_iterator(**selection)
             ]
-        template_text = lm.chat_template(True) if lm and chat_template else None
+            digest = template_digest(lm, chat_template) if lm and chat_template else ""
         self._how_asked = {
             "chat_template": chat_template is not None,
-            "chat_template_sha": hash_string(template_text) if template_text else "",
+            "chat_template_sha": digest,
             "template_date": f"{dates[0]:%Y-%m-%d}" if dates else "",
             "examples_in_one_turn": self._settings.num_fewshot > 0 and not multiturn,
             "generated_elsewhere": lm is None,

@@ -71,8 +71,8 @@ class _Scorer(ABC):
             if torch.cuda.is_available():
                 try:
                     self._run(distinct, scores, "cuda", progress)
-                except torch.OutOfMemoryError:
-                    logger.warning("The GPU has no room for %s; using the CPU.", self.metric)
+                except RuntimeError as error:  # it is full, or an engine holds it alone
+                    logger.warning("%s goes on with the CPU, after: %.100s", self.metric, error)
                 finally:
                     self.model.to("cpu")
                     torch.cuda.empty_cache()

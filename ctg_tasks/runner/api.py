@@ -13,6 +13,7 @@ from ctg_tasks.analysis.ranking import leaderboard
 from ctg_tasks.analysis.rows import Leaderboard
 from ctg_tasks.analysis.stopping import DEFAULT_TOLERANCE, Decision, Goal, Precision
 from ctg_tasks.core.errors import CTGError, whole_number
+from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.settings import PREFIX
 from ctg_tasks.harness.options import DEFAULT_TASKS, Options, Tasks
 from ctg_tasks.io.files import PathLike, Paths
@@ -93,7 +94,7 @@ def run(
     """Evaluate models or checkpoints, and save their runs in `output`.
 
     The arguments are the options of `ctg run`, with `four_bit` for `--4bit` and `settings` for
-    `--metadata`. Under `watch`, `on_scored` is called whenever there are new runs.
+    `--metadata`. `on_scored` gets the result at the end, or under `watch` whenever it has grown.
 
     Raises:
         RunError: A model failed. It is raised once all the others have run.
@@ -133,8 +134,10 @@ def run(
         raise CTGError(
             f"--watch reads a training folder, and {engine.backend.name} loads no checkpoints."
         )
-    runner = Runner(options, engine, Path(output).expanduser(), refresh, retries)
+    command = short_hash([names, options.tasks, limit, precision, until_decided, retries])
+    runner = Runner(options, engine, Path(output).expanduser(), command, refresh, retries)
     result = _carry_out(runner, names or [""], goal, dry_run, watch, idle, on_scored)
+    runner.finish()
     if result.failures:
         raise RunError(result)
     return result
@@ -157,25 +160,31 @@ def _carry_out(
     result = RunResult(runner.results, runner.failures, costs)
     rivals = _rivals(runner, models) if isinstance(goal, Decision) else []
     rounds = Rounds(runner, goal) if goal else None
+    runner.run_in_rounds = rounds.run if rounds else None
+
+    def report() -> None:
+        if rounds and result.paths:
+            result.conclusions = rounds.conclusions(rivals or list(result.paths))
+        if on_scored:
+            on_scored(result)
+
+    if not dry_run:
+        runner.check_output_is_writable()
     if dry_run:
         for model in models:
             with runner.noting_failure(model):
                 result.cached[model] = runner.count_cached(model)
-        return result
-    runner.check_output_is_writable()
-    runner.run_in_rounds = rounds.run if rounds else None
-    if watch:
+    elif watch:
         say(f"Watching {', '.join(names)}. Ctrl-C ends it.")
-        folders = [str(Path(name).expanduser()) for name in names]
         with suppress(KeyboardInterrupt):
-            watch_folders(runner, folders, idle, lambda: on_scored(result) if on_scored else None)
+            watch_folders(runner, [str(Path(name).expanduser()) for name in names], idle, report)
+        return result
     elif rounds and rivals:
         rounds.run(rivals)
     else:
         for model in models:
             runner.run_one(model, models)
-    if rounds and result.paths:
-        result.conclusions = rounds.conclusions(rivals or list(result.paths))
+    report()
     return result
 
 

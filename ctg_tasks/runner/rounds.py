@@ -10,7 +10,6 @@ from ctg_tasks.output.terminal import say
 from ctg_tasks.output.terminal.rounds import progress, verdict
 from ctg_tasks.runner.model import LoadedModel
 from ctg_tasks.runner.partial_run import PartialRun, check_reachable, in_order_of_asking
-from ctg_tasks.runner.retrying import retry
 from ctg_tasks.runner.runner import Runner
 
 
@@ -42,21 +41,14 @@ class Rounds:
                         self._runner.results[name] = run.save(self._runner.output, now.widening)
                 if now.ending:
                     self._last_rounds.append(now)
-                    self._finish()
+                    for name, model in self._loaded.items():
+                        self._runner.finish_model(model, self._runner.results.get(name))
         finally:
             self._unload()
 
     def conclusions(self, names: list[str]) -> list[str]:
         """What each call of `run` found, in words. `names` are all the models that took part."""
         return [verdict(last, self._goal, short_labels(names)) for last in self._last_rounds]
-
-    def _finish(self) -> None:
-        runner = self._runner
-        has_failures = any(name in runner.failures for name in self._fingerprints)
-        for name, model in self._loaded.items():
-            retry(model, runner.results.get(name), runner.retries)
-            if not model.is_identified and not has_failures:
-                model.lm.cache.forget_used()  # the name may stand for other weights next time
 
     def _ask(self, name: str, sizes: list[int]) -> Readings | None:
         """A model's scores once each task has so many answers. None if it fails."""

@@ -37,6 +37,7 @@ class Runner:
     """Runs models, and collects each one's results file or the cause of its failure.
 
     Attributes:
+        command: A digest of all that the user asked for, which is the same when they repeat it.
         refresh: Use no cached answer.
         run_in_rounds: If set, it runs a model in the place of the whole tasks.
     """
@@ -44,6 +45,7 @@ class Runner:
     options: Options
     engine: Engine
     output: Path
+    command: str
     refresh: bool = False
     retries: int = 0
     run_in_rounds: Callable[[list[str]], None] | None = None
@@ -54,6 +56,7 @@ class Runner:
         self.tasks = load_tasks(self.options)["tasks"]
         self._cache = self.output / CACHE_FOLDER
         self._digests = self._cache / "digests"
+        self._unidentified_caches: set[Path] = set()
 
     def check_output_is_writable(self) -> None:
         write_atomically(self._cache / "format", b"1")
@@ -137,7 +140,9 @@ class Runner:
                 arguments["pretrained"] = folder
             lm = stack.enter_context(self.engine.backend.load(arguments, source.model_args, cache))
             check_unchanged()
-            is_identified = self.engine.identifies(source)
+            if not (is_identified := self.engine.identifies(source)):
+                lm.cache.forget_saved(unless_by=self.command)
+                self._unidentified_caches.add(cache)
             yield LoadedModel(name, lm, self.options, weights, is_identified, check_unchanged)
 
     def _run_whole_tasks(self, name: str) -> Path | None:
@@ -159,10 +164,23 @@ class Runner:
             if path is None and (path := self._evaluate(model)) and model.is_identified:
                 entry = {"key": key, "results": os.path.relpath(path, self.output)}
                 write_atomically(receipt, json.dumps(entry).encode())
-            retry(model, path, self.retries)
-            if path and not model.is_identified:  # the name may stand for other weights next time
-                model.lm.cache.forget_used()
+            self.finish_model(model, path)
         return path
+
+    def finish_model(self, model: LoadedModel, results: Path | None) -> None:
+        """Adds any retries to a model's saved run, and notes that its answers are saved."""
+        retry(model, results, self.retries)
+        if results and not model.is_identified:
+            model.lm.cache.mark_saved(self.command)
+
+    def finish(self) -> None:
+        """Drops the cached answers of servers, whose names may stand for other weights next time.
+
+        Until the whole command has ended well they are kept, so that repeating it pays nothing.
+        """
+        if not self.failures:
+            for cache in self._unidentified_caches:
+                self.engine.backend.forget_saved(cache)
 
     def _evaluate(self, model: LoadedModel) -> Path | None:
         results = run_tasks(model.lm, self.options, self.engine.backend.name, model.lm.model_args)

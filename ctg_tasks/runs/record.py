@@ -109,6 +109,7 @@ class SavedTask(BaseModel):
         sample_of: If they are a balanced sample of the task, a digest of all its ids.
         extra_samples: How many answers it has beyond one for each prompt.
         ended_early: How many answers were stopped before their end. See migrations.py.
+        empty_replies: How many of a server's replies stayed empty, however often they were asked.
         widening: The factor on standard errors, since the answers decided when the run stopped.
         sent: The different settings that a server was sent, and `rejected` those it refused.
         clusters: How many clusters each metric rests on.
@@ -144,6 +145,7 @@ class SavedTask(BaseModel):
     widening: float = 1.0
     size: int = 0
     extra_samples: int = 0
+    empty_replies: int = 0
     tokens: int | None = None
     prompt_tokens: int | None = None
     reasoning_tokens: int | None = None
@@ -205,7 +207,8 @@ class SavedTask(BaseModel):
         }
         usages = [row.completion.usage for row in rows]
         requests = [row.completion.request for row in rows if row.completion.request]
-        billed = [row.completion.usage for row in rows if row.completion.request]
+        served = [row.completion for row in rows if row.completion.request]
+        billed = [completion.usage for completion in served]
         return task.changed(
             figures={name: METRICS[name].worded(Figure.of(e)) for name, e in estimates.items()},
             prompts=short_hash(ids),
@@ -214,6 +217,7 @@ class SavedTask(BaseModel):
             prompt_tokens=total_known([usage.prompt_tokens for usage in billed]),
             reasoning_tokens=total_known([usage.reasoning_tokens for usage in billed]),
             sent=list({repr(request.sent): request.sent for request in requests}.values()),
+            empty_replies=sum(completion.is_empty_reply for completion in served),
             rejected=sorted({name for request in requests for name in request.rejected}),
             clusters={name: len(estimate.clusters) for name, estimate in estimates.items()},
             influence={
@@ -302,7 +306,7 @@ class SavedRun(BaseModel):
     def identity(self) -> Identity:
         who = identity_of(self.config.model_args, self.model_name, self.config.model)
         is_chat = any(task.chat_template for task in self.tasks)
-        sha = self.chat_template_sha or max((t.chat_template_sha for t in self.tasks), default="")
+        sha = max((t.chat_template_sha for t in self.tasks), default="") or self.chat_template_sha
         return replace(
             who,
             quantization=self.config.model_quantization or who.quantization,

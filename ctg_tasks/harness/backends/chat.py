@@ -1,11 +1,13 @@
 """`--model ctg-chat`: lm-eval's chat back end, keeping all that the server says of an answer."""
 
 import json
+import logging
 import os
 import re
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from copy import deepcopy
+from multiprocessing.pool import ThreadPool
+from threading import Thread
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -20,6 +22,12 @@ from ctg_tasks.harness.request import OUTGROWN, OurRequest
 from ctg_tasks.runs.identity import public_settings
 from ctg_tasks.tasks.item import EARLY_STOP
 
+logger = logging.getLogger(__name__)
+
+# Some servers now and then finish normally with no content. At one reply in eight, four tries
+# leave one in 4,000.
+_TRIES_WHILE_EMPTY = 4
+_SECONDS_AFTER_CTRL_C = 3
 OPENAI = "https://api.openai.com/v1"
 # The arguments of lm-eval's chat back ends, with the attributes that keep them.
 _ATTRIBUTE_OF = {
@@ -98,7 +106,7 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
         key = str(api_key or self.api_key).strip()
         headers = self._header or ({"Authorization": f"Bearer {key}"} if key else {})
         verify = self.ca_cert_path or self.verify_certificate
-        self._server = ChatServer(url, headers, verify, self.timeout, tries)
+        self._server = ChatServer(url, headers, verify, tries)
 
     def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[Any]:
         """A `Completion` for each request of ours, and lm-eval's usual string for any other."""
@@ -106,16 +114,26 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
             return list(super().generate_until(requests, disable_tqdm))
         # The first goes alone, so that a mistake or a rejected parameter costs one request.
         self._server.stopped.clear()
-        first, pool = self._ask(requests[0]), ThreadPoolExecutor(self._concurrent)
+        responses = {0: self._ask(requests[0])}
+        # Its threads, unlike an executor's, do not keep the program from exiting.
+        pool, patience = ThreadPool(self._concurrent), None
         try:
-            rest = [pool.submit(self._ask, request) for request in requests[1:]]
-            progress = {"total": len(requests), "initial": 1, "disable": disable_tqdm}
-            for answered in tqdm(as_completed(rest), "Requesting", **progress):  # type: ignore[call-overload]
-                answered.result()
+            rest = pool.imap_unordered(
+                lambda n: (n, self._ask(requests[n])), range(1, len(requests))
+            )
+            total = len(requests)
+            responses.update(tqdm(rest, "Requesting", total, initial=1, disable=disable_tqdm))
+        except KeyboardInterrupt:
+            patience = _SECONDS_AFTER_CTRL_C
+            logger.warning("Stopping. Answers that come within %d s are still cached.", patience)
+            raise
         finally:
             self._server.stopped.set()
-            pool.shutdown(cancel_futures=True)  # answers on their way still reach the cache
-        return [first, *(future.result() for future in rest)]
+            pool.terminate()  # drops the requests that have not been sent
+            waiting = Thread(target=pool.join, daemon=True)
+            waiting.start()
+            waiting.join(patience)  # answers on their way are paid for, and reach the cache
+        return [responses[number] for number in range(len(requests))]
 
     def _ask(self, request: Any) -> Completion | str:
         is_ours = isinstance(request, OurRequest)
@@ -126,7 +144,8 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
                 return Completion(finish_reason=OUTGROWN)
             raise
         response = completion if is_ours else completion.text
-        self.cache_hook.add_partial("generate_until", request.args, response)
+        if not completion.is_empty_reply:  # another try may bring an answer
+            self.cache_hook.add_partial("generate_until", request.args, response)
         return response
 
     def _complete(self, prompt: Any, settings: Any, without_penalties: bool) -> Completion:
@@ -138,8 +157,7 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
         stops = body["stop"] = [stop for stop in body["stop"] if stop != EARLY_STOP]
         wanted = {name: value for name, value in body.items() if value != []}
         adds_penalties = without_penalties and not _is_openai(self.base_url)
-        reply, sent = self._server.complete(NO_PENALTIES | wanted if adds_penalties else wanted)
-        completion = _completion_in(reply)
+        completion, sent = self._send(NO_PENALTIES | wanted if adds_penalties else wanted)
         settings_sent = {k: v for k, v in sent.items() if k not in ("model", "messages")}
         rejected = [name for name in wanted if name not in sent]
         return completion.replace(
@@ -149,15 +167,33 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
             request=ServerRequest(public_settings(settings_sent), rejected),
         )
 
+    def _send(self, body: dict[str, Any]) -> tuple[Completion, dict[str, Any]]:
+        """The completion and the request as sent. A reply with no content is asked for again."""
+        for _ in range(_TRIES_WHILE_EMPTY):
+            reply, sent = self._server.complete(body, self.timeout)
+            completion = _completion_in(reply)
+            if not completion.is_empty_reply:
+                break
+        return completion, sent
+
 
 def _completion_in(reply: Mapping[str, Any]) -> Completion:
-    choice, usage = reply["choices"][0], reply.get("usage") or {}
+    choice = reply["choices"][0]
     message, finish_reason = choice.get("message") or {}, choice.get("finish_reason")
-    reasoning_tokens = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
     return Completion(
         text=text_of(message.get("content")) or text_of(message.get("refusal")),
         reasoning=text_of(message.get("reasoning_content") or message.get("reasoning")) or None,
         finish_reason=finish_reason,
-        usage=Usage(usage.get("completion_tokens"), usage.get("prompt_tokens"), reasoning_tokens),
+        usage=_usage_in(reply.get("usage") or {}),
         refused=finish_reason == "content_filter" or bool(message.get("refusal")),
     )
+
+
+def _usage_in(usage: Mapping[str, Any]) -> Usage:
+    written, prompt = usage.get("completion_tokens"), usage.get("prompt_tokens")
+    reasoning = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
+    # Gemini's thinking shows only in the total.
+    hidden = (usage.get("total_tokens") or 0) - (prompt or 0) - (written or 0)
+    if prompt and hidden > 0 and written is not None:
+        return Usage(written + hidden, prompt, reasoning or hidden)
+    return Usage(written, prompt, reasoning)

@@ -19,6 +19,8 @@ _LOOKUP_LENGTH = 8  # so many tokens, written a second time, suggest a loop
 _FIRST_DRAFT, _LONGEST_DRAFT = 4, 64
 _PROMPT_ADAPTER_OPTIONS = "is_prompt_learning", "alora_invocation_tokens"
 _OTHER_ATTENTION_OPTIONS = "attn_logit_softcapping", "use_bidirectional_attention"
+# scripts/check-gpu.sh measures it on a GPU.
+MEASURED_DEVICES = {"cpu"}
 # Each is tested to give the tokens of a plain `generate`. Others keep state that we would lose, or
 # attend in ways of their own.
 TESTED_MODELS = {
@@ -28,7 +30,7 @@ TESTED_MODELS = {
 
 
 @dataclass(eq=False)
-class Row:
+class BatchRow:
     """One prompt in generation. `is_done` gets the new tokens after each, up to the `limit`."""
 
     prompt: list[int]
@@ -64,7 +66,12 @@ class Row:
 
 
 def supports(model: Any, device: Any) -> bool:
-    """Whether this loop gives the model's own greedy tokens."""
+    """Whether this loop is known to give the model's own greedy tokens, and to be faster."""
+    devices = {weights.device for weights in model.parameters()}
+    # accelerate's hooks move the arguments of a model that is spread over devices.
+    is_spread = len(devices) > 1 or hasattr(without_adapter(model), "_hf_hook")
+    if is_spread or devices.pop().type not in MEASURED_DEVICES:
+        return False
     base, adapter = without_adapter(model), getattr(model, "active_peft_config", None)
     modules = [kind.__module__ for kind in type(base).__mro__]
     is_remote_code = not any(module.startswith("transformers.models.") for module in modules)
@@ -81,12 +88,14 @@ def supports(model: Any, device: Any) -> bool:
     )
 
 
-def generate(model: Any, rows: Sequence[Row], batch_size: int, device: Any) -> Iterator[Row]:
+def generate(
+    model: Any, rows: Sequence[BatchRow], batch_size: int, device: Any
+) -> Iterator[BatchRow]:
     """Yields each row as it finishes. The n-th running row has the cache's n-th slot."""
     cache = SlotCache(without_adapter(model), min(batch_size, len(rows)), device)
     # The longest first, which finds a lack of memory early. Neighbours share most of their prompt.
     waiting = deque(sorted(rows, key=lambda row: (-row.limit, row.prompt)))
-    running: list[Row] = []
+    running: list[BatchRow] = []
     while waiting or running:
         inputs, budget = [row.new_tokens[-1:] for row in running], _TOKENS_A_PASS
         while waiting and len(running) < batch_size and budget > 0:

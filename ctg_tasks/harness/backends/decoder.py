@@ -14,7 +14,9 @@ from ctg_tasks.harness.request import OurRequest
 from ctg_tasks.scoring.early import opening_of
 from ctg_tasks.tasks.item import EARLY_STOP, JUDGED
 
-_TOKENS_BETWEEN_CHECKS = 3
+# Looking for the judged opening decodes all the text so far. So a long text is looked at less
+# often, which keeps the work for a token constant, and writes at most 3% too much.
+_LENGTHS_TO_LOOK_AT = {*range(3, 100, 3), *(int(100 * 1.03**step) for step in range(300))}
 _constraint_of = lru_cache(maxsize=1024)(as_constraint)
 
 
@@ -35,15 +37,20 @@ class RequestDecoder:
     def __init__(self, request: OurRequest, model: ModelTokens) -> None:
         self.request, self._model = request, model
         self.stop_strings = [stop for stop in (*request.stop_strings, model.end_text) if stop]
-        self._longest_stop = max(map(len, self.stop_strings), default=1)
+        self._stops_at_opening = EARLY_STOP in request.stop_strings
+        self._text_stops = [stop for stop in request.stop_strings if stop and stop != EARLY_STOP]
         self._has_judged_opening = False
 
     def is_done(self, tokens: list[int]) -> bool:
         """Whether the newest token ends the answer, or completes all of it that the task judges."""
-        ending = self._model.tokenizer.decode(tokens[-self._longest_stop :])
-        if tokens[-1] in self._model.ends or any(stop in ending for stop in self.stop_strings):
+        self._has_judged_opening = False  # a batch that ran out of memory starts again
+        if tokens[-1] in self._model.ends:
             return True
-        if EARLY_STOP in self.stop_strings and len(tokens) % _TOKENS_BETWEEN_CHECKS == 0:
+        if self._text_stops:
+            ending = self._model.tokenizer.decode(tokens[-max(map(len, self._text_stops)) :])
+            if any(stop in ending for stop in self._text_stops):
+                return True
+        if self._stops_at_opening and len(tokens) in _LENGTHS_TO_LOOK_AT:
             self._has_judged_opening = self._opening(tokens) is not None
         return self._has_judged_opening
 

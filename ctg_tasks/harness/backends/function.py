@@ -17,14 +17,15 @@ class TokenizerOnly:
 
     def __init__(self, tokenizer: Any, template_args: Mapping[str, Any]) -> None:
         super().__init__()
-        self.tokenizer, self._template_args = tokenizer, template_args
+        self.tokenizer, self.chat_template_args = tokenizer, template_args
 
     def apply_chat_template(self, chat_history: Any, add_generation_prompt: bool = True) -> Any:
-        options = {"add_generation_prompt": add_generation_prompt, **self._template_args}
+        options = {"add_generation_prompt": add_generation_prompt, **self.chat_template_args}
         return self.tokenizer.apply_chat_template(chat_history, tokenize=False, **options)
 
     def chat_template(self, chat_template: bool = False) -> str:
-        return str(self.tokenizer.get_chat_template())
+        has_source = getattr(self.tokenizer, "chat_template", None)
+        return str(self.tokenizer.get_chat_template()) if has_source else ""
 
 
 class FunctionLM(TokenizerOnly, LM):  # type: ignore[misc]

@@ -72,7 +72,7 @@ class SlotCache:
             logits = self._model(
                 input_ids=torch.tensor([packed], device=self._device),
                 position_ids=attention.positions[None],
-                logits_to_keep=torch.tensor(wanted),
+                logits_to_keep=wanted,
                 use_cache=False,
                 ctg_attention=attention,
             ).logits

@@ -55,11 +55,16 @@ class Backend:
         with closing(with_cache.dbdict):
             yield with_cache
 
+    def forget_saved(self, cache: Path) -> None:
+        for file in _cache_files(cache):
+            with SqliteDict(str(file)) as database:
+                CompletionCache(database).forget_saved()
+
     def count_cached(
         self, options: Options, model_args: Mapping[str, Any], cache: Path
     ) -> dict[str, int]:
         """How many of each task's prompts have an answer. No weights are loaded."""
-        files = sorted(cache.parent.glob(f"{cache.name}_rank*.db"))
+        files = _cache_files(cache)
         if not files:
             return {}
         lm = self._without_weights(model_args)
@@ -109,6 +114,10 @@ class Backend:
             if value:
                 words += [f"--{name}", str(value)]
         return shlex.join([*words, "--log_samples"])
+
+
+def _cache_files(cache: Path) -> list[Path]:
+    return sorted(cache.parent.glob(f"{cache.name}_rank*.db"))
 
 
 def _is_cached(request: OurRequest, caches: list[CompletionCache]) -> bool:

@@ -3,24 +3,31 @@
 That drops special tokens, reasoning delimiters among them, and does not say why an answer ended.
 """
 
+import logging
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import torch
+from accelerate.utils.memory import clear_device_cache, should_reduce_batch_size
 from lm_eval.models.huggingface import HFLM
 from lm_eval.models.utils import Collator, normalize_gen_kwargs
+from lm_eval.models.utils_hf import stop_sequences_criteria
 from tqdm import tqdm
+from transformers import StoppingCriteria, StoppingCriteriaList
 from transformers.integrations.deepspeed import is_deepspeed_zero3_enabled
 from transformers.integrations.fsdp import is_fsdp_managed_module
 
 from ctg_tasks.core.completion import Completion
 from ctg_tasks.harness.backends import continuous_batching
 from ctg_tasks.harness.backends.decoder import ModelTokens, RequestDecoder
+from ctg_tasks.harness.chat_template import TokenizedPrompt
 from ctg_tasks.harness.patches.decoding import neutral_config
 from ctg_tasks.harness.request import OurRequest, generate_apart
 
 __all__ = ["HFLM", "RecordingHFLM"]
+
+logger = logging.getLogger(__name__)
 
 # Any other setting, such as beams or a least length, needs transformers' own `generate`.
 _GREEDY_SETTINGS = {"until", "max_gen_toks", "do_sample", "temperature"}
@@ -51,7 +58,8 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
         distinct = list({id(request): request for request in requests}.values())
         model_tokens = ModelTokens(self)
         decoders = [RequestDecoder(request, model_tokens) for request in distinct]
-        size = self._detect_batch_size() if self.batch_size == "auto" else self.batch_size
+        # lm-eval's probe for `auto` fills the whole context, and every process must take part.
+        size = self.max_batch_size if self.batch_size == "auto" else self.batch_size
         dtype = self.mixed_precision_dtype
         autocast = torch.autocast(self.device.type, dtype, enabled=dtype is not None)
         progress = tqdm(desc="Generating", total=len(distinct), disable=quiet or self.rank != 0)
@@ -78,42 +86,91 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
         decoder_of = {}
         for decoder in decoders:
             prompt = self._encode([decoder.request])[0][0].tolist()
-            row = continuous_batching.Row(prompt, decoder.request.token_limit, decoder.is_done)
+            row = continuous_batching.BatchRow(prompt, decoder.request.token_limit, decoder.is_done)
             decoder_of[row] = decoder
         rows = list(decoder_of)
         for row in continuous_batching.generate(self.model, rows, batch_size, self.device):
             yield decoder_of[row], row.new_tokens
 
     def _generate_batches(self, decoders: list[RequestDecoder], batch_size: int) -> Generated:
-        """The same from transformers' `generate`, in the batches that lm-eval would make."""
+        """The same from transformers' `generate`. A batch that runs out of memory is halved."""
         collator = Collator(
             decoders,
             sort_fn=lambda d: (-len(self.tok_encode(d.request.prompt)), d.request.prompt),
             group_by="gen_kwargs",
             group_fn=lambda decoder: decoder.request.settings,
         )
-        for batch in collator.get_batched(batch_size):
-            prompts, mask = self._encode([decoder.request for decoder in batch])
-            options = dict(normalize_gen_kwargs(batch[0].request.settings))
-            del options["until"]
-            if self.keeps_processes_in_step:
-                options["synced_gpus"] = False
-            # A decoder of its own starts with one token that it did not generate, and no prompt.
-            given = prompts.shape[1] if self.backend == "causal" else 1
-            options.setdefault("max_length", given + options.pop("max_gen_toks"))
-            output = self._model_generate(
-                prompts.to(self.device),
-                attention_mask=mask.to(self.device),
-                stop=batch[0].stop_strings,
-                **options,
-            )
-            yield from zip(batch, output[:, given:].tolist(), strict=True)
+        for waiting in collator.get_batched(0):  # all of equal settings, the longest first
+            size = batch_size
+            while waiting:
+                batch = waiting[:size]
+                try:
+                    tokens = self._generate_batch(batch)
+                except Exception as error:
+                    if len(batch) == 1 or not should_reduce_batch_size(error):
+                        raise
+                    size, tokens = len(batch) // 2, None
+                if tokens is None:  # only outside `except` have the error's tensors been freed
+                    logger.warning("Out of memory. Going on with batches of %d.", size)
+                    clear_device_cache(garbage_collection=True)
+                else:
+                    yield from zip(batch, tokens, strict=True)
+                    waiting = waiting[len(batch) :]
+
+    def _generate_batch(self, batch: list[RequestDecoder]) -> list[list[int]]:
+        prompts, mask = self._encode([decoder.request for decoder in batch])
+        options = dict(normalize_gen_kwargs(batch[0].request.settings))
+        del options["until"]
+        if not options["do_sample"]:
+            del options["temperature"]
+        if self.keeps_processes_in_step:
+            options["synced_gpus"] = False
+        # A decoder of its own starts with one token that it did not generate, and no prompt.
+        given = prompts.shape[1] if self.backend == "causal" else 1
+        options.setdefault("max_length", given + options.pop("max_gen_toks"))
+        rows = _RowsAreDone(batch, given)
+        criteria = StoppingCriteriaList([rows])
+        has_beams = options.get("num_beams", 1) > 1
+        if has_beams:  # they change places, so no row can be followed
+            stops = batch[0].stop_strings
+            criteria = stop_sequences_criteria(self.tokenizer, stops, given, len(batch))
+        output = self.model.generate(
+            input_ids=prompts.to(self.device),
+            attention_mask=mask.to(self.device),
+            stopping_criteria=criteria,
+            pad_token_id=self.tokenizer.pad_token_id,
+            use_cache=True,
+            **options,
+        )
+        return output[:, given:].tolist() if has_beams else rows.tokens
 
     def _encode(self, batch: list[OurRequest]) -> Any:
         """The prompts' tokens, padded on the left, and their attention mask."""
-        reserved = batch[0].token_limit if self.backend == "causal" else 0
         prompts = [request.prompt for request in batch]
+        if isinstance(prompts[0], TokenizedPrompt):
+            tokens = {"input_ids": [prompt.tokens for prompt in prompts]}
+            padded = self.tokenizer.pad(tokens, padding_side="left", return_tensors="pt")
+            return padded["input_ids"], padded["attention_mask"]
+        reserved = batch[0].token_limit if self.backend == "causal" else 0
         return self.tok_batch_encode(prompts, "left", self.max_length - reserved, self.truncation)
+
+
+class _RowsAreDone(StoppingCriteria):
+    """Collects each row's new `tokens` during `generate`, until its decoder says it is done."""
+
+    def __init__(self, decoders: list[RequestDecoder], given: int) -> None:
+        self._decoders, self._columns_seen = decoders, given
+        self.tokens: list[list[int]] = [[] for _ in decoders]
+        self._is_done = [False] * len(decoders)
+
+    def __call__(self, input_ids: Any, scores: Any, **kwargs: Any) -> Any:
+        for column in input_ids[:, self._columns_seen :].T.tolist():
+            for row, token in enumerate(column):
+                if not self._is_done[row]:
+                    self.tokens[row].append(token)
+                    self._is_done[row] = self._decoders[row].is_done(self.tokens[row])
+        self._columns_seen = input_ids.shape[1]
+        return torch.tensor(self._is_done, device=input_ids.device)
 
 
 def _is_greedy(settings: dict[str, Any]) -> bool:

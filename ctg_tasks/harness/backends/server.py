@@ -22,10 +22,16 @@ from ctg_tasks.runs.identity import without_secrets
 logger = logging.getLogger(__name__)
 
 # A server of one's own applies the model's penalties, unless the request sets them.
-NO_PENALTIES = {"frequency_penalty": 0, "presence_penalty": 0, "repetition_penalty": 1}
+NO_PENALTIES = {
+    "frequency_penalty": 0,
+    "presence_penalty": 0,
+    "repetition_penalty": 1,
+    "repeat_penalty": 1,  # its name in Ollama and llama.cpp
+}
 _REQUIRED = ("model", "messages", "max_completion_tokens")
 _RATE_LIMIT_SECONDS = 900
 _SECONDS_BETWEEN_TRIES = 10
+_SECONDS_TO_CONNECT = 30
 
 _FAILED_FINISH = re.compile(r"error|abort|cancel|interrupt|timeout|insufficient", re.I)
 _FILTERED = re.compile(
@@ -60,7 +66,7 @@ class ChatServer:
     """Threads may share it. Once `stopped` is set, none of them sends another request."""
 
     def __init__(
-        self, url: str, headers: Mapping[str, str], verify: bool | str, timeout: int, tries: int
+        self, url: str, headers: Mapping[str, str], verify: bool | str, tries: int
     ) -> None:
         self._url, self._tries = url, tries
         self._headers = {name: value.strip() for name, value in headers.items()}
@@ -70,7 +76,6 @@ class ChatServer:
         self._client = openai.OpenAI(
             api_key="unused",  # the key is in the headers, and a local server needs none
             base_url=url,
-            timeout=timeout,
             max_retries=tries - 1,
             http_client=openai.DefaultHttpxClient(
                 verify=ssl.create_default_context(cafile=verify)
@@ -80,9 +85,14 @@ class ChatServer:
             ),
         )
 
-    def complete(self, wanted: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    def complete(
+        self, wanted: dict[str, Any], timeout: float
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
         """The server's reply, and the request as it was sent. A filtered prompt gets one too."""
-        options: Any = {"headers": {"Authorization": openai.omit, **self._headers}}
+        options: Any = {
+            "headers": {"Authorization": openai.omit, **self._headers},
+            "timeout": openai.Timeout(timeout, connect=min(timeout, _SECONDS_TO_CONNECT)),
+        }
         deadline = time.monotonic() + _RATE_LIMIT_SECONDS
         while True:
             sent = self._without_rejected(wanted)
@@ -174,7 +184,7 @@ def _correct_status(response: Any) -> None:
 def _has_usable_choice(response: Any) -> bool:
     try:
         return not _FAILED_FINISH.search(str(response.json()["choices"][0].get("finish_reason")))
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, AttributeError):
         return False
 
 

@@ -77,5 +77,6 @@ def _own_copy(given: Any) -> Any:
     # These lists of the vocabulary are only read, and copying them would take most of the time.
     tables = (vars(tokenizer).get(name) for name in ("init_kwargs", "_vocab", "_merges"))
     tokenizer = copy.deepcopy(tokenizer, {id(table): table for table in tables})
-    tokenizer.chat_template = tokenizer.chat_template or getattr(given, "chat_template", None)
+    if not getattr(tokenizer, "chat_template", None) and getattr(given, "chat_template", None):
+        tokenizer.chat_template = given.chat_template
     return tokenizer

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lm_eval.api.model import LM, CachingLM
+from lm_eval.defaults import DEFAULT_OTHER_SEED
 
 from ctg_tasks.core.callers import callers
 from ctg_tasks.core.errors import CTGError
@@ -44,7 +45,9 @@ def join_calling_job(task: str, when_scored: Callable[[Job, dict[str, Any]], Non
     lm, tasks, options = variables["lm"], variables["eval_tasks"], _variables_of("simple_evaluate")
     model_args = as_arguments(options.get("model_args"))
     only_our_tasks = all(hasattr(other, "suite") for other in tasks.values())
-    job = Job(Completer(lm, model_args, only_our_tasks), tasks, options, model_args)
+    job = Job(
+        Completer(lm, _seed_of(options) | model_args, only_our_tasks), tasks, options, model_args
+    )
     public_args = redacted(model_args)
 
     def generate_until(stock: Any, requests: list[Any]) -> list[Any]:
@@ -62,6 +65,12 @@ def join_calling_job(task: str, when_scored: Callable[[Job, dict[str, Any]], Non
         secrets = {name for name, value in model_args.items() if public_args.get(name) != value}
         _remove_from_metadata(tasks, secrets)
     return job
+
+
+def _seed_of(options: Mapping[str, Any]) -> dict[str, int]:
+    """--seed as a model's argument, unless it is the default. lm-eval sends it to no server."""
+    seed = options.get("torch_random_seed")
+    return {} if seed in (None, DEFAULT_OTHER_SEED) else {"seed": seed}
 
 
 def _variables_of(function: str) -> dict[str, Any]:

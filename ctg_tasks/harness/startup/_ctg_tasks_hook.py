@@ -1,7 +1,7 @@
 """Lets stock lm-eval find the ctg tasks, for which it has no plugin mechanism.
 
 `ctg_tasks.pth` imports this at every Python start. So it uses the standard library alone, does
-nothing until lm-eval imports one of two modules, and never lets an error of ours escape.
+nothing until lm-eval imports one of a few modules, and never lets an error of ours escape.
 Set CTG_NO_HOOK=1 to turn it off.
 """
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _PATCHES = {
     "lm_eval.tasks.manager": ("TaskManager", "discovery", "install"),
     "lm_eval.models.huggingface": ("HFLM", "weights", "watch_loading"),
+    "lm_eval.models.vllm_causallms": ("VLLM", "vllm", "keep_template_args"),
 }
 
 

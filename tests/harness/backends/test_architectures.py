@@ -70,8 +70,8 @@ def tokenizer(tiny_model):
     return transformers.AutoTokenizer.from_pretrained(tiny_model)
 
 
-def answers(lm, kind=Instance, stops=()):
-    settings = {"until": list(stops), "max_gen_toks": 8, "do_sample": False}
+def answers(lm, kind=Instance, stops=(), **more):
+    settings = {"until": list(stops), "max_gen_toks": 8, "do_sample": False, **more}
     asked = [kind("generate_until", {}, (text, settings), 0, ("t", 0, 1)) for text in PROMPTS]
     return [Completion.of(response).text for response in lm.generate_until(asked)]
 
@@ -103,7 +103,7 @@ def test_the_answers_are_those_of_stock_hf(kind, tokenizer):
 def advanced(model, prompts, limits, size=2):
     """The new tokens, and how many tokens each pass of the model read."""
     rows = [
-        continuous_batching.Row(*pair, lambda _: False)
+        continuous_batching.BatchRow(*pair, lambda _: False)
         for pair in zip(prompts, limits, strict=True)
     ]
     passes = []
@@ -133,7 +133,7 @@ def test_a_right_draft_saves_passes_and_a_wrong_one_changes_nothing(kind, monkey
         def draft(row, most):
             return change(expected[prompts.index(row.prompt)][len(row.new_tokens) : -1][:most])
 
-        monkeypatch.setattr(continuous_batching.Row, "draft", draft)
+        monkeypatch.setattr(continuous_batching.BatchRow, "draft", draft)
         tokens, passes = advanced(model, prompts, limits)
         assert tokens == expected
         return len(passes)

@@ -11,7 +11,7 @@ from lm_eval.models.openai_completions import OpenAIChatCompletion, OpenAIComple
 from ctg_tasks import results
 from ctg_tasks.harness.backends.chat import completions_url, is_pinned
 from ctg_tasks.harness.backends.server import NO_PENALTIES
-from tests.chat_server import completion, failure, serving
+from tests.chat_server import completion, failure
 from tests.models import free_port, saved_samples
 from tests.scripted import evaluate, obeying, save_run, scores
 
@@ -19,20 +19,6 @@ TASK = "ctg_quick_lexical"
 RIGHT = {row["prompt"]: obeying(json.loads(row["constraint"])) for row in results.export(TASK)}
 PROMPTS = list(RIGHT)
 PLAN = "Thinking Process:\n\n1. **Analyze the Request:** The user wants a sentence with"
-
-
-@pytest.fixture
-def server(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-SECRET")
-    with serving() as served:
-        served.script = lambda prompt, settings: completion(RIGHT[prompt])
-        yield served
-
-
-@pytest.fixture
-def ask(ctg, server):
-    return lambda *more: ctg("run", "m", "--base-url", server.url, "--tasks", TASK, *more)
 
 
 def only_run(folder="runs"):

@@ -54,7 +54,8 @@ def test_a_run_survives_errors_null_content_and_being_killed(upstream, tmp_path,
 
     assert len({prompt for prompt, _ in server.asked}) == prompts
     assert not flaky
-    assert len(server.asked) - prompts - failures < 200  # those on their way when it was killed
+    answered = [prompt for prompt, _ in server.asked if items[prompt]["cluster"] != silent]
+    assert len(answered) - len(set(answered)) - failures < 200  # on their way when it was killed
     sent = {"model": "MODEL", "temperature": 0, "max_tokens": 128, "seed": 1234}
     assert all(
         body == sent | NO_PENALTIES | {"stop": ["<|endoftext|>"]} for _, body in server.asked
