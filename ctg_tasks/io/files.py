@@ -79,7 +79,7 @@ def file_state(path: Path) -> list[int] | None:
     return None
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Replace the file in one step, so that a killed process leaves the old one whole. Refuse a
     read-only file, and delete the drafts that killed processes left in its folder."""
     path = path.resolve()
@@ -93,7 +93,7 @@ def write_atomically(path: Path, data: bytes) -> None:
         with draft.open("xb") as file:
             with suppress(OSError):  # on a file system without locks, no draft is ever deleted
                 _lock(file)
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
             if path.exists():

@@ -1,10 +1,13 @@
 """Checkpoints that `torch.distributed.checkpoint` wrote, made into one ordinary model."""
 
 import re
+import shutil
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+
+from filelock import FileLock, Timeout
 
 from ctg_tasks.core.errors import CTGError
 
@@ -48,9 +51,24 @@ def merged(shards: Path, base: str, scratch: Path) -> Iterator[str]:
     except dcp.CheckpointException as error:  # type: ignore[attr-defined]  # not an Exception
         cause = next(iter(error.failures.values()))[0]
         raise CTGError(f"its shards are damaged, or still being written: {cause}") from None
-    with TemporaryDirectory(dir=scratch, prefix="merged-", ignore_cleanup_errors=True) as folder:
+    with _scratch_folder(scratch) as folder:
         weights = {name: state.pop(key) for name, key in wanted.items()}
         save_file(weights, Path(folder, "model.safetensors"), {"format": "pt"})
         del weights
         config.save_pretrained(folder)
-        yield folder
+        yield str(folder)
+
+
+@contextmanager
+def _scratch_folder(parent: Path) -> Iterator[Path]:
+    """A temporary folder. Those of killed runs, whose locks are free, are deleted first."""
+    for abandoned in parent.glob("merged-*"):
+        with suppress(Timeout, OSError), FileLock(abandoned / "lock", timeout=0):
+            shutil.rmtree(abandoned, ignore_errors=True)
+    folder = parent / f".new-{uuid.uuid4().hex}"  # no other run looks at it until it is locked
+    with FileLock(folder / "lock"):
+        folder = folder.rename(folder.with_name(folder.name.replace(".new", "merged")))
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -88,6 +88,7 @@ def score(
     else:
         raise CTGError("A saved run needs a name. Add model=NAME.")
     responses = _matched(records, [suite for suite, _ in benchmarks], source, partial)
+    del records  # a large file's rows take as much memory as their scoring
     scored = [
         _scored(suite, signature, responses[suite.name])
         for suite, signature in benchmarks

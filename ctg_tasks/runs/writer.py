@@ -10,6 +10,8 @@ from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from more_itertools import unique_everseen
+
 from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.json_values import or_null
 from ctg_tasks.io.files import write_atomically
@@ -36,8 +38,8 @@ def write_run(folder: Path, results: Mapping[str, Any], samples: Samples) -> Pat
     stamp = datetime.now().isoformat(timespec="microseconds").replace(":", "-")
     for task, rows in samples.items():
         # To keep its processes in step, lm-eval may ask for one answer twice.
-        distinct = {(row["doc"]["id"], row.get("sample", 0)): _as_logged(row) for row in rows}
-        write_rows(folder / f"samples_{task}_{stamp}.jsonl", distinct.values())
+        distinct = unique_everseen(rows, key=lambda row: (row["doc"]["id"], row.get("sample", 0)))
+        write_rows(folder / f"samples_{task}_{stamp}.jsonl", map(_as_logged, distinct))
     summary = as_plain_json(results)
     summary["config"]["model_args"] = known_model_args(summary["config"]["model_args"])
     for config in summary["configs"].values():
@@ -50,7 +52,7 @@ def write_run(folder: Path, results: Mapping[str, Any], samples: Samples) -> Pat
 
 
 def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
-    write_atomically(path, "".join(_as_json(row) + "\n" for row in rows).encode())
+    write_atomically(path, (f"{_as_json(row)}\n".encode() for row in rows))
 
 
 def _as_logged(sample: Mapping[str, Any]) -> Mapping[str, Any]:

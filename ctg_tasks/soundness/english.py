@@ -31,6 +31,7 @@ _MIN_WORDS_IN_A_SENTENCE = 6
 _MIN_WORDS_IN_A_LINE = 10  # with no closing mark, as in verse or a list
 _MAX_JUNK_SHARE = 1 / 3
 # How many sentences of an answer are tested. The second sample is drawn if the first has junk.
+_ANSWERS_AT_A_TIME = 10_000  # which bounds the memory
 _FIRST_SAMPLE, _SECOND_SAMPLE = 4, 30
 # Each deciding sentence is one more chance of a false alarm, and a ladder's story may have ten.
 _MAX_DECIDING_JUDGED_STRICTLY = 2
@@ -59,8 +60,15 @@ class EnglishTest:
 
     def passes(self, answers: Sequence[Answer]) -> list[bool]:
         """Whether each answer reads as English. No result depends on the other answers."""
-        english = (answer for answer in set(answers) if not _is_foreign(answer.text))
-        samplers = {answer: _SentenceSampler(answer) for answer in english}
+        english = sorted(answer for answer in set(answers) if not _is_foreign(answer.text))
+        passed = set()
+        for start in range(0, len(english), _ANSWERS_AT_A_TIME):
+            passed |= self._passing(english[start : start + _ANSWERS_AT_A_TIME])
+        return [answer in passed for answer in answers]
+
+    def _passing(self, answers: list[Answer]) -> set[Answer]:
+        """Tests a few sentences of each answer, and more of one in which any of them is junk."""
+        samplers = {answer: _SentenceSampler(answer) for answer in answers}
         tested = set[Sentence]().union(*(sampler.first_round() for sampler in samplers.values()))
         junk = junk_among(tested, self._model)
 
@@ -75,7 +83,7 @@ class EnglishTest:
         for answer, sample in second_samples.items():
             if _junk_share(sample, junk) >= _MAX_JUNK_SHARE:
                 failed.add(answer)
-        return [answer in samplers and answer not in failed for answer in answers]
+        return samplers.keys() - failed
 
 
 class _SentenceSampler:

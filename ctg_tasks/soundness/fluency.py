@@ -10,6 +10,7 @@ The rates beside the thresholds are from the tuning half of `python -m benchmark
 import math
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
@@ -82,11 +83,15 @@ class _Prior(NamedTuple):
 
 def junk_among(sentences: Iterable[Sentence], model: "Pythia") -> set[Sentence]:
     """The sentences that are junk. No verdict depends on the other sentences."""
-    sentences = set(sentences)
-    texts = list({sentence.text for sentence in sentences})
-    read = tqdm(model.read(texts), "Reading as English", len(texts), leave=False, delay=3)
-    words = {text: _words(text, tokens) for text, tokens in read}
-    return {sentence for sentence in sentences if _is_junk(sentence, words[sentence.text], model)}
+    by_text = defaultdict(set)
+    for sentence in sentences:
+        by_text[sentence.text].add(sentence)
+    junk: set[Sentence] = set()
+    read = tqdm(model.read(by_text), "Reading as English", len(by_text), leave=False, delay=3)
+    for text, tokens in read:
+        words = _words(text, tokens)
+        junk.update(sentence for sentence in by_text[text] if _is_junk(sentence, words, model))
+    return junk
 
 
 def _is_junk(sentence: Sentence, words: list[_Word], model: "Pythia") -> bool:

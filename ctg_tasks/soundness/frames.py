@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
+from sys import intern
 from typing import NamedTuple
 
 from ctg_tasks.text.inflections import forms
@@ -82,10 +83,10 @@ def _is_framed(sentences: list[Words], reused: set[Words], constraint: str) -> b
 
 
 def _blanked(answer: str, keywords: frozenset[str]) -> list[Words]:
-    """Each sentence, with a blank for each keyword."""
+    """Each sentence, with a blank for each keyword. Equal words share their memory."""
     sentences = map(_WORD.findall, _SENTENCE_BREAK.split(answer.lower()))
     return [
-        tuple([_BLANK if word in keywords else word for word in words[:_WORDS_COMPARED]])
+        tuple([_BLANK if word in keywords else intern(word) for word in words[:_WORDS_COMPARED]])
         for words in sentences
         if words
     ]
@@ -95,12 +96,6 @@ def _reused_wordings(
     rows: Sequence[PromptAndAnswer], answers: list[list[Words]]
 ) -> list[tuple[_Reuse, list[Words]]]:
     """The groups of sentences that are alike but for a word or two, each with its reuse."""
-    topics: dict[Words, set[object]] = defaultdict(set)
-    for row, sentences in zip(rows, answers, strict=True):
-        # Prompts with the same keywords count once: ignoring their order is a different fault.
-        topic = _keywords(row.constraint) if _BLANK in chain(*sentences) else row.id
-        for sentence in sentences:
-            topics[sentence].add(topic)
     uses = Counter(sentence for sentences in answers for sentence in set(sentences))
     min_uses = max(_SUSPECT.topics, _SUSPECT.share * len(rows))
     word_counts = Counter(chain.from_iterable(uses.elements()))
@@ -109,13 +104,21 @@ def _reused_wordings(
     for sentence in uses:
         for frame in _frames_of(sentence, common):
             variants_by_frame[frame].append(sentence)
-    wordings = []
-    for variants in variants_by_frame.values():
-        count = sum([uses[sentence] for sentence in variants])
-        if count >= min_uses:
-            answered = set().union(*(topics[sentence] for sentence in variants))
-            wordings.append((_Reuse(count / len(rows), len(answered)), variants))
-    return wordings
+    groups = [
+        (count, variants)
+        for variants in variants_by_frame.values()
+        if (count := sum([uses[sentence] for sentence in variants])) >= min_uses
+    ]
+    topics: dict[Words, set[object]] = {variant: set() for _, group in groups for variant in group}
+    for row, sentences in zip(rows, answers, strict=True):
+        for sentence in topics.keys() & sentences:
+            # Prompts with the same keywords count once: ignoring their order is a different fault.
+            has_keyword = _BLANK in chain(*sentences)
+            topics[sentence].add(_keywords(row.constraint) if has_keyword else row.id)
+    return [
+        (_Reuse(count / len(rows), len(set().union(*(topics[v] for v in variants)))), variants)
+        for count, variants in groups
+    ]
 
 
 def _frames_of(sentence: Words, common: set[str]) -> set[Words]:

@@ -1,8 +1,9 @@
-"""How likely each token of a text is, according to pythia-70m."""
+"""How likely each token of a text is, according to pythia-70m.
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from copy import deepcopy
+It runs on the CPU: a GPU belongs to the model under test, and vLLM leaves no room on one.
+"""
+
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import torch
@@ -21,10 +22,8 @@ _SIZES = {
 _NEW_LINE_TOKEN = 187
 # The commonest tokens come first. A softmax over these alone halves the work.
 _SOFTMAX_VOCABULARY = 8192
-# Attention over a larger tree costs more on a CPU than the larger products save.
-_TREE_SIZE, _TREE_SIZE_ON_A_GPU = 256, 1024
-_MIN_TEXTS_FOR_A_GPU = 64
-_GPU_BYTES_NEEDED = 2**31
+# Attention over a larger tree costs more than the larger products save.
+_TREE_SIZE = 256
 
 Tokens = list[tuple[int, float]]
 """The offset at which each token ends, and its log-probability."""
@@ -41,21 +40,21 @@ class Pythia:
         self._tokenizer = Tokenizer.from_file(tokenizer)
         self._network = _network_with(load_file(weights))
 
-    def read(self, texts: Sequence[str]) -> Iterator[tuple[str, Tokens]]:
-        """Each text with its tokens, in any order. A few texts are always read on the CPU."""
-        unread = {text: self._tokenizer.encode(text, add_special_tokens=False) for text in texts}
-        if len(texts) >= _MIN_TEXTS_FOR_A_GPU:
-            with suppress(RuntimeError):  # after any CUDA error, the CPU reads the rest
-                yield from self._read_on_a_gpu(unread)
-        yield from _read(self._network, unread, _TREE_SIZE)
+    def read(self, texts: Iterable[str]) -> Iterator[tuple[str, Tokens]]:
+        """Each distinct text with its tokens, in any order."""
+        tree = _PrefixTree()
+        for text in sorted(set(texts)):  # so texts with a common prefix are neighbours
+            tree.add(text, self._tokenizer.encode(text, add_special_tokens=False))
+            if len(tree.tokens) >= _TREE_SIZE:
+                yield from self._read_tree(tree)
+                tree = _PrefixTree()
+        if tree.paths:
+            yield from self._read_tree(tree)
 
-    def _read_on_a_gpu(self, unread: dict[str, Encoding]) -> Iterator[tuple[str, Tokens]]:
-        """Read on a copy of the network, if this process uses a GPU that has room for it."""
-        # A GPU that this process has not opened may belong to an engine such as vLLM.
-        if torch.cuda.is_initialized() and torch.cuda.mem_get_info()[0] > _GPU_BYTES_NEEDED:
-            # In double precision, a trainer's choice of TF32 has no effect.
-            network = torch.nn.Module.to(deepcopy(self._network), "cuda", torch.float64)
-            yield from _read(network, unread, _TREE_SIZE_ON_A_GPU)
+    def _read_tree(self, tree: "_PrefixTree") -> Iterator[tuple[str, Tokens]]:
+        scores = iter(_log_probabilities(self._network, tree))
+        for text, encoding in tree.encodings.items():
+            yield text, [(end, next(scores)) for _, end in encoding.offsets]
 
 
 def _network_with(weights: dict[str, torch.Tensor]) -> GPTNeoXForCausalLM:
@@ -86,19 +85,20 @@ class _PrefixTree:
     def __init__(self) -> None:
         self.tokens, self.parents, self.positions = [_NEW_LINE_TOKEN], [0], [0]
         self.paths: dict[str, list[int]] = {}
+        self.encodings: dict[str, Encoding] = {}
         self._children: dict[tuple[int, int], int] = {}
 
-    def add(self, text: str, tokens: Sequence[int]) -> None:
+    def add(self, text: str, encoding: Encoding) -> None:
         """Add a text. Its path lists the node that predicts each token, so the last needs none."""
         path = [0]
-        for position, token in enumerate(tokens[:-1], 1):
+        for position, token in enumerate(encoding.ids[:-1], 1):
             if (path[-1], token) not in self._children:
                 self._children[path[-1], token] = len(self.tokens)
                 self.tokens.append(token)
                 self.parents.append(path[-1])
                 self.positions.append(position)
             path.append(self._children[path[-1], token])
-        self.paths[text] = path
+        self.paths[text], self.encodings[text] = path, encoding
 
     def attention_mask(self) -> torch.Tensor:
         """A matrix that is true where the row's node may attend to the column's."""
@@ -108,42 +108,20 @@ class _PrefixTree:
         return torch.from_numpy(sees)
 
 
-def _trees(encodings: dict[str, Encoding], size: int) -> Iterable[_PrefixTree]:
-    """Pack the texts into trees of about `size` nodes, each of which takes one forward pass."""
-    trees: list[_PrefixTree] = []
-    for text in sorted(encodings):  # so texts with a common prefix are neighbours
-        if not trees or len(trees[-1].tokens) >= size:
-            trees.append(_PrefixTree())
-        trees[-1].add(text, encodings[text].ids)
-    return trees
-
-
-def _read(
-    network: GPTNeoXForCausalLM, unread: dict[str, Encoding], tree_size: int
-) -> Iterator[tuple[str, Tokens]]:
-    """Score each text, and remove it from `unread`, so that a failed device loses no work."""
-    for tree in _trees(unread, tree_size):
-        tokens = [token for text in tree.paths for token in unread[text].ids]
-        scores = iter(_log_probabilities(network, tree, tokens))
-        for text in tree.paths:
-            yield text, [(end, next(scores)) for _, end in unread.pop(text).offsets]
-
-
-def _log_probabilities(
-    network: GPTNeoXForCausalLM, tree: _PrefixTree, tokens: list[int]
-) -> list[float]:
-    """The log-probability of each of `tokens`, which are those of the tree's texts in order."""
+def _log_probabilities(network: GPTNeoXForCausalLM, tree: _PrefixTree) -> list[float]:
+    """The log-probability of each token of the tree's texts, one text after another."""
     head = network.get_output_embeddings().weight
-    device = head.device
-    with torch.inference_mode(), torch.autocast(device.type, enabled=False), device:
+    with torch.inference_mode(), torch.autocast("cpu", enabled=False), torch.device("cpu"):
         states = network.gpt_neox(
             torch.tensor([tree.tokens]),
-            attention_mask=tree.attention_mask().to(device)[None, None],
+            attention_mask=tree.attention_mask()[None, None],
             position_ids=torch.tensor([tree.positions]),
             use_cache=False,
         ).last_hidden_state[0]
         nodes = torch.tensor([node for path in tree.paths.values() for node in path])
-        targets = torch.tensor(tokens)
+        targets = torch.tensor(
+            [token for encoding in tree.encodings.values() for token in encoding.ids]
+        )
         logits = (states[nodes] * head[targets]).sum(-1)
         normalisers = (states @ head[:_SOFTMAX_VOCABULARY].T).logsumexp(-1)[nodes]
         is_common = targets < _SOFTMAX_VOCABULARY

@@ -8,6 +8,7 @@ import torch.distributed.checkpoint as dcp
 from transformers import AutoModelForCausalLM
 
 from ctg_tasks import results
+from ctg_tasks.runner import shards
 from tests.models import save_tiny_model, saved_responses
 from tests.runner.test_run import SHORT
 
@@ -72,3 +73,11 @@ def test_watching_survives_half_written_and_deleted_checkpoints(
         100,
         300,
     ]
+
+
+def test_the_merged_copy_of_a_killed_run_is_deleted_and_a_live_one_is_not(tmp_path):
+    (killed := tmp_path / "merged-0123").mkdir()
+    (killed / "model.safetensors").touch()
+    with shards._scratch_folder(tmp_path) as live, shards._scratch_folder(tmp_path) as other:
+        assert set(tmp_path.iterdir()) == {live, other}
+    assert not list(tmp_path.iterdir())

@@ -196,8 +196,8 @@ def test_rounding_in_a_batch_cannot_tip_a_close_call(english_test, monkeypatch):
     monkeypatch.setattr(fluency, "_SURELY_SHUFFLED", floor)
     monkeypatch.setattr(fluency, "_PERHAPS_SHUFFLED", floor)
 
-    def noisy(network, tree, tokens):
-        return [score - 0.01 * (len(tree.paths) > 1) for score in exact(network, tree, tokens)]
+    def noisy(network, tree):
+        return [score - 0.01 * (len(tree.paths) > 1) for score in exact(network, tree)]
 
     monkeypatch.setattr(language_model, "_log_probabilities", noisy)
     assert english_test.passes([Answer(text), SOUND[0]])[0]
@@ -207,9 +207,9 @@ def test_rounding_in_a_batch_cannot_tip_a_close_call(english_test, monkeypatch):
 def texts_read(monkeypatch):
     read, exact = [], language_model._log_probabilities
 
-    def recording(network, tree, tokens):
+    def recording(network, tree):
         read.extend(tree.paths)
-        return exact(network, tree, tokens)
+        return exact(network, tree)
 
     monkeypatch.setattr(language_model, "_log_probabilities", recording)
     return read
@@ -230,14 +230,18 @@ def test_a_long_story_is_only_sampled(english_test, texts_read):
     assert len(texts_read) == 1 + english._FIRST_SAMPLE
 
 
-def test_after_an_error_on_the_gpu_the_cpu_reads_the_rest(english_test, monkeypatch):
-    def failing(self, unread):
-        yield next(language_model._read(self._network, unread, 30))
-        raise RuntimeError("CUDA error: out of memory")
-
-    monkeypatch.setattr(language_model.Pythia, "_read_on_a_gpu", failing)
+def test_it_leaves_a_gpu_to_the_model_under_test(monkeypatch):
+    """Even to ask how full a GPU is opens a context, which fails while an engine holds it alone."""
+    touched = []
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: touched.append(1) or (0, 0))
     texts = [f"We saw {number} birds." for number in range(70)]
-    assert sorted(text for text, _ in loaded().read(texts)) == sorted(texts)
+    assert (sorted(text for text, _ in loaded().read(texts)), touched) == (sorted(texts), [])
+
+
+def test_no_verdict_depends_on_how_many_answers_are_tested_at_a_time(english_test, monkeypatch):
+    monkeypatch.setattr(english, "_ANSWERS_AT_A_TIME", 3)
+    assert english_test.passes([*SOUND, *JUNK]) == [True] * len(SOUND) + [False] * len(JUNK)
 
 
 def test_it_neither_changes_nor_obeys_a_trainers_state(english_test, monkeypatch):
