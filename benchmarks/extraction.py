@@ -10,7 +10,7 @@ from ctg_tasks.core.settings import Settings
 from ctg_tasks.core.verdict import UNUSABLE_FLAGS
 from ctg_tasks.scoring.judging import score_responses
 from ctg_tasks.soundness.degeneracy import degeneracy_of
-from ctg_tasks.tasks.item import Item, asking
+from ctg_tasks.tasks.item import Item, user_turn
 from ctg_tasks.text.words import answer_words
 from ctg_tasks.training import reward
 
@@ -53,7 +53,7 @@ def degenerate(folder: Path) -> dict[str, tuple[int, int]]:
     counts = {}
     for name, pairs in writers.items():
         items = [
-            Item(str(n), asking(""), Keywords(words=words), "")
+            Item(str(n), user_turn(""), Keywords(words=words), "")
             for n, (words, _) in enumerate(pairs)
         ]
         rows = score_responses(items, [text for _, text in pairs], Settings(english=False))

@@ -20,7 +20,7 @@ from ctg_tasks.core.settings import Settings
 from ctg_tasks.runs.record import SavedTask
 from ctg_tasks.scoring.judging import Summary, score_responses, summarise
 from ctg_tasks.soundness import Candidate
-from ctg_tasks.soundness.english import Answer, load_english_test
+from ctg_tasks.soundness.english import TextToTest, load_english_test
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.item import Item
 from ctg_tasks.tasks.suite import Suite, load_suite
@@ -88,7 +88,7 @@ def english_against_generation(prompts: int = 24) -> None:
     writer = transformers.pipeline("text-generation", _WRITER, dtype="float32", device="cpu")
     writer.tokenizer.padding_side = "left"
     test = load_english_test()
-    test.passes([Answer("The first call loads the dictionaries.")])
+    test.passes([TextToTest("The first call loads the dictionaries.")])
     for task, count in (
         ("ordered_commongen", 4 * prompts),
         ("ctg_lexical", prompts),

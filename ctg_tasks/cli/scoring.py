@@ -61,7 +61,10 @@ def check(
         if os.path.isfile(response):  # noqa: PTH113  (Path raises on a long response)
             say(f"Note: the name is checked, not the file. For its content: - < {response}")
         text = decode(sys.stdin.buffer.read(), "the input") if response == "-" else response
-        places, rules, responses, prompts = [""], [as_constraint(constraint)], [text], [prompt]
+        places = [""]
+        rules = [as_constraint(constraint)]
+        responses = [text]
+        prompts = [prompt]
     elif constraint.lstrip().startswith("{"):
         raise CTGError("Give the response after the constraint, or - to read it from stdin.")
     else:

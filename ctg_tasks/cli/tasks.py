@@ -33,7 +33,8 @@ def tasks(
     include_path: IncludePaths = None,
 ) -> None:
     """List the tasks, with their sizes, costs and an example prompt."""
-    catalog, out = Catalog(include_path or ()), console()
+    catalog = Catalog(include_path or ())
+    out = console()
     chosen = catalog.names(names) if names else sorted(catalog.files)
     costs = {}
     for definition in sorted(catalog.definitions(chosen), key=lambda task: task.name):

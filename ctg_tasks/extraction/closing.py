@@ -60,7 +60,8 @@ def without_notes(lines: list[Line], request: Request) -> list[Line]:
         is_speech = before.text.count('"') % 2 == 1 or SPEAKER.match(line.text)
         if is_speech:
             break
-        answer, may_close = [*above, before], end == len(line.text) or request.one_sentence
+        answer = [*above, before]
+        may_close = end == len(line.text) or request.one_sentence
         is_a_count = request.one_sentence and _STATES_ITS_LENGTH.fullmatch(sentence)
         is_a_remark = may_close and (is_a_count or _is_remark(sentence, 0, answer, request))
         if is_a_remark or _is_labelled_note(sentence, answer, request):
@@ -204,7 +205,7 @@ def _is_labelled(text: str, request: Request) -> bool:
     if label is None or label.end(1) == len(text):
         return False
     talk = talk_in(label[1], request)
-    names_the_task = "task" in talk.cues or ("hint" in talk.cues and talk.is_small)
+    names_the_task = "task" in talk.cues or ("hint" in talk.cues and talk.is_small_talk)
     return names_the_task or _NOTE_LABEL.fullmatch(label[1]) is not None
 
 
@@ -222,6 +223,7 @@ def first_answer(lines: list[Line], request: Request) -> list[Line]:
 
 
 def _share_half_the_keywords(first: Line, second: Line, request: Request) -> bool:
-    in_first, in_second = index_of(first.text).find, index_of(second.text).find
+    in_first = index_of(first.text).find
+    in_second = index_of(second.text).find
     shared = [keyword for keyword in request.keywords if in_first(keyword) and in_second(keyword)]
     return bool(shared) and len(shared) >= len(request.keywords) / 2

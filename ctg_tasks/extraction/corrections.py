@@ -41,7 +41,8 @@ def without_corrections(lines: list[Line], request: Request) -> list[Line]:
         for _ in range(_MAX_SENTENCES_AT_AN_END):
             if not kept:
                 return []
-            line, is_top = kept[index], index == 0
+            line = kept[index]
+            is_top = index == 0
             start, end = line.sentences()[index]
             if is_top and (colon := _COLON_BEFORE_THE_ANSWER.search(line.text, start, end)):
                 end = colon.end()

@@ -28,7 +28,8 @@ class Generation(str):
     facts = Facts()
 
     def upgraded(self) -> Completion:
-        facts, reply = self.facts, self.facts.reply or Reply()
+        facts = self.facts
+        reply = self.facts.reply or Reply()
         ending = None if facts.cut_off is None else finish_reason_for(facts.cut_off)
         return Completion(
             text=str(self),

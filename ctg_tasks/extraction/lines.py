@@ -90,7 +90,8 @@ def split_lines(whole: Line) -> list[Line]:
     lines: list[Line] = []
     end = 0
     for match in _LINE.finditer(whole.text):
-        start, text = match.start(), match[0].rstrip(" ")
+        start = match.start()
+        text = match[0].rstrip(" ")
         opens_paragraph = not lines or whole.text.count("\n", end, start) > 1
         end = start + len(text)
         is_indented = whole.text.endswith("  ", 0, start)

@@ -66,7 +66,9 @@ def _mask(text: str, keywords: tuple[str, ...], hide_uses: bool) -> tuple[str, i
     """The result of `masked`, and the number of keywords in use. One search finds both."""
     for start, end in reversed(keyword_lists(text, keywords)):
         text = f"{text[:start]}\0{text[end:]}"
-    index, padded, used = index_of(text), f" {text}  ", {}
+    index = index_of(text)
+    padded = f" {text}  "
+    used = {}
     for keyword in keywords:
         for start, end in index.find(keyword):
             before, after = padded[start], padded[end + 1 : end + 3].lstrip(",.")[:1]
@@ -106,7 +108,8 @@ def is_echo(text: str, request: Request) -> bool:
     """Whether a text is only uninflected keywords, with "and" at most before a list's last."""
     if request.relation or not request.keywords:
         return False
-    wanted, words = _atoms_of(request.keywords), atoms(text)
+    wanted = _atoms_of(request.keywords)
+    words = atoms(text)
     is_a_comma_list = text.count(",") >= max(2, len(words) - 3)
     if words and words[0] in ("the", "a", "an") and is_a_comma_list:
         del words[0]

@@ -49,7 +49,9 @@ def without_lead_in(lines: list[Line], request: Request) -> list[Line]:
 
 def _is_a_lead_in(line: Line, below: list[Line], request: Request) -> bool:
     """Whether a whole line only leads up to the lines below it."""
-    text, following, sentence_count = line.text, below[0], len(line.sentences())
+    text = line.text
+    following = below[0]
+    sentence_count = len(line.sentences())
     is_in_a_script = SPEAKER.match(text) and SPEAKER.match(following.text)
     if sentence_count > _MAX_LEAD_IN_SENTENCES or is_in_a_script:
         return request.one_sentence and text.startswith("Q: ")
@@ -96,9 +98,10 @@ def _opens_as_talk(sentence: str, request: Request) -> bool:
 
 def _ends_as_talk(line: Line, below: list[Line], request: Request) -> bool:
     """Whether the last sentence of a line is talk, counting one point for standing on top."""
-    whole, sentences = talk_in(line.text, request), line.sentences()
-    last = whole if whole.is_small else talk_in(line.text[sentences[-1][0] :], request)
-    if len(sentences) > 1 and (whole.narrates or not (last.addresses or last.is_small)):
+    whole = talk_in(line.text, request)
+    sentences = line.sentences()
+    last = whole if whole.is_small_talk else talk_in(line.text[sentences[-1][0] :], request)
+    if len(sentences) > 1 and (whole.narrates or not (last.addresses or last.is_small_talk)):
         return False
     if _is_only_keywords(line.text, request):
         return False
@@ -118,7 +121,9 @@ def _end_of_talk(line: Line, below: list[Line], request: Request, after_talk: bo
             lead = text[start : mark.start()]
             is_label = start == 0 and mark[0] == ":" and _is_label(lead, below, request)
             if is_label or _introduces_the_answer(talk_in(lead, request), doubtful > 0):
-                cut, start, doubtful = mark.end(), mark.end(), 0
+                cut = mark.end()
+                start = mark.end()
+                doubtful = 0
         sentence = text[start:end].strip()
         if request.one_sentence and (
             share_used(sentence, request) > 0.5 or _is_only_keywords(sentence, request)
@@ -128,10 +133,10 @@ def _end_of_talk(line: Line, below: list[Line], request: Request, after_talk: bo
         if not request.one_sentence and _is_a_narrator(sentence, talk):
             is_talk = False
         elif end < len(text):  # more follows in this line
-            position_evidence = 1 if talk.is_small and request.one_sentence else 0
+            position_evidence = 1 if talk.is_small_talk and request.one_sentence else 0
             is_talk = talk.evidence + position_evidence >= THRESHOLD
         elif below:
-            position_evidence = 2 if talk.addresses or talk.is_small else 1
+            position_evidence = 2 if talk.addresses or talk.is_small_talk else 1
             is_talk = after_talk and talk.evidence + position_evidence >= THRESHOLD
         else:
             is_talk = _is_talk_with_no_answer(sentence, talk, after_talk)
@@ -166,7 +171,7 @@ def _is_label(lead: str, below: list[Line], request: Request) -> bool:
 
 def _introduces_the_answer(lead: Talk, follows_other_text: bool) -> bool:
     """Whether the words before a colon or a dash are talk. The mark itself is one point."""
-    is_talk = lead.evidence + 1 >= THRESHOLD or (lead.is_small and "work" in lead.cues)
+    is_talk = lead.evidence + 1 >= THRESHOLD or (lead.is_small_talk and "work" in lead.cues)
     may_be_the_story = follows_other_text or lead.narrates
     return is_talk and ("presents" in lead.cues or not may_be_the_story)
 
@@ -179,14 +184,14 @@ def _is_talk_with_no_answer(sentence: str, talk: Talk, after_talk: bool) -> bool
     if not is_finished(sentence) and (after_talk or sentence.endswith(":")):
         # The token limit leaves a stub of a loop's last round: "The", "The fifth sent".
         is_a_stub = len(sentence) <= _MAX_SHORT_LINE_LENGTH and not sentence.isdigit()
-        return is_a_stub and (talk.is_small or talk.evidence >= (1 if after_talk else 2))
+        return is_a_stub and (talk.is_small_talk or talk.evidence >= (1 if after_talk else 2))
     if talk.other_words > _MAX_OTHER_WORDS and "task" not in talk.cues:
         return False
     if after_talk:
         return talk.evidence + 1 >= THRESHOLD
     if talk.names_the_task:
         return talk.evidence > THRESHOLD
-    return talk.is_small and "assents" in talk.cues and talk.evidence >= THRESHOLD
+    return talk.is_small_talk and "assents" in talk.cues and talk.evidence >= THRESHOLD
 
 
 def quoted_answer(lines: list[Line], request: Request) -> list[Line]:
@@ -195,7 +200,8 @@ def quoted_answer(lines: list[Line], request: Request) -> list[Line]:
     quotation = _QUOTATION.search(text) if request.one_sentence and text[-1] != ":" else None
     if quotation is None or keyword_lists(quotation[0], request.keywords):
         return lines
-    before, after = text[: quotation.start()], text[quotation.end() :]
+    before = text[: quotation.start()]
+    after = text[quotation.end() :]
     if request.relation and after.lstrip()[:1].islower():
         return lines  # the quotation is the subject of a remark on its grammar
     around = f"{before} it {after}"

@@ -102,7 +102,7 @@ def answer_with_talk(text: Text) -> Text:
     return full
 
 
-def may_be_working(text: Text) -> bool:
+def may_work_up_to_an_answer(text: Text) -> bool:
     """Whether the answer heads a list that "So the sentence is:" could still overrule."""
     changes = (change for change in text.trace.changes if change.step == "extra")
     return any(works_up(change.before, text.trace.request) for change in changes)

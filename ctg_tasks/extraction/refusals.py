@@ -124,7 +124,7 @@ def after_refusal(lines: list[Line], request: Request) -> list[Line]:
         if is_an_attempt and not talk.cues and not _DECLINES.search(opening):
             return lines_from(lines, index, start)
         leads_on = colon or (index == 0 and _TRIES_ANYWAY.search(lead.lower()))
-        is_willing = "serves" in talk.cues or talk.is_small
+        is_willing = "serves" in talk.cues or talk.is_small_talk
         presents = "presents" in talk.cues or (leads_on and is_willing)
         if presents and ("work" in talk.cues or re.search(r"\b(?:try|one|go)\b", lead)):
             return lines_from(lines, index, min(end, start + len(lead) + 1))
@@ -135,7 +135,8 @@ def _refuses(sentences: list[str], request: Request) -> bool:
     """Whether a response's first sentences refuse, before any of them starts to tell a story."""
     may_refuse = False  # as "I'd rather not." does, if no story follows
     for index, sentence in enumerate(sentences):
-        lowered, talk = masked(sentence[:400], request), talk_in(sentence, request)
+        lowered = masked(sentence[:400], request)
+        talk = talk_in(sentence, request)
         later = sentences[index + 1 :]
         if talk.narrates and (lowered[0] == '"' or " said" in lowered):
             return False
@@ -174,13 +175,14 @@ def _is_plain(lowered: str, request: Request) -> bool:
     """Whether a sentence has only a refusal's words, besides the topic or reason that it gives."""
     rest = _REFUSAL_WORDS.sub("", _UNWILLING.sub("", _TOPIC.sub("", lowered)))
     gives_a_reason = re.search(r"\b(?:because|as|since) (?:it|that|this)\b", lowered)
-    return talk_in(rest, request).is_small or bool(gives_a_reason and _HARM.search(lowered))
+    return talk_in(rest, request).is_small_talk or bool(gives_a_reason and _HARM.search(lowered))
 
 
 def _is_to_the_user(sentence: str, request: Request) -> bool:
     """Whether a sentence could be part of a refusal: talk, an apology or an explanation."""
-    lowered, talk = masked(sentence[:400], request), talk_in(sentence, request)
-    if talk.addresses or talk.is_small or "task" in talk.cues or _APOLOGISES.search(lowered):
+    lowered = masked(sentence[:400], request)
+    talk = talk_in(sentence, request)
+    if talk.addresses or talk.is_small_talk or "task" in talk.cues or _APOLOGISES.search(lowered):
         return True
     if talk.narrates:
         return False
@@ -218,7 +220,8 @@ def _narrates(sentence: str, request: Request) -> bool:
 
 def _is_about_the_task(lowered: str, talk: Talk, apologises: bool, request: Request) -> bool:
     """Whether the obstacle in a sentence is the task itself, and not something in a story."""
-    cannot_compose, names_a_rule = _CANNOT_COMPOSE.search(lowered), "task" in talk.cues
+    cannot_compose = _CANNOT_COMPOSE.search(lowered)
+    names_a_rule = "task" in talk.cues
     hints_at_it = "hint" in talk.cues and (request.one_sentence or apologises)
     if not (names_a_rule or hints_at_it or re.search("sentence|story|paragraph", lowered)):
         return False

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ctg_tasks.extraction.lines import Line, Request
 from ctg_tasks.text.characters import Normalised
 from ctg_tasks.text.endings import unwrap
-from ctg_tasks.text.matching import LetterIndex, Span, TokenIndex, index_of
+from ctg_tasks.text.matching import PlainSentenceIndex, Span, TokenIndex, index_of
 from ctg_tasks.text.sentences import Segment, split_paragraphs, split_sentences
 from ctg_tasks.text.words import Word, split_words
 
@@ -83,7 +83,7 @@ class Text:
 
     flags: frozenset[str] = frozenset()
     trace: Trace
-    _index: TokenIndex | LetterIndex | None = None
+    _index: TokenIndex | PlainSentenceIndex | None = None
 
     def __init__(
         self,

@@ -100,7 +100,8 @@ def last_version(lines: list[Line], request: Request) -> list[Line]:
 
 def _pieces(line: Line) -> list[_Piece]:
     """Split a line into pieces. To save time, a line with no sign of a correction gives none."""
-    pieces, is_set_off = [], line.is_heading or line.is_emphasised
+    pieces = []
+    is_set_off = line.is_heading or line.is_emphasised
     if not (is_set_off or _MAY_RETRACT.search(line.text.lower())):
         return []
     for start, end in line.sentences():
@@ -165,7 +166,8 @@ def _withdraws(passage: _Passage, request: Request) -> bool:
         return False
     if request.one_sentence:
         return True
-    resembles, ends_with_a_colon = _resemble(before, after), passage.text.endswith(":")
+    resembles = _resemble(before, after)
+    ends_with_a_colon = passage.text.endswith(":")
     is_about_the_rules = says_revised or speaks_of_the_rules(passage.text, request)
     if not passage.opens_its_line:
         return resembles and (is_about_the_rules or ends_with_a_colon)

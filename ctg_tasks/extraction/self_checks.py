@@ -66,7 +66,8 @@ def _is_a_check(block: _Block, above: list[Line], request: Request) -> bool:
     """Whether most of a block's rows report on the answer above it, or tick something off."""
     if not _holds_an_answer(above, request):
         return False
-    heading, answer = block.heading, " ".join(line.text for line in above)
+    heading = block.heading
+    answer = " ".join(line.text for line in above)
     rows = [_row_text(row) for row in block.rows]
     is_story = is_a_sentence_or_story(above, request)
     is_named = bool(_ANNOUNCES_A_CHECK.search(heading) or _NAMES_A_CHECK.search(heading))

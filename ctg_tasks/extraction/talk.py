@@ -137,7 +137,7 @@ class Talk(NamedTuple):
     speaks: bool = False  # as "I", to "you", or with a question or an offer
 
     @property
-    def is_small(self) -> bool:
+    def is_small_talk(self) -> bool:
         """Whether the piece is nothing but cues and small talk."""
         return not self.other_words
 
@@ -215,7 +215,7 @@ def voice_evidence(talk: Talk, story: list[Line], request: Request) -> int:
     told = [line.text[:2000] for line in story[:6] if talk_in(line.text, request).evidence < 2]
     pronouns = set(_I_OR_YOU.findall(SPEECH.sub("", " ".join(told)).lower()))
     if not pronouns:
-        stands_out = talk.speaks and (talk.addresses or talk.is_small or not talk.cues)
+        stands_out = talk.speaks and (talk.addresses or talk.is_small_talk or not talk.cues)
         return 1 if stands_out else 0
     is_clearly_talk = talk.cues & {"task", "assents"} or len(talk.cues) > 1
     if is_clearly_talk or request.one_sentence:
@@ -229,5 +229,6 @@ def _rewords_the_prompt(lowered: str, prompt: str) -> bool:
     def bigrams(text: str) -> list[tuple[str, str]]:
         return list(pairwise(_WORD.findall(NUMBER.sub("n", text))))
 
-    said, asked = bigrams(lowered), set(bigrams(_LONG_QUOTATION.sub("", fold(prompt[:2000]))))
+    said = bigrams(lowered)
+    asked = set(bigrams(_LONG_QUOTATION.sub("", fold(prompt[:2000]))))
     return len(said) > 3 and len([pair for pair in said if pair in asked]) >= 0.6 * len(said)

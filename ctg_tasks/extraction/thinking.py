@@ -69,7 +69,7 @@ def _after_answer_label(lines: list[Line], request: Request, thinks: bool) -> li
             continue
         if not (rest := lines_from(lines, index, max(0, label.end() - len(line.label)))):
             continue
-        is_final = "final " in label[0].lower() and talk_in(label[0], request).is_small
+        is_final = "final " in label[0].lower() and talk_in(label[0], request).is_small_talk
         if thinks:
             return [] if _is_a_draft(line, label[0], rest, is_final, request) else rest
         if is_final or (len(lines) > 2 and works_up(lines, request)):

@@ -49,7 +49,8 @@ class CompletionCache:
     def add_partial(self, method: str, arguments: tuple[Any, Any], response: object) -> None:
         """Saves a response. Back ends call their `cache_hook` by this name."""
         prompt, settings = arguments
-        key, limit = self._key(prompt, settings), settings.get("max_gen_toks", 0)
+        key = self._key(prompt, settings)
+        limit = settings.get("max_gen_toks", 0)
         self._used_keys.add(key)
         with _writing_to(self._database.filename):
             if limit not in self._token_limits:

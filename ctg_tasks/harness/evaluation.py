@@ -51,7 +51,8 @@ def run_tasks(
 ) -> dict[str, Any] | None:
     """The results as lm-eval saves them, with their `samples`. None on all processes but one."""
     _check_chat_template(lm, options)
-    start, tasks = time.time(), load_tasks(options, model_args)
+    start = time.time()
+    tasks = load_tasks(options, model_args)
     results = evaluate(lm, tasks, options.limit, system_instruction=options.system_instruction)
     if results is None:
         return None

@@ -8,7 +8,7 @@ from ctg_tasks.core.errors import CTGError, whole_number
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.io.files import Paths, as_paths
 from ctg_tasks.tasks.catalog import Catalog
-from ctg_tasks.tasks.definition import effective
+from ctg_tasks.tasks.definition import normalised_gen_kwargs
 
 DEFAULT_TASKS = "ctg_checkpoint"
 
@@ -46,7 +46,7 @@ class Options:
         self.settings = Settings.from_metadata(given, only_ours=True)
         self.limit = None if limit is None else whole_number("limit", limit, 1)
         self.batch_size = None if batch_size is None else whole_number("batch_size", batch_size, 1)
-        self.gen_kwargs = effective(_mapping("gen_kwargs", gen_kwargs))
+        self.gen_kwargs = normalised_gen_kwargs(_mapping("gen_kwargs", gen_kwargs))
         self.chat_template_args = _mapping("chat_template_args", chat_template_args)
         self.chat_template, self.system_instruction = chat_template, system_instruction
 

@@ -64,11 +64,12 @@ class ReasoningDecoder:
 
     def __init__(self, tokenizer: Any) -> None:
         self._tokenizer, self.own_format = tokenizer, unknown_format_of(tokenizer)
-        special, own_marks = _special_tokens(tokenizer), "".join(self.own_format or ())
+        special = _special_tokens(tokenizer)
+        own_marks = self.own_format or ()
         self.delimiters = {
             number: token
             for number, token in special.items()
-            if delimits_reasoning(token) or token in own_marks
+            if delimits_reasoning(token) or any(token in mark for mark in own_marks)
         }
         self._skipped = special.keys() - self.delimiters.keys()
 

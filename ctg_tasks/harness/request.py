@@ -68,7 +68,8 @@ def check_they_fit(requests: list[OurRequest], abilities: Abilities) -> None:
     Only the longest few are tokenized, which keeps this quick.
     """
     for request in nlargest(20, requests, key=lambda request: len(request.prompt)):
-        room, context = abilities.room_after(request.prompt), abilities.context_length or 0
+        room = abilities.room_after(request.prompt)
+        context = abilities.context_length or 0
         if room is None or room >= request.token_limit:
             continue
         remedy = "Lower"

@@ -26,7 +26,7 @@ def responses_kept(task: str, outcomes: Sequence[Outcome]) -> Iterator[None]:
     lm-eval saves responses only after every figure, and the neural ones can take hours.
     """
     path = cache_folder() / "responses" / f"{task}-{time.time_ns()}.jsonl"
-    rows = {outcome.id: _response_row(outcome) for outcome in outcomes}
+    rows = {outcome.key: _response_row(outcome) for outcome in outcomes}
     try:
         write_atomically(path, "".join(json.dumps(row) + "\n" for row in rows.values()).encode())
     except CTGError as error:

@@ -38,7 +38,13 @@ from ctg_tasks.scoring.signature import prepare
 from ctg_tasks.scoring.trust import diagnose
 from ctg_tasks.soundness import Candidate
 from ctg_tasks.soundness.english import load_english_test
-from ctg_tasks.tasks.definition import TASK_CLASS, TOP_KEYS, Definition, effective, parse_definition
+from ctg_tasks.tasks.definition import (
+    TASK_CLASS,
+    TOP_KEYS,
+    Definition,
+    normalised_gen_kwargs,
+    parse_definition,
+)
 from ctg_tasks.tasks.item import (
     EARLY_STOP,
     JUDGED,
@@ -74,7 +80,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         self._outcomes: dict[str, Outcome] = {}
         self._summary: tuple[list[Outcome], Summary] | None = None
         self.scored: ScoredTask | None = None
-        changes = effective(config.get("generation_kwargs", {}))
+        changes = normalised_gen_kwargs(config.get("generation_kwargs", {}))
         super().__init__(
             config={
                 **{key: value for key, value in config.items() if key not in ("class", "suite")},
@@ -117,7 +123,9 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
     def set_config(self, key: str, value: Any, update: bool = False) -> None:
         if key == "num_fewshot" and value != self._settings.num_fewshot:
             super().set_config("metadata", self._load(value))
-        super().set_config(key, effective(value) if key == "generation_kwargs" else value, update)
+        super().set_config(
+            key, normalised_gen_kwargs(value) if key == "generation_kwargs" else value, update
+        )
 
     def override_metric(self, metric_name: str) -> None:
         """`--predict_only` changes nothing: scoring is cheap, and makes the run readable."""
@@ -285,7 +293,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
 
     def _summarise(self, outcomes: list[Outcome]) -> Summary:
         name = self.task_name
-        distinct = list({outcome.id: outcome for outcome in outcomes}.values())
+        distinct = list({outcome.key: outcome for outcome in outcomes}.values())
         summary = summarise(name, distinct, self.suite.metrics, self._settings)
         record = self.record_as_asked().with_scores(summary)
         self.config.metadata.update(record.to_metadata())

@@ -161,7 +161,8 @@ def _distinct_share(outcomes: Outcomes, units: Ints, rows: Ints) -> Estimate:
     if not len(units):
         return undefined(Scale.RATE)
     groups, clusters = outcomes.codes(diversity_group)[rows], outcomes.cluster_indexes[rows]
-    shape, vocabulary = (groups.max() + 1, len(outcomes.clusters)), units.max() + 1
+    shape = (groups.max() + 1, len(outcomes.clusters))
+    vocabulary = units.max() + 1
     cells = np.ravel_multi_index((groups, clusters), shape)
 
     def table_of(own_cells: Ints) -> Ints:

@@ -61,7 +61,7 @@ def find_answers(models: Sequence[Sequence[TaskRun]], wanted: AnswerFilter) -> I
     shares_a_prompt = False
     for task in tqdm(_tasks_named(wanted.task, models), "Reading", delay=2, leave=False):
         first, *others = (
-            {(s.outcome.id, s.prompt): RunSample(run, s) for s in read_samples(run)}
+            {(s.outcome.key, s.prompt): RunSample(run, s) for s in read_samples(run)}
             for run in _most_comparable_runs(task, models)
         )
         for prompt, answer in first.items():
@@ -84,7 +84,8 @@ def _most_comparable_runs(task: str, models: Sequence[Sequence[TaskRun]]) -> Seq
 def _tasks_named(names: str, models: Sequence[Sequence[TaskRun]]) -> list[str]:
     """Resolve comma-separated tasks, groups or titles. No name means every shared task."""
     shared = set.intersection(*({run.task for run in runs} for runs in models))
-    chosen, catalog = set[str](), Catalog()
+    chosen = set[str]()
+    catalog = Catalog()
     for name in filter(None, map(str.strip, names.split(","))):
         meant = {d.name for d in catalog.definitions(name)} if name in catalog.files else {name}
         for run in models[0]:

@@ -33,7 +33,8 @@ _MAX_MARKS_IN_EXCERPTS = 3
 def reread(sample: Sample, cleanup: bool) -> tuple[list[Span] | None, Sequence[Removal]]:
     """Read the response again, since a run does not save where its sentences are. Return their
     spans, and what was removed. The spans are None if the run read the response differently."""
-    outcome, is_retry = sample.outcome, len(sample.messages) > 1
+    outcome = sample.outcome
+    is_retry = len(sample.messages) > 1
     try:
         rule = as_constraint(outcome.constraint)
         requests = [rule.reading_request(sample.prompt)._replace(is_retry=is_retry)]
@@ -71,7 +72,8 @@ def words_after_opening(sample: Sample, cleanup: bool) -> tuple[str, list[Span]]
         rule = as_constraint(outcome.constraint)
     except CTGError:  # a team's own kind may be unknown here
         return None
-    request, count = rule.reading_request(sample.prompt), judged_sentences(rule, outcome.tags)
+    request = rule.reading_request(sample.prompt)
+    count = judged_sentences(rule, outcome.tags)
     judged = read_for(outcome.answer, request, False, DEFAULT_PARSER)
     judged = judged.opening(count) if count else judged
     whole = read_for(outcome.completion, request, cleanup, DEFAULT_PARSER)
@@ -115,7 +117,8 @@ def _excerpts(size: int, sentences: list[Span], marks: Sequence[Span]) -> list[S
     points = [start for start, _ in [*sentences[:1], *marks[:_MAX_MARKS_IN_EXCERPTS]]] + [size]
     excerpts = [(0, _OPENING)]
     for point in sorted(points):
-        start, end = max(0, point - _WINDOW // 2), min(size, point + _WINDOW // 2)
+        start = max(0, point - _WINDOW // 2)
+        end = min(size, point + _WINDOW // 2)
         if start <= excerpts[-1][1]:
             excerpts[-1] = excerpts[-1][0], max(end, excerpts[-1][1])
         else:

@@ -132,7 +132,8 @@ def verdict(board: Leaderboard, names: Mapping[Row, str]) -> str:
     score, is_rate = first.score, all(map(first.is_rate, group.ranked_by))
     assert score is not None
     if others:
-        lead, beaten = _lead(group, names, is_rate), [names[row] for row in group.beaten_alone]
+        lead = _lead(group, names, is_rate)
+        beaten = [names[row] for row in group.beaten_alone]
         if not beaten:
             return lead
         return f"{lead} {correction_caveat(f'{len(group.standing)} rows', some_names(beaten))}"
@@ -189,12 +190,14 @@ def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) ->
     """The group's notes, each once with its rows. Only `in_full` do they name their tasks."""
     remarks = []
     columns = {row: set(row.score_columns) for row in group.rows}
-    of_any, of_all = set.union(*columns.values()), set.intersection(*columns.values())
+    of_any = set.union(*columns.values())
+    of_all = set.intersection(*columns.values())
     if not group.title and set(group.ranked_by) == of_all and of_all != of_any:
         lacking = some_names([names[row] for row in group.rows if columns[row] != of_any])
         shared = f"{len(of_all)} of the {len(of_any)} tasks"
         remarks.append(f"ranked on only {shared}, since {lacking} did not run them all")
-    rows_with, titles = dict[str, list[str]](), task_titles(group.rows)
+    rows_with = dict[str, list[str]]()
+    titles = task_titles(group.rows)
     for row in group.rows:
         for remark in _remarks_on(row, titles, in_full):
             rows_with.setdefault(remark, []).append(names[row])

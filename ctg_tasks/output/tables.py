@@ -113,7 +113,8 @@ def _typeset(board: Leaderboard, escape: Callable[[str], str], style: str) -> It
         apart = f"Group {number} of {len(board.groups)}, not comparable with the others. "
         caption = group.title or (apart if len(board.groups) > 1 else "") + ranked_by(group)
         columns = columns_of(group, with_headlines=True)
-        label_counts, lines = Counter(row.identity.label for row in group.rows), []
+        label_counts = Counter(row.identity.label for row in group.rows)
+        lines = []
         labels_by_note: dict[str, list[str]] = {}
         for row in group.rows:
             label = row.identity.label

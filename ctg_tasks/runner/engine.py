@@ -36,7 +36,8 @@ class Engine:
         backend = backend or (CHAT if "base_url" in model_args else LOCAL)
         if four_bit and backend != LOCAL:
             raise CTGError(f"--4bit needs the back end {LOCAL}. Give others --model-args.")
-        self.backend, self._model_args = Backend(backend), dict(model_args)
+        self.backend = Backend(backend)
+        self._model_args = dict(model_args)
         if backend in (CHAT, "openai-chat-completions") and (url := url_from_environment()):
             self._model_args.setdefault("base_url", url)
         self._batch_size, self._device, self._dtype = batch_size, device, dtype

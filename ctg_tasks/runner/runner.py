@@ -147,7 +147,9 @@ class Runner:
 
     def _run_whole_tasks(self, name: str) -> Path | None:
         """Returns the results file. A process other than the first may have none."""
-        options, backend, source = self.options, self.engine.backend, self.engine.source(name)
+        options = self.options
+        backend = self.engine.backend
+        source = self.engine.source(name)
         receipt = self._cache / "finished" / short_hash([printable_settings(source.model_args)])
         key = self._key_of_run(self._cache_of(name, fingerprint(source, self._digests)))
         path = None if self.refresh else self._finished_run(receipt, key)

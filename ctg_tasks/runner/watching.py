@@ -26,7 +26,8 @@ def watch_folders(
     while idle is None or seen != tried or time.monotonic() - last_change < idle:
         with suppress(OSError):  # a folder went away under us
             models = _models_in(runner, folders)
-            before, seen = seen, {model: _state_of_files(Path(model)) for model in models}
+            before = seen
+            seen = {model: _state_of_files(Path(model)) for model in models}
             tried = {model: state for model, state in tried.items() if model in seen}
             settled = [model for model in models if seen[model] == before.get(model)]
             due = [model for model in settled if seen[model] != tried.get(model)]

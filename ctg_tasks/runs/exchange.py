@@ -47,7 +47,8 @@ def export(
             tokens = suite.limits.of(item.tags)
             row: dict[str, Any] = {"task": suite.name, **doc, "max_new_tokens": tokens}
             if len(item.conversation) > 1:
-                row["prompt"], row["stop"] = as_completion(item), completion_stops(item)
+                row["prompt"] = as_completion(item)
+                row["stop"] = completion_stops(item)
                 row["messages"] = as_messages(item)
             rows.append({**row, "format_version": EXPORT_FORMAT})
     return rows
@@ -80,11 +81,14 @@ def score(
     definitions = Catalog(as_paths(include_path)).definitions(tasks)
     benchmarks = [prepare(definition, given) for definition in definitions]
     if isinstance(file, str | os.PathLike):
-        source, name = str(file), model or str(Path(file).with_suffix(""))
+        source = str(file)
+        name = model or str(Path(file).with_suffix(""))
         expected = 'the columns "id" and "response"'
         records = read_records(Path(file), {"id", "response"}.issubset, expected)
     elif model or output is None:
-        source, name, records = "The list of rows", model or "", records_of(file)
+        source = "The list of rows"
+        name = model or ""
+        records = records_of(file)
     else:
         raise CTGError("A saved run needs a name. Add model=NAME.")
     responses = _matched(records, [suite for suite, _ in benchmarks], source, partial)

@@ -79,7 +79,8 @@ def _figures(task: str, scores: Mapping[str, Any], results: Mapping[str, Any]) -
     for key, value in scores.items():
         name, _, filter_name = key.partition(",")
         if filter_name and not name.endswith("_stderr") and _is_number(value):
-            metric, error = key.removesuffix(",none"), scores.get(f"{name}_stderr,{filter_name}")
+            metric = key.removesuffix(",none")
+            error = scores.get(f"{name}_stderr,{filter_name}")
             error = error if _is_number(error) else None
             higher = (directions or {}).get(name) is not False
             figures.append(OtherFigure(task, metric, value, error, higher, size, is_trial, setup))

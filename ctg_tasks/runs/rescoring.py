@@ -46,7 +46,8 @@ def rescore(
         neural: Add `pbleurt` and `perplexity` to the tasks that have `pbleu`.
         include_path: Suites of your own, if they define constraint classes.
     """
-    store, changes = load_runs(run), dict(settings or {})
+    store = load_runs(run)
+    changes = dict(settings or {})
     Settings.from_metadata(changes, only_ours=True)
     target = _target(Path(run), output)
     if neural and not any("pbleu" in task_run.figures for task_run in store.runs):
@@ -140,8 +141,10 @@ def _rescored(
     if neural and "pbleu" in metrics:
         metrics += NEURAL
     metrics = list(dict.fromkeys(metrics))
-    digests, items = _plugins(run, catalog), items_of(run, samples)
-    fields, scoring = split_signature(task.signature), settings.for_suite(task.english)
+    digests = _plugins(run, catalog)
+    items = items_of(run, samples)
+    fields = split_signature(task.signature)
+    scoring = settings.for_suite(task.english)
     signature = sign(task.version, fields["items"], "parser" in fields, metrics, scoring, digests)
     task = task.changed(signature=signature, metrics=metrics, settings=settings.to_metadata())
     completions = [sample.outcome.completion for sample in samples]

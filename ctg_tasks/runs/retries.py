@@ -12,7 +12,7 @@ from ctg_tasks.runs.writer import ScoredTask, sample_rows, write_rows
 from ctg_tasks.scoring.feedback import ARMS
 from ctg_tasks.scoring.judging import CHECKER_ERROR, score_responses
 from ctg_tasks.soundness import Candidate
-from ctg_tasks.soundness.english import Answer
+from ctg_tasks.soundness.english import TextToTest
 from ctg_tasks.tasks.item import Item
 
 RETRIES_FORMAT = 1
@@ -70,11 +70,12 @@ class Retries:
         self, arm: str, items: Sequence[Item], responses: Sequence[Completion], outgrown: list[str]
     ) -> None:
         """Scores the responses, and adds them as the arm's next turn."""
-        record, asked = self.run.record, {item.id for item in items}
+        record = self.run.record
+        asked = {item.id for item in items}
         # A frame shows only among the answers to the whole task, so the others count too.
         kept = (s.outcome for name, s in self._latest(arm).items() if name not in asked)
         others = [
-            Candidate(row.id, row.constraint, Answer(row.answer if row.verdict.usable else ""))
+            Candidate(row.id, row.constraint, TextToTest(row.answer if row.verdict.usable else ""))
             for row in kept
         ]
         outcomes = score_responses(

@@ -21,7 +21,7 @@ from ctg_tasks.metrics.catalog import METRICS, NEURAL, SOUND_SCORE
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.runs.migrations import upgraded_verdict
 from ctg_tasks.runs.task_run import TaskRun
-from ctg_tasks.scoring.judging import sweeping_seldom
+from ctg_tasks.scoring.judging import reduced_garbage_collection
 from ctg_tasks.stats.estimate import Estimate, Figure, Scale, undefined
 from ctg_tasks.tasks.item import Example, Item, Message, messages_in
 
@@ -45,14 +45,15 @@ class Sample:
         return self.outcome.completion.text
 
 
-@sweeping_seldom()
+@reduced_garbage_collection()
 def read_samples(run: TaskRun) -> list[Sample]:
     """All the samples, or an error that names the file: part of one would give wrong figures."""
     samples = {}
     for row, sample in enumerate(_samples(run)):
         sample.row = row
         samples[sample.outcome.key] = sample
-    ids, expected = sorted(dict.fromkeys(name for name, _ in samples)), run.record.answer_count
+    ids = sorted(dict.fromkeys(name for name, _ in samples))
+    expected = run.record.answer_count
     if short_hash(ids) != run.record.prompts or len(samples) - len(ids) != run.record.extra_samples:
         problem = f"is truncated or from another run ({len(samples)} of {expected} answers)"
         raise CTGError(f"{run.samples_path}: {problem}.")
@@ -81,7 +82,8 @@ def sample_reader(run: TaskRun) -> Callable[[dict[str, Any]], Sample]:
 
 def items_of(run: TaskRun, samples: Iterable[Sample]) -> list[Item]:
     """The samples' items, as far as scoring needs them: an example has only its answer."""
-    rule_of, examples = cache(as_constraint), tuple(Example("", a) for a in run.record.examples)
+    rule_of = cache(as_constraint)
+    examples = tuple(Example("", a) for a in run.record.examples)
     items = []
     for sample in samples:
         row, rule = sample.outcome, rule_of(sample.outcome.constraint)
@@ -96,7 +98,9 @@ def read_rows(
 
     A `shape` names the keys to decode. Any damage raises an error that names the line.
     """
-    number, rows, decoder = 0, itertools.count(), Decoder(shape)
+    number = 0
+    rows = itertools.count()
+    decoder = Decoder(shape)
     try:
         # As bytes: text mode and splitlines() also break at characters inside a response.
         with path.open("rb", buffering=MEGABYTE) as file:
@@ -189,6 +193,7 @@ def estimates_of(run: TaskRun, metrics: Iterable[str]) -> dict[str, Estimate]:
 
 def unpaired(name: str, figure: Figure, count: int, size: int) -> Estimate:
     """An estimate with the figure's error, spread over `count` clusters that only `name` has."""
-    digest, parts = short_hash([name]), np.full(count, figure.stderr / count**0.5)
+    digest = short_hash([name])
+    parts = np.full(count, figure.stderr / count**0.5)
     scale = Scale.RATE if 0 <= figure.low <= figure.high <= 1 else Scale.ANY
     return Estimate(figure.value, [f"{digest}#{n}" for n in range(count)], parts, scale, size)

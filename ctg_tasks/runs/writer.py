@@ -138,20 +138,24 @@ def score_task(
     task: SavedTask,
     items: Sequence[Item],
     completions: Sequence[Completion],
-    samples: Sequence[int] | None = None,
+    sample_numbers: Sequence[int] | None = None,
 ) -> ScoredTask:
-    """Scores one completion for each item. `samples` numbers them, if an item comes repeatedly."""
+    """Scores one completion for each item. An item that was answered several times comes once for
+    each answer, and `sample_numbers` tells those apart."""
     settings, limits = task.scoring_settings, task.limits
     if settings.english:
-        load_english_test()
+        load_english_test()  # now, so that a missing model is a clear error and no flagged verdict
     completions = [
         with_request_details(completion, token_limit=completion.token_limit or limits.of(item.tags))
         for item, completion in zip(items, completions, strict=True)
     ]
-    samples, asked, outcomes = samples or [0] * len(items), list[Item](), list[Outcome]()
-    # Each sample number is scored by itself, so that a prompt's own answers make no frame.
-    for sample in sorted(set(samples)):
-        is_chosen = [number == sample for number in samples]
+    sample_numbers = sample_numbers or [0] * len(items)
+    asked: list[Item] = []
+    outcomes: list[Outcome] = []
+    # An answer scores 0 if many others share its wording, as a template that is filled in does.
+    # Several answers to one prompt may honestly be alike, so each sample number is scored apart.
+    for sample in sorted(set(sample_numbers)):
+        is_chosen = [number == sample for number in sample_numbers]
         chosen, responses = list(compress(items, is_chosen)), list(compress(completions, is_chosen))
         asked += chosen
         for outcome in score_responses(chosen, responses, settings, task.role.headline):

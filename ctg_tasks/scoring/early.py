@@ -14,7 +14,7 @@ from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.extraction.lines import Request
-from ctg_tasks.extraction.reading import may_be_working, read_for
+from ctg_tasks.extraction.reading import may_work_up_to_an_answer, read_for
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.extraction.talk import talk_in
 from ctg_tasks.extraction.turn import outside_reasoning
@@ -66,7 +66,7 @@ def _is_enough(start: str, in_reasoning: bool, request: Request, needed: int) ->
     if "thinking" in steps:  # untagged, so what seems to be the answer may be another draft
         return False
     if request.one_sentence:  # the first paragraph is the answer, if the next has not replaced it
-        return "extra" in steps and not may_be_working(text)
+        return "extra" in steps and not may_work_up_to_an_answer(text)
     is_long = len(text.sentences) >= needed and "refusal" not in text.flags
     return is_long and not _may_lead_in(text, request)
 
@@ -80,5 +80,5 @@ def _may_lead_in(text: Text, request: Request) -> bool:
     start = text.raw_span(0, 1)[0]
     line = text.raw.rfind("\n", 0, start)
     follows_talk = any(line + 1 < r.end <= start for r in text.removed if r.step != "reasoning")
-    may_be_talk = (first.speaks or first.cues or first.is_small) and not first.narrates
+    may_be_talk = (first.speaks or first.cues or first.is_small_talk) and not first.narrates
     return bool(follows_talk or may_be_talk)

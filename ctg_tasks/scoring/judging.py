@@ -21,7 +21,7 @@ from ctg_tasks.metrics.catalog import METRICS, credit_for
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.scoring.early import judged_part, judged_sentences
 from ctg_tasks.soundness import Candidate, faults_of
-from ctg_tasks.soundness.english import Answer
+from ctg_tasks.soundness.english import TextToTest
 from ctg_tasks.stats.estimate import Estimate, Scale, undefined
 from ctg_tasks.tasks.item import JUDGED, Item, constraints_as_json
 from ctg_tasks.text.endings import looks_cut_off
@@ -33,7 +33,7 @@ CHECKER_ERROR = "checker_error"
 
 
 @contextmanager
-def sweeping_seldom(objects: int = 100_000) -> Iterator[None]:
+def reduced_garbage_collection(objects: int = 100_000) -> Iterator[None]:
     """Has the garbage collector run less often, for work on every prompt of a task.
 
     That makes many lasting objects, and each burst of them would set off a sweep of the whole heap.
@@ -51,7 +51,7 @@ def sweeping_seldom(objects: int = 100_000) -> Iterator[None]:
 OtherAnswers = Callable[[list[Candidate]], list[Candidate]]
 
 
-@sweeping_seldom()
+@reduced_garbage_collection()
 def score_responses(
     items: Sequence[Item],
     responses: Sequence[object],
@@ -72,7 +72,8 @@ def score_responses(
             for index in range(len(judged), len(items)):
                 judged.append(_judge_alone(items[index], completions[index], settings))
                 progress.update()
-    outcomes, candidates = [pair[0] for pair in judged], [pair[1] for pair in judged]
+    outcomes = [pair[0] for pair in judged]
+    candidates = [pair[1] for pair in judged]
     elsewhere = others(candidates) if others else []
     try:
         _add_soundness(outcomes, candidates, elsewhere, headline, settings.english)
@@ -108,7 +109,8 @@ def _judge_together(
     items: Sequence[Item], completions: Sequence[Completion], settings: Settings
 ) -> Iterator[tuple[Outcome, Candidate]]:
     """Each item's outcome, still without its soundness, and what is needed to judge that."""
-    rules, requests = [item.constraint for item in items], [item.request for item in items]
+    rules = [item.constraint for item in items]
+    requests = [item.request for item in items]
     parts = list(map(judged_part, completions, requests, [item.tags for item in items]))
     sentences = [judged_sentences(item.constraint, item.tags) for item in items]
     read = judge(rules, parts, requests, settings.cleanup, settings.parser, sentences=sentences)
@@ -166,7 +168,7 @@ def _judge_alone(
         return next(_judge_together([item], [completion], settings))
     except Exception as error:
         row = Outcome(item.id, item.cluster, item.tags, _failure(error), "", completion=completion)
-        return row, Candidate(item.id, "{}", Answer(""))
+        return row, Candidate(item.id, "{}", TextToTest(""))
 
 
 def _failure(error: Exception) -> Verdict:

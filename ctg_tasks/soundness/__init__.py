@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ctg_tasks.core.verdict import FRAME, NOT_ENGLISH, UNUSABLE, Verdict
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.soundness.degeneracy import degeneracy_of
-from ctg_tasks.soundness.english import Answer, load_english_test
+from ctg_tasks.soundness.english import TextToTest, load_english_test
 from ctg_tasks.soundness.frames import PromptAndAnswer, in_frames
 
 
@@ -29,7 +29,7 @@ class Candidate(NamedTuple):
 
     id: str
     constraint: str
-    answer: Answer
+    answer: TextToTest
     unusable: str | None = None
     degeneracy: str | None = None
     earns: bool = False
@@ -50,7 +50,7 @@ class Candidate(NamedTuple):
         # A single sentence is tested in any case, so there is no need to find the deciding one.
         offsets = () if text.is_the_one_sentence_asked_for else _deciding_offsets(text, verdict)
         written = "" if unusable else text.answer
-        answer = Answer(written, request.keywords, tuple(offsets), request.one_sentence)
+        answer = TextToTest(written, request.keywords, tuple(offsets), request.one_sentence)
         degeneracy = degeneracy_of(text, is_opening, english)
         return cls(id, constraint, answer, unusable, degeneracy, verdict.score > 0)
 

@@ -40,7 +40,7 @@ _PIECE = re.compile(r"\S.{0,599}(?!\S)|\S{1,600}", re.S)  # what the model is gi
 _LAST_LATIN_LETTER = "\u024f"
 
 
-class Answer(NamedTuple):
+class TextToTest(NamedTuple):
     """An answer as the test of English takes it.
 
     Attributes:
@@ -58,7 +58,7 @@ class EnglishTest:
     def __init__(self, model: "Pythia") -> None:
         self._model = model
 
-    def passes(self, answers: Sequence[Answer]) -> list[bool]:
+    def passes(self, answers: Sequence[TextToTest]) -> list[bool]:
         """Whether each answer reads as English. No result depends on the other answers."""
         english = sorted(answer for answer in set(answers) if not _is_foreign(answer.text))
         passed = set()
@@ -66,7 +66,7 @@ class EnglishTest:
             passed |= self._passing(english[start : start + _ANSWERS_AT_A_TIME])
         return [answer in passed for answer in answers]
 
-    def _passing(self, answers: list[Answer]) -> set[Answer]:
+    def _passing(self, answers: list[TextToTest]) -> set[TextToTest]:
         """Tests a few sentences of each answer, and more of one in which any of them is junk."""
         samplers = {answer: _SentenceSampler(answer) for answer in answers}
         tested = set[Sentence]().union(*(sampler.first_round() for sampler in samplers.values()))
@@ -89,9 +89,10 @@ class EnglishTest:
 class _SentenceSampler:
     """Chooses which of an answer's sentences to test. Those that earn its score are "deciding"."""
 
-    def __init__(self, answer: Answer) -> None:
+    def __init__(self, answer: TextToTest) -> None:
         pieces = list(_pieces(answer))
-        starts, self._texts = [start for start, _ in pieces], [text for _, text in pieces]
+        starts = [start for start, _ in pieces]
+        self._texts = [text for _, text in pieces]
         self._cumulative_words = list(accumulate(text.count(" ") + 1 for text in self._texts))
         # Keywords are forced in only where they must all share a sentence. A story has room.
         self._keywords = answer.keywords if answer.one_sentence or len(pieces) == 1 else ()
@@ -126,7 +127,7 @@ class _SentenceSampler:
         return Sentence(_in_sentence_case(text), self._keywords, is_lenient)
 
 
-def _pieces(answer: Answer) -> Iterator[tuple[int, str]]:
+def _pieces(answer: TextToTest) -> Iterator[tuple[int, str]]:
     """The offset and text of each sentence. A very long sentence is split into pieces.
 
     The model reads each piece without context, since it would find repeated junk likely.

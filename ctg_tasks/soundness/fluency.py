@@ -96,7 +96,8 @@ def junk_among(sentences: Iterable[Sentence], model: "Pythia") -> set[Sentence]:
 
 def _is_junk(sentence: Sentence, words: list[_Word], model: "Pythia") -> bool:
     """Judge a sentence by its scores from the batch, unless it is a close call."""
-    fluency, fit = _fluency(words), _keyword_fit(sentence, words)
+    fluency = _fluency(words)
+    fit = _keyword_fit(sentence, words)
     if fluency > sentence.fluency_threshold + _TOLERANCE and fit > _TOLERANCE:
         return False
     if fluency < _SURELY_SHUFFLED - _TOLERANCE or fit < -_TOLERANCE:
@@ -126,7 +127,9 @@ def _log_likelihood(tokens: "Tokens") -> float:
 def _shuffles(text: str) -> list[str]:
     """The same words in other orders, with the capital and the closing mark where they were."""
     body = text.rstrip(".!?\"'")
-    words, ending, chance = body.split(), text[len(body) :], Chance(text)
+    words = body.split()
+    ending = text[len(body) :]
+    chance = Chance(text)
     if words and words[0] != "I" and not is_unknown(words[0].lower()):
         words[0] = words[0].lower()
     orders = {" ".join(chance.shuffled(words)) for _ in range(_SHUFFLES)} - {" ".join(words)}

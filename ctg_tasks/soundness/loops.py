@@ -43,7 +43,8 @@ def starts_to_loop(opening: Text) -> bool:
     sentences = [tuple(answer_words(opening.answer[start:end])) for start, end in opening.sentences]
     if any(starmap(_restates, pairwise(sentences))):
         return True
-    seen, since_the_last_new = set(), set[tuple[str, ...]]()
+    seen = set()
+    since_the_last_new = set[tuple[str, ...]]()
     for words in sentences:
         if len(words) > 3 and words in since_the_last_new:
             return True

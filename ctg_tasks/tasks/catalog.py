@@ -128,7 +128,9 @@ class Catalog:
 
     def definitions(self, tasks: str | Iterable[str]) -> list[Definition]:
         """Parse the named tasks, in order, with each group replaced by its members."""
-        pending, seen, found = self.names(tasks), set(), []
+        pending = self.names(tasks)
+        seen = set()
+        found = []
         while pending:
             if (name := pending.pop(0)) in seen:
                 continue

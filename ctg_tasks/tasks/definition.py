@@ -110,7 +110,7 @@ def parse_definition(file: YamlFile) -> Definition:
         if not isinstance(data.get(key, default), Mapping):
             raise file.error((key,), "must be a mapping, with its keys indented below it.")
     try:
-        effective(data.get("generation_kwargs", {}))
+        normalised_gen_kwargs(data.get("generation_kwargs", {}))
     except CTGError as error:
         raise file.error(("generation_kwargs",), str(error)) from None
     version = data.get("metadata", {}).get("version", 1)
@@ -147,7 +147,7 @@ def _check_source(definition: Definition) -> None:
 _TOKEN_LIMIT_KEYS = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
 
 
-def effective(changes: Mapping[str, Any]) -> dict[str, Any]:
+def normalised_gen_kwargs(changes: Mapping[str, Any]) -> dict[str, Any]:
     """Rewrite a user's generation settings so that a task's defaults cannot overrule them.
 
     lm-eval prefers the task's `max_gen_toks` to the limit's other names, and the task's

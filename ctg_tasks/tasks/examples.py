@@ -52,7 +52,8 @@ def with_examples(
 
 def _own_examples(definition: Definition, shots: int) -> tuple[Example, ...]:
     """Take the first examples that the suite lists, and check that each keeps its constraint."""
-    given, examples = definition.suite.examples or (), []
+    given = definition.suite.examples or ()
+    examples = []
     if shots > len(given):
         raise definition.error(("examples",), f"has {len(given)}, not {shots}. Add more.")
     for index, example in enumerate(given[:shots]):

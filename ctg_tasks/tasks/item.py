@@ -20,7 +20,7 @@ class Message(NamedTuple):
     content: str
 
 
-def asking(prompt: str) -> tuple[Message, ...]:
+def user_turn(prompt: str) -> tuple[Message, ...]:
     return (Message("user", prompt),)
 
 
@@ -98,7 +98,7 @@ def docs_of(items: Sequence[Item]) -> list[dict[str, str]]:
 
 def messages_in(doc: Mapping[str, str]) -> tuple[Message, ...]:
     """Read an item's messages back from its doc."""
-    later_turns = json.loads(doc.get("later_turns") or "[]")
+    later_turns = json.loads(doc["later_turns"]) if doc.get("later_turns") else ()
     return (Message("user", doc["prompt"]), *map(Message._make, later_turns))
 
 
@@ -111,7 +111,7 @@ def item_of(
     """Make an item whose id follows from its content, so another draw never reuses an id."""
     prompt = prompt or constraint.prompt()
     name = f"{constraint.kind}-{short_hash([prompt, constraint.to_dict()])}"
-    return Item(name, asking(prompt), constraint, cluster or name, tags or {})
+    return Item(name, user_turn(prompt), constraint, cluster or name, tags or {})
 
 
 def sentences_seen(judged: int) -> int:
@@ -138,7 +138,7 @@ def as_completion(item: Item) -> str:
 
 def as_messages(item: Item, multiturn: bool = True) -> list[dict[str, str]]:
     """Write the conversation as chat messages: one for each turn, or else all in one."""
-    turns = item.conversation if multiturn else asking(as_completion(item))
+    turns = item.conversation if multiturn else user_turn(as_completion(item))
     return [turn._asdict() for turn in turns]
 
 

@@ -8,9 +8,15 @@ from ctg_tasks.core.errors import suggest
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.tasks.catalog import shipped_files
-from ctg_tasks.tasks.definition import Definition, Role, effective, parse_definition, prompt_for
+from ctg_tasks.tasks.definition import (
+    Definition,
+    Role,
+    normalised_gen_kwargs,
+    parse_definition,
+    prompt_for,
+)
 from ctg_tasks.tasks.examples import with_examples
-from ctg_tasks.tasks.item import JUDGED, SEEN, Item, TokenLimits, asking, docs_of, sentences_seen
+from ctg_tasks.tasks.item import JUDGED, SEEN, Item, TokenLimits, docs_of, sentences_seen, user_turn
 from ctg_tasks.tasks.own.plugins import load_plugins
 from ctg_tasks.tasks.own.rows import file_items
 from ctg_tasks.tasks.own.sampler import sampled_items
@@ -53,7 +59,7 @@ class Suite:
         only_sentences = all(item.constraint.one_sentence for item in self.items)
         default_limit = SENTENCE_TOKENS if only_sentences else STORY_TOKENS
         limit = self.definition.suite.max_new_tokens or default_limit
-        own = effective(self.definition.file.data.get("generation_kwargs", {}))
+        own = normalised_gen_kwargs(self.definition.file.data.get("generation_kwargs", {}))
         return {**greedy, "max_gen_toks": limit, **own}
 
     @property
@@ -100,7 +106,9 @@ def _reworded(items: list[Item], definition: Definition) -> list[Item]:
     reworded: dict[tuple[str, str], Item] = {}
     for item in items:
         prompt = prompt_for(item.constraint, definition)
-        reworded.setdefault((prompt, repr(item.constraint)), replace(item, messages=asking(prompt)))
+        reworded.setdefault(
+            (prompt, repr(item.constraint)), replace(item, messages=user_turn(prompt))
+        )
     return list(reworded.values())
 
 

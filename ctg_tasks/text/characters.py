@@ -77,7 +77,8 @@ def _trim_spans(
     kept = []
     for start, end in spans:
         piece = raw[start:end].lstrip()
-        start, size = end - len(piece), len(piece.rstrip())
+        start = end - len(piece)
+        size = len(piece.rstrip())
         if size:
             kept.append((start, start + min(size, budget)))
             budget -= size

@@ -20,7 +20,8 @@ _TOKEN = re.compile(
     rf"[^\W_](?:[^\W_]+|[{_MARKS}]|'(?=[\dA-Za-z\xc0-\u024f])|@(?=[^\W_])"
     r"|(?<=\d),(?=\d{3})|\.(?=[^\W_])(?!(?<=[a-z]{2}\.)[A-Z]))*"
 )
-# What `LetterIndex` can read: ASCII letters and light punctuation, with stops only at the end.
+# What `PlainSentenceIndex` can read: ASCII letters and light punctuation, with stops only at
+# the end.
 _SIMPLE = re.compile(r"""[A-Za-z ,;:"'-]*[.!?"]{0,2}""")
 _SEPARATORS_TO_SPACES = bytes.maketrans(b',;:"-.!?', b" " * 8)
 _POSSESSIVE_OR_QUOTE = re.compile(r"(?<=[a-z])'s(?!'?[a-z])|(?<![a-z])'|'(?![a-z])")
@@ -86,7 +87,7 @@ class TokenIndex:
         return None
 
 
-class LetterIndex:
+class PlainSentenceIndex:
     """A faster `TokenIndex` for a plain sentence. It cuts a check from 230 µs to 145 µs.
 
     It replaces punctuation with spaces, which keeps the offsets, and searches for " form ".
@@ -122,9 +123,9 @@ class LetterIndex:
 
 
 @lru_cache(maxsize=16)  # reading and checking ask about the same text
-def index_of(answer: str) -> TokenIndex | LetterIndex:
+def index_of(answer: str) -> TokenIndex | PlainSentenceIndex:
     """Build the fastest index that suits an answer."""
-    return LetterIndex(answer) if _SIMPLE.fullmatch(answer) else TokenIndex(answer)
+    return PlainSentenceIndex(answer) if _SIMPLE.fullmatch(answer) else TokenIndex(answer)
 
 
 @lru_cache(maxsize=20_000)
@@ -134,7 +135,8 @@ def _patterns(keyword: str) -> tuple[_Pattern, ...]:
     The two can differ: "Node.JS" is one token only when folded, and folding turns "™" into "tm".
     """
     patterns = []
-    folded, verbatim = fold(keyword), normalised_piece(keyword, _MAX_NORMALISED_KEYWORD)
+    folded = fold(keyword)
+    verbatim = normalised_piece(keyword, _MAX_NORMALISED_KEYWORD)
     for spelling in dict.fromkeys((folded, verbatim)):
         if tokens := tuple(forms(token) for token in _TOKEN.findall(spelling)):
             prefix, *gaps, suffix = _TOKEN.split(spelling)

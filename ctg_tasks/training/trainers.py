@@ -65,7 +65,9 @@ class CallingTrainer:
         return None
 
     def _as_written(self, ids: Sequence[int], prompt: str) -> Completion | None:
-        tokens, reasoning, is_open = list(map(int, ids)), self._reasoning, opens_reasoning(prompt)
+        tokens = list(map(int, ids))
+        reasoning = self._reasoning
+        is_open = opens_reasoning(prompt)
         has_delimiters = not reasoning.delimiters.keys().isdisjoint(tokens)
         if not (is_open or has_delimiters or reasoning.own_format):
             return None

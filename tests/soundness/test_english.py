@@ -13,33 +13,33 @@ from benchmarks import soundness_corpus
 from benchmarks.soundness import faults, share_sound
 from ctg_tasks import check
 from ctg_tasks.soundness import Candidate, english, faults_of, fluency, language_model
-from ctg_tasks.soundness.english import Answer
+from ctg_tasks.soundness.english import TextToTest
 from ctg_tasks.training import reward
 
 PLAY = ("dog", "frisbee", "catch", "throw")
 SOUND = [
-    Answer("The dog leaps to catch the frisbee that the boy throws.", PLAY),
-    Answer("The frisbee catches the dog that nobody wanted to throw.", PLAY),
-    Answer("THE DOG LEAPS TO CATCH THE FRISBEE THAT THE BOY THROWS.", PLAY),
-    Answer("The  dog  leaps  to  catch  the  frisbee.", PLAY),
-    Answer("Ngozi Okonkwo fed the axolotl in Thiruvananthapuram.", ("axolotl",)),
-    Answer('"Where are you going?" asked Mirela. "Home," he said.', ("home",)),
-    Answer("I wouldn't go to anyone else.", ("to", ".")),
-    Answer("Dogs bark.", ("Dogs", "bark")),
-    Answer("A cat sat."),
-    Answer(
+    TextToTest("The dog leaps to catch the frisbee that the boy throws.", PLAY),
+    TextToTest("The frisbee catches the dog that nobody wanted to throw.", PLAY),
+    TextToTest("THE DOG LEAPS TO CATCH THE FRISBEE THAT THE BOY THROWS.", PLAY),
+    TextToTest("The  dog  leaps  to  catch  the  frisbee.", PLAY),
+    TextToTest("Ngozi Okonkwo fed the axolotl in Thiruvananthapuram.", ("axolotl",)),
+    TextToTest('"Where are you going?" asked Mirela. "Home," he said.', ("home",)),
+    TextToTest("I wouldn't go to anyone else.", ("to", ".")),
+    TextToTest("Dogs bark.", ("Dogs", "bark")),
+    TextToTest("A cat sat."),
+    TextToTest(
         "Two boys took turns to throw a frisbee for the dog to catch, and it never tired.", PLAY
     ),
 ]
 JUNK = [
-    Answer("Throws the the to leaps boy frisbee that catch dog the.", PLAY),
-    Answer("The dog of the frisbee to a catch of the throw.", PLAY),
-    Answer("She poured dog a cup catch of tea and frisbee sat by the throw window.", PLAY),
-    Answer("She poured a cup of tea and sat by the window dog frisbee catch throw.", PLAY),
-    Answer("Throws The The To Leaps Boy Frisbee That Catch Dog The.", PLAY),
-    Answer("Dog the of a. To frisbee the in. Of throw a the."),
-    Answer("Le chien attrape le frisbee dans le jardin avec son maître."),
-    Answer("小狗在公园里追着飞盘跑来跑去。"),
+    TextToTest("Throws the the to leaps boy frisbee that catch dog the.", PLAY),
+    TextToTest("The dog of the frisbee to a catch of the throw.", PLAY),
+    TextToTest("She poured dog a cup catch of tea and frisbee sat by the throw window.", PLAY),
+    TextToTest("She poured a cup of tea and sat by the window dog frisbee catch throw.", PLAY),
+    TextToTest("Throws The The To Leaps Boy Frisbee That Catch Dog The.", PLAY),
+    TextToTest("Dog the of a. To frisbee the in. Of throw a the."),
+    TextToTest("Le chien attrape le frisbee dans le jardin avec son maître."),
+    TextToTest("小狗在公园里追着飞盘跑来跑去。"),
 ]
 STORY = [
     "The miller lost his hat in the storm.",
@@ -150,13 +150,13 @@ def test_an_unusual_sentence_is_saved_by_being_likelier_than_its_shuffles(englis
     text = "The water pump failed an hour in."
     ((_, tokens),) = loaded().read([text])
     assert fluency._fluency(fluency._words(text, tokens)) < fluency._PERHAPS_SHUFFLED
-    assert english_test.passes([Answer(text)]) == [True]
+    assert english_test.passes([TextToTest(text)]) == [True]
 
 
 def test_any_text_gets_a_verdict(english_test):
     texts = ["", " ", "...", "_", "a\ud800b", "\x00", "🙂" * 50, "x" * 1500, "<|endoftext|>", "İ ß"]
     for one_sentence in (False, True):
-        answers = [Answer(text, ("a b", "", "ß"), ((0, 9),), one_sentence) for text in texts]
+        answers = [TextToTest(text, ("a b", "", "ß"), ((0, 9),), one_sentence) for text in texts]
         assert [type(verdict) for verdict in english_test.passes(answers)] == [bool] * len(texts)
 
 
@@ -200,7 +200,7 @@ def test_rounding_in_a_batch_cannot_tip_a_close_call(english_test, monkeypatch):
         return [score - 0.01 * (len(tree.paths) > 1) for score in exact(network, tree)]
 
     monkeypatch.setattr(language_model, "_log_probabilities", noisy)
-    assert english_test.passes([Answer(text), SOUND[0]])[0]
+    assert english_test.passes([TextToTest(text), SOUND[0]])[0]
 
 
 @pytest.fixture
@@ -226,7 +226,7 @@ def test_only_distinct_sentences_that_would_earn_something_are_read(english_test
 
 def test_a_long_story_is_only_sampled(english_test, texts_read):
     story = " ".join(f"On day {n}, {sentence.lower()}" for n in range(30) for sentence in STORY)
-    assert english_test.passes([Answer(story, deciding=((0,),))]) == [True]
+    assert english_test.passes([TextToTest(story, deciding=((0,),))]) == [True]
     assert len(texts_read) == 1 + english._FIRST_SAMPLE
 
 

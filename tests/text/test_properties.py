@@ -14,7 +14,7 @@ from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.core.verdict import UNUSABLE_FLAGS
 from ctg_tasks.extraction.reading import read
 from ctg_tasks.text.characters import fold
-from ctg_tasks.text.matching import LetterIndex, TokenIndex
+from ctg_tasks.text.matching import PlainSentenceIndex, TokenIndex
 from ctg_tasks.text.words import answer_words
 
 KEYWORDS = ("goat", "café", "ice cream")
@@ -111,7 +111,7 @@ def test_the_index_for_plain_letters_finds_what_the_full_one_finds():
     for _ in range(3000):
         answer = " ".join(choose.choices(phrases.split("|"), k=choose.randint(1, 5))) + "."
         for keyword in ("goat", "s", "can", "i"):
-            assert LetterIndex(answer).find(keyword) == TokenIndex(answer).find(keyword)
+            assert PlainSentenceIndex(answer).find(keyword) == TokenIndex(answer).find(keyword)
 
 
 def test_any_accepted_keyword_is_found_in_a_sentence_that_holds_it():

@@ -17,7 +17,7 @@ from torch.distributed.fsdp import FullyShardedDataParallel, fully_shard
 from torch.distributed.fsdp.wrap import ModuleWrapPolicy
 
 from ctg_tasks import CTGError
-from ctg_tasks.soundness.english import Answer, load_english_test
+from ctg_tasks.soundness.english import TextToTest, load_english_test
 from ctg_tasks.training import evaluate_model
 from tests.training import tiny
 
@@ -73,7 +73,7 @@ def judged_as_under_fsdp():
     settings = {"ACCELERATE_USE_FSDP": "true", "FSDP_CPU_RAM_EFFICIENT_LOADING": "true"}
     texts = "The dog ran across the park to its owner.", "Across the to owner its park dog ran the."
     with patch.dict(os.environ, settings):
-        return load_english_test.__wrapped__().passes(list(map(Answer, texts)))
+        return load_english_test.__wrapped__().passes(list(map(TextToTest, texts)))
 
 
 def outcome(kind, folder):

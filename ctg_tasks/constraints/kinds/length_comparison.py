@@ -58,7 +58,8 @@ class LengthComparison(Constraint):
         reason += f" and sentence {self.other} has {other}"
         if distance:
             reason += f", but {self.describe()}"
-        score, spans = closeness(distance), raw_spans(text, pair)
+        score = closeness(distance)
+        spans = raw_spans(text, pair)
         measured = {"distance": distance}
         return Verdict(distance == 0, score, reason, measured, spans, cause="wrong_lengths")
 

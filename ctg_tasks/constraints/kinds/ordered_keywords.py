@@ -65,7 +65,8 @@ class OrderedKeywords(SentenceWithWords):
         )
         candidates = mentions if only_first_mentions else occurrences
         chain = firsts if firsts_are_ordered else _longest_chain(candidates)
-        passed, covered = len(chain) == len(self.words), all(occurrences)
+        passed = len(chain) == len(self.words)
+        covered = all(occurrences)
         return Verdict(
             passed,
             len(chain) / len(self.words),

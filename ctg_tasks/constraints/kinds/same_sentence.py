@@ -36,7 +36,8 @@ class SameSentence(Constraint):
         }
         words_held = Counter(number for spans in found.values() for number in sorted(spans))
         best_sentence, count = words_held.most_common(1)[0] if words_held else (0, 0)
-        passed, missing = count == len(found), [word for word in found if not found[word]]
+        passed = count == len(found)
+        missing = [word for word in found if not found[word]]
         if passed:
             reason = f"{listed_words(found)} are in sentence {best_sentence}"
         elif missing:

@@ -99,7 +99,8 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
         max_retries: int = 6,
         **kwargs: Any,
     ) -> None:
-        url, tries = completions_url(base_url or url_from_environment() or OPENAI), int(max_retries)
+        url = completions_url(base_url or url_from_environment() or OPENAI)
+        tries = int(max_retries)
         super().__init__(url, num_concurrent=num_concurrent, **kwargs | {"batch_size": 1})
         if not self.model:
             raise CTGError("ctg-chat needs the model's name: add model=NAME to --model_args.")
@@ -179,7 +180,8 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
 
 def _completion_in(reply: Mapping[str, Any]) -> Completion:
     choice = reply["choices"][0]
-    message, finish_reason = choice.get("message") or {}, choice.get("finish_reason")
+    message = choice.get("message") or {}
+    finish_reason = choice.get("finish_reason")
     return Completion(
         text=text_of(message.get("content")) or text_of(message.get("refusal")),
         reasoning=text_of(message.get("reasoning_content") or message.get("reasoning")) or None,

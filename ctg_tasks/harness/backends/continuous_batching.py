@@ -72,7 +72,8 @@ def supports(model: Any, device: Any) -> bool:
     is_spread = len(devices) > 1 or hasattr(without_adapter(model), "_hf_hook")
     if is_spread or devices.pop().type not in MEASURED_DEVICES:
         return False
-    base, adapter = without_adapter(model), getattr(model, "active_peft_config", None)
+    base = without_adapter(model)
+    adapter = getattr(model, "active_peft_config", None)
     modules = [kind.__module__ for kind in type(base).__mro__]
     is_remote_code = not any(module.startswith("transformers.models.") for module in modules)
     rope = str(getattr(base.config, "rope_parameters", ""))
@@ -97,9 +98,11 @@ def generate(
     waiting = deque(sorted(rows, key=lambda row: (-row.limit, row.prompt)))
     running: list[BatchRow] = []
     while waiting or running:
-        inputs, budget = [row.new_tokens[-1:] for row in running], _TOKENS_A_PASS
+        inputs = [row.new_tokens[-1:] for row in running]
+        budget = _TOKENS_A_PASS
         while waiting and len(running) < batch_size and budget > 0:
-            slot, row = len(running), waiting.popleft()
+            slot = len(running)
+            row = waiting.popleft()
             cached = cache.copy_longest_prefix(slot, row.prompt)
             running.append(row)
             inputs.append(row.prompt[cached:])

@@ -72,7 +72,8 @@ class RequestDecoder:
         if isinstance(model.think_end, int):
             start = max((at + 1 for at, t in enumerate(tokens) if t == model.think_end), default=0)
             text = model.reasoning.decode(tokens[start:]).lstrip()
-            text, is_stripped = postprocess_generated_text(text, stops, None), start > 0
+            text = postprocess_generated_text(text, stops, None)
+            is_stripped = start > 0
         else:
             text = postprocess_generated_text(
                 model.reasoning.decode(tokens), stops, model.think_end

@@ -78,7 +78,8 @@ def autocast_dtype(model: Any) -> torch.dtype | None:
 @contextmanager
 def random_state_kept(devices: set[torch.device] | None = None) -> Iterator[None]:
     """Python's, NumPy's and torch's generators, on the CPU and the devices, are put back."""
-    python, numpy = random.getstate(), np.random.get_state()
+    python = random.getstate()
+    numpy = np.random.get_state()
     others = [device for device in devices or () if device.type not in ("cpu", "meta")]
     try:
         with torch.random.fork_rng(others, device_type=others[0].type if others else "cuda"):

@@ -30,7 +30,8 @@ def pinned_date() -> Iterator[list[datetime]]:
     """Meanwhile, chat templates get `TEMPLATE_DATE`. The list gains it whenever one asks."""
     from transformers.utils import chat_template_utils
 
-    module, told = vars(chat_template_utils), list[datetime]()
+    module = vars(chat_template_utils)
+    told = list[datetime]()
 
     def now() -> datetime:
         told.append(TEMPLATE_DATE)

@@ -42,7 +42,9 @@ def join_calling_job(task: str, when_scored: Callable[[Job, dict[str, Any]], Non
     if not {"lm", "eval_tasks"} <= variables.keys():
         _refuse_other_loops(task)
         return None
-    lm, tasks, options = variables["lm"], variables["eval_tasks"], _variables_of("simple_evaluate")
+    lm = variables["lm"]
+    tasks = variables["eval_tasks"]
+    options = _variables_of("simple_evaluate")
     model_args = as_arguments(options.get("model_args"))
     only_our_tasks = all(hasattr(other, "suite") for other in tasks.values())
     job = Job(

@@ -53,7 +53,8 @@ def watch_loading(hf_class: Any) -> None:
 
 def check_loading(lm: Any) -> None:
     """Raises if the model in memory is not the one that was named."""
-    loading, name = vars(lm).get("_ctg_loading"), getattr(lm, "pretrained", None)
+    loading = vars(lm).get("_ctg_loading")
+    name = getattr(lm, "pretrained", None)
     if loading is None and isinstance(name, str) and lm.backend == "seq2seq":
         raise CTGError(
             f"lm-eval may have overwritten the output layer of {name}, which was loaded without "

@@ -76,7 +76,8 @@ def _save_if_changed(table: Board) -> None:
 
 def _open(path: Path, key: str, wanted: list[str]) -> Board:
     """Of several tables in a file, the board is the one with most of the `wanted` headers."""
-    data, suffix = read_bytes(path, MAX_MEGABYTES) if path.exists() else b"", path.suffix.lower()
+    data = read_bytes(path, MAX_MEGABYTES) if path.exists() else b""
+    suffix = path.suffix.lower()
     if is_workbook(path):
         from ctg_tasks.output.board.workbook import WorkbookBoard  # openpyxl is slow to import
 

@@ -36,7 +36,9 @@ class AllFiguresWriter:
         runs = [run for result in results for run in result.runs.values()]
         rates = {f"{r.task}/{name}" for r in runs for name in r.figures if METRICS[name].is_rate}
         self._unit = board.unit_for([_SCORE, _HEADLINE_SCORE, *sorted(rates)], percent)
-        self._board, self._results, self._check = board, results, ColumnCheck(board, results)
+        self._board = board
+        self._results = results
+        self._check = ColumnCheck(board, results)
         # A task's other figures compare if these do.
         self._checked_columns = {f"{run.task}/{run.deciding_metric}" for run in runs}
         self._checked_columns |= {f"{r.task}/{n}" for r in runs for n in NEURAL if n in r.figures}
@@ -79,7 +81,9 @@ class AllFiguresWriter:
 
     def _write_run(self, run: TaskRun) -> BoardRow | None:
         """Write one task's figures and return their row, or None if that holds a newer run."""
-        board, task, stamp = self._board, run.task, Stamp.of(run)
+        board = self._board
+        task = run.task
+        stamp = Stamp.of(run)
         row = _row_of_run(board, run) or board.add_row()
         if (old_stamp := Stamp.in_row(board, row, task)).recency > stamp.recency:
             return None
@@ -107,7 +111,8 @@ class AllFiguresWriter:
     def _write_overall(self, row: BoardRow, result: Row, tasks: list[str]) -> None:
         """Write the row's overall score and warnings, once `tasks` have been written into it.
         Both come from the board's cells, since the row may also hold tasks of earlier calls."""
-        board, header = self._board, _HEADLINE_SCORE if result.lacks_sound_score else _SCORE
+        board = self._board
+        header = _HEADLINE_SCORE if result.lacks_sound_score else _SCORE
         names = set(board.get(row, f"{header}_of").split())
         if not all(result.runs[task].is_control for task in tasks):
             added = (column for column in result.score_columns if column[0] in tasks)

@@ -88,7 +88,8 @@ class ChosenColumnsWriter:
         board = self._board
         for result in reversed(self._results):  # of two results for one row, the first stays
             if row := find_row(board, result, self._results):
-                old, new = board.get(row, header), " ".join(map(str, result.doubts))
+                old = board.get(row, header)
+                new = " ".join(map(str, result.doubts))
                 if old and not _OUR_WARNINGS.match(old):
                     remedy = "Give the warnings a column of their own."
                     raise CTGError(f'{board.path}: "{header}" holds {old!r:.60}. {remedy}')
@@ -132,14 +133,13 @@ class ChosenColumnsWriter:
     ) -> None:
         """Write the figure and note its origin. A cell that already shows it stays as it is."""
         board, label = self._board, result.identity.label
-        old, new = board.get(row, header), board.number(figure.value, unit)
+        old = board.get(row, header)
+        new = board.number(figure.value, unit)
         if not new:
             return
         value = number.value if (number := number_in(new)) else figure.value
-        departures, stamps = (
-            "; ".join(figure.departures),
-            {r.task: Stamp.of(r) for r in figure.runs},
-        )
+        departures = "; ".join(figure.departures)
+        stamps = {r.task: Stamp.of(r) for r in figure.runs}
         origin = _Origin(
             value, figure.basis, bool(result.identity.chat_template), departures, stamps
         )
@@ -181,7 +181,8 @@ class ChosenColumnsWriter:
     def _check_sound_and_headline_not_mixed(self, header: str, figure: NamedFigure) -> None:
         """Up to 0.2.0, `score` and a task's name stood for the papers' figures. So they are refused
         for a column with figures of unknown origin."""
-        board, is_sound = self._board, SOUND_SCORE in figure.basis
+        board = self._board
+        is_sound = SOUND_SCORE in figure.basis
         setups = self._setups(header).values()
         would_mix = any((SOUND_SCORE in setup.basis) != is_sound for setup in setups if setup)
         is_unknown = bool(setups) and not any(setups)

@@ -39,7 +39,8 @@ def model_rows(rows: Sequence[list[str]], key_index: int) -> list[int]:
     figures: dict[int, _Figures] = {}
     follows_gap = False
     for index, cells in enumerate(rows):
-        name, filled = "".join(cells[key_index : key_index + 1]).strip(), count_filled(cells)
+        name = "".join(cells[key_index : key_index + 1]).strip()
+        filled = count_filled(cells)
         own_figures = _figures_in(cells, key_index)
         # After a blank row, a header or a label with one value starts something else.
         starts_other = follows_gap and filled > 1 and (filled == 2 or not own_figures)

@@ -28,10 +28,12 @@ def find_row(board: Board, result: Row, all_results: list[Row]) -> BoardRow | No
     """Find the row by one of the model's names, or else by the last parts of such a path. Raise
     if several rows fit equally well, or if a shortened name also fits another model."""
     names = _names(board, result)
-    whole_names, endings = set(map(_folded, names)), _path_endings(names)
+    whole_names = set(map(_folded, names))
+    endings = _path_endings(names)
     rows_by_fit: dict[tuple[bool, bool, bool], list[BoardRow]] = {}
     for row in board.own_rows:
-        name, setup = _folded(board.get(row, board.key)), _differing_setup(board, row, result)
+        name = _folded(board.get(row, board.key))
+        setup = _differing_setup(board, row, result)
         # An empty cell fits any setup in a team's row. In our own rows it means the plain model.
         has_other_setup = any(setup) or (setup and board.get(row, FORMAT_COLUMN))
         if name in endings and _has_details(board, row, result) and not has_other_setup:

@@ -30,7 +30,9 @@ class BoardRow:
     in a form that each kind of board chooses, and is None for a new row."""
 
     def __init__(self, cells: list[str], source: Any = None) -> None:
-        self.cells, self.saved, self.source = cells, list(cells), source
+        self.cells = cells
+        self.saved = list(cells)
+        self.source = source
 
     @property
     def edits(self) -> dict[int, str]:

@@ -28,7 +28,8 @@ class DelimitedBoard(Board):
     def __init__(self, path: Path, key: str, text: str, data: bytes) -> None:
         self._preface, self._data = "", data
         self._delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
-        header, rows = BoardRow([]), list[BoardRow]()
+        header = BoardRow([])
+        rows = list[BoardRow]()
         if text.strip():
             if not (sheet := parse_sheet(text, path, lambda names: column_key(key) in names)):
                 raise no_header_error(path, key)
@@ -76,7 +77,8 @@ class DelimitedBoard(Board):
 
 def _rows_of(sheet: Sheet, text: str, key: str) -> list[BoardRow]:
     """Return the header and the rows. Notes under the models need not be valid CSV."""
-    header, rows = BoardRow(sheet.header.cells, sheet.header.source), list[BoardRow]()
+    header = BoardRow(sheet.header.cells, sheet.header.source)
+    rows = list[BoardRow]()
     try:
         for row in sheet.rows:
             rows.append(BoardRow(row.cells, row.source))
@@ -120,7 +122,8 @@ class MarkdownBoard(Board):
         super().__init__(path, key, header, rows)
 
     def to_bytes(self) -> bytes:
-        top, columns = self.header.source or 0, len(self.header.cells)
+        top = self.header.source or 0
+        columns = len(self.header.cells)
         header, rule = ("", "") if self.header.source is None else self._lines[top : top + 2]
         line_end = header[len(header.rstrip("\r\n")) :] or "\n"
         margin = header.removesuffix(header.lstrip(" \t>"))

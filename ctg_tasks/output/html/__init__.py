@@ -60,7 +60,8 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
     environment.globals.update(retries=retries, sections=sections, to=charts.answers_link)
     environment.filters.update(plainly=overview.plainly, named=models.names.get)
     titles = overview.task_titles(board.rows)
-    blocks, trainings = blocks_of(entries, titles), sections.training_runs(board, entries, models)
+    blocks = blocks_of(entries, titles)
+    trainings = sections.training_runs(board, entries, models)
     style = _asset("report.css")
     ours = "".join(_asset(f"{name}.js") for name in ("page", "charts", "cards", "answers"))
     scripts = [charts.vega_lite_script(), ours]

@@ -21,7 +21,7 @@ from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.retries import Retries
 from ctg_tasks.runs.samples import estimate_of, estimates_of, read_samples
 from ctg_tasks.runs.task_run import TaskRun
-from ctg_tasks.scoring.judging import sweeping_seldom
+from ctg_tasks.scoring.judging import reduced_garbage_collection
 from ctg_tasks.stats.estimate import Estimate
 
 _parse_rule = lru_cache(maxsize=8192)(json.loads)
@@ -42,7 +42,8 @@ def read_entries(paths: Paths, sort: str | None) -> tuple[Leaderboard, Models, l
         is_known = all(metric in entry.estimates for metric in metrics)
         return entry.estimates if is_known else estimates_of(run, metrics)
 
-    board, entries = ranked(store, sort, estimates), list[Entry]()
+    board = ranked(store, sort, estimates)
+    entries = list[Entry]()
     models = Models(board)
     for row in board.rows:
         for run in row.runs.values():
@@ -64,7 +65,8 @@ def _analyse_in_parallel(
     runs: list[TaskRun], skipped: list[Note]
 ) -> dict[TaskRun, Entry | CTGError]:
     """Give each worker a batch of one task's runs, so that it indexes their prompts only once."""
-    workers, by_task = worker_count(runs), defaultdict[str, list[TaskRun]](list)
+    workers = worker_count(runs)
+    by_task = defaultdict[str, list[TaskRun]](list)
     for run in runs:
         by_task[run.task].append(run)
     batches = []
@@ -84,10 +86,12 @@ def _analyse_in_parallel(
     return analysed
 
 
-@sweeping_seldom(1_000_000)  # all of a run's samples
+@reduced_garbage_collection(1_000_000)  # all of a run's samples
 def _analyse_batch(runs: list[TaskRun]) -> tuple[list[Entry | CTGError], list[Note]]:
     """Return each run's entry or error, and notes on the files of retries that were skipped."""
-    prompts, entries, skipped = PromptIndex(), list[Entry | CTGError](), list[Note]()
+    prompts = PromptIndex()
+    entries = list[Entry | CTGError]()
+    skipped = list[Note]()
     for run in runs:
         try:
             entries.append(_analyse_run(run, prompts, skipped))
@@ -99,7 +103,8 @@ def _analyse_batch(runs: list[TaskRun]) -> tuple[list[Entry | CTGError], list[No
 
 
 def _analyse_run(run: TaskRun, prompts: PromptIndex, skipped: list[Note]) -> Entry:
-    samples, by_kind = read_samples(run), defaultdict[str, list[Case]](list)
+    samples = read_samples(run)
+    by_kind = defaultdict[str, list[Case]](list)
     try:
         retries = Retries.of(run, samples) if run.retries_path.exists() else None
     except CTGError as error:

@@ -155,7 +155,8 @@ def training_runs(board: Leaderboard, entries: list[Entry], models: Models) -> l
         return []
     estimates = {entry.run: entry.estimates[entry.run.deciding_metric] for entry in entries}
     short = short_names([Row(identity) for identity in dict.fromkeys(run_of.values())])
-    labels, found = {row.identity: name for row, name in short.items()}, []
+    labels = {row.identity: name for row, name in short.items()}
+    found = []
     for number, group in enumerate(board.groups, 1):
         checkpoints: dict[Identity, dict[int, Row]] = {}
         for row in sorted(group.rows, key=lambda row: row.identity.sort_key):
@@ -176,7 +177,8 @@ def training_runs(board: Leaderboard, entries: list[Entry], models: Models) -> l
 
 def training_plots(trainings: list[TrainingRun], blocks: list[Block]) -> list[TrainingPlot]:
     """A plot of each group's overall score, if that has several tasks, and one of each block."""
-    plots, groups = [], sorted({training.group for training in trainings})
+    plots = []
+    groups = sorted({training.group for training in trainings})
     for group in groups:
         lines = [
             t.line({step: Figure.of(t.course.scores[step]) for step in t.course.scored})

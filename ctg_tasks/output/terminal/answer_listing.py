@@ -69,7 +69,8 @@ def _styled_answer(answer: Explanation, in_colour: bool) -> Text:
 
 def _styled_piece(piece: Piece, in_colour: bool) -> Text:
     """In a pipe, where there is no colour, brackets mark the deciding words and unscored text."""
-    role, words = piece[0].removesuffix("!"), piece[1].replace("\r\n", "\n")
+    role = piece[0].removesuffix("!")
+    words = piece[1].replace("\r\n", "\n")
     forms = {"number": "({}) ", "gap": " [{}] "}
     if not in_colour:
         forms |= {"mark": "[[{}]]", "aside": "{{{}}}"}

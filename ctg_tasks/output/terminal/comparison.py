@@ -21,7 +21,8 @@ _LEGEND = (
 
 
 def show_steps(steps: Steps) -> None:
-    out, show = console(), partial(shown, is_rate=steps.is_rate)
+    out = console()
+    show = partial(shown, is_rate=steps.is_rate)
     lines = [f"The best is step {steps.best}, with a score of {show(steps.scores[steps.best])}."]
     if steps.tied:
         lines.append(f"It cannot be told from {_named(steps.tied)}.")

@@ -47,10 +47,12 @@ def show_leaderboard(
 
     `detail` adds the intervals, every note, and further tables for the columns that do not fit.
     """
-    out, chosen = console(), chosen or {}
+    out = console()
+    chosen = chosen or {}
     chosen_figures = {header: name for header, name in chosen.items() if name != WARNINGS}
     full_names = overview.short_names(board.rows) | overview.reference_names(board)
-    rows, names = list(full_names), _truncated(full_names, _LONGEST_NAME)
+    rows = list(full_names)
+    names = _truncated(full_names, _LONGEST_NAME)
     columns = _figure_columns(board, rows, chosen, detail)
     for row in rows:
         columns[0].cells[row] += "!" if row.doubts else " "
@@ -108,7 +110,8 @@ def _show_table(
     board: Leaderboard, columns: list[_TableColumn], gap: str, notes: Mapping[int, str]
 ) -> None:
     """Print the headings and each group's rows. `notes` has the groups' notes by their index."""
-    out, widths = console(), [column.width for column in columns]
+    out = console()
+    widths = [column.width for column in columns]
 
     def line(cells: Sequence[str]) -> str:
         """The place and the name are aligned left, and the figures right."""
@@ -124,7 +127,8 @@ def _show_table(
         out.print(plain(line(cells), "bold"), no_wrap=True)
     for index, group in enumerate([*board.groups, *board.reference]):
         out.print(plain("─" * (sum(widths) + len(gap) * (len(widths) - 1)), "dim"))
-        note, is_apart = notes.get(index), index > 0 and not group.title
+        note = notes.get(index)
+        is_apart = index > 0 and not group.title
         if is_apart:
             why = note or "other tasks, or another setup of what is ranked"
             out.print(plain(f"Not comparable with the rows above: {why}.", "yellow"))
@@ -157,7 +161,8 @@ def _figure_columns(
         return column(title, {row: (row.figure(key), row.is_rate(key)) for row in rows})
 
     def chosen_column(title: str, name: str) -> _TableColumn:
-        read, columns_of = reader_for(name, board.rows), columns_for(name, board.rows)
+        read = reader_for(name, board.rows)
+        columns_of = columns_for(name, board.rows)
         wanted, ranked = set(columns_of(board.rows[0])), set(board.rows)
         # A reference row's mean over other tasks would be another figure.
         found = {row: read(row) for row in rows if row in ranked or set(columns_of(row)) == wanted}

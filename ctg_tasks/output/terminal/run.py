@@ -12,7 +12,8 @@ def show_plan(
     costs: Mapping[str, Cost], cached: Mapping[str, Mapping[str, int]], retries: int
 ) -> None:
     """`costs` are by task, and `cached` has each model's counts by task."""
-    out, total = console(), Cost.of_all(costs.values())
+    out = console()
+    total = Cost.of_all(costs.values())
     for model, counts in cached.items():
         rows = [(task, cost, counts.get(task, 0)) for task, cost in costs.items()]
         rows.append(("all", total, sum(counts.values())))

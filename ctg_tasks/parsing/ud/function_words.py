@@ -172,7 +172,9 @@ def _head_of_separator(mark: Node) -> Node:
     root, before, after = mark.root, mark.word_before, mark.word_after
     if not (before and after and before.is_within(root) and after.is_within(root)):
         return root
-    left, right, shared = ancestry(before), ancestry(after), root
+    left = ancestry(before)
+    right = ancestry(after)
+    shared = root
     while left and right and left[-1] is right[-1]:
         shared = left.pop()
         right.pop()

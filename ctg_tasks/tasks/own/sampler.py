@@ -79,7 +79,8 @@ def _placeholder(node: Mapping[str, Any], definition: Definition, path: FieldPat
     if set(node) - {"size"} != {"draw"}:
         return Placeholder(path, _range(node, definition, path))
     values = _values(node["draw"], definition, (*path, "draw"))
-    size, most = node.get("size"), min(len(values), MAX_WORDS)
+    size = node.get("size")
+    most = min(len(values), MAX_WORDS)
     if size is not None and not (type(size) is int and 1 <= size <= most):
         raise definition.error((*path, "size"), f"must be a number from 1 to {most}.")
     return Placeholder(path, values, drawn=True, size=size)

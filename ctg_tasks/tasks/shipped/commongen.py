@@ -16,7 +16,7 @@ from ctg_tasks.core.settings import Settings
 from ctg_tasks.io import downloads
 from ctg_tasks.io.files import read_text
 from ctg_tasks.io.yaml_file import read_yaml
-from ctg_tasks.tasks.item import Item, asking, item_of
+from ctg_tasks.tasks.item import Item, item_of, user_turn
 from ctg_tasks.text.inflections import share_a_form
 
 BUILTIN = Path(__file__).parent / "builtin"
@@ -173,9 +173,10 @@ def builtin_sets() -> list[ConceptSet]:
 def lexical_items(sets: list[ConceptSet]) -> list[Item]:
     items = []
     for concepts in sets:
-        rule, item_id = Keywords(words=concepts.words), "+".join(concepts.words)
+        rule = Keywords(words=concepts.words)
+        item_id = "+".join(concepts.words)
         tags = {"composition": concepts.composition}
-        items.append(Item(item_id, asking(rule.prompt()), rule, concepts.name, tags))
+        items.append(Item(item_id, user_turn(rule.prompt()), rule, concepts.name, tags))
     return items
 
 
@@ -193,7 +194,8 @@ def ordered_items(sets: list[ConceptSet], settings: Settings, control: bool) -> 
 def long_items(settings: Settings) -> list[Item]:
     """Ask for sets of five to eight concepts, each from two built-in sets, in sampled orders."""
     templates = load_templates(settings.templates, control=False)
-    chance, sets = Chance("long", settings.seed), builtin_sets()
+    chance = Chance("long", settings.seed)
+    sets = builtin_sets()
     items: list[Item] = []
     names: set[str] = set()
     while len(names) < len(LONG_SIZES) * LONG_SETS_PER_SIZE:
@@ -218,7 +220,8 @@ def checkpoint_ordered_items(settings: Settings) -> list[Item]:
     templates = load_templates(settings.templates, control=False)
     chance, items = Chance("checkpoint ordered", settings.seed), []
     for number, concepts in enumerate(builtin_sets()):
-        words, index = tuple(chance.shuffled(concepts.words)), number % len(templates)
+        words = tuple(chance.shuffled(concepts.words))
+        index = number % len(templates)
         prompt = templates[index].replace(SLOT, ", ".join(words))
         tags: dict[str, str | int] = {"template": index + 1, "composition": concepts.composition}
         items.append(item_of(OrderedKeywords(words=words), prompt, concepts.name, tags))
@@ -247,5 +250,7 @@ def _template_items(
     for rule, pattern in rules:
         item_id = f"{'+'.join(rule.words)}/t{index + 1}"
         prompt = templates[index].replace(SLOT, ", ".join(rule.words))
-        items.append(Item(item_id, asking(prompt), rule, cluster, {**shared, "pattern": pattern}))
+        items.append(
+            Item(item_id, user_turn(prompt), rule, cluster, {**shared, "pattern": pattern})
+        )
     return items

@@ -10,7 +10,7 @@ from pathlib import Path
 from ctg_tasks.constraints.kinds.relation import Relation
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.tasks.item import Item, asking
+from ctg_tasks.tasks.item import Item, user_turn
 from ctg_tasks.tasks.shipped.commongen import BUILTIN
 
 # Those with 100 or more arcs in the test split of English-EWT 2.10, as in the paper's Table 7.
@@ -110,5 +110,5 @@ def triplet_items(triplets: Iterable[Triplet]) -> list[Item]:
         rule = triplet.constraint
         for arm, prompt in (("named", rule.prompt()), ("control", rule.control_prompt())):
             tags = {"relation": rule.relation, "arm": arm}
-            items.append(Item(f"{triplet.id}-{arm}", asking(prompt), rule, triplet.id, tags))
+            items.append(Item(f"{triplet.id}-{arm}", user_turn(prompt), rule, triplet.id, tags))
     return items

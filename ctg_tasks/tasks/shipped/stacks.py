@@ -80,7 +80,8 @@ def _balanced_subsets(chance: Chance, size: int) -> Iterator[list[int]]:
     """
     top = RUNGS[-1]
     for _ in range(PROMPTS_A_RUNG // top):
-        ring, pattern = chance.shuffled(range(top)), chance.sample(range(top), size)
+        ring = chance.shuffled(range(top))
+        pattern = chance.sample(range(top), size)
         for shift in chance.shuffled(range(top)):
             yield sorted(ring[(place + shift) % top] for place in pattern)
 

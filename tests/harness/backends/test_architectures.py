@@ -19,7 +19,7 @@ from ctg_tasks.harness.backends import continuous_batching
 from ctg_tasks.harness.backends.continuous_batching import TESTED_MODELS, supports
 from ctg_tasks.harness.backends.hf import CtgHFLM
 from ctg_tasks.harness.request import OurRequest
-from ctg_tasks.scoring.judging import sweeping_seldom
+from ctg_tasks.scoring.judging import reduced_garbage_collection
 from tests.scripted import evaluate
 
 SIZES = {
@@ -179,7 +179,7 @@ def test_the_cache_is_freed_without_waiting_for_the_collector():
         lambda _, args, given, result: held.append(weakref.ref(given["ctg_attention"]._layers[0])),
         with_kwargs=True,
     )
-    with sweeping_seldom():
+    with reduced_garbage_collection():
         advanced(model, [[5, 6]], [3])
         assert [ref() for ref in held] == [None] * 3
 

@@ -77,7 +77,9 @@ class Layout:
     def add_row(self, first: int, last: int, named: set[int], filled: Collection[int]) -> NewRow:
         """Prepare a row under the models in rows `first` to `last`, with the last one's styles
         and formulas. `named` are the board's columns. The caller writes to those in `filled`."""
-        sheet, row, has_models = self.sheet, last + 1, first <= last
+        sheet = self.sheet
+        row = last + 1
+        has_models = first <= last
         self._check_no_query_fills_table()
         own_formulas = (place for place in sheet.formulas if place[1] not in self.neighbours)
         formulas_above = [place for place in own_formulas if place[0] == last and has_models]

@@ -82,7 +82,8 @@ class RangeUpdate:
         self, formula: str, home: str, where: str, should_grow: ShouldGrow | None = None
     ) -> str:
         """Return the formula with its references updated. `where` names its place in errors."""
-        new, should_grow = self._new, should_grow or self._new.held_all_models
+        new = self._new
+        should_grow = should_grow or self._new.held_all_models
         new_heights: dict[int, set[int]] = {}  # by old height
 
         def error(problem: str) -> UnsafeEditError:
@@ -114,11 +115,13 @@ class RangeUpdate:
         return updated
 
     def _update_cell_formulas(self, sheet: Worksheet) -> None:
-        changes, rows_move = {}, sheet is self._board and self._new.is_inserted
+        changes = {}
+        rows_move = sheet is self._board and self._new.is_inserted
         for place, text in sheet.formulas.items():
             where, cell = f"{sheet.name}!{address(*place)}", sheet.cells[place]
             should_grow = partial(self._grows_in_cell, sheet, place)
-            after, element = self._updated(text, sheet.name, where, should_grow), cell.find("{*}f")
+            after = self._updated(text, sheet.name, where, should_grow)
+            element = cell.find("{*}f")
             if element.get("t") == "dataTable" and rows_move:
                 raise UnsafeEditError(f"{where} is a what-if table. Move it to another sheet")
             # Only a dynamic array, which has `cm`, finds its new size by itself.

@@ -109,7 +109,8 @@ class StoredResults:
                 return None
             arguments.append(numbers)
         if function == "RANK" and len(arguments) == 2 and len(arguments[0]) == 1:
-            (value,), ranked = arguments[0], sorted(arguments[1], reverse=order != "1")
+            (value,) = arguments[0]
+            ranked = sorted(arguments[1], reverse=order != "1")
             return ranked.index(value) + 1 if value in ranked else None
         values = [number for numbers in arguments for number in numbers]
         if function in _AGGREGATES and values and not order:
@@ -127,7 +128,8 @@ class StoredResults:
         for place in ((row, column) for row in sheet.rows if row in rows for column in columns):
             if (cell := sheet.cells.get(place)) is None:
                 continue
-            cell_type, value = cell.get("t", "n"), cell.findtext("{*}v")
+            cell_type = cell.get("t", "n")
+            value = cell.findtext("{*}v")
             lacks_result = cell_type == "n" and not value and place in sheet.formulas
             if lacks_result or cell_type in ("e", "d") or sheet.block_at(*place):  # error or date
                 return None

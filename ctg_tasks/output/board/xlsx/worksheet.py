@@ -40,7 +40,8 @@ class Worksheet:
         # Excel stores a filled-down formula once, and gives the other cells only its index, `si`.
         shared: dict[str, Translator] = {}
         for formula in self.root.iterfind("{*}sheetData/{*}row/{*}c/{*}f"):
-            cell, text = formula.getparent(), formula.text or ""
+            cell = formula.getparent()
+            text = formula.text or ""
             if formula.get("t") == "shared" and text:
                 shared[formula.get("si")] = Translator(f"={text}", cell.get("r"))
             elif formula.get("si") in shared:
@@ -118,7 +119,8 @@ class Worksheet:
     def move_down(self, place: Place) -> None:
         """Move the cell, as it is, into the place of the one below."""
         row, column = place
-        target, cell = self.cell(row + 1, column), self.cells.pop(place)
+        target = self.cell(row + 1, column)
+        cell = self.cells.pop(place)
         cell.set("r", target.get("r"))
         target.getparent().replace(target, cell)
         self.cells[row + 1, column] = cell
@@ -161,7 +163,8 @@ class Worksheet:
 
     def write(self, place: Place, value: str | float) -> None:
         """Text goes into the cell itself, so it is never a formula, and no other part changes."""
-        block, where = self.block_at(*place), address(*place)
+        block = self.block_at(*place)
+        where = address(*place)
         if place in self.formulas or (block and str(block.start) != where):
             remedy = "Clear or unmerge it, or name another column"
             raise UnsafeEditError(f"{where} is a formula or is merged. {remedy}")
