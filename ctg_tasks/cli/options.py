@@ -47,9 +47,8 @@ def key_values(entries: list[str] | None, option: str) -> dict[str, Any]:
             try:
                 values |= json.loads(entry)
             except ValueError as error:
-                raise CTGError(
-                    f"{option} is not valid JSON ({error}). Or write key=value."
-                ) from None
+                remedy = "Or write key=value."
+                raise CTGError(f"{option} is not valid JSON ({error}). {remedy}") from None
             continue
         for pair in entry.split(","):
             key, equals, text = map(str.strip, pair.partition("="))

@@ -77,15 +77,14 @@ def check(
     except CTGError:
         raise
     except Exception as error:  # a team's own class; status 1 would say that the response failed
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{frame.filename}, line {frame.lineno}"
+        raised_at = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{raised_at.filename}, line {raised_at.lineno}"
         raise CTGError(f"The checker failed ({place}): {error!r:.200}") from error
     verdicts = with_soundness(judged, settings.cleanup, settings.english)
     judged = [(text, verdict) for (text, _), verdict in zip(judged, verdicts, strict=True)]
     if format == "json":
-        emit(
-            json.dumps([_entry(*pair, settings.english) for pair in judged], indent=2) + "\n", None
-        )
+        entries = [_verdict_as_json(*pair, settings.english) for pair in judged]
+        emit(json.dumps(entries, indent=2) + "\n", None)
     else:
         out = console()
         for place, pair in zip(places, judged, strict=True):
@@ -96,7 +95,7 @@ def check(
         raise typer.Exit(1)
 
 
-def _entry(reading: Text, verdict: Verdict, english: bool) -> dict[str, Any]:
+def _verdict_as_json(reading: Text, verdict: Verdict, english: bool) -> dict[str, Any]:
     return {
         **verdict.to_dict(),
         "answer": reading.answer,
@@ -145,7 +144,7 @@ def export(
 
 
 def _is_export(path: Path, columns: set[str]) -> bool:
-    """Responses are often added to the exported file itself."""
+    """Whether the file holds only exported columns, and so no responses that would be lost."""
     try:
         with path.open("rb") as file:
             return all(json.loads(line).keys() == columns for line in file if line.strip())

@@ -7,6 +7,7 @@ from ctg_tasks.core.wording import Worded
 
 # Control characters, direction overrides and lone surrogates.
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Markup, an underscore at the edge of a word, and what would make a link or a mention.
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.|@")
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},

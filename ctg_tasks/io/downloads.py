@@ -34,7 +34,6 @@ class DataFile:
         return f"https://raw.githubusercontent.com/{self.repository}/{self.commit}/{self.path}"
 
     def is_at(self, path: Path) -> bool:
-        """Whether `path` holds this file, by its checksum."""
         try:
             data = path.read_bytes()
         except OSError:

@@ -46,7 +46,7 @@ def read_bytes(path: Path, max_megabytes: int) -> bytes:
 
 def decode(data: bytes, name: object, errors: str = "strict") -> str:
     """Decode UTF-8, -16 or -32. A code page is never guessed: damaged UTF-8 looks just like one."""
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):  # zip, .xls, gzip
         raise CTGError(f"{name}: is a workbook or an archive. Save it as CSV (UTF-8) or *.xlsx.")
     try:
         return data.decode(json.detect_encoding(data), errors)
@@ -62,7 +62,7 @@ def read_text(path: Path, max_megabytes: int) -> str:
     """The file's text, with accents composed and every kind of line end as a line feed."""
     text = decode(read_bytes(path, max_megabytes), path)
     text = unicodedata.normalize("NFC", text)
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")  # DOS's end mark
 
 
 def encodable(text: str) -> str:
@@ -110,13 +110,13 @@ def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
 
 
 def _is_read_only(path: Path) -> bool:
-    """A rename ignores the file's permissions, and for root so does `os.access`."""
+    """Check the mode too: a rename ignores it, and for root so does `os.access`."""
     return not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK))
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:
-    """A writer locks its draft before the first byte, and the lock ends with its process. An empty
-    draft may not be locked yet, and another host's lock may not show here, so those must be old."""
+    """Delete the temporary files that no live writer has locked. One that is empty or another
+    host's must also be a day old, since its lock may not be taken yet, or may not show here."""
     for draft in folder.glob(".ctg-*.tmp"):
         if name := _DRAFT.fullmatch(draft.name):
             with suppress(OSError):  # it is locked, gone, or another user's

@@ -16,7 +16,7 @@ from ctg_tasks.io.workbook import is_workbook, workbook_rows
 
 MAX_MEGABYTES = 1000
 _SHEET_SUFFIXES = {".csv", ".tsv", ".tab"}
-# Such text often holds the delimiter, so a nameless cell after it is probably the rest of it.
+# A filled, nameless cell after one of these is refused: it is probably the rest of that text.
 _FREE_TEXT = {"response", "prompt", "words"}
 # What may stand between JSON values: spaces, commas, byte-order marks and comment lines.
 _BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]+|(?:#|//)[^\n]*)*")
@@ -77,7 +77,6 @@ def _records(path: Path, is_header: IsHeader, expected: str, megabytes: int) -> 
 
 
 def records_of(rows: Iterable[Any]) -> list[Record]:
-    """Make records of dicts that are already in memory."""
     records = []
     for number, row in enumerate(rows, 1):
         if not isinstance(row, Mapping):
@@ -100,9 +99,8 @@ def _json_records(text: str, path: Path) -> Iterator[Record]:
         except (ValueError, RecursionError) as error:
             problem = getattr(error, "msg", error)
             remedy = "Write one JSON object a line."
-            raise CTGError(
-                f"{path}, line {line}: is not valid JSON ({problem}). {remedy}"
-            ) from None
+            where = f"{path}, line {line}"
+            raise CTGError(f"{where}: is not valid JSON ({problem}). {remedy}") from None
         in_list = isinstance(value, list)
         for number, row in enumerate(value if in_list else [value], 1):
             where = f"{path}, line {line}" + (f", entry {number}" if in_list else "")

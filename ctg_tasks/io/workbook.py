@@ -83,7 +83,7 @@ def workbook_rows(
         where = f'{path}, sheet "{name}", row {number}'
         for result, cell in zip(result_row, formula_row, strict=True):
             lacks_result = cell.data_type == "f" and (result.value, result.data_type) == (None, "n")
-            if lacks_result or result.data_type == "e":
+            if lacks_result or result.data_type == "e":  # f: formula, n: number, e: error
                 problem = f"{cell.value!r:.60} is an error or has no result"
                 remedy = "Open and save the file in a spreadsheet, or make the cell text."
                 raise CTGError(f"{where}: {problem}. {remedy}")

@@ -36,7 +36,6 @@ class YamlFile:
     root: yaml.Node | None = None
 
     def error(self, field: FieldPath, problem: str) -> CTGError:
-        """Make an error that names the file, the line and the field."""
         line = "" if self.root is None else f", line {_line_of(self.root, field)}"
         name = f", {'.'.join(map(str, field))}" if field else ""
         return CTGError(f"{self.path}{line}{name}: {problem}")

@@ -1,7 +1,8 @@
 """How much a model's answers differ from one another.
 
 BLEU is sacreBLEU's for every ordered pair in a group. It is computed here with arrays, since
-`ordered_commongen` has 635,904 such pairs.
+`ordered_commongen` has 635,904 such pairs. A cluster is a group of related prompts, and standard
+errors come from how the clusters differ.
 """
 
 from collections.abc import Iterator, Sequence
@@ -53,25 +54,23 @@ def pairwise_bleu(groups: Sequence[Sequence[Sentence]]) -> list[Floats]:
     lengths = np.array([len(sentence) for sentence in sentences])
     tokens = np.fromiter(chain.from_iterable(sentences), np.int64, int(lengths.sum()))
     # The groups' matrices lie end to end in one flat array, in which sentence i meets sentence j
-    # at cell origins[i] + j. `hypotheses` and `references` have each cell's i and j.
+    # at cell offsets[i] + j. `hypotheses` and `references` have each cell's i and j.
     widths = np.repeat(sizes, sizes)
-    origins = np.cumsum(widths) - widths - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    offsets = np.cumsum(widths) - widths - np.repeat(np.cumsum(sizes) - sizes, sizes)
     hypotheses = np.repeat(np.arange(len(sentences)), widths)
-    references = np.arange(len(hypotheses)) - origins[hypotheses]
+    references = np.arange(len(hypotheses)) - offsets[hypotheses]
     matches = np.zeros((ORDERS, len(hypotheses)))
     group_of = np.repeat(np.arange(len(groups)), sizes)
     for order, (rows, columns, counts) in enumerate(_matches(tokens, lengths, group_of)):
-        matches[order, origins[rows] + columns] = counts
+        matches[order, offsets[rows] + columns] = counts
     scores = _bleu(matches, lengths[hypotheses], lengths[references])
     cells = np.split(scores, np.cumsum(sizes**2)[:-1])
     return [matrix.reshape(size, size) for matrix, size in zip(cells, sizes, strict=True)]
 
 
 def _matches(tokens: Ints, lengths: Ints, group_of: Ints) -> Iterator[tuple[Ints, Ints, Ints]]:
-    """For each order n, the pairs of one group's sentences that share n-grams, and how many.
-
-    All the sentences' `tokens` lie end to end. A count is clipped, as BLEU's is.
-    """
+    """For each n, yield three arrays: two sentences of one group, and how many n-grams they share.
+    All the sentences' `tokens` lie end to end. A count is clipped, as BLEU's is."""
     from scipy.sparse import csr_matrix
 
     sentence_at = np.repeat(np.arange(len(lengths)), lengths)
@@ -154,10 +153,8 @@ def diverse_rate(outcomes: Outcomes) -> Estimate:
 
 
 def _distinct_share(outcomes: Outcomes, units: Ints, rows: Ints) -> Estimate:
-    """Distinct units over all units, within each `diversity_group` and then averaged.
-
-    A unit is an answer or a pair of words, as a number. `rows` has the row that each is from.
-    """
+    """Distinct units over all units, within each `diversity_group` and then averaged. A unit is an
+    answer or a pair of words, as a number. `rows` has the row that each is from."""
     if not len(units):
         return undefined(Scale.RATE)
     groups, clusters = outcomes.codes(diversity_group)[rows], outcomes.cluster_indexes[rows]

@@ -21,10 +21,8 @@ _PADDING = -100  # the target that cross_entropy ignores
 
 
 class _Scorer(ABC):
-    """A model that gives texts a score. Loading it checks that it suits the metric.
-
-    It waits in main memory, so that the model under test has the GPU while it generates.
-    """
+    """A model that gives texts a score. Loading it checks that it suits the metric. It waits in
+    main memory, so that the model under test has the GPU while it generates."""
 
     metric: str
     setting: str
@@ -64,7 +62,6 @@ class _Scorer(ABC):
         return f"{shown}@{digest.hexdigest()[:8]}"
 
     def score(self, inputs: Iterable[Texts]) -> dict[Texts, float]:
-        """The score of each distinct input."""
         distinct = sorted(set(inputs), key=lambda texts: (-sum(map(len, texts)), texts))
         scores: dict[Texts, float] = {}
         with tqdm(total=len(distinct), desc=self.metric) as progress:

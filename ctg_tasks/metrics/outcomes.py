@@ -19,28 +19,19 @@ from ctg_tasks.stats.estimate import Estimate, Scale, mean_of
 
 @dataclass(slots=True)
 class Outcome:
-    """The result of one answer to one prompt. It is plain data, since it goes between processes.
+    """The result of one answer to one prompt. It is plain data, since it goes between processes."""
 
-    Attributes:
-        id: The prompt's id.
-        constraint: As JSON.
-        cut_off: The token limit ended it. This is an estimate unless `completion` says so too.
-        degenerate: How the answer is junk, if it is, such as "loop".
-        sound_score: None for a prompt that does not count in that metric.
-        sample: Which of the answers to this prompt it is, counting from 0.
-    """
-
-    id: str
-    cluster: str
+    id: str  # the prompt's
+    cluster: str  # its group of related prompts, which standard errors count as one observation
     tags: Mapping[str, str | int]
     verdict: Verdict
     answer: str
-    constraint: str = "{}"
+    constraint: str = "{}"  # as JSON
     completion: Completion = field(default_factory=Completion)
-    cut_off: bool = False
-    degenerate: str | None = None
-    sound_score: float | None = None
-    sample: int = 0
+    cut_off: bool = False  # by the token limit; an estimate unless `completion` says so too
+    degenerate: str | None = None  # how the answer is junk, if it is, such as "loop"
+    sound_score: float | None = None  # its credit, or 0 for junk; None if the prompt does not count
+    sample: int = 0  # which of the repeated answers to this prompt it is, counting from 0
 
     @property
     def key(self) -> tuple[str, int]:
@@ -49,16 +40,13 @@ class Outcome:
 
     @property
     def is_control(self) -> bool:
-        """Its prompt leaves out the relation, so it cannot fail to give it."""
+        """Whether its prompt is a baseline that does not ask for the relation that is checked."""
         return self.tags.get("arm") == "control"
 
 
 class Outcomes:
-    """A task's outcomes by id and sample, so that no figure depends on who scored what.
-
-    An outcome that comes twice counts once. A prompt's samples all have that prompt's cluster, so
-    more of them never count as more prompts.
-    """
+    """A task's outcomes, sorted so that no figure depends on which process scored what. A duplicate
+    counts once. Repeated answers to a prompt share its cluster, so never count as more prompts."""
 
     def __init__(self, outcomes: Iterable[Outcome], settings: Settings | None = None) -> None:
         by_sample = defaultdict[int, dict[str, Outcome]](dict)
@@ -115,7 +103,7 @@ class Outcomes:
 
 
 def diversity_group(row: Outcome) -> Hashable:
-    """Diversity is that of answers to different prompts: of one template and one sample number."""
+    """Answers are compared for diversity if they share a template and a repeat number."""
     return row.tags.get("template", 0), row.sample
 
 

@@ -37,19 +37,18 @@ class AnswerFilter:
         (run, sample), text = answers[-1], self.text.casefold()
         if self.outcome and self.outcome not in outcomes_of(run, sample.outcome):
             return False
-        if self.reason and self.reason.casefold() not in _verdict_text(run, sample):
+        if self.reason and self.reason.casefold() not in _searchable_verdict(run, sample):
             return False
         if self.flipped and not run.flipped(*(answer.sample.outcome for answer in answers)):
             return False
         return not text or any(
             text in f"{sample.outcome.id}\n{sample.prompt}\n{sample.response}".casefold()
-            or text in _verdict_text(run, sample)
+            or text in _searchable_verdict(run, sample)
             for run, sample in answers
         )
 
 
-def _verdict_text(run: TaskRun, sample: Sample) -> str:
-    """All that is said about the answer's verdict, case-folded for searching."""
+def _searchable_verdict(run: TaskRun, sample: Sample) -> str:
     outcome = sample.outcome
     lines = [*reasons_of(run, outcome), *badges_of(outcome), outcome.verdict.explanation]
     return "\n".join(lines).casefold()

@@ -1,4 +1,7 @@
-"""What the report and `ctg show` say about one answer: its outcome, the reason, and its text."""
+"""What the report and `ctg show` say about one answer: its outcome, the reason, and its text.
+
+An unusable response holds no answer. An unsound one has an answer that is junk, such as a loop.
+"""
 
 import json
 import re
@@ -41,7 +44,7 @@ def reasons_of(run: TaskRun, outcome: Outcome) -> tuple[str, ...]:
     unsound = (FAULTS[verdict.fault],) if verdict.fault and verdict.usable else ()
     if run.kept(outcome):
         return unsound
-    while verdict.parts and not verdict.cause:
+    while verdict.parts and not verdict.cause:  # descend to the first part that failed
         verdict = next((part for part in verdict.parts if not part.passed), verdict.parts[0])
     if verdict.cause == "missing_word" and SEEN in outcome.tags:
         return "a word is not in the judged opening", *unsound
@@ -50,7 +53,8 @@ def reasons_of(run: TaskRun, outcome: Outcome) -> tuple[str, ...]:
     if verdict.cause:
         return CAUSES.get(verdict.cause, verdict.cause), *unsound
     # A team's own kind may give no cause. Without quotations and numbers, its reasons are alike.
-    return re.sub(r"\d+", "N", re.sub(r'"[^"]*"', '"…"', verdict.reason[:2000]))[:120], *unsound
+    unquoted = re.sub(r'"[^"]*"', '"…"', verdict.reason[:2000])
+    return re.sub(r"\d+", "N", unquoted)[:120], *unsound
 
 
 def badges_of(outcome: Outcome) -> list[str]:

@@ -63,10 +63,10 @@ def _sentence_counts(verdict: Verdict) -> Iterator[int]:
 
 
 def words_after_opening(sample: Sample, cleanup: bool) -> tuple[str, list[Span]] | None:
-    """A task that judges only an opening calls a word missing even if it comes later. For such a
-    verdict, return a reason that says where the words are, and their spans."""
+    """If a word is missing from a story of which only the opening is judged, return a reason that
+    says where it comes later, and the spans there. For any other verdict, return None."""
     outcome, reasons, spans = sample.outcome, [], []
-    if outcome.verdict.cause != "missing_word" or SEEN not in outcome.tags:
+    if outcome.verdict.cause != "missing_word" or SEEN not in outcome.tags:  # judged whole
         return None
     try:
         rule = as_constraint(outcome.constraint)

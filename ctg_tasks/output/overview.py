@@ -1,4 +1,8 @@
-"""A leaderboard in few words: short names, who is ahead, and whose score cannot be trusted."""
+"""A leaderboard in few words: short names, who is ahead, and whose score cannot be trusted.
+
+A group holds rows that compare, and its `standing` is those with a score, best first. A row's
+doubts are warnings that many of its answers are junk, unusable or cut off.
+"""
 
 import math
 from collections import Counter
@@ -66,7 +70,7 @@ def titles_of(columns: Sequence[Column], rows: Sequence[Row]) -> dict[Column, st
     """Each column's task title, followed by its metric unless that is the task's usual one."""
     titles = task_titles(rows)
     runs = [run for row in rows for run in row.runs.values()]
-    # If any run of a task has sound_score, that is the usual metric.
+    # Runs with sound_score go last, so that it becomes the task's usual metric if any run has it.
     runs.sort(key=lambda run: not run.lacks_sound_score)
     deciding = {run.task: run.deciding_metric for run in runs}
 
@@ -120,7 +124,7 @@ def shown_interval(figure: Figure, is_rate: bool = True) -> str:
 
 def deciding_group(board: Leaderboard) -> Group:
     """The first group that has two rows with a score, or else the first of all."""
-    return max(board.groups, key=lambda group: len(group.standing) > 1)
+    return next((group for group in board.groups if len(group.standing) > 1), board.groups[0])
 
 
 def verdict(board: Leaderboard, names: Mapping[Row, str]) -> str:
@@ -168,7 +172,7 @@ def correction_caveat(compared: str, beaten: str) -> str:
 
 
 def some_names(names: Sequence[str]) -> str:
-    """Such as "a, b and c", or "a, b and 5 more"."""
+    """List names as "a, b and c", or "a, b and 5 more"."""
     return listed(names, most=_MOST_NAMED if len(names) <= _MOST_NAMED else _MOST_NAMED - 1)
 
 
@@ -187,7 +191,7 @@ def warnings_of(rows: Sequence[Row], names: Mapping[Row, str]) -> list[tuple[str
 
 
 def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) -> list[str]:
-    """The group's notes, each once with its rows. Only `in_full` do they name their tasks."""
+    """The group's notes, each once with its rows. With `in_full`, they also name their tasks."""
     remarks = []
     columns = {row: set(row.score_columns) for row in group.rows}
     of_any = set.union(*columns.values())

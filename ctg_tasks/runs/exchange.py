@@ -14,7 +14,7 @@ from ctg_tasks.core.wording import listed_words
 from ctg_tasks.io.files import PathLike, Paths, as_paths
 from ctg_tasks.io.records import Record, read_records, records_of
 from ctg_tasks.runs.record import JobConfig, SavedRun, SavedTask
-from ctg_tasks.runs.writer import ScoredTask, save_scored, score_task
+from ctg_tasks.runs.writer import save_scored, score_task
 from ctg_tasks.scoring.judging import with_request_details
 from ctg_tasks.scoring.signature import prepare
 from ctg_tasks.scoring.trust import diagnose
@@ -91,13 +91,14 @@ def score(
         records = records_of(file)
     else:
         raise CTGError("A saved run needs a name. Add model=NAME.")
-    responses = _matched(records, [suite for suite, _ in benchmarks], source, partial)
+    responses = _match_ids(records, [suite for suite, _ in benchmarks], source, partial)
     del records  # a large file's rows take as much memory as their scoring
-    scored = [
-        _scored(suite, signature, responses[suite.name])
-        for suite, signature in benchmarks
-        if responses[suite.name]
-    ]
+    scored = []
+    for suite, signature in benchmarks:
+        if by_id := responses[suite.name]:
+            saved = SavedTask.before_running(suite, signature).changed(generated_elsewhere=True)
+            items = [item for item in suite.items if item.id in by_id]
+            scored.append(score_task(saved, items, [by_id[item.id] for item in items]))
     for task, *_, outcomes in scored:
         if warning := diagnose(task.name, outcomes, model, None, None):
             logger.warning(warning)
@@ -108,10 +109,10 @@ def score(
     return {task.name: task.figures for task, *_ in scored}
 
 
-def _matched(
+def _match_ids(
     records: list[Record], suites: list[Suite], path: str, partial: bool
 ) -> dict[str, dict[str, Completion]]:
-    """Each task's responses by id. It raises with the ids that are missing or do not fit."""
+    """Return each task's responses by id, or raise with the ids that are missing or do not fit."""
     prompts = {suite.name: {item.id: item for item in suite.items} for suite in suites}
     responses: dict[str, dict[str, Completion]] = {name: {} for name in prompts}
     faults: dict[str, list[str]] = {}
@@ -159,16 +160,10 @@ def _is_prompt_of(sent: str, item: Item) -> bool:
     sent = " ".join(sent.split())
     parts = [item.prompt, *(example.answer for example in item.examples)]
     ours = " ".join(as_completion(item).split())
+    # A few-shot prompt begins with "Task: ", and has an " Answer: " for each example.
     has_more_shots = sent.startswith("Task: ") and sent.count(" Answer: ") > ours.count(" Answer: ")
     return all(" ".join(part.split()) in sent for part in parts) and not has_more_shots
 
 
 def _describe(fault: str, ids: list[str]) -> str:
     return f"{len(ids)} {'id is' if len(ids) == 1 else 'ids are'} {fault}: {listed_words(ids)}"
-
-
-def _scored(suite: Suite, signature: str, responses: dict[str, Completion]) -> ScoredTask:
-    task = SavedTask.before_running(suite, signature)
-    items = [item for item in suite.items if item.id in responses]
-    completions = [responses[item.id] for item in items]
-    return score_task(task.changed(generated_elsewhere=True), items, completions)

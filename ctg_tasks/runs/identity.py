@@ -15,6 +15,7 @@ _SECRET_NAME = re.compile(
     r"|signature",
     re.I,
 )
+# Names such as "eos_token" hold "token", but are no secrets.
 _TOKENIZERS_TOKEN = re.compile(r"(?:bos|eos|eot|pad|unk|sep|cls|mask|start|end|stop|prefix)_token")
 _DIGEST = re.compile(r"#[0-9a-f]{12}")
 # Settings whose text is never a secret.
@@ -90,7 +91,7 @@ GENERATION_ARGS = (
     "max_length",
     "add_bos_token",
 )
-_CHANGE_NO_ANSWER = {
+_SPEED_AND_ACCESS_ARGS = {
     *("batch_size", "max_batch_size", "num_concurrent", "max_retries", "timeout", "parallelize"),
     *("gpu_memory_utilization", "mem_fraction_static", "max_num_seqs", "trust_remote_code"),
     *("tensor_parallel_size", "data_parallel_size", "tp_size", "dp_size", "verify_certificate"),
@@ -145,7 +146,7 @@ def as_arguments(args: Mapping[str, Any] | str | None) -> dict[str, Any]:
 
 def deciding_arguments(args: Mapping[str, Any]) -> dict[str, Any]:
     """The model's arguments that could change an answer, without secrets."""
-    return printable_settings({k: v for k, v in args.items() if k not in _CHANGE_NO_ANSWER})
+    return printable_settings({k: v for k, v in args.items() if k not in _SPEED_AND_ACCESS_ARGS})
 
 
 def known_model_args(args: Mapping[str, Any] | str | None) -> dict[str, Any]:
@@ -159,7 +160,6 @@ def known_model_args(args: Mapping[str, Any] | str | None) -> dict[str, Any]:
 
 
 def first_of(args: Mapping[str, Any], names: tuple[str, ...]) -> str:
-    """The value of the first of these arguments that is set, or an empty string."""
     return next((str(args[name]) for name in names if args.get(name)), "")
 
 

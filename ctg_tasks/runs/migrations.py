@@ -14,7 +14,7 @@ from ctg_tasks.tasks.catalog import role_by_name
 from ctg_tasks.tasks.definition import default_headline
 from ctg_tasks.tasks.item import TokenLimits
 
-# Up to 0.2.0 a failed verdict had only its reason. These are those releases' words, for good.
+# Up to 0.2.0 a failed verdict had only its reason. Each group names the cause behind its words.
 _OLD_REASONS = re.compile(
     "|".join(
         [
@@ -90,13 +90,13 @@ KNOWN_IF_ENDED_EARLY = SOUND_SCORE, "csr", "invalid_rate", "pearson", "sentence_
 
 
 def is_same_answer(outcome: Outcome, whole: Outcome) -> bool:
-    """Whether two runs gave one prompt the same text, as far as the first was let go on."""
+    """Whether two runs gave one prompt the same text, up to where the first was ended early."""
     text, whole_text = outcome.completion.text, whole.completion.text
     return whole_text.startswith(text) if outcome.completion.ended_early else whole_text == text
 
 
 def why_not_rescorable(rescored: Sequence[Outcome]) -> str | None:
-    """Says so if a story that was ended as failed passes by today's reading."""
+    """Return the problem if a story that was ended early as failed now passes, or else None."""
     if passing := [row for row in rescored if row.completion.ended_early and row.verdict.passed]:
         return (
             f"{counted(len(passing), 'answer')} that ended early as failed could pass now, and "

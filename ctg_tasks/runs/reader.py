@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -55,7 +55,7 @@ def load_runs(paths: Paths) -> Store:
 
 
 def _files(root: Path) -> Iterator[tuple[str, Path]]:
-    """Each file that is not hidden, after its real path, since the user's folders may overlap."""
+    """Yield each visible file's real path and given path. The first shows if folders overlap."""
     if not root.exists():
         raise CTGError(f"{root}: does not exist. Give the folder of `lm_eval --output_path`.")
     if root.is_file():
@@ -105,7 +105,11 @@ def _task_runs(path: Path, skipped: list[Note]) -> list[TaskRun]:
     conditions = []
     for name in ours:
         try:
-            task = _saved_task(results, name, path)
+            record = results["configs"][name]["metadata"]["ctg"]
+            if record["format"] > RUN_FORMAT or not set(record["metrics"]) <= METRICS.keys():
+                problem = "was written by a newer ctg-tasks. Upgrade to read it."
+                raise CTGError(f"{path}: {name} {problem}")
+            task = SavedTask.from_results(results, name)
             conditions.append(conditions_of(job, task))
             job.tasks.append(task)
         except _DAMAGE as error:
@@ -116,13 +120,6 @@ def _task_runs(path: Path, skipped: list[Note]) -> list[TaskRun]:
     return [TaskRun(t, job, who, own, path) for t, own in zip(job.tasks, conditions, strict=True)]
 
 
-def _saved_task(results: Mapping[str, Any], name: str, path: Path) -> SavedTask:
-    record = results["configs"][name]["metadata"]["ctg"]
-    if record["format"] > RUN_FORMAT or not set(record["metrics"]) <= METRICS.keys():
-        raise CTGError(f"{path}: {name} was written by a newer ctg-tasks. Upgrade to read it.")
-    return SavedTask.from_results(results, name)
-
-
 def _with_one_name(runs: list[TaskRun]) -> list[TaskRun]:
     """Names every run of a local model as its oldest run does, so it keeps its row on a board."""
     first_name: dict[str, str] = {}
@@ -130,10 +127,10 @@ def _with_one_name(runs: list[TaskRun]) -> list[TaskRun]:
     for run in sorted(runs, key=lambda run: run.recency):
         name, place = run.identity.model, run.record.location
         names[run] = first_name.setdefault(place, name) if place else name
-    return [_named(run, names[run]) for run in runs]
+    return [_renamed(run, names[run]) for run in runs]
 
 
-def _named(run: TaskRun, model: str) -> TaskRun:
+def _renamed(run: TaskRun, model: str) -> TaskRun:
     is_same = model == run.identity.model
     return run if is_same else replace(run, identity=replace(run.identity, model=model))
 
@@ -146,7 +143,7 @@ def _with_bases_apart(runs: list[TaskRun]) -> list[TaskRun]:
         base = (place, split_step(run.job.base)[1]) if place else run.job.base
         bases.setdefault(run.identity.model, set()).add(base)
     return [
-        _named(run, f"{run.identity.model} on {run.job.base}")
+        _renamed(run, f"{run.identity.model} on {run.job.base}")
         if run.job.base and len(bases[run.identity.model]) > 1
         else run
         for run in runs
@@ -154,25 +151,23 @@ def _with_bases_apart(runs: list[TaskRun]) -> list[TaskRun]:
 
 
 def _with_limits_joined(runs: list[TaskRun]) -> list[TaskRun]:
-    """Lets runs compare that differ only in a token limit that cut off next to nothing.
-
-    They all get the generation settings of the most usual one as their `basis`.
-    """
+    """Let runs compare that differ only in a token limit that cut off next to nothing. Each such
+    family is compared by (`basis`) the generation settings of its most standard, commonest run."""
     uses = Counter(run.conditions for run in runs)
     without_limit = {conditions: conditions.without_token_limit for conditions in uses}
-    kinds = {run: (run.task, without_limit[run.conditions]) for run in runs if _had_room(run)}
+    family = {r: (r.task, without_limit[r.conditions]) for r in runs if _had_enough_tokens(r)}
     usual: dict[object, str] = {}
-    for run in sorted(kinds, key=lambda r: (len(r.conditions.departures), -uses[r.conditions])):
-        usual.setdefault(kinds[run], run.conditions.generation)
+    for run in sorted(family, key=lambda r: (len(r.conditions.departures), -uses[r.conditions])):
+        usual.setdefault(family[run], run.conditions.generation)
     return [
-        replace(run, conditions=replace(run.conditions, basis=usual[kinds[run]]))
-        if run in kinds and usual[kinds[run]] != run.conditions.basis
+        replace(run, conditions=replace(run.conditions, basis=usual[family[run]]))
+        if run in family and usual[family[run]] != run.conditions.basis
         else run
         for run in runs
     ]
 
 
-def _had_room(run: TaskRun) -> bool:
+def _had_enough_tokens(run: TaskRun) -> bool:
     """Whether the token limit is known to have cut off next to none of the answers."""
     if "cut_off_rate" not in run.figures:
         return False

@@ -31,28 +31,26 @@ from ctg_tasks.tasks.item import TokenLimits
 from ctg_tasks.tasks.suite import Suite
 
 KEPT_BENCHMARKS = "ctg_other_benchmarks"
+# Metrics that are no share of the prompts even if below 1: overlap, bits per byte and edit rate.
+_NOT_A_RATE = re.compile("bleu|rouge|chrf|bits|^ter")
 
 
 @dataclass(frozen=True)
 class OtherFigure:
-    """A figure of another benchmark that ran in the same lm-eval job.
-
-    `metric` ends in any filter, as in "exact_match,strict-match". `setup` must be equal for two
-    figures to compare.
-    """
+    """A figure of another benchmark that ran in the same lm-eval job."""
 
     task: str
-    metric: str
+    metric: str  # with any filter, as in "exact_match,strict-match"
     value: float
     stderr: float | None
     higher_is_better: bool
     size: int
-    is_trial: bool
-    setup: str
+    is_trial: bool  # only some of the prompts were run
+    setup: str  # must be equal for two figures to compare
 
     @property
     def is_rate(self) -> bool:
-        return 0 <= self.value <= 1 and not re.search("bleu|rouge|chrf|bits|^ter", self.metric)
+        return 0 <= self.value <= 1 and not _NOT_A_RATE.search(self.metric)
 
 
 def other_figures(results: Mapping[str, Any], ours: Collection[str]) -> list[OtherFigure]:
@@ -81,7 +79,7 @@ def _figures(task: str, scores: Mapping[str, Any], results: Mapping[str, Any]) -
         if filter_name and not name.endswith("_stderr") and _is_number(value):
             metric = key.removesuffix(",none")
             error = scores.get(f"{name}_stderr,{filter_name}")
-            error = error if _is_number(error) else None
+            error = error if _is_number(error) else None  # lm-eval may write "N/A"
             higher = (directions or {}).get(name) is not False
             figures.append(OtherFigure(task, metric, value, error, higher, size, is_trial, setup))
     return figures
@@ -97,63 +95,45 @@ _Name = Annotated[str, BeforeValidator(lambda value: without_secrets(str(value o
 
 class SavedTask(BaseModel):
     """One task of a run. The fields from `format` on are its `metadata.ctg` in the file.
-
-    Attributes:
-        generation: The settings that it ran with, and `default_generation` the task's own.
-        total: The size of the whole task, of which `size` prompts were run.
-        examples: The few-shot answers, since re-scoring must still know a copy of one.
-        english: False if its suite turns the test of English off.
-        template_date: What a chat template that prints today's date was told.
-        cache_is_keyed: Any --use_cache kept this model's answers apart from others'.
-        location: The real path of a local model.
-        prompts: A digest of the prompts' ids.
-        sample_of: If they are a balanced sample of the task, a digest of all its ids.
-        extra_samples: How many answers it has beyond one for each prompt.
-        ended_early: How many answers were stopped before their end. See migrations.py.
-        empty_replies: How many of a server's replies stayed empty, however often they were asked.
-        widening: The factor on standard errors, since the answers decided when the run stopped.
-        sent: The different settings that a server was sent, and `rejected` those it refused.
-        clusters: How many clusters each metric rests on.
-        influence: Each cluster's part in the error of a neural metric.
-    """
+    A cluster is a group of related prompts, which standard errors count as one observation."""
 
     model_config = ConfigDict(frozen=True)
 
     name: str
     version: Any = None
     signature: str = ""
-    generation: dict[str, Any] = {}
-    total: int = 0
+    generation: dict[str, Any] = {}  # the settings that it ran with
+    total: int = 0  # prompts in the whole task
     figures: dict[str, Figure] = {}
 
     format: int = RUN_FORMAT
     role: Role
     metrics: list[str] = []
     settings: dict[str, Any] = {}
-    default_generation: dict[str, Any] = {}
-    examples: list[str] = []
+    default_generation: dict[str, Any] = {}  # the task's own settings
+    examples: list[str] = []  # the few-shot answers, so that re-scoring can spot a copy of one
     examples_in_one_turn: bool = False
-    english: bool = True
+    english: bool = True  # False if its suite turns the test of English off
     chat_template: bool = False
     chat_template_sha: str = ""
-    template_date: str = ""
-    cache_is_keyed: bool = False
+    template_date: str = ""  # what a chat template that prints today's date was told
+    cache_is_keyed: bool = False  # any --use_cache kept this model's answers apart from others'
     generated_elsewhere: bool = False
-    location: str = ""
-    prompts: str = ""
-    sample_of: str = ""
-    ended_early: int = 0
-    widening: float = 1.0
-    size: int = 0
-    extra_samples: int = 0
-    empty_replies: int = 0
+    location: str = ""  # the real path of a local model
+    prompts: str = ""  # a digest of the prompts' ids
+    sample_of: str = ""  # if the prompts are a balanced subset, a digest of all the task's ids
+    ended_early: int = 0  # answers that were stopped before their end: see migrations.py
+    widening: float = 1.0  # scales standard errors if the answers decided when the run stopped
+    size: int = 0  # prompts that were run
+    extra_samples: int = 0  # answers beyond one for each prompt
+    empty_replies: int = 0  # a server's replies that stayed empty, however often it was asked
     tokens: int | None = None
     prompt_tokens: int | None = None
     reasoning_tokens: int | None = None
-    sent: list[dict[str, Any]] = []
-    rejected: list[str] = []
-    clusters: dict[str, int] = {}
-    influence: dict[str, dict[str, float]] = {}
+    sent: list[dict[str, Any]] = []  # the distinct settings that a server was sent
+    rejected: list[str] = []  # the settings that a server refused
+    clusters: dict[str, int] = {}  # how many clusters each metric rests on
+    influence: dict[str, dict[str, float]] = {}  # each cluster's part in a neural metric's error
 
     @classmethod
     def before_running(cls, suite: Suite, signature: str) -> "SavedTask":
@@ -182,7 +162,7 @@ class SavedTask(BaseModel):
         for metric in record["metrics"]:
             low, high = record["intervals"][metric]
             numbers = scores[f"{metric},none"], low, high, scores[f"{metric}_stderr,none"]
-            figures[metric] = METRICS[metric].worded(Figure(*map(_number, numbers)))
+            figures[metric] = METRICS[metric].worded(Figure(*map(_float_or_nan, numbers)))
         return cls(
             name=name,
             version=config["metadata"]["version"],
@@ -252,12 +232,12 @@ class SavedTask(BaseModel):
 
     @property
     def is_trial(self) -> bool:
-        """It has only some of the prompts, as with --limit, and they do not stand for the task."""
+        """Whether it ran some prompts that do not represent the task, as with --limit."""
         return self.size < self.total and not self.sample_of
 
     @property
     def is_sample(self) -> bool:
-        """It has a balanced part of the prompts, as with --precision."""
+        """Whether it ran a balanced subset that represents the task, as with --precision."""
         return self.size < self.total and not self.is_trial
 
     def shows(self, metric: str) -> bool:
@@ -305,12 +285,12 @@ class SavedRun(BaseModel):
 
     @property
     def identity(self) -> Identity:
-        who = identity_of(self.config.model_args, self.model_name, self.config.model)
+        from_args = identity_of(self.config.model_args, self.model_name, self.config.model)
         is_chat = any(task.chat_template for task in self.tasks)
         sha = max((t.chat_template_sha for t in self.tasks), default="") or self.chat_template_sha
         return replace(
-            who,
-            quantization=self.config.model_quantization or who.quantization,
+            from_args,
+            quantization=self.config.model_quantization or from_args.quantization,
             chat_template=f"chat-{sha[:8]}".rstrip("-") if is_chat else "",
         )
 
@@ -327,11 +307,11 @@ class SavedRun(BaseModel):
 
     @property
     def origin(self) -> str:
-        """The server or hub commit that answered, if known: names are reused."""
+        """The server or hub commit that answered, if known. One name may stand for several."""
         return str(self.config.model_args.get("base_url") or self.config.model_sha)
 
 
-def _number(value: Any) -> float:
+def _float_or_nan(value: Any) -> float:
     return math.nan if value is None or value == "N/A" else float(value)
 
 

@@ -49,14 +49,14 @@ def rescore(
     store = load_runs(run)
     changes = dict(settings or {})
     Settings.from_metadata(changes, only_ours=True)
-    target = _target(Path(run), output)
+    target = _output_folder(Path(run), output)
     if neural and not any("pbleu" in task_run.figures for task_run in store.runs):
         raise CTGError(f"--neural applies to the ordered_commongen tasks, and {run} has none.")
     catalog = Catalog(as_paths(include_path))
     by_file: dict[Path, list[TaskRun]] = {}
     for task_run in store.runs:
-        _settings(task_run, changes)  # fail before anything is written
-        _plugins(task_run, catalog)
+        _changed_settings(task_run, changes)  # fail before anything is written
+        _load_task_plugins(task_run, catalog)
         by_file.setdefault(task_run.path, []).append(task_run)
     # Readers skip a hidden folder, so a killed job leaves nothing that looks complete.
     draft = target / _DRAFT
@@ -69,7 +69,8 @@ def rescore(
             except CTGError as error:
                 store.skipped.append(Code.UNUSABLE_FILE(path=task_run.samples_path, error=error))
                 continue
-            scored = _rescored(task_run, samples, _settings(task_run, changes), neural, catalog)
+            new_settings = _changed_settings(task_run, changes)
+            scored = _rescored(task_run, samples, new_settings, neural, catalog)
             if problem := why_not_rescorable(scored.outcomes):
                 path = task_run.samples_path
                 store.skipped.append(Code.UNUSABLE_FILE(path=path, error=f"{path}: {problem}"))
@@ -97,7 +98,7 @@ def _rescore_retries(old: list[TaskRun], new: list[TaskRun], skipped: list[Note]
                 skipped.append(Code.UNUSABLE_FILE(path=before.retries_path, error=error))
 
 
-def _target(run: Path, output: PathLike | None) -> Path:
+def _output_folder(run: Path, output: PathLike | None) -> Path:
     source = run.resolve() if run.is_dir() else run.resolve().parent
     target = Path(output) if output else source.with_name(f"{source.name}-rescored")
     if target.exists() and (target.is_file() or any(p.name != _DRAFT for p in target.iterdir())):
@@ -105,7 +106,7 @@ def _target(run: Path, output: PathLike | None) -> Path:
     return target
 
 
-def _settings(run: TaskRun, changes: Mapping[str, Any]) -> Settings:
+def _changed_settings(run: TaskRun, changes: Mapping[str, Any]) -> Settings:
     """The run's settings with the user's changes. It raises for one that needs new answers."""
     before = Settings.from_metadata(run.record.settings).to_metadata()
     settings = Settings.from_metadata(before | dict(changes))
@@ -115,11 +116,9 @@ def _settings(run: TaskRun, changes: Mapping[str, Any]) -> Settings:
     return settings
 
 
-def _plugins(run: TaskRun, catalog: Catalog) -> list[str]:
-    """Loads the task's own constraint classes, and returns their files' digests.
-
-    Code is loaded only from suites that the user names, never from a path in a results file.
-    """
+def _load_task_plugins(run: TaskRun, catalog: Catalog) -> list[str]:
+    """Load the task's own constraint classes, and return their files' digests. Code is loaded only
+    from suites that the user names, never from a path in a results file."""
     if run.task in catalog.files:
         return load_plugins(catalog.definitions(run.task)[0])
     if "plugins" in split_signature(run.record.signature):
@@ -141,7 +140,7 @@ def _rescored(
     if neural and "pbleu" in metrics:
         metrics += NEURAL
     metrics = list(dict.fromkeys(metrics))
-    digests = _plugins(run, catalog)
+    digests = _load_task_plugins(run, catalog)
     items = items_of(run, samples)
     fields = split_signature(task.signature)
     scoring = settings.for_suite(task.english)

@@ -1,4 +1,7 @@
-"""A run's further turns. They have a file of their own, so the run itself stays a plain one."""
+"""A run's further turns. They have a file of their own, so the run itself stays a plain one.
+
+A failed prompt is retried in two arms: `feedback` says why it was wrong, and `control` does not.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -49,10 +52,8 @@ class Retries:
         return min(map(len, self.arms.values()))
 
     def history(self, arm: str) -> Iterator[tuple[dict[str, Sample], Turn]]:
-        """Each prompt's latest answer after each turn, and the answers of that turn which count.
-
-        After a re-scoring, some may follow an answer that now passes. They do not count.
-        """
+        """For each turn, yield every prompt's latest answer, and that turn's own answers. A retry
+        is left out if re-scoring has made the answer before it pass."""
         latest = self.first
         yield latest, Turn(latest, [])
         for answers, outgrown in self.arms[arm]:
@@ -62,7 +63,7 @@ class Retries:
             yield latest, Turn(answers, [name for name in outgrown if name in due])
 
     def due(self, arm: str) -> list[Sample]:
-        """The answers to give back to the model next."""
+        """The failed answers to retry next, but for conversations that outgrew the context."""
         ended = {name for turn in self.arms[arm] for name in turn.outgrown}
         return [s for name, s in self._latest(arm).items() if self._is_due(s) and name not in ended]
 
@@ -72,7 +73,7 @@ class Retries:
         """Scores the responses, and adds them as the arm's next turn."""
         record = self.run.record
         asked = {item.id for item in items}
-        # A frame shows only among the answers to the whole task, so the others count too.
+        # Wording reused for many prompts scores 0, so the answers not retried are compared too.
         kept = (s.outcome for name, s in self._latest(arm).items() if name not in asked)
         others = [
             Candidate(row.id, row.constraint, TextToTest(row.answer if row.verdict.usable else ""))
@@ -124,7 +125,7 @@ class Retries:
 
         if next(read_rows(path, lambda row: row["format_version"] > RETRIES_FORMAT), False):
             raise CTGError(f"{path}: was written by a newer ctg-tasks. Upgrade to read it.")
-        list(read_rows(path, add_row))  # which names the line of any damage
+        list(read_rows(path, add_row))  # through read_rows, so that an error names its line
         found = [list(turn.answers) for turns in self.arms.values() for turn in turns]
         if not listed or found != listed:
             raise CTGError(f"{path}: is truncated. Delete it, and run with --retries again.")

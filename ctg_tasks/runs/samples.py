@@ -30,7 +30,8 @@ T = TypeVar("T")
 
 @dataclass(slots=True)
 class Sample:
-    """One row of a samples file: a conversation and its outcome. `row` is its index there."""
+    """One row of a samples file, at index `row`: a conversation and its outcome. (The stored key
+    "sample" is something else: the number of a repeated answer to one prompt.)"""
 
     messages: tuple[Message, ...]
     outcome: Outcome
@@ -119,10 +120,10 @@ def _parsed(line: bytes, decoder: "Decoder[Any]") -> Any:
     try:
         return decoder.decode(line)
     except ValueError:
-        return json.loads(line)  # which alone takes NaN, and an escaped lone surrogate
+        return json.loads(line)  # unlike msgspec, it takes NaN and an escaped lone surrogate
 
 
-_tags = lru_cache(maxsize=4096)(json.loads)
+_parse_tags = lru_cache(maxsize=4096)(json.loads)
 
 
 def _sample(row: dict[str, Any], fields: dict[str, Any]) -> Sample:
@@ -130,7 +131,7 @@ def _sample(row: dict[str, Any], fields: dict[str, Any]) -> Sample:
     outcome = Outcome(
         id=doc["id"],
         cluster=doc["cluster"],
-        tags=_tags(doc["tags"]),
+        tags=_parse_tags(doc["tags"]),
         verdict=Verdict.from_dict(fields),
         answer=row["filtered_resps"][0],
         constraint=doc["constraint"],
@@ -163,11 +164,8 @@ def _completion(text: str, generation: dict[str, Any]) -> Completion:
 
 
 def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimate:
-    """The figure with each cluster's part in its error, which a paired test needs.
-
-    Without samples, the error is spread over clusters that no other run shares, so tests
-    against it are unpaired.
-    """
+    """The figure with the part of its error that each cluster of related prompts causes, which a
+    paired test needs. Without usable `outcomes`, tests against it are unpaired."""
     figure, clusters = run.figures[metric], run.record.clusters[metric]
     if not clusters:
         return undefined(Scale.ANY)
@@ -177,7 +175,7 @@ def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimat
         return saved.widened(run.record.widening)
     if outcomes is not None and metric not in NEURAL:
         estimate = METRICS[metric].compute(outcomes)
-        # The saved figure counts, so samples that give another value cannot be used to pair it.
+        # A whole run's samples must give the saved figure. A part of them is expected to differ.
         is_part = len(outcomes.rows) < run.record.answer_count
         contradicts = abs(estimate.value - figure.value) > 1e-9
         if is_part or not contradicts:

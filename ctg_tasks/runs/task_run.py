@@ -1,4 +1,8 @@
-"""One task of a saved run, and the conditions that must be equal for its scores to compare."""
+"""One task of a saved run, and the conditions that must be equal for its scores to compare.
+
+A task's headline is its main metric as its paper defines it. A departure is a way in which a run
+differs from the task's standard run, such as a higher temperature.
+"""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -19,26 +23,19 @@ from ctg_tasks.stats.estimate import Figure
 
 _OPENAI_BACKENDS = ("openai-chat-completions", "azure-openai-chat-completions")
 # lm-eval sends temperature 1 to any model whose name holds one of these.
-_FORCED_NAMES = ("o1", "5", "o3", "o4")
+_FIXED_TEMPERATURE_NAMES = ("o1", "5", "o3", "o4")
 
 
 @dataclass(frozen=True)
 class Conditions:
-    """Two runs of a task compare if their conditions are equal.
+    """How a task was asked and scored. Two of its runs compare if their conditions are equal.
+    `basis` is the generation settings that are compared: `generation`, or if the token limit cut
+    nothing off, those of the most usual run that differs only in such a limit."""
 
-    Attributes:
-        scoring: The fields of the signature.
-        prompts: A digest of the prompts' ids. A balanced sample has that of the whole task.
-        generation: The generation settings, as JSON.
-        basis: The settings that the run counts as having. They are `generation`, unless its token
-            limit cut nothing off: then they are those of the most usual such run.
-        departures: How the run differs from the task's standard run.
-    """
-
-    scoring: tuple[tuple[str, str], ...]
-    prompts: str
+    scoring: tuple[tuple[str, str], ...]  # the fields of the signature
+    prompts: str  # a digest of their ids, which for a balanced subset is the whole task's
     basis: str
-    generation: str = field(compare=False)
+    generation: str = field(compare=False)  # the settings that it ran with, as JSON
     departures: tuple[Note, ...] = field(compare=False)
 
     @property
@@ -51,7 +48,6 @@ class Conditions:
         return self.scoring, self.prompts, repr(json.loads(self.generation) | {"max_gen_toks": 0})
 
     def signature_change(self, other: "Conditions") -> Note | None:
-        """How this signature differs from the other, if it does."""
         ours, theirs = dict(self.scoring), dict(other.scoring)
         changes = [
             f"{name} {ours.get(name, 'unset')}, not {theirs.get(name, 'unset')}"
@@ -78,7 +74,7 @@ def conditions_of(run: SavedRun, task: SavedTask) -> Conditions:
     generation["max_gen_toks"] = task.limits.most
     if task.is_trial:
         departures.append(Code.TRIAL_SIZE(size=task.size, total=task.total))
-    for name, value, departure in _beyond_the_settings(run, task):
+    for name, value, departure in _hidden_departures(run, task):
         generation[name] = value
         departures.append(departure)
     settings = json.dumps(generation, sort_keys=True)
@@ -92,8 +88,8 @@ def scoring_of(signature: str) -> tuple[tuple[str, str], ...]:
     return tuple(pair for pair in fields if pair[0] not in NEURAL)
 
 
-def _beyond_the_settings(run: SavedRun, task: SavedTask) -> Iterator[tuple[str, object, Note]]:
-    """What the prompt's layout, a back end or a server changed, each as a setting and a note."""
+def _hidden_departures(run: SavedRun, task: SavedTask) -> Iterator[tuple[str, object, Note]]:
+    """Yield what the prompt's layout or a back end changed: a setting, its value and a note."""
     backend, model = run.config.model, first_of(run.config.model_args, BASE_ARGS)
     if run.system_instruction:
         digest = short_hash([run.system_instruction])
@@ -102,7 +98,7 @@ def _beyond_the_settings(run: SavedRun, task: SavedTask) -> Iterator[tuple[str, 
         yield "fewshot_as_multiturn", False, Code.EXAMPLES_IN_ONE_TURN()
     # If the settings that were sent are known, our own back end asked in place of lm-eval's.
     is_stock_openai = backend in _OPENAI_BACKENDS and not task.sent
-    if is_stock_openai and any(part in model for part in _FORCED_NAMES):
+    if is_stock_openai and any(part in model for part in _FIXED_TEMPERATURE_NAMES):
         yield "forced_temperature", 1, Code.FORCED_TEMPERATURE()
     if backend.startswith("litellm"):
         yield "may_drop_settings", True, Code.DROPPED_TEMPERATURE()
@@ -158,7 +154,7 @@ class TaskRun:
 
     @property
     def is_bare(self) -> bool:
-        """Its prompts are known to have had no chat template and no examples."""
+        """Whether its prompts are known to have had no chat template and no examples."""
         record = self.record
         return not (record.chat_template or record.examples or record.generated_elsewhere)
 
@@ -173,8 +169,8 @@ class TaskRun:
 
     @property
     def recency(self) -> tuple[float, str]:
-        """A re-scored copy keeps the date of its generations, and has a later stamp."""
-        return self.job.date, self.stamp
+        """A sort key: the date of the generations, then the time in the file's name."""
+        return self.job.date, self.stamp  # a re-scored copy differs only in the latter
 
     @property
     def samples_path(self) -> Path:
@@ -192,12 +188,12 @@ class TaskRun:
         return not self._as_asked(outcome.verdict).succeeded
 
     def flipped(self, *outcomes: Outcome) -> bool:
-        """Whether some answers to one prompt failed and others did not. A prompt that leaves out
-        its relation cannot fail to give it."""
+        """Whether some answers to one prompt failed and others did not. A control prompt, which
+        does not ask for the relation that is checked, never counts."""
         return not outcomes[0].is_control and len(set(map(self.failed, outcomes))) > 1
 
     def _as_asked(self, verdict: Verdict) -> Verdict:
-        """A control task's verdict is on the concepts' order, but its prompt asks only for them."""
+        """Pass a control task's answer if it has all the concepts: its prompt asks no order."""
         if self.is_control and verdict.measured.get("covered"):
             return replace(verdict, passed=True)
         return verdict

@@ -55,13 +55,13 @@ def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     write_atomically(path, (f"{_as_json(row)}\n".encode() for row in rows))
 
 
-def _as_logged(sample: Mapping[str, Any]) -> Mapping[str, Any]:
+def _as_logged(row: Mapping[str, Any]) -> Mapping[str, Any]:
     """The row with its request's arguments in lm-eval's layout, and without their secrets."""
     arguments = {
         f"gen_args_{number}": {"arg_0": prompt, "arg_1": public_settings(settings)}
-        for number, (prompt, settings) in enumerate(sample.get("arguments", ()))
+        for number, (prompt, settings) in enumerate(row.get("arguments", ()))
     }
-    return {**sample, "arguments": arguments} if arguments else sample
+    return {**row, "arguments": arguments} if arguments else row
 
 
 def as_plain_json(value: object) -> Any:
@@ -85,7 +85,8 @@ class _Blank(str):
 
 
 class Payloads:
-    """What `process_results` returns. Only the headline metric's has content: the verdict."""
+    """What lm-eval's `process_results` returns: a value for each metric. That of the task's main
+    metric, the `headline`, is the verdict, and the others are blank."""
 
     def __init__(self, metrics: Sequence[str], headline: str) -> None:
         # lm-eval first fills X_stderr with "N/A", so ours must come after X to replace it.
@@ -153,13 +154,13 @@ def score_task(
     asked: list[Item] = []
     outcomes: list[Outcome] = []
     # An answer scores 0 if many others share its wording, as a template that is filled in does.
-    # Several answers to one prompt may honestly be alike, so each sample number is scored apart.
-    for sample in sorted(set(sample_numbers)):
-        is_chosen = [number == sample for number in sample_numbers]
+    # Several answers to one prompt may honestly be alike, so each repeat is scored apart.
+    for repeat in sorted(set(sample_numbers)):
+        is_chosen = [number == repeat for number in sample_numbers]
         chosen, responses = list(compress(items, is_chosen)), list(compress(completions, is_chosen))
         asked += chosen
         for outcome in score_responses(chosen, responses, settings, task.role.headline):
-            outcome.sample = sample
+            outcome.sample = repeat
             outcomes.append(outcome)
     summary = summarise(task.name, outcomes, task.metrics, settings)
     return ScoredTask(task.with_scores(summary), asked, outcomes)

@@ -24,14 +24,14 @@ from ctg_tasks.tasks.item import JUDGED, sentences_seen
 _BREAK = re.compile(r"""[.!?]["”’')*_]*(?=\s)|(?<=\S)(?=[ \t]*[\r\n])""")
 # A response that has no opening after so many more breaks is judged whole.
 _MOST_EXTRA_BREAKS = 40
-# A line of up to this many sentences may still turn out to be a lead-in.
+# A line of up to this many sentences may still be a lead-in, such as "Sure! Here is a story."
 _LONGEST_LEAD_IN = 4
 
 Tags = Mapping[str, str | int]
 
 
 def judged_sentences(rule: Constraint, tags: Tags) -> int | None:
-    """How many of an opening's sentences a rule is checked on. None where more change nothing."""
+    """The number of sentences to check the rule on, or None if the text need not be cut."""
     return int(tags[JUDGED]) if JUDGED in tags and rule.deciding_sentence is None else None
 
 
@@ -63,7 +63,7 @@ def _is_enough(start: str, in_reasoning: bool, request: Request, needed: int) ->
     completion = Completion(start, starts_in_reasoning=in_reasoning)
     text = read_for(completion, request, True, DEFAULT_PARSER)
     steps = {removal.step for removal in text.removed}
-    if "thinking" in steps:  # untagged, so what seems to be the answer may be another draft
+    if "thinking" in steps:  # after reasoning without tags, the answer may be just a draft
         return False
     if request.one_sentence:  # the first paragraph is the answer, if the next has not replaced it
         return "extra" in steps and not may_work_up_to_an_answer(text)
@@ -76,7 +76,7 @@ def _may_lead_in(text: Text, request: Request) -> bool:
     if "\n" in text.answer or len(text.sentences) > _LONGEST_LEAD_IN:
         return False
     first = talk_in(text.answer[: text.sentences[0].end], request)
-    # Talk that was removed from this same line may go on.
+    # If the model's talk to the user was removed from this same line, the rest may be talk too.
     start = text.raw_span(0, 1)[0]
     line = text.raw.rfind("\n", 0, start)
     follows_talk = any(line + 1 < r.end <= start for r in text.removed if r.step != "reasoning")

@@ -13,7 +13,7 @@ FEEDBACK, CONTROL = ARMS = ("feedback", "control")
 
 
 def asked_again(item: Item, completion: Completion, verdict: Verdict, arm: str) -> Item:
-    """The conversation with its next request. The arms differ only in the reason."""
+    """Add the wrong answer and a request to try again. Only the FEEDBACK arm says why."""
     why = f": {_reason(item, verdict)}" if arm == FEEDBACK else ""
     unit = "sentence" if item.constraint.one_sentence else "story"
     request = f"That answer is wrong{why}. Try again, and reply with the new {unit} alone."
@@ -31,7 +31,7 @@ def _reason(item: Item, verdict: Verdict) -> str:
 
 
 def _assistant_turn(item: Item, completion: Completion) -> str:
-    """What was judged, which is the same on every back end. Chats leave out earlier reasoning."""
+    """The judged text without reasoning, as chats keep it. It is the same on every back end."""
     part = judged_part(completion, item.request, item.tags)
     spans, _ = outside_reasoning(part.text, bool(part.starts_in_reasoning))
     # Some servers refuse an empty message.

@@ -1,4 +1,9 @@
-"""From responses to outcomes to a task's figures, in a way that cannot lose a run."""
+"""From responses to outcomes to a task's figures. Errors are logged, so that no run is lost.
+
+An answer is sound unless it is junk: unusable, a loop, a word list, filler, not English, or a frame
+(wording reused for many prompts). `sound_score` is its credit under the task's main metric, the
+`headline`, and is 0 for junk.
+"""
 
 import gc
 import logging
@@ -34,12 +39,10 @@ CHECKER_ERROR = "checker_error"
 
 @contextmanager
 def reduced_garbage_collection(objects: int = 100_000) -> Iterator[None]:
-    """Has the garbage collector run less often, for work on every prompt of a task.
-
-    That makes many lasting objects, and each burst of them would set off a sweep of the whole heap.
-    """
+    """Run the garbage collector less often. Work on every prompt of a task makes many lasting
+    objects, and each burst of them would set off a sweep of the whole heap."""
     usual = gc.get_threshold()
-    if usual[0] != 0:  # a user's own "never"
+    if usual[0] != 0:  # 0 means that the user has turned collection off
         gc.set_threshold(max(usual[0], objects))
     try:
         yield
@@ -59,7 +62,7 @@ def score_responses(
     headline: str = "csr",
     others: OtherAnswers | None = None,
 ) -> list[Outcome]:
-    """One outcome an item. A checker that raises, such as a team's own, only flags its verdict."""
+    """Return each item's outcome. A checker that raises gives a verdict flagged CHECKER_ERROR."""
     completions = [Completion.of(response) for response in responses]
     judged: list[tuple[Outcome, Candidate]] = []
     with tqdm(total=len(items), desc="Scoring", delay=3, leave=False) as progress:
@@ -79,7 +82,7 @@ def score_responses(
         _add_soundness(outcomes, candidates, elsewhere, headline, settings.english)
     except Exception as error:
         logger.exception("The answers' soundness could not be judged.")
-        outcomes[0].verdict = _failure(error)
+        outcomes[0].verdict = _failure(error)  # one is enough for `summarise` to give no scores
     return outcomes
 
 
@@ -91,15 +94,15 @@ def _add_soundness(
     english: bool,
 ) -> None:
     """Gives each outcome its fault, if it is unsound, and its `sound_score`."""
-    earned = (credit_for(headline) or credit_for("csr")).value  # type: ignore[union-attr]
-    credits = [None if CHECKER_ERROR in row.verdict.flags else earned(row) for row in outcomes]
+    credit_of = (credit_for(headline) or credit_for("csr")).value  # type: ignore[union-attr]
+    credits = [None if CHECKER_ERROR in row.verdict.flags else credit_of(row) for row in outcomes]
     candidates = [
         row._replace(earns=bool(credit)) for row, credit in zip(candidates, credits, strict=True)
     ]
     faults = faults_of(candidates, english, elsewhere)
     for row, credit, fault in zip(outcomes, credits, faults, strict=True):
         row.verdict = replace(row.verdict, soundness=fault)
-        if fault == FRAME:  # only here, among the task's other answers, can one show
+        if fault == FRAME:  # other kinds of junk were noted as each answer was judged
             row.degenerate = FRAME
         if credit is not None:
             row.sound_score = 0.0 if fault else float(credit)
@@ -150,7 +153,7 @@ def _cause_if_copied(item: Item, text: Text) -> str | None:
 
 
 def _copies(text: Text, sources: list[str]) -> bool:
-    """Whether half the answer's words are in sentences that a source has too."""
+    """Whether at least half the answer's words are in sentences that a source has too."""
     padded = [f" {' '.join(answer_words(source))} " for source in sources]
     copied = total = 0
     for start, end in text.sentences:
@@ -182,10 +185,10 @@ def with_request_details(
     token_limit: int | None = None,
     strips_reasoning: bool = False,
 ) -> Completion:
-    """A response as a completion, with what follows from its prompt as sent and from its limit.
+    """Make a completion of the response, with its token limit and whether it starts in reasoning.
 
-    With `think_end_token`, lm-eval `strips_reasoning` that has closed, tag and all. Then only a
-    completion that was cut off can still be inside its reasoning.
+    It does if its prompt opens a reasoning tag. But if lm-eval `strips_reasoning` that has closed
+    (with `think_end_token`), only a completion that was cut off can still be inside it.
     """
     completion = Completion.of(response)
     in_reasoning, cut_off = completion.starts_in_reasoning, completion.cut_off

@@ -18,10 +18,8 @@ from ctg_tasks.text.lexicon import reader_versions
 
 
 def prepare(definition: Definition, settings: Settings, neural: bool = True) -> tuple[Suite, str]:
-    """The suite and its signature. It raises for whatever would make scoring fail later.
-
-    Without `neural`, those metrics' models are neither loaded nor in the signature.
-    """
+    """Return the suite and its signature, and raise for whatever would make scoring fail later.
+    Without `neural`, those metrics' models are neither loaded nor in the signature."""
     suite = load_suite(definition, settings)
     for index, name in enumerate(suite.metrics):
         if name not in METRICS:
@@ -42,7 +40,7 @@ def prepare(definition: Definition, settings: Settings, neural: bool = True) -> 
 
 
 def _try_checker(rule: Constraint, suite: Suite) -> None:
-    """Raises if the rule's checker fails on trial answers, or lacks what a metric needs."""
+    """Raises if the rule's checker fails on two test answers, or lacks what a metric needs."""
     for response in ("", "The day began. Then it rained."):
         try:
             verdict = rule.check(read(response, parser=suite.settings.parser))
@@ -61,7 +59,7 @@ def _try_checker(rule: Constraint, suite: Suite) -> None:
                 raise suite.definition.error(("metrics", index), problem)
 
 
-# Raised with any change in verdicts. A team's suite has a version that we cannot raise for them.
+# Raise it with any change in verdicts. Unlike a task's version, it also covers teams' own suites.
 CHECKERS_VERSION = 4
 
 
@@ -73,10 +71,8 @@ def sign(
     settings: Settings,
     plugin_digests: Sequence[str],
 ) -> str:
-    """A task's signature: all that its scores depend on, as "name:value|name:value".
-
-    Naming a parser or a neural model loads it, so a missing one fails before any generation.
-    """
+    """A task's signature: all that its scores depend on, as "name:value|name:value". Naming a
+    parser or a neural model loads it, so a missing one fails before any generation."""
     fields = {
         "version": version,
         "items": items_hash,

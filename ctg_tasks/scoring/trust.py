@@ -1,4 +1,8 @@
-"""When a score cannot be trusted, and whether the set-up or the model is to blame."""
+"""When a score cannot be trusted, and whether the set-up or the model is to blame.
+
+An unusable response holds no answer. A degenerate one is junk, such as a loop or a frame (wording
+reused for many prompts). A task's headline is its main metric, in which junk may earn credit.
+"""
 
 import re
 from collections import Counter
@@ -15,7 +19,7 @@ RATES = ("invalid_rate", "degenerate_rate", "cut_off_rate")
 _NOTABLE_SCORE = 0.1
 _ADD_EXAMPLES = "The prompts had no chat template. If it is a base model, add --num_fewshot 3."
 
-_FAULTS = {
+_FAULT_WORDS = {
     "unfinished_reasoning": "cut off while reasoning",
     "refusal": "refused",
     "echo": "echoed",
@@ -47,19 +51,16 @@ def trust_warnings(
     tasks: Sequence[tuple[Role, Mapping[str, float]]], is_bare: bool
 ) -> list[TrustWarning]:
     """At most one warning each for unusable, degenerate and cut-off answers, the worst first.
-
-    `tasks` has each task's role and figures. `is_bare` means that the prompts had no chat template
-    and no examples.
-    """
+    `tasks` has each task's role and figures. `is_bare`: no chat template and no examples."""
     found = []
     degenerate_rates = [figures.get("degenerate_rate", 0) for _, figures in tasks]
     is_mostly_degenerate = sum(degenerate_rates) >= len(tasks) / 2
     for role, figures in tasks:
         unusable, degenerate, cut_off = (figures.get(name, 0.0) for name in RATES)
-        # A model may tell one story for every length. That misleads only if it earns a score.
+        # Junk in one task is harmless if it earns next to nothing and is not cut off.
         has_score = figures.get(role.headline, 0) >= _NOTABLE_SCORE
         may_mislead = has_score or is_mostly_degenerate or cut_off >= _HIGH_SHARE
-        # Where junk scores 0, the score is right, and only a bad set-up needs a warning.
+        # If junk scores 0, the score is right: warn only if bare prompts may have caused it.
         junk_scores_zero = SOUND_SCORE in figures and credit_for(role.headline) is not None
         shares = {}
         if unusable >= _HIGH_SHARE:
@@ -69,6 +70,7 @@ def trust_warnings(
         # Loops and unfinished reasoning are cut off too, and each has its own warning.
         if cut_off - max(degenerate, unusable) >= _HIGH_SHARE:
             shares["cut off"] = cut_off
+        # Blame the token limit if it explains most unusable answers, and more than junk does.
         lacks_tokens = cut_off > max(unusable / 2, degenerate)
         for kind, share in shares.items():
             remedy = _remedy(kind, is_bare, lacks_tokens)
@@ -96,17 +98,15 @@ def diagnose(
     chat_template: bool | None,
     max_tokens: object,
 ) -> str:
-    """A warning if most responses are unreadable, unusable or cut off. Otherwise it is empty.
-
-    `chat_template` is None for responses that were generated elsewhere.
-    """
+    """Return a warning if most responses are unreadable, unusable or cut off, or else "".
+    `chat_template` is None for responses that were generated elsewhere."""
     if spacing := _broken_spacing(task, rows, model or "the model"):
         return spacing
     faults = Counter(filter(None, map(_fault, rows)))
     if faults.total() <= len(rows) / 2:
         return ""
-    cause = _cause(faults.most_common(1)[0][0], chat_template, max_tokens)
-    counts = ", ".join(f"{count} {_FAULTS[fault]}" for fault, count in faults.most_common())
+    cause = _likely_cause(faults.most_common(1)[0][0], chat_template, max_tokens)
+    counts = ", ".join(f"{count} {_FAULT_WORDS[fault]}" for fault, count in faults.most_common())
     return (
         f"{task}: {faults.total()} of {len(rows)} responses are unusable or cut off ({counts}), "
         f"so the scores may not show what the model can do. The likely cause is {cause}."
@@ -114,7 +114,7 @@ def diagnose(
 
 
 def _fault(row: Outcome) -> str | None:
-    """Why the response is unusable or cut off, as a key of `_FAULTS`, if it is."""
+    """Why the response is unusable or cut off, as a key of `_FAULT_WORDS`, if it is."""
     flags = row.verdict.flags
     unusable = next((flag for flag in UNUSABLE if flag in flags), None)
     if row.degenerate == LOOP and (unusable or row.cut_off):
@@ -122,8 +122,7 @@ def _fault(row: Outcome) -> str | None:
     return unusable or ("cut_off" if row.cut_off and "unfinished" in flags else None)
 
 
-def _cause(fault: str, chat_template: bool | None, max_tokens: object) -> str:
-    """The likely cause of a run's most common fault."""
+def _likely_cause(fault: str, chat_template: bool | None, max_tokens: object) -> str:
     more_tokens = f"an answer may have {max_tokens} tokens. {_MORE_ROOM}"
     if fault == LOOP:
         cause = "a model that repeats itself, which no token limit cures"

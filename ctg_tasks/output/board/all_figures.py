@@ -1,4 +1,8 @@
-"""Writing every figure into a board, under our own headers. This is `--append` by default."""
+"""Writing every figure into a board, under our own headers. This is `--append` by default.
+
+A stamp records when and how a run was made. A headline is a task's metric as its paper defines it,
+`sound_score` is the same with junk scored 0, and a gain is a task's lead over its control task.
+"""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -39,7 +43,7 @@ class AllFiguresWriter:
         self._board = board
         self._results = results
         self._check = ColumnCheck(board, results)
-        # A task's other figures compare if these do.
+        # Only these are checked for comparability, since a task's other figures compare if they do.
         self._checked_columns = {f"{run.task}/{run.deciding_metric}" for run in runs}
         self._checked_columns |= {f"{r.task}/{n}" for r in runs for n in NEURAL if n in r.figures}
 
@@ -93,7 +97,7 @@ class AllFiguresWriter:
         if old_stamp.time and old_stamp.run_cell != stamp.run_cell:
             self._clear(row, (f"{task}/{name}" for name in (*METRICS, "gain")))
             self._clear(row, (f"{other}/gain" for other in run.record.role.control_of))
-        # Re-scoring keeps a run's stamp, and may use other neural models.
+        # Clear the figures whose neural model has changed, as re-scoring the same run may do.
         neural = [name for name in NEURAL if name in run.figures]
         old, new = split_signature(old_stamp.signature), split_signature(stamp.signature)
         self._clear(row, (f"{task}/{name}" for name in neural if old.get(name) != new[name]))
@@ -139,7 +143,7 @@ class AllFiguresWriter:
         return number.value if self._unit is Unit.PLAIN else number.value / 100
 
     def _fill_empty(self, row: BoardRow, cells: Mapping[str, float | None], unit: Unit) -> None:
-        """A figure that is already there stays as the spreadsheet last formatted it."""
+        """Write only the empty cells, so that a figure keeps the format that a spreadsheet gave."""
         for header, value in cells.items():
             if not self._board.get(row, header):
                 self._board.set(row, header, self._board.number(value, unit))
@@ -151,7 +155,6 @@ class AllFiguresWriter:
 
 
 def _key_cells(board: Board, run: TaskRun) -> dict[str, str]:
-    """The cells that identify the run's row, by header."""
     return {
         board.key: run.identity.model,
         "revision": run.identity.revision,
@@ -163,8 +166,8 @@ def _key_cells(board: Board, run: TaskRun) -> dict[str, str]:
 
 
 def _row_of_run(board: Board, run: TaskRun) -> BoardRow | None:
-    """Find a row with the run's key cells in which the run's task may be written. A row that
-    already has the task comes first. Figures that were typed in or asked otherwise are left be."""
+    """Find the model's row for the run, and prefer one that already has the run's task. Skip a row
+    whose figure for that task was typed in, or came from other prompts or settings."""
     key_cells, matching = _key_cells(board, run), {}
     model, path = bare_cell(run.identity.model), bare_cell(run.job.weights)
     for row in board.own_rows:
@@ -179,9 +182,11 @@ def _row_of_run(board: Board, run: TaskRun) -> BoardRow | None:
         is_same = all(detail_in(board.get(row, h)) == detail_in(key_cells[h]) for h in compared)
         stamp = Stamp.in_row(board, row, run.task)
         is_typed_in = not stamp.conditions and board.get(row, f"{run.task}/{run.headline}")
-        # A row from before sound_score is not scored again: its score has a column of its own.
+        # Another release's scoring may be replaced only if the row has this metric. A row from
+        # before sound_score lacks it, and is kept.
         has_metric = board.get(row, f"{run.task}/{run.deciding_metric}")
         fits = stamp.fits_but_for_scoring(run) if has_metric else stamp.fits(run)
         if is_same and not is_typed_in and fits:
-            matching[row] = bool(stamp.time), stamp.fits(run)
+            has_task = stamp.time != ""
+            matching[row] = has_task, stamp.fits(run)
     return max(matching, key=lambda row: matching[row], default=None)

@@ -27,7 +27,7 @@ def bare_cell(cell: str) -> str:
     cell = printable(normalize("NFKC", cell).strip().lstrip("'"))
     whole = re.sub(r"[.,]00?$", "", cell)
     digits = re.sub(r"[,.' ]", "", whole)
-    is_whole_number = digits.isdigit() and (digits == whole or len(digits) > 3)
+    is_whole_number = digits.isdigit() and (digits == whole or len(digits) > 3)  # not 1.25
     return digits if is_whole_number else cell
 
 

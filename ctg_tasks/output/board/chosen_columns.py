@@ -1,4 +1,8 @@
-"""Writing chosen figures into a board, under the team's own headers. This is `--column`."""
+"""Writing chosen figures into a board, under the team's own headers. This is `--column`.
+
+A headline is a task's metric as its paper defines it, and `sound_score` is the same with junk
+scored 0. Departures are how a run differs from the standard one, such as in temperature.
+"""
 
 import json
 import re
@@ -23,20 +27,19 @@ from ctg_tasks.output.board.model_names import DETAILS, add_row_for, find_row
 from ctg_tasks.output.board.table import Board, BoardRow, Unit
 
 _PLACEHOLDERS = ("", "-", "–", "—", "?", "n/a", "tbd", "todo")
-# It shows that a text in the team's column is ours to replace. Release 0.2.0 wrote no prefix.
+# Only a cell with this prefix is ours to replace. Release 0.2.0 wrote no prefix.
 _WARNING_PREFIX = "ctg: "
 _OUR_WARNINGS = re.compile(rf"{_WARNING_PREFIX}|\d+% of the answers in ")
 
 
 class _Origin(NamedTuple):
-    """What we wrote into a cell. `basis` names the tasks and metrics that made the figure, and
-    `stamps` has each task's run. Up to release 0.3.0, only the first three were kept."""
+    """Where a figure that we wrote came from. Up to 0.3.0, only the first three were kept."""
 
     value: float
-    basis: str
+    basis: str  # the tasks and metrics that it is made of
     has_chat_template: bool
     departures: str = ""
-    stamps: Mapping[str, Stamp] = {}
+    stamps: Mapping[str, Stamp] = {}  # by task, when and how its run was made
 
 
 class _OriginsFile(BaseModel):
@@ -46,9 +49,7 @@ class _OriginsFile(BaseModel):
 
 class ChosenColumnsWriter:
     """A team's own columns do not say where a figure came from, so a file beside the board does.
-
-    `results` are the leaderboard's rows, and `notices` collects what the user should be told.
-    """
+    `results` are the leaderboard's rows, and `notices` collects what the user should be told."""
 
     def __init__(self, board: Board, results: list[Row], percent: bool) -> None:
         self._board, self._results, self._percent = board, results, percent
@@ -59,7 +60,7 @@ class ChosenColumnsWriter:
         self.notices: list[str] = []
 
     def save_origins(self) -> None:
-        """Call it once the board is saved. After a failure, the same command mends it."""
+        """Call it after saving the board. If it fails, running the command again mends it."""
         if self._origins != self._saved_origins:
             saved = _OriginsFile(cells=self._origins).model_dump_json(indent=1)
             try:
@@ -119,6 +120,7 @@ class ChosenColumnsWriter:
         self._check.check(header, before, self._setups(header))
 
     def _setups(self, header: str) -> ColumnSetups:
+        """How each figure in the column was made, or None where we did not write it."""
         board, setups = self._board, dict[BoardRow, Setup | None]()
         for row in board.rows:
             if origin := self._origin_of(row, header):
@@ -147,7 +149,7 @@ class ChosenColumnsWriter:
         if new == old or _shows_rounded(old, value):
             known = self._origin_of(row, header)
             if why and known and known.stamps:
-                return
+                return  # another run gave the same number, and the cell keeps that origin
         else:
             self._check_sound_and_headline_not_mixed(header, figure)
             if why and old.lower() not in _PLACEHOLDERS:
@@ -162,8 +164,8 @@ class ChosenColumnsWriter:
     def _why_not_replaced(
         self, row: BoardRow, header: str, figure: NamedFigure, new: _Origin
     ) -> Iterator[str]:
-        """Compare with the cell's present figure, which counts as standard if its run is unknown.
-        A later release's scoring may replace it."""
+        """Yield each reason why the new figure may not replace the cell's. A figure of unknown
+        origin counts as that of a standard run. Scoring by a later release is no reason."""
         old = self._origin_of(row, header) or new._replace(departures="", stamps={})
         if old.basis != new.basis:
             yield f"it is {new.basis}, not {old.basis}"
@@ -179,14 +181,15 @@ class ChosenColumnsWriter:
                 yield f"the row has a newer run or scoring of {run.task}"
 
     def _check_sound_and_headline_not_mixed(self, header: str, figure: NamedFigure) -> None:
-        """Up to 0.2.0, `score` and a task's name stood for the papers' figures. So they are refused
-        for a column with figures of unknown origin."""
+        """Raise in two cases. (1) The column would hold both sound scores and headlines. (2) All
+        its figures are of unknown origin, and the user named no metric, only `score` or a task:
+        those names meant the headline up to 0.2.0, and mean `sound_score` now."""
         board = self._board
         is_sound = SOUND_SCORE in figure.basis
         setups = self._setups(header).values()
         would_mix = any((SOUND_SCORE in setup.basis) != is_sound for setup in setups if setup)
-        is_unknown = bool(setups) and not any(setups)
-        if would_mix or (figure.is_unnamed and is_unknown):
+        all_unknown = len(setups) > 0 and all(setup is None for setup in setups)
+        if would_mix or (figure.is_unnamed and all_unknown):
             raise CTGError(
                 f'{board.path}: "{header}" holds figures that may not compare with {figure.basis}, '
                 "since junk scores 0 only in sound_score. Use a new column, or name what this one "
@@ -221,6 +224,6 @@ def _read_origins(file: Path, board: Path) -> dict[str, _Origin]:
 
 
 def _shows_rounded(cell: str, value: float) -> bool:
-    """Whether the cell holds the value, perhaps with fewer decimals, but at least one."""
+    """Whether the cell holds the value, perhaps rounded, though not to a whole number."""
     shown = number_in(cell)
     return shown is not None and shown.value in (value, round(value, shown.decimals or 9))

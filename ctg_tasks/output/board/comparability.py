@@ -1,4 +1,8 @@
-"""What a board knows of the runs behind its figures, and whether a column's figures compare."""
+"""What a board knows of the runs behind its figures, and whether a column's figures compare.
+
+A run's conditions are its prompts, generation settings and signature (the versions of all that
+scored it). Its departures say in words how those differ from the task's standard run.
+"""
 
 import time
 from collections.abc import Collection, Mapping
@@ -27,8 +31,8 @@ _SHOW_RUNS = "If those figures are from like runs, append them all in one comman
 
 
 class Stamp(NamedTuple):
-    """When a task ran, a digest of its conditions, and its signature. All are empty if unknown.
-    The time starts with a letter, or a spreadsheet would make it a date."""
+    """What a board keeps of a run: its time, a digest of its conditions, and its signature. All are
+    empty if unknown. The time starts with a letter, or a spreadsheet would make it a date."""
 
     time: str
     conditions: str
@@ -51,7 +55,7 @@ class Stamp(NamedTuple):
 
     @property
     def recency(self) -> tuple[int, str]:
-        """A re-scored run keeps its time, so the version of the checkers counts first."""
+        """A sort key: the checkers' version, then the time, which re-scoring does not change."""
         checkers = split_signature(self.signature).get("checkers", "")
         return int(checkers) if checkers.isdigit() else 0, self.time
 
@@ -62,17 +66,16 @@ class Stamp(NamedTuple):
     def fits_but_for_scoring(self, run: TaskRun) -> bool:
         """Whether the run was asked the same way, though another release may have scored it."""
         scored_alike = replace(run.conditions, scoring=scoring_of(self.signature))
-        has_same_items = _items(self.signature) == _items(run.record.signature)
-        return self.fits(run) or (has_same_items and self.conditions == scored_alike.digest)
+        same_items = _prompts_digest(self.signature) == _prompts_digest(run.record.signature)
+        return self.fits(run) or (same_items and self.conditions == scored_alike.digest)
 
 
 @dataclass(frozen=True)
 class Setup:
-    """Two figures compare if their setups are equal. `basis` names the tasks and metrics, and
-    `digests` stand for their conditions. The other fields explain a difference."""
+    """How a figure was made. Two figures compare if their setups are equal."""
 
-    basis: str
-    digests: tuple[str, ...] = ()
+    basis: str  # the tasks and metrics that it is made of
+    digests: tuple[str, ...] = ()  # of their conditions; the later fields only explain a difference
     signatures: tuple[str, ...] = field(default=(), compare=False)
     departures: str = field(default="", compare=False)
 
@@ -90,7 +93,7 @@ class ColumnCheck:
 
     def __init__(self, board: Board, results: list[Row]) -> None:
         self._board = board
-        # As on the leaderboard, a token limit that cut nothing off makes no difference.
+        # Each run's digest, ignoring a token limit that cut nothing off, as the leaderboard does.
         self._digests_by_run = {
             Stamp.of(run).run_cell: replace(run.conditions, generation=run.conditions.basis).digest
             for result in results
@@ -106,15 +109,13 @@ class ColumnCheck:
 
     def check(self, header: str, before: ColumnSetups, after: ColumnSetups) -> None:
         """Raise if a row's setup is new or changed, and is not that of the column's other rows.
-
-        Figures of unknown origin count as standard. A column that an earlier release let become
-        mixed takes its commonest setup, and any standard setup that it holds.
-        """
+        Figures of unknown origin count as standard. If an earlier release let the column become
+        mixed, it accepts its commonest setup, and any standard setup that it holds."""
         known = {row: setup for row, setup in after.items() if setup}
         written = {row: setup for row, setup in known.items() if setup != before.get(row)}
         kept = {row: setup for row, setup in known.items() if row not in written}
         unknown = [row for row in after if row not in known]
-        others = kept or written
+        others = kept or written  # if every figure is new, they must agree among themselves
         commonest = multimode(others.values())
         for row, setup in written.items():
             if unknown and not kept and not setup.is_standard:
@@ -147,11 +148,11 @@ def _difference(ours: Setup, theirs: Setup) -> tuple[str, str]:
         its, others = (setup.departures or "standard settings" for setup in (ours, theirs))
         return f'it has "{its}", and the other has "{others}"', _RUN_ALIKE
     for own, other in zip(ours.signatures, theirs.signatures, strict=False):
-        if _items(own) == _items(other) and own != other:
+        if _prompts_digest(own) == _prompts_digest(other) and own != other:
             changed = set(own.split("|")) - set(other.split("|"))
             return f"it has another signature ({', '.join(sorted(changed))})", _RESCORE
     return "it has other prompts or generation settings", _RUN_ALIKE
 
 
-def _items(signature: str) -> str | None:
+def _prompts_digest(signature: str) -> str | None:
     return split_signature(signature).get("items")

@@ -31,10 +31,8 @@ def is_footer_label(name: str) -> bool:
 
 
 def model_rows(rows: Sequence[list[str]], key_index: int) -> list[int]:
-    """Return the indices of the rows that are models, down to the first totals.
-
-    A row without figures is a note, unless it follows the models and is named like one.
-    """
+    """Return the indices of the rows that are models, down to the first totals. A row without
+    figures is a note, unless it follows the models and is named like one."""
     named: dict[int, str] = {}
     figures: dict[int, _Figures] = {}
     follows_gap = False
@@ -53,6 +51,7 @@ def model_rows(rows: Sequence[list[str]], key_index: int) -> list[int]:
                 figures[index] = own_figures
     if not figures:
         return [index for index, name in named.items() if not _PROSE.search(name)]
+    # Drop unlabelled totals from the end, then take in models that have no figures yet.
     while _sums_up(named[last := max(figures)], figures[last], list(figures.values())[:-1]):
         del figures[last], named[last]
     while _MODEL_ID.fullmatch(named.get(last + 1, "")):
@@ -76,9 +75,9 @@ def _sums_up(name: str, figures: _Figures, above: list[_Figures]) -> bool:
         values = [row[column].value for row in above if column in row]
         sums = list(accumulate(values))
         means = [total / count for count, total in enumerate(sums, 1)]
-        rounding = 0.501 / 10**figure.decimals
-        is_tie = figure.value in values
+        rounding = 0.501 / 10**figure.decimals  # half of the last digit shown
+        is_tie = figure.value in values  # then it is more likely a model with an equal score
         return not is_tie and any(abs(figure.value - t) < rounding for t in sums[1:] + means[1:])
 
-    is_worded = not re.search(r"[\d/_-]", name)  # as few models' names are
+    is_worded = not re.search(r"[\d/_-]", name)  # most models' names have a digit, / _ or -
     return is_worded and all(is_total(column, figure) for column, figure in figures.items())

@@ -20,7 +20,7 @@ def detail_in(cell: str) -> str:
 
 
 def conditions_cell(run: TaskRun) -> str:
-    """List the run's departures, each up to its first colon. Its stamp tells the rest apart."""
+    """List how the run differs from the task's standard run, each note up to its first colon."""
     return "; ".join(note.partition(": ")[0] for note in run.departures)
 
 
@@ -33,11 +33,13 @@ def find_row(board: Board, result: Row, all_results: list[Row]) -> BoardRow | No
     rows_by_fit: dict[tuple[bool, bool, bool], list[BoardRow]] = {}
     for row in board.own_rows:
         name = _folded(board.get(row, board.key))
-        setup = _differing_setup(board, row, result)
+        differing = _differing_setup(board, row, result)
         # An empty cell fits any setup in a team's row. In our own rows it means the plain model.
-        has_other_setup = any(setup) or (setup and board.get(row, FORMAT_COLUMN))
+        is_our_row = board.get(row, FORMAT_COLUMN) != ""
+        has_other_setup = any(cell != "" or is_our_row for cell in differing)
         if name in endings and _has_details(board, row, result) and not has_other_setup:
-            fit = name.endswith("chat)"), not setup, name in whole_names  # the weightiest first
+            # Prefer a name marked as chat, then an exact setup, then a name that is not shortened.
+            fit = name.endswith("chat)"), not differing, name in whole_names
             rows_by_fit.setdefault(fit, []).append(row)
     if not rows_by_fit:
         return None

@@ -111,31 +111,32 @@ class Board(ABC):
         return row
 
     def number(self, value: float | None, unit: Unit) -> str:
-        """Format a figure for a cell. An undefined figure leaves the cell empty."""
         if value is None or not math.isfinite(value):
             return ""
         if isinstance(value, Worded):
             return value.words
         text = number(value, digits=4) if unit is Unit.PLAIN else number(100 * value, digits=2)
-        sign = "%" if unit is Unit.PERCENT_WITH_SIGN else ""
-        cell = NumberText(text.replace(".", self.decimal_mark) + sign)
+        suffix = "%" if unit is Unit.PERCENT_WITH_SIGN else ""
+        cell = NumberText(text.replace(".", self.decimal_mark) + suffix)
         cell.fraction = round(value, 4)
         return cell
 
     def unit_for(self, columns: list[str], percent: bool) -> Unit:
         """Choose the unit for rates in these columns, by the largest number that they hold. Raise
-        where `percent` would mix two scales."""
+        if they hold percentages and `percent` is off, or fractions and it is on."""
+        # Read only the models' rows, since a sum of fractions can exceed 1. If those have no
+        # figures, read the rows under them too.
         has_figures = any(number_in(self.get(row, name)) for name in columns for row in self.body)
-        rows = self.body if has_figures else self.own_rows  # a total says nothing about the scale
+        rows = self.body if has_figures else self.own_rows
         cells = [(name, self.get(row, name)) for name in columns for row in rows]
         sizes = [(abs(n.value), name, cell) for name, cell in cells if (n := number_in(cell))]
         largest, name, cell = max(sizes, default=(0, columns[0], ""))
-        if re.match(r"[^%(\[]*%", cell):  # the sign is on the number, not on a note in brackets
+        if re.match(r"[^%(\[]*%", cell):  # as in "80%", but not "0.8 (+2%)"
             return Unit.PERCENT_WITH_SIGN
         header_says_percent = re.search(r"%|percent|pct", name, re.I)
-        if not percent and (largest > 1 or (header_says_percent and not largest)):
-            sign = f"holds {cell}" if largest > 1 else "is in percent"
-            raise CTGError(f'{self.path}: "{name}" {sign}, and rates go up to 1. Add --percent.')
+        if not percent and (largest > 1 or (header_says_percent and largest == 0)):
+            clue = f"holds {cell}" if largest > 1 else "is in percent"
+            raise CTGError(f'{self.path}: "{name}" {clue}, and rates go up to 1. Add --percent.')
         if percent and 0 < largest <= 1 and not header_says_percent:
             remedy = 'Leave out --percent, or put "%" in the header if these are percentages.'
             raise CTGError(f'{self.path}: "{name}" holds fractions such as {cell}. {remedy}')

@@ -84,13 +84,12 @@ def _rows_of(sheet: Sheet, text: str, key: str) -> list[BoardRow]:
             rows.append(BoardRow(row.cells, row.source))
     except CTGError:
         valid = len(rows)
-        for line in lines_of(
-            text[len(sheet.preface + "".join(r.source for r in (header, *rows))) :]
-        ):
+        parsed = sheet.preface + "".join(row.source for row in (header, *rows))
+        for line in lines_of(text[len(parsed) :]):
             rows.append(BoardRow([cell.strip() for cell in line.split(sheet.delimiter)], line))
         key_index = list(map(column_key, header.cells)).index(column_key(key))
         models = model_rows([row.cells for row in rows], key_index)
-        if not models or models[-1] >= valid:
+        if not models or models[-1] >= valid:  # the broken line is not under the models
             raise
     return [header, *rows]
 
@@ -147,9 +146,8 @@ class MarkdownBoard(Board):
             line = "" if row.source is None else self._lines[row.source]
             table.append(edited(line, row.edits, row in self.footer))
         end = top + 2 + len([row for row in self.rows if row.source is not None])
-        return _encode_like(
-            self._data, "".join(self._lines[:top] + table + self._lines[end:]), self
-        )
+        whole_text = "".join(self._lines[:top] + table + self._lines[end:])
+        return _encode_like(self._data, whole_text, self)
 
 
 def _raw_cells(line: str) -> list[str]:

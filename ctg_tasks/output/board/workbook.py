@@ -22,7 +22,7 @@ from ctg_tasks.output.board.xlsx.stored_results import StoredResults
 from ctg_tasks.output.board.xlsx.worksheet import Worksheet, area_of, is_percent
 
 _LINK = re.compile(r'HYPERLINK\("(?:[^"]|"")*", *"((?:[^"]|"")*)"\)', re.I)
-# A step, say. A leading zero or a long digest must stay text.
+# Text to store as a number, such as a step. A leading zero or a long digest must stay text.
 _WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,11}")
 
 
@@ -65,7 +65,8 @@ class WorkbookBoard(Board):
         }
 
     def _find_neighbours(self, lines: dict[int, list[str]], headers: list[str]) -> set[int]:
-        """The models' rows are found here from the unbroken run of headers around the key."""
+        """Return the columns of other tables beside the board. The board's height is judged by
+        the unbroken run of headers around the key."""
         top, key_index = self._layout.top, self._key_column - 1
         header, *rows = lines.values()
         gaps = [index for index, name in enumerate(header) if not name]

@@ -65,13 +65,11 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
     style = _asset("report.css")
     ours = "".join(_asset(f"{name}.js") for name in ("page", "charts", "cards", "answers"))
     scripts = [charts.vega_lite_script(), ours]
-    tallies = [
-        (
-            {"model": e.label, "colour": e.colour, "task": e.run.task, "title": titles[e.run.task]},
-            e.tally,
-        )
-        for e in entries
-    ]
+    tallies = []
+    for entry in entries:
+        task = entry.run.task
+        labels = {"model": entry.label, "colour": entry.colour, "task": task, "title": titles[task]}
+        tallies.append((labels, entry.tally))
     return environment.get_template("report.html.jinja").render(
         format_version=REPORT_FORMAT,
         policy=_security_policy(style, scripts),

@@ -2,6 +2,7 @@
 
 It holds the outcome of every prompt, so that counts are those of the whole runs, and the text of
 as many answers as fit in the page. There may be a million answers, so they are kept as arrays.
+A slice is a labelled subset of a task's prompts, and an arm is one way of wording a retry.
 """
 
 import json
@@ -98,9 +99,8 @@ class Tally:
                 kind_index = kinds.setdefault(kind, len(kinds))
                 table.append((prompts.number_of(sample), kind_index, sample.row))
         self.kinds = list(kinds)
-        self.prompt_numbers, self.kind_indices, self.rows = (
-            np.array(table, np.int32).reshape(-1, 3).T
-        )
+        columns = np.array(table, np.int32).reshape(-1, 3).T
+        self.prompt_numbers, self.kind_indices, self.rows = columns
 
     def renumber(self, prompts: PromptIndex) -> None:
         """Switch from a worker's own index to the one that all the task's runs share."""
@@ -154,7 +154,8 @@ def _tasks_json(by_task: Mapping[str, TaskTallies], bytes_left: float) -> Iterat
     jobs, answers_left = list[tuple[TaskTallies, list[int]]](), MAX_ANSWERS
     for tallies in (by_task[task] for task in tasks):
         share = answers_left // (len(tasks) - len(jobs)) // len(tallies)
-        chosen = _prompts_by_priority([*tallies.values()])[: min(share, MAX_PROMPTS_OF_A_TASK) or 1]
+        count = min(share, MAX_PROMPTS_OF_A_TASK) or 1
+        chosen = _prompts_by_priority([*tallies.values()])[:count]
         jobs.append((tallies, chosen))
         answers_left -= len(chosen) * len(tallies)
     workers = worker_count(tally.run for tallies, _ in jobs for tally in tallies.values())
@@ -184,7 +185,7 @@ def _prompts_by_priority(tallies: Sequence[Tally]) -> list[int]:
         for tally in tallies
         if tally.kinds
     ]
-    flips = [3 * one + other for one, other in pairwise(failed)]  # each is -1, 0 or 1
+    flips = [3 * one + other for one, other in pairwise(failed)]  # a code for each pair of -1, 0, 1
     turns = [_count_earlier_equal(groups[shuffled]) for groups in (*kinds, *flips)]
     # A task has many slices, which must not crowd out the kinds, so their turn comes less often.
     turns.append(4 * _count_earlier_equal(np.take(prompts.set_of_prompt, shuffled)) + 1)

@@ -28,7 +28,7 @@ def number(value: float | None, rate: bool = True, signed: bool = False) -> str:
 
 
 def shade(value: float) -> str:
-    """The CSS classes of a rate or a difference of rates."""
+    """The CSS classes that colour a rate or a difference of rates, in depths from 0 to 5."""
     return f"{'loss' if value < 0 else 'heat'} depth{round(min(1, abs(value)) * 5)}"
 
 

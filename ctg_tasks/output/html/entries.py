@@ -61,7 +61,7 @@ class Block:
 
     @property
     def run(self) -> TaskRun:
-        """The largest run, which stands for them all. The others may be samples of it."""
+        """The largest run, which stands for them all. The others may have fewer prompts."""
         return max((entry.run for entry in self.entries), key=lambda run: run.record.size)
 
     @property
@@ -95,9 +95,8 @@ def blocks_of(entries: list[Entry], titles: dict[str, str]) -> list[Block]:
     for task, setups in tasks.items():
         first_variant = next(iter(setups.values()))[0].run
         for number, members in enumerate(setups.values(), 1):
-            blocks.append(
-                Block(members, number if len(setups) > 1 else 0, first_variant, titles[task])
-            )
+            variant = number if len(setups) > 1 else 0
+            blocks.append(Block(members, variant, first_variant, titles[task]))
     return blocks
 
 

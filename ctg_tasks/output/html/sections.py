@@ -1,4 +1,7 @@
-"""The page's tables and charts of several runs: by slice, by training step, and by retry."""
+"""The page's tables and charts of several runs: by slice, by training step, and by retry.
+
+A slice is a subset of a task's prompts. An entry is one run, and a block is entries that compare.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -20,7 +23,7 @@ from ctg_tasks.runs.retries import Retries
 from ctg_tasks.stats.estimate import Figure
 from ctg_tasks.tasks.shipped.relations import ceilings
 
-# A team's tag may have a value for every prompt. Universal Dependencies has fewer labels.
+# Enough for all Universal Dependencies labels, but not for a tag that differs for every prompt.
 MOST_SLICES = 70
 
 
@@ -78,7 +81,6 @@ def length_lines(block: Block) -> list[Series]:
 
 
 def breakdowns(blocks: list[Block]) -> dict[str, list[Breakdown]]:
-    """For each analysis, the blocks that it applies to."""
     found: dict[str, list[Breakdown]] = {analysis.name: [] for analysis in ANALYSES}
     for analysis in ANALYSES:
         for block in blocks:
@@ -167,7 +169,7 @@ def training_runs(board: Leaderboard, entries: list[Entry], models: Models) -> l
             course = Course(runs, lambda run: estimates[run])
             best = rows[course.best]
             if set(course.columns) == set(group.ranked_by) and best.rank:
-                # The page's table may hold other models too, and a pair gets one verdict.
+                # Use the table's ties, which allow for its other models, so that the two agree.
                 course.tied = [step for step, row in rows.items() if row in best.tied_with]
             names = {step: models.names[row] for step, row in rows.items()}
             colour = models.colours[identity]
@@ -191,9 +193,8 @@ def training_plots(trainings: list[TrainingRun], blocks: list[Block]) -> list[Tr
         metric, lines = block.run.deciding_metric, []
         runs = {entry.row: entry.run for entry in block.entries}
         for training in trainings:
-            if points := {
-                n: runs[r].figures[metric] for n, r in training.rows.items() if r in runs
-            }:
+            steps = {step: runs[row] for step, row in training.rows.items() if row in runs}
+            if points := {step: run.figures[metric] for step, run in steps.items()}:
                 lines.append(training.line(points, block.run.task))
         y_name, is_rate = METRICS[metric].title, cells.is_rate(metric)
         plots.append(TrainingPlot(block.title, y_name, is_rate, block, lines))

@@ -8,12 +8,12 @@ from ctg_tasks.core.verdict import FAULTS, Verdict
 from ctg_tasks.extraction import response
 from ctg_tasks.output.terminal import plain
 
-_MOST_SHOWN = 5000
+_MAX_CHARACTERS = 5000
 _MOST_REMOVALS = 12
 _EXCERPT = 70
 
 
-def _headline(verdict: Verdict) -> Text:
+def _verdict_line(verdict: Verdict) -> Text:
     word = plain("PASS", "bold green") if verdict.passed else plain("FAIL", "bold red")
     return word + plain(f"  score {verdict.score:.2f}  {verdict.reason}")
 
@@ -23,12 +23,12 @@ def show_verdict(out: Console, place: str, reading: response.Text, verdict: Verd
     flags = f"  [{', '.join(sorted(verdict.flags))}]" if verdict.flags else ""
     if place:
         out.print(plain(place, "dim"), soft_wrap=True)
-    out.print(_headline(verdict) + plain(flags, "yellow"), soft_wrap=True)
+    out.print(_verdict_line(verdict) + plain(flags, "yellow"), soft_wrap=True)
     if verdict.fault and verdict.usable:
         unsound = f" ({verdict.fault}): {FAULTS[verdict.fault]}, so its sound score is 0"
         out.print(plain("UNSOUND", "bold red") + plain(unsound), soft_wrap=True)
     for part in verdict.parts:
-        out.print(Padding.indent(_headline(part), 2))
+        out.print(Padding.indent(_verdict_line(part), 2))
     out.print(plain("  ") + _highlighted(reading.raw, verdict, out.is_terminal), soft_wrap=True)
     for removal in reading.removed[:_MOST_REMOVALS]:
         excerpt = " ".join(removal.text.split())
@@ -40,14 +40,14 @@ def show_verdict(out: Console, place: str, reading: response.Text, verdict: Verd
 
 
 def _highlighted(raw: str, verdict: Verdict, in_colour: bool) -> Text:
-    """In a pipe, where there is no colour, double brackets mark the deciding words."""
+    """The response with its deciding words marked: in reverse video, or in a pipe by [[…]]."""
     shown, position = Text(), 0
     for start, end in verdict.spans:
         start = max(start, position)
-        if start < end <= _MOST_SHOWN:
+        if start < end <= _MAX_CHARACTERS:
             words = raw[start:end]
             shown += plain(raw[position:start])
             shown += plain(words if in_colour else f"[[{words}]]", "reverse")
             position = end
-    cut = f" ... ({len(raw):,} characters)" if len(raw) > _MOST_SHOWN else ""
-    return shown + plain(raw[position:_MOST_SHOWN] + cut)
+    cut = f" ... ({len(raw):,} characters)" if len(raw) > _MAX_CHARACTERS else ""
+    return shown + plain(raw[position:_MAX_CHARACTERS] + cut)

@@ -1,4 +1,4 @@
-"""What `ctg compare` found, in the terminal."""
+"""What `ctg compare` found, in the terminal. A flip is a prompt that only one run passed."""
 
 from functools import partial
 from itertools import groupby
@@ -25,13 +25,14 @@ def show_steps(steps: Steps) -> None:
     show = partial(shown, is_rate=steps.is_rate)
     lines = [f"The best is step {steps.best}, with a score of {show(steps.scores[steps.best])}."]
     if steps.tied:
-        lines.append(f"It cannot be told from {_named(steps.tied)}.")
+        lines.append(f"It cannot be told from {_steps_in_words(steps.tied)}.")
     else:
         lines.append("It beats every other.")
     if steps.beaten_alone:
-        lines.append(correction_caveat(f"{len(steps.scores)} steps", _named(steps.beaten_alone)))
+        beaten = _steps_in_words(steps.beaten_alone)
+        lines.append(correction_caveat(f"{len(steps.scores)} steps", beaten))
     for task, fallen in steps.falls.items():
-        lines.append(f"{steps.titles[task]} fell after it, at {_named(fallen)}.")
+        lines.append(f"{steps.titles[task]} fell after it, at {_steps_in_words(fallen)}.")
     if not steps.falls and steps.best < max(steps.scores):
         lines.append("No task fell significantly after it.")
     out.print(plain(printable("\n".join(lines), "\n")))
@@ -46,14 +47,14 @@ def show_steps(steps: Steps) -> None:
         out.print(plain(f"! {kind.capitalize()} answers make a score doubtful. {remedy}", "yellow"))
 
 
-def _named(steps: list[int]) -> str:
+def _steps_in_words(steps: list[int]) -> str:
     return f"{'steps' if len(steps) > 1 else 'step'} {', '.join(map(str, steps))}"
 
 
 def show_comparison(comparison: Comparison, most_flips: int) -> None:
     out, overall = console(), comparison.overall
     out.print(plain(comparison.summary, "bold"))
-    a, b, gap = _figures(overall, comparison.is_rate)
+    a, b, gap = _cells_a_b_and_gap(overall, comparison.is_rate)
     mark = " ↓" if overall.regression else ""
     out.print(plain(f"Overall score: A {a}, B {b}, B - A {gap}{mark}"))
     out.print(plain(f"A: {printable(comparison.a.label)}\nB: {printable(comparison.b.label)}"))
@@ -75,11 +76,10 @@ def _row(change: MetricChange) -> list[str]:
     elif change.p_value < ALPHA:
         p_value += " *"
     detectable = shown(change.detectable, metric.is_rate)
-    return [metric.title, *_figures(change, metric.is_rate), p_value, detectable]
+    return [metric.title, *_cells_a_b_and_gap(change, metric.is_rate), p_value, detectable]
 
 
-def _figures(change: MetricChange, is_rate: bool) -> list[str]:
-    """The cells for A, for B, and for their difference with its interval."""
+def _cells_a_b_and_gap(change: MetricChange, is_rate: bool) -> list[str]:
     gap = shown(change.difference, is_rate, signed=True)
     if interval := shown_interval(Figure(change.difference, change.low, change.high), is_rate):
         gap += f" ({interval})"
@@ -91,9 +91,6 @@ def _show_flips(out: Console, flips: list[Flip], most: int) -> None:
         if chosen := [flip for flip in flips if flip.now_passes == now_passes]:
             out.print(plain(f"Prompts that {what}: {len(chosen):,}", "bold"))
         for flip in chosen[:most]:
-            lines = (
-                " ".join(flip.prompt.split()),
-                f"  A: {flip.reason_a}",
-                f"  B: {flip.reason_b}",
-            )
+            prompt = " ".join(flip.prompt.split())
+            lines = prompt, f"  A: {flip.reason_a}", f"  B: {flip.reason_b}"
             out.print(plain("\n".join(f"  {printable(line)}" for line in lines)))

@@ -24,11 +24,9 @@ _MOST_NOTES = 3
 
 @dataclass
 class _TableColumn:
-    """`below` has a second line for some cells."""
-
     title: str
     cells: dict[Row, str]
-    below: dict[Row, str] = field(default_factory=dict)
+    below: dict[Row, str] = field(default_factory=dict)  # a second line for some cells
 
     @property
     def width(self) -> int:
@@ -43,10 +41,8 @@ def show_leaderboard(
     detail: bool = False,
     has_verdict: bool = True,
 ) -> None:
-    """`chosen` has headers and figures to show in place of the tasks.
-
-    `detail` adds the intervals, every note, and further tables for the columns that do not fit.
-    """
+    """Print the tables, notes and verdict. `chosen` has headers and figures to show in place of the
+    tasks. `detail` adds intervals, every note, and more tables for the columns that do not fit."""
     out = console()
     chosen = chosen or {}
     chosen_figures = {header: name for header, name in chosen.items() if name != WARNINGS}
@@ -55,7 +51,7 @@ def show_leaderboard(
     names = _truncated(full_names, _LONGEST_NAME)
     columns = _figure_columns(board, rows, chosen, detail)
     for row in rows:
-        columns[0].cells[row] += "!" if row.doubts else " "
+        columns[0].cells[row] += "!" if row.doubts else " "  # its score has a warning
     table, gap = _take_fitting(columns, full_names, out.width)
     while detail and columns:
         _show_table(board, table, gap, notes={})

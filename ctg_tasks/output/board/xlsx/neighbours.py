@@ -33,7 +33,8 @@ def neighbouring_columns(sheet: Worksheet, rows: range, own: Collection[int]) ->
 
 
 def _has_own_rows(sheet: Worksheet, block: list[int], ours: set[int], rows: range) -> bool:
-    """Whether the block names each of its rows, or its rows or totals are not where ours are."""
+    """Whether the block is a table of its own: its first column is all labels, or it has entries
+    or totals in rows where the board's columns, `ours`, have none."""
 
     def is_filled(row: int, columns: Collection[int]) -> bool:
         return any(sheet.has_content((row, column)) for column in columns)

@@ -28,8 +28,8 @@ ShouldGrow = Callable[[Reference], bool]
 
 
 class RangeUpdate:
-    """Nothing is saved before all is done, so any step may refuse. In its methods, `home` is the
-    sheet that a reference without a sheet's name means."""
+    """Updates a workbook's references in memory, so any step may still refuse. In its methods,
+    `home` is the sheet that a reference without a sheet's name means."""
 
     def __init__(self, board: Worksheet, new: NewRow) -> None:
         self._board, self._new, self._package = board, new, board.package
@@ -150,7 +150,7 @@ class RangeUpdate:
         return new.held_all_models(area) and not ends_at_formula and not sheet.slides(place, area)
 
     def _grows_in_rule(self, area: Reference) -> bool:
-        """A rule is applied to many cells, and a range without $ slides with each of them."""
+        """In a rule, only a range that ends in $ grows: any other slides with each cell."""
         return self._new.held_all_models(area) and area.end.is_absolute
 
     def _grows_as_column(self, area: Reference) -> bool:
@@ -158,7 +158,7 @@ class RangeUpdate:
         return self._new.held_all_models(area) and (len(area.rows) > 1 or len(area.columns) == 1)
 
     def _grows_in_chart(self, area: Reference) -> bool:
-        """With only one model, a chart names its single cell in place of a range."""
+        """A chart's column of all models grows, even if it is the only model's single cell."""
         is_only_model = area.start.row == self._new.first and len(area.columns) == 1
         return self._grows_as_column(area) or (is_only_model and self._new.is_right_below(area))
 
@@ -195,7 +195,7 @@ class RangeUpdate:
                 self._add_series(chart, series_by_row[new.last])
 
     def _add_series(self, chart: Element, last_series: Element) -> None:
-        """The copy loses its cached values and its colour, so that it gets the next colour."""
+        """Copy the last series without its cached values and colour, so it gets the next colour."""
         series = self._copy_for_new_row(last_series)
         for element in list(series.iter("{*}spPr", "{*}extLst", "{*}numCache", "{*}strCache")):
             element.getparent().remove(element)
@@ -285,7 +285,6 @@ class RangeUpdate:
                         corner.text = str(int(corner.text) + 1)
 
     def _move_whole_rows_down(self) -> None:
-        """Whole rows take their heights and page breaks along."""
         board, last = self._board, self._new.last
         for (row, column), cell in board.cells.items():
             if row > last:

@@ -92,7 +92,6 @@ class Reference:
         return self.with_rows(top, bottom)
 
     def widened(self) -> "Reference":
-        """The reference with one more column on its right."""
         dollar = "$" if "$" in self.end.letters else ""
         end = replace(self.end, letters=dollar + get_column_letter(self.end.column + 1))
         return replace(self, end=end, is_range=True)
@@ -102,7 +101,7 @@ class Reference:
 
 
 def references(formula: str) -> list[Reference]:
-    """Whole columns, such as B:B, are left out, since no new row affects them."""
+    """List the formula's references, but for whole columns (B:B), which no new row affects."""
     return [found for found in map(_reference_in, _TOKEN.finditer(formula)) if found]
 
 

@@ -117,7 +117,6 @@ class Worksheet:
                 target.set("cm", source.get("cm"))
 
     def move_down(self, place: Place) -> None:
-        """Move the cell, as it is, into the place of the one below."""
         row, column = place
         target = self.cell(row + 1, column)
         cell = self.cells.pop(place)
@@ -162,7 +161,7 @@ class Worksheet:
                     self.rows[target[0]].set(name, value)
 
     def write(self, place: Place, value: str | float) -> None:
-        """Text goes into the cell itself, so it is never a formula, and no other part changes."""
+        """Write a number or text. Text is stored inline, so it never runs as a formula."""
         block = self.block_at(*place)
         where = address(*place)
         if place in self.formulas or (block and str(block.start) != where):
@@ -195,7 +194,6 @@ class Worksheet:
 
 
 def _find_or_add(styles: Element, style: Element) -> int:
-    """Return the index of an equal style in the list, after adding the style if there is none."""
     wanted = [dict(element.attrib) for element in style.iter()]
     for index, existing in enumerate(styles):
         if [dict(element.attrib) for element in existing.iter()] == wanted:
