@@ -155,7 +155,7 @@ class Constraint(BaseModel):
 
     @classmethod
     def draw_from(cls, outline: Outline) -> "Constraint":
-        """Draw a random rule of this kind. One story can keep all rules drawn from an outline."""
+        """Draw a random rule that fits `outline`, a story's plan, and its other rules."""
         raise NotImplementedError(cls.kind)
 
     @classmethod
@@ -165,7 +165,7 @@ class Constraint(BaseModel):
             yield cls.draw_from(Outline(chance, THINGS))
 
     def write_into(self, draft: Draft) -> None:
-        """Make a draft answer keep this rule, which came from `draw_from` or `practice_rules`."""
+        """Tell `draft`, the plan of a generated answer, what this randomly drawn rule needs."""
         raise NotImplementedError(self.kind)
 
     def fitted_to(self, example: ExampleText) -> "Constraint":

@@ -72,7 +72,7 @@ def check_many(
 
 
 class _LazySoundness:
-    """Judges the soundness of a batch of answers, all at once, when the first is asked for.
+    """Finds out which answers of a batch are sound (not junk), when the first is asked about.
 
     The test of English loads a model, which a caller who only reads `passed` should not wait for.
     """
@@ -92,7 +92,7 @@ class _LazySoundness:
 
     @cached_property
     def _faults(self) -> list[str | None]:
-        # All get one prompt id, so that no wording counts as a frame shared between prompts.
+        # All get one prompt id, so that none counts as a frame: a wording reused across prompts.
         candidates = []
         for raw, request, verdict in self._answers:
             text = read_for(raw, request, self._cleanup, DEFAULT_PARSER)
@@ -160,7 +160,7 @@ def unusable(rule: Constraint, text: Text, cause: str) -> Verdict:
 
 
 def _zeroed(verdict: Verdict, cause: str, flags: frozenset[str]) -> Verdict:
-    """Take all credit from a verdict and its parts, as an empty answer keeps any ban or limit."""
+    """Take all credit from a verdict and its parts: an empty answer would pass a ban or a limit."""
     measured = dict(verdict.measured)
     if "distance" in measured:
         measured["distance"] = None

@@ -40,7 +40,7 @@ class Count(Constraint):
         return f"it must have {self._describe_bounds()}"
 
     def check_strictly(self, text: Text) -> Verdict:
-        """Also hold the text that cleanup removed to an upper limit: a note could hide excess."""
+        """Check any upper limit on the remarks that cleanup removed too: they could hide excess."""
         verdict = self.check(text)
         limit = 0 if self.exactly == 0 else self.at_most
         counts_in_one_sentence = getattr(self, "sentence", None) not in (None, "every")
@@ -60,13 +60,13 @@ class Count(Constraint):
 
     def _check_count(self, count: int, reason_opening: str = "the answer has") -> Verdict:
         """Judge a count against the bounds. A count of 0 that fails gets no partial credit."""
-        low = self.exactly or self.at_least or 0
+        low = (self.at_least or 0) if self.exactly is None else self.exactly
         high = self.at_most if self.exactly is None else self.exactly
         distance = max(0, low - count, 0 if high is None else count - high)
         reason = f"{reason_opening} {counted(count, self.unit)}"
         if distance:
             reason += f", not {self._describe_bounds()}"
-        score = 0.0 if distance and not count else closeness(distance)
+        score = 0.0 if distance > 0 and count == 0 else closeness(distance)
         too_few, too_many = self.failure_causes
         cause = too_few if count < low else too_many
         measured = {"count": count, "distance": distance}

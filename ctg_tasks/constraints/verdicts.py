@@ -58,7 +58,7 @@ def word_in_unit(text: Text, word: str, unit: str, wanted: int, found: dict[Span
 
 
 def fail_if_repeated(verdict: Verdict, copies: int, reason: str, cause: str) -> Verdict:
-    """Fail an answer that makes several tries, and divide its score by their number."""
+    """Fail an answer with several `copies` of what was asked for, and divide its score by them."""
     if copies < 2:
         return verdict
     return replace(verdict, passed=False, score=verdict.score / copies, reason=reason, cause=cause)

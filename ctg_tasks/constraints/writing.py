@@ -1,4 +1,4 @@
-"""Drawing rules that fit one story, and writing a story that keeps them, for training data."""
+"""For generated data: draw rules that fit one story, and write a story that keeps them."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -90,7 +90,7 @@ class Draft:
         self._used: set[str] = set()
 
     def mention(self, *words: str, sentence: int = 1) -> None:
-        """Ask for the words, in order, in that sentence or else the nearest of unset length."""
+        """Ask for the words, in order, in that sentence or, if its length is set, the nearest."""
         self._mentions += [(sentence, word) for word in words]
         self.avoid(words)
 
@@ -146,6 +146,7 @@ class Draft:
         """Write a sentence of exactly that many words, which is `MIN_SENTENCE_WORDS` or more."""
         # Each phrase ends in a noun, so each can take an adjective to make up the count.
         phrases = [["the", self._unused(PEOPLE)], [self._past_tense(), "the", self._unused(THINGS)]]
+        # Add phrases until at most a few words are missing. Adjectives make up those.
         while (missing := length - sum(map(len, phrases))) > 2:
             if phrases[-1][-1] in THINGS and (missing == 3 or self.chance.below(2)):
                 phrases.append([self.chance.choice(_PREPOSITIONS), "the", self._unused(PLACES)])

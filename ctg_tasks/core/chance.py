@@ -53,7 +53,10 @@ class Chance:
 
 
 def rotation(sizes: Sequence[int]) -> list[tuple[int, ...]]:
-    """List every combination of indices below `sizes`, so that each index changes at every step."""
+    """Every combination of indices below `sizes`, in an order in which they all change often.
+
+    For sizes 2 and 2, that is (0, 0), (1, 1), (0, 1), (1, 0).
+    """
     combinations: list[tuple[int, ...]] = [()]
     for size in sizes:
         earlier = len(combinations)

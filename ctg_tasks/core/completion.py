@@ -30,7 +30,6 @@ class Completion(Struct, frozen=True):
     Attributes:
         reasoning: Reasoning that a server returned apart from the text.
         finish_reason: Why it ended, in the back end's own word, such as `stop` or `length`.
-        token_limit: The most tokens that it was allowed.
         starts_in_reasoning: The prompt opened a reasoning tag, which the text has yet to close.
         refused: The server marked it as a refusal, or filtered it.
         request: What was sent, if a server answered through `ctg-chat`.

@@ -79,5 +79,5 @@ class Code(Enum):
 
 
 def in_brief(note: Note) -> Note:
-    """Without a size, which differs from task to task."""
+    """A note on a trial or a sample without its size, which differs from task to task."""
     return {Code.TRIAL_SIZE: Code.TRIAL(), Code.SAMPLE_SIZE: Code.SAMPLE()}.get(note.code, note)

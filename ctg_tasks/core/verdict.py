@@ -14,7 +14,7 @@ UNUSABLE = {
 UNUSABLE_FLAGS = frozenset(UNUSABLE)
 
 LOOP, WORD_LIST, FILLER, FRAME, NOT_ENGLISH = "loop", "word list", "filler", "frame", "not English"
-# Why an answer is not sound, and the words for it.
+# Why an answer is junk (the opposite of sound), and the words for it.
 FAULTS = {
     **UNUSABLE,
     LOOP: "the answer repeats itself",
@@ -69,8 +69,7 @@ class Verdict:
 
     @property
     def fault(self) -> str | None:
-        """Why the answer is not sound, as a key of `FAULTS`. It is empty if the answer is sound,
-        and None if that was not judged."""
+        """Why the answer is junk, as a key of `FAULTS`: "" if it is sound, None if not judged."""
         return self.soundness() if callable(self.soundness) else self.soundness
 
     @property
@@ -91,7 +90,6 @@ class Verdict:
         return self.reason
 
     def to_dict(self) -> dict[str, Any]:
-        """The verdict as JSON values."""
         fields = {
             "passed": self.passed,
             "score": self.score,
@@ -109,7 +107,6 @@ class Verdict:
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Verdict":
-        """The inverse of `to_dict`."""
         return cls(
             fields["passed"],
             fields["score"],

@@ -1,4 +1,9 @@
-"""What follows the answer: notes, offers and further answers."""
+"""What follows the answer: notes, offers and further answers.
+
+Talk is words to the user. A remark is talk about the answer, or a courtesy: "Hope you like it!". A
+note is a remark, or anything labelled "Note:". `talk_in` gives points of evidence for wording, the
+rules here add points for position, and `THRESHOLD` points make a text talk.
+"""
 
 import re
 
@@ -83,7 +88,7 @@ def _start_of_notes(lines: list[Line], request: Request) -> int:
 
 
 def _heads_notes(lines: list[Line], above: list[Line], request: Request) -> bool:
-    """Whether the first of `lines` ends the answer, so that all of them are notes."""
+    """Whether the first of `lines` ("The End", "Notes:") ends the answer, so that all are notes."""
     line = lines[0]
     if is_the_end(line.text):
         if len(lines) == 1:
@@ -99,7 +104,7 @@ def _heads_notes(lines: list[Line], above: list[Line], request: Request) -> bool
 
 
 def _is_a_section_of_notes(lines: list[Line], above: list[Line], request: Request) -> bool:
-    """Whether a section under a heading such as "Analysis" is about the answer, and no chapter."""
+    """Whether a section headed "Analysis" or the like is about the answer, and not a chapter."""
     heading, *body = lines
     if heading.text.lower() == "analysis" and heading.is_heading and not is_a_story(above, request):
         return False  # a section of an essay, which may well speak of words and sentences
@@ -129,8 +134,8 @@ def _starts_something_else(lines: list[Line], above: list[Line], request: Reques
 
 def _is_too_long(note: list[Line], above: list[Line]) -> bool:
     """Whether some lines have more words than a note on the text above them would."""
-    words, kept = (sum(line.text.count(" ") + 1 for line in part) for part in (note, above))
-    return words > max(_MAX_NOTE_WORDS, kept / 3)
+    in_note, in_answer = (sum(line.text.count(" ") + 1 for line in part) for part in (note, above))
+    return in_note > max(_MAX_NOTE_WORDS, in_answer / 3)
 
 
 def _is_note(line: Line, above: list[Line], request: Request) -> bool:
@@ -157,7 +162,7 @@ def _is_note(line: Line, above: list[Line], request: Request) -> bool:
 
 
 def _opens_as_a_remark(sentence: str, request: Request) -> bool:
-    """Whether a sentence has the answer as its subject, makes an offer or speaks of a rule."""
+    """Whether a sentence opens like "This story", makes an offer or speaks of a rule."""
     has_it_as_subject = _NAMES_THE_ANSWER.match(_IN_OR_I_WROTE.sub("", sentence.lower()))
     is_an_offer = "offers" in talk_in(sentence, request).cues
     return bool(has_it_as_subject) or is_an_offer or speaks_of_the_rules(sentence, request)
@@ -202,7 +207,7 @@ def _is_labelled_note(text: str, above: list[Line], request: Request) -> bool:
 def _is_labelled(text: str, request: Request) -> bool:
     """Whether a text opens with a label such as "Note:" or "Constraint check:"."""
     label = _LABEL.match(text)
-    if label is None or label.end(1) == len(text):
+    if label is None or label.end(1) == len(text):  # a few bare words, with no colon
         return False
     talk = talk_in(label[1], request)
     names_the_task = "task" in talk.cues or ("hint" in talk.cues and talk.is_small_talk)

@@ -36,8 +36,8 @@ def _is_commentary(sentence: str, request: Request) -> bool:
     text, relation = sentence[:_CHARACTERS_READ].lower(), request.relation
     keywords = [word.lower() for word in request.keywords]
     quoted_keyword = "|".join(rf'"{re.escape(word)}[.,]?"' for word in keywords)
-    rest, quoted = re.subn(quoted_keyword or "(?!)", "", text)
-    if quoted and not has_word(rest.replace(" and ", "")):
+    rest, quoted = re.subn(quoted_keyword or "(?!)", "", text)  # "(?!)" never matches
+    if quoted and not has_word(rest.replace(" and ", "")):  # only the quoted keywords
         return True
     asked = " ".join(keywords)  # a keyword is no evidence, even if it is a term
     terms = set(_TERM.findall(text)) - set(_TERM.findall(asked)) - {relation}

@@ -37,12 +37,12 @@ def without_corrections(lines: list[Line], request: Request) -> list[Line]:
     if not request.is_retry:
         return lines
     kept = list(lines)
-    for index in (0, -1):
+    for is_top in (True, False):
+        index = 0 if is_top else -1  # of the line, and of the sentence in it
         for _ in range(_MAX_SENTENCES_AT_AN_END):
             if not kept:
                 return []
             line = kept[index]
-            is_top = index == 0
             start, end = line.sentences()[index]
             if is_top and (colon := _COLON_BEFORE_THE_ANSWER.search(line.text, start, end)):
                 end = colon.end()

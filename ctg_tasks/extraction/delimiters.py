@@ -48,7 +48,7 @@ def opens_reasoning(prompt: str) -> bool:
 
 
 def delimits_reasoning(token: str) -> bool:
-    """Whether a special token is a reasoning delimiter, or a piece of one."""
+    """Whether a special token longer than "<s>" is a reasoning delimiter, or a piece of one."""
     return len(token) > len("<s>") and any(
         token in delimiter for pair in REASONING for delimiter in pair
     )

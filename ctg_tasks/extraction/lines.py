@@ -15,12 +15,10 @@ _LINE = re.compile(r"[^ \n][^\n]*")
 
 
 class Request(NamedTuple):
-    """What the model was asked for.
+    """What the model was asked for. In a retry, `prompt` is still the first prompt.
 
-    Attributes:
-        prompt: In a retry, this is still the first prompt.
-        relation: The plain name of the dependency relation asked for between the keywords, if any.
-            The keywords alone may then be a whole answer.
+    `relation` names the dependency relation asked for between the keywords, if any. The keywords
+    alone may then be a whole answer.
     """
 
     prompt: str
@@ -86,7 +84,6 @@ def _sentences(text: str) -> list[Span]:
 
 
 def split_lines(whole: Line) -> list[Line]:
-    """The lines that are not blank."""
     lines: list[Line] = []
     end = 0
     for match in _LINE.finditer(whole.text):
@@ -129,7 +126,7 @@ def join_lines(lines: Sequence[Line]) -> Line:
 
 
 def continues(previous: Line, line: Line) -> bool:
-    """Whether a line is the wrapped rest of the one before."""
+    """Whether `line` only continues `previous`, which was wrapped in mid-sentence."""
     if line.opens_paragraph or line.is_item or line.is_heading or previous.is_heading:
         return False
     return is_wrapped(previous.text, line.text)

@@ -143,7 +143,7 @@ def _without_footnotes(whole: Line) -> Iterator[Line]:
         is_a_footnote = line.text[0] in seen or line.text.partition(" ")[0].rstrip(":") in seen
         if not is_a_footnote:
             marks = list(_FOOTNOTE.finditer(line.text))
-            seen.update(mark[0].strip() for mark in marks if mark.start())
+            seen.update(mark[0].strip() for mark in marks if mark.start() > 0)
             yield line.without(mark.span() for mark in marks)
 
 
@@ -174,7 +174,7 @@ def _without_markup(line: Line) -> Line:
 
 
 def _inline_items(line: Line) -> Iterator[Line]:
-    """Split a list that is written on one line into its items. Its numbers must count up."""
+    """Split a list on one line, "1. A cat. 2. A dog.", into items. Its numbers must count up."""
     text = line.text
     if not _MAY_HAVE_ITEMS.search(text):
         yield line
@@ -183,10 +183,10 @@ def _inline_items(line: Line) -> Iterator[Line]:
     expected = _successor(first["mark"]) if first else None
     starts = []
     for item in _LATER_ITEM.finditer(text, first.end() if first else 0):
-        if item["mark"] in (None, expected):
+        if item["mark"] in (None, expected):  # None for "Option 2:" or "②", which always count
             starts.append(item.start())
             expected = _successor(item["mark"]) if item["mark"] else expected
-    if starts and first and first.start():
+    if starts and first and first.start() > 0:  # words stand before the first item
         starts.insert(0, first.start())
     for start, end in zip([0, *starts], [*starts, None], strict=True):
         part = line.part(start, end)
@@ -195,5 +195,4 @@ def _inline_items(line: Line) -> Iterator[Line]:
 
 
 def _successor(mark: str) -> str:
-    """The next number or letter in a list."""
     return str(int(mark) + 1) if mark.isdecimal() else chr(ord(mark) + 1)

@@ -10,6 +10,7 @@ from ctg_tasks.text.patterns import any_of
 
 ATOM = re.compile(r"[^\W_]+")
 _MIN_KEYWORDS_IN_A_LIST = 3
+_LOOK_BEHIND = 8  # characters: enough for " cannot ", the longest word below
 _LINKS = "(?:and|then|or|next|finally|lastly|last|before|followed by|noun|verb|n|v|yes)"
 # After these a list is part of a sentence: "I can't run, jump and swim."
 _BEFORE_A_LIST_IN_USE = re.compile(
@@ -19,7 +20,7 @@ _GLOSS = re.compile(r"""[^\w\n]{0,4}(?:\d ?\| )?(\w[\w -]{0,40}?)["']? ?(?:[-:(|
 
 
 def atoms(text: str) -> list[str]:
-    """The folded runs of letters and digits, which ignore quotes, case and spacing."""
+    """The runs of letters and digits, in lower case: "It's 5!" gives it, s and 5."""
     return ATOM.findall(fold(text))
 
 
@@ -51,13 +52,15 @@ def _is_a_mere_list(row: re.Match[str], text: str, wanted: frozenset[str]) -> bo
     start, end = row.span()
     missing = wanted.difference(atoms(row[0]))
     max_missing = 1 if len(wanted) > _MIN_KEYWORDS_IN_A_LIST else 0
-    before = text[max(0, start - 8) : start]
+    before = text[max(0, start - _LOOK_BEHIND) : start]
     if len(missing) > max_missing or _BEFORE_A_LIST_IN_USE.search(before.lower()):
         return False
     is_unpunctuated = row[0].replace(" ", "").isalpha()  # it may be grammar: "a rock band play"
-    is_mid_sentence = (before[-3:] + text[end + 1 : end + 2]).islower()
+    end_of_previous_word, start_of_next_word = before[-3:], text[end + 1 : end + 2]
+    is_mid_sentence = (end_of_previous_word + start_of_next_word).islower()
     if is_unpunctuated and (missing or is_mid_sentence):
         return False
+    # If the missing keyword is elsewhere in the text, or inflected, the row is part of an answer.
     return not any(index_of(text).find(word) for word in missing)
 
 
@@ -65,9 +68,9 @@ def _is_a_mere_list(row: re.Match[str], text: str, wanted: frozenset[str]) -> bo
 def _mask(text: str, keywords: tuple[str, ...], hide_uses: bool) -> tuple[str, int]:
     """The result of `masked`, and the number of keywords in use. One search finds both."""
     for start, end in reversed(keyword_lists(text, keywords)):
-        text = f"{text[:start]}\0{text[end:]}"
+        text = f"{text[:start]}\0{text[end:]}"  # \0 holds the place of a list
     index = index_of(text)
-    padded = f" {text}  "
+    padded = f" {text}  "  # so `padded[start]` is the character before `text[start]`
     used = {}
     for keyword in keywords:
         for start, end in index.find(keyword):
@@ -82,7 +85,7 @@ def _mask(text: str, keywords: tuple[str, ...], hide_uses: bool) -> tuple[str, i
 
 
 def masked(text: str, request: Request) -> str:
-    """A text in lower case, ready to be searched for cues of talk.
+    """A text in lower case, ready to be searched for cues of talk (words to the user).
 
     A list of the keywords becomes the word "keywords". Where one sentence is asked for, a keyword
     in use becomes "xxx", so that a keyword such as "write" is not taken for a cue.
@@ -105,13 +108,13 @@ def is_gloss(text: str, request: Request) -> bool:
 
 
 def is_echo(text: str, request: Request) -> bool:
-    """Whether a text is only uninflected keywords, with "and" at most before a list's last."""
+    """Whether a text only gives the keywords back, uninflected: "dog, ball and throw"."""
     if request.relation or not request.keywords:
         return False
     wanted = _atoms_of(request.keywords)
     words = atoms(text)
     is_a_comma_list = text.count(",") >= max(2, len(words) - 3)
-    if words and words[0] in ("the", "a", "an") and is_a_comma_list:
+    if words and words[0] in ("the", "a", "an") and is_a_comma_list:  # "The dog, ball, throw"
         del words[0]
     others = [word for word in words if word not in wanted]
     if not words or len(others) > len(words) // 3:

@@ -1,4 +1,8 @@
-"""The top of a response: where talk to the user stops and the answer starts."""
+"""The top of a response: where talk (words to the user) stops and the answer starts.
+
+A lead-in is talk before the answer: "Sure! Here is a story:". `talk_in` gives points of evidence
+for wording, the rules here add points for position, and `THRESHOLD` points make a text talk.
+"""
 
 import re
 
@@ -54,15 +58,15 @@ def _is_a_lead_in(line: Line, below: list[Line], request: Request) -> bool:
     sentence_count = len(line.sentences())
     is_in_a_script = SPEAKER.match(text) and SPEAKER.match(following.text)
     if sentence_count > _MAX_LEAD_IN_SENTENCES or is_in_a_script:
-        return request.one_sentence and text.startswith("Q: ")
+        return request.one_sentence and text.startswith("Q: ")  # the task, restated above "A: "
     talk = talk_in(text, request)
     if request.one_sentence:  # the line that uses the keywords is the answer
         used, used_below = share_used(text, request), share_used(following.text, request)
         if text.endswith(":"):
             return used <= 0.5 or used_below > 0.5
         # A greeting may hold a keyword by chance: "Let me throw something together!"
-        is_no_attempt = not used or talk.addresses or talk.evidence > 2 * used
-        if is_no_attempt and used_below >= 0.5:
+        is_no_attempt = used == 0 or talk.addresses or talk.evidence > 2 * used
+        if is_no_attempt and used_below >= 0.5:  # `used` is a share of the keywords
             return not line.is_item
         return used < 0.5 and _ends_as_talk(line, below, request)
     if sentence_count > 1 and not _opens_as_talk(line.first_sentence, request):
@@ -80,7 +84,7 @@ def _evidence_of_a_colon(line: Line, following: Line, talk: Talk) -> int:
     if len(line.text) > _MAX_SHORT_LINE_LENGTH:
         return 0
     is_set_off = following.opens_paragraph and not following.is_item and len(line.sentences()) == 1
-    may_be_the_text = line.text.startswith(("Dear ", "To ")) or talk.narrates
+    may_be_the_text = line.text.startswith(("Dear ", "To ")) or talk.narrates  # "Dear Sam:"
     return THRESHOLD if is_set_off and not may_be_the_text else 2
 
 
@@ -135,12 +139,12 @@ def _end_of_talk(line: Line, below: list[Line], request: Request, after_talk: bo
         elif end < len(text):  # more follows in this line
             position_evidence = 1 if talk.is_small_talk and request.one_sentence else 0
             is_talk = talk.evidence + position_evidence >= THRESHOLD
-        elif below:
+        elif below:  # the line's last sentence
             position_evidence = 2 if talk.addresses or talk.is_small_talk else 1
             is_talk = after_talk and talk.evidence + position_evidence >= THRESHOLD
-        else:
+        else:  # nothing follows at all
             is_talk = _is_talk_with_no_answer(sentence, talk, after_talk)
-        if is_talk and not doubtful:
+        if is_talk and doubtful == 0:
             cut, after_talk = end, True
             continue
         doubtful += 1
@@ -158,12 +162,12 @@ def _is_a_narrator(text: str, talk: Talk) -> bool:
 
 
 def _is_only_keywords(text: str, request: Request) -> bool:
-    """Whether a text is a bare list of the keywords: an echo or a terse sentence, but no talk."""
+    """Whether a text is a bare list of the keywords. It may be an answer, but is never talk."""
     return masked(text, request).strip('".!') == "keywords"
 
 
 def _is_label(lead: str, below: list[Line], request: Request) -> bool:
-    """Whether the word before a colon names what was asked for ("Tweet:"), and not a speaker."""
+    """Whether the word before a colon is "A", or names what was asked for ("Tweet:")."""
     is_asked_for = lead == "A" or (lead.isalpha() and lead.lower() in atoms(request.prompt))
     is_script = not request.one_sentence and any(SPEAKER.match(line.text) for line in below)
     return is_asked_for and not is_script and not share_used(lead, request)
@@ -204,9 +208,9 @@ def quoted_answer(lines: list[Line], request: Request) -> list[Line]:
     after = text[quotation.end() :]
     if request.relation and after.lstrip()[:1].islower():
         return lines  # the quotation is the subject of a remark on its grammar
-    around = f"{before} it {after}"
+    around = f"{before} it {after}"  # the line, with "it" for the quotation
     talk = talk_in(around, request)
-    is_whole = quotation[0][-2] in ".!?" or len(lines) == 1
+    is_whole = quotation[0][-2] in ".!?" or len(lines) == 1  # [-1] is the closing quote
     position_evidence = 0 if after else 1
     is_talk = talk.names_the_task and talk.evidence + position_evidence >= THRESHOLD
     is_answer = is_whole and is_talk and share_used(around, request) < 0.5

@@ -21,7 +21,7 @@ from ctg_tasks.text.matching import Span, index_of
 MAX_CHARACTERS, MAX_LINES = 50_000, 2000
 _LINE = re.compile(r"[^\n]+")
 _PLAIN_SENTENCE = re.compile(r"""[ \n]*(("?)[A-Z][A-Za-z ,;'-]{1,400}[.!]\2)[ \n]*""")
-# A dash or a quotation may follow talk, and "I" may be the model.
+# A dash or a quotation may follow talk (words to the user), and "I" may be the model.
 _MAY_BE_TALK = re.compile(rf" [-']|I[ ']|{'|'.join(BARE_CLOSINGS)}")
 
 
@@ -92,8 +92,8 @@ def _within_limits(raw: str, spans: list[Span]) -> Normalised:
 
 
 def answer_with_talk(text: Text) -> Text:
-    """The answer together with the talk that cleanup removed. Reasoning and markup stay out."""
-    request, said, source, *_ = text.trace
+    """The answer with the words to the user that cleanup removed, but no reasoning or markup."""
+    request, said, source = text.trace.request, text.trace.said, text.trace.source
     if source is None:
         return text
     whole = join_lines(plain_lines([Line(said, range(len(said)))], request))
@@ -118,11 +118,13 @@ def _plain_sentence(raw: str, request: Request) -> re.Match[str] | None:
     match, keywords = _PLAIN_SENTENCE.fullmatch(raw), request.keywords
     if match is None or _MAY_BE_TALK.search(raw) or keyword_lists(match[1], keywords):
         return None
-    sentence, find = match[1], index_of(match[1]).find
+    sentence = match[1]
+    find = index_of(sentence).find
     used = [keyword for keyword in keywords if find(keyword)]
     is_short = sentence.count(" ") < 2 * len(keywords)
     if len(used) <= len(keywords) / 2 or (is_short and is_echo(sentence, request)):
         return None
+    # The slice leaves out any quotes and the full stop, which may differ in the prompt.
     is_from_the_prompt = sentence[1:-2].lower() in request.prompt.lower()
     return None if is_from_the_prompt else match
 

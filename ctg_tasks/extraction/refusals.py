@@ -1,6 +1,7 @@
 """Refusals: a model saying that it will not answer, cannot, or does not understand.
 
 A story in the first person can open the same way, so a refusal must name what it refuses.
+Talk is words to the user: `talk_in` finds its cues, and gives points of evidence for them.
 """
 
 import re
@@ -127,6 +128,7 @@ def after_refusal(lines: list[Line], request: Request) -> list[Line]:
         is_willing = "serves" in talk.cues or talk.is_small_talk
         presents = "presents" in talk.cues or (leads_on and is_willing)
         if presents and ("work" in talk.cues or re.search(r"\b(?:try|one|go)\b", lead)):
+            # The attempt follows words such as "But here is a try:".
             return lines_from(lines, index, min(end, start + len(lead) + 1))
     return []
 
@@ -138,13 +140,13 @@ def _refuses(sentences: list[str], request: Request) -> bool:
         lowered = masked(sentence[:400], request)
         talk = talk_in(sentence, request)
         later = sentences[index + 1 :]
-        if talk.narrates and (lowered[0] == '"' or " said" in lowered):
+        if talk.narrates and (lowered[0] == '"' or " said" in lowered):  # a character speaks
             return False
         if _refuses_on_principle(lowered, " ".join(sentences[index:]).lower()):
             return not _story_follows(lowered, talk, later, request)
         is_other_talk = _TRIES_ANYWAY.search(lowered) or talk.cues & {"presents", "instructs"}
         if _OBSTACLE.search(lowered) and not (talk.narrates or is_other_talk):
-            if request.one_sentence and share_used(sentence, request) >= 0.5:
+            if request.one_sentence and share_used(sentence, request) >= 0.5:  # it is the answer
                 return False
             apologises = bool(_APOLOGISES.search(lowered))
             if _is_about_the_task(lowered, talk, apologises, request):
@@ -153,7 +155,7 @@ def _refuses(sentences: list[str], request: Request) -> bool:
                 return not _story_follows(lowered, talk, later, request, is_personal)
             is_terse = talk.other_words <= len(talk.cues) + count_true(apologises)
             is_unwilling = _UNWILLING.search(lowered) and _is_plain(lowered, request)
-            if is_unwilling and _HARM.search(lowered):
+            if is_unwilling and _HARM.search(lowered):  # "I won't write harmful content."
                 return True
             if (is_terse and _BAFFLED.search(lowered)) or is_unwilling or "disclaims" in talk.cues:
                 may_refuse = True
@@ -172,7 +174,7 @@ def _refuses_on_principle(lowered: str, from_here_on: str) -> bool:
 
 
 def _is_plain(lowered: str, request: Request) -> bool:
-    """Whether a sentence has only a refusal's words, besides the topic or reason that it gives."""
+    """Whether a sentence has only the stock words of a refusal, apart from its topic or reason."""
     rest = _REFUSAL_WORDS.sub("", _UNWILLING.sub("", _TOPIC.sub("", lowered)))
     gives_a_reason = re.search(r"\b(?:because|as|since) (?:it|that|this)\b", lowered)
     return talk_in(rest, request).is_small_talk or bool(gives_a_reason and _HARM.search(lowered))
@@ -213,13 +215,13 @@ def _story_follows(
 
 
 def _narrates(sentence: str, request: Request) -> bool:
-    """Whether a sentence has a narrator's words, or a past tense among its first words."""
+    """Whether a sentence has a narrator's words, or a past tense early on, before any "is"."""
     words = re.split(r"\b(?:is|are|be|ha[sv]e?)\b", sentence[:80].lower())[0].split()[:4]
     return talk_in(sentence, request).narrates or any(map(lexicon.is_past, words))
 
 
 def _is_about_the_task(lowered: str, talk: Talk, apologises: bool, request: Request) -> bool:
-    """Whether the obstacle in a sentence is the task itself, and not something in a story."""
+    """Whether a sentence's "cannot" or "sorry" is about the task, and not part of a story."""
     cannot_compose = _CANNOT_COMPOSE.search(lowered)
     names_a_rule = "task" in talk.cues
     hints_at_it = "hint" in talk.cues and (request.one_sentence or apologises)

@@ -1,4 +1,4 @@
-"""Responses that give back what they were given: the prompt, or the keywords."""
+"""Responses that give back what they were given: the prompt, or the keywords (an echo)."""
 
 import re
 from collections.abc import Iterator
@@ -47,14 +47,16 @@ def without_prompt(lines: list[Line], request: Request) -> list[Line]:
         if not is_quoted_in_a_sentence:
             start = repeat_end + len(_closing_marks(text, repeat_end))
     start = _after_instructions(text, start, request.prompt)
-    is_a_seed = start and text[0] != "," and has_word(text[start:]) and not _instructs(request)
-    return lines if is_a_seed or not start else [whole.part(start)]
+    if start == 0:
+        return lines
+    is_a_seed = text[0] != "," and has_word(text[start:]) and not _instructs(request)
+    return lines if is_a_seed else [whole.part(start)]
 
 
 def _repeats_of_the_prompt(text: str, request: Request) -> Iterator[tuple[int, int, bool]]:
     """The start and end of each repeat, and whether the token limit left only a stub of it."""
     asked = ATOM.findall(request.prompt.lower())
-    may_repeat = asked and (asked[0] in text.lower() or " " not in text)
+    may_repeat = asked and (asked[0] in text.lower() or " " not in text)  # a quick test
     # A prompt of bare keywords is left to the step that flags an echo.
     if not may_repeat or is_echo(request.prompt, request):
         return
@@ -69,20 +71,19 @@ def _repeats_of_the_prompt(text: str, request: Request) -> Iterator[tuple[int, i
 
 
 def _closing_marks(text: str, offset: int) -> str:
-    """The punctuation, quotes and emphasis that follow the word which ends at an offset."""
     marks = _CLOSING_MARKS.match(text, offset)
     return marks[0] if marks else ""
 
 
 def _instructs(request: Request) -> bool:
-    """Whether a prompt tells the model what to write, or has all the words that would earn."""
+    """Whether a prompt tells the model what to write, or holds all the keywords itself."""
     find = index_of(request.prompt).find
     names_the_keywords = bool(request.keywords) and all(map(find, request.keywords))
     return names_the_keywords or _INSTRUCTION.search(request.prompt) is not None
 
 
 def _after_instructions(text: str, start: int, prompt: str) -> int:
-    """Where the text goes on after any of the prompt's instructions that it gives back whole."""
+    """The offset after those of the prompt's instructions that the text repeats at `start`."""
     while instructions := instructions_in(prompt):
         matches = list(islice(ATOM.finditer(text, start), max(map(len, instructions))))
         words = tuple(fold(match[0]) for match in matches)
@@ -98,7 +99,6 @@ def _after_instructions(text: str, start: int, prompt: str) -> int:
 
 
 def unless_echo(lines: list[Line], request: Request) -> list[Line]:
-    """Keep the lines, unless they are only the keywords."""
     text = " ".join([line.text for line in lines])
     return [] if is_echo(text, request) else lines
 
@@ -114,7 +114,7 @@ def unless_only_mentioned(lines: list[Line], request: Request) -> list[Line]:
 
 
 def without_restatements(lines: list[Line], request: Request) -> list[Line]:
-    """The lines without lists and glosses of the keywords that stand beside a real sentence."""
+    """The lines without lists of the keywords, or glosses ("Goat: an animal"), beside an answer."""
     if request.relation or not request.keywords:
         return lines
     head = lines[:_PIECES_READ]
@@ -139,11 +139,11 @@ def without_restatements(lines: list[Line], request: Request) -> list[Line]:
             )
         if has_word(line.text):
             kept.append(line)
-    return kept + lines[_PIECES_READ:] or lines
+    return (kept + lines[_PIECES_READ:]) or lines  # if nothing else is left, the lists stay
 
 
 def _pieces(line: Line, request: Request) -> Iterator[Span]:
-    """A line's sentences, split again at colons, dashes, brackets and a capital after a list."""
+    """A line's sentences, split at colons, dashes, brackets and a capital after a keyword list."""
     for start, end in line.sentences():
         cuts = {found.end() for found in _PIECE_BREAK.finditer(line.text, start, end)}
         for first, last in keyword_lists(line.text[start:end], request.keywords):
@@ -154,7 +154,7 @@ def _pieces(line: Line, request: Request) -> Iterator[Span]:
 
 
 def _restates(piece: str, request: Request, best_share: float) -> bool:
-    """Whether a piece only lists the keywords. Some other piece uses `best_share` of them."""
+    """Whether a piece only lists the keywords. The best piece uses `best_share` of them."""
     if not keyword_lists(piece, request.keywords) or share_used(piece, request):
         return False
     talk = talk_in(piece, request)

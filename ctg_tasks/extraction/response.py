@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Change(NamedTuple):
-    """What one step did to a response's lines."""
+    """What one step of cleanup did to a response's lines."""
 
     step: str
     reason: str
@@ -37,8 +37,6 @@ class Removal(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """How an answer was found."""
-
     request: Request
     said: str  # the response outside its reasoning, normalised
     source: Normalised | None = None  # `said` with its offsets, or None if no step applied

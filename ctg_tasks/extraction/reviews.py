@@ -1,4 +1,4 @@
-"""A closing review of a story: its themes, or why it works."""
+"""A closing review of a story: its themes, or why it works. It takes `THRESHOLD` points."""
 
 import re
 
@@ -40,6 +40,7 @@ _ASKS_FOR_OTHER_PROSE = re.compile(
     r"\b(?:essay|report|proposal|article|review|guide|advert|e-?mail|letter|post)s?\b", re.I
 )
 _CHARACTERS_READ = 300
+_MAX_HEADING_LENGTH = 50
 
 
 def is_a_story(lines: list[Line], request: Request) -> bool:
@@ -63,6 +64,7 @@ def is_a_sentence_or_story(lines: list[Line], request: Request) -> bool:
 
 
 def _is_speech_or_past(sentence: str) -> bool:
+    """Whether a sentence opens with a quote, or its first eight words are in the past tense."""
     words = sentence[:_CHARACTERS_READ].lower().replace(",", "").rstrip(".!?").split()[:8]
     is_present = not {"is", "are", "has", "have", "will", "can"}.isdisjoint(words)
     return sentence[0] == '"' or (not is_present and any(map(lexicon.is_past, words)))
@@ -73,7 +75,7 @@ def opens_a_review(lines: list[Line], above: list[Line], request: Request) -> bo
     line = lines[0]
     text = line.text[:_CHARACTERS_READ].lower()
     heading, colon, _ = text.partition(":")
-    if (colon or line.is_heading or line.is_emphasised) and len(heading) < 50:
+    if (colon or line.is_heading or line.is_emphasised) and len(heading) < _MAX_HEADING_LENGTH:
         if line.is_item or not _may_be_reviewed(above, line, heading, request):
             return False
         return _is_a_review_section(lines, above, request)
@@ -130,7 +132,7 @@ def _body(rest_of_first_line: str, below: list[Line]) -> list[str]:
 
 def _is_labelled_by_a_term(text: str) -> bool:
     """Whether a line has a label such as "Setting:", and not a speaker's, as "Character B:"."""
-    label, colon, _ = text[:50].lower().partition(": ")
+    label, colon, _ = text[:_MAX_HEADING_LENGTH].lower().partition(": ")
     return bool(colon and _term_evidence(label.rpartition(" ")[2]))
 
 

@@ -1,7 +1,8 @@
 """A model that corrects itself: "Wait, that has 28 words. Revised:". Its last version stands.
 
 A narrator may say "Wait" or "Let me try again" too, and a mistake here loses all the text above.
-So it takes two signs of a correction, and a whole new attempt after it.
+So it takes two signs of a correction, and a whole new attempt after it. Talk means words to the
+user, and `talk_in` gives points of evidence for it.
 """
 
 import re
@@ -93,7 +94,7 @@ def last_version(lines: list[Line], request: Request) -> list[Line]:
             if _withdraws(passage, request):
                 return passage.after
             if _is_a_closing_remark(passage, request):
-                lines = passage.before
+                lines = passage.before  # which may leave `index` beyond the last line
                 break
     return lines
 
@@ -116,10 +117,11 @@ def _pieces(line: Line) -> list[_Piece]:
 def _retracts(piece: _Piece, line: Line) -> bool:
     """Whether a piece opens like a correction ("Wait", "Revised:"), and is not a character's."""
     text = piece.text
-    opens_so = _OPENS_WITH_A_SECOND_THOUGHT.match(text) or _OPENS_WITH_A_REDO.match(text)
-    if not (piece.is_label or opens_so) or len(text) > _MAX_PIECE_LENGTH:
+    has_the_opening = _OPENS_WITH_A_SECOND_THOUGHT.match(text) or _OPENS_WITH_A_REDO.match(text)
+    if not (piece.is_label or has_the_opening) or len(text) > _MAX_PIECE_LENGTH:
         return False
     is_speech = text.startswith('"') or line.text.count('"', 0, piece.start) % 2 == 1
+    # In a script, as in "Tom: Wait!", the name and colon take under 30 characters.
     follows_a_speaker = line.text.endswith(": ", 0, piece.start) and piece.start < 30
     is_narrated = _ABOUT_A_CHARACTER.search(_QUOTATION.sub("", text))
     return not (is_speech or follows_a_speaker or is_narrated)
@@ -128,7 +130,7 @@ def _retracts(piece: _Piece, line: Line) -> bool:
 def _passage_around(
     pieces: list[_Piece], piece_index: int, lines: list[Line], line_index: int, request: Request
 ) -> _Passage:
-    """Extend a piece that retracts over the talk on either side of it in its line."""
+    """The passage made of one piece that opens a correction, and the talk beside it in its line."""
     line = lines[line_index]
 
     def is_talk(piece: _Piece) -> bool:
@@ -157,7 +159,7 @@ def _withdraws(passage: _Passage, request: Request) -> bool:
     label = _VERSION_LABEL.fullmatch(pieces[-1].text) if pieces[-1].is_label else None
     says_revised = bool(label and label["revised"])
     if not after or not before:
-        return bool(after) and says_revised
+        return bool(after) and says_revised  # "Revised story:" on the first line
     if label and len(pieces) == 1 and _ASKS_TO_REVISE.search(request.prompt):
         return False  # the revision is of the user's text
     redoes = any(piece.is_label or _REDO.search(piece.text) for piece in pieces)
@@ -181,7 +183,7 @@ def _withdraws(passage: _Passage, request: Request) -> bool:
 
 
 def _is_followed_by_an_attempt(passage: _Passage, request: Request) -> bool:
-    """Whether a whole new answer follows. Talk is none, nor is one new sentence for a story."""
+    """Whether a whole new answer follows, and not just talk or one new sentence for a story."""
     before, after = passage.before, passage.after
     while len(after) > 1 and after[0].text.endswith(":"):  # skip further lead-ins
         after = after[1:]
@@ -199,7 +201,7 @@ def _is_followed_by_an_attempt(passage: _Passage, request: Request) -> bool:
 
 
 def _is_a_closing_remark(passage: _Passage, request: Request) -> bool:
-    """Whether a second thought that withdraws nothing is talk, so the answer ends before it."""
+    """Whether a passage only remarks on the rules, so that the answer ends before it."""
     if not passage.before or not speaks_of_the_rules(passage.text, request):
         return False
     is_last = not passage.after
@@ -215,7 +217,7 @@ def _is_in_the_first_person(lines: list[Line]) -> bool:
 
 
 def _resemble(before: list[Line], after: list[Line]) -> bool:
-    """Whether two texts share many of the shorter one's bigrams, and some of the longer one's."""
+    """Whether two texts share 40% of the shorter one's bigrams, and 10% of the longer one's."""
     shorter, longer = sorted((set(pairwise(_words(part))) for part in (before, after)), key=len)
     shared = len(shorter & longer)
     return shared > 1 and shared >= 0.4 * len(shorter) and shared >= 0.1 * len(longer)

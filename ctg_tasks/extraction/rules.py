@@ -37,7 +37,6 @@ _WORDS_OF_RULES = word_set(
 
 
 def without_rules(lines: list[Line], request: Request) -> list[Line]:
-    """A story's lines without the sentences that state the rule."""
     if request.one_sentence or not _WRITERS_TERM.search(request.prompt):
         return lines
     return without_spans(lines, lambda line: _statements_in(line, request))
@@ -48,7 +47,7 @@ def _statements_in(line: Line, request: Request) -> Iterator[Span]:
     text, lowered = line.text, line.text.lower()
     if _WRITERS_TERM.search(lowered) or _DEMAND.search(lowered):
         for start, end in line.sentences():
-            is_speech = text.count('"', 0, start) % 2 == 1
+            is_speech = text.count('"', 0, start) % 2 == 1  # a quotation is still open
             if _states_a_rule(text[start:end], request, is_speech):
                 yield start, end + 1
 
@@ -56,13 +55,15 @@ def _statements_in(line: Line, request: Request) -> Iterator[Span]:
 def _states_a_rule(sentence: str, request: Request, is_speech: bool) -> bool:
     """Whether a sentence repeats an instruction of the prompt, or rewords the rule.
 
-    Rewording takes two signs of a rule, and one more for each word that could be a story's.
+    'Sentence two must contain "cat"' rewords it. That takes two signs (a mention, a count, a
+    position or a demand), and one more for each word that could be a story's.
     """
     if len(sentence) > _MAX_STATEMENT_LENGTH:
         return False
     if tuple(atoms(sentence)) in instructions_in(request.prompt):
         return True
     text = fold(sentence)
+    # With no keywords, "\0" makes a pattern that matches no text.
     keyword = any_of(*(re.escape(fold(word)) for word in request.keywords or ["\0"]))
     mention = re.search(rf"""\bwords? ["']?{keyword}\b|(?<!\w)["']{keyword}[,.]?["']""", text)
     count, position = _WORD_COUNT.search(text), _POSITION.search(text)

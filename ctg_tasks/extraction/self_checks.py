@@ -1,4 +1,4 @@
-"""A closing check of the rules, as a list or a table. It is no part of the answer."""
+"""A closing list or table in which the model checks its own answer: "- Uses 'dog' ✓"."""
 
 import re
 from collections.abc import Iterator
@@ -36,7 +36,6 @@ class _Block(NamedTuple):
 
 
 def without_self_check(lines: list[Line], request: Request) -> list[Line]:
-    """The lines above a closing check of the rules."""
     for block in islice(_closing_blocks(lines, request), _MAX_BLOCKS):
         if _is_a_check(block, lines[: block.start], request):
             return lines[: block.start]
@@ -44,13 +43,13 @@ def without_self_check(lines: list[Line], request: Request) -> list[Line]:
 
 
 def _closing_blocks(lines: list[Line], request: Request) -> Iterator[_Block]:
-    """The lists and tables that nothing follows but a few remarks, the highest first."""
+    """The lists and tables that nothing follows but a few remarks, from the top down."""
     for start in range(max(1, len(lines) - _MAX_LINES), len(lines)):
         line, first_row = lines[start], start
         if _is_a_heading(line):
             first_row += 1
         elif not _is_a_row(line) or (_is_a_row(lines[start - 1]) and not line.opens_paragraph):
-            continue
+            continue  # prose, or a later row of a block
         if first_row + 1 < len(lines) and "|" in lines[first_row].text:  # a table's column names
             first_row += 1
         heading = " ".join(line.text for line in lines[start:first_row]).lower()
@@ -91,16 +90,16 @@ def _is_a_report(row: str, answer: str, used: list[str], request: Request, is_st
     if speaks_of_the_rules(row, request):
         return is_ticked or is_story or not _DEMANDS.search(row)  # a guide may give such rules
     cells = (_bare_words(cell) for cell in row.split("|"))
+    # A cell quotes the answer if it has three words or more, and all stand there in a row.
     return any(len(cell.split()) >= 3 and cell in answer for cell in cells)
 
 
 def _bare_words(text: str) -> str:
-    """The words, with a space around each, and without the numbers that may count them."""
+    """The words alone, padded so that `in` matches whole words: "A(1) dog(2)" gives " a dog "."""
     return f" {' '.join(atoms(_NUMBERS.sub(' ', text)))} "
 
 
 def _row_text(line: Line) -> str:
-    """A row in lower case, with a tick in place of a ticked box."""
     return line.text[:_MAX_ROW_LENGTH].lower() + (" ✓" if line.is_ticked else "")
 
 
@@ -123,4 +122,5 @@ def _holds_an_answer(above: list[Line], request: Request) -> bool:
 
 
 def _is_a_remark(text: str, request: Request) -> bool:
+    """Whether a line has a cue of talk (words to the user), or speaks of the rules."""
     return talk_in(text, request).evidence > 0 or speaks_of_the_rules(text, request)

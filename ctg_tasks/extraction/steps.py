@@ -1,4 +1,4 @@
-"""The steps from a response to its answer: facts first, then shape, the task, and wording."""
+"""The steps that cut a response down to its answer, in order: markers first, wording last."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -143,7 +143,6 @@ class Talk(NamedTuple):
 
 
 def count_true(*signs: object) -> int:
-    """How many of some signs are present."""
     return len([sign for sign in signs if sign])
 
 
@@ -158,16 +157,16 @@ def talk_in(text: str, request: Request) -> Talk:
     other_words = len([word for word in words if word not in SMALL_TALK])
     narrates = bool(_NARRATION.search(lowered))
     if _opens_as_a_story(lowered) or (narrates and cues <= {"hint"}):
-        return Talk(0, frozenset(), other_words or len(words))
+        return Talk(0, frozenset(), other_words or len(words))  # narration is never small talk
 
-    evidence = len(cues) + len(cues & {"task", "disclaims"})
+    evidence = len(cues) + len(cues & {"task", "disclaims"})  # these two count double
     if narrates:
         evidence -= 1
     has_a_real_cue = bool(cues - {"work"})  # any text may say "story" or "answer"
     has_a_strong_cue = bool(cues - {"work", "assents", "offers"}) or len(cues) > 1
     is_nearly_small_talk = not other_words or (other_words == 1 and len(words) > 2)
     if not other_words and (has_a_real_cue or _CONVERSATIONAL.search(lowered)):
-        evidence += 2
+        evidence += 2  # nothing but small talk: "Sure, here you go!"
     elif has_a_real_cue and _rewords_the_prompt(lowered, request.prompt):
         evidence += 3
     elif has_a_strong_cue and is_nearly_small_talk:
@@ -195,7 +194,7 @@ def _kind_of(cue: re.Match[str], request: Request) -> str:
 
 
 def _quotes_the_task(lowered: str, request: Request) -> bool:
-    """Whether a word in quotes is a keyword, or one that the prompt quotes, as in a ban."""
+    """Whether the text quotes a keyword, or a word that the prompt quotes (a banned one, say)."""
     given = [*request.keywords, *re.findall(_QUOTED, fold(request.prompt[:2000]))]
     return not set(atoms(" ".join(given))).isdisjoint(atoms(" ".join(re.findall(_QUOTED, lowered))))
 
@@ -214,17 +213,17 @@ def voice_evidence(talk: Talk, story: list[Line], request: Request) -> int:
     """
     told = [line.text[:2000] for line in story[:6] if talk_in(line.text, request).evidence < 2]
     pronouns = set(_I_OR_YOU.findall(SPEECH.sub("", " ".join(told)).lower()))
-    if not pronouns:
+    if not pronouns:  # the story is in the third person
         stands_out = talk.speaks and (talk.addresses or talk.is_small_talk or not talk.cues)
         return 1 if stands_out else 0
     is_clearly_talk = talk.cues & {"task", "assents"} or len(talk.cues) > 1
     if is_clearly_talk or request.one_sentence:
         return 0
-    return -2 if pronouns & {"you", "your"} else -1
+    return -2 if pronouns & {"you", "your"} else -1  # the story says "you", or only "I"
 
 
 def _rewords_the_prompt(lowered: str, prompt: str) -> bool:
-    """Whether most of a text's bigrams are in the prompt, outside any passage that it quotes."""
+    """Whether 60% of a text's bigrams are in the prompt, outside any passage that it quotes."""
 
     def bigrams(text: str) -> list[tuple[str, str]]:
         return list(pairwise(_WORD.findall(NUMBER.sub("n", text))))

@@ -1,4 +1,8 @@
-"""Reasoning that no tag marks, as when a server or a tokenizer has dropped the tags."""
+"""Reasoning that no tag marks, as when a server or a tokenizer has dropped the tags.
+
+A draft is a trial answer inside the reasoning, and a writer's term is a word such as "plot". Talk
+is words to the user.
+"""
 
 import re
 from itertools import dropwhile
@@ -78,7 +82,7 @@ def _after_answer_label(lines: list[Line], request: Request, thinks: bool) -> li
 
 
 def _after_the_plan(lines: list[Line]) -> list[Line]:
-    """The unlabelled answer below some thinking and its lists. If more follows, it was a draft."""
+    """The unlabelled answer below some thinking and its lists, or none if the thinking resumes."""
     has_lists = any(line.is_item or line.text.endswith(":") for line in lines[:2])
 
     def is_in_the_plan(line: Line) -> bool:
@@ -120,7 +124,7 @@ def _resumes_thinking(lines: list[Line]) -> bool:
 
 
 def works_up(lines: list[Line], request: Request) -> bool:
-    """Whether lines open by taking the keywords one or two at a time, as if to join them later."""
+    """Whether lines open by taking the keywords one by one, to join them later: "Dog: a pet"."""
     steps = lines[1:3] if lines[0].text.endswith(":") else lines[:2]
     if len(steps) < 2 or not request.keywords:
         return False
@@ -150,6 +154,7 @@ def _opens_with_thought(lines: list[Line], request: Request) -> bool:
     presents = "presents" in cues and "presents" in talk_in(first, request).cues
     if presents or (first.endswith(":") and not goes_on):
         return False  # it is a lead-in
+    # Points for each kind of sign are capped, so that no one kind can pass the threshold alone.
     terms = min(3, len(set(_WRITERS_TERM.findall(opening))) + count_true("task" in cues))
     plans = min(2, len(_PLANNING.findall(opening)))
     is_cut_off = looks_cut_off(f"{first} {lines[-1].text}", None)
@@ -158,17 +163,17 @@ def _opens_with_thought(lines: list[Line], request: Request) -> bool:
 
 
 def _without_drafts(lines: list[Line]) -> str:
-    """The start of some lines in lower case, without drafts, which would read as narration."""
+    """The first words of some lines in lower case, less any draft, which would read as a story."""
     opening = " ".join([line.label + line.text[:_CHARACTERS_READ] for line in lines])
     opening = opening[:_CHARACTERS_READ].lower()
-    label = _DRAFT_LABEL.search(opening, 1)
+    label = _DRAFT_LABEL.search(opening, 1)  # from 1: a label at the very start heads no draft
     if label and _NARRATION.search(opening, label.end()):
         opening = opening[: label.end()]
     return _QUOTED_DRAFT.sub("it", opening)
 
 
 def _is_thought(line: Line) -> bool:
-    """Whether a line plans or uses a writer's terms. A full sentence must do so twice."""
+    """Whether a line plans ("I need to") or has a writer's term. A long sentence needs two."""
     opening = line.text[:_CHARACTERS_READ].lower()
     signs = len(_WRITERS_TERM.findall(opening)) + len(_PLANNING.findall(opening))
     signs_needed = 2 if is_finished(line.text) and len(opening) > 40 else 1

@@ -60,9 +60,9 @@ _MAX_END_MARKER_LENGTH = 80
 
 
 def without_titles(lines: list[Line], request: Request) -> list[Line]:
-    """The lines without titles, headings and "The End"."""
     body: list[Line] = []
-    headings, after_title = _inner_headings(lines), False
+    headings = _inner_headings(lines)
+    after_title = False
     for index, (line, following) in enumerate(zip(lines, [*lines[1:], None], strict=True)):
         if index in headings or is_title(line, following, at_top=not body):
             after_title = True
@@ -77,7 +77,7 @@ def without_titles(lines: list[Line], request: Request) -> list[Line]:
         if has_word(line.text):
             body.append(line)
     first = lines[0]
-    first_is_kept = body and body[0].origins[0] <= first.origins[-1]
+    first_is_kept = body and body[0].origins[0] <= first.origins[-1]  # by their offsets
     if first_is_kept or not request.one_sentence or _TITLE_LABEL.match(first.text):
         return body
     # What was taken for a title may be the one sentence that was asked for.
@@ -95,12 +95,11 @@ def is_attempt(line: Line, request: Request) -> bool:
 
 
 def is_the_end(text: str) -> bool:
-    """Whether a line only says that the story is over."""
     return len(text) < _MAX_END_MARKER_LENGTH and _THE_END.match(text) is not None
 
 
 def is_title(line: Line, following: Line | None, at_top: bool) -> bool:
-    """Whether a line names the text, or a part of it, rather than belonging to it."""
+    """Whether a line names the text, or a part of it. `at_top` says that no text is above it."""
     text = line.text
     # Further down, "Subject:" or "Headline:" is something that a character reads.
     is_labelled = _TITLE_LABEL.match(text) and (at_top or "title" in text[:12].lower())
@@ -112,7 +111,7 @@ def is_title(line: Line, following: Line | None, at_top: bool) -> bool:
         may_be_title = is_short and following is not None and _in_title_case(text[:400])
         return may_be_title or not is_statement
     if division := _DIVISION.match(text):
-        return division.end() == len(text) or (is_short and not is_statement)
+        return division.end() == len(text) or (is_short and not is_statement)  # "Part 2: Home"
     if not at_top or following is None or is_statement or line.is_item or text[-1] in ",;":
         return False
     is_in_a_script = SPEAKER.match(text) and SPEAKER.match(following.text)
@@ -145,7 +144,7 @@ def _inner_headings(lines: list[Line]) -> set[int]:
     inner = range(1, len(lines) - 1)
     candidates = {index for index in inner if _looks_like_a_heading(*lines[index - 1 : index + 2])}
     has_a_title = not is_finished(lines[0].text)
-    if len(candidates) >= (2 if has_a_title else 3):
+    if len(candidates) >= (2 if has_a_title else 3):  # three of a kind, counting the title
         return candidates
 
     def is_a_heading_alone(line: Line) -> bool:
@@ -175,6 +174,7 @@ def _looks_like_a_heading(previous: Line, line: Line, following: Line) -> bool:
 
 
 def _in_title_case(text: str) -> bool:
+    """Whether all but the small words have capitals: "The Cat in the Hat"."""
     words = [word for run in text.split() if (word := run.strip(_PUNCTUATION))]
     return any(word[0].isupper() for word in words[:2]) and all(
         not word[0].islower() or word in _SMALL_WORDS for word in words

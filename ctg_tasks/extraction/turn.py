@@ -79,7 +79,7 @@ def outside_reasoning(raw: str, starts_inside: bool) -> tuple[list[Span], bool]:
         elif tag["closing"]:
             if is_inside:
                 start, is_inside = tag.end(), False
-            elif not _is_a_literal_closing(raw, tag, literal_opening):
+            elif not _is_a_literal_closing(raw, tag, literal_opening):  # a stray tag
                 spans.append((start, tag.start()))
                 if _holds_a_word(raw, spans):
                     before_stray_tag = spans
@@ -109,9 +109,9 @@ def _tags_in(raw: str) -> Iterator[re.Match[str]]:
 
 
 def _holds_a_word(raw: str, spans: list[Span]) -> bool:
-    """Whether some spans of a response hold a word besides chat markers."""
-    starts = (raw[start:end].lstrip()[:_MAX_MARKERS_LENGTH] for start, end in spans)
-    return any(has_word(_CHAT_MARKER.sub("", start.replace("｜", "|"))) for start in starts)
+    """Whether any of the spans holds a word besides chat markers such as "<|im_end|>"."""
+    heads = (raw[start:end].lstrip()[:_MAX_MARKERS_LENGTH] for start, end in spans)
+    return any(has_word(_CHAT_MARKER.sub("", head.replace("｜", "|"))) for head in heads)
 
 
 def _is_a_literal_opening(raw: str, tag: re.Match[str]) -> bool:
@@ -121,13 +121,13 @@ def _is_a_literal_opening(raw: str, tag: re.Match[str]) -> bool:
         return before.endswith((". ", "! ", "? ")) and bool(_SENTENCE_GOES_ON.match(raw, tag.end()))
     if tag.start() >= _CONTEXT_LENGTH or not before.rstrip().endswith(":"):
         return True
-    # Real reasoning may follow a role's name or a lead-in.
-    is_a_role = " " not in before.strip()
+    # Real reasoning may follow a role's name, or words to the user such as "Here is my answer:".
+    is_a_role = " " not in before.strip()  # "Assistant:"
     return not (is_a_role or talk_in(before, Request("", (), False)).evidence)
 
 
 def _is_a_literal_closing(raw: str, tag: re.Match[str], literal_opening: int | None) -> bool:
-    """Whether a closing tag is a word of a sentence, or closes such a tag on the same line."""
+    """Whether a closing tag is a word of a sentence, or pairs with such a word on its line."""
     if literal_opening is not None and raw.find("\n", literal_opening, tag.start()) < 0:
         return True
     before = raw[max(0, tag.start() - _CONTEXT_LENGTH) : tag.start()]
@@ -136,7 +136,8 @@ def _is_a_literal_closing(raw: str, tag: re.Match[str], literal_opening: int | N
 
 def own_turn(lines: list[Line], request: Request) -> list[Line]:
     """The model's first turn, without chat markers and without any turns that it invented."""
-    (whole,), text = lines, lines[0].text
+    (whole,) = lines  # the response is not split into lines yet
+    text = whole.text
     markers = list(_CHAT_MARKER.finditer(text))
     if _is_a_script(text, markers):
         return lines
@@ -173,7 +174,7 @@ def without_thought_label(lines: list[Line], request: Request) -> list[Line]:
 
 
 def _is_a_script(text: str, markers: list[re.Match[str]]) -> bool:
-    """Whether the only markers are one speaker, such as "Human:", who talks to a character."""
+    """Whether the only markers are one speaker's, as in a dialogue of "Human:" and "Robot:"."""
     roles = {marker["speaker"] for marker in markers}
     if len(roles) != 1 or None in roles:
         return False
@@ -197,8 +198,6 @@ def _before_next_question(whole: Line, request: Request) -> Line:
 
 
 class _Value(NamedTuple):
-    """A string in a JSON object."""
-
     start: int
     end: int
     is_text: bool  # its field has a name such as "story"
@@ -230,7 +229,7 @@ def text_field(lines: list[Line], request: Request) -> list[Line]:
 
 
 def _values(text: str, position: int) -> Iterator[_Value]:
-    """The string values from a position on. The last may run to the end of the text."""
+    """The string values of a JSON object from `position` on. The last may be cut off."""
     while field := _FIELD.search(text, position):
         closing = _END_OF_VALUE.search(text, field.end())
         end, position = closing.span() if closing else (len(text), len(text))

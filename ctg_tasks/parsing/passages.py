@@ -36,7 +36,7 @@ _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 class Run(NamedTuple):
-    """The characters `start:end` of the answer, and what the parser is shown in their place."""
+    """A run of characters without spaces, `answer[start:end]`, and what the parser is `shown`."""
 
     shown: str
     start: int

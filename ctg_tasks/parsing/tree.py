@@ -9,13 +9,10 @@ from ctg_tasks.text.inflections import dictionary_forms
 
 
 class Token(NamedTuple):
-    """A word or punctuation mark, with the arc that leads to it.
+    """A word or punctuation mark, with its offsets in the parsed string.
 
-    Attributes:
-        text: `parsed[start:end]` of the parsed string.
-        pos: The universal part of speech, or "" if the pipeline gives none.
-        head: The index of the governing token, or None for the root of a sentence.
-        label: The UD relation to the head.
+    `pos` is the universal part of speech, or "" if the pipeline gives none. `head` is the index of
+    the governing token, or None for a sentence's root, and `label` is the UD relation to it.
     """
 
     text: str

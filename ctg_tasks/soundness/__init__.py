@@ -1,5 +1,6 @@
 """Whether an answer is sound: usable, not degenerate, in no frame, and English.
 
+Degenerate is a loop, a word list or filler. A frame is one wording reused for many prompts.
 `Candidate.of` finds the faults that show in a single response. `faults_of` then finds those that
 need all of a task's answers (frames), or that are faster to find in a batch (the test of English).
 """
@@ -15,16 +16,11 @@ from ctg_tasks.soundness.frames import PromptAndAnswer, in_frames
 
 
 class Candidate(NamedTuple):
-    """What `faults_of` needs of a response, as plain data.
+    """What `faults_of` needs of a response, as plain data. Answers to one prompt share an `id`.
 
-    Attributes:
-        id: Names the prompt. Several answers to one prompt share it.
-        constraint: As JSON.
-        answer: Its text is empty if the response was not usable.
-        unusable: The flag that makes the response unusable, if it has one.
-        degeneracy: What `degeneracy_of` found.
-        earns: Whether the answer would score above 0 if it were sound. Only such answers are
-            given the test of English, which is slow.
+    `constraint` is JSON. If the response has a flag that makes it `unusable`, the text of `answer`
+    is empty. An answer `earns` if it would score above 0 were it sound, and only such answers are
+    given the test of English, which is slow.
     """
 
     id: str
@@ -44,7 +40,6 @@ class Candidate(NamedTuple):
         english: bool,
         is_opening: bool = False,
     ) -> "Candidate":
-        """The candidate for a response that has been read and checked."""
         unusable = next((flag for flag in UNUSABLE if flag in verdict.flags), None)
         request = text.trace.request
         # A single sentence is tested in any case, so there is no need to find the deciding one.

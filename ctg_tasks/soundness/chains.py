@@ -45,6 +45,7 @@ def _is_a_list_with_a_remark(links: list[list[str]], verbless: list[int]) -> boo
 
     After a plural, the list may only say who they are: "The twins, the boy and the girl, were".
     """
+    # The remark is the first link with a verb, and a list takes three links before it.
     remark = next((index for index in range(len(links)) if index not in verbless), 0)
     is_a_list = remark > 2 and any(link[0] == "the" for link in links[1:remark])
     return is_a_list and links[remark][0] in _REMARK_OPENERS and not links[0][-1].endswith("s")
@@ -57,7 +58,7 @@ def _is_a_verb_as_a_noun(link: list[str]) -> bool:
 
 
 def _has_a_verb(link: list[str]) -> bool:
-    """Whether any word of a link can be a verb, unless it is alone or stands where a noun would."""
+    """Whether a link of two words or more has a possible verb, not after "the" or the like."""
     return len(link) > 1 and any(
         not lexicon.lemmas(word).keys().isdisjoint(("VERB", "AUX")) or word.endswith(("'re", "n't"))
         for before, word in pairwise(["", *link])

@@ -36,7 +36,7 @@ def degeneracy_of(text: Text, is_opening: bool = False, english: bool = True) ->
 
 
 def _lists_keywords(text: Text, words: list[str]) -> bool:
-    """Whether most of an answer is a row of its keywords, with the same thing between each two."""
+    """Whether most of an answer is its keywords, all joined alike: "dog then ball then throw"."""
     answer, keywords = text.answer, text.trace.request.keywords
     if len(keywords) < 3:
         return False
@@ -44,7 +44,8 @@ def _lists_keywords(text: Text, words: list[str]) -> bool:
     gaps = {answer[end:start] for (_, end), (start, _) in pairwise(spans)}
     if len(spans) < 3 or len(gaps) > 1:
         return False
-    (gap,), start, end = gaps, spans[0][0], spans[-1][1]
+    (gap,) = gaps
+    start, end = spans[0][0], spans[-1][1]
     words_outside_the_row = len(words) - len(answer_words(answer[start:end]))
     is_a_long_row = len(spans) > 3
     if gap == " ":  # side by side, the words may be a sentence: "Farmers feed dairy cows."

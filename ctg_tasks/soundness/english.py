@@ -1,5 +1,6 @@
 """The test of English. An answer fails if much of it is junk, or the sentence that earns its score.
 
+Junk is a sentence that a small language model finds shuffled, or forced around its keywords.
 Calling good text junk reorders a leaderboard, and letting odd text pass costs little. So one odd
 sentence elsewhere proves nothing, and neither does a fragment.
 """
@@ -30,8 +31,8 @@ NAME, REVISION = "EleutherAI/pythia-70m", "a39f36b100fe8a5377810d56c3f4789b9c53a
 _MIN_WORDS_IN_A_SENTENCE = 6
 _MIN_WORDS_IN_A_LINE = 10  # with no closing mark, as in verse or a list
 _MAX_JUNK_SHARE = 1 / 3
-# How many sentences of an answer are tested. The second sample is drawn if the first has junk.
 _ANSWERS_AT_A_TIME = 10_000  # which bounds the memory
+# How many sentences of an answer are tested. The second sample is drawn if the first has junk.
 _FIRST_SAMPLE, _SECOND_SAMPLE = 4, 30
 # Each deciding sentence is one more chance of a false alarm, and a ladder's story may have ten.
 _MAX_DECIDING_JUDGED_STRICTLY = 2
@@ -41,11 +42,9 @@ _LAST_LATIN_LETTER = "\u024f"
 
 
 class TextToTest(NamedTuple):
-    """An answer as the test of English takes it.
+    """An answer, and whether the prompt asked for `one_sentence`.
 
-    Attributes:
-        deciding: For each part of the constraint, the offsets in `text` that earned its score.
-        one_sentence: Whether the prompt asked for one sentence.
+    `deciding` has, for each part of the constraint, the offsets in `text` that earned its score.
     """
 
     text: str
@@ -67,14 +66,14 @@ class EnglishTest:
         return [answer in passed for answer in answers]
 
     def _passing(self, answers: list[TextToTest]) -> set[TextToTest]:
-        """Tests a few sentences of each answer, and more of one in which any of them is junk."""
+        """Test a few sentences of each answer, then more of any answer in which one is junk."""
         samplers = {answer: _SentenceSampler(answer) for answer in answers}
         tested = set[Sentence]().union(*(sampler.first_round() for sampler in samplers.values()))
         junk = junk_among(tested, self._model)
 
         failed, second_samples = set(), {}
         for answer, sampler in samplers.items():
-            if sampler.scores_by(junk):
+            if sampler.earns_by_junk(junk):
                 failed.add(answer)
             elif not junk.isdisjoint(sampler.sample(_FIRST_SAMPLE)):
                 second_samples[answer] = sampler.sample(_SECOND_SAMPLE)
@@ -117,7 +116,7 @@ class _SentenceSampler:
         positions = ((step + 0.5) / size * self._cumulative_words[-1] for step in range(size))
         return [self._sentence(bisect_right(self._cumulative_words, at)) for at in positions]
 
-    def scores_by(self, junk: set[Sentence]) -> bool:
+    def earns_by_junk(self, junk: set[Sentence]) -> bool:
         """Whether half of the deciding sentences of some part of the constraint are junk."""
         return any(_junk_share(part, junk) >= 0.5 for part in self._deciding_by_part if part)
 
@@ -128,7 +127,7 @@ class _SentenceSampler:
 
 
 def _pieces(answer: TextToTest) -> Iterator[tuple[int, str]]:
-    """The offset and text of each sentence. A very long sentence is split into pieces.
+    """The offset and text of each sentence, or of each 600 characters of a very long one.
 
     The model reads each piece without context, since it would find repeated junk likely.
     """
@@ -138,7 +137,8 @@ def _pieces(answer: TextToTest) -> Iterator[tuple[int, str]]:
         spans = [(0, len(text))]  # full stops must not hide a sentence that is junk
     for start, end in spans:
         for piece in _PIECE.finditer(text, start, end):
-            yield piece.start(), " ".join(piece[0].encode(errors="replace").decode().split())
+            encodable = piece[0].encode(errors="replace").decode()  # without lone surrogates
+            yield piece.start(), " ".join(encodable.split())
 
 
 def _in_sentence_case(text: str) -> str:

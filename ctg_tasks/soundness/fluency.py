@@ -143,7 +143,7 @@ def _words(text: str, tokens: "Tokens") -> list[_Word]:
     found = list(_WORD_OR_MARKS.finditer(text))
     ends = [word.end() for word in found]
     scores = [0.0] * len(found)
-    for end, score in tokens:
+    for end, score in tokens:  # a token counts for the word in which it ends
         scores[min(bisect_left(ends, end), len(found) - 1)] += score
     words: list[_Word] = []
     for word, score in zip(found, scores, strict=True):
@@ -204,8 +204,8 @@ def _keyword_fit(sentence: Sentence, words: list[_Word]) -> float:
 def _stand_in_a_row(words: list[_Word], indices: list[int]) -> bool:
     """Whether the keywords, which are the words at `indices`, are merely strung together.
 
-    They are if they make a list that is tacked onto a sentence, or make nearly the whole
-    sentence with only function words between them.
+    They are if they make a list that is tacked onto a sentence, or make nearly the whole sentence
+    with only function words between them: "The dog of the ball in the park."
     """
     gaps = [{word.text for word in words[left + 1 : right]} for left, right in pairwise(indices)]
     if len(words) - (indices[-1] - indices[0]) > _MAX_WORDS_BESIDE_A_ROW:

@@ -67,7 +67,7 @@ def in_frames(rows: Sequence[PromptAndAnswer]) -> list[bool]:
 
 
 def _is_framed(sentences: list[Words], reused: set[Words], constraint: str) -> bool:
-    """Whether all of an answer's sentences with a keyword are reused, or two thirds of all."""
+    """Whether an answer's sentences are `reused`: all with a keyword, or two thirds of them all."""
     with_keywords = {sentence for sentence in sentences if _BLANK in sentence}
     if with_keywords and with_keywords <= reused:
         return True
@@ -83,9 +83,9 @@ def _is_framed(sentences: list[Words], reused: set[Words], constraint: str) -> b
 
 
 def _blanked(answer: str, keywords: frozenset[str]) -> list[Words]:
-    """Each sentence, with a blank for each keyword. Equal words share their memory."""
+    """Each sentence's words, with a blank for each keyword: "I saw a dog" gives i, saw, a, _."""
     sentences = map(_WORD.findall, _SENTENCE_BREAK.split(answer.lower()))
-    return [
+    return [  # `intern` lets equal words share their memory
         tuple([_BLANK if word in keywords else intern(word) for word in words[:_WORDS_COMPARED]])
         for words in sentences
         if words
@@ -95,7 +95,7 @@ def _blanked(answer: str, keywords: frozenset[str]) -> list[Words]:
 def _reused_wordings(
     rows: Sequence[PromptAndAnswer], answers: list[list[Words]]
 ) -> list[tuple[_Reuse, list[Words]]]:
-    """The groups of sentences that are alike but for a word or two, each with its reuse."""
+    """Each group of sentences that differ in only a word or two, and how widely it is used."""
     uses = Counter(sentence for sentences in answers for sentence in set(sentences))
     min_uses = max(_SUSPECT.topics, _SUSPECT.share * len(rows))
     word_counts = Counter(chain.from_iterable(uses.elements()))

@@ -30,8 +30,6 @@ Tokens = list[tuple[int, float]]
 
 
 class Pythia:
-    """The language model that scores each token of a text."""
-
     def __init__(self, name: str, revision: str) -> None:
         tokenizer, weights = (
             hf_hub_download(name, file, revision=revision)

@@ -35,7 +35,7 @@ def is_a_loop(text: Text) -> bool:
 
 
 def starts_to_loop(opening: Text) -> bool:
-    """Whether a story's opening, which is too short for `is_a_loop`, shows a loop begin.
+    """Whether a story's first sentences, too few for `is_a_loop`, show a loop begin.
 
     The signs are a sentence that only restates the last, a sentence that returns with nothing new
     in between, and sentences that all have one pattern.
@@ -64,7 +64,7 @@ def goes_in_circles(words: list[str]) -> bool:
 
 
 def _restates(previous: tuple[str, ...], words: tuple[str, ...]) -> bool:
-    """Whether a sentence is only a pronoun followed by the last words of the sentence before."""
+    """Whether a sentence is a pronoun and the end of the last: "Al ran up it. He ran up it"."""
     rest = words[1:]
     return len(rest) > 2 and words[0] in _PRONOUNS and previous[-len(rest) :] == rest
 
@@ -72,10 +72,10 @@ def _restates(previous: tuple[str, ...], words: tuple[str, ...]) -> bool:
 def _is_repetitive(text: str) -> bool:
     """Whether a third of a text stutters, it is said twice, or half of its 4-grams are repeats."""
     words = answer_words(text)
-    if not words or len(set(words)) > 0.7 * len(words):
+    if not words or len(set(words)) > 0.7 * len(words):  # too varied to be a loop
         return False
     spaced = " ".join(words)
-    stuttered = sum(found[0].count(" ") + 1 for found in _STUTTER.finditer(spaced))
+    stuttered = sum(found[0].count(" ") + 1 for found in _STUTTER.finditer(spaced))  # "no no no no"
     if stuttered >= len(words) / 3:
         return True
     words = NUMBER.sub("0", spaced).split()  # a loop may count its rounds

@@ -26,7 +26,6 @@ YAML_SUFFIXES = (".yaml", ".yml")
 
 @cache
 def shipped_files() -> dict[str, YamlFile]:
-    """The YAML of each shipped task and group, by name."""
     files = map(read_yaml, sorted(TASK_CONFIGS.rglob("*.yaml")))
     return {file.data.get("group") or file.data["task"]: file for file in files}
 
@@ -89,7 +88,6 @@ class Catalog:
         return folders
 
     def _add(self, name: str, file: YamlFile) -> None:
-        """Record a definition, and raise if a different one already has its name."""
         earlier = self.files.setdefault(name, file)
         if earlier.path != file.path and earlier.data != file.data:
             raise file.error(("task",), f'"{name}" is taken by {earlier.path}. Rename one.')
@@ -150,7 +148,7 @@ def is_shipped(definition: Definition) -> bool:
 
 @cache
 def role_by_name(task: str, *metrics: str) -> Role:
-    """Find the role of figures that were stored without one: the shipped task's, or a default."""
+    """A task's title and headline (main metric), for figures that were stored without them."""
     role = Role(task, default_headline(metrics))
     if (file := shipped_files().get(task)) and not _is_group(file):
         shipped = parse_definition(file).role(metrics)

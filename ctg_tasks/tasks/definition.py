@@ -19,7 +19,7 @@ TASK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]{0,99}")
 
 TOP_KEYS = ("task", "class", "suite", "metadata", "tag", "task_alias", "generation_kwargs")
 _ITEM_SOURCES = ("constraint", "file", "source", "based_on")
-# Without `headline`, a suite's headline is the first of these that it lists, or its first metric.
+# A suite's headline, or main metric, defaults to the first of these that it has, or to its first.
 _DEFAULT_HEADLINES = ("coverage", "csr", "lc", "coverage_with_order")
 
 
@@ -59,7 +59,7 @@ class SuiteSection(BaseModel):
 
 @dataclass(frozen=True)
 class Role:
-    """What a task is on a leaderboard. A control is a baseline for the tasks that it names."""
+    """A task on a leaderboard. `headline` is its main metric. A control is a baseline."""
 
     title: str
     headline: str
@@ -68,8 +68,6 @@ class Role:
 
 @dataclass(frozen=True)
 class Definition:
-    """A task's parsed YAML."""
-
     name: str
     version: str | int | float
     suite: SuiteSection

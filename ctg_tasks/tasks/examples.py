@@ -24,7 +24,8 @@ def with_examples(
 ) -> list[Item]:
     """Give each item `shots` examples. Items of one kind and wording always get the same ones.
 
-    `base` is the task that `definition` takes its items from.
+    `base` is the task that `definition` takes its items from. A control is a baseline task, whose
+    prompts leave out the order or the relation.
     """
     if definition.suite.examples is not None:
         own = _own_examples(definition, shots)
@@ -33,8 +34,8 @@ def with_examples(
         raise CTGError(f"{definition.name} has {MOST_SHOTS} examples, not {shots}. Ask for fewer.")
     worded_by = definition if definition.suite.prompt else base
     is_control = "control" in (base.suite.source or "")
-    # Examples need not be longer than what is judged.
-    max_sentences = max(int(item.tags.get(JUDGED, 99)) for item in items)
+    # Where only a story's first sentences are judged, the examples need be no longer.
+    max_sentences = max(int(item.tags.get(JUDGED, 99)) for item in items)  # 99: uncut
 
     def example(item: Item, number: int) -> Example:
         rule, answer = _rule_and_answer(item.constraint, number, max_sentences, definition)
@@ -51,7 +52,6 @@ def with_examples(
 
 
 def _own_examples(definition: Definition, shots: int) -> tuple[Example, ...]:
-    """Take the first examples that the suite lists, and check that each keeps its constraint."""
     given = definition.suite.examples or ()
     examples = []
     if shots > len(given):

@@ -97,7 +97,6 @@ def docs_of(items: Sequence[Item]) -> list[dict[str, str]]:
 
 
 def messages_in(doc: Mapping[str, str]) -> tuple[Message, ...]:
-    """Read an item's messages back from its doc."""
     later_turns = json.loads(doc["later_turns"]) if doc.get("later_turns") else ()
     return (Message("user", doc["prompt"]), *map(Message._make, later_turns))
 

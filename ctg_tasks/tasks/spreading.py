@@ -14,8 +14,8 @@ _GOLDEN_RATIO, _SILVER_RATIO = (5**0.5 - 1) / 2, 2**0.5 - 1
 def spread(items: Sequence[Item], seed: int) -> list[Item]:
     """Shuffle items so that every prefix is a stratified sample.
 
-    Clusters take turns in proportion to their sizes, and so do the values of the first tag, such
-    as templates or positions. No item is likelier to come early than another.
+    Clusters (items sampled together) take turns in proportion to their sizes, and so do the values
+    of the first tag, such as templates. No item is likelier to come early than another.
     """
     chance = Chance("spread", seed)
     by_tags = sorted(chance.shuffled(items), key=lambda item: list(map(str, item.tags.values())))

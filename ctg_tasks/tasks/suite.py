@@ -32,8 +32,6 @@ DEFAULT_METRICS = ("csr", "partial_credit")
 
 @dataclass(frozen=True)
 class Suite:
-    """A task that is ready to run."""
-
     definition: Definition
     settings: Settings
     items: list[Item]
@@ -74,8 +72,8 @@ class Suite:
     @cached_property
     def items_hash(self) -> str:
         """A digest of the docs, and of each distinct example's prompt and answer."""
-        examples = dict.fromkeys(example[:2] for item in self.items for example in item.examples)
-        return short_hash([*self.docs, *examples])
+        shots = ((shot.prompt, shot.answer) for item in self.items for shot in item.examples)
+        return short_hash([*self.docs, *dict.fromkeys(shots)])
 
 
 def load_suite(definition: Definition, settings: Settings) -> Suite:
@@ -127,7 +125,7 @@ def _with_early_stop(item: Item, stop_early: bool | int, definition: Definition)
 def preview(definition: Definition) -> tuple[Suite, bool]:
     """Load a suite for listing, without downloading, and say whether it needs a download.
 
-    If it does, built-in items stand in for its own, in the right number of clusters and prompts.
+    If it does, built-in items stand in, in as many clusters (groups of related prompts) as its own.
     """
     if (source := base_of(definition).suite.source) not in DOWNLOADED:
         return load_suite(definition, Settings()), False

@@ -39,7 +39,7 @@ def is_wrapped(line: str, following: str) -> bool:
 
 def is_finished(text: str) -> bool:
     """Whether a text ends with closing punctuation."""
-    return _FINISHED.search(text, max(0, len(text) - 14)) is not None
+    return _FINISHED.search(text, max(0, len(text) - 14)) is not None  # no match is longer
 
 
 def unwrap(text: str) -> str:
@@ -79,7 +79,7 @@ def looks_cut_off(response: str, limit: int | None) -> bool:
         return True
     is_signature = last_line.count(" ") < _MAX_SIGNATURE_WORDS and before.rstrip().endswith(",")
     is_a_count = ": " in last_line and last_line[-1].isdigit()  # "Word count: 8"
-    if is_signature or is_a_count:
+    if is_signature or is_a_count:  # a signature is a name below "Yours,"
         return False
     # Some models never punctuate, so a first sentence must be long enough to have met the limit.
     has_punctuated = ". " in text or ".\n" in text

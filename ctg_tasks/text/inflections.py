@@ -46,7 +46,7 @@ _VOWEL_GROUP = re.compile(r"[aeiouy]+")
 
 @lru_cache(maxsize=20_000)
 def forms(keyword: str) -> frozenset[str]:
-    """List every folded form that counts as an occurrence of one word."""
+    """Every form that counts as a use of one word, in lower case: "ran" and "runs" for "run"."""
     word = fold(keyword).strip()
     found = {word}
     if word in _FUNCTION_WORDS or not (word.isascii() and word.isalpha()):
@@ -89,7 +89,7 @@ def _forms_of_lemma(lemma: str) -> set[str]:
     found = {lemma, *_MISSING_FORMS.get(lemma, ())}.union(*listed.values())
     if lemma.endswith(("ic", "ac")):  # the dictionary has "mimiced"
         found |= {lemma + "ked", lemma + "king"}
-    if len(lemma) == 1 or (len(lemma) == 2 and listed):
+    if len(lemma) == 1 or (len(lemma) == 2 and listed):  # too short to guess from
         return found
     guesses = _regular_plurals(lemma)
     if len(lemma) == 2:  # "TV" has "TVs", but "hi" has no "his", and "ga" no "gas"

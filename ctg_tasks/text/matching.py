@@ -40,7 +40,7 @@ class _Pattern(NamedTuple):
 
 
 class TokenIndex:
-    """An index from each folded token of an answer to its positions, for finding keywords."""
+    """An index from each token of an answer, folded (no case or accents), to its positions."""
 
     def __init__(self, answer: str) -> None:
         self._answer = answer
@@ -104,7 +104,6 @@ class PlainSentenceIndex:
         self._found: dict[str, list[Span]] = {}
 
     def find(self, keyword: str) -> list[Span]:
-        """The sorted spans of every occurrence of a keyword."""
         if keyword in self._found:
             return self._found[keyword].copy()
         if not (keyword.isalpha() and keyword.isascii()):
@@ -124,7 +123,7 @@ class PlainSentenceIndex:
 
 @lru_cache(maxsize=16)  # reading and checking ask about the same text
 def index_of(answer: str) -> TokenIndex | PlainSentenceIndex:
-    """Build the fastest index that suits an answer."""
+    """The fastest index that can `find` keywords in this answer."""
     return PlainSentenceIndex(answer) if _SIMPLE.fullmatch(answer) else TokenIndex(answer)
 
 

@@ -16,5 +16,4 @@ def any_of(*alternatives: str) -> str:
 
 
 def word_set(words: str) -> frozenset[str]:
-    """Split a string at white space into a set."""
     return frozenset(words.split())

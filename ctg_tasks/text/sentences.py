@@ -90,6 +90,7 @@ def line_sentences(line: str) -> Iterator[tuple[int, int]]:
 
 
 def _without_spaces(text: str, start: int, end: int) -> tuple[int, int]:
+    """Narrow a span so that it has no white space at either end."""
     piece = text[start:end]
     return end - len(piece.lstrip()), start + len(piece.rstrip())
 
@@ -106,7 +107,7 @@ def _ends_sentence(line: str, start: int, stop: re.Match[str]) -> bool:
     previous = _word_before(line, start, stop.start())
     if not gap:
         return _ends_without_a_space(line, stop, previous, following)
-    if openers.startswith((",", ";", ":", "& ")):
+    if openers.startswith((",", ";", ":", "& ")):  # "etc., and"
         return False
     if marks[0] in "?!" and _DASH.match(openers) and _closes_an_aside(line, start, stop, word):
         return False
@@ -114,16 +115,16 @@ def _ends_sentence(line: str, start: int, stop: re.Match[str]) -> bool:
         return _ellipsis_ends(line, stop, word)
     is_closed = bool(closers.strip("*_"))  # by a quote or a bracket, and not only by markdown
     if marks == "." and not is_closed:
-        verdict = _ends_after_abbreviation(line, start, stop, previous, following)
-        if verdict is not None:
-            return verdict
+        ends = _ends_after_abbreviation(line, start, stop, previous, following)
+        if ends is not None:
+            return ends
     if word[0].islower():
         return not closers and _ends_before_lower_case(line, start, stop, previous, word)
     if marks[0] in "?!" and not is_closed:
         return not (_is_inside_a_name(line, start, stop, word) or is_thought_tag(line, stop.end()))
     if ")" in closers and "(" in line[max(start + 1, stop.start() - _MAX_ASIDE) : stop.start()]:
         return marks == "." or word.lower() in SENTENCE_STARTERS  # "She won (really!) Tom's cup."
-    return marks == "." or not is_speech_tag(line, stop.end())
+    return marks == "." or not is_speech_tag(line, stop.end())  # '"Run!" Tom said.' goes on
 
 
 def _word_before(line: str, start: int, end: int) -> str:
@@ -213,7 +214,7 @@ def _ends_after_abbreviation(
     if lowered.lstrip("0123456789") in ("a.m", "p.m"):
         opens_sentence = _OPENING_TIME.fullmatch(line, start, stop.start())
         return word[0].isupper() and not opens_sentence and not AFTER_A_TIME.fullmatch(word)
-    if len(previous) == 1 and previous.isalpha():
+    if len(previous) == 1 and previous.isalpha():  # an initial, or a plain letter
         before = line[max(start, stop.start() - 60) : stop.start() - 1]
         is_letter = word[0].isupper() and _is_a_plain_letter(before, previous, following)
         return (plainly_new or is_letter) and not initial_follows
@@ -224,12 +225,12 @@ def _ends_after_abbreviation(
 
 def _is_a_plain_letter(before: str, letter: str, following: re.Match[str]) -> bool:
     """Whether a letter stands for itself, as in "vitamin C.", and is not a name's initial."""
-    *others, last = ["", *before.split()]
+    *others, last = ["", *before.split()]  # "" stands in if no word comes before
     if last.lower() in LETTERED or _BEFORE_A_SYMBOL.search(before):
         return True
-    if last == "by" or not last.rstrip(".").isalpha():
+    if last == "by" or not last.rstrip(".").isalpha():  # "by J. Stone" is a name
         return False
-    if last.islower() and (letter == "I" or letter.islower()):
+    if last.islower() and (letter == "I" or letter.islower()):  # "so did I.", "solve for x."
         return letter not in "vcp"  # versus, circa, page
     backwards = dropwhile(lambda word: "ADJ" in lexicon.lemmas(word), [last, *reversed(others)])
     if next(backwards).lower() in ("a", "an", "another"):  # "a big red F"
@@ -247,7 +248,7 @@ def _is_a_plain_letter(before: str, letter: str, following: re.Match[str]) -> bo
 
 
 def _has_a_verb_on_each_side(words_before: list[str], following: re.Match[str]) -> bool:
-    """Whether a finite verb comes before the letter, and another just after the next word."""
+    """Whether a clause stands on each side of the letter: "It was X. Questions followed"."""
     ahead = following.string[following.end() : following.end() + 40].split()[:2]
     if ahead and (ahead[0] in SENTENCE_STARTERS or not ahead[0].isalpha()):
         ahead = ahead[:1]  # the verb in "T. Waters and left" has an earlier subject

@@ -33,7 +33,7 @@ FAULTY_LEMMAS = {
 
 
 def spellings(word: str) -> set[str]:
-    """List a word and its British or American spellings."""
+    """A word and its British or American spellings: "color" and "colour"."""
     others = _other_spellings()
     found = {word, *others.get(word, ())}
     # Compounds, such as "fiberglass". A wrong cut gives a string that is no word, and does no harm.

@@ -23,7 +23,6 @@ class Word(NamedTuple):
 
 
 def split_words(answer: str) -> list[Word]:
-    """Every word of an answer, in order."""
     words = []
     for match in _WORD.finditer(answer):
         text = _trim(match[0])
@@ -41,7 +40,6 @@ def answer_words(answer: str) -> list[str]:
 
 
 def has_word(text: str) -> bool:
-    """Whether there is a letter or a digit anywhere."""
     return LETTER_OR_DIGIT.search(text) is not None
 
 

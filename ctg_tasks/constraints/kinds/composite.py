@@ -42,11 +42,12 @@ class Composite(Constraint):
         return self._combine(tuple(part.check_strictly(text) for part in self.parts))
 
     def write_into(self, draft: Draft) -> None:
+        """Add what each part needs to `draft`, the plan of an answer written for training data."""
         for part in self.parts:
             part.write_into(draft)
 
     def fitted_to(self, example: ExampleText) -> Constraint:
-        """Fit each part. Two parts of one kind come out equal, so duplicates are dropped."""
+        """Refit each part so that a few-shot example keeps it. Parts that come out equal merge."""
         fitted = [part.fitted_to(example) for part in self.parts]
         distinct = {repr(part): part for part in fitted}
         return self.model_copy(update={"parts": tuple(distinct.values())})
@@ -55,7 +56,6 @@ class Composite(Constraint):
     def _combine(self, parts: tuple[Verdict, ...]) -> Verdict: ...
 
     def _clauses(self) -> list[str]:
-        """Describe each part, with brackets around a nested composite."""
         return [
             f"({part.describe()})" if isinstance(part, Composite) else part.describe()
             for part in self.parts

@@ -1,4 +1,4 @@
-"""A story without some words."""
+"""A story without some words, in any inflection."""
 
 from ctg_tasks.constraints.base import Constraint, KeywordList
 from ctg_tasks.constraints.verdicts import find_words, raw_spans
@@ -10,8 +10,6 @@ from ctg_tasks.extraction.response import Text
 
 
 class ForbiddenWords(Constraint):
-    """None of the words occurs, in any inflection."""
-
     kind = "forbidden_words"
     failure_causes = {"forbidden_word": "a forbidden word is used"}
     words: KeywordList
@@ -36,6 +34,7 @@ class ForbiddenWords(Constraint):
         """Also search the remarks that cleanup removed, where a forbidden word could hide."""
         return self.check(answer_with_talk(text))
 
+    # For generated data: `outline` plans a story, `draft` writes one, `example` is a few-shot text.
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
         return cls(words=(next(outline.words), next(outline.words)))

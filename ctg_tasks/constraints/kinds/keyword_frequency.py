@@ -1,4 +1,4 @@
-"""A story that uses a word a given number of times."""
+"""A story that uses a word a given number of times, in any inflection."""
 
 from dataclasses import replace
 
@@ -11,8 +11,6 @@ from ctg_tasks.extraction.response import Text
 
 
 class KeywordFrequency(Count):
-    """How often a word occurs, in any inflection."""
-
     kind = "keyword_frequency"
     unit = "time"
     failure_causes = {
@@ -33,6 +31,7 @@ class KeywordFrequency(Count):
         verdict = self._check_count(len(spans), f'"{self.word}" occurs')
         return replace(verdict, spans=raw_spans(text, spans))
 
+    # For generated data: `outline` plans a story, `draft` writes one, `example` is a few-shot text.
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
         return cls(word=next(outline.words), exactly=outline.chance.between(2, 4))

@@ -12,8 +12,6 @@ from ctg_tasks.extraction.response import Text
 
 
 class SentenceWithWords(Constraint):
-    """One sentence that uses a list of words."""
-
     words: KeywordList
 
     @property
@@ -24,6 +22,7 @@ class SentenceWithWords(Constraint):
     def keywords(self) -> tuple[str, ...]:
         return self.words
 
+    # For generated data: `outline` plans a story, `draft` writes one, `example` is a few-shot text.
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
         return cls(words=(next(outline.words), next(outline.words)))

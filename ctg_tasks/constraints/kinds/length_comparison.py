@@ -1,4 +1,4 @@
-"""A story in which one sentence is longer than another, shorter, or as long."""
+"""A story in which `sentence` has more words than the `other`, fewer, or as many."""
 
 from typing import Literal, get_args
 
@@ -21,8 +21,6 @@ _WORDING = {
 
 
 class LengthComparison(Constraint):
-    """`sentence` has more words than the `other`, fewer, or the same number."""
-
     kind = "length_comparison"
     failure_causes = {"wrong_lengths": "two sentences' lengths do not compare as asked"}
     sentence: PositiveInt
@@ -63,6 +61,7 @@ class LengthComparison(Constraint):
         measured = {"distance": distance}
         return Verdict(distance == 0, score, reason, measured, spans, cause="wrong_lengths")
 
+    # For generated data: `outline` plans a story, `draft` writes one, `example` is a few-shot text.
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
         relation = outline.chance.choice(get_args(Comparison))
@@ -76,7 +75,7 @@ class LengthComparison(Constraint):
 
     def fitted_to(self, example: ExampleText) -> Constraint:
         number, words = example.sentence
-        other = 1 + number % len(example.text.sentences)
+        other = 1 + number % len(example.text.sentences)  # the next sentence, or else the first
         gap = len(words) - len(example.text.words_in(example.text.sentences[other - 1]))
         relation = "longer" if gap > 0 else "shorter" if gap else "equal"
         return self.model_copy(update={"sentence": number, "relation": relation, "other": other})

@@ -1,4 +1,4 @@
-"""A sentence with some words in a given order."""
+"""A sentence in which one occurrence of each word can be picked, in the given order."""
 
 from bisect import bisect_left
 from itertools import pairwise
@@ -33,8 +33,6 @@ def _longest_chain(occurrences: list[list[Span]]) -> list[Span]:
 
 
 class OrderedKeywords(SentenceWithWords):
-    """Occurrences of all the words can be picked in the given order."""
-
     kind = "ordered_keywords"
     failure_causes = {"wrong_order": "the words are in the wrong order"}
     other_wordings = (

@@ -8,8 +8,6 @@ from ctg_tasks.extraction.response import Text
 
 
 class ParagraphCount(Count):
-    """The number of paragraphs in the answer."""
-
     kind = "paragraph_count"
     unit = "paragraph"
     failure_causes = {
@@ -20,6 +18,7 @@ class ParagraphCount(Count):
     def check(self, text: Text) -> Verdict:
         return self._check_count(len(text.paragraphs))
 
+    # For generated data: `outline` plans a story, `draft` writes one, `example` is a few-shot text.
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
         return cls(exactly=outline.chance.between(2, 3))

@@ -71,7 +71,7 @@ class Relation(Constraint):
         return True
 
     def reading_request(self, prompt: str | None) -> Request:
-        """Name the relation too. Extraction then takes "Dogs bark." for an answer, not an echo."""
+        """Name the relation too, so that "Dogs bark." counts as an answer and no keyword list."""
         words = tuple(filter(has_word, (self.head, self.tail)))
         return Request(prompt or "", words, one_sentence=True, relation=LABEL_NAMES[self.relation])
 

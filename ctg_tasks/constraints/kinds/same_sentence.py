@@ -1,4 +1,4 @@
-"""A story in which some words share a sentence."""
+"""A story in which some sentence holds all the given words."""
 
 from collections import Counter
 from typing import Annotated
@@ -14,8 +14,6 @@ from ctg_tasks.extraction.response import Text
 
 
 class SameSentence(Constraint):
-    """Some sentence holds all the words."""
-
     kind = "same_sentence"
     failure_causes = {"apart": "the words are in different sentences"}
     words: Annotated[KeywordList, Field(min_length=2)]
@@ -44,10 +42,12 @@ class SameSentence(Constraint):
             reason = missing_reason(missing)
         else:
             reason = f"no sentence has {listed_words(found)} together"
-        shown = (at.get(best_sentence) or min(at.values()) for at in found.values() if at)
+        # Show each word in the best sentence, or else where it first occurs.
+        shown = (uses.get(best_sentence) or min(uses.values()) for uses in found.values() if uses)
         cause = "missing_word" if missing else "apart"
         return Verdict(passed, count / len(found), reason, {}, raw_spans(text, shown), cause=cause)
 
+    # For generated data: `outline` plans a story, `draft` writes one, `example` is a few-shot text.
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
         return cls(words=(next(outline.words), next(outline.words)))

@@ -8,8 +8,6 @@ from ctg_tasks.extraction.response import Text
 
 
 class SentenceCount(Count):
-    """The number of sentences in the answer."""
-
     kind = "sentence_count"
     unit = "sentence"
     failure_causes = {
@@ -20,6 +18,7 @@ class SentenceCount(Count):
     def check(self, text: Text) -> Verdict:
         return self._check_count(len(text.sentences))
 
+    # For generated data: `outline` plans a story, `draft` writes one, `example` is a few-shot text.
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
         return cls(exactly=outline.sentence_count)

@@ -1,4 +1,4 @@
-"""A story in which a given sentence has a given length."""
+"""A story in which a given sentence has exactly a given number of words."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -14,8 +14,6 @@ from ctg_tasks.text.words import answer_words
 
 
 class SentenceLength(Constraint):
-    """The sentence with that number has exactly that many words."""
-
     kind = "sentence_length"
     failure_causes = {
         "too_short": "the sentence is too short",
@@ -74,6 +72,7 @@ class SentenceLength(Constraint):
         reason = f"sentence {self.sentence} is written {copies} times"
         return fail_if_repeated(verdict, copies, reason, "repeated")
 
+    # For generated data: `outline` plans a story, `draft` writes one, `example` is a few-shot text.
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
         return cls(sentence=next(outline.sentence_numbers), words=outline.chance.between(10, 20))

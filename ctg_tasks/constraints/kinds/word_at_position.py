@@ -25,21 +25,22 @@ class WordAtPosition(Constraint):
         return f'{word} word of {sentence} sentence must be "{self.word}"'
 
     def check(self, text: Text) -> Verdict:
-        numbers = verdicts.numbers_at(self.sentence, len(text.sentences))
+        sentence_numbers = verdicts.numbers_at(self.sentence, len(text.sentences))
         measured: dict[str, object] = {"sentences": len(text.sentences)}
-        if not numbers:
+        if not sentence_numbers:
             return verdicts.missing_sentence(text, self.sentence, measured)
+        # One character of each use of the keyword, so that a phrase stands at just one word.
         offsets = {
             end - 1 if self.position == "last" else start for start, end in text.find(self.word)
         }
-        checked = [self._check_sentence(text, number, offsets) for number in numbers]
+        checked = [self._check_sentence(text, number, offsets) for number in sentence_numbers]
         return verdicts.combine_sentences(checked, measured)
 
     def _check_sentence(self, text: Text, number: int, offsets: set[int]) -> Verdict:
         """Judge one sentence. The keyword stands at any word that holds one of the `offsets`."""
         words = text.words_in(text.sentences[number - 1])
         wanted = verdicts.numbers_at(self.position, len(words))
-        if not wanted:
+        if not wanted:  # it holds one word number, or none if the sentence is too short
             reason = f"sentence {number} has no word {self.position}"
             return Verdict(False, 0.0, reason, cause="wrong_word")
         distances = [
@@ -56,6 +57,7 @@ class WordAtPosition(Constraint):
         spans = verdicts.raw_spans(text, [(actual.start, actual.end)])
         return Verdict(score == 1, score, reason, {}, spans, cause="wrong_word")
 
+    # For generated data: `outline` plans a story, `draft` writes one, `example` is a few-shot text.
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
         return cls(

@@ -1,4 +1,4 @@
-"""A story, or a sentence of it, with a given number of words."""
+"""A given number of words in the answer or, with `sentence`, in one or every sentence."""
 
 from dataclasses import replace
 
@@ -11,8 +11,6 @@ from ctg_tasks.extraction.response import Text
 
 
 class WordCount(Count):
-    """The number of words in the answer or, with `sentence`, in one or every sentence."""
-
     kind = "word_count"
     unit = "word"
     failure_causes = {
@@ -42,6 +40,7 @@ class WordCount(Count):
         verdict = self._check_count(len(text.words_in(sentence)), f"sentence {number} has")
         return replace(verdict, spans=verdicts.raw_spans(text, [sentence]))
 
+    # For generated data: `outline` plans a story, `draft` writes one, `example` is a few-shot text.
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
         # Ten words a sentence meet either bound, even if another rule makes one sentence twenty.

@@ -11,8 +11,6 @@ from ctg_tasks.extraction.response import Text
 
 
 class WordInParagraph(Constraint):
-    """The paragraph with that number holds the word."""
-
     kind = "word_in_paragraph"
     failure_causes = {"wrong_paragraph": "the word is in another paragraph"}
     word: Keyword
@@ -35,6 +33,7 @@ class WordInParagraph(Constraint):
         reason = f'"{self.word}" is in {holding} paragraphs, not only in paragraph {self.paragraph}'
         return fail_if_repeated(self.check(text), holding, reason, "wrong_paragraph")
 
+    # For generated data: `outline` plans a story, `draft` writes one, `example` is a few-shot text.
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
         return cls(word=next(outline.words), paragraph=outline.chance.between(1, 2))

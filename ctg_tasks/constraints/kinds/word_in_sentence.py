@@ -14,8 +14,6 @@ from ctg_tasks.extraction.response import Text
 
 
 class WordInSentence(Constraint):
-    """The sentence with that number holds the word."""
-
     kind = "word_in_sentence"
     failure_causes = {"wrong_sentence": "the word is in another sentence"}
     other_wordings = (
@@ -62,6 +60,7 @@ class WordInSentence(Constraint):
         reason = f'"{self.word}" is in {holding} sentences, not only in sentence {self.sentence}'
         return fail_if_repeated(verdict, holding, reason, "wrong_sentence")
 
+    # For generated data: `outline` plans a story, `draft` writes one, `example` is a few-shot text.
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
         return cls(word=next(outline.words), sentence=next(outline.sentence_numbers))

@@ -1,4 +1,4 @@
-"""A story with one word before another."""
+"""A story with two words, of which `before` is mentioned first."""
 
 from collections.abc import Iterator
 from itertools import permutations
@@ -15,8 +15,6 @@ from ctg_tasks.extraction.response import Text
 
 
 class WordOrder(Constraint):
-    """Both words occur, and `before` is mentioned first."""
-
     kind = "word_order"
     failure_causes = {"wrong_order": "the words are in the wrong order"}
     other_wordings = (
@@ -54,12 +52,13 @@ class WordOrder(Constraint):
             reason = missing_reason([word for word in self.keywords if not text.find(word)])
             score = 0.5 if before or after else 0.0
             return Verdict(False, score, reason, measured, spans, cause="missing_word")
-        passed = before[0][0] < after[0][0]
-        measured["any_order"] = before[0][0] < after[-1][0]
+        passed = before[0][0] < after[0][0]  # where the first use of each word starts
+        measured["any_order"] = before[0][0] < after[-1][0]  # some pair of uses is in order
         first, second = self.keywords if passed else reversed(self.keywords)
         reason = f'"{first}" first occurs before "{second}"'
         return Verdict(passed, 1.0 if passed else 0.5, reason, measured, spans, cause="wrong_order")
 
+    # For generated data: `outline` plans a story, `draft` writes one, `example` is a few-shot text.
     @classmethod
     def draw_from(cls, outline: Outline) -> Constraint:
         return cls(before=next(outline.words), after=next(outline.words))

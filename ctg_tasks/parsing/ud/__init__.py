@@ -87,7 +87,6 @@ def rewrite(doc: "Doc") -> list[Node]:
 
 
 def _nodes(doc: "Doc") -> list[Node]:
-    """Copy a spaCy parse into a tree that can be edited."""
     nodes = [
         Node(
             index=token.i,

@@ -1,4 +1,7 @@
-"""Subordinate clauses and infinitives, which the two schemes nest and label differently."""
+"""Subordinate clauses and infinitives, moved from spaCy's ClearNLP scheme to UD's.
+
+In these rules, `a < b` means that word `a` comes before word `b`.
+"""
 
 from ctg_tasks.parsing.ud.node import Node, each_arc
 from ctg_tasks.parsing.ud.word_classes import (

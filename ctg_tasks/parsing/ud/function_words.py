@@ -1,4 +1,7 @@
-"""Fixed expressions, prepositions, copulas and punctuation, which UD puts under content words."""
+"""Fixed expressions, prepositions, copulas and punctuation, which UD puts under content words.
+
+The trees still have spaCy's ClearNLP labels. `a < b` means that word `a` comes before word `b`.
+"""
 
 from itertools import pairwise
 
@@ -48,7 +51,7 @@ def _join_preposition(first: Node, second: Node) -> None:
 
 
 def _join(first: Node, rest: list[Node], top: Node, label: str) -> None:
-    """Put `first` where `top` stands, with the `rest` as `fixed` and their dependents its own."""
+    """Put `first` where `top` stands. It takes the `rest` as `fixed`, and their dependents."""
     first.attach(top.head, label)
     for word in rest:
         word.attach(first, "fixed")
@@ -175,7 +178,7 @@ def _head_of_separator(mark: Node) -> Node:
     left = ancestry(before)
     right = ancestry(after)
     shared = root
-    while left and right and left[-1] is right[-1]:
+    while left and right and left[-1] is right[-1]:  # down from the root, until the paths part
         shared = left.pop()
         right.pop()
     return right[-1] if right and right[-1].label in ("conj", "list") else shared

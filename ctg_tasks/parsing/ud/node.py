@@ -64,7 +64,7 @@ class Node:
         return not verbs.isdisjoint(lexicon.lemmas(self.word).get("VERB", ()))
 
     def find_all(self, *labels: str) -> list[Node]:
-        """List the dependents that have one of these labels, from left to right."""
+        """The dependents that have one of these labels, from left to right."""
         return [child for child in self.children if child.label in labels]
 
     def find(self, *labels: str) -> Node | None:

@@ -1,4 +1,4 @@
-"""Inside noun phrases: amounts, dates, personal names and appositions."""
+"""Amounts, dates, names and appositions, from spaCy's ClearNLP to UD. `a < b` is word order."""
 
 import re
 
@@ -80,7 +80,7 @@ def move_articles_to_nouns(node: Node, head: Node) -> None:
 def flatten_names(nodes: list[Node]) -> None:
     """Make the first word of a person's name its head, with the other words as `flat`."""
     run: list[Node] = []
-    for node in [*nodes, None]:
+    for node in [*nodes, None]:  # None closes the last run of proper nouns
         if node is not None and run and _continues_name(run[-1], node):
             run.append(node)
             continue

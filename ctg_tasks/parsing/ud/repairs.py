@@ -1,4 +1,4 @@
-"""Repairs of the parser's own mistakes, in punctuation, verbs, modifiers and interjections."""
+"""Repairs of the parser's mistakes, in spaCy's ClearNLP labels. `a < b` is word order."""
 
 import re
 

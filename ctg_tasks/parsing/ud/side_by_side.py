@@ -1,4 +1,4 @@
-"""Phrases and clauses side by side: coordination, parataxis and unconnected fragments."""
+"""Coordination, parataxis (unjoined clauses) and fragments. `a < b` is word order."""
 
 from itertools import pairwise
 

@@ -1,6 +1,7 @@
 """E-mail signatures and "key: value" records, which the parser reads as one long noun phrase.
 
-UD hangs each entry from the first as `list`, and a value from its key as `appos`.
+UD hangs each entry from the first as `list`, and a value from its key as `appos`. A detail is a
+telephone number, an address or a price.
 """
 
 import re
@@ -103,7 +104,6 @@ def _describes(entry: Entry, before: Entry, details: Details) -> bool:
 
 
 def _find_details(nodes: list[Node]) -> Details:
-    """Find the tokens of each telephone number, address or price."""
     pieces = [f"{node.text} " if node.space_after else node.text for node in nodes]
     starts = list(accumulate(map(len, pieces), initial=0))
     return {

@@ -1,4 +1,4 @@
-"""The entries of a list as people type or paste one, apart from its markers and headings."""
+"""The entries of a list as typed or pasted, without headings and markers (numbers, bullets)."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -62,6 +62,7 @@ class ListEntry:
 
 
 def _with_next(entries: Sequence[ListEntry]) -> Iterator[tuple[ListEntry, ListEntry]]:
+    """Pair each entry with the one below it, and the last with an empty entry."""
     return zip(entries, [*entries[1:], ListEntry("", "")], strict=False)
 
 
@@ -208,6 +209,7 @@ def without_titles(entries: Sequence[ListEntry]) -> list[ListEntry]:
 
 
 def _starts_with_only_capital(block: list[ListEntry]) -> bool:
+    """Whether only the first entry has a capital, as in "Animals", "cat", "dog"."""
     return block[0].text[:1].isupper() and all(entry.text.islower() for entry in block[1:])
 
 

@@ -25,7 +25,6 @@ def load_plugins(definition: Definition) -> list[str]:
 
 
 def _import_plugin(name: str, definition: Definition) -> str:
-    """Import a .py file or an installed module, and return a digest of its source."""
     if not name.endswith(".py"):
         source = importlib.import_module(name).__file__
         return _digest(Path(source).read_bytes() if source else b"")

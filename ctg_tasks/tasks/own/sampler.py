@@ -49,7 +49,7 @@ def _find_placeholders(node: Any, definition: Definition, path: FieldPath) -> It
         for index, child in enumerate(node):
             yield from _find_placeholders(child, definition, (*path, index))
     elif isinstance(node, Mapping):
-        is_part = path[-2:-1] == ("parts",) and node.keys().isdisjoint(_KEYS)
+        is_part = path[-2:-1] == ("parts",) and node.keys().isdisjoint(_KEYS)  # a member of `parts`
         if "kind" in node or path == _ROOT or is_part:
             for key, child in node.items():
                 yield from _find_placeholders(child, definition, (*path, key))
@@ -135,7 +135,7 @@ def sampled_items(definition: Definition, seed: int) -> list[Item]:
     The combinations take turns, so that the first few items already cover them all.
     """
     placeholders = list(_find_placeholders(definition.suite.constraint, definition, _ROOT))
-    axes = [field for field in placeholders if not field.drawn]
+    axes = [field for field in placeholders if not field.drawn]  # each value is taken in turn
     drawn = [field for field in placeholders if field.drawn]
     _validate(definition, axes, drawn)
     draws_by_combination = []
@@ -188,13 +188,13 @@ def _draws(
             seen.add(key)
             misses = 0
             yield choice
-        elif (misses := misses + 1) > 1000 + 20 * len(seen):
+        elif (misses := misses + 1) > 1000 + 20 * len(seen):  # the last new draws are the rarest
             problem = f"only {len(seen)} different draws exist. Lower it, or add words."
             raise definition.error(("draws",), problem)
 
 
 def _words(choice: Choice) -> list[str]:
-    """List the words among the chosen values. Items with the same words form a cluster."""
+    """The words among the chosen values. Items with the same words count as one observation."""
     return [
         word.casefold()
         for path, value in choice.items()

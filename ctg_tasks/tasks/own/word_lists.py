@@ -106,7 +106,6 @@ def _text_entries(path: Path) -> list[ListEntry]:
 
 
 def _table_entries(path: Path) -> list[ListEntry]:
-    """Read the cells of a table's word column."""
     expected = 'a column named "word"'
     cells = []
     for record in read_records(

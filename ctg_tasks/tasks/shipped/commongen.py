@@ -53,7 +53,7 @@ class _Template:
 
 
 def load_templates(path: Path | None, control: bool) -> list[str]:
-    """Read the prompt templates. For the `control` task, they do not ask for an order."""
+    """Read the prompt templates. For the `control`, or baseline, they do not ask for an order."""
     path = path or BUILTIN / "templates.txt"
     if path == FLAN:
         templates = _from_flan(downloads.fetch(downloads.FLAN_TEMPLATES))
@@ -165,7 +165,7 @@ def commongen_lite() -> list[ConceptSet]:
 
 
 def builtin_sets() -> list[ConceptSet]:
-    """The 100 model-written sets. Compositions rotate, so that any prefix is stratified."""
+    """The 100 model-written sets. Mixes of nouns and verbs take turns, so any prefix has all."""
     lines = (BUILTIN / "concept_sets.jsonl").read_text(encoding="utf-8").splitlines()
     return [ConceptSet(tuple(row["concepts"]), row["pos"]) for row in map(json.loads, lines)]
 
@@ -243,7 +243,6 @@ def _rules_in_orders(concepts: ConceptSet, orders: Iterable[Sequence[int]]) -> _
 def _template_items(
     concept_set: ConceptSet, rules: _RulesAndPatterns, templates: list[str], index: int, **tags: int
 ) -> list[Item]:
-    """Make the items that ask for each of a set's rules in the template at `index`."""
     shared: dict[str, str | int] = {"template": index + 1, "composition": concept_set.composition}
     shared.update(tags)
     cluster, items = concept_set.name, []

@@ -82,7 +82,7 @@ def builtin_triplets() -> list[Triplet]:
 
 @cache
 def ceilings(parser: str) -> dict[str, float]:
-    """Each relation's LC when the response is the gold sentence. Empty if never measured."""
+    """For each relation, the share of correct sentences that this parser passes, if measured."""
     measured = json.loads((BUILTIN / "relation_ceilings.json").read_text("utf-8"))
     return dict(measured.get(parser, {}))
 
@@ -104,7 +104,7 @@ def _draw(arcs: list[Triplet], chance: Chance) -> list[Triplet]:
 
 
 def triplet_items(triplets: Iterable[Triplet]) -> list[Item]:
-    """Make two items of each triplet: one that names the relation, and a control."""
+    """Make two items of each triplet: one names the relation, and one, the control, does not."""
     items = []
     for triplet in triplets:
         rule = triplet.constraint

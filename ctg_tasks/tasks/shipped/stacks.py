@@ -1,7 +1,8 @@
 """Prompts for one story with several constraints: `ctg_composed` and `ctg_ladder`.
 
-Each prompt takes some of the rules of its own outline, all of which one story can keep. None
-follows from the others, since no two share a word, or rule on the same thing in one sentence.
+Each prompt takes some of the rules drawn from its own outline, the random plan of one story. No
+rule follows from the others, since no two share a word, or rule on the same thing in one sentence.
+A rung of the ladder is the set of prompts with a given number of rules.
 """
 
 from collections.abc import Iterator
