@@ -7,11 +7,12 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from datasets import Dataset
 from transformers import AutoTokenizer, TrainerState
 
 from ctg_tasks import CTGError
 from ctg_tasks.soundness import english, language_model
-from ctg_tasks.training import compute_score, reward, training_prompts
+from ctg_tasks.training import compute_score, reward, rewards, training_prompts
 
 RULE = {"kind": "keywords", "words": ["dog", "ball"]}
 GOOD, BAD = "The dog chased a ball.", "It rained all day."
@@ -115,14 +116,36 @@ def test_verls_threads_share_one_judge(tiny_model, monkeypatch):
 
 
 def test_a_frame_shows_over_calls_of_one_prompt_each():
-    def rewards(**passed):
+    def earned(**passed):
         for row in training_prompts(8, kinds="keywords"):
             words = json.loads(row["constraint"])["words"][:3]
             group = [f"Yesterday my teacher wrote about the {' and the '.join(words)}."] * 8
             yield reward(group, RULE | {"words": words}, english=False, **passed)[0]
 
-    assert list(rewards(trainer_state=TrainerState())) == [1] * 2 + [0] * 6
-    assert list(rewards()) == [1] * 8
+    assert list(earned(trainer_state=TrainerState())) == [1] * 2 + [0] * 6
+    assert list(earned()) == [1] * 8
+
+
+def test_trls_default_batch_has_one_prompt_and_the_reward_sees_several(
+    tiny_model, tmp_path, monkeypatch
+):
+    from trl import GRPOConfig, GRPOTrainer
+
+    prompts_seen, faults_of = [], rewards.faults_of
+
+    def counting(candidates, english, others):
+        prompts_seen.append([len({row.id for row in rows}) for rows in (candidates, others)])
+        return faults_of(candidates, english, others)
+
+    monkeypatch.setattr(rewards, "faults_of", counting)
+    short = {"max_steps": 3, "max_completion_length": 4, "use_cpu": True, "bf16": False}
+    GRPOTrainer(
+        model=str(tiny_model),
+        reward_funcs=reward,
+        train_dataset=Dataset.from_list(training_prompts(20, chat=True)),
+        args=GRPOConfig(str(tmp_path), report_to="none", **short),
+    ).train()
+    assert prompts_seen == [[1, 0], [1, 1], [1, 2]]
 
 
 def test_strong_models_sentences_are_no_frames_in_such_calls(validation):

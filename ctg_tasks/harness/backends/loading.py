@@ -49,6 +49,11 @@ class Backend:
         self, arguments: Mapping[str, Any], model_args: Mapping[str, Any], cache: Path
     ) -> Iterator[LMWithOwnCache]:
         """The model that `arguments` load, with its cache. `model_args` are those to record."""
+        arguments = dict(arguments)
+        if self.is_transformers and "enable_thinking" in arguments:
+            # `hf` refuses the plain argument without a `think_end_token`, which we do not need.
+            thinking = {"enable_thinking": arguments.pop("enable_thinking")}
+            arguments["chat_template_args"] = arguments.get("chat_template_args", {}) | thinking
         lm = self._class(**arguments)
         set_torch_seed(_SEED)
         with_cache = LMWithOwnCache(lm, f"{cache}_rank{lm.rank}.db", model_args)

@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 
 # Any other setting, such as beams or a least length, needs transformers' own `generate`.
 _GREEDY_SETTINGS = {"until", "max_gen_toks", "do_sample", "temperature"}
+_LARGEST_AUTOMATIC_BATCH = 64
 
 Generated = Iterator[tuple[RequestDecoder, list[int]]]
 
@@ -59,7 +60,9 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
         model_tokens = ModelTokens(self)
         decoders = [RequestDecoder(request, model_tokens) for request in distinct]
         # lm-eval's probe for `auto` fills the whole context, and every process must take part.
-        size = self.max_batch_size if self.batch_size == "auto" else self.batch_size
+        size = self.batch_size
+        if size == "auto":
+            size = self.max_batch_size or _LARGEST_AUTOMATIC_BATCH
         dtype = self.mixed_precision_dtype
         autocast = torch.autocast(self.device.type, dtype, enabled=dtype is not None)
         progress = tqdm(desc="Generating", total=len(distinct), disable=quiet or self.rank != 0)

@@ -1,7 +1,8 @@
 """lm-eval's vLLM back end words a prompt otherwise than its `hf` does.
 
-It drops `enable_thinking` from `chat_template_args`. And where the user set none, it passes None,
-which the templates of SmolLM3, GLM and Nemotron take for False.
+It drops `enable_thinking` from `chat_template_args`, and refuses True without a `think_end_token`.
+Where the user set none, it passes None, which the templates of SmolLM3, GLM and Nemotron take for
+False.
 """
 
 from functools import wraps
@@ -9,7 +10,7 @@ from typing import Any
 
 
 def keep_template_args(vllm_class: Any) -> None:
-    """Has the back end note its `chat_template_args` as they were given. It changes no prompt."""
+    """Has the back end note its template's arguments as given. Other benchmarks see no change."""
     if hasattr(stock := vllm_class.__init__, "is_ours"):
         return
 
@@ -17,9 +18,17 @@ def keep_template_args(vllm_class: Any) -> None:
     def init(self: Any, *args: Any, **kwargs: Any) -> None:
         self._ctg_template_args = dict(kwargs.get("chat_template_args") or {})
         # A copy, or the run's saved `model_args` would lose the setting too.
-        stock(self, *args, **kwargs | {"chat_template_args": dict(self._ctg_template_args)})
+        kwargs["chat_template_args"] = dict(self._ctg_template_args)
+        if kwargs.get("enable_thinking") and kwargs.get("think_end_token") is None:
+            self._ctg_template_args["enable_thinking"] = kwargs.pop("enable_thinking")
+            self.apply_chat_template = _refuse_thinking  # which only other benchmarks call
+        stock(self, *args, **kwargs)
 
     vllm_class.__init__, init.is_ours = init, True  # type: ignore[attr-defined]
+
+
+def _refuse_thinking(*args: Any, **kwargs: Any) -> None:
+    raise ValueError("With enable_thinking=True, lm-eval's own benchmarks need a think_end_token.")
 
 
 def template_args_of(lm: Any) -> dict[str, Any]:

@@ -82,10 +82,16 @@ def test_a_batch_that_runs_out_of_memory_is_halved(tokenizer, off_the_cpu, batch
             raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
 
     model.get_input_embeddings().register_forward_pre_hook(small_card)
-    lm = CtgHFLM(model, tokenizer=tokenizer, batch_size=batch_size)
+    lm = CtgHFLM(model, tokenizer=tokenizer, batch_size=batch_size, max_batch_size=None)
     assert answers(lm, OurRequest) == expected
     assert [rows for rows, _ in shapes[:5]] == [4, 4, 4, 4, 2]
     assert max(columns for _, columns in shapes) < 40  # no probe at the whole context
+
+
+def test_auto_as_the_command_passes_it_works_in_our_loop_too(tokenizer):
+    model = tiny("llama")
+    lm = CtgHFLM(model, tokenizer=tokenizer, batch_size="auto", max_batch_size=None)
+    assert answers(lm, OurRequest) == answers(HFLM(model, tokenizer=tokenizer))
 
 
 def test_beams_give_the_answers_of_stock_hf(tokenizer):

@@ -62,6 +62,15 @@ def test_thinking_is_on_or_off_as_under_hf(vllm, thinker, arguments, ending, fla
     assert repr(arguments) == given  # which the results file saves
 
 
+def test_thinking_can_be_turned_on_without_a_think_end_token(vllm, thinker, ctg, tmp_path):
+    lm = vllm.VLLM(thinker, enable_thinking=True)
+    assert all(prompt.endswith("./think") for prompt in prompts(evaluate(lm, TASK, **SHORT)))
+    with pytest.raises(ValueError, match="need a think_end_token"):
+        lm.apply_chat_template([{"role": "user", "content": "Another benchmark's prompt"}])
+    options = ["--tasks", TASK, "--limit", 1, "--gen-kwargs", "max_gen_toks=2", "-o", tmp_path]
+    assert ctg("run", thinker, "--model-args", "enable_thinking=True", *options).status == 0
+
+
 def test_stock_vllm_still_turns_thinking_off(vllm, thinker):
     """When this fails, `patches/vllm.py` can go."""
     lm = vllm.VLLM(thinker, chat_template_args={"enable_thinking": True})
