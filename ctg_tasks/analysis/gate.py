@@ -13,7 +13,7 @@ from ctg_tasks.stats.paired import Pair, significant_leads
 Key = TypeVar("Key")
 
 # The two-sided level that several tasks share. Only a fall fires the gate, so they add at most 1%
-# of false alarms to the overall score's 2.5%. benchmarks/gate.py measures 3.0% in all.
+# of false alarms to the overall score's 2.5%. benchmarks/gate.py measures 2.8% in all.
 _TASKS_ALPHA = 0.02
 
 

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,7 +27,7 @@ from ctg_tasks.stats.paired import difference
 ReadEstimates = Callable[[TaskRun, list[str]], dict[str, Estimate]]
 """Gives a run's estimates of the named metrics, from its samples file."""
 
-_CACHE_FORMAT = 3
+_CACHE_FORMAT = 4
 # Another benchmark's prompts count as clusters. Beyond this many, Student's t hardly changes.
 _MOST_CLUSTERS = 200
 
@@ -93,9 +93,11 @@ def _scores_from_samples(
         for metric in metrics:
             estimates[task, metric] = paired.get(metric) or estimate_of(run, metric, None)
     for column in wanted & row.others.keys():
-        size = min(row.others[column].size or _MOST_CLUSTERS, _MOST_CLUSTERS)
+        size = row.others[column].size or _MOST_CLUSTERS
         figure = row.figure(column) or Figure(math.nan)
-        estimates[column] = unpaired(f"{row.identity}{column}", figure, size, size)
+        estimates[column] = unpaired(
+            f"{row.identity}{column}", figure, min(size, _MOST_CLUSTERS), size
+        )
     gains = {}
     for task, control in controls.items():
         if (control, headline := row.runs[task].headline) in estimates:
@@ -128,7 +130,7 @@ def _write_cache(entry: Path, key: str, scores: _Scores) -> None:
     saved: dict[str, Any] = {"key": key, "gains": gains, "score": None}
     if score := scores.score:
         parts = {"influence": score.influence.tolist(), "scale": score.scale.name}
-        saved["score"] = vars(score) | parts
+        saved["score"] = {field.name: getattr(score, field.name) for field in fields(score)} | parts
     with suppress(OSError):
         entry.parent.mkdir(parents=True, exist_ok=True)
         entry.write_text(json.dumps(saved))

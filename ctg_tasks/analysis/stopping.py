@@ -51,7 +51,7 @@ class Round:
         leads: The first one's score minus each other's that this round asked.
         dropped: The models that this round showed to be worse, or no better by the tolerance.
         share: The `tokens` so far, over an estimate of those for every prompt and model.
-        precision: A single model's margin of error, with the small-sample correction.
+        precision: A single model's margin of error.
         widening: The factor on standard errors, since any round could have been the last.
     """
 
@@ -101,9 +101,8 @@ class Precision:
         """Fills in the round's precision, and its ending if the goal is reached."""
         ((model, own),) = readings.items()
         now.widening = _PRECISION_WIDENING if looks > 1 else 1
-        score = _score(own).widened(now.widening)
-        now.scores = {model: Figure.of(score)}
-        now.precision = reach(Figure.of(score.widened(_small_sample_factor(score, now.sizes))))
+        now.scores = {model: Figure.of(_score(own).widened(now.widening))}
+        now.precision = reach(now.scores[model])
         if now.precision <= self.points:
             now.ending = Ending.PRECISE
 
@@ -124,16 +123,11 @@ class Decision:
         # Of two models, one must be shown to be worse. Of more, only the best matters, so it is
         # enough that a model cannot be ahead by the tolerance.
         margin = 0 if models == 2 else -self.tolerance
-        scores = {model: _score(own) for model, own in readings.items()}
+        scores = {model: _score(own).widened(now.widening) for model, own in readings.items()}
         for other in others:
-            lead = difference(scores[other], scores[leader]).estimate
-            widening = now.widening * _small_sample_factor(lead, now.sizes)
-            now.leads[other] = Figure.of(lead.widened(widening))
-            pair = [scores[leader].widened(widening), scores[other].widened(widening)]
-            if significant_leads(pair, [(0, 1)], margin).all():
+            now.leads[other] = Figure.of(difference(scores[other], scores[leader]).estimate)
+            if significant_leads([scores[leader], scores[other]], [(0, 1)], margin).all():
                 now.dropped.append(other)
-            if models == 2:  # saved with both runs, so that later tables reach the same verdict
-                now.widening = widening
         still_open = [other for other in others if other not in now.dropped]
         if not others:
             now.ending = Ending.FAILED
@@ -153,7 +147,10 @@ class Decision:
         of_one_prompt = (_stdevs(pair) / len(now.sizes)) ** 2
         variance = (of_one_prompt / now.sizes).sum()
         final_variance = (of_one_prompt / now.totals).sum()
-        final_reach = reach(lead) * math.sqrt(final_variance / variance)
+        # The part of the margin that pseudo-observations add shrinks faster than the rest.
+        shrinkage = float(final_variance / variance)
+        observed = min(reach(lead), Z_95 * lead.stderr)
+        final_reach = observed * math.sqrt(shrinkage) + (reach(lead) - observed) * shrinkage
         drift = Z_95 * math.sqrt(variance - final_variance)  # how far the lead may still move
         may_win = lead.value + drift - final_reach > margin
         may_tie = max(0, lead.value - drift) + final_reach < self.tolerance
@@ -218,9 +215,3 @@ def _stdevs(models: list[Readings]) -> Floats:
         # The second term is there since a task that has not varied yet may still do so.
         stdevs.append(math.sqrt(values.var(axis=1).mean() + 1 / len(first.earned)))
     return np.array(stdevs)
-
-
-def _small_sample_factor(estimate: Estimate, sizes: list[int]) -> float:
-    """How much the standard error would grow if one more answer of each task went the other way."""
-    unseen = math.hypot(*(1 / size / len(sizes) for size in sizes))
-    return math.hypot(1, unseen / estimate.stderr) if estimate.stderr else 1

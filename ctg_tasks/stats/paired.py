@@ -15,9 +15,9 @@ from ctg_tasks.stats.estimate import (
     Estimate,
     Floats,
     Scale,
+    adjusted_error,
     t_quantile,
     undefined,
-    unseen_share,
 )
 
 POWER = 0.8
@@ -41,13 +41,17 @@ def _weighted_sum(parts: Sequence[Estimate], weights: Sequence[float], scale: Sc
         for weight, part in zip(weights, parts, strict=True):
             influence[[index_of[name] for name in part.clusters]] += weight * part.influence
         df = min(len(clusters) - 1, _satterthwaite_df(parts, weights))
-    size, widening = max(p.size for p in parts), max(p.widening for p in parts)
-    return Estimate(value, clusters, influence, scale, size, df, widening=widening)
+    # A prompt that goes the other way may be of any part, so the heaviest one counts.
+    shares = list(zip(map(abs, weights), parts, strict=True))
+    heaviest = max(share * part.weight for share, part in shares)
+    size = round(min(part.size / share for share, part in shares))
+    widening = max(part.widening for part in parts)
+    return Estimate(value, clusters, influence, scale, size, df, heaviest, widening=widening)
 
 
 def _satterthwaite_df(parts: Sequence[Estimate], weights: Sequence[float]) -> float:
     """The degrees of freedom of a sum. A noisy task with few clusters brings them down."""
-    variances = np.square(np.multiply(weights, [part.stderr / part.widening for part in parts]))
+    variances = np.square(weights) * [part.variance for part in parts]
     denominator = (variances**2 / [part.df for part in parts]).sum()
     return float(variances.sum() ** 2 / denominator) if denominator else math.inf
 
@@ -75,31 +79,21 @@ class Difference:
         """The two-sided p-value of the hypothesis that the true difference is `null`."""
         from scipy.special import stdtr
 
-        estimate, clusters = self.estimate, len(self.estimate.clusters)
-        gap, error = abs(estimate.value - null), estimate.stderr
-        if error == 0:  # every cluster moved alike, and t would be infinite even for two
-            if gap < NOISE:
-                return 1.0
-            if estimate.scale is not Scale.RATE_DIFFERENCE:
-                return 2.0 ** (1 - clusters)  # the sign test
-            if abs(estimate.value) < NOISE:
-                return min(1, 2 * (1 - gap) ** clusters)  # the inverse of `unseen_share`
-            error = 1 / estimate.size  # as if one prompt had gone the other way
-        return float(2 * stdtr(estimate.df, -gap / error))
+        gap, (error, df) = abs(self.estimate.value - null), self.estimate.error_and_df
+        if error == 0:  # it is no rate, and every cluster moved alike: the sign test
+            return 1.0 if gap < NOISE else 2.0 ** (1 - len(self.estimate.clusters))
+        return float(2 * stdtr(df, -gap / error))
 
     def detectable(self, tests: int = 1) -> float:
         """The true difference that would be found four times in five, among that many tests."""
-        estimate = self.estimate
-        if estimate.stderr == 0:
-            # The runs agree everywhere, so their spread says nothing of what could be found.
-            is_rate = estimate.scale is Scale.RATE_DIFFERENCE
-            return unseen_share(len(estimate.clusters)) if is_rate else math.nan
-        critical = t_quantile(1 - ALPHA / tests / 2, estimate.df)
-        return (critical + t_quantile(POWER, estimate.df)) * estimate.stderr
+        error, df = self.estimate.error_and_df
+        if error == 0:  # the runs agree everywhere, which says nothing of what could be found
+            return math.nan
+        return (t_quantile(1 - ALPHA / tests / 2, df) + t_quantile(POWER, df)) * error
 
 
 def difference(before: Estimate, after: Estimate) -> Difference:
-    """`after` minus `before`. With equal clusters, its test is the paired t-test on their means."""
+    """`after` minus `before`, paired by cluster."""
     scale = Scale.RATE_DIFFERENCE if before.scale is Scale.RATE else Scale.ANY
     return Difference(_weighted_sum([before, after], [-1, 1], scale))
 
@@ -164,21 +158,25 @@ def p_values_of_pairs(
     from scipy.special import stdtr
 
     a, b = np.triu_indices(len(figures), 1) if pairs is None else np.reshape(pairs, (-1, 2)).T
-    columns = [(f.value, f.stderr / f.widening, f.widening, f.df, len(f.clusters)) for f in figures]
-    value, error, widening, df, clusters = np.array(columns).T
+    columns = [(f.value, f.variance, f.weight, f.widening, f.df) for f in figures]
+    value, own_variance, weight, widening, df = np.array(columns).T
+    clusters, size = np.array([(len(f.clusters), f.size) for f in figures]).T
     covariance, shared_clusters = _overlaps(figures)
-    shared, unpaired_variance = shared_clusters[a, b], error[a] ** 2 + error[b] ** 2
+    shared, unpaired_variance = shared_clusters[a, b], own_variance[a] + own_variance[b]
     variance, gap = unpaired_variance - 2 * covariance[a, b], abs(value[a] - value[b] - null)
+    pair_clusters, pair_weight = clusters[a] + clusters[b] - shared, np.fmax(weight[a], weight[b])
     with np.errstate(divide="ignore", invalid="ignore"):
-        t = gap / np.sqrt(variance) / np.maximum(widening[a], widening[b])
-        satterthwaite = unpaired_variance**2 / (error[a] ** 4 / df[a] + error[b] ** 4 / df[b])
-    pair_df = np.where(
-        (shared == clusters[a]) & (shared == clusters[b]),
-        np.minimum(df[a], df[b]),
-        np.minimum(clusters[a] + clusters[b] - shared - 1, satterthwaite),
-    )
-    p_values: Floats = 2 * stdtr(pair_df, -t)
-    has_no_variance = variance <= _ROUNDING * unpaired_variance
+        uncertainty = own_variance**2 / df
+        satterthwaite = unpaired_variance**2 / (uncertainty[a] + uncertainty[b])
+        pair_df = np.where(
+            shared == pair_clusters,
+            np.minimum(df[a], df[b]),
+            np.fmin(pair_clusters - 1, satterthwaite),
+        )
+        pair_size = np.minimum(size[a], size[b])
+        error, pair_df = adjusted_error(variance, pair_df, pair_weight, pair_clusters, pair_size)
+        p_values: Floats = 2 * stdtr(pair_df, -gap / error / np.maximum(widening[a], widening[b]))
+    has_no_variance = (variance <= _ROUNDING * unpaired_variance) & (pair_weight == 0)
     p_values[has_no_variance] = 1  # which is right for equal figures, the usual case
     for pair in np.flatnonzero(has_no_variance & (gap > 0)):
         p_values[pair] = difference(figures[b[pair]], figures[a[pair]]).p_value_against(null)

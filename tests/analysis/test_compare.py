@@ -35,8 +35,10 @@ def test_differences_p_values_flips_and_the_exit_status(ctg, tmp_path):
         "cut_off_rate",
         "degenerate_rate",
     ]
-    assert (csr["low"], csr["high"]) == pytest.approx(expected.confidence_interval())
-    assert csr["p_value"] == pytest.approx(7 * expected.pvalue, rel=1e-6, abs=0)
+    low, high = expected.confidence_interval()  # which lacks the pseudo-observations
+    assert low - 0.001 < csr["low"] < low < high < csr["high"] < high + 0.001
+    assert expected.pvalue < csr["uncorrected_p_value"] < 10 * expected.pvalue
+    assert csr["p_value"] == pytest.approx(7 * csr["uncorrected_p_value"], rel=1e-6, abs=0)
     assert csr["difference"] == pytest.approx(-len(csr["flips"]) / 500)
     assert 0.03 < csr["detectable"] < 0.07
     assert "first occurs before" in csr["flips"][0]["reason_a"]
@@ -122,7 +124,7 @@ def test_the_overall_score_leads_and_catches_a_drop_that_no_task_shows(ctg, tmp_
     )
     assert json.loads(ctg("compare", a, b, "--format", "json").out)[-1]["regression"]
     assert compare(b, a).summary.startswith("B is better than A")
-    assert compare(a, a).summary == "There is no difference larger than 1.4 points."
+    assert compare(a, a).summary == "There is no difference larger than 1.2 points."
     accepted = ctg("compare", a, b, "--fail-on-regression", "--tolerance", 0.1)
     assert (accepted.status, accepted.out.startswith("B is worse")) == (0, True)
     assert "such as 0.02" in ctg("compare", a, b, "--tolerance", 5).err

@@ -75,7 +75,7 @@ def test_every_output_gives_two_runs_the_same_verdict(tmp_path_factory, changes,
 def test_a_table_says_when_only_its_other_rows_make_a_pair_tie(ctg, tmp_path):
     best = save_step(tmp_path, 1, [(0, 0)] * 2)
     for step in (2, 3, 4):
-        last = save_step(tmp_path, step, [(5, 0), (0, 0)])
+        last = save_step(tmp_path, step, [(6, 0), (5, 0)])
     assert results.compare(best, last).verdict == "worse"
     board = results.leaderboard(tmp_path)
     assert "which is within noise" in (words := verdict(board, short_names(board.rows)))

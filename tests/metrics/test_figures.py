@@ -165,7 +165,7 @@ def test_errors_and_tests_are_scipys_on_cluster_means():
     assert power == pytest.approx(0.8, abs=0.01)
 
 
-def test_independent_prompts_get_wilsons_interval():
+def test_many_independent_prompts_get_nearly_wilsons_interval():
     table = (np.arange(2000) < 300).reshape(-1, 1)
     wilson = stats.binomtest(300, 2000).proportion_ci(method="wilson")
     assert estimate(table).interval == pytest.approx(wilson, abs=1e-4)
@@ -173,13 +173,13 @@ def test_independent_prompts_get_wilsons_interval():
 
 def test_a_rate_of_0_or_1_has_an_interval_and_one_cluster_has_none():
     never, always = estimate(np.zeros((50, 4))), estimate(np.ones((50, 4)))
-    assert never.interval == pytest.approx((0, 0.075), abs=0.001)
-    assert always.interval == pytest.approx((0.925, 1), abs=0.001)
+    assert never.interval == pytest.approx((0, 0.089), abs=0.001)
+    assert always.interval == pytest.approx((0.911, 1), abs=0.001)
     nearly = estimate((np.arange(200) > 0).reshape(50, 4))
-    assert 0 < difference(never, always).p_value < difference(never, nearly).p_value < 1e-60
+    assert 0 < difference(never, always).p_value < difference(never, nearly).p_value < 1e-30
     assert difference(estimate(np.zeros((2, 1))), estimate(np.ones((2, 1)))).p_value > 0.25
     assert difference(never, never).p_value == 1
-    assert difference(never, never).estimate.interval == pytest.approx((-0.071, 0.071), abs=0.001)
+    assert difference(never, never).estimate.interval == pytest.approx((-0.067, 0.067), abs=0.001)
     alone = estimate(np.array([[0, 1, 1]]))
     assert all(map(math.isnan, (alone.stderr, *alone.interval)))
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from benchmarks import stopping
-from ctg_tasks.analysis.stopping import Decision
+from benchmarks.intervals import passing
+from ctg_tasks.analysis.stopping import Decision, Ending, Reading, in_rounds
 from ctg_tasks.constraints.kinds.keywords import Keywords
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.stats.sequential import neyman_sizes, pocock_boundary
@@ -82,3 +83,12 @@ def test_prompts_that_cannot_decide_are_not_asked(upstream, monkeypatch):
     changed = [a.dropped for a, b in zip(curtailed, whole, strict=True) if a.dropped != b.dropped]
     assert changed in ([], [[]])
     assert stopping.share(curtailed) < 0.6 * stopping.share(whole)
+
+
+def test_equal_answers_are_not_given_up_while_more_of_them_could_show_a_tie():
+    def ask(model, sizes):
+        earned = 1.0 * (np.arange(sizes[0]) < 30)
+        return [Reading(passing(0, sizes[0], 30), earned, 1)]
+
+    *_, last = in_rounds(Decision(), ["a", "b"], [400], ask)
+    assert last.ending is Ending.DECIDED

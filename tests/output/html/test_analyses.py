@@ -21,8 +21,8 @@ def test_success_by_position(visit, two_models):
     table = values(page, "#position")
     assert table["patchy"] == {str(k): ONE if k <= 3 else NONE for k in range(1, 11)}
     assert set(table["prompts"].values()) == {"10"}
-    # Wilson's interval for 10 of 10, with t(9) = 2.262: 10 / (10 + 2.262 ** 2).
-    assert page.locator("#position tbody small").first.inner_text() == "66.1 to 100.0"
+    # Agresti and Coull's for 10 of 10, with t(9) = 2.262: 12 / 14 - 2.262 * (24 / 14**3) ** 0.5.
+    assert page.locator("#position tbody small").first.inner_text() == "64.6 to 100.0"
     own = colour_of(page, "patchy")
     assert plotted(page, "#position", colour=own) == [(k, k <= 3) for k in range(1, 11)]
     choose(page, "#position", "Within 1")
@@ -37,7 +37,7 @@ def test_a_chart_has_the_width_and_shows_values_on_hover(visit, two_models):
     box.locator(".values_marks path").nth(1).scroll_into_view_if_needed()
     page.wait_for_timeout(100)  # scrolling hides the box
     box.locator(".values_marks path").nth(1).hover(force=True)
-    lines = ["patchy", "Sentence number: 2", "Sound score: 100.0%", "95% interval: 66.1 to 100.0"]
+    lines = ["patchy", "Sentence number: 2", "Sound score: 100.0%", "95% interval: 64.6 to 100.0"]
     assert page.get_by_role("tooltip").inner_text().split("\n") == lines
 
 
