@@ -10,7 +10,7 @@ from ctg_tasks import results
 from ctg_tasks.cli.options import Folders, Format, Sort
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.display import printable
-from ctg_tasks.output.overview import lacks_reference
+from ctg_tasks.output.overview import no_reference_hint
 from ctg_tasks.output.retries import retries_as_json
 from ctg_tasks.output.tables import steps_as_json
 from ctg_tasks.output.terminal import emit, say, say_skipped
@@ -47,8 +47,8 @@ def leaderboard(
         raise CTGError("--key and --percent describe a board. Name it with --append FILE.")
     columns = _columns(column or [])
     board = results.leaderboard(folders, sort=sort, reference=reference)
-    if reference and (lacking := lacks_reference(board)):
-        say(lacking)
+    if reference and (hint := no_reference_hint(board)):
+        say(hint)
     say_skipped(board.skipped)
     say_skipped(board.superseded)
     if append is not None:

@@ -153,7 +153,8 @@ def _verdict(rule: Constraint, text: Text, cleanup: bool, strictly: bool) -> Ver
 
 
 def unusable(rule: Constraint, text: Text, cause: str) -> Verdict:
-    """Fail a response that holds no answer. It is flagged `echo` unless it has such a flag."""
+    """Fail a response that holds no answer."""
+    # A copy of an example or of feedback has no flag yet that makes it unusable. It is an echo.
     flags = text.flags | {"echo"} if UNUSABLE_FLAGS.isdisjoint(text.flags) else text.flags
     # Metrics read `measured`, and checking an empty answer gives it the kind's own keys.
     return _zeroed(rule.check(read("", parser=text.parser)), cause, flags)

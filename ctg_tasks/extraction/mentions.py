@@ -109,20 +109,22 @@ def is_gloss(text: str, request: Request) -> bool:
 
 def is_echo(text: str, request: Request) -> bool:
     """Whether a text only gives the keywords back, uninflected: "dog, ball and throw"."""
-    if request.relation or not request.keywords:
+    if request.relation or not request.keywords:  # "Dogs bark" is a whole answer to a relation
         return False
     wanted = _atoms_of(request.keywords)
     words = atoms(text)
+    # A comma after each word but for an article, an "and" and the last.
     is_a_comma_list = text.count(",") >= max(2, len(words) - 3)
     if words and words[0] in ("the", "a", "an") and is_a_comma_list:  # "The dog, ball, throw"
         del words[0]
     others = [word for word in words if word not in wanted]
-    if not words or len(others) > len(words) // 3:
+    if not words or len(others) > len(words) // 3:  # so many other words make a sentence
         return False
     repeats_the_keywords = len(words) > 2 * len(wanted) and len(others) < len(words) / 5
     if not others or repeats_the_keywords:  # a stray word does not turn a loop into a sentence
         return True
     if set(others) != {"and"}:
         return False
+    # A list ends in "and" and one keyword. "Dogs run and catch balls" does not.
     after_the_last_and = words[len(words) - words[::-1].index("and") :]
     return any(after_the_last_and == atoms(keyword) for keyword in request.keywords)

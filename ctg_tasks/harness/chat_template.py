@@ -1,4 +1,4 @@
-"""A model's chat template, which words a conversation the same way on every back end."""
+"""A model's chat template, which renders a conversation the same way on every back end."""
 
 from collections.abc import Callable
 from functools import partial
@@ -43,7 +43,7 @@ def chat_template_of(lm: Any) -> ChatTemplate | None:
 
 
 def template_digest(lm: Any, template: ChatTemplate) -> str:
-    """Tells runs apart whose prompts are rendered otherwise. Empty where a server renders them.
+    """Tells runs apart whose prompts are rendered differently. Empty where a server renders them.
 
     A template that is applied as it stands is named by its source, as lm-eval names it.
     """

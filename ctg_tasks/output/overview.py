@@ -55,8 +55,8 @@ def reference_names(board: Leaderboard) -> dict[Row, str]:
     return short_names([row for group in board.reference for row in group.rows])
 
 
-def lacks_reference(board: Leaderboard) -> str:
-    """What to say if no model but the team's has run the board's tasks."""
+def no_reference_hint(board: Leaderboard) -> str:
+    """A hint if only trivial baselines are shipped for these tasks, or nothing. Else empty."""
     if any(group.title != TRIVIAL for group in board.reference):
         return ""
     return "No reference model has run these tasks. Run ctg_checkpoint or the papers' tasks."
@@ -66,16 +66,17 @@ def task_titles(rows: Sequence[Row]) -> dict[str, str]:
     return titles_of_tasks(run for row in rows for run in row.runs.values())
 
 
-def titles_of(columns: Sequence[Column], rows: Sequence[Row]) -> dict[Column, str]:
-    """Each column's task title, followed by its metric unless that is the task's usual one."""
+def column_titles(columns: Sequence[Column], rows: Sequence[Row]) -> dict[Column, str]:
+    """Each column's task title, followed by its metric unless the task is ranked by that."""
     titles = task_titles(rows)
     runs = [run for row in rows for run in row.runs.values()]
-    # Runs with sound_score go last, so that it becomes the task's usual metric if any run has it.
-    runs.sort(key=lambda run: not run.lacks_sound_score)
-    deciding = {run.task: run.deciding_metric for run in runs}
+    # A task is ranked by sound_score if any of its runs has that.
+    deciding = {run.task: run.deciding_metric for run in runs if run.lacks_sound_score}
+    deciding |= {run.task: run.deciding_metric for run in runs if not run.lacks_sound_score}
 
     def title(task: str, metric: str) -> str:
-        what = METRICS[metric].title.lower() if task in titles and metric in METRICS else metric
+        is_ours = task in titles and metric in METRICS  # and not another benchmark's
+        what = METRICS[metric].title.lower() if is_ours else metric
         of_task = titles.get(task, task)
         return of_task if metric == deciding.get(task) else f"{of_task}: {what}"
 

@@ -18,7 +18,7 @@ from ctg_tasks.runner.engine import Engine
 from ctg_tasks.runner.model import LoadedModel
 from ctg_tasks.runner.retrying import retry
 from ctg_tasks.runner.shards import merged
-from ctg_tasks.runner.sources import expand, file_digest, fingerprint, weight_files
+from ctg_tasks.runner.sources import file_digest, fingerprint, models_named_by, weight_files
 from ctg_tasks.runs.identity import printable_settings
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.retries import Retries
@@ -64,7 +64,7 @@ class Runner:
     def models(self, names: Iterable[str]) -> list[str]:
         """The distinct models that the names stand for. A training folder is its checkpoints."""
         if self.engine.loads_weights:
-            names = [model for name in names for model in expand(name)]
+            names = [model for name in names for model in models_named_by(name)]
         return list(dict.fromkeys(names))
 
     def run_one(self, name: str, models: list[str]) -> None:

@@ -39,8 +39,11 @@ class Source:
     base: str = ""
 
 
-def expand(name: str) -> list[str]:
-    """A training folder's checkpoints in step order, then its own model if it holds one."""
+def models_named_by(name: str) -> list[str]:
+    """A training folder's checkpoints in step order, then its own model if it holds one.
+
+    Any other name stands for itself, so that loading it can say what is wrong with it.
+    """
     folder = Path(name).expanduser()
     if not folder.is_dir():
         return [name]
@@ -49,7 +52,7 @@ def expand(name: str) -> list[str]:
         child: int(found[1])
         for child in folder.iterdir()
         if child.is_dir() and (found := STEP_FOLDER.fullmatch(child.name))
-        if not any(child.glob(_DEEPSPEED))
+        if not any(child.glob(_DEEPSPEED))  # DeepSpeed's shards, inside a checkpoint
     }
     own = [folder] if _whole_weights(folder) or not steps else []
     return [str(path) for path in [*sorted(steps, key=lambda child: steps[child]), *own]]

@@ -129,14 +129,14 @@ def index_of(answer: str) -> TokenIndex | PlainSentenceIndex:
 
 @lru_cache(maxsize=20_000)
 def _patterns(keyword: str) -> tuple[_Pattern, ...]:
-    """Split a keyword into tokens, both when folded and exactly as an answer would hold it.
+    """The patterns that find a keyword: folded, and exactly as an answer would hold it.
 
     The two can differ: "Node.JS" is one token only when folded, and folding turns "™" into "tm".
     """
     patterns = []
     folded = fold(keyword)
-    verbatim = normalised_piece(keyword, _MAX_NORMALISED_KEYWORD)
-    for spelling in dict.fromkeys((folded, verbatim)):
+    as_in_an_answer = normalised_piece(keyword, _MAX_NORMALISED_KEYWORD)
+    for spelling in dict.fromkeys((folded, as_in_an_answer)):
         if tokens := tuple(forms(token) for token in _TOKEN.findall(spelling)):
             prefix, *gaps, suffix = _TOKEN.split(spelling)
             # "$ 5" is found with or without its space.

@@ -13,7 +13,7 @@ from ctg_tasks.tasks.item import EARLY_STOP
 
 
 class TokenizerOnly:
-    """The part of a back end that words prompts, for when no model is loaded."""
+    """The part of a back end that formats prompts, for when no model is loaded."""
 
     def __init__(self, tokenizer: Any, template_args: Mapping[str, Any]) -> None:
         super().__init__()

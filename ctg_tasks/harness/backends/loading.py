@@ -82,8 +82,8 @@ class Backend:
             }
 
     def _without_weights(self, model_args: Mapping[str, Any]) -> Any:
-        """As much of the back end as words its prompts."""
-        if self.is_server or not self.takes("pretrained"):
+        """A stand-in for the back end that can format prompts, but loads no weights."""
+        if self.is_server or not self.takes("pretrained"):  # it is only a client
             return self._class(**model_args)
         from transformers import AutoTokenizer
 

@@ -52,13 +52,14 @@ def join_calling_job(task: str, when_scored: Callable[[Job, dict[str, Any]], Non
     )
     public_args = redacted(model_args)
 
-    def generate_until(stock: Any, requests: list[Any]) -> list[Any]:
-        return generate_apart(requests, job.completer.complete, stock)
+    def generate_until(original: Any, requests: list[Any]) -> list[Any]:
+        return generate_apart(requests, job.completer.complete, original)
 
-    def get_model_info(stock: Any) -> dict[str, Any]:
-        info: dict[str, Any] = stock() if stock else {}
+    def get_model_info(original: Any) -> dict[str, Any]:
+        """lm-eval calls this once, after scoring. So it serves as a hook for the job's end."""
+        info: dict[str, Any] = original() if original else {}  # not every back end has one
         when_scored(job, info)
-        # What this returns overrules the rest of the results file's `config`.
+        # This overrules the results file's own `model_args`, which keeps secrets out of it.
         return info if public_args == model_args else info | {"model_args": public_args}
 
     _replace_next_call(lm, "generate_until", generate_until)
@@ -111,7 +112,7 @@ def _replace_next_call(lm: Any, name: str, replacement: Callable[..., Any]) -> N
     if undo_earlier := getattr(attributes.get(name), "undo", None):  # another task's, of this job
         undo_earlier()
     overridden = {name: attributes[name]} if name in attributes else {}
-    stock = getattr(lm, name, None)
+    original = getattr(lm, name, None)
 
     def undo() -> None:
         del attributes[name]
@@ -119,7 +120,7 @@ def _replace_next_call(lm: Any, name: str, replacement: Callable[..., Any]) -> N
 
     def call(*arguments: Any) -> Any:
         undo()
-        return replacement(stock, *arguments)
+        return replacement(original, *arguments)
 
     call.undo = undo  # type: ignore[attr-defined]
     setattr(lm, name, call)

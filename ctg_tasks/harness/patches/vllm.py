@@ -1,4 +1,4 @@
-"""lm-eval's vLLM back end words a prompt otherwise than its `hf` does.
+"""lm-eval's vLLM back end and its `hf` render a prompt differently.
 
 It drops `enable_thinking` from `chat_template_args`, and refuses True without a `think_end_token`.
 Where the user set none, it passes None, which the templates of SmolLM3, GLM and Nemotron take for

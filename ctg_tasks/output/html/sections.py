@@ -17,7 +17,7 @@ from ctg_tasks.output.explanations import FAILED, parser_of
 from ctg_tasks.output.html import cells
 from ctg_tasks.output.html.charts import Series, answers_link, training_runs_of
 from ctg_tasks.output.html.entries import Block, Entry, Models
-from ctg_tasks.output.overview import short_names, some_names, titles_of
+from ctg_tasks.output.overview import column_titles, short_names, some_names
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.runs.retries import Retries
 from ctg_tasks.stats.estimate import Figure
@@ -136,7 +136,7 @@ class TrainingRun:
             }
             lost = {"task": task, "against": self.names[best], "outcome": FAILED}
             later = [(n, figures[n], answers_link(model=self.names[n], **lost)) for n in steps]
-            yield titles_of([column], list(self.rows.values()))[column], figures[best], later
+            yield column_titles([column], list(self.rows.values()))[column], figures[best], later
 
 
 @dataclass(frozen=True)

@@ -167,7 +167,9 @@ def _figure_columns(
     keys = [*dict.fromkeys(key for g in board.groups for key in overview.columns_of(g, detail))]
     columns = [chosen_column(title, name) for title, name in chosen.items() if name != WARNINGS]
     if not columns:
-        columns = [task_column(title, key) for key, title in overview.titles_of(keys, rows).items()]
+        columns = [
+            task_column(title, key) for key, title in overview.column_titles(keys, rows).items()
+        ]
     ranked_by = board.groups[0].ranked_by
     if len(ranked_by) == 1 and not chosen and all(g.ranked_by == ranked_by for g in board.groups):
         return columns
