@@ -66,7 +66,8 @@ def test_the_gain_is_that_of_the_reason_and_only_the_first_turn_is_ranked(ctg, s
         (3, "control"): (4, 0.33, 28),
     }
     gain = table()[2, "feedback"].gain
-    assert 0 < gain.low < gain.value == pytest.approx(2 / 3)
+    # Four changed prompts of six could be luck: the sign test gives p = 0.125.
+    assert (gain.low, gain.value) == pytest.approx((-0.101, 2 / 3), abs=0.001)
     assert "+66.7%" in done.out
     assert json.loads(ctg("retries", "runs", "--format", "json").out)[1]["gain"]["low"] == gain.low
 
