@@ -10,12 +10,12 @@ from ctg_tasks.io.display import number
 from ctg_tasks.scoring.feedback import ARMS
 from ctg_tasks.stats.estimate import Z_95
 from ctg_tasks.stats.paired import POWER
-from ctg_tasks.tasks.item import ROOM_TO_REASON, Item, TokenLimits
+from ctg_tasks.tasks.item import DEFAULT_REASONING_TOKENS, Item, TokenLimits
 
 DETECTS_LEGEND = (
     '"Detects" is the smallest gap between two models that a task would show, with 80% power. '
     "Most answers end well before their token limit. A model that reasons gets up to "
-    f"{ROOM_TO_REASON:,} more for each."
+    f"{DEFAULT_REASONING_TOKENS:,} more for each."
 )
 # The share of prompts on which two models typically disagree, and the correlation within a cluster.
 _DISAGREEMENT, _CORRELATION = 0.25, 0.15

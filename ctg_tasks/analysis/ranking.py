@@ -85,7 +85,7 @@ class NamedFigure(NamedTuple):
     Attributes:
         basis: The tasks and metrics that it is made of, such as "ctg_len/csr + ctg_order/csr".
         departures: How its `runs` depart from the standard.
-        is_unnamed: The user named no metric, so it may be `sound_score` or a headline.
+        metric_is_implicit: The user named no metric, so it may be `sound_score` or a headline.
     """
 
     value: float
@@ -93,7 +93,7 @@ class NamedFigure(NamedTuple):
     basis: str
     runs: list[TaskRun]
     departures: list[Note]
-    is_unnamed: bool
+    metric_is_implicit: bool
 
 
 def reader_for(name: str, rows: list[Row]) -> Callable[[Row], NamedFigure | None]:
@@ -112,8 +112,12 @@ def reader_for(name: str, rows: list[Row]) -> Callable[[Row], NamedFigure | None
                 departures.append(Code.TRIAL())
         value = overall_value({c: figure.value for c in columns if (figure := row.figure(c))})
         is_rate, basis = all(map(row.is_rate, columns)), " + ".join(parts)
-        is_unnamed = bool(runs) and (name == SCORE or name in shipped_files() or name in row.runs)
-        return NamedFigure(value, is_rate, basis, runs, [*dict.fromkeys(departures)], is_unnamed)
+        metric_is_implicit = bool(runs) and (
+            name == SCORE or name in shipped_files() or name in row.runs
+        )
+        return NamedFigure(
+            value, is_rate, basis, runs, [*dict.fromkeys(departures)], metric_is_implicit
+        )
 
     return read
 

@@ -18,7 +18,7 @@ from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.downloads import cache_folder
 from ctg_tasks.io.files import file_state
-from ctg_tasks.runs.samples import estimate_of, unpaired
+from ctg_tasks.runs.samples import estimate_of
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.overall import FORMULA, Column, overall
 from ctg_tasks.stats.estimate import Estimate, Figure, Scale
@@ -28,8 +28,6 @@ ReadEstimates = Callable[[TaskRun, list[str]], dict[str, Estimate]]
 """Gives a run's estimates of the named metrics, from its samples file."""
 
 _CACHE_FORMAT = 4
-# Another benchmark's prompts count as clusters. Beyond this many, Student's t hardly changes.
-_MOST_CLUSTERS = 200
 
 
 class _Scores(NamedTuple):
@@ -93,11 +91,7 @@ def _scores_from_samples(
         for metric in metrics:
             estimates[task, metric] = paired.get(metric) or estimate_of(run, metric, None)
     for column in wanted & row.others.keys():
-        size = row.others[column].size or _MOST_CLUSTERS
-        figure = row.figure(column) or Figure(math.nan)
-        estimates[column] = unpaired(
-            f"{row.identity}{column}", figure, min(size, _MOST_CLUSTERS), size
-        )
+        estimates[column] = row.other_estimate(column)
     gains = {}
     for task, control in controls.items():
         if (control, headline := row.runs[task].headline) in estimates:

@@ -13,11 +13,14 @@ from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.runs.migrations import is_same_answer
 from ctg_tasks.runs.record import OtherFigure
-from ctg_tasks.runs.samples import read_samples
+from ctg_tasks.runs.samples import read_samples, unpaired
 from ctg_tasks.runs.task_run import Conditions, TaskRun
 from ctg_tasks.scoring.overall import Column, score_columns, sign_of
 from ctg_tasks.scoring.trust import TrustWarning, trust_warnings
-from ctg_tasks.stats.estimate import Figure
+from ctg_tasks.stats.estimate import Estimate, Figure, Scale
+
+# Another benchmark's prompts count as clusters. Beyond this many, Student's t hardly changes.
+_MOST_CLUSTERS = 200
 
 
 @dataclass(eq=False)
@@ -90,6 +93,7 @@ class Row:
 
     @property
     def is_bare(self) -> bool:
+        """Whether all its prompts went without a chat template and without examples."""
         return all(run.is_bare for run in self.runs.values())
 
     @cached_property
@@ -104,10 +108,14 @@ class Row:
             if self.is_published and metric == SOUND_SCORE:
                 metric = self.runs[task].headline
             return self.gains.get(task) if metric == "gain" else self.runs[task].figures.get(metric)
-        if (other := self.others.get(column)) is None:
-            return None
-        error = math.nan if other.stderr is None else other.stderr
-        return Figure(other.value, other.value - 1.96 * error, other.value + 1.96 * error, error)
+        return Figure.of(self.other_estimate(column)) if column in self.others else None
+
+    def other_estimate(self, column: Column) -> Estimate:
+        """Its figure of another benchmark, whose samples are not read."""
+        other = self.others[column]
+        figure = Figure(other.value, stderr=math.nan if other.stderr is None else other.stderr)
+        size, scale = other.size or _MOST_CLUSTERS, Scale.RATE if other.is_rate else Scale.ANY
+        return unpaired(f"{self.identity}{column}", figure, min(size, _MOST_CLUSTERS), size, scale)
 
     def is_rate(self, column: Column) -> bool:
         if column in self.others:

@@ -20,7 +20,7 @@ from ctg_tasks.stats.estimate import Estimate
 from ctg_tasks.stats.paired import Pair, significant_gaps
 
 
-class Course:
+class TrainingCurve:
     """A training run's scores, at the steps that ran the last step's tasks under its conditions.
 
     `ctg compare` and the report both take the best step from here.
@@ -151,7 +151,7 @@ def compare_steps(folder: Paths, *, tolerance: float = 0.0) -> Steps:
                 damaged.append(run)
             return estimate_of(run, run.deciding_metric, None)
 
-    course = Course(numbered, deciding_estimate)
+    course = TrainingCurve(numbered, deciding_estimate)
     last = max(course.runs)
     last_runs = list(course.runs[last].values())
     notes = store.skipped + [Code.STEP_LEFT_OUT(step=step) for step in course.left_out]
@@ -177,7 +177,7 @@ def compare_steps(folder: Paths, *, tolerance: float = 0.0) -> Steps:
     )
 
 
-def _untested_tasks(course: Course, last: int) -> list[Note]:
+def _untested_tasks(course: TrainingCurve, last: int) -> list[Note]:
     """A note for each task whose figure has no standard error at the best or the last step."""
     notes = []
     for task, metric in course.gated:

@@ -68,12 +68,12 @@ class Round:
     ending: Ending | None = None
 
 
-def reach(figure: Figure) -> float:
+def margin_of_error(figure: Figure) -> float:
     """The margin of error: how far the interval goes from the value, on its longer side."""
     return max(figure.value - figure.low, figure.high - figure.value)
 
 
-def reach_at(rate: float, clusters: Sequence[Sequence[str]]) -> float:
+def margin_of_error_at(rate: float, clusters: Sequence[Sequence[str]]) -> float:
     """The margin of error after every prompt, if a model passes each independently at `rate`.
 
     `clusters` has, for each task, the cluster of each prompt.
@@ -84,7 +84,7 @@ def reach_at(rate: float, clusters: Sequence[Sequence[str]]) -> float:
         influence = math.sqrt(rate * (1 - rate) / len(of_prompts) / len(names))
         influences = np.full(len(names), influence)
         scores.append(Estimate(rate, names, influences, Scale.RATE, len(of_prompts)))
-    return reach(Figure.of(average(scores).widened(_PRECISION_WIDENING)))
+    return margin_of_error(Figure.of(average(scores).widened(_PRECISION_WIDENING)))
 
 
 @dataclass(frozen=True)
@@ -97,12 +97,14 @@ class Precision:
         if not 0 < self.points < 0.5:
             raise CTGError(f"--precision is a share, such as 0.03 for 3 points, not {self.points}.")
 
-    def judge(self, now: Round, readings: Mapping[str, Readings], looks: int, models: int) -> None:
-        """Fills in the round's precision, and its ending if the goal is reached."""
+    def judge(
+        self, now: Round, readings: Mapping[str, Readings], max_rounds: int, model_count: int
+    ) -> None:
+        """Sets the round's widening, score and precision, and its ending if the goal is reached."""
         ((model, own),) = readings.items()
-        now.widening = _PRECISION_WIDENING if looks > 1 else 1
+        now.widening = _PRECISION_WIDENING if max_rounds > 1 else 1
         now.scores = {model: Figure.of(_score(own).widened(now.widening))}
-        now.precision = reach(now.scores[model])
+        now.precision = margin_of_error(now.scores[model])
         if now.precision <= self.points:
             now.ending = Ending.PRECISE
 
@@ -113,16 +115,15 @@ class Decision:
 
     tolerance: float = DEFAULT_TOLERANCE
 
-    def judge(self, now: Round, readings: Mapping[str, Readings], looks: int, models: int) -> None:
-        """Fills in the round's leads and dropped models, and its ending if there is one.
-
-        `looks` is the most rounds that there can be, and `models` how many began.
-        """
+    def judge(
+        self, now: Round, readings: Mapping[str, Readings], max_rounds: int, model_count: int
+    ) -> None:
+        """Fills in the round's leads and dropped models, and its ending if there is one."""
         leader, *others = now.scores
-        now.widening = pocock_boundary(looks, _GROWTH, ALPHA) / Z_95
+        now.widening = pocock_boundary(max_rounds, _GROWTH, ALPHA) / Z_95
         # Of two models, one must be shown to be worse. Of more, only the best matters, so it is
         # enough that a model cannot be ahead by the tolerance.
-        margin = 0 if models == 2 else -self.tolerance
+        margin = 0 if model_count == 2 else -self.tolerance
         scores = {model: _score(own).widened(now.widening) for model, own in readings.items()}
         for other in others:
             now.leads[other] = Figure.of(difference(scores[other], scores[leader]).estimate)
@@ -149,8 +150,10 @@ class Decision:
         final_variance = (of_one_prompt / now.totals).sum()
         # The part of the margin that pseudo-observations add shrinks faster than the rest.
         shrinkage = float(final_variance / variance)
-        observed = min(reach(lead), Z_95 * lead.stderr)
-        final_reach = observed * math.sqrt(shrinkage) + (reach(lead) - observed) * shrinkage
+        observed = min(margin_of_error(lead), Z_95 * lead.stderr)
+        final_reach = (
+            observed * math.sqrt(shrinkage) + (margin_of_error(lead) - observed) * shrinkage
+        )
         drift = Z_95 * math.sqrt(variance - final_variance)  # how far the lead may still move
         may_win = lead.value + drift - final_reach > margin
         may_tie = max(0, lead.value - drift) + final_reach < self.tolerance

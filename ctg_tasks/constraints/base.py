@@ -36,16 +36,23 @@ _PLAIN_KEYWORD = re.compile(r"[A-Za-z]+(?:[ -][A-Za-z]+)*")
 _TRIAL_SENTENCES = ("We wrote {} on the board.", 'We wrote "{}" there.', "We all liked {}.")
 
 
+def _validate_keyword(keyword: str) -> str:
+    if not any(character.isalnum() for character in keyword):
+        raise ValueError(f"{keyword!r:.80} needs a letter or a digit. Change or remove it")
+    return keyword.strip()
+
+
 @lru_cache(maxsize=20_000)
-def validate_keyword(keyword: str) -> str:
-    """Strip a keyword, and raise a `ValueError` if an answer that uses it would get no credit."""
-    keyword = keyword.strip()
+def findable_keyword(keyword: str) -> str:
+    """Strip a keyword, and raise a `ValueError` if no answer could hold it after cleanup.
+
+    Constraints themselves take such a keyword: a saved run may have one, and cleanup can be off.
+    """
+    keyword = _validate_keyword(keyword)
     if len(keyword) > MAX_KEYWORD_LENGTH:
         raise ValueError(f"a keyword may have at most {MAX_KEYWORD_LENGTH} characters. Shorten it")
     if _PLAIN_KEYWORD.fullmatch(keyword):
         return keyword
-    if not any(character.isalnum() for character in keyword):
-        raise ValueError(f"{keyword!r:.80} needs a letter or a digit. Change or remove it")
     if not all(read(sentence.format(keyword)).find(keyword) for sentence in _TRIAL_SENTENCES):
         raise ValueError(
             f"{keyword!r:.80} cannot be found in an answer, where Markdown, HTML and footnote "
@@ -65,7 +72,7 @@ def _number_or(*names: str) -> BeforeValidator:
     return BeforeValidator(validate)
 
 
-Keyword = Annotated[str, AfterValidator(validate_keyword)]
+Keyword = Annotated[str, AfterValidator(_validate_keyword)]
 KeywordList = Annotated[tuple[Keyword, ...], Field(min_length=1, max_length=MAX_WORDS)]
 PositiveInt = Annotated[int, Field(ge=1, strict=True)]
 Position = Annotated[int | Literal["first", "last"], _number_or("first", "last")]

@@ -46,9 +46,9 @@ from ctg_tasks.tasks.definition import (
     parse_definition,
 )
 from ctg_tasks.tasks.item import (
+    DEFAULT_REASONING_TOKENS,
     EARLY_STOP,
     JUDGED,
-    ROOM_TO_REASON,
     Item,
     TokenLimits,
     as_completion,
@@ -212,7 +212,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
             settings["until"] = request.stop_strings + stops
         has_own_limit = self.limits.chosen != self.limits.default
         if self._settings.reasoning_tokens is None and not has_own_limit:
-            request.reasoning_tokens = ROOM_TO_REASON
+            request.reasoning_tokens = DEFAULT_REASONING_TOKENS
         return request
 
     def fewshot_context(self, doc: dict[str, Any], num_fewshot: int, **options: Any) -> Any:

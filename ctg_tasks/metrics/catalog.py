@@ -12,7 +12,7 @@ from ctg_tasks.core.wording import counted, worded
 from ctg_tasks.metrics import diversity
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes, numbered
 from ctg_tasks.stats.crossing import half_point
-from ctg_tasks.stats.estimate import NOISE, Estimate, Figure, Scale, from_sums, undefined
+from ctg_tasks.stats.estimate import ROUNDING_ERROR, Estimate, Figure, Scale, from_sums, undefined
 from ctg_tasks.tasks.shipped.stacks import RUNGS, SIZE
 
 # Both measured parsers reject more than two in five correct sentences with these.
@@ -43,6 +43,13 @@ class Metric:
     is_difference: bool = False
     needs_groups: bool = False
     words: Mapping[float, str] = field(default_factory=dict)
+
+    @property
+    def scale(self) -> Scale:
+        """Its range, as far as that is known without the samples."""
+        if self.is_difference:
+            return Scale.RATE_DIFFERENCE
+        return Scale.RATE if self.is_rate else Scale.ANY
 
     def worded(self, figure: Figure) -> Figure:
         value, low, high = (worded(n, self.words) for n in (figure.value, figure.low, figure.high))
@@ -125,7 +132,9 @@ def _pearson(outcomes: Outcomes) -> Estimate:
     def correlation(n: Any, x: Any, y: Any, xx: Any, yy: Any, xy: Any) -> Any:
         """From sums, so that the jackknife can leave each cluster out by subtracting."""
         spread = (n * xx - x * x) * (n * yy - y * y)
-        return np.where(spread > NOISE, (n * xy - x * y) / np.sqrt(spread), np.nan).clip(-1, 1)
+        return np.where(spread > ROUNDING_ERROR, (n * xy - x * y) / np.sqrt(spread), np.nan).clip(
+            -1, 1
+        )
 
     indexes = outcomes.indexes_of(row.cluster for row in rows)
     columns = [x, y, x * x, y * y, x * y]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ctg_tasks.analysis.stopping import Precision, Reading, reach_at
+from ctg_tasks.analysis.stopping import Precision, Reading, margin_of_error_at
 from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
@@ -48,14 +48,14 @@ def in_order_of_asking(tasks: Mapping[str, Any]) -> dict[str, list[Item]]:
 def check_reachable(goal: Precision, order: Mapping[str, list[Item]]) -> None:
     """Raises if no model can reach the precision, and says so if only some can."""
     clusters = [[item.cluster for item in items] for items in order.values()]
-    best = min(reach_at(score, clusters) for score in _LOW_SCORES)
+    best = min(margin_of_error_at(score, clusters) for score in _LOW_SCORES)
     if math.isnan(best) or best > goal.points:
         limit = "no interval" if math.isnan(best) else f"±{best:.3f} at best"
         raise CTGError(
             f"All the prompts of these tasks give {limit}, so ±{goal.points} cannot be reached. "
             "Ask for less, or add tasks."
         )
-    if (worst := reach_at(0.5, clusters)) > goal.points:
+    if (worst := margin_of_error_at(0.5, clusters)) > goal.points:
         say(
             f"The prompts may run out first: all of them give about ±{100 * worst:.1f} points to "
             "a model that scores 50%."

@@ -180,7 +180,8 @@ def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimat
         contradicts = abs(estimate.value - figure.value) > 1e-9
         if is_part or not contradicts:
             return estimate.widened(run.record.widening)
-    return unpaired(f"{run.path}{run.task}", figure, clusters, run.record.size)
+    scale = METRICS[metric].scale
+    return unpaired(f"{run.path}{run.task}", figure, clusters, run.record.size, scale)
 
 
 def estimates_of(run: TaskRun, metrics: Iterable[str]) -> dict[str, Estimate]:
@@ -189,9 +190,8 @@ def estimates_of(run: TaskRun, metrics: Iterable[str]) -> dict[str, Estimate]:
     return {metric: estimate_of(run, metric, outcomes) for metric in metrics}
 
 
-def unpaired(name: str, figure: Figure, count: int, size: int) -> Estimate:
+def unpaired(name: str, figure: Figure, count: int, size: int, scale: Scale) -> Estimate:
     """An estimate with the figure's error, spread over `count` clusters that only `name` has."""
     digest = short_hash([name])
     parts = np.full(count, figure.stderr / count**0.5)
-    scale = Scale.RATE if 0 <= figure.low <= figure.high <= 1 else Scale.ANY
     return Estimate(figure.value, [f"{digest}#{n}" for n in range(count)], parts, scale, size)

@@ -5,12 +5,15 @@
 
 import json
 import re
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from sys import intern
 from typing import NamedTuple
+
+import numpy as np
 
 from ctg_tasks.text.inflections import forms
 
@@ -100,15 +103,7 @@ def _reused_wordings(
     min_uses = max(_SUSPECT.topics, _SUSPECT.share * len(rows))
     word_counts = Counter(chain.from_iterable(uses.elements()))
     common = {word for word, count in word_counts.items() if count >= min_uses} | {_BLANK}
-    variants_by_frame = defaultdict(list)
-    for sentence in uses:
-        for frame in _frames_of(sentence, common):
-            variants_by_frame[frame].append(sentence)
-    groups = [
-        (count, variants)
-        for variants in variants_by_frame.values()
-        if (count := sum([uses[sentence] for sentence in variants])) >= min_uses
-    ]
+    groups = _groups_by_frame(uses, common, min_uses)
     topics: dict[Words, set[object]] = {variant: set() for _, group in groups for variant in group}
     for row, sentences in zip(rows, answers, strict=True):
         for sentence in topics.keys() & sentences:
@@ -119,6 +114,27 @@ def _reused_wordings(
         (_Reuse(count / len(rows), len(set().union(*(topics[v] for v in variants)))), variants)
         for count, variants in groups
     ]
+
+
+def _groups_by_frame(
+    uses: Counter[Words], common: set[str], min_uses: float
+) -> list[tuple[int, list[Words]]]:
+    """For each frame that is used often enough: its uses, and the sentences that fill it.
+
+    Most frames are used once, and there are millions. So only their hashes are kept.
+    """
+    sentences, hashes, owners = list(uses), array("q"), array("q")
+    for number, sentence in enumerate(sentences):
+        frames = _frames_of(sentence, common)
+        hashes.extend(map(hash, frames))
+        owners.extend([number] * len(frames))
+    _, frame_numbers = np.unique(hashes, return_inverse=True)
+    weights = np.array(list(uses.values()))[np.asarray(owners)]
+    counts = np.bincount(frame_numbers, weights)
+    groups = defaultdict(list)
+    for at in np.flatnonzero(counts[frame_numbers] >= min_uses):
+        groups[frame_numbers[at]].append(sentences[owners[at]])
+    return [(int(counts[frame]), variants) for frame, variants in groups.items()]
 
 
 def _frames_of(sentence: Words, common: set[str]) -> set[Words]:

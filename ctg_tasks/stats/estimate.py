@@ -20,7 +20,7 @@ Floats = NDArray[np.float64]
 ALPHA = 0.05
 Z_95 = NormalDist().inv_cdf(1 - ALPHA / 2)
 # Below this, a spread between clusters is rounding and not variation.
-NOISE = 1e-12
+ROUNDING_ERROR = 1e-12
 # If nothing varies, 3 give a margin of 3.4 prompts. Bonett and Price's 2 give only 2.8, and where
 # 2.8 are expected, none occur 6% of the time. benchmarks/intervals.py measures the coverage.
 _PSEUDO_OBSERVATIONS = 3
@@ -98,7 +98,7 @@ class Estimate:
         if len(self.clusters) < 2 or math.isnan(self.value):
             return math.nan
         error = math.sqrt(float(self.influence @ self.influence))
-        return 0.0 if error < NOISE else error * self.widening
+        return 0.0 if error < ROUNDING_ERROR else error * self.widening
 
     @property
     def variance(self) -> float:
@@ -144,7 +144,9 @@ class Estimate:
         else:
             error, df = self.error_and_df
         margin = t_quantile(1 - ALPHA / 2, df) * error
-        if self.scale is Scale.CORRELATION and abs(value) < 1 - NOISE:  # Fisher's transformation
+        if (
+            self.scale is Scale.CORRELATION and abs(value) < 1 - ROUNDING_ERROR
+        ):  # Fisher's transformation
             centre, margin = math.atanh(value), margin / (1 - value**2)
             return math.tanh(centre - margin), math.tanh(centre + margin)
         lowest, highest = self.scale.value[:2]

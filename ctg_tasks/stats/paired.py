@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ctg_tasks.stats.estimate import (
     ALPHA,
-    NOISE,
+    ROUNDING_ERROR,
     Estimate,
     Floats,
     Scale,
@@ -81,7 +81,7 @@ class Difference:
 
         gap, (error, df) = abs(self.estimate.value - null), self.estimate.error_and_df
         if error == 0:  # it is no rate, and every cluster moved alike: the sign test
-            return 1.0 if gap < NOISE else 2.0 ** (1 - len(self.estimate.clusters))
+            return 1.0 if gap < ROUNDING_ERROR else 2.0 ** (1 - len(self.estimate.clusters))
         return float(2 * stdtr(df, -gap / error))
 
     def detectable(self, tests: int = 1) -> float:

@@ -1,10 +1,12 @@
 """One prompt of a task, and what is sent for it: its conversation, stops and token limit."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
+
+from more_itertools import chunked
 
 from ctg_tasks.constraints.base import Constraint
 from ctg_tasks.core.json_values import short_hash
@@ -78,22 +80,21 @@ def constraints_as_json(items: Sequence[Item]) -> dict[int, str]:
     return {key: _encode(rule.to_dict()) for key, rule in rules.items()}
 
 
-def docs_of(items: Sequence[Item]) -> list[dict[str, str]]:
+def docs_of(items: Sequence[Item]) -> Iterator[dict[str, str]]:
     """Convert items to lm-eval's docs. Nested values are JSON strings, which Arrow leaves alone."""
-    constraints = constraints_as_json(items)
     # Items repeat their tags, so each is encoded once.
     tags = cache(lambda pairs: _encode(dict(pairs)))
-    return [
-        {
-            "id": item.id,
-            "prompt": item.prompt,
-            "constraint": constraints[id(item.constraint)],
-            "cluster": item.cluster,
-            "tags": tags(tuple(item.tags.items())),
-            **({"later_turns": _encode(item.messages[1:])} if item.messages[1:] else {}),
-        }
-        for item in items
-    ]
+    for part in chunked(items, 10_000):  # a large suite's docs need never be whole in memory
+        constraints = constraints_as_json(part)
+        for item in part:
+            yield {
+                "id": item.id,
+                "prompt": item.prompt,
+                "constraint": constraints[id(item.constraint)],
+                "cluster": item.cluster,
+                "tags": tags(tuple(item.tags.items())),
+                **({"later_turns": _encode(item.messages[1:])} if item.messages[1:] else {}),
+            }
 
 
 def messages_in(doc: Mapping[str, str]) -> tuple[Message, ...]:
@@ -148,7 +149,7 @@ def completion_stops(item: Item) -> list[str]:
 
 
 # The extra tokens for a model that turns out to reason, unless the user has set another number.
-ROOM_TO_REASON = 8192
+DEFAULT_REASONING_TOKENS = 8192
 
 
 class TokenLimits(NamedTuple):

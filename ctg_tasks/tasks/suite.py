@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
+from ctg_tasks.constraints.base import Constraint, findable_keyword
+from ctg_tasks.constraints.kinds.composite import Composite
+from ctg_tasks.constraints.kinds.forbidden_words import ForbiddenWords
 from ctg_tasks.core.errors import suggest
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.settings import Settings
@@ -67,13 +71,13 @@ class Suite:
 
     @cached_property
     def docs(self) -> list[dict[str, str]]:
-        return docs_of(self.items)
+        return list(docs_of(self.items))
 
     @cached_property
     def items_hash(self) -> str:
         """A digest of the docs, and of each distinct example's prompt and answer."""
         shots = ((shot.prompt, shot.answer) for item in self.items for shot in item.examples)
-        return short_hash([*self.docs, *dict.fromkeys(shots)])
+        return short_hash(chain(docs_of(self.items), dict.fromkeys(shots)))
 
 
 def load_suite(definition: Definition, settings: Settings) -> Suite:
@@ -86,6 +90,8 @@ def load_suite(definition: Definition, settings: Settings) -> Suite:
     elif base.suite.source and base.suite.prompt:  # files and samplers have applied it already
         items = _reworded(items, base)
     items = items[: section.first]
+    if settings.cleanup and base.suite.source is None:
+        _check_keywords(items, definition)
     if stop_early := section.stop_early or base.suite.stop_early:
         items = [_with_early_stop(item, stop_early, definition) for item in items]
     if settings.num_fewshot:
@@ -97,6 +103,24 @@ def load_suite(definition: Definition, settings: Settings) -> Suite:
         problem = f"is not among the task's metrics. {suggest(section.headline, metrics)}"
         raise definition.error(("headline",), problem)
     return Suite(definition, settings, items, tuple(dict.fromkeys(metrics)), digests)
+
+
+def _check_keywords(items: list[Item], definition: Definition) -> None:
+    """Refuse a word that no answer could hold. A relation's may be a mere mark."""
+    for keyword in dict.fromkeys(word for item in items for word in _words_of(item.constraint)):
+        try:
+            if any(map(str.isalnum, keyword)):
+                findable_keyword(keyword)
+        except ValueError as error:
+            field = "file" if definition.suite.file else "constraint"
+            raise definition.error((field,), f"{error}, or set ctg_cleanup=false.") from None
+
+
+def _words_of(rule: Constraint) -> list[str]:
+    """The words that a rule asks for or bans."""
+    if isinstance(rule, Composite):
+        return [word for part in rule.parts for word in _words_of(part)]
+    return list(rule.words if isinstance(rule, ForbiddenWords) else rule.keywords)
 
 
 def _reworded(items: list[Item], definition: Definition) -> list[Item]:

@@ -1,10 +1,15 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from benchmarks import intervals
 from benchmarks.intervals import DESIGNS, TARGET, passing, simulate, task
-from ctg_tasks.runs.samples import unpaired
-from ctg_tasks.stats.estimate import ALPHA, Figure
+from ctg_tasks.analysis.rows import Row
+from ctg_tasks.runs.identity import Identity
+from ctg_tasks.runs.record import OtherFigure
+from ctg_tasks.runs.samples import estimate_of, unpaired
+from ctg_tasks.stats.estimate import ALPHA, Figure, Scale
 from ctg_tasks.stats.paired import average, difference, significant_gaps
 
 
@@ -35,7 +40,9 @@ def test_four_tasks_that_rarely_pass_beside_one_that_often_does(kind):
 def test_tasks_with_no_passes_add_to_the_error_of_the_score(has_samples):
     tasks = [*(passing(n, 4, 0) for n in range(4)), task(4, [0.75, 0.75, 0.75, 1])]
     if not has_samples:
-        tasks = [unpaired(str(n), Figure.of(each), 4, 4) for n, each in enumerate(tasks)]
+        tasks = [
+            unpaired(str(n), Figure.of(each), 4, 4, Scale.RATE) for n, each in enumerate(tasks)
+        ]
     score = average(tasks)
     assert (score.value, score.stderr) == pytest.approx((0.1625, 0.0125))
     assert score.interval == pytest.approx((0, 0.33), abs=0.005)
@@ -55,3 +62,16 @@ def test_hundreds_of_prompts_at_ordinary_rates_get_nearly_the_plain_interval():
     for estimate in (a, passing(0, 500, 150), difference(a, b).estimate):
         low, high = estimate.interval
         assert high - low == pytest.approx(2 * 1.965 * estimate.stderr, rel=0.015)
+
+
+def test_a_gain_of_0_has_an_interval_without_its_samples():
+    record = SimpleNamespace(clusters={"delta_lc": 50}, influence={}, size=100)
+    figures = {"delta_lc": Figure(0, -0.07, 0.07, 0)}
+    run = SimpleNamespace(figures=figures, record=record, path="run", task="ctg_relation")
+    assert estimate_of(run, "delta_lc", None).interval[1] > 0.03
+
+
+def test_another_benchmark_with_no_passes_has_an_interval():
+    row, column = Row(Identity("m")), ("gsm8k", "exact_match")
+    row.others = {column: OtherFigure(*column, 0.0, 0.0, True, 50, True, "")}
+    assert (row.figure(column).low, row.figure(column).high) == pytest.approx((0, 0.089), abs=0.001)

@@ -1,5 +1,6 @@
 """Seeded property tests: whatever the response, reading it is safe and consistent."""
 
+import json
 import random
 import re
 import string
@@ -9,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ctg_tasks import check
-from ctg_tasks.constraints.base import as_constraint
+from ctg_tasks import check, results
+from ctg_tasks.constraints.base import as_constraint, findable_keyword
 from ctg_tasks.core.verdict import UNUSABLE_FLAGS
 from ctg_tasks.extraction.reading import read
 from ctg_tasks.text.characters import fold
@@ -122,7 +123,7 @@ def test_any_accepted_keyword_is_found_in_a_sentence_that_holds_it():
         pieces = [choose.choice(choose.choice([words, marks])) for _ in range(choose.randint(1, 5))]
         keyword = "".join(pieces).strip()
         try:
-            rule = as_constraint({"kind": "keywords", "words": [keyword]})
+            rule = as_constraint({"kind": "keywords", "words": [findable_keyword(keyword)]})
         except ValueError:
             # Only what cleanup takes for markup may be refused.
             assert re.search(r"[*_`~<\[(^²\\\n]", keyword) or not any(map(str.isalnum, keyword))
@@ -136,6 +137,14 @@ def test_any_accepted_keyword_is_found_in_a_sentence_that_holds_it():
 
 
 @pytest.mark.parametrize("keyword", ["*args", "__init__", "A*", "<b>", "x[1]", "AT&amp;T"])
-def test_a_keyword_that_cleanup_would_remove_is_refused(keyword):
-    with pytest.raises(ValueError, match=r"cannot be found in an answer.*without those marks"):
-        check({"kind": "forbidden_words", "words": [keyword]}, f"We wrote {keyword} down.")
+@pytest.mark.parametrize("kind", ["keywords", "forbidden_words"])
+def test_a_suite_refuses_a_keyword_that_cleanup_would_remove(tmp_path, keyword, kind):
+    rule = {"kind": "all_of", "parts": [{"kind": kind, "words": [keyword]}]}
+    (tmp_path / "items.jsonl").write_text(json.dumps({"constraint": rule}))
+    (suite := tmp_path / "ours.yaml").write_text(
+        "task: ours\nclass: !function ctg_tasks.harness.SuiteTask\nsuite: {file: items.jsonl}\n"
+    )
+    with pytest.raises(ValueError, match=r"cannot be found in an answer.*ctg_cleanup=false"):
+        results.export(str(suite))
+    assert len(results.export(str(suite), settings={"ctg_cleanup": False})) == 1
+    assert check(rule, f"We wrote {keyword} down.", cleanup=False).passed == (kind == "keywords")

@@ -189,7 +189,7 @@ class ChosenColumnsWriter:
         setups = self._setups(header).values()
         would_mix = any((SOUND_SCORE in setup.basis) != is_sound for setup in setups if setup)
         all_unknown = len(setups) > 0 and all(setup is None for setup in setups)
-        if would_mix or (figure.is_unnamed and all_unknown):
+        if would_mix or (figure.metric_is_implicit and all_unknown):
             raise CTGError(
                 f'{board.path}: "{header}" holds figures that may not compare with {figure.basis}, '
                 "since junk scores 0 only in sound_score. Use a new column, or name what this one "

@@ -11,7 +11,7 @@ from pathlib import Path
 from ctg_tasks.analysis.retrying import TurnFigures, turn_figures
 from ctg_tasks.analysis.rows import Leaderboard, Row
 from ctg_tasks.analysis.slices import ANALYSES, Analysis, Key, Slices
-from ctg_tasks.analysis.steps import Course
+from ctg_tasks.analysis.steps import TrainingCurve
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.output.explanations import FAILED, parser_of
 from ctg_tasks.output.html import cells
@@ -100,7 +100,7 @@ class TrainingRun:
     group: int
     rows: dict[int, Row]
     names: dict[int, str]
-    course: Course
+    course: TrainingCurve
 
     @property
     def best(self) -> int | None:
@@ -166,7 +166,7 @@ def training_runs(board: Leaderboard, entries: list[Entry], models: Models) -> l
                 checkpoints.setdefault(run_of[row.identity], {})[row.identity.step] = row
         for identity, rows in checkpoints.items():
             runs = (run for row in rows.values() for run in row.runs.values())
-            course = Course(runs, lambda run: estimates[run])
+            course = TrainingCurve(runs, lambda run: estimates[run])
             best = rows[course.best]
             if set(course.columns) == set(group.ranked_by) and best.rank:
                 # Use the table's ties, which allow for its other models, so that the two agree.

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from ctg_tasks.analysis.stopping import Ending, Goal, Precision, Round, reach
+from ctg_tasks.analysis.stopping import Ending, Goal, Precision, Round, margin_of_error
 from ctg_tasks.output.overview import shown, some_names
-from ctg_tasks.stats.estimate import NOISE, Figure
+from ctg_tasks.stats.estimate import ROUNDING_ERROR, Figure
 
 _TOO_FEW = "These tasks have too few prompts to decide."
 
@@ -16,9 +16,9 @@ def progress(now: Round, names: Mapping[str, str]) -> str:
     if others:
         closest = min(now.leads, key=lambda model: now.leads[model].low)
         lead = now.leads[closest]
-        size = f"{_points(lead.value)} ± {_points(reach(lead))} points"
+        size = f"{_points(lead.value)} ± {_points(margin_of_error(lead))} points"
         state = f"{names[leader]} leads {names[closest]} by {size}"
-        if lead.value < NOISE:
+        if lead.value < ROUNDING_ERROR:
             state = f"{names[leader]} is level with {names[closest]}, at {size}"
     if now.dropped and not now.ending:
         state += f". Dropped: {', '.join(names[model] for model in now.dropped)}"
@@ -50,7 +50,7 @@ def _verdict_on_two(last: Round, first: str, second: str, tolerance: float) -> s
         return f"{first} is better than {second}, by {size}."
     if last.ending is Ending.DECIDED:
         return f"Any difference between {first} and {second} is under {_points(tolerance)} points."
-    if lead.value < NOISE:
+    if lead.value < ROUNDING_ERROR:
         return f"{_TOO_FEW} {first} and {second} are level ({_interval(lead)})."
     return f"{_TOO_FEW} {first} leads {second} by {size}, which is within noise."
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from ctg_tasks.constraints.base import validate_keyword
+from ctg_tasks.constraints.base import findable_keyword
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.files import read_text
 from ctg_tasks.io.records import read_records
@@ -78,7 +78,7 @@ def _words(entries: Sequence[ListEntry]) -> list[str]:
     for entry in entries:
         if word := " ".join(unquoted(entry.text).strip("`").split()):
             try:
-                words.append(validate_keyword(word))
+                words.append(findable_keyword(word))
             except ValueError as error:
                 raise CTGError(f"{entry.where}: {error}") from None
     return words
