@@ -115,3 +115,17 @@ def test_rescoring_adds_the_neural_metrics_and_they_compare_in_pairs(tmp_path, t
     (row,) = csv.DictReader(board.read_text().splitlines())
     assert float(row[f"{task}/perplexity"]) == pytest.approx(change.a, abs=1e-3)
     assert "distilgpt2" in row[f"{task}/signature"]
+
+
+def test_the_cpu_goes_on_if_an_engine_holds_the_gpu_alone(monkeypatch):
+    scorer = neural_models.load_language_model(GPT)
+    expected, run = scorer.score([("A dog ran.",)]), scorer._run
+
+    def busy(inputs, scores, device, progress):
+        if device == "cuda":
+            raise RuntimeError("CUDA error: CUDA-capable device(s) is/are busy or unavailable")
+        run(inputs, scores, device, progress)
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(scorer, "_run", busy)
+    assert scorer.score([("A dog ran.",)]) == expected

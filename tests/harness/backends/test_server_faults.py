@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -114,7 +115,11 @@ def test_ctrl_c_ends_a_run_whose_requests_hang_and_keeps_its_answers(server, ask
     server.script = hanging
     options = ["--tasks", TASK, "--limit", "4", "--batch-size", "1"]
     command = [sys.executable, "-m", "ctg_tasks", "run", "m", "--base-url", server.url, *options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    # A job in a shell's background ignores SIGINT, and so would its children.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c
+    ) as process:
         try:
             assert is_hanging.wait(300)
             process.send_signal(signal.SIGINT)
