@@ -43,7 +43,7 @@ def half_point(
     log_odds = on_grid @ weights
     margin = Z_95 * np.sqrt(((on_grid @ covariance) * on_grid).sum(axis=1))
     value, low, high = (_first_zero(grid, log_odds + shift) for shift in (0, -margin, margin))
-    influence = np.full(len(clusters), np.nan)
+    influence: Floats = np.full(len(clusters), np.nan)
     if 0 < value < levels[-1]:  # the delta method
         slope = weights[1] + weights[2] / value
         shift_per_pass = predictors @ covariance @ _predictors(np.array(value)) / -slope

@@ -145,7 +145,7 @@ def significant_gaps(figures: Sequence[Estimate], margin: float = 0.0) -> NDArra
         highest_first = np.argsort([-figure.value for figure in figures])
         pairs = highest_first[np.transpose(np.triu_indices(len(figures), 1))]
         is_significant[pairs[:, 0], pairs[:, 1]] = significant_leads(figures, pairs, margin)
-    return is_significant | is_significant.T
+    return np.asarray(is_significant | is_significant.T, bool)
 
 
 def p_values_of_pairs(

@@ -42,7 +42,7 @@ def neyman_sizes(
     weights = stdevs / np.sqrt(costs)
 
     def sizes(scale: float) -> Floats:
-        return np.clip(scale * weights, least, most)
+        return np.asarray(np.clip(scale * weights, least, most), float)
 
     scale = brentq(lambda scale: costs @ sizes(scale) - budget, 0, 2 * (most / weights).max())
     return [int(size) for size in np.ceil(sizes(scale))]
