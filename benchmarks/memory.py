@@ -2,7 +2,8 @@
 
     python -m benchmarks.memory SCRATCH [ANSWERS]
 
-The answers are CommonGen's human sentences, each with another name and place before it.
+The answers are CommonGen's human sentences, each with another name and place before it. The test
+of English is off, since it would take about half an hour on so many distinct answers.
 """
 
 import json
@@ -45,7 +46,8 @@ def main(folder, count=250_000):
     (folder := Path(folder)).mkdir(parents=True, exist_ok=True)
     write_files(folder, int(count))
     command = [sys.executable, "-m", "ctg_tasks", "score", "large.yaml", "answers.jsonl"]
-    subprocess.run([*command, "-o", "runs"], cwd=folder, check=True)
+    options = ["--metadata", "ctg_english=false", "-o", "runs"]
+    subprocess.run([*command, *options], cwd=folder, check=True)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     print(f"{usage.ru_maxrss / 2**20:.2f} GB at the peak, in {usage.ru_utime:.0f} s of CPU time")
 
