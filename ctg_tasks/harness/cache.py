@@ -108,7 +108,7 @@ def _writing_to(file: str) -> Iterator[None]:
 
 def _decoded(stored: object) -> Completion:
     if isinstance(stored, dict):
-        return msgspec.convert(stored, Completion)
+        return msgspec.convert(stored, Completion, strict=False)  # a server may count 7.0 tokens
     return stored.upgraded() if isinstance(stored, Generation) else Completion.of(stored)
 
 

@@ -148,3 +148,13 @@ def test_a_full_disk_is_named_with_its_remedy_and_loses_nothing(server, ask, mon
     assert ask().status == 0
     assert 10 < first < 100
     assert len(server.asked) <= 102  # all but those that could not be written
+
+
+def test_a_run_resumes_though_the_server_counts_tokens_in_floats(server, ask):
+    def floats(prompt, settings):
+        return completion(RIGHT[prompt], usage={"prompt_tokens": 9.0, "completion_tokens": 7.0})
+
+    server.script = lambda p, s: failure(401, "No.") if p == PROMPTS[3] else floats(p, s)
+    assert ask("--limit", 4, "--batch-size", 1).status == 1
+    server.script, server.asked = floats, []
+    assert (ask("--limit", 4, "--batch-size", 1).status, len(server.asked)) == (0, 1)
