@@ -19,7 +19,7 @@ from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.scoring.judging import score_responses, summarise
 from ctg_tasks.stats.crossing import half_point
 from ctg_tasks.stats.estimate import Figure, Scale, mean_of
-from ctg_tasks.stats.paired import Pair
+from ctg_tasks.stats.paired import significant_leads
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.shipped.stacks import PROMPTS_A_RUNG, RUNGS
 from ctg_tasks.tasks.suite import load_suite
@@ -49,8 +49,9 @@ def simulate(curve, runs, skills=(2, 6, 8, 14)):
         passed = {held: random.random(len(COUNTS)) < curve(COUNTS, held) for held in skills}
         fits = {held: half_point(CLUSTERS, NUMBERS, COUNTS, passed[held]) for held in skills}
         covered += [fit.interval[0] <= held <= fit.interval[1] for held, fit in fits.items()]
-        scores = (mean_of(CLUSTERS, NUMBERS, passed[held], Scale.RATE) for held in (6, 8))
-        found.append([pair.p_of_rise() < 0.025 for pair in (Pair(*scores), Pair(fits[6], fits[8]))])
+        scores = [mean_of(CLUSTERS, NUMBERS, passed[held], Scale.RATE) for held in (8, 6)]
+        pairs = scores, [fits[8], fits[6]]
+        found.append([significant_leads(pair, [(0, 1)])[0] for pair in pairs])
     return np.mean(covered), *np.mean(found, axis=0)
 
 

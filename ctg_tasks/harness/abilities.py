@@ -1,4 +1,4 @@
-"""What a back end of lm-eval can do. Nothing else probes a back end's attributes to find out."""
+"""What a back end of lm-eval can do, as far as that decides how we ask it."""
 
 import inspect
 from collections.abc import Callable

@@ -13,8 +13,6 @@ from itertools import chain
 from sys import intern
 from typing import NamedTuple
 
-import numpy as np
-
 from ctg_tasks.text.inflections import forms
 
 _BLANK = "_"
@@ -123,6 +121,8 @@ def _groups_by_frame(
 
     Most frames are used once, and there are millions. So only their hashes are kept.
     """
+    import numpy as np  # late: `import ctg_tasks` does not need it
+
     sentences, hashes, owners = list(uses), array("q"), array("q")
     for number, sentence in enumerate(sentences):
         frames = _frames_of(sentence, common)

@@ -105,12 +105,6 @@ class Pair(NamedTuple):
     after: Estimate
     sign: int = 1
 
-    def p_of_rise(self) -> float:
-        """The one-sided p-value of an improvement."""
-        change = difference(self.before, self.after)
-        half = change.p_value / 2
-        return half if self.sign * change.estimate.value > 0 else 1 - half
-
 
 def holm(p_values: ArrayLike) -> Floats:
     """Holm's correction for many tests. A NaN counts as no test, and stays NaN."""

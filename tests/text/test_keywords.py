@@ -111,7 +111,7 @@ def test_the_tables_agree_with_lemminflect():
 def test_reading_loads_no_heavy_package():
     script = (
         "import sys; from ctg_tasks import read; assert read('Mice ran.').find('mouse');"
-        "print(*{'torch', 'spacy', 'lm_eval', 'lemminflect'} & set(sys.modules))"
+        "print(*{'torch', 'spacy', 'lm_eval', 'lemminflect', 'numpy'} & set(sys.modules))"
     )
     result = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
