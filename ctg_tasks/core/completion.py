@@ -10,11 +10,19 @@ _AT_THE_LIMIT = ("length", "max_tokens", "model_length")
 
 
 class Usage(Struct, frozen=True):
-    """Counts of tokens. `completion_tokens` includes the reasoning. None means unknown."""
+    """What one try took. None means unknown.
+
+    Attributes:
+        completion_tokens: All that were generated, with the reasoning.
+        seconds: Its share of the time, during which other requests were answered too.
+        batched: It went through a Batch API, at half the price.
+    """
 
     completion_tokens: int | None = None
     prompt_tokens: int | None = None
     reasoning_tokens: int | None = None
+    seconds: float | None = None
+    batched: bool = False
 
 
 class ServerRequest(Struct, frozen=True):
@@ -34,6 +42,7 @@ class Completion(Struct, frozen=True):
         refused: The server marked it as a refusal, or filtered it.
         request: What was sent, if a server answered through `ctg-chat`.
         ended_early: Generation was stopped since the story seemed lost. Only old runs have this.
+        discarded: The tries that were paid for and thrown away, such as one that ran out.
     """
 
     text: str = ""
@@ -45,6 +54,7 @@ class Completion(Struct, frozen=True):
     refused: bool = False
     request: ServerRequest | None = None
     ended_early: bool = False
+    discarded: tuple[Usage, ...] = ()
 
     @classmethod
     def of(cls, response: object) -> "Completion":
@@ -59,6 +69,15 @@ class Completion(Struct, frozen=True):
     def is_empty_reply(self) -> bool:
         """It has no text, and neither the token limit nor a refusal explains that."""
         return not (self.text.strip() or self.cut_off or self.refused)
+
+    @property
+    def usages(self) -> tuple[Usage, ...]:
+        """All that was paid for."""
+        return *self.discarded, self.usage
+
+    def after(self, earlier: "Completion") -> "Completion":
+        """A copy that also counts the cost of an earlier try, which it replaces."""
+        return self.replace(discarded=(*earlier.usages, *self.discarded))
 
     def replace(self, **fields: Any) -> "Completion":
         return structs.replace(self, **fields)
