@@ -16,13 +16,13 @@ STALL_SECONDS = 8.0
 
 @dataclass(frozen=True)
 class DataFile:
-    """A file on GitHub. `builtin_task` is the task to suggest if the file cannot be had."""
+    """A file on GitHub. `builtin_task` is any task to suggest if the file cannot be had."""
 
     repository: str
     commit: str
     path: str
     sha256: str
-    builtin_task: str
+    builtin_task: str = ""
     saved_as: str = ""
 
     @property
@@ -78,7 +78,14 @@ FLAN_TEMPLATES = DataFile(
     "ordered_commongen_builtin without ctg_templates=flan",
     saved_as="flan_templates.py",
 )
-DATA_FILES = (COMMONGEN_WORDS, COMMONGEN_TAGS, COMMONGEN_LITE, EWT_TEST)
+COMVE_DEV = DataFile(
+    "wangcunxiang/SemEval2020-Task4-Commonsense-Validation-and-Explanation",
+    "c55b1a9e6cb66997675f85073e17a9522cf38c2c",
+    "ALL%20data/dev.csv",
+    "d99a489427084e0cdaf77d73fcf8589385040658e613d9ddeb6f7b85248e9302",
+    saved_as="comve_dev.csv",
+)
+DATA_FILES = (COMMONGEN_WORDS, COMMONGEN_TAGS, COMMONGEN_LITE, EWT_TEST, COMVE_DEV)
 
 
 def cache_folder() -> Path:
@@ -139,9 +146,10 @@ def _download(url: str, file: DataFile) -> bytes:
 
 
 def _unavailable(file: DataFile, cause: str) -> CTGError:
+    instead = f" Or run the task {file.builtin_task}, which needs no download."
     return CTGError(
         f"The data file {file.name} is needed, but {cause}.\n"
         f"Save {file.url} under that name in a folder, and set CTG_DATA_DIR to that folder "
-        "(`ctg setup --data-dir FOLDER` fills one on a machine with a network). "
-        f"Or run the task {file.builtin_task}, which needs no download."
+        "(`ctg setup --data-dir FOLDER` fills one on a machine with a network)."
+        + (instead if file.builtin_task else "")
     )

@@ -99,4 +99,4 @@ def test_setup_fails_if_a_file_does(server, ctg):
     server.fault = "missing"
     done = ctg("setup", "--no-parser")
     assert done.status == 2
-    assert "4 of 5 steps failed" in done.err
+    assert "5 of 6 steps failed" in done.err
