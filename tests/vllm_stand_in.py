@@ -46,7 +46,7 @@ def get_tokenizer(name, **options):
 @contextmanager
 def stand_in():
     """Yields `VLLM`, the token ids of each prompt that an engine got, and each engine's start."""
-    seen = SimpleNamespace(prompts=[], starts=0)
+    seen = SimpleNamespace(prompts=[], params=[], starts=0)
 
     class LLM:
         llm_engine = SimpleNamespace(model_config=SimpleNamespace(max_model_len=16384))
@@ -56,7 +56,14 @@ def stand_in():
 
         def generate(self, prompts, sampling_params, **options):
             seen.prompts += [prompt["prompt_token_ids"] for prompt in prompts]
-            return [SimpleNamespace(outputs=[SimpleNamespace(text="It rained.")]) for _ in prompts]
+            seen.params += sampling_params
+            return [SimpleNamespace(outputs=choices(params)) for params in sampling_params]
+
+    def choices(params):
+        if not params.temperature:
+            return [SimpleNamespace(text="It rained.")]
+        seeds = range(params.seed, params.seed + getattr(params, "n", 1))
+        return [SimpleNamespace(text=f"It rained {seed} times.") for seed in seeds]
 
     def remote(**resources):
         return lambda function: SimpleNamespace(remote=function)

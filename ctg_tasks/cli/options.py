@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.settings import PREFIX
 
 IncludePaths = Annotated[
     list[Path] | None,
@@ -17,6 +18,9 @@ Metadata = Annotated[
     typer.Option(help="Settings, as JSON or as key=value: `ctg_cleanup=false`."),
 ]
 Limit = Annotated[int | None, typer.Option(min=1, help="Only the first prompts of each task.")]
+Samples = Annotated[
+    int | None, typer.Option(min=1, help="Ask each prompt so many times, to measure reliability.")
+]
 Shots = Annotated[
     int | None,
     typer.Option("--num-fewshot", "--num_fewshot", min=0, help="Examples before each prompt."),
@@ -34,9 +38,10 @@ Tasks = Annotated[
 Format = Annotated[Literal["table", "json"], typer.Option(help="How to print the result.")]
 
 
-def settings_of(metadata: list[str] | None, shots: int | None) -> dict[str, Any]:
-    given = key_values(metadata, "--metadata")
-    return given if shots is None else {**given, "ctg_num_fewshot": shots}
+def settings_of(metadata: list[str] | None, **flags: int | None) -> dict[str, Any]:
+    """The settings in --metadata, and those that have an option of their own."""
+    given = {PREFIX + name: value for name, value in flags.items() if value is not None}
+    return key_values(metadata, "--metadata") | given
 
 
 def key_values(entries: list[str] | None, option: str) -> dict[str, Any]:

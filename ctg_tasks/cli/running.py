@@ -7,7 +7,7 @@ import typer
 
 from ctg_tasks import results
 from ctg_tasks.analysis.stopping import DEFAULT_TOLERANCE
-from ctg_tasks.cli.options import IncludePaths, Limit, Metadata, Shots, key_values
+from ctg_tasks.cli.options import IncludePaths, Limit, Metadata, Samples, Shots, key_values
 from ctg_tasks.harness.options import DEFAULT_TASKS
 from ctg_tasks.output.terminal import console, plain, say, say_skipped
 from ctg_tasks.output.terminal.leaderboard import show_leaderboard
@@ -31,6 +31,8 @@ def run(
     output: Annotated[Path, _flag("The runs.", "--output", "-o", "--output_path")] = Path("runs"),
     limit: Limit = None,
     num_fewshot: Shots = None,
+    samples: Samples = None,
+    seed: Annotated[int | None, _flag("The seed of sampled answers. By default 1234.")] = None,
     precision: Annotated[
         float | None, _flag("Stop once the score is known this well, such as 0.03 for ±3 points.")
     ] = None,

@@ -15,6 +15,7 @@ from ctg_tasks.cli.options import (
     IncludePaths,
     Limit,
     Metadata,
+    Samples,
     Shots,
     Tasks,
     key_values,
@@ -127,12 +128,13 @@ def export(
     tasks: Tasks,
     output: Output = None,
     limit: Limit = None,
+    samples: Samples = None,
     num_fewshot: Shots = None,
     metadata: Metadata = None,
     include_path: IncludePaths = None,
 ) -> None:
     """Write the prompts as JSON Lines, to generate from elsewhere."""
-    settings = settings_of(metadata, num_fewshot)
+    settings = settings_of(metadata, num_fewshot=num_fewshot, samples=samples)
     if output is not None and output.suffix.lower() in (".csv", ".tsv", *WORKBOOK_SUFFIXES):
         raise CTGError(f"{output}: an export is JSON Lines. Name it {output.stem}.jsonl.")
     rows = results.export(tasks, limit=limit, settings=settings, include_path=include_path or ())
@@ -172,7 +174,7 @@ def score(
         output,
         model=model,
         partial=partial,
-        settings=settings_of(metadata, num_fewshot),
+        settings=settings_of(metadata, num_fewshot=num_fewshot),
         include_path=include_path or (),
     )
     rows = [(task, *entry) for task, figures in scores.items() for entry in figures.items()]

@@ -47,6 +47,10 @@ class Code(Enum):
     SHARED_CACHE = "shares a --use_cache path with another model, so may hold its answers"
     MIXED_ORIGINS = "its tasks came from different servers or commits of this name"
     NO_GAIN = "no gain, since its control was run under other conditions"
+    IDENTICAL_SAMPLES = (
+        "most prompts got one text for all their samples, which only looks like reliability: the "
+        "temperature is ignored or very low, or a proxy caches replies"
+    )
     NO_SAMPLES = "no samples, so no paired tests or failures (use --log_samples)"
     DAMAGED_SAMPLES = "damaged samples, so no paired tests or failures"
     UNREADABLE_SAMPLES = "unreadable samples, so no analyses or failures"

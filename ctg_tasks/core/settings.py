@@ -14,8 +14,11 @@ logger = logging.getLogger(__name__)
 
 DEFAULT_PARSER = "en_core_web_trf"
 
+MOST_SAMPLES = 1024
+
 PREFIX = "ctg_"
 Name = Annotated[str, Field(min_length=1)]
+SampleCount = Annotated[int, Field(ge=1, le=MOST_SAMPLES)]
 
 
 class Settings(BaseModel):
@@ -23,6 +26,7 @@ class Settings(BaseModel):
 
     seed: int = 0
     num_fewshot: Annotated[int, Field(ge=0)] = 0
+    samples: SampleCount | None = None  # None leaves it to each suite
     reasoning_tokens: Annotated[int, Field(ge=0)] | None = None
     chat_template: bool = True
     templates: Path | None = None

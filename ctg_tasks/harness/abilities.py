@@ -9,6 +9,9 @@ from ctg_tasks.core.settings import Settings
 from ctg_tasks.harness.chat_template import ChatTemplate, TokenizedPrompt, chat_template_of
 
 _CHAT_APIS = {"LocalChatCompletion", "AnthropicChat"}
+_PLAIN_CHAT = ("LocalChatCompletion", "OpenAIChatCompletion")
+_TAKE_SEEDS = {"RecordingHFLM", "VLLM", "LocalCompletionsAPI"}
+_REFUSE_SEEDS = {"AnthropicChat", "SGLANGGENERATEAPI"}  # though their base class takes them
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,8 @@ class Abilities:
     Attributes:
         is_transformers: It is `hf` or a subclass, with a transformers model in this process.
         is_server: It sends requests to a server, whose weights we cannot see.
+        is_plain_chat: It speaks OpenAI's chat protocol and no more, so `ctg-chat` can stand in.
+        takes_seed: A request's settings may have a `seed`.
         strips_reasoning: It was given a `think_end_token`, and removes all text up to that.
         apply_chat_template: Turns messages into a prompt. None if the model has no template.
         encode: Turns a prompt into tokens. None if the back end cannot count them.
@@ -28,6 +33,8 @@ class Abilities:
 
     is_transformers: bool
     is_server: bool
+    is_plain_chat: bool
+    takes_seed: bool
     strips_reasoning: bool
     apply_chat_template: ChatTemplate | None
     encode: Callable[[str], list[int]] | None
@@ -41,11 +48,15 @@ class Abilities:
         uses_tokenizer = getattr(lm, "tokenized_requests", True)
         tokenizer = getattr(lm, "tokenizer", None) if uses_tokenizer else None
         template = None if tokenizer is None else chat_template_of(lm)
-        is_chat_api = not _CHAT_APIS.isdisjoint(class_names(type(lm)))
+        names, url = class_names(type(lm)), str(getattr(lm, "base_url", ""))
+        is_chat_api = not _CHAT_APIS.isdisjoint(names)
+        is_ours_or_stock = type(lm).__name__ in _PLAIN_CHAT or "CtgChatLM" in names
         encode = getattr(lm, "tok_encode", None) if uses_tokenizer else None
         return cls(
             is_transformers=is_transformers(type(lm)),
             is_server=is_server(type(lm)) or hasattr(lm, "base_url"),
+            is_plain_chat=is_ours_or_stock and "/chat/completions" in url,
+            takes_seed=bool(names & _TAKE_SEEDS) and not names & _REFUSE_SEEDS,
             strips_reasoning=getattr(lm, "think_end_token", None) is not None,
             apply_chat_template=lm.apply_chat_template if is_chat_api else template,
             encode=encode,

@@ -31,8 +31,6 @@ class CompletionCache:
 
     def get(self, prompt: Any, settings: dict[str, Any]) -> Completion | None:
         """The completion of this request, or a greedy one that ended by itself at a lower limit."""
-        if settings.get("do_sample"):
-            return None
         wanted = settings["max_gen_toks"]
         lower = sorted((limit for limit in self._token_limits if limit < wanted), reverse=True)
         for limit in (wanted, *lower):
@@ -40,7 +38,9 @@ class CompletionCache:
             if (stored := self._database.get(key)) is None:
                 continue
             completion = _decoded(stored)
-            was_sampled = completion.request and "temperature" in completion.request.rejected
+            rejected = completion.request.rejected if completion.request else ()
+            # The samples that ended within a lower limit are the short ones, and no fair draw.
+            was_sampled = settings.get("do_sample") or "temperature" in rejected
             if limit == wanted or (completion.cut_off is False and not was_sampled):
                 self._used_keys.add(key)
                 return completion

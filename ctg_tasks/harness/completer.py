@@ -14,11 +14,12 @@ from tqdm import tqdm
 from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.settings import PREFIX
-from ctg_tasks.harness.abilities import Abilities
+from ctg_tasks.harness.abilities import Abilities, class_names
 from ctg_tasks.harness.backends import chat
 from ctg_tasks.harness.cache import CompletionCache, LMWithOwnCache
 from ctg_tasks.harness.chat_template import TokenizedPrompt
 from ctg_tasks.harness.patches.decoding import neutral_config
+from ctg_tasks.harness.patches.vllm import with_samples_together
 from ctg_tasks.harness.patches.weights import check_loading, weights_as_saved
 from ctg_tasks.harness.reasoning_format import ReasoningDecoder, unknown_format_of
 from ctg_tasks.harness.reasoning_room import with_room_to_reason
@@ -49,6 +50,7 @@ class Completer:
         self.lm = lm.lm if self._caching_lm else lm
         self._model_args = lm.model_args if isinstance(lm, LMWithOwnCache) else model_args
         self.abilities = Abilities.of(self.lm)
+        self.seed = self._model_args.get("seed")  # the run's, if the user has given one
         self.cache_to_forget: CompletionCache | None = None
         if self.abilities.is_transformers:
             check_loading(self.lm)
@@ -84,7 +86,7 @@ class Completer:
     ) -> list[Completion]:
         lm = self._adjusted_for(requests, lm)
         if cache is None:
-            completions = [Completion.of(response) for response in lm.generate_until(requests)]
+            completions = list(map(Completion.of, _responses(lm, requests)))
         else:
             cached = [cache.get(*request.args) for request in requests]
             missing = [request for request, hit in zip(requests, cached, strict=True) if not hit]
@@ -100,6 +102,8 @@ class Completer:
         if isinstance(requests[0].prompt, TokenizedPrompt):
             lm = copy.copy(lm)
             lm.tok_encode = lambda prompts, **_: [prompt.tokens for prompt in prompts]
+        if "VLLM" in class_names(type(lm)) and any(request.sample for request in requests):
+            lm = with_samples_together(lm)
         if self.abilities.is_server:
             lm = copy.copy(lm)
             if "seed" in self._model_args:
@@ -116,7 +120,7 @@ class Completer:
         size = len(requests) if self.abilities.restarts_for_each_call else _REQUESTS_A_CALL
         for start in range(0, len(requests), size):
             part = requests[start : start + size]
-            for request, response in zip(part, lm.generate_until(part), strict=True):
+            for request, response in zip(part, _responses(lm, part), strict=True):
                 completions.append(self._with_finish_reason(Completion.of(response), request))
                 lm.cache_hook.add_partial("generate_until", request.args, completions[-1])
         return completions
@@ -157,6 +161,13 @@ class Completer:
         if self.abilities.is_server and not chat.is_pinned(lm.base_url, getattr(lm, "model", "")):
             self.cache_to_forget = cache
         return cache
+
+
+def _responses(lm: Any, requests: list[OurRequest]) -> list[Any]:
+    """A back end that takes no seed gets none, and draws from its own generator."""
+    if any(request.is_sampled for request in requests) and not Abilities.of(lm).takes_seed:
+        requests = [request.without_seed() for request in requests]
+    return list(lm.generate_until(requests))
 
 
 def _model_identity(lm: Any, model_args: Mapping[str, Any]) -> list[object]:

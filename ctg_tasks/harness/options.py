@@ -8,7 +8,7 @@ from ctg_tasks.core.errors import CTGError, whole_number
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.io.files import Paths, as_paths
 from ctg_tasks.tasks.catalog import Catalog
-from ctg_tasks.tasks.definition import normalised_gen_kwargs
+from ctg_tasks.tasks.decoding import normalised_gen_kwargs
 
 DEFAULT_TASKS = "ctg_checkpoint"
 
@@ -25,6 +25,8 @@ class Options:
         include_path: Paths = (),
         settings: Mapping[str, Any] | None = None,
         num_fewshot: int | None = 0,
+        samples: int | None = None,
+        seed: int | None = None,
         limit: int | None = None,
         batch_size: int | None = None,
         gen_kwargs: Mapping[str, Any] | None = None,
@@ -40,13 +42,16 @@ class Options:
         given = _mapping("settings", settings)
         if num_fewshot:
             given["ctg_num_fewshot"] = whole_number("num_fewshot", num_fewshot, 0)
+        if samples is not None:
+            given["ctg_samples"] = whole_number("samples", samples, 1)
         if chat_template is not None:
             given["ctg_chat_template"] = chat_template
         self.tasks, self.include_paths = names, catalog.folders_for_lm_eval()
         self.settings = Settings.from_metadata(given, only_ours=True)
         self.limit = None if limit is None else whole_number("limit", limit, 1)
         self.batch_size = None if batch_size is None else whole_number("batch_size", batch_size, 1)
-        self.gen_kwargs = normalised_gen_kwargs(_mapping("gen_kwargs", gen_kwargs))
+        seeded = {} if seed is None else {"seed": seed}
+        self.gen_kwargs = normalised_gen_kwargs(_mapping("gen_kwargs", gen_kwargs) | seeded)
         self.chat_template_args = _mapping("chat_template_args", chat_template_args)
         self.chat_template, self.system_instruction = chat_template, system_instruction
 

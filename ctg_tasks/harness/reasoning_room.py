@@ -9,7 +9,7 @@ from ctg_tasks.extraction.reading import read
 from ctg_tasks.extraction.turn import outside_reasoning
 from ctg_tasks.harness.abilities import Abilities
 from ctg_tasks.harness.backends.server import BadRequestError
-from ctg_tasks.harness.request import OurRequest
+from ctg_tasks.harness.request import OurRequest, samples_together
 from ctg_tasks.text.endings import ends_in_a_loop, looks_cut_off
 
 logger = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ def with_room_to_reason(
 
     # A server charges for each try, so its first answer speaks for the rest.
     if abilities.is_server and requests[0].reasoning_tokens:
-        ask([0])
+        ask(list(range(len(samples_together(requests)[0]))))
     always_reasons = bool(done) and _shows_reasoning(done[0])
 
     def is_sure_to_reason(request: OurRequest) -> bool:

@@ -1,10 +1,12 @@
 """The requests of our tasks, which share a job's back end with those of other benchmarks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from copy import copy
 from heapq import nlargest
 from typing import Any
 
 from lm_eval.api.instance import Instance
+from more_itertools import split_when
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.harness.abilities import Abilities
@@ -38,6 +40,15 @@ class OurRequest(Instance):  # type: ignore[misc]
         return settings
 
     @property
+    def sample(self) -> int:
+        return int(self.doc.get("sample", 0))
+
+    @property
+    def is_sampled(self) -> bool:
+        """If so, its settings have a `seed` of its own."""
+        return bool(self.settings.get("do_sample"))
+
+    @property
     def token_limit(self) -> int:
         return int(self.settings["max_gen_toks"])
 
@@ -46,8 +57,24 @@ class OurRequest(Instance):  # type: ignore[misc]
         until = self.settings.get("until") or []
         return [until] if isinstance(until, str) else list(until)
 
+    def without_seed(self) -> "OurRequest":
+        plain = copy(self)
+        plain.arguments = self.prompt, {k: v for k, v in self.settings.items() if k != "seed"}
+        return plain
+
     def set_token_limit(self, limit: int) -> None:
         self.arguments = self.prompt, self.settings | {"max_gen_toks": limit}
+
+
+def samples_together(requests: Iterable[OurRequest]) -> list[list[OurRequest]]:
+    """The requests in their order, in groups that one request with `n` choices can answer."""
+
+    def starts_a_group(last: OurRequest, this: OurRequest) -> bool:
+        if not last.is_sampled or last.prompt != this.prompt:
+            return True
+        return this.settings != last.settings | {"seed": last.settings["seed"] + 1}
+
+    return list(split_when(requests, starts_a_group))
 
 
 def generate_apart(requests: list[Any], for_ours: Generate, for_others: Generate) -> list[Any]:
@@ -67,7 +94,8 @@ def check_they_fit(requests: list[OurRequest], abilities: Abilities) -> None:
 
     Only the longest few are tokenized, which keeps this quick.
     """
-    for request in nlargest(20, requests, key=lambda request: len(request.prompt)):
+    firsts = (request for request in requests if not request.sample)
+    for request in nlargest(20, firsts, key=lambda request: len(request.prompt)):
         room = abilities.room_after(request.prompt)
         context = abilities.context_length or 0
         if room is None or room >= request.token_limit:

@@ -42,7 +42,8 @@ def _response_row(outcome: Outcome) -> dict[str, Any]:
     completion = outcome.completion
     open_tag = "<think>" if completion.starts_in_reasoning else ""  # the prompt had opened it
     text = open_tag + completion.text
-    return {"id": outcome.id, "response": text, "finish_reason": completion.finish_reason}
+    row = {"id": outcome.id, "response": text, "finish_reason": completion.finish_reason}
+    return row | {"sample": outcome.sample}
 
 
 def keep_unsaved_run(job: Job, about_model: Mapping[str, Any]) -> None:

@@ -13,7 +13,8 @@ from typing import Any
 import datasets
 from lm_eval.api.task import ConfigurableTask
 
-from ctg_tasks.core.errors import whole_number
+from ctg_tasks.core.errors import CTGError, whole_number
+from ctg_tasks.core.notes import Code
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.harness.abilities import Abilities
 from ctg_tasks.harness.chat_template import ChatTemplate, template_digest
@@ -21,6 +22,7 @@ from ctg_tasks.harness.patches.decoding import pinned_date
 from ctg_tasks.harness.patches.job import join_calling_job
 from ctg_tasks.harness.request import OurRequest, check_they_fit
 from ctg_tasks.harness.rescue import keep_unsaved_run, responses_kept
+from ctg_tasks.harness.sampling import DEFAULT_SEED, sampling_of, seed_for
 from ctg_tasks.io.yaml_file import YamlFile, read_yaml
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.outcomes import Outcome
@@ -38,13 +40,8 @@ from ctg_tasks.scoring.signature import prepare
 from ctg_tasks.scoring.trust import diagnose
 from ctg_tasks.soundness import Candidate
 from ctg_tasks.soundness.english import load_english_test
-from ctg_tasks.tasks.definition import (
-    TASK_CLASS,
-    TOP_KEYS,
-    Definition,
-    normalised_gen_kwargs,
-    parse_definition,
-)
+from ctg_tasks.tasks.decoding import check_samples_can_differ, normalised_gen_kwargs
+from ctg_tasks.tasks.definition import TASK_CLASS, TOP_KEYS, Definition, parse_definition
 from ctg_tasks.tasks.item import (
     DEFAULT_REASONING_TOKENS,
     EARLY_STOP,
@@ -54,6 +51,7 @@ from ctg_tasks.tasks.item import (
     as_completion,
     as_messages,
     completion_stops,
+    key_in,
 )
 
 logger = logging.getLogger(__name__)
@@ -73,14 +71,16 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         self._model_name = weights_name(given)
         self._location = location_of(self._model_name)
         self._settings = Settings.from_metadata(given)
+        is_overridden = config.get("repeats") != self._definition.file.data.get("repeats")
+        if is_overridden and not self._settings.samples:
+            self._set_samples(config["repeats"])  # from a group's entry for the task
         metadata = self._load(config.get("num_fewshot") or self._settings.num_fewshot)
-        self._payloads = Payloads(self.suite.metrics, self.suite.role.headline)
+        self._gen_kwargs = normalised_gen_kwargs(config.get("generation_kwargs", {}))
         self._how_asked: dict[str, Any] = {}  # fields of the record
         self._is_distributed = False
-        self._outcomes: dict[str, Outcome] = {}
+        self._outcomes: dict[tuple[str, int], Outcome] = {}
         self._summary: tuple[list[Outcome], Summary] | None = None
         self.scored: ScoredTask | None = None
-        changes = normalised_gen_kwargs(config.get("generation_kwargs", {}))
         super().__init__(
             config={
                 **{key: value for key, value in config.items() if key not in ("class", "suite")},
@@ -89,7 +89,8 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
                 "doc_to_text": "prompt",
                 "doc_to_target": "constraint",
                 "num_fewshot": self._settings.num_fewshot or None,  # 0 would forbid any other
-                "generation_kwargs": self.suite.generation | changes,
+                "generation_kwargs": self._generation(),
+                "repeats": 1,  # lm-eval would send copies of one request, with one seed
                 "metric_list": [],
                 # Made anew: the one given holds all of model_args, perhaps with an API key.
                 "metadata": metadata,
@@ -103,10 +104,20 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         self.suite, signature = prepare(self._definition, self._settings, neural)
         self._items = {item.id: item for item in self.suite.items}
         self._record = SavedTask.before_running(self.suite, signature)
+        self._payloads = Payloads(self.suite.metrics, self.suite.role.headline)
         return self._record.to_metadata()
 
+    def _set_samples(self, count: int) -> None:
+        self._settings = Settings.from_metadata(
+            self._settings.to_metadata() | {"ctg_samples": count}
+        )
+
+    def _generation(self) -> dict[str, Any]:
+        return self.suite.generation_with(self._gen_kwargs, self.suite.samples)
+
     def replace_items(self, items: list[Item]) -> None:
-        """Has the task ask these in the place of its own, as a round or a retry does."""
+        """Has the task ask these in the place of its own, as a round or a retry does. Each is
+        asked for all its samples."""
         self.suite = replace(self.suite, items=items)
         self._items = {item.id: item for item in items}
 
@@ -123,9 +134,21 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
     def set_config(self, key: str, value: Any, update: bool = False) -> None:
         if key == "num_fewshot" and value != self._settings.num_fewshot:
             super().set_config("metadata", self._load(value))
-        super().set_config(
-            key, normalised_gen_kwargs(value) if key == "generation_kwargs" else value, update
-        )
+        if key == "generation_kwargs":
+            self._change_generation(normalised_gen_kwargs(value))
+        else:
+            super().set_config(key, value, update)
+
+    def _change_generation(self, changes: dict[str, Any]) -> None:
+        """Asking an engine for `n` choices is asking for so many samples."""
+        if (count := changes.get("n", self.suite.samples)) != self.suite.samples:
+            if self._settings.samples:
+                raise CTGError(f"n={count} and {self.suite.samples} samples disagree. Leave n out.")
+            self._set_samples(count)
+            self.config.metadata = self._load(self._settings.num_fewshot)
+        self._gen_kwargs |= changes
+        self.config.generation_kwargs = self._generation()
+        check_samples_can_differ(self.config.generation_kwargs, self.suite.samples)
 
     def override_metric(self, metric_name: str) -> None:
         """`--predict_only` changes nothing: scoring is cheap, and makes the run readable."""
@@ -150,6 +173,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
             kwargs.get("system_instruction"),
             kwargs.get("chat_template") if kwargs.get("apply_chat_template") else None,
             bool(kwargs.get("fewshot_as_multiturn")),
+            job.completer.seed if job else None,
             **{name: kwargs[name] for name in _SELECTION if name in kwargs},
         )
         if job:
@@ -163,23 +187,34 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         system: str | None,
         chat_template: ChatTemplate | None = None,
         multiturn: bool = True,
+        seed: int | None = None,
         **selection: Any,
     ) -> list[OurRequest]:
         """The requests for a back end, or for an unknown one if `lm` is None.
 
         `chat_template` and `multiturn` are from --apply_chat_template. Without that flag, the
-        model's own template is used all the same, and each example is a turn.
+        model's own template is used all the same, and each example is a turn. `seed` is the job's.
         """
         abilities = Abilities.of(lm)
         if chat_template is None:
             chat_template, multiturn = abilities.chat_template_for(self._settings), True
         else:
             chat_template = abilities.apply_chat_template or chat_template
+        settings = dict(self.config.generation_kwargs)
+        check_samples_can_differ(settings, self.suite.samples)
+        seed = next(int(n) for n in (settings.get("seed"), seed, DEFAULT_SEED) if n is not None)
+        sampling = sampling_of(settings, lm) if settings["do_sample"] else {}
+        if not abilities.is_server:
+            settings.pop("seed", None)  # it changes no greedy answer
+        self._instances = []
         with pinned_date() as dates:
-            self._instances = [
-                self._request(number, doc, system, chat_template, multiturn)
-                for number, doc in self.doc_iterator(**selection)
-            ]
+            for number, doc in self.doc_iterator(**selection):
+                if not number.sample:
+                    prompt = self._prompt(doc, system, chat_template, multiturn)
+                own = deepcopy(settings) | sampling
+                if settings["do_sample"]:
+                    own["seed"] = seed_for(seed, doc, abilities)
+                self._instances.append(self._request(number, doc, prompt, own, chat_template))
             digest = template_digest(lm, chat_template) if lm and chat_template else ""
         self._how_asked = {
             "chat_template": chat_template is not None,
@@ -187,15 +222,15 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
             "template_date": f"{dates[0]:%Y-%m-%d}" if dates else "",
             "examples_in_one_turn": self._settings.num_fewshot > 0 and not multiturn,
             "generated_elsewhere": lm is None,
+            "sampling": sampling,
+            "seed": seed if settings["do_sample"] else None,
         }
         return self._instances
 
-    def _request(
-        self, number: int, doc: dict[str, Any], system: str | None, template: Any, multiturn: bool
-    ) -> OurRequest:
-        item, settings = self._items[doc["id"]], deepcopy(self.config.generation_kwargs)
-        settings["max_gen_toks"] = self.limits.of(item.tags)
-        prompt = self.fewshot_context(
+    def _prompt(
+        self, doc: dict[str, Any], system: str | None, template: Any, multiturn: bool
+    ) -> Any:
+        return self.fewshot_context(
             doc,
             0,
             system_instruction=system,
@@ -203,8 +238,15 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
             chat_template=template,
             fewshot_as_multiturn=multiturn,
         )
-        metadata = self.task_name, number, self.config.repeats
-        request = OurRequest("generate_until", doc, (prompt, settings), 0, metadata)
+
+    def _request(
+        self, number: int, doc: dict[str, Any], prompt: Any, settings: dict[str, Any], template: Any
+    ) -> OurRequest:
+        item = self._items[doc["id"]]
+        settings["max_gen_toks"] = self.limits.of(item.tags)
+        request = OurRequest(
+            "generate_until", doc, (prompt, settings), 0, (self.task_name, number, 1)
+        )
         stops = [] if template else completion_stops(item)
         if JUDGED in item.tags:
             stops.append(EARLY_STOP)
@@ -227,19 +269,28 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         messages = as_messages(item, options.get("fewshot_as_multiturn", True))
         return options["chat_template"](opening + messages)
 
-    def doc_iterator(self, **kwargs: Any) -> Any:
-        """lm-eval's own selection, over plain dicts: Arrow takes seconds to yield the rows.
+    def doc_iterator(self, **kwargs: Any) -> list[tuple["_DocId", dict[str, Any]]]:
+        """lm-eval's own selection of prompts, with a doc for each of their samples.
 
-        lm-eval fails on a process with no prompt, so that repeats the first, which counts once.
+        It runs over plain dicts, since Arrow takes seconds to yield the rows. lm-eval fails on a
+        process with no prompt, so that repeats the first, which counts once.
         """
         plain = SimpleNamespace(eval_docs=self.suite.docs, config=self.config)
         own = list(ConfigurableTask.doc_iterator(plain, **kwargs))
-        return own or list(ConfigurableTask.doc_iterator(plain, **kwargs | {"rank": 0}))[:1]
+        own = own or list(ConfigurableTask.doc_iterator(plain, **kwargs | {"rank": 0}))[:1]
+        return [
+            (_DocId.of(number, sample), doc | {"sample": sample} if sample else doc)
+            for number, doc in own
+            for sample in range(self.suite.samples)
+        ]
+
+    def _item(self, name: str, sample: int) -> Item:
+        return replace(self._items[name], sample=sample) if sample else self._items[name]
 
     def apply_filters(self) -> None:
         """Scores this process's responses together, which lets a parser work in batches."""
         requests = self.instances
-        items = [self._items[request.doc["id"]] for request in requests]
+        items = [self._item(*key_in(request.doc)) for request in requests]
         # With several processes, padding can add a second response to a request.
         completions = [with_request_details(r.resps[0], r.prompt, r.token_limit) for r in requests]
         others = _answers_of_other_processes if self._is_distributed else None
@@ -247,13 +298,13 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         for request, outcome in zip(requests, outcomes, strict=True):
             request.resps[:] = [outcome.completion.text]  # lm-eval logs these as strings
             request.filtered_resps["none"] = outcome.answer
-        self._outcomes = {outcome.id: outcome for outcome in outcomes}
+        self._outcomes = {outcome.key: outcome for outcome in outcomes}
 
     def process_results(self, doc: dict[str, Any], results: Sequence[Any]) -> dict[str, Any]:
         """Hands over what `apply_filters` found. Any other response is scored now."""
-        outcome = self._outcomes.get(doc["id"])
+        outcome = self._outcomes.get(key_in(doc))
         if outcome is None or outcome.answer is not results[0]:
-            outcome = self._score([self._items[doc["id"]]], results[:1], None)[0]
+            outcome = self._score([self._item(*key_in(doc))], results[:1], None)[0]
         return self._payloads.of(outcome)
 
     def _score(
@@ -297,11 +348,31 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         summary = summarise(name, distinct, self.suite.metrics, self._settings)
         record = self.record_as_asked().with_scores(summary)
         self.config.metadata.update(record.to_metadata())
-        self.scored = ScoredTask(record, [self._items[row.id] for row in distinct], distinct)
+        self.scored = ScoredTask(record, [self._item(*row.key) for row in distinct], distinct)
         rows, limit = summary.outcomes.rows, self.limits.most
         if warning := diagnose(name, rows, self._model_name, record.chat_template, limit):
             logger.warning(warning, extra={"task": name})
+        if record.has_identical_samples:
+            logger.warning("%s: %s.", name, Code.IDENTICAL_SAMPLES(), extra={"task": name})
         return summary
+
+
+class _DocId(int):
+    """A prompt's number, as lm-eval logs it. lm-eval also groups requests by it, into a row of the
+    samples file each. So those of two samples are unequal."""
+
+    sample = 0
+
+    @classmethod
+    def of(cls, number: int, sample: int) -> "_DocId":
+        doc_id = cls(number)
+        doc_id.sample = sample
+        return doc_id
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) is True and self.sample == getattr(other, "sample", 0)
+
+    __hash__ = int.__hash__
 
 
 def _answers_of_other_processes(own: list[Candidate]) -> list[Candidate]:
@@ -313,7 +384,7 @@ def _answers_of_other_processes(own: list[Candidate]) -> list[Candidate]:
     parts: list[Any] = [None] * distributed.get_world_size()
     distributed.all_gather_object(parts, own)
     ours = {row.id for row in own}  # a process with no prompt repeats the first
-    return list({row.id: row for part in parts for row in part if row.id not in ours}.values())
+    return list({(r.id, r.sample): r for part in parts for r in part if r.id not in ours}.values())
 
 
 def _definition_of(config: dict[str, Any]) -> Definition:

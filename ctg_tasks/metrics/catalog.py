@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ctg_tasks.core.wording import counted, worded
-from ctg_tasks.metrics import diversity
+from ctg_tasks.metrics import diversity, reliability
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes, numbered
 from ctg_tasks.stats.crossing import half_point
 from ctg_tasks.stats.estimate import ROUNDING_ERROR, Estimate, Figure, Scale, from_sums, undefined
@@ -178,6 +178,18 @@ METRICS: dict[str, Metric] = {
     SOUND_SCORE: Metric(
         "Sound score", "The task's main figure, with loops, word lists and nonsense counted as 0.",
         Mean(lambda row: row.sound_score),
+    ),
+    "pass_all": Metric(
+        "Always right", "The share of prompts on which every sample is right (pass^k).",
+        reliability.pass_all,
+    ),
+    "pass_any": Metric(
+        "Right at least once", "The share of prompts on which some sample is right (pass@k).",
+        reliability.pass_any,
+    ),
+    "unreliable_rate": Metric(
+        "Unreliable", "The share of prompts that have both right and wrong samples.",
+        reliability.unreliable_rate, higher_is_better=None,  # always wrong is no better
     ),
     "csr": Metric("Success", "The share of answers that keep the constraint.", _PASSED),
     "partial_credit": Metric(

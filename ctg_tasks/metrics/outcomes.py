@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, groupby
 from operator import attrgetter
 from typing import Any
 
@@ -87,10 +87,19 @@ class Outcomes:
     def indexes_of(self, clusters: Iterable[str]) -> list[int]:
         return [self._index_of[name] for name in clusters]
 
-    def mean(self, cluster_indexes: ArrayLike, values: ArrayLike, scale: Scale) -> Estimate:
-        """The mean of values that each belong to a cluster. Its `size` counts a prompt once."""
+    def mean(
+        self, cluster_indexes: ArrayLike, values: ArrayLike, scale: Scale, per_prompt: bool = False
+    ) -> Estimate:
+        """The mean of values that each belong to a cluster, and to an answer unless `per_prompt`.
+        Its `size` counts a prompt once."""
         mean = mean_of(self.clusters, cluster_indexes, values, scale)
-        return replace(mean, size=max(len(mean.clusters), mean.size // self.samples_per_prompt))
+        prompts = mean.size if per_prompt else mean.size // self.samples_per_prompt
+        return replace(mean, size=max(len(mean.clusters), prompts))
+
+    @property
+    def by_prompt(self) -> dict[str, list[Outcome]]:
+        """Each prompt's samples, in the order of their numbers."""
+        return {name: list(rows) for name, rows in groupby(self.rows, attrgetter("id"))}
 
     @property
     def answer_groups(self) -> dict[tuple[str, Hashable], list[str]]:

@@ -65,6 +65,8 @@ def run(
     tasks: Tasks = DEFAULT_TASKS,
     output: PathLike = "runs",
     *,
+    samples: int | None = None,
+    seed: int | None = None,
     precision: float | None = None,
     until_decided: bool = False,
     tolerance: float | None = None,
@@ -104,7 +106,8 @@ def run(
         raise CTGError(f"retries must be at most {MOST_RETRIES}, not {retries}.")
     others = {"--limit": limit, "--retries": retries, "--watch": watch}
     goal = _goal(precision, until_decided, tolerance, [flag for flag in others if others[flag]])
-    arguments = dict(model_args or {}) | ({"base_url": base_url} if base_url else {})
+    arguments: dict[str, Any] = dict(model_args or {})
+    arguments |= {"base_url": base_url} if base_url else {}
     # As with lm_eval, settings may also stand among the model's arguments.
     among_arguments = {key: arguments.pop(key) for key in list(arguments) if key.startswith(PREFIX)}
     options = Options(
@@ -112,6 +115,8 @@ def run(
         include_path=include_path,
         settings=among_arguments | dict(settings or {}),
         num_fewshot=num_fewshot,
+        samples=samples,
+        seed=arguments.get("seed") if seed is None else seed,
         limit=limit,
         batch_size=batch_size,
         gen_kwargs=gen_kwargs,
@@ -136,6 +141,10 @@ def run(
         )
     command = short_hash([names, options.tasks, limit, precision, until_decided, retries])
     runner = Runner(options, engine, Path(output).expanduser(), command, refresh, retries)
+    if retries and any(task.suite.samples > 1 for task in runner.tasks.values()):
+        raise CTGError(
+            "--retries needs one answer to each prompt. Add --samples 1, or leave it out."
+        )
     result = _carry_out(runner, names or [""], goal, dry_run, watch, idle, on_scored)
     runner.finish()
     if result.failures:

@@ -20,7 +20,7 @@ from ctg_tasks.scoring.signature import prepare
 from ctg_tasks.scoring.trust import diagnose
 from ctg_tasks.stats.estimate import Figure
 from ctg_tasks.tasks.catalog import Catalog, is_shipped, shipped_files
-from ctg_tasks.tasks.item import Item, as_completion, as_messages, completion_stops
+from ctg_tasks.tasks.item import Item, as_completion, as_messages, completion_stops, repeated
 from ctg_tasks.tasks.own.rows import response_of, text_of
 from ctg_tasks.tasks.suite import Suite, load_suite
 
@@ -36,7 +36,10 @@ def export(
     settings: Mapping[str, Any] | None = None,
     include_path: Paths = (),
 ) -> list[dict[str, Any]]:
-    """The prompts of tasks or groups, as JSON values. `limit` keeps the first of each task."""
+    """The prompts of tasks or groups, as JSON values. `limit` keeps the first of each task.
+
+    With the setting `ctg_samples`, a prompt has a row for each `sample` number.
+    """
     given = Settings.from_metadata(settings or {}, only_ours=True)
     rows: list[dict[str, Any]] = []
     for definition in Catalog(as_paths(include_path)).definitions(tasks):
@@ -50,7 +53,8 @@ def export(
                 row["prompt"] = as_completion(item)
                 row["stop"] = completion_stops(item)
                 row["messages"] = as_messages(item)
-            rows.append({**row, "format_version": EXPORT_FORMAT})
+            numbers = [{"sample": n} for n in range(suite.samples)] if suite.samples > 1 else [{}]
+            rows += ({**row, **number, "format_version": EXPORT_FORMAT} for number in numbers)
     return rows
 
 
@@ -69,7 +73,7 @@ def score(
     Args:
         tasks: What was exported.
         file: A file of rows, or the rows as dicts. Missing, repeated or unknown ids raise an
-            error that lists them.
+            error that lists them. A `sample` column numbers several responses to one id.
         output: A folder to save the run in, for the leaderboard.
         model: The run's name. By default, the file's path without its suffix. Rows in memory
             need one in order to be saved.
@@ -95,10 +99,11 @@ def score(
     del records  # a large file's rows take as much memory as their scoring
     scored = []
     for suite, signature in benchmarks:
-        if by_id := responses[suite.name]:
+        if by_key := responses[suite.name]:
             saved = SavedTask.before_running(suite, signature).changed(generated_elsewhere=True)
-            items = [item for item in suite.items if item.id in by_id]
-            scored.append(score_task(saved, items, [by_id[item.id] for item in items]))
+            items = repeated(suite.items, 1 + max(sample for _, sample in by_key))
+            items = [item for item in items if item.key in by_key]
+            scored.append(score_task(saved, items, [by_key[item.key] for item in items]))
     for task, *_, outcomes in scored:
         if warning := diagnose(task.name, outcomes, model, None, None):
             logger.warning(warning)
@@ -111,13 +116,14 @@ def score(
 
 def _match_ids(
     records: list[Record], suites: list[Suite], path: str, partial: bool
-) -> dict[str, dict[str, Completion]]:
-    """Return each task's responses by id, or raise with the ids that are missing or do not fit."""
+) -> dict[str, dict[tuple[str, int], Completion]]:
+    """Each task's responses by id and sample. Raises for ids that are missing or do not fit."""
     prompts = {suite.name: {item.id: item for item in suite.items} for suite in suites}
-    responses: dict[str, dict[str, Completion]] = {name: {} for name in prompts}
+    found: dict[str, dict[str, dict[str, Completion]]] = {name: {} for name in prompts}
     faults: dict[str, list[str]] = {}
     for record in records:
         name, task, prompt = (text_of(record, column) for column in ("id", "task", "prompt"))
+        label = str(record.fields.get("sample", "")).strip()
         if not name:
             raise CTGError(f'{record.where}: has no "id". Keep the one that `ctg export` gave.')
         response = with_request_details(response_of(record), prompt)
@@ -132,26 +138,38 @@ def _match_ids(
             fault = f"from the task {task}"
         elif prompt and not _is_prompt_of(prompt, prompts[owners[0]][name]):
             fault = "given with another prompt, so from another task or other settings"
-        elif name in responses[owners[0]]:
+        elif label in found[owners[0]].setdefault(name, {}):
             fault = "repeated"
         else:
-            responses[owners[0]][name] = response
+            found[owners[0]][name][label] = response
             continue
         faults.setdefault(fault, []).append(name)
-    missing = [
-        name for task, known in prompts.items() for name in known if name not in responses[task]
-    ]
-    if missing and partial and not faults:
-        logger.warning("%s: %s", path, _describe("missing, and are left out", missing))
-    elif missing or faults:
-        ids_by_fault = faults | {"missing": missing}
-        problems = [_describe(fault, ids) for fault, ids in ids_by_fault.items() if ids]
+    responses, missing, incomplete = {}, list[str](), list[str]()
+    for suite in suites:
+        own = found[suite.name]
+        samples = max([suite.samples, *map(len, own.values())])
+        missing += [name for name in prompts[suite.name] if name not in own]
+        incomplete += [name for name, by_label in own.items() if len(by_label) < samples]
+        # A prompt that lacks samples is left out whole, so that all the others count alike.
+        responses[suite.name] = {
+            (name, number): by_label[label]
+            for name, by_label in own.items()
+            if len(by_label) == samples
+            for number, label in enumerate(sorted(by_label, key=lambda text: (len(text), text)))
+        }
+    lacking = {"missing": missing, "missing some samples": incomplete}
+    if faults or ((missing or incomplete) and not (partial and any(responses.values()))):
+        problems = [_describe(fault, ids) for fault, ids in (faults | lacking).items() if ids]
         remedy = (
-            "Name the tasks and settings of the export, and give each of its ids once."
+            "Name the tasks and settings of the export, and give each of its ids once, or once "
+            'for each number in a "sample" column.'
             if faults
             else "Add them, or use --partial to score without them."
         )
         raise CTGError("\n".join([f"{path} was not scored.", *problems, remedy]))
+    for fault, ids in lacking.items():
+        if ids:
+            logger.warning("%s: %s", path, _describe(f"{fault}, and are left out", ids))
     return responses
 
 

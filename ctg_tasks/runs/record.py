@@ -90,6 +90,8 @@ def _is_number(value: object) -> bool:
 
 
 RUN_FORMAT = 1
+# A server's arithmetic varies with its load, so even its greedy answers differ now and then.
+_SUSPICIOUSLY_IDENTICAL = 0.8
 _Name = Annotated[str, BeforeValidator(lambda value: without_secrets(str(value or "")))]
 
 
@@ -125,7 +127,11 @@ class SavedTask(BaseModel):
     ended_early: int = 0  # answers that were stopped before their end: see migrations.py
     widening: float = 1.0  # scales standard errors if the answers decided when the run stopped
     size: int = 0  # prompts that were run
-    extra_samples: int = 0  # answers beyond one for each prompt
+    samples: int = 1  # answers to each prompt
+    extra_samples: int = 0  # answers beyond the first, over all the prompts
+    identical_prompts: int = 0  # those whose samples all have one text
+    sampling: dict[str, Any] = {}  # the temperature and cut-offs; a server's defaults are unknown
+    seed: int | None = None  # of a sampled run
     empty_replies: int = 0  # a server's replies that stayed empty, however often it was asked
     tokens: int | None = None
     prompt_tokens: int | None = None
@@ -179,7 +185,8 @@ class SavedTask(BaseModel):
     def with_scores(self, summary: Summary) -> "SavedTask":
         """A copy with the figures, and all else that a leaderboard needs without the samples."""
         rows = summary.outcomes.rows
-        ids = dict.fromkeys(row.id for row in rows)
+        ids = summary.outcomes.by_prompt
+        repeats = ([row.completion.text for row in own] for own in ids.values() if len(own) > 1)
         ended = sum(row.completion.ended_early for row in rows)
         task = self.changed(size=len(ids), extra_samples=len(rows) - len(ids), ended_early=ended)
         estimates = {
@@ -193,6 +200,8 @@ class SavedTask(BaseModel):
         return task.changed(
             figures={name: METRICS[name].worded(Figure.of(e)) for name, e in estimates.items()},
             prompts=short_hash(ids),
+            samples=summary.outcomes.samples_per_prompt,
+            identical_prompts=sum(len(set(texts)) == 1 for texts in repeats),
             chat_template=self.chat_template or bool(requests),
             tokens=total_known([usage.completion_tokens for usage in usages]),
             prompt_tokens=total_known([usage.prompt_tokens for usage in billed]),
@@ -212,8 +221,6 @@ class SavedTask(BaseModel):
         """The task's `metadata` in the results file."""
         outside = {"name", "version", "signature", "generation", "total", "figures"}
         record = self.model_dump(exclude=outside)
-        if not self.extra_samples:
-            del record["extra_samples"]
         record["role"]["control_of"] = list(self.role.control_of)
         record["intervals"] = {
             name: [or_null(figure.low), or_null(figure.high)]
@@ -224,6 +231,16 @@ class SavedTask(BaseModel):
     @property
     def answer_count(self) -> int:
         return self.size + self.extra_samples
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether asking again could give other answers, as far as its settings show."""
+        is_forced = "temperature" in self.rejected
+        return self.samples > 1 or bool(self.generation.get("do_sample")) or is_forced
+
+    @property
+    def has_identical_samples(self) -> bool:
+        return self.identical_prompts >= _SUSPICIOUSLY_IDENTICAL * self.size > 0
 
     @property
     def extent(self) -> tuple[int, int]:

@@ -26,7 +26,14 @@ from ctg_tasks.tasks.suite import EVERY_TASKS_METRICS
 logger = logging.getLogger(__name__)
 
 _DRAFT = ".unfinished"
-_PROMPT_SETTINGS = ("seed", "templates", "num_fewshot", "reasoning_tokens", "chat_template")
+_PROMPT_SETTINGS = (
+    "seed",
+    "samples",
+    "templates",
+    "num_fewshot",
+    "reasoning_tokens",
+    "chat_template",
+)
 
 
 def rescore(
@@ -147,4 +154,4 @@ def _rescored(
     signature = sign(task.version, fields["items"], "parser" in fields, metrics, scoring, digests)
     task = task.changed(signature=signature, metrics=metrics, settings=settings.to_metadata())
     completions = [sample.outcome.completion for sample in samples]
-    return score_task(task, items, completions, [sample.outcome.sample for sample in samples])
+    return score_task(task, items, completions)

@@ -69,7 +69,7 @@ def samples_at(run: TaskRun, rows: Collection[int]) -> dict[int, Sample]:
 
 def _samples(run: TaskRun, only: Collection[int] | None = None) -> Iterator[Sample]:
     # Most of a row is lm-eval's own record. Decoding only these keys halves the time.
-    keys = "doc", "sample", "arguments", "resps", "filtered_resps", run.headline
+    keys = "doc", "arguments", "resps", "filtered_resps", run.headline
     shape = TypedDict("shape", dict.fromkeys(keys, Any), total=False)  # type: ignore[misc]
     return read_rows(run.samples_path, sample_reader(run), only, shape)
 
@@ -88,7 +88,8 @@ def items_of(run: TaskRun, samples: Iterable[Sample]) -> list[Item]:
     items = []
     for sample in samples:
         row, rule = sample.outcome, rule_of(sample.outcome.constraint)
-        items.append(Item(row.id, sample.messages, rule, row.cluster, row.tags, examples))
+        item = Item(row.id, sample.messages, rule, row.cluster, row.tags, examples, row.sample)
+        items.append(item)
     return items
 
 
@@ -139,7 +140,7 @@ def _sample(row: dict[str, Any], fields: dict[str, Any]) -> Sample:
         cut_off=generation["cut_off"],
         degenerate=generation["degenerate"],
         sound_score=fields[SOUND_SCORE],
-        sample=row.get("sample", 0),
+        sample=doc.get("sample", 0),
     )
     return Sample(messages_in(doc), outcome)
 

@@ -60,11 +60,13 @@ class Conditions:
 def conditions_of(run: SavedRun, task: SavedTask) -> Conditions:
     args, standard = run.config.model_args, public_settings(task.default_generation)
     generation = public_settings(task.generation)
+    generation.pop("seed", None)  # another seed is another draw under the same conditions
     generation |= {name: args[name] for name in GENERATION_ARGS if name in args}
     departures = [
         Code.SETTING(name=name, value=value)
         for name, value in sorted(task.settings.items())
-        if not name.endswith(("_model", "chat_template"))  # a template is part of the identity
+        # A template is part of the identity, and a mean is the same over any number of samples.
+        if not name.endswith(("_model", "chat_template", "samples"))
     ]
     departures += [
         Code.GENERATION_SETTING(name=name, value=value)
@@ -104,8 +106,8 @@ def _hidden_departures(run: SavedRun, task: SavedTask) -> Iterator[tuple[str, ob
         yield "may_drop_settings", True, Code.DROPPED_TEMPERATURE()
     if backend in ("gguf", "ggml"):
         yield "ignores_limit", True, Code.IGNORED_LIMIT()
-    # We apply stop strings ourselves, and a seed changes no greedy answer.
-    for name in sorted({*task.rejected} - {"stop", "seed", "max_tokens"}):
+    # We apply stop strings ourselves, and neither a seed nor `n` changes what is drawn from.
+    for name in sorted({*task.rejected} - {"stop", "seed", "n", "max_tokens"}):
         key, value = ("forced_temperature", 1) if name == "temperature" else (name, None)
         yield key, value, Code.REJECTED(name=name)
 

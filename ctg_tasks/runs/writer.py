@@ -6,7 +6,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,14 +15,15 @@ from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.json_values import or_null
 from ctg_tasks.io.files import write_atomically
 from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
-from ctg_tasks.metrics.outcomes import Outcome
+from ctg_tasks.metrics.outcomes import Outcome, numbered
+from ctg_tasks.metrics.reliability import RELIABILITY
 from ctg_tasks.runs.identity import known_model_args, public_settings
 from ctg_tasks.runs.record import RUN_FORMAT, SavedRun, SavedTask
 from ctg_tasks.scoring.judging import score_responses, summarise, with_request_details
 from ctg_tasks.soundness.english import load_english_test
 from ctg_tasks.stats.estimate import Figure
 from ctg_tasks.tasks.catalog import Catalog
-from ctg_tasks.tasks.item import Item, docs_of
+from ctg_tasks.tasks.item import Item, docs_of, key_in
 
 Samples = Mapping[str, Iterable[Mapping[str, Any]]]
 
@@ -38,7 +38,7 @@ def write_run(folder: Path, results: Mapping[str, Any], samples: Samples) -> Pat
     stamp = datetime.now().isoformat(timespec="microseconds").replace(":", "-")
     for task, rows in samples.items():
         # To keep its processes in step, lm-eval may ask for one answer twice.
-        distinct = unique_everseen(rows, key=lambda row: (row["doc"]["id"], row.get("sample", 0)))
+        distinct = unique_everseen(rows, key=lambda row: key_in(row["doc"]))
         write_rows(folder / f"samples_{task}_{stamp}.jsonl", map(_as_logged, distinct))
     summary = as_plain_json(results)
     summary["config"]["model_args"] = known_model_args(summary["config"]["model_args"])
@@ -136,13 +136,9 @@ class ScoredTask(NamedTuple):
 
 
 def score_task(
-    task: SavedTask,
-    items: Sequence[Item],
-    completions: Sequence[Completion],
-    sample_numbers: Sequence[int] | None = None,
+    task: SavedTask, items: Sequence[Item], completions: Sequence[Completion]
 ) -> ScoredTask:
-    """Scores one completion for each item. An item that was answered several times comes once for
-    each answer, and `sample_numbers` tells those apart."""
+    """Scores one completion for each item."""
     settings, limits = task.scoring_settings, task.limits
     if settings.english:
         load_english_test()  # now, so that a missing model is a clear error and no flagged verdict
@@ -150,20 +146,11 @@ def score_task(
         with_request_details(completion, token_limit=completion.token_limit or limits.of(item.tags))
         for item, completion in zip(items, completions, strict=True)
     ]
-    sample_numbers = sample_numbers or [0] * len(items)
-    asked: list[Item] = []
-    outcomes: list[Outcome] = []
-    # An answer scores 0 if many others share its wording, as a template that is filled in does.
-    # Several answers to one prompt may honestly be alike, so each repeat is scored apart.
-    for repeat in sorted(set(sample_numbers)):
-        is_chosen = [number == repeat for number in sample_numbers]
-        chosen, responses = list(compress(items, is_chosen)), list(compress(completions, is_chosen))
-        asked += chosen
-        for outcome in score_responses(chosen, responses, settings, task.role.headline):
-            outcome.sample = repeat
-            outcomes.append(outcome)
+    if any(item.sample for item in items):
+        task = task.changed(metrics=list(dict.fromkeys([*task.metrics, *RELIABILITY])))
+    outcomes = score_responses(items, completions, settings, task.role.headline)
     summary = summarise(task.name, outcomes, task.metrics, settings)
-    return ScoredTask(task.with_scores(summary), asked, outcomes)
+    return ScoredTask(task.with_scores(summary), items, outcomes)
 
 
 def save_scored(output: Path, job: SavedRun, scored: Sequence[ScoredTask]) -> Path:
@@ -212,11 +199,11 @@ def _group_scores(figures: Mapping[str, Mapping[str, Figure]]) -> dict[str, Any]
 
 def sample_rows(task: ScoredTask) -> Iterator[dict[str, Any]]:
     payloads = Payloads(task.record.metrics, task.record.role.headline)
-    for number, (doc, outcome) in enumerate(zip(docs_of(task.items), task.outcomes, strict=True)):
+    numbers = numbered(item.id for item in task.items).tolist()
+    for number, doc, outcome in zip(numbers, docs_of(task.items), task.outcomes, strict=True):
         yield {
             "doc_id": number,
             "doc": doc,
-            **({"sample": outcome.sample} if outcome.sample else {}),
             "resps": [[outcome.completion.text]],
             "filtered_resps": [outcome.answer],
             "filter": "none",

@@ -140,8 +140,9 @@ def _judge_together(
             completion=whole,
             cut_off=cut_off,
             degenerate=candidate.degeneracy,
+            sample=item.sample,
         )
-        yield outcome, candidate
+        yield outcome, candidate._replace(sample=item.sample)
 
 
 def _cause_if_copied(item: Item, text: Text) -> str | None:
@@ -171,7 +172,8 @@ def _judge_alone(
         return next(_judge_together([item], [completion], settings))
     except Exception as error:
         row = Outcome(item.id, item.cluster, item.tags, _failure(error), "", completion=completion)
-        return row, Candidate(item.id, "{}", TextToTest(""))
+        row.sample = item.sample
+        return row, Candidate(item.id, "{}", TextToTest(""), sample=item.sample)
 
 
 def _failure(error: Exception) -> Verdict:

@@ -5,6 +5,7 @@ Degenerate is a loop, a word list or filler. A frame is one wording reused for m
 need all of a task's answers (frames), or that are faster to find in a batch (the test of English).
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ class Candidate(NamedTuple):
     unusable: str | None = None
     degeneracy: str | None = None
     earns: bool = False
+    sample: int = 0
 
     @classmethod
     def of(
@@ -66,10 +68,9 @@ def faults_of(
     A frame shows only among all of a task's answers, so pass those that other processes judge as
     `others`.
     """
-    task = [PromptAndAnswer(r.id, r.constraint, r.answer.text) for r in (*candidates, *others)]
     faults = [
         row.unusable or row.degeneracy or (FRAME if is_framed else None)
-        for row, is_framed in zip(candidates, in_frames(task), strict=False)
+        for row, is_framed in zip(candidates, _in_frames([*candidates, *others]), strict=False)
     ]
     if not english:
         return [fault or "" for fault in faults]
@@ -79,3 +80,12 @@ def faults_of(
         for index, is_english in zip(untested, passes, strict=True):
             faults[index] = "" if is_english else NOT_ENGLISH
     return faults
+
+
+def _in_frames(rows: Sequence[Candidate]) -> list[bool]:
+    """Each sample number is tested apart, so a frame means the same with any number of samples."""
+    by_sample = defaultdict[int, list[PromptAndAnswer]](list)
+    for row in rows:
+        by_sample[row.sample].append(PromptAndAnswer(row.id, row.constraint, row.answer.text))
+    found = {sample: iter(in_frames(answers)) for sample, answers in by_sample.items()}
+    return [next(found[row.sample]) for row in rows]

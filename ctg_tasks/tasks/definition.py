@@ -9,15 +9,26 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
 
 from ctg_tasks.constraints.base import Constraint, PositiveInt
-from ctg_tasks.core.errors import CTGError, first_problem, suggest, whole_number
+from ctg_tasks.core.errors import CTGError, first_problem, suggest
+from ctg_tasks.core.settings import SampleCount
 from ctg_tasks.io.yaml_file import FieldPath, YamlFile
+from ctg_tasks.tasks.decoding import normalised_gen_kwargs
 
 SUITE_FORMAT = 1
 MAX_ITEMS = 250_000
 TASK_CLASS = "ctg_tasks.harness.SuiteTask"
 TASK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]{0,99}")
 
-TOP_KEYS = ("task", "class", "suite", "metadata", "tag", "task_alias", "generation_kwargs")
+TOP_KEYS = (
+    "task",
+    "class",
+    "suite",
+    "metadata",
+    "tag",
+    "task_alias",
+    "generation_kwargs",
+    "repeats",
+)
 _ITEM_SOURCES = ("constraint", "file", "source", "based_on")
 # A suite's headline, or main metric, defaults to the first of these that it has, or to its first.
 _DEFAULT_HEADLINES = ("coverage", "csr", "lc", "coverage_with_order")
@@ -54,6 +65,7 @@ class SuiteSection(BaseModel):
     english: StrictBool = True
     stop_early: StrictBool | PositiveInt = False
     max_new_tokens: PositiveInt | None = None
+    repeats: SampleCount = 1
     metrics: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
 
 
@@ -96,7 +108,7 @@ def parse_definition(file: YamlFile) -> Definition:
     if not isinstance(data, Mapping):
         raise file.error((), "must be a mapping with the keys task, class and suite.")
     for key in data:
-        if key in SuiteSection.model_fields:
+        if key in SuiteSection.model_fields and key not in TOP_KEYS:
             raise file.error((key,), "belongs under `suite:`. Indent it.")
         if key not in TOP_KEYS:
             raise file.error((key,), f"unknown key. {suggest(key, TOP_KEYS)}")
@@ -123,11 +135,14 @@ def _parse_section(file: YamlFile) -> SuiteSection:
     section = file.data["suite"]
     if isinstance(given := section.get("format"), int) and given > SUITE_FORMAT:
         raise file.error(("suite", "format"), f"{given} is a newer format. Upgrade ctg-tasks.")
+    # `repeats` is lm-eval's own key, so it may also stand where lm-eval has it.
+    outside = {"repeats": file.data["repeats"]} if "repeats" in file.data else {}
     try:
-        return SuiteSection.model_validate(section)
+        return SuiteSection.model_validate({**section, **outside})
     except ValidationError as error:
         path, problem = first_problem(error, SuiteSection)
-        raise file.error(("suite", *path), problem) from None
+        field = path if path[0] in outside else ("suite", *path)
+        raise file.error(field, problem) from None
 
 
 def _check_source(definition: Definition) -> None:
@@ -140,27 +155,6 @@ def _check_source(definition: Definition) -> None:
     for key in ("draws", "both_ways"):
         if getattr(suite, key) is not None and sources[0] != "constraint":
             raise definition.error((key,), f"has no effect with `{sources[0]}`. Remove it.")
-
-
-_TOKEN_LIMIT_KEYS = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
-
-
-def normalised_gen_kwargs(changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Rewrite a user's generation settings so that a task's defaults cannot overrule them.
-
-    lm-eval prefers the task's `max_gen_toks` to the limit's other names, and the task's
-    `do_sample=False` to a temperature, so both keys are set here.
-    """
-    changes = dict(changes)
-    limits = [key for key in _TOKEN_LIMIT_KEYS if key in changes]
-    if len(limits) > 1:
-        raise CTGError(f"The generation settings have both {limits[0]} and {limits[1]}. Keep one.")
-    for key in limits:
-        changes["max_gen_toks"] = whole_number(key, changes.pop(key), 1)
-    temperature = changes.get("temperature")
-    if isinstance(temperature, int | float) and temperature > 0:
-        changes.setdefault("do_sample", True)
-    return changes
 
 
 _SLOT = re.compile(r"\{\{|\}\}|\{(\w+)\}")

@@ -1,10 +1,10 @@
 """One prompt of a task, and what is sent for it: its conversation, stops and token limit."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from more_itertools import chunked
 
@@ -37,7 +37,8 @@ class Item:
     """A constraint, and the messages that ask for it. They start and end with the user's.
 
     Items of one `cluster` were sampled together, so errors treat them as one observation.
-    `tags` are what results are grouped and sliced by.
+    `tags` are what results are grouped and sliced by. A prompt that is asked several times has an
+    item for each `sample`, counting from 0.
     """
 
     id: str
@@ -46,6 +47,11 @@ class Item:
     cluster: str
     tags: Mapping[str, str | int] = field(default_factory=dict)
     examples: tuple[Example, ...] = ()
+    sample: int = 0
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.id, self.sample
 
     @property
     def prompt(self) -> str:
@@ -71,6 +77,11 @@ class Item:
         return [*turns, *self.messages]
 
 
+def repeated(items: Iterable[Item], samples: int) -> list[Item]:
+    """Each item so many times in a row, with the number of each sample."""
+    return [replace(item, sample=n) if n else item for item in items for n in range(samples)]
+
+
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -80,7 +91,7 @@ def constraints_as_json(items: Sequence[Item]) -> dict[int, str]:
     return {key: _encode(rule.to_dict()) for key, rule in rules.items()}
 
 
-def docs_of(items: Sequence[Item]) -> Iterator[dict[str, str]]:
+def docs_of(items: Sequence[Item]) -> Iterator[dict[str, Any]]:
     """Convert items to lm-eval's docs. Nested values are JSON strings, which Arrow leaves alone."""
     # Items repeat their tags, so each is encoded once.
     tags = cache(lambda pairs: _encode(dict(pairs)))
@@ -94,7 +105,12 @@ def docs_of(items: Sequence[Item]) -> Iterator[dict[str, str]]:
                 "cluster": item.cluster,
                 "tags": tags(tuple(item.tags.items())),
                 **({"later_turns": _encode(item.messages[1:])} if item.messages[1:] else {}),
+                **({"sample": item.sample} if item.sample else {}),
             }
+
+
+def key_in(doc: Mapping[str, Any]) -> tuple[str, int]:
+    return doc["id"], doc.get("sample", 0)
 
 
 def messages_in(doc: Mapping[str, str]) -> tuple[Message, ...]:

@@ -1,5 +1,6 @@
 """A task's definition, turned into its items."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -12,10 +13,10 @@ from ctg_tasks.core.errors import suggest
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.tasks.catalog import shipped_files
+from ctg_tasks.tasks.decoding import generation_settings, normalised_gen_kwargs
 from ctg_tasks.tasks.definition import (
     Definition,
     Role,
-    normalised_gen_kwargs,
     parse_definition,
     prompt_for,
 )
@@ -28,9 +29,8 @@ from ctg_tasks.tasks.shipped import DOWNLOADED, SOURCES
 
 SENTENCE_TOKENS = 128
 STORY_TOKENS = 768
-# lm-eval's default, a blank line, cuts stories short, and OpenAI rejects an empty list.
-STOP = "<|endoftext|>"
 EVERY_TASKS_METRICS = ("sound_score", "invalid_rate", "cut_off_rate", "degenerate_rate")
+METRICS_OF_SAMPLES = ("pass_all", "pass_any", "unreliable_rate")
 DEFAULT_METRICS = ("csr", "partial_credit")
 
 
@@ -54,15 +54,21 @@ class Suite:
     def needs_english_test(self) -> bool:
         return self.settings.english and self.definition.suite.english
 
+    @property
+    def samples(self) -> int:
+        """How many times each prompt is asked."""
+        return _samples_of(self.definition, self.settings)
+
     @cached_property
     def generation(self) -> dict[str, Any]:
-        """lm-eval's generation settings: greedy, unless the YAML says otherwise."""
-        greedy = {"until": [STOP], "do_sample": False, "temperature": 0.0}
+        """lm-eval's generation settings in a standard run: greedy, unless the YAML says not."""
+        return self.generation_with({}, _samples_of(self.definition, Settings()))
+
+    def generation_with(self, changes: Mapping[str, Any], samples: int) -> dict[str, Any]:
         only_sentences = all(item.constraint.one_sentence for item in self.items)
         default_limit = SENTENCE_TOKENS if only_sentences else STORY_TOKENS
         limit = self.definition.suite.max_new_tokens or default_limit
-        own = normalised_gen_kwargs(self.definition.file.data.get("generation_kwargs", {}))
-        return {**greedy, "max_gen_toks": limit, **own}
+        return generation_settings({**_own_gen_kwargs(self.definition), **changes}, limit, samples)
 
     @property
     def limits(self) -> TokenLimits:
@@ -70,7 +76,7 @@ class Suite:
         return TokenLimits(limit, limit, self.settings.reasoning_tokens or 0)
 
     @cached_property
-    def docs(self) -> list[dict[str, str]]:
+    def docs(self) -> list[dict[str, Any]]:
         return list(docs_of(self.items))
 
     @cached_property
@@ -78,6 +84,14 @@ class Suite:
         """A digest of the docs, and of each distinct example's prompt and answer."""
         shots = ((shot.prompt, shot.answer) for item in self.items for shot in item.examples)
         return short_hash(chain(docs_of(self.items), dict.fromkeys(shots)))
+
+
+def _own_gen_kwargs(definition: Definition) -> dict[str, Any]:
+    return normalised_gen_kwargs(definition.file.data.get("generation_kwargs", {}))
+
+
+def _samples_of(definition: Definition, settings: Settings) -> int:
+    return int(settings.samples or _own_gen_kwargs(definition).get("n", definition.suite.repeats))
 
 
 def load_suite(definition: Definition, settings: Settings) -> Suite:
@@ -99,6 +113,8 @@ def load_suite(definition: Definition, settings: Settings) -> Suite:
     if len({item.id for item in items}) < len(items):
         raise definition.error(("constraint",), "makes the same prompt twice. Remove the overlap.")
     metrics = (*(section.metrics or base.suite.metrics or DEFAULT_METRICS), *EVERY_TASKS_METRICS)
+    if _samples_of(definition, settings) > 1:
+        metrics += METRICS_OF_SAMPLES
     if section.headline not in (None, *metrics):
         problem = f"is not among the task's metrics. {suggest(section.headline, metrics)}"
         raise definition.error(("headline",), problem)

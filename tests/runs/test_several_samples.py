@@ -38,7 +38,10 @@ def scored(passes, task=TASK):
     """Sample n passes the first `passes[n]` prompts."""
     suite, signature = prepared(task)
     rows = [
-        (item, Completion(obeying(item.constraint.to_dict()) if index < count else FILLER), sample)
+        (
+            replace(item, sample=sample),
+            Completion(obeying(item.constraint.to_dict()) if index < count else FILLER),
+        )
         for index, item in enumerate(suite.items[:96])
         for sample, count in enumerate(passes)
     ]
@@ -72,8 +75,10 @@ def test_a_file_that_lost_a_second_sample_is_damaged(tmp_path):
 
 def test_the_files_of_one_sample_have_no_sample_number(tmp_path):
     run = saved(tmp_path, "m", [40])
-    assert not any("sample" in json.loads(row) for row in run.samples_path.read_text().splitlines())
-    assert "extra_samples" not in run.path.read_text()
+    assert not any(
+        "sample" in json.loads(row)["doc"] for row in run.samples_path.read_text().splitlines()
+    )
+    assert (run.record.samples, "pass_all" in run.figures) == (1, False)
 
 
 def test_runs_are_paired_by_prompt_and_sample(tmp_path):

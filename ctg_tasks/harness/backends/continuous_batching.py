@@ -1,7 +1,8 @@
-"""Our greedy decoding loop, in which the batch stays full.
+"""Our decoding loop, in which the batch stays full.
 
 A finished row's slot goes to the next prompt, which copies the KV cache of the longest prefix that
-any slot has. A row that repeats itself has its next tokens drafted, and the same pass checks them.
+any slot has, so a prompt's samples read it once. A greedy row that repeats itself has its next
+tokens drafted, and the same pass checks them.
 """
 
 from collections import deque
@@ -11,6 +12,7 @@ from itertools import cycle, islice
 from typing import Any
 
 from ctg_tasks.harness.backends.kv_cache import SlotCache
+from ctg_tasks.harness.backends.sampler import Sampler
 from ctg_tasks.harness.patches.borrowing import without_adapter
 
 # For prefill and drafts together. It bounds the memory, and a longer pass saves no time.
@@ -36,23 +38,27 @@ class BatchRow:
     prompt: list[int]
     limit: int
     is_done: Callable[[list[int]], bool]
+    sampler: Sampler | None = None
     new_tokens: list[int] = field(default_factory=list)
     _end_of_ngram: dict[tuple[int, ...], int] = field(default_factory=dict)
     _draft_size: int = _FIRST_DRAFT
 
     def draft(self, most: int) -> list[int]:
         """A guess at the next tokens: what followed the last few when they were written before."""
+        if self.sampler:
+            return []
         tokens = self.new_tokens
         start = self._end_of_ngram.get(tuple(tokens[-_LOOKUP_LENGTH:]), len(tokens))
         size = min(most, self._draft_size, _LONGEST_DRAFT, self.limit - len(tokens) - 1)
         return list(islice(cycle(tokens[start:]), size))
 
-    def accept(self, draft: list[int], predicted: list[int]) -> bool:
+    def accept(self, draft: list[int], logits: Any) -> bool:
         """Appends the model's tokens up to the first that the draft got wrong.
 
         Returns whether the row is done. After a draft that was all right, the next is doubled.
         """
         tokens = self.new_tokens
+        predicted = (self.sampler.draw(logits[0]) if self.sampler else logits.argmax(-1)).tolist()
         self._draft_size = 2 * len(draft) if draft and draft == predicted[:-1] else _FIRST_DRAFT
         for guess, token in zip([*draft, None], predicted, strict=True):
             self._end_of_ngram[tuple(tokens[-_LOOKUP_LENGTH:])] = len(tokens)
@@ -112,10 +118,10 @@ def generate(
             drafts.append(row.draft(max(budget, 0)))
             inputs[slot] += drafts[-1]
             budget -= len(drafts[-1])
-        predicted = cache.forward(inputs, [len(draft) + 1 for draft in drafts])
+        logits = cache.forward(inputs, [len(draft) + 1 for draft in drafts])
         # Backwards, since the last row moves into a slot that becomes free.
         for slot, row in reversed(list(enumerate(running))):
-            is_done = row.accept(drafts[slot], predicted[slot])
+            is_done = row.accept(drafts[slot], logits[slot])
             cache.truncate(slot, len(row.prompt) + len(row.new_tokens) - 1)  # a wrong draft goes
             if is_done:
                 yield row

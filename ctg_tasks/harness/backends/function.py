@@ -15,9 +15,12 @@ from ctg_tasks.tasks.item import EARLY_STOP
 class TokenizerOnly:
     """The part of a back end that formats prompts, for when no model is loaded."""
 
-    def __init__(self, tokenizer: Any, template_args: Mapping[str, Any]) -> None:
+    def __init__(
+        self, tokenizer: Any, template_args: Mapping[str, Any], model_args: Mapping[str, Any]
+    ) -> None:
         super().__init__()
         self.tokenizer, self.chat_template_args = tokenizer, template_args
+        self.model_args = model_args
 
     def apply_chat_template(self, chat_history: Any, add_generation_prompt: bool = True) -> Any:
         options = {"add_generation_prompt": add_generation_prompt, **self.chat_template_args}
@@ -38,7 +41,7 @@ class FunctionLM(TokenizerOnly, LM):  # type: ignore[misc]
         template_args: Mapping[str, Any],
         batch_size: int | None,
     ) -> None:
-        super().__init__(tokenizer, template_args)
+        super().__init__(tokenizer, template_args, {})
         self._generate, self._batch_size = generate, batch_size
 
     def generate_until(self, requests: list[OurRequest]) -> list[str]:

@@ -53,10 +53,10 @@ class SlotCache:
         del self._tokens[slot][count:]
 
     @torch.no_grad()
-    def forward(self, inputs: list[list[int]], counts: list[int]) -> list[list[int]]:
+    def forward(self, inputs: list[list[int]], counts: list[int]) -> list[Any]:
         """Runs one forward pass over each active slot's new tokens, and caches them.
 
-        Returns, for each slot, the greedy token after each of its last `counts[slot]` tokens.
+        Returns, for each slot, the logits after each of its last `counts[slot]` tokens.
         """
         positions = []
         for cached, new in zip(self._tokens, inputs, strict=False):
@@ -76,7 +76,7 @@ class SlotCache:
                 use_cache=False,
                 ctg_attention=attention,
             ).logits
-        return [tokens.tolist() for tokens in logits[0].argmax(-1).cpu().split(counts)]
+        return list(logits[0].split(counts))
 
 
 def _common_prefix_length(one: list[int], other: list[int]) -> int:

@@ -92,7 +92,7 @@ class Backend:
         template_args = dict(model_args.get("chat_template_args") or {})
         if "enable_thinking" in model_args:
             template_args["enable_thinking"] = model_args["enable_thinking"]
-        return TokenizerOnly(tokenizer, template_args)
+        return TokenizerOnly(tokenizer, template_args, model_args)
 
     def command(self, options: Options, arguments: Mapping[str, Any], output: Path) -> str:
         """The `lm_eval` command that gives the same scores, with any secrets hidden."""

@@ -14,13 +14,14 @@ from lm_eval.models.huggingface import HFLM
 from lm_eval.models.utils import Collator, normalize_gen_kwargs
 from lm_eval.models.utils_hf import stop_sequences_criteria
 from tqdm import tqdm
-from transformers import StoppingCriteria, StoppingCriteriaList
+from transformers import LogitsProcessorList, StoppingCriteria, StoppingCriteriaList
 from transformers.integrations.deepspeed import is_deepspeed_zero3_enabled
 from transformers.integrations.fsdp import is_fsdp_managed_module
 
 from ctg_tasks.core.completion import Completion
 from ctg_tasks.harness.backends import continuous_batching
 from ctg_tasks.harness.backends.decoder import ModelTokens, RequestDecoder
+from ctg_tasks.harness.backends.sampler import SAMPLING_SETTINGS, DrawEachRow, Sampler
 from ctg_tasks.harness.chat_template import TokenizedPrompt
 from ctg_tasks.harness.patches.decoding import neutral_config
 from ctg_tasks.harness.request import OurRequest, generate_apart
@@ -30,7 +31,7 @@ __all__ = ["HFLM", "RecordingHFLM"]
 logger = logging.getLogger(__name__)
 
 # Any other setting, such as beams or a least length, needs transformers' own `generate`.
-_GREEDY_SETTINGS = {"until", "max_gen_toks", "do_sample", "temperature"}
+_SETTINGS_OF_OUR_LOOP = {"until", "max_gen_toks", *SAMPLING_SETTINGS}
 _LARGEST_AUTOMATIC_BATCH = 64
 
 Generated = Iterator[tuple[RequestDecoder, list[int]]]
@@ -78,7 +79,7 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
     def _can_batch_continuously(self, requests: list[OurRequest]) -> bool:
         is_sharded = is_fsdp_managed_module(self.model) or is_deepspeed_zero3_enabled()
         return (
-            all(_is_greedy(request.settings) for request in requests)
+            all(request.settings.keys() <= _SETTINGS_OF_OUR_LOOP for request in requests)
             and self.backend == "causal"
             and (self.keeps_processes_in_step or not is_sharded)
             and continuous_batching.supports(self.model, self.device)
@@ -88,8 +89,12 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
         """Each request's new tokens as it finishes, from our own decoding loop."""
         decoder_of = {}
         for decoder in decoders:
-            prompt = self._encode([decoder.request])[0][0].tolist()
-            row = continuous_batching.BatchRow(prompt, decoder.request.token_limit, decoder.is_done)
+            request = decoder.request
+            prompt = self._encode([request])[0][0].tolist()
+            sampler = Sampler(request.settings) if request.is_sampled else None
+            row = continuous_batching.BatchRow(
+                prompt, request.token_limit, decoder.is_done, sampler
+            )
             decoder_of[row] = decoder
         rows = list(decoder_of)
         for row in continuous_batching.generate(self.model, rows, batch_size, self.device):
@@ -101,7 +106,7 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
             decoders,
             sort_fn=lambda d: (-len(self.tok_encode(d.request.prompt)), d.request.prompt),
             group_by="gen_kwargs",
-            group_fn=lambda decoder: decoder.request.settings,
+            group_fn=lambda decoder: decoder.request.without_seed().settings,
         )
         for waiting in collator.get_batched(0):  # all of equal settings, the longest first
             size = batch_size
@@ -122,10 +127,7 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
 
     def _generate_batch(self, batch: list[RequestDecoder]) -> list[list[int]]:
         prompts, mask = self._encode([decoder.request for decoder in batch])
-        options = dict(normalize_gen_kwargs(batch[0].request.settings))
-        del options["until"]
-        if not options["do_sample"]:
-            del options["temperature"]
+        options = _options_for_generate([decoder.request for decoder in batch])
         if self.keeps_processes_in_step:
             options["synced_gpus"] = False
         # A decoder of its own starts with one token that it did not generate, and no prompt.
@@ -176,6 +178,14 @@ class _RowsAreDone(StoppingCriteria):
         return torch.tensor(self._is_done, device=input_ids.device)
 
 
-def _is_greedy(settings: dict[str, Any]) -> bool:
-    is_sampled = settings.get("do_sample") or settings.get("temperature")
-    return settings.keys() <= _GREEDY_SETTINGS and not is_sampled
+def _options_for_generate(batch: list[OurRequest]) -> dict[str, Any]:
+    settings = dict(normalize_gen_kwargs(batch[0].settings))
+    del settings["until"]
+    if batch[0].is_sampled and settings.get("num_beams", 1) > 1:  # beams are drawn together
+        torch.manual_seed(settings.pop("seed"))
+        return settings
+    options = {name: value for name, value in settings.items() if name not in SAMPLING_SETTINGS}
+    if batch[0].is_sampled:
+        draw = DrawEachRow([Sampler(request.settings) for request in batch])
+        options["logits_processor"] = LogitsProcessorList([draw])
+    return options | {"do_sample": False}

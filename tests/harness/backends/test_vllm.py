@@ -119,7 +119,7 @@ def test_and_under_hf(mistral):
     lm.model.get_input_embeddings().register_forward_pre_hook(
         lambda _, given: seen.append(given[0][0].tolist())
     )
-    evaluate(lm, TASK, limit=2, gen_kwargs={"max_gen_toks": 1, "temperature": 1.0})
+    evaluate(lm, TASK, limit=2, gen_kwargs={"max_gen_toks": 1, "min_new_tokens": 1})
     assert sorted(seen) == expected
 
 
