@@ -48,7 +48,8 @@ TESTS_WITH_CASES = (
     "constraints/test_relation.py::test_talk_about_the_grammar_is_no_answer",
     "text/test_words_and_sentences.py",
 )
-MODULES_WITHOUT_RULES = ("generation", "lines", "reading", "response", "steps")
+# `bans` and `letters` have rules, but none that reads a story.
+MODULES_WITHOUT_RULES = ("bans", "generation", "letters", "lines", "reading", "response", "steps")
 ENOUGH_CHANGES = 3  # a rule is not tried again once it has changed so many texts
 CPU_SECONDS = 2  # for one call: without some rules, a loop never ends
 SENTENCES_IN_AN_OPENING = 4
@@ -181,8 +182,8 @@ def switches_in(modules: Sequence[ModuleType]) -> Iterator[Switchboard]:
     patterns: dict[re.Pattern[str], SwitchedPattern] = {}
     with ExitStack() as undo:
         undo.callback(signal.signal, signal.SIGVTALRM, signal.signal(signal.SIGVTALRM, _time_out))
-        steps = [_switched_step(step, board) for step in reading.STEPS]
-        undo.enter_context(patch.object(reading, "STEPS", steps))
+        steps = [_switched_step(step, board) for step in reading.STORY_STEPS]
+        undo.enter_context(patch.object(reading, "STORY_STEPS", steps))
         for module in modules:
             replacements: dict[str, object] = {"switched_condition": board.condition}
             for name, value in vars(module).items():
@@ -235,7 +236,7 @@ def _stages(case: Case) -> Iterator[Callable[[], object]]:
     yield partial(outside_reasoning, case.response, False)
     yield partial(outside_reasoning, case.response, True)
     lines = [Line(text.trace.said, range(len(text.trace.said)))]
-    for step in reading.STEPS:
+    for step in reading.STORY_STEPS:
         stage = partial(_run_step, step, lines, case.request)
         yield stage
         if not (lines := stage()):

@@ -29,19 +29,19 @@ class Case(NamedTuple):
     followed: bool
 
 
-def _rule(instruction: str, given: dict[str, Any]) -> dict[str, Any] | None:
+def rule_for(instruction: str, given: dict[str, Any], **matching: str) -> dict[str, Any] | None:
     def bound(count: int) -> dict[str, int]:
         return {"at_least": count} if given["relation"] == "at least" else {"at_most": count - 1}
 
     def frequency(word: str, **bounds: int) -> dict[str, Any]:
-        return {"kind": "keyword_frequency", "word": word, **bounds}
+        return {"kind": "keyword_frequency", "word": word, **bounds, **matching}
 
     match instruction.rpartition(":")[2]:
         case "existence":  # `keywords` would ask for one sentence
             parts = [frequency(word, at_least=1) for word in given["keywords"]]
             return {"kind": "all_of", "parts": parts}
         case "forbidden_words":
-            return {"kind": "forbidden_words", "words": given["forbidden_words"]}
+            return {"kind": "forbidden_words", "words": given["forbidden_words"], **matching}
         case "frequency":
             return frequency(given["keyword"], **bound(given["frequency"]))
         case "number_words":
@@ -57,13 +57,13 @@ def cases(folder: Path) -> Iterator[Case]:
             continue
         asked = zip(row["instructions"], row["arguments"], row["followed"], strict=True)
         for instruction, given, followed in asked:
-            if rule := _rule(instruction, given):
+            if rule := rule_for(instruction, given):
                 name = instruction.rpartition(":")[2]
                 yield Case(name, rule, row["prompt"], row["response"], followed)
 
 
 def kind_of_difference(case: Case) -> str:
-    verdict = check(case.rule, case.response, prompt=case.prompt)
+    verdict = check(case.rule, case.response, prompt=case.prompt, reading="story")
     if verdict.passed == case.followed:
         return AGREE
     if not verdict.usable:
@@ -91,7 +91,7 @@ def differences(folder: Path, show: bool = False) -> Counter[str]:
     for case in cases(folder):
         counts[kind := kind_of_difference(case)] += 1
         if show and kind != AGREE:
-            reason = check(case.rule, case.response, prompt=case.prompt).reason
+            reason = check(case.rule, case.response, prompt=case.prompt, reading="story").reason
             print(f"{kind}: {case.rule}: {reason}\n    {case.response!r}")
     return counts
 

@@ -3,7 +3,7 @@
 import json
 import re
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -17,6 +17,8 @@ from ctg_tasks.core.wording import listed
 from ctg_tasks.extraction.lines import Request
 from ctg_tasks.extraction.reading import read
 from ctg_tasks.extraction.response import Text
+from ctg_tasks.text.exact import Match
+from ctg_tasks.text.matching import Span
 
 MAX_WORDS = 1000
 MAX_KEYWORD_LENGTH = 200
@@ -70,6 +72,11 @@ def _number_or(*names: str) -> BeforeValidator:
         raise ValueError(f"must be a number from 1, {listed(names, 'or')}, not {value!r:.80}")
 
     return BeforeValidator(validate)
+
+
+def _none_if_default(match: Match | None) -> Match | None:
+    """The default is left out of a rule's JSON, so that naming it does not change an item's id."""
+    return None if match == "inflected" else match
 
 
 Keyword = Annotated[str, AfterValidator(_validate_keyword)]
@@ -182,6 +189,32 @@ class Constraint(BaseModel):
     def to_dict(self) -> dict[str, Any]:
         """Return the rule as JSON values, which `as_constraint` turns back into a rule."""
         return {"kind": self.kind, **self.model_dump(mode="json", exclude_none=True)}
+
+
+_HOW_MATCHED = {
+    "exact": " (in exactly that form)",
+    "exact_case": " (in exactly that form and case)",
+}
+
+
+class WordRule(Constraint):
+    """A rule about given words. They match in any inflection, unless `match` is exact."""
+
+    match: Annotated[Match | None, AfterValidator(_none_if_default)] = None
+
+    @property
+    def how_matched(self) -> str:
+        """What `describe` adds after the words, so that a model knows which forms count."""
+        return _HOW_MATCHED.get(self.match or "", "")
+
+    def identity(self, word: str) -> str:
+        """A key that is equal for two words only if the rule cannot tell them apart by case."""
+        return word if self.match == "exact_case" else word.casefold()
+
+    def find_words(self, text: Text, words: Iterable[str]) -> dict[str, list[Span]]:
+        """Find the occurrences of each distinct word."""
+        distinct = {self.identity(word): word for word in words}
+        return {word: text.find(word, self.match) for word in distinct.values()}
 
 
 ConstraintLike = Constraint | Mapping[str, Any] | str

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice, zip_longest
+from typing import Any
 
 from ctg_tasks.constraints.base import CAUSES, Constraint, ConstraintLike, as_constraint
 from ctg_tasks.core.completion import text_of
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.core.verdict import UNUSABLE, UNUSABLE_FLAGS, Verdict
-from ctg_tasks.extraction.lines import Request
+from ctg_tasks.extraction.lines import Reading, Request
 from ctg_tasks.extraction.reading import read, read_for
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.parsing.parse import parse_many
@@ -28,6 +29,7 @@ def check(
     response: str | None,
     *,
     prompt: str | None = None,
+    reading: Reading | None = None,
     cleanup: bool = True,
     parser: str = DEFAULT_PARSER,
     english: bool = True,
@@ -39,6 +41,9 @@ def check(
         response: What the model wrote. It never causes an error, whatever it holds.
         prompt: What the model was sent. A repeat of it earns nothing, and if it ends in an open
             reasoning tag, the response is reasoning until the tag closes.
+        reading: "reply" judges the whole response, as its reader sees it. "story" leaves out the
+            talk around the answer, as our tasks do. The default is a story in which a ban also
+            covers greetings, headings and notes, unless they talk about the answer itself.
         cleanup: False scores the raw response, even one that is flagged as a refusal or an echo.
         parser: The spaCy pipeline for `relation` constraints.
         english: False leaves the test of English out of the verdict's `sound` and `fault`. Its
@@ -47,9 +52,8 @@ def check(
     Raises:
         ValueError: The constraint is invalid, or its parser is not installed.
     """
-    return check_many(
-        [constraint], [response], prompts=[prompt], cleanup=cleanup, parser=parser, english=english
-    )[0]
+    options: dict[str, Any] = {"cleanup": cleanup, "parser": parser, "english": english}
+    return check_many([constraint], [response], prompts=[prompt], reading=reading, **options)[0]
 
 
 def check_many(
@@ -57,6 +61,7 @@ def check_many(
     responses: Sequence[str | None],
     *,
     prompts: Sequence[str | None] | None = None,
+    reading: Reading | None = None,
     cleanup: bool = True,
     parser: str = DEFAULT_PARSER,
     english: bool = True,
@@ -64,7 +69,7 @@ def check_many(
     """Check each response against its own constraint, as `check` does, but in batches."""
     if isinstance(constraints, Constraint | Mapping | str):
         raise CTGError("constraints must be a sequence, one a response: [constraint] * N")
-    judged = judge(constraints, responses, prompts, cleanup, parser)
+    judged = judge(constraints, responses, prompts, cleanup, parser, reading=reading)
     verdicts = with_soundness(judged, cleanup, english)
     for kind in {type(given) for given in responses if given and not text_of(given)}:
         logger.warning("A response of type %s is not text, and counts as empty.", kind.__name__)
@@ -117,11 +122,13 @@ def judge(
     parser: str = DEFAULT_PARSER,
     strictly: bool = False,
     sentences: Sequence[int | None] = (),
+    reading: str | None = "story",
 ) -> Iterator[tuple[Text, Verdict]]:
     """Find the answer in each response, check it, and yield the answer with its verdict.
 
     `strictly` uses the checks for rewards. Where `sentences` has a number for a response, only
     that many of its opening sentences are checked, though the whole answer is yielded.
+    `reading` applies where a prompt is not already a `Request`.
     """
     prompts = [None] * len(constraints) if prompts is None else prompts
     for name, values in (("responses", responses), ("prompts", prompts)):
@@ -133,8 +140,9 @@ def judge(
     for _ in range(0, len(rules), batch_size):
         batch = []
         for rule, response, prompt, count in islice(rows, batch_size):
-            request = prompt if isinstance(prompt, Request) else rule.reading_request(prompt)
-            text = read_for(response, request, cleanup, parser)
+            if not isinstance(prompt, Request):
+                prompt = rule.reading_request(prompt).read_as(reading)
+            text = read_for(response, prompt, cleanup, parser)
             batch.append((rule, text, text if count is None else text.opening(count)))
         if to_parse := [checked for rule, _, checked in batch if rule.needs_parser]:
             trees = parse_many([checked.answer for checked in to_parse], parser)

@@ -42,7 +42,7 @@ class Count(Constraint):
     def check_strictly(self, text: Text) -> Verdict:
         """Check any upper limit on the remarks that cleanup removed too: they could hide excess."""
         verdict = self.check(text)
-        limit = 0 if self.exactly == 0 else self.at_most
+        limit = self.at_most if self.exactly is None else self.exactly
         counts_in_one_sentence = getattr(self, "sentence", None) not in (None, "every")
         if limit is None or counts_in_one_sentence:
             return verdict

@@ -23,12 +23,6 @@ def closeness(distance: int) -> float:
     return 1 / (1 + distance)
 
 
-def find_words(text: Text, words: Iterable[str]) -> dict[str, list[Span]]:
-    """Find each word's occurrences. Words that differ only in case count as one word."""
-    distinct = {word.casefold(): word for word in words}
-    return {word: text.find(word) for word in distinct.values()}
-
-
 def missing_reason(words: list[str]) -> str:
     return f"{listed_words(words)} {'is' if len(words) == 1 else 'are'} missing"
 
@@ -42,9 +36,13 @@ def missing_sentence(text: Text, number: int | str, measured: dict[str, object])
 def word_in_unit(text: Text, word: str, unit: str, wanted: int, found: dict[Span, int]) -> Verdict:
     """Judge whether a word is in the wanted sentence or paragraph, as `unit` says.
 
-    `found` maps each occurrence of the word to the number of the unit that holds it.
+    `found` maps each occurrence of the word to the number of the unit that holds it, or to 0.
     """
-    numbers = sorted(set(found.values()))
+    numbers = sorted(set(found.values()) - {0})
+    if found and not numbers:
+        reason = f'"{word}" is only in a greeting, a heading or a signature'
+        spans = raw_spans(text, found)
+        return Verdict(False, 0.0, reason, {"distance": None}, spans, cause=f"wrong_{unit}")
     if not numbers:
         return Verdict(False, 0.0, missing_reason([word]), {"distance": None}, cause="missing_word")
     nearest = min(numbers, key=lambda number: abs(number - wanted))

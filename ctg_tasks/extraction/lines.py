@@ -4,14 +4,18 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from ctg_tasks.core.errors import CTGError
 from ctg_tasks.text.endings import is_wrapped
 from ctg_tasks.text.matching import Span
 from ctg_tasks.text.sentences import line_sentences
 from ctg_tasks.text.words import has_word
 
 _LINE = re.compile(r"[^ \n][^\n]*")
+
+# A story is judged without the talk around it. A reply is judged whole, as its reader sees it.
+Reading = Literal["story", "reply"]
 
 
 class Request(NamedTuple):
@@ -26,6 +30,16 @@ class Request(NamedTuple):
     one_sentence: bool
     relation: str = ""
     is_retry: bool = False
+    is_reply: bool = False
+    bans_cover_talk: bool = False
+
+    def read_as(self, reading: str | None) -> "Request":
+        """This request in a `Reading`. None is a story in which bans also cover the talk."""
+        if reading == "reply":  # its keywords may stand in any of its sentences
+            return self._replace(is_reply=True, one_sentence=False)
+        if reading not in ("story", None):
+            raise CTGError(f'The reading must be "story" or "reply", not {reading!r:.80}.')
+        return self if reading else self._replace(bans_cover_talk=True)
 
 
 @dataclass(slots=True)
@@ -45,6 +59,7 @@ class Line:
     is_emphasised: bool = False
     follows_rule: bool = False  # a horizontal rule, such as "---"
     label: str = ""  # such as "Answer: "
+    is_outside_body: bool = False  # a reply's subject, greeting, heading or signature
 
     def sentences(self) -> list[Span]:
         return _sentences(self.text)
@@ -129,4 +144,5 @@ def continues(previous: Line, line: Line) -> bool:
     """Whether `line` only continues `previous`, which was wrapped in mid-sentence."""
     if line.opens_paragraph or line.is_item or line.is_heading or previous.is_heading:
         return False
-    return is_wrapped(previous.text, line.text)
+    is_body = not (line.is_outside_body or previous.is_outside_body)
+    return is_body and is_wrapped(previous.text, line.text)

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from html.entities import html5
 
 from ctg_tasks.extraction.lines import Line, Request, split_lines
@@ -25,6 +26,8 @@ _NUMBERED = re.compile(
     r"|\d{1,2}[.)](?=[A-Z\"])|(?:S\d{1,2}:|(?:I{1,3}|I?[VX]|VI{1,3})\.) (?![A-Z]\.)"
     rf"|{_KEYCAP}"
 )
+# In a reply, other numbers are text: "404: not found", "10 - 12 days", or just "42."
+_NUMBERED_STEP = re.compile(rf"(?:\d{{1,2}}\.|\(?(?:\d{{1,2}}|[a-h])\)) +|{_KEYCAP}")
 _LABEL = re.compile(
     any_of(
         _SENTENCE_NUMBER,
@@ -95,20 +98,24 @@ _MAX_LEAD_IN_LENGTH = 300
 
 
 def plain_lines(lines: list[Line], request: Request) -> list[Line]:
-    """Split a response into the lines that hold a word, and turn their markup into fields."""
+    """Split a response into the lines that hold a word, and turn their markup into fields.
+
+    A reply keeps its labels, counts and footnotes, since its reader sees them.
+    """
     (whole,) = lines
     if "&" in whole.text or "\\" in whole.text or "<" in whole.text:
         escapes = _ESCAPE.finditer(whole.text)
         whole = whole.replaced((*escape.span(), _plain_text_of(escape)) for escape in escapes)
     cleaned: list[Line] = []
     dropped = None  # a line without words, such as "---" or "1.", passes its layout to the next
-    for line in (item for row in _without_footnotes(whole) for item in _inline_items(row)):
+    rows = _without_footnotes(whole, request.is_reply)
+    for line in (item for row in rows for item in _inline_items(row)):
         is_rule = _HORIZONTAL_RULE.match(line.text) is not None
         is_an_underline = is_rule and line.text[0] == "=" and not line.opens_paragraph
         if is_an_underline and cleaned:
             cleaned[-1].is_heading = True
         if has_word(line.text):
-            line = _without_markup(line)
+            line = _without_markup(line, request.is_reply)
         line.opens_paragraph |= is_rule
         line.follows_rule = is_rule
         if dropped:
@@ -133,15 +140,15 @@ def _plain_text_of(escape: re.Match[str]) -> str:
     return "\n" if escape["newline"] else escape["mark"] or ""
 
 
-def _without_footnotes(whole: Line) -> Iterator[Line]:
-    """The lines without footnote marks, and without the footnotes that those marks point to."""
+def _without_footnotes(whole: Line, keeps_notes: bool) -> Iterator[Line]:
+    """The lines without footnote marks, and unless it `keeps_notes`, what those point to."""
     seen: set[str] = set()
     for line in split_lines(whole):
         if not _MAY_HAVE_FOOTNOTE.search(line.text):
             yield line
             continue
         is_a_footnote = line.text[0] in seen or line.text.partition(" ")[0].rstrip(":") in seen
-        if not is_a_footnote:
+        if keeps_notes or not is_a_footnote:
             marks = list(_FOOTNOTE.finditer(line.text))
             seen.update(mark[0].strip() for mark in marks if mark.start() > 0)
             yield line.without(mark.span() for mark in marks)
@@ -158,7 +165,7 @@ def without_markers(line: Line) -> Line:
     return line
 
 
-def _without_markup(line: Line) -> Line:
+def _without_markup(line: Line, is_reply: bool) -> Line:
     """A line's plain text, with its fields set to say what markup it had."""
     if marks := _BLOCK_MARKS.match(line.text):
         line = line.part(marks.end())
@@ -167,6 +174,9 @@ def _without_markup(line: Line) -> Line:
     if _MAY_HAVE_MARKUP.search(line.text):
         line.is_emphasised = _EMPHASISED.fullmatch(line.text) is not None
         line = line.without(match.span() for match in _INLINE_MARKUP.finditer(line.text))
+    if is_reply:
+        number = _NUMBERED_STEP.match(line.text)
+        return replace(line.part(number.end()), is_item=True) if number else line
     line = without_markers(line)
     if _MAY_HAVE_COUNT_NOTE.search(line.text):
         line = line.without(match.span() for match in _COUNT_NOTE.finditer(line.text))

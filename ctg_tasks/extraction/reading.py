@@ -7,13 +7,14 @@ from itertools import islice
 from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.extraction.delimiters import BARE_CLOSINGS, opens_reasoning
-from ctg_tasks.extraction.lines import Line, Request, join_lines
+from ctg_tasks.extraction.letters import with_body_marked
+from ctg_tasks.extraction.lines import Line, Reading, Request
 from ctg_tasks.extraction.markup import plain_lines
 from ctg_tasks.extraction.mentions import is_echo, keyword_lists
 from ctg_tasks.extraction.response import Change, Text, Trace
-from ctg_tasks.extraction.steps import STEPS
+from ctg_tasks.extraction.steps import REPLY_STEPS, STORY_STEPS
 from ctg_tasks.extraction.thinking import works_up
-from ctg_tasks.extraction.turn import outside_reasoning
+from ctg_tasks.extraction.turn import outside_reasoning, without_tokens
 from ctg_tasks.text.characters import Normalised
 from ctg_tasks.text.endings import is_finished
 from ctg_tasks.text.matching import Span, index_of
@@ -29,6 +30,7 @@ def read(
     response: object,
     *,
     prompt: str | None = None,
+    reading: Reading = "story",
     cleanup: bool = True,
     one_sentence: bool = False,
     keywords: Sequence[str] = (),
@@ -40,12 +42,14 @@ def read(
         response: A string, bytes, or an API's list of content chunks.
         prompt: What the model was sent. A repeat of it is no answer, and if it ends in an open
             reasoning tag, the response is reasoning until the tag closes.
+        reading: A "story" is read without the talk around it. A "reply" is read whole.
         cleanup: False makes the whole response the answer. The flags stay as cleanup gives them.
         one_sentence: Keep only the first paragraph or list item.
         keywords: The words demanded, which a response may not simply list.
         parser: The spaCy pipeline behind `Text.tree`.
     """
-    return read_for(response, Request(prompt or "", tuple(keywords), one_sentence), cleanup, parser)
+    request = Request(prompt or "", tuple(keywords), one_sentence).read_as(reading)
+    return read_for(response, request, cleanup, parser)
 
 
 def read_for(response: object, request: Request, cleanup: bool, parser: str) -> Text:
@@ -62,25 +66,24 @@ def read_for(response: object, request: Request, cleanup: bool, parser: str) -> 
     spans, ends_inside = outside_reasoning(raw, starts_inside)
     said = _within_limits(raw, spans)
     changes, lines, unusable = _follow_steps(said.text, request)
-    if completion.refused:
+    if completion.refused and not (request.is_reply and lines):  # a reply may decline
         unusable = "refusal"
     elif unusable == "empty" and ends_inside:
         unusable = "unfinished_reasoning"
-    answer = join_lines(lines)
-    text = Text(raw, answer.text, parser, said, answer.origins)
+    trace = Trace(request, said.text, said if cleanup else None, spans, changes)
+    text = Text.of_lines(raw, lines, parser, said, trace)
 
     flags = {"too_long"} if said.is_cut else set()
     if unusable:
         flags.add(unusable)
-    if not unusable and not is_finished(answer.text):
+    if not unusable and not is_finished(text.body.rstrip()):
         flags.add("unfinished")
     if not unusable and request.one_sentence and len(text.sentences) > 1:
         flags.add("multi_sentence")
     if not cleanup:
         whole = _within_limits(raw, [(0, len(raw))])
         text = Text(raw, whole.text, parser, whole)
-    text.flags = frozenset(flags)
-    text.trace = Trace(request, said.text, said if cleanup else None, spans, changes)
+    text.flags, text.trace = frozenset(flags), trace
     return text
 
 
@@ -96,10 +99,10 @@ def answer_with_talk(text: Text) -> Text:
     request, said, source = text.trace.request, text.trace.said, text.trace.source
     if source is None:
         return text
-    whole = join_lines(plain_lines([Line(said, range(len(said)))], request))
-    full = Text(text.raw, whole.text, text.parser, source, whole.origins)
-    full.trace = Trace(request, said)
-    return full
+    lines = plain_lines([without_tokens(Line(said, range(len(said))))], request)
+    if request.is_reply and lines:
+        lines = with_body_marked(lines, request)
+    return Text.of_lines(text.raw, lines, text.parser, source, Trace(request, said))
 
 
 def may_work_up_to_an_answer(text: Text) -> bool:
@@ -133,7 +136,7 @@ def _follow_steps(said: str, request: Request) -> tuple[list[Change], list[Line]
     """Run the steps. Return their changes, the answer's lines, and the flag if none is usable."""
     changes: list[Change] = []
     lines = [Line(said, range(len(said)))]
-    for step in STEPS:
+    for step in REPLY_STEPS if request.is_reply else STORY_STEPS:
         kept = step.keep(lines, request)
         if not kept and step.flag in ("refusal", "echo"):  # the text stays, to be shown to users
             return changes, lines, step.flag

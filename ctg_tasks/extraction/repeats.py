@@ -11,13 +11,14 @@ from ctg_tasks.extraction.talk import THRESHOLD, talk_in
 from ctg_tasks.text.characters import fold
 from ctg_tasks.text.endings import is_finished
 from ctg_tasks.text.matching import Span, index_of
-from ctg_tasks.text.words import has_word
+from ctg_tasks.text.words import answer_words, has_word
 
 _CLOSING_MARKS = re.compile(r"""[.!?:"')\]*_]*""")
 _PIECE_BREAK = re.compile(r"(?<=:) |(?=[(\[][^()\[\]]{9})|(?<=[)\]]) (?=[A-Z])|(?<=\w)[;—]| [-–—] ")
 _GAP_BEFORE_A_CAPITAL = re.compile(r'\W{0,4} (?="?[A-Z])')
 # A repeat that the token limit cut any shorter could be the start of anything.
 _MIN_WORDS_OF_A_CUT_REPEAT = 5
+_MIN_WORDS_IN_A_COPY = 8
 _PIECES_READ = 20
 _MAX_LABEL_WORDS = 8
 _INSTRUCTION = re.compile(
@@ -161,3 +162,10 @@ def _restates(piece: str, request: Request, best_share: float) -> bool:
     is_beside_an_attempt = best_share >= 0.5 and request.one_sentence and not talk.narrates
     is_clearly_talk = talk.evidence > THRESHOLD and len(talk.cues) > 1
     return is_beside_an_attempt or is_clearly_talk or is_echo(piece, request)
+
+
+def unless_the_prompt(lines: list[Line], request: Request) -> list[Line]:
+    """Keep a reply unless it is the whole prompt again. A short one may be returned: "Hello!"."""
+    asked = answer_words(request.prompt)
+    said = [word for line in lines for word in answer_words(line.text)]
+    return [] if said == asked and len(asked) >= _MIN_WORDS_IN_A_COPY else lines

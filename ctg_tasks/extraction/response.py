@@ -6,10 +6,11 @@ from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
-from ctg_tasks.extraction.lines import Line, Request
+from ctg_tasks.extraction.lines import Line, Request, join_lines
 from ctg_tasks.text.characters import Normalised
 from ctg_tasks.text.endings import unwrap
-from ctg_tasks.text.matching import PlainSentenceIndex, Span, TokenIndex, index_of
+from ctg_tasks.text.exact import Match, find_exactly
+from ctg_tasks.text.matching import OPTIONAL_AT_ENDS, PlainSentenceIndex, Span, TokenIndex, index_of
 from ctg_tasks.text.sentences import Segment, split_paragraphs, split_sentences
 from ctg_tasks.text.words import Word, split_words
 
@@ -81,6 +82,7 @@ class Text:
 
     flags: frozenset[str] = frozenset()
     trace: Trace
+    _outside_body: Sequence[Span] = ()  # such as a reply's greeting and signature
     _index: TokenIndex | PlainSentenceIndex | None = None
 
     def __init__(
@@ -101,6 +103,22 @@ class Text:
         self._source = source
         self._origins = origins
 
+    @classmethod
+    def of_lines(
+        cls, raw: str, lines: Sequence[Line], parser: str, source: Normalised, trace: Trace
+    ) -> "Text":
+        """The text of some lines that were cut from `source`."""
+        whole = join_lines(lines)
+        text = cls(raw, whole.text, parser, source, whole.origins)
+        text.trace = trace
+        outside = [line for line in lines if line.is_outside_body]
+        # A line break before a line may share the origin of the line's first character.
+        starts = (bisect_right(whole.origins, line.origins[0]) - 1 for line in outside)
+        text._outside_body = [
+            (start, start + len(line.text)) for start, line in zip(starts, outside, strict=True)
+        ]
+        return text
+
     def __repr__(self) -> str:
         return f"Text({self.answer[:80]!r}, flags={sorted(self.flags)})"
 
@@ -115,15 +133,23 @@ class Text:
         return split_words(self.answer)
 
     @cached_property
+    def body(self) -> str:
+        """The answer, with spaces for a reply's subject, greeting, headings and signature."""
+        body = self.answer
+        for start, end in self._outside_body:
+            body = body[:start] + " " * (end - start) + body[end:]
+        return body
+
+    @cached_property
     def sentences(self) -> list[Segment]:
-        """The sentences. Every word is in exactly one."""
+        """The sentences. Every word of the body is in exactly one."""
         # Cleanup has rejoined wrapped lines already, while it could still see list markers.
-        return split_sentences(unwrap(self.answer) if self._origins is None else self.answer)
+        return split_sentences(unwrap(self.answer) if self._origins is None else self.body)
 
     @cached_property
     def paragraphs(self) -> list[Segment]:
-        """The runs of lines between blank lines."""
-        return split_paragraphs(self.answer)
+        """The runs of lines between blank lines, in the body."""
+        return split_paragraphs(self.body)
 
     @cached_property
     def tree(self) -> "Tree":
@@ -139,6 +165,7 @@ class Text:
         answer = self.answer[: self.sentences[count - 1].end]
         part = Text(self.raw, answer, self.parser, self._source, self._origins)
         part.flags, part.trace, part.sentences = self.flags, self.trace, self.sentences[:count]
+        part._outside_body = [span for span in self._outside_body if span[1] <= len(answer)]
         return part
 
     def words_in(self, segment: Segment) -> list[Word]:
@@ -149,14 +176,30 @@ class Text:
         return self.words[first:last]
 
     def sentence_number(self, offset: int) -> int:
-        """The number, from 1, of the sentence that holds an offset."""
-        return max(1, bisect_right(self.sentences, offset, key=lambda sentence: sentence.start))
+        """The number, from 1, of the sentence that holds an offset, or 0 outside the body."""
+        return self._number_among(self.sentences, offset)
 
-    def find(self, keyword: str) -> list[Span]:
-        """The sorted spans of every occurrence of a word or phrase, in any inflection."""
+    def paragraph_number(self, offset: int) -> int:
+        """The number, from 1, of the paragraph that holds an offset, or 0 outside the body."""
+        return self._number_among(self.paragraphs, offset)
+
+    def _number_among(self, segments: list[Segment], offset: int) -> int:
+        if self.body[offset : offset + 1] != self.answer[offset : offset + 1]:
+            return 0
+        return max(1, bisect_right(segments, offset, key=lambda segment: segment.start))
+
+    def find(self, keyword: str, match: Match | None = None) -> list[Span]:
+        """The sorted spans of each occurrence of a word or phrase, by default in any inflection."""
+        if match in ("exact", "exact_case"):
+            return find_exactly(keyword, self.answer, with_case=match == "exact_case")
         if self._index is None:
             self._index = index_of(self.answer)
-        return self._index.find(keyword)
+        spans = self._index.find(keyword)
+        if keyword.isascii() and not self.trace.request.is_reply:
+            return spans
+        # The index cuts words as English does, so it misses "eau" in "l'eau", and any in Chinese.
+        exact = find_exactly(keyword.strip(OPTIONAL_AT_ENDS), self.answer, with_case=False)
+        return sorted((dict(exact) | dict(spans)).items())
 
     def raw_span(self, start: int, end: int) -> Span:
         """The part of `raw` that `answer[start:end]` was made from."""

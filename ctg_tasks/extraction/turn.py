@@ -29,6 +29,7 @@ _CHAT_MARKER = re.compile(
     rf"|(?:^|(?<=[.!?\"])){_ROLE}$",
     re.M,
 )
+_XML_TAG = re.compile(r"</?(?:s>|\w+:)")  # these tokens are also tags of HTML or XML
 _USERS_TURN = re.compile(any_of(*delimiters.USER_ROLES, r"\[inst", "<sys"), re.I)
 _MODELS_TURN = re.compile(any_of(*delimiters.MODEL_ROLES, r"\[/inst", "<answer"), re.I)
 _WITHIN_A_TURN = re.compile(any_of(*delimiters.WITHIN_A_TURN), re.I)
@@ -139,7 +140,9 @@ def own_turn(lines: list[Line], request: Request) -> list[Line]:
     (whole,) = lines  # the response is not split into lines yet
     text = whole.text
     markers = list(_CHAT_MARKER.finditer(text))
-    if _is_a_script(text, markers):
+    if request.is_reply:  # its reader would see a line such as "System: Windows 11"
+        markers = [marker for marker in markers if _is_surely_a_token(marker)]
+    elif _is_a_script(text, markers):
         return lines
     dropped: list[Span] = []
     position, has_answered, in_users_turn = 0, False, False
@@ -155,7 +158,18 @@ def own_turn(lines: list[Line], request: Request) -> list[Line]:
         dropped.append((position if in_users_turn else marker.start(), marker.end()))
         in_users_turn = opens_users_turn or (in_users_turn and not _MODELS_TURN.search(marker[0]))
         position = marker.end()
-    return [_before_next_question(whole.without(dropped), request)]
+    own = whole.without(dropped)
+    return [without_tokens(own) if request.is_reply else _before_next_question(own, request)]
+
+
+def without_tokens(whole: Line) -> Line:
+    """The text without special tokens and tags such as "<answer>", but with all between them."""
+    markers = _CHAT_MARKER.finditer(whole.text)
+    return whole.replaced((*m.span(), " ") for m in markers if m["token"] or m["tag"])
+
+
+def _is_surely_a_token(marker: re.Match[str]) -> bool:
+    return bool(marker["answer_opening"] or (marker["token"] and not _XML_TAG.match(marker[0])))
 
 
 def _ends_the_turn(marker: re.Match[str]) -> bool:

@@ -44,10 +44,14 @@ class Candidate(NamedTuple):
     ) -> "Candidate":
         unusable = next((flag for flag in UNUSABLE if flag in verdict.flags), None)
         request = text.trace.request
-        # A single sentence is tested in any case, so there is no need to find the deciding one.
-        offsets = () if text.is_the_one_sentence_asked_for else _deciding_offsets(text, verdict)
-        written = "" if unusable else text.answer
-        answer = TextToTest(written, request.keywords, tuple(offsets), request.one_sentence)
+        if unusable:
+            answer = TextToTest("")
+        elif request.is_reply:
+            answer = TextToTest.of_reply(text.answer[start:end] for start, end in text.sentences)
+        else:
+            # A single sentence is tested in any case, so there is no need to find the deciding one.
+            offsets = () if text.is_the_one_sentence_asked_for else _deciding_offsets(text, verdict)
+            answer = TextToTest(text.answer, request.keywords, tuple(offsets), request.one_sentence)
         degeneracy = degeneracy_of(text, is_opening, english)
         return cls(id, constraint, answer, unusable, degeneracy, verdict.score > 0)
 
@@ -86,6 +90,8 @@ def _in_frames(rows: Sequence[Candidate]) -> list[bool]:
     """Each sample number is tested apart, so a frame means the same with any number of samples."""
     by_sample = defaultdict[int, list[PromptAndAnswer]](list)
     for row in rows:
-        by_sample[row.sample].append(PromptAndAnswer(row.id, row.constraint, row.answer.text))
+        # An assistant rightly gives like replies to like questions, so no reply is in a frame.
+        text = "" if row.answer.is_reply else row.answer.text
+        by_sample[row.sample].append(PromptAndAnswer(row.id, row.constraint, text))
     found = {sample: iter(in_frames(answers)) for sample, answers in by_sample.items()}
     return [next(found[row.sample]) for row in rows]

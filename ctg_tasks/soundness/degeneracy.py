@@ -6,12 +6,13 @@ from itertools import pairwise
 from ctg_tasks.core.verdict import FILLER, LOOP, WORD_LIST
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.soundness.chains import is_a_chain
-from ctg_tasks.soundness.loops import goes_in_circles, is_a_loop, starts_to_loop
+from ctg_tasks.soundness.loops import goes_in_circles, has_parallel_lines, is_a_loop, starts_to_loop
 from ctg_tasks.text.endings import is_finished
 from ctg_tasks.text.words import answer_words
 
 _CONSONANTS = frozenset("bcdfghjklmnpqrstvwxz")  # a vowel is a word in many languages
 _MIN_FILLER_SHARE = 0.4
+_MAX_WORDS_IN_A_CODE = 20
 # After these, a row of verbs is a sentence: "I eat and sleep and read and write."
 _SUBJECT = re.compile(r"\b(?:I|[Ww]e|[Yy]ou|[Tt]hey|to) $")
 
@@ -24,7 +25,9 @@ def degeneracy_of(text: Text, is_opening: bool = False, english: bool = True) ->
     """
     words = answer_words(text.answer)
     is_english_sentence = english and text.is_the_one_sentence_asked_for
-    if is_a_loop(text) or (is_opening and starts_to_loop(text)):
+    is_reply = text.trace.request.is_reply
+    is_repetitive = is_a_loop(text) or (is_opening and starts_to_loop(text))
+    if is_repetitive and not (is_reply and has_parallel_lines(text)):
         return LOOP
     if is_english_sentence and goes_in_circles(words):
         return LOOP
@@ -32,7 +35,8 @@ def degeneracy_of(text: Text, is_opening: bool = False, english: bool = True) ->
         return WORD_LIST
     if is_english_sentence and is_a_chain(text.answer):
         return WORD_LIST
-    return FILLER if _is_filler(words) else None
+    may_be_a_code = is_reply and len(words) <= _MAX_WORDS_IN_A_CODE  # "It is K 7 X P."
+    return FILLER if _is_filler(words) and not may_be_a_code else None
 
 
 def _lists_keywords(text: Text, words: list[str]) -> bool:
@@ -51,6 +55,8 @@ def _lists_keywords(text: Text, words: list[str]) -> bool:
     if gap == " ":  # side by side, the words may be a sentence: "Farmers feed dairy cows."
         looks_like_a_sentence = answer[0].isupper() and is_finished(answer)
         return is_a_long_row and words_outside_the_row <= 1 and not looks_like_a_sentence
+    if text.trace.request.is_reply:  # a list may be just what was asked for: "Red, green, blue."
+        return False
     if len(answer_words(gap)) > 2 or _SUBJECT.search(answer, 0, start):
         return False
     return words_outside_the_row <= (len(words) / 2 if is_a_long_row else 0)

@@ -7,7 +7,7 @@ sentence elsewhere proves nothing, and neither does a fragment.
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.metadata import version
 from itertools import accumulate, chain
@@ -31,6 +31,7 @@ NAME, REVISION = "EleutherAI/pythia-70m", "a39f36b100fe8a5377810d56c3f4789b9c53a
 _MIN_WORDS_IN_A_SENTENCE = 6
 _MIN_WORDS_IN_A_LINE = 10  # with no closing mark, as in verse or a list
 _MAX_JUNK_SHARE = 1 / 3
+_MIN_KNOWN_SHARE = 0.8
 _ANSWERS_AT_A_TIME = 10_000  # which bounds the memory
 # How many sentences of an answer are tested. The second sample is drawn if the first has junk.
 _FIRST_SAMPLE, _SECOND_SAMPLE = 4, 30
@@ -51,6 +52,12 @@ class TextToTest(NamedTuple):
     keywords: tuple[str, ...] = ()
     deciding: tuple[tuple[int, ...], ...] = ()
     one_sentence: bool = False
+    is_reply: bool = False
+
+    @classmethod
+    def of_reply(cls, sentences: Iterable[str]) -> "TextToTest":
+        """Only a reply's English prose is tested: no fragment, list, code or other language."""
+        return cls("\n".join(filter(_is_english_prose, sentences)), is_reply=True)
 
 
 class EnglishTest:
@@ -100,6 +107,7 @@ class _SentenceSampler:
             for offsets in (answer.deciding if pieces else ())
         ]
         self._has_many_deciding = len(set(chain(*indices_by_part))) > _MAX_DECIDING_JUDGED_STRICTLY
+        self._is_reply = answer.is_reply
         self._deciding_by_part = []
         for indices in indices_by_part:
             whole = [i for i in indices[:_MAX_DECIDING_TESTED] if not _is_fragment(self._texts[i])]
@@ -122,7 +130,7 @@ class _SentenceSampler:
 
     def _sentence(self, index: int) -> Sentence:
         text = self._texts[index]
-        is_lenient = self._has_many_deciding or _is_fragment(text)
+        is_lenient = self._is_reply or self._has_many_deciding or _is_fragment(text)
         return Sentence(_in_sentence_case(text), self._keywords, is_lenient)
 
 
@@ -155,6 +163,13 @@ def _in_sentence_case(text: str) -> str:
 def _is_fragment(text: str) -> bool:
     min_words = _MIN_WORDS_IN_A_SENTENCE if is_finished(text) else _MIN_WORDS_IN_A_LINE
     return len(answer_words(text)) < min_words
+
+
+def _is_english_prose(sentence: str) -> bool:
+    """Whether a sentence is whole, and nearly all of it is common words that the dictionary has."""
+    runs = [run.strip(".,!?") for run in sentence.lower().split()]
+    known = [run for run in runs if run.replace("'", "").isalpha() and not is_unknown(run)]
+    return not _is_fragment(sentence) and len(known) >= _MIN_KNOWN_SHARE * len(runs)
 
 
 def _junk_share(sample: Sequence[Sentence], junk: set[Sentence]) -> float:

@@ -20,6 +20,8 @@ _STEPS_THAT_REMOVE_REPEATS = ("revision", "note")
 _MAX_REPEATED_IN_AN_OPENING = 0.4
 # No human or model sentence of CommonGen's 6,818 has so few distinct content words.
 _MIN_WORDS_IN_A_CIRCLE, _MAX_DISTINCT_IN_A_CIRCLE = 9, 0.6
+_MAX_PARALLEL_LINES, _MIN_SHARE_OF_DISTINCT_LINES = 30, 0.7
+_MAX_WORDS_IN_A_ROW = 15  # a table's row may well be "yes | yes | yes | yes"
 
 
 def is_a_loop(text: Text) -> bool:
@@ -32,6 +34,19 @@ def is_a_loop(text: Text) -> bool:
         return True
     judged = text.answer if text.trace.removed_by(*_STEPS_THAT_REMOVE_REPEATS) else said
     return _is_repetitive(judged) and _is_repetitive(_without_refrains(judged))
+
+
+def has_parallel_lines(reply: Text) -> bool:
+    """Whether a reply's repeats are those of a list or a table, as in a shop's opening hours.
+
+    Its sentences share a pattern, but nearly all differ, none is a loop, and they come to an end.
+    """
+    sentences = [reply.answer[start:end] for start, end in reply.sentences]
+    if not 2 < len(sentences) <= _MAX_PARALLEL_LINES:
+        return False
+    is_varied = len(set(sentences)) >= _MIN_SHARE_OF_DISTINCT_LINES * len(sentences)
+    long_ones = (line for line in sentences if line.count(" ") > _MAX_WORDS_IN_A_ROW)
+    return is_varied and not any(map(_is_repetitive, long_ones))
 
 
 def starts_to_loop(opening: Text) -> bool:

@@ -10,14 +10,14 @@ from ctg_tasks.text.inflections import forms
 Span = tuple[int, int]
 
 # Accents and vowel signs, which `\w` leaves out.
-_MARKS = (
+MARKS = (
     r"\u0300-\u036f\u0483-\u0489\u05b0-\u05bd\u064b-\u065f"
     r"\u0900-\u0963\u0971-\u0dff\u0e31-\u0e4e"
 )
 # A token is a word, or one part of a hyphenated word. Contractions, numbers, initials and
 # addresses are whole, but a missing space after a full stop ("park.The") joins nothing.
 _TOKEN = re.compile(
-    rf"[^\W_](?:[^\W_]+|[{_MARKS}]|'(?=[\dA-Za-z\xc0-\u024f])|@(?=[^\W_])"
+    rf"[^\W_](?:[^\W_]+|[{MARKS}]|'(?=[\dA-Za-z\xc0-\u024f])|@(?=[^\W_])"
     r"|(?<=\d),(?=\d{3})|\.(?=[^\W_])(?!(?<=[a-z]{2}\.)[A-Z]))*"
 )
 # What `PlainSentenceIndex` can read: ASCII letters and light punctuation, with stops only at
@@ -26,8 +26,8 @@ _SIMPLE = re.compile(r"""[A-Za-z ,;:"'-]*[.!?"]{0,2}""")
 _SEPARATORS_TO_SPACES = bytes.maketrans(b',;:"-.!?', b" " * 8)
 _POSSESSIVE_OR_QUOTE = re.compile(r"(?<=[a-z])'s(?!'?[a-z])|(?<![a-z])'|'(?![a-z])")
 # Ordinary punctuation at a keyword's ends need not be in the answer.
-_OPTIONAL_AT_ENDS = " \n\"'.,;:!?()[]-"
-_MAX_NORMALISED_KEYWORD = 4000
+OPTIONAL_AT_ENDS = " \n\"'.,;:!?()[]-"
+MAX_NORMALISED_KEYWORD = 4000
 
 
 class _Pattern(NamedTuple):
@@ -135,12 +135,12 @@ def _patterns(keyword: str) -> tuple[_Pattern, ...]:
     """
     patterns = []
     folded = fold(keyword)
-    as_in_an_answer = normalised_piece(keyword, _MAX_NORMALISED_KEYWORD)
+    as_in_an_answer = normalised_piece(keyword, MAX_NORMALISED_KEYWORD)
     for spelling in dict.fromkeys((folded, as_in_an_answer)):
         if tokens := tuple(forms(token) for token in _TOKEN.findall(spelling)):
             prefix, *gaps, suffix = _TOKEN.split(spelling)
             # "$ 5" is found with or without its space.
-            tight = prefix.strip(_OPTIONAL_AT_ENDS), suffix.strip(_OPTIONAL_AT_ENDS)
-            spaced = prefix.lstrip(_OPTIONAL_AT_ENDS), suffix.rstrip(_OPTIONAL_AT_ENDS)
+            tight = prefix.strip(OPTIONAL_AT_ENDS), suffix.strip(OPTIONAL_AT_ENDS)
+            spaced = prefix.lstrip(OPTIONAL_AT_ENDS), suffix.rstrip(OPTIONAL_AT_ENDS)
             patterns += [_Pattern(tokens, tuple(gaps), *ends) for ends in (tight, spaced)]
     return tuple(dict.fromkeys(patterns))

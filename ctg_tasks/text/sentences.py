@@ -20,7 +20,7 @@ from ctg_tasks.text.sentence_cues import (
     TITLES,
 )
 from ctg_tasks.text.speech_tags import is_speech_tag, is_thought_tag
-from ctg_tasks.text.words import LETTER_OR_DIGIT, LOST_SPACE
+from ctg_tasks.text.words import LETTER_OR_DIGIT, LOST_SPACE, UNSPACED_LETTER
 
 
 class Segment(NamedTuple):
@@ -105,6 +105,8 @@ def _ends_sentence(line: str, start: int, stop: re.Match[str]) -> bool:
         return bool(gap)
     openers, word = following.groups()
     previous = _word_before(line, start, stop.start())
+    if marks[0] in "?!" and not closers and UNSPACED_LETTER.match(word):
+        return True
     if not gap:
         return _ends_without_a_space(line, stop, previous, following)
     if openers.startswith((",", ";", ":", "& ")):  # "etc., and"

@@ -12,6 +12,8 @@ _WORD = re.compile(
     rf"|(?!{LOST_SPACE.pattern})(?:[!?]|\.(?!\.)))*"
 )
 LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+# Thai, Japanese and Chinese have no spaces between words, and Korean none before a particle.
+UNSPACED_LETTER = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
 
 class Word(NamedTuple):

@@ -12,6 +12,7 @@ from ctg_tasks.constraints.base import MAX_DEPTH, Constraint, ConstraintLike, as
 from ctg_tasks.constraints.checking import judge
 from ctg_tasks.core.completion import Completion, text_of
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.extraction.lines import Reading, Request
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.harness.reasoning_format import REASONING_FIELDS
 from ctg_tasks.soundness import Candidate, faults_of
@@ -34,6 +35,7 @@ def reward(
     constraint: Sequence[ConstraintLike | None] | ConstraintLike,
     *,
     prompts: Sequence[Turns] | None = None,
+    reading: Sequence[Reading | None] | Reading | None = None,
     starts_in_reasoning: bool = False,
     english: bool = True,
     **kwargs: Any,
@@ -50,6 +52,8 @@ def reward(
             A row's None gives None, which tells TRL that this reward does not apply to it.
         prompts: What was asked, so that a repeat of it earns nothing. If a prompt ends in an open
             reasoning tag, its completion is reasoning until the tag closes.
+        reading: "story", the default, or "reply": one for all, or one for each completion, as in
+            the rows that `ctg export` writes. In both, bans and upper limits cover all the text.
         starts_in_reasoning: The chat template opens a reasoning tag. Under a trainer, that is
             found out by itself.
         english: False turns the test of English off, for text that is not English prose.
@@ -65,7 +69,8 @@ def reward(
         [constraint] * size if isinstance(constraint, Constraint | Mapping | str) else constraint
     )
     prompts = [None] * size if prompts is None else prompts
-    for name, values in (("constraint", given), ("prompts", prompts)):
+    readings = [reading] * size if reading is None or isinstance(reading, str) else reading
+    for name, values in (("constraint", given), ("prompts", prompts), ("reading", readings)):
         if values is None or isinstance(values, str) or len(values) != size:
             raise CTGError(f"{name} must be a list of {size}, one for each completion.")
     rows = [row for row in range(size) if given[row] is not None]
@@ -79,9 +84,13 @@ def reward(
             turns = trainer.trl_completion(token_ids[row], prompts[row]) or turns
         responses.append(_completion(turns, starts_in_reasoning))
     rules = [as_constraint(_without_nulls(given[row])) for row in rows]
-    asked = [text_of(_last_message(prompts[row], "user").get("content")) for row in rows]
+    requests = []
+    for row, rule in zip(rows, rules, strict=True):
+        asked = text_of(_last_message(prompts[row], "user").get("content"))
+        requests.append(rule.reading_request(asked).read_as(readings[row] or "story"))
     with _one_at_a_time:
-        scores = _scores(rules, responses, asked, english, _recent_of(kwargs.get("trainer_state")))
+        recent = _recent_of(kwargs.get("trainer_state"))
+        scores = _scores(rules, responses, requests, english, recent)
     by_row = dict(zip(rows, scores, strict=True))
     return [by_row.get(row) for row in range(size)]
 
@@ -92,16 +101,18 @@ def compute_score(
     ground_truth: ConstraintLike,
     extra_info: Mapping[str, Any] | None = None,
     *,
+    reading: Reading | None = None,
     starts_in_reasoning: bool = False,
     english: bool = True,
     **kwargs: Any,
 ) -> float:
     """`reward` for one response. `ground_truth` is its constraint, and `extra_info` may have
-    its `prompt`. One response cannot show a frame."""
+    its `prompt` and `reading`. One response cannot show a frame."""
     if ground_truth is None:
         raise CTGError("ground_truth must be the row's constraint, as JSON or as a dict.")
     prompt = _without_nulls((extra_info or {}).get("prompt"))
     options: dict[str, Any] = {"prompts": [prompt], "starts_in_reasoning": starts_in_reasoning}
+    options["reading"] = (extra_info or {}).get("reading") or reading
     trainer = CallingTrainer.find(kwargs)
     completion = (trainer and trainer.verl_completion(solution_str)) or solution_str
     return reward([completion], [ground_truth], english=english, **options)[0] or 0.0
@@ -121,21 +132,23 @@ def _recent_of(trainer_state: object) -> deque[Candidate]:
 def _scores(
     rules: list[Constraint],
     responses: list[Completion],
-    prompts: list[str],
+    requests: list[Request],
     english: bool,
     recent: deque[Candidate],
 ) -> list[float]:
     """Each response's strict partial credit, or 0 where it is unsound. They join `recent`."""
     scores, candidates, shortened = [], [], {}
-    for row, (text, verdict) in enumerate(judge(rules, responses, prompts, strictly=True)):
+    for row, (text, verdict) in enumerate(judge(rules, responses, requests, strictly=True)):
         scores.append(float(verdict.score))
         constraint = json.dumps(rules[row].to_dict())
-        prompt_id = prompts[row] + constraint
+        prompt_id = requests[row].prompt + constraint
         candidates.append(Candidate.of(prompt_id, constraint, text, verdict, english))
         if scores[row] and (once := _without_repeats(text)) is not None:
             shortened[row] = once
     # A loop can also meet a count, or fill the sentences before the one that matters.
-    again = judge([rules[row] for row in shortened], list(shortened.values()), strictly=True)
+    # The prompt is left out, since it might open reasoning that the shortened answer never closes.
+    asked = [requests[row]._replace(prompt="") for row in shortened]
+    again = judge([rules[row] for row in shortened], list(shortened.values()), asked, strictly=True)
     for row, (_, verdict) in zip(shortened, again, strict=True):
         scores[row] = min(scores[row], float(verdict.score))
     faults = faults_of(candidates, english, list(recent))
@@ -157,7 +170,7 @@ def _without_repeats(text: Text) -> str | None:
             continue
         seen.add(words)
         kept, gap = kept + gap + text.answer[start:end], ""
-    return kept if len(seen) < len(text.sentences) else None
+    return kept + text.answer[previous_end:] if len(seen) < len(text.sentences) else None
 
 
 def _begins_one_of(words: tuple[str, ...], sentences: set[tuple[str, ...]]) -> bool:

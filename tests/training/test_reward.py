@@ -145,7 +145,7 @@ def test_terse_sentences_keep_their_reward(rule, completion):
 )
 def test_bans_and_upper_limits_see_what_cleanup_removes(rule, layout):
     completion = layout.format(a="Rain fell.", b="the dog bit the man")
-    assert check(rule, completion).passed
+    assert check(rule, completion, reading="story").passed
     assert (
         one(completion, rule) < 1 == one("<think>The dog bit the man.</think>1. Rain fell.", rule)
     )

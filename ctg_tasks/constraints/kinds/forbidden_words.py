@@ -1,25 +1,27 @@
-"""A story without some words, in any inflection."""
+"""A text without some words."""
 
-from ctg_tasks.constraints.base import Constraint, KeywordList
-from ctg_tasks.constraints.verdicts import find_words, raw_spans
+from ctg_tasks.constraints.base import Constraint, KeywordList, WordRule
+from ctg_tasks.constraints.verdicts import raw_spans
 from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.core.wording import listed_words, quoted
+from ctg_tasks.extraction.bans import covered_by_bans
 from ctg_tasks.extraction.reading import answer_with_talk
 from ctg_tasks.extraction.response import Text
 
 
-class ForbiddenWords(Constraint):
+class ForbiddenWords(WordRule):
     kind = "forbidden_words"
     failure_causes = {"forbidden_word": "a forbidden word is used"}
     words: KeywordList
 
     def describe(self) -> str:
         which = "the word" if len(self.words) == 1 else "any of the words"
-        return f"it must not contain {which} {quoted(self.words)}"
+        return f"it must not contain {which} {quoted(self.words)}{self.how_matched}"
 
     def check(self, text: Text) -> Verdict:
-        found = find_words(text, self.words)
+        text = covered_by_bans(text)
+        found = self.find_words(text, self.words)
         used = [word for word, spans in found.items() if spans]
         return Verdict(
             not used,

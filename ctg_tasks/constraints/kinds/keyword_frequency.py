@@ -1,16 +1,17 @@
-"""A story that uses a word a given number of times, in any inflection."""
+"""A story that uses a word a given number of times."""
 
 from dataclasses import replace
 
-from ctg_tasks.constraints.base import Constraint, Keyword
+from ctg_tasks.constraints.base import Constraint, Keyword, WordRule
 from ctg_tasks.constraints.count import Count
 from ctg_tasks.constraints.verdicts import raw_spans
 from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
 from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.extraction.bans import covered_by_bans
 from ctg_tasks.extraction.response import Text
 
 
-class KeywordFrequency(Count):
+class KeywordFrequency(Count, WordRule):
     kind = "keyword_frequency"
     unit = "time"
     failure_causes = {
@@ -24,10 +25,12 @@ class KeywordFrequency(Count):
         return (self.word,)
 
     def describe(self) -> str:
-        return f'the word "{self.word}" must occur {self._describe_bounds()}'
+        return f'the word "{self.word}"{self.how_matched} must occur {self._describe_bounds()}'
 
     def check(self, text: Text) -> Verdict:
-        spans = text.find(self.word)
+        if 0 in (self.exactly, self.at_most):
+            text = covered_by_bans(text)
+        spans = text.find(self.word, self.match)
         verdict = self._check_count(len(spans), f'"{self.word}" occurs')
         return replace(verdict, spans=raw_spans(text, spans))
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ctg_tasks.constraints.base import Constraint, KeywordList
-from ctg_tasks.constraints.verdicts import find_words, missing_reason, raw_spans
+from ctg_tasks.constraints.base import Constraint, KeywordList, WordRule
+from ctg_tasks.constraints.verdicts import missing_reason, raw_spans
 from ctg_tasks.constraints.writing import VOCABULARY, Draft, ExampleText, Outline
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.verdict import Verdict
@@ -11,7 +11,7 @@ from ctg_tasks.core.wording import quoted
 from ctg_tasks.extraction.response import Text
 
 
-class SentenceWithWords(Constraint):
+class SentenceWithWords(WordRule):
     words: KeywordList
 
     @property
@@ -44,7 +44,7 @@ class SentenceWithWords(Constraint):
 
 
 class Keywords(SentenceWithWords):
-    """Every word occurs, in some inflection."""
+    """Every word occurs."""
 
     kind = "keywords"
     other_wordings = (
@@ -58,13 +58,13 @@ class Keywords(SentenceWithWords):
 
     def describe(self) -> str:
         noun = "word" if len(self.words) == 1 else "words"
-        return f"it must contain the {noun} {quoted(self.words)}"
+        return f"it must contain the {noun} {quoted(self.words)}{self.how_matched}"
 
     def prompt(self) -> str:
-        return f"Generate a sentence with keywords: {quoted(self.words)}."
+        return f"Generate a sentence with keywords: {quoted(self.words)}{self.how_matched}."
 
     def check(self, text: Text) -> Verdict:
-        found = find_words(text, self.words)
+        found = self.find_words(text, self.words)
         missing = [word for word, spans in found.items() if not spans]
         share = (len(found) - len(missing)) / len(found)
         return Verdict(

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from itertools import pairwise
 
 from ctg_tasks.constraints.kinds.keywords import SentenceWithWords
-from ctg_tasks.constraints.verdicts import find_words, missing_reason, raw_spans
+from ctg_tasks.constraints.verdicts import missing_reason, raw_spans
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.core.wording import listed_words, quoted
 from ctg_tasks.extraction.response import Text
@@ -45,7 +45,7 @@ class OrderedKeywords(SentenceWithWords):
     )
 
     def describe(self) -> str:
-        return f"it must contain the words {quoted(self.words)} in that order"
+        return f"it must contain the words {quoted(self.words)}{self.how_matched} in that order"
 
     def check(self, text: Text) -> Verdict:
         return self._check(text, only_first_mentions=False)
@@ -55,7 +55,7 @@ class OrderedKeywords(SentenceWithWords):
         return self._check(text, only_first_mentions=True)
 
     def _check(self, text: Text, only_first_mentions: bool) -> Verdict:
-        occurrences = [text.find(word) for word in self.words]
+        occurrences = [text.find(word, self.match) for word in self.words]
         mentions = self._first_mentions(occurrences)
         firsts = [spans[0] for spans in mentions if spans]
         firsts_are_ordered = all(mentions) and all(
@@ -78,16 +78,17 @@ class OrderedKeywords(SentenceWithWords):
         """Keep only each word's first occurrence; for a word listed again, its next one."""
         times_listed: dict[str, int] = {}
         mentions = []
-        for word, spans in zip(map(str.casefold, self.words), occurrences, strict=True):
+        for word, spans in zip(map(self.identity, self.words), occurrences, strict=True):
             index = times_listed.get(word, 0)
             mentions.append(spans[index : index + 1])
             times_listed[word] = index + 1
         return mentions
 
     def _failure_reason(self, text: Text) -> str:
-        if missing := [word for word, spans in find_words(text, self.words).items() if not spans]:
+        found = self.find_words(text, self.words)
+        if missing := [word for word, spans in found.items() if not spans]:
             return missing_reason(missing)
-        as_written = tuple(sorted(self.words, key=lambda word: text.find(word)[0]))
+        as_written = tuple(sorted(self.words, key=lambda word: text.find(word, self.match)[0]))
         if as_written == self.words or len(set(self.words)) < len(self.words):
             return "the keywords do not each have an occurrence of their own, in order"
         return f"the keywords come in the order {listed_words(as_written, 'then')}"

@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, Field
 
-from ctg_tasks.constraints.base import Constraint
+from ctg_tasks.constraints.base import WordRule
 from ctg_tasks.constraints.verdicts import raw_spans
 from ctg_tasks.core.errors import suggest
 from ctg_tasks.core.verdict import Verdict
@@ -45,7 +45,7 @@ class _Arc(NamedTuple):
     dependent: range
 
 
-class Relation(Constraint):
+class Relation(WordRule):
     """An arc labelled `relation` runs from an occurrence of `head` to one of `tail`.
 
     The score is the mean of `wc` (the share of the two words that occur), `uc` (any arc joins
@@ -77,7 +77,7 @@ class Relation(Constraint):
 
     def describe(self) -> str:
         name = LABEL_NAMES[self.relation]
-        return f'the dependency relation between {self._pair} must be "{name}"'
+        return f'the dependency relation between {self._pair}{self.how_matched} must be "{name}"'
 
     def prompt(self) -> str:
         name = LABEL_NAMES[self.relation]
@@ -85,11 +85,11 @@ class Relation(Constraint):
 
     def control_prompt(self) -> str:
         """The prompt without the relation, which shows how often it arises by chance."""
-        return f"Generate a sentence with keywords: {self._pair}."
+        return f"Generate a sentence with keywords: {self._pair}{self.how_matched}."
 
     def check(self, text: Text) -> Verdict:
         tree = text.tree if text.answer else Tree()
-        heads, tails = find_mentions(self.head, tree), find_mentions(self.tail, tree)
+        heads, tails = (self._mentions(word, text, tree) for word in (self.head, self.tail))
         forward, backward = _arcs(tree, heads, tails), _arcs(tree, tails, heads)
         correct = [arc for arc in forward if arc.label == self.relation]
         arc = next(iter(correct or forward or backward), None)
@@ -110,6 +110,13 @@ class Relation(Constraint):
         measured = {"wc": len(mentions) / 2, "uc": arc is not None, "lc": bool(correct)}
         score = sum(measured.values()) / 3
         return Verdict(bool(correct), score, reason, measured, raw_spans(text, spans), cause=cause)
+
+    def _mentions(self, word: str, text: Text, tree: Tree) -> list[range]:
+        mentions = find_mentions(word, tree)
+        if self.match is None:
+            return mentions
+        starts = {start for start, _ in text.find(word, self.match)}
+        return [run for run in mentions if tree.tokens[run[0]].start in starts]
 
     @property
     def _pair(self) -> str:

@@ -5,15 +5,15 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ctg_tasks.constraints.base import Constraint, KeywordList
-from ctg_tasks.constraints.verdicts import find_words, missing_reason, raw_spans
+from ctg_tasks.constraints.base import Constraint, KeywordList, WordRule
+from ctg_tasks.constraints.verdicts import missing_reason, raw_spans
 from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.core.wording import listed, listed_words
 from ctg_tasks.extraction.response import Text
 
 
-class SameSentence(Constraint):
+class SameSentence(WordRule):
     kind = "same_sentence"
     failure_causes = {"apart": "the words are in different sentences"}
     words: Annotated[KeywordList, Field(min_length=2)]
@@ -24,15 +24,16 @@ class SameSentence(Constraint):
 
     def describe(self) -> str:
         words = listed([f'"{word}"' for word in self.words], most=len(self.words))
-        return f"the words {words} must occur in the same sentence"
+        return f"the words {words}{self.how_matched} must occur in the same sentence"
 
     def check(self, text: Text) -> Verdict:
         # Each word's first span in each sentence. The last entry of a dict wins, hence `reversed`.
         found = {
             word: {text.sentence_number(span[0]): span for span in reversed(spans)}
-            for word, spans in find_words(text, self.words).items()
+            for word, spans in self.find_words(text, self.words).items()
         }
         words_held = Counter(number for spans in found.values() for number in sorted(spans))
+        del words_held[0]  # a greeting or the like is no sentence
         best_sentence, count = words_held.most_common(1)[0] if words_held else (0, 0)
         passed = count == len(found)
         missing = [word for word in found if not found[word]]

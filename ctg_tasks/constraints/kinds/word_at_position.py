@@ -1,13 +1,13 @@
 """A story with a word at a given place in a sentence."""
 
 from ctg_tasks.constraints import verdicts
-from ctg_tasks.constraints.base import Constraint, Keyword, Position, PositionOrEvery
+from ctg_tasks.constraints.base import Constraint, Keyword, Position, PositionOrEvery, WordRule
 from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
 from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.response import Text
 
 
-class WordAtPosition(Constraint):
+class WordAtPosition(WordRule):
     """The word stands at that position in a sentence. A phrase starts there, or ends if last."""
 
     kind = "word_at_position"
@@ -22,7 +22,7 @@ class WordAtPosition(Constraint):
 
     def describe(self) -> str:
         word, sentence = map(verdicts.position_name, (self.position, self.sentence))
-        return f'{word} word of {sentence} sentence must be "{self.word}"'
+        return f'{word} word of {sentence} sentence must be "{self.word}"{self.how_matched}'
 
     def check(self, text: Text) -> Verdict:
         sentence_numbers = verdicts.numbers_at(self.sentence, len(text.sentences))
@@ -30,9 +30,8 @@ class WordAtPosition(Constraint):
         if not sentence_numbers:
             return verdicts.missing_sentence(text, self.sentence, measured)
         # One character of each use of the keyword, so that a phrase stands at just one word.
-        offsets = {
-            end - 1 if self.position == "last" else start for start, end in text.find(self.word)
-        }
+        spans = text.find(self.word, self.match)
+        offsets = {end - 1 if self.position == "last" else start for start, end in spans}
         checked = [self._check_sentence(text, number, offsets) for number in sentence_numbers]
         return verdicts.combine_sentences(checked, measured)
 

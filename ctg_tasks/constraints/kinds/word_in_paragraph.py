@@ -1,8 +1,6 @@
 """A story with a word in a given paragraph."""
 
-from bisect import bisect_right
-
-from ctg_tasks.constraints.base import Constraint, Keyword, PositiveInt
+from ctg_tasks.constraints.base import Constraint, Keyword, PositiveInt, WordRule
 from ctg_tasks.constraints.verdicts import fail_if_repeated, word_in_unit
 from ctg_tasks.constraints.writing import Draft, ExampleText, Outline
 from ctg_tasks.core.verdict import Verdict
@@ -10,7 +8,7 @@ from ctg_tasks.core.wording import ordinal
 from ctg_tasks.extraction.response import Text
 
 
-class WordInParagraph(Constraint):
+class WordInParagraph(WordRule):
     kind = "word_in_paragraph"
     failure_causes = {"wrong_paragraph": "the word is in another paragraph"}
     word: Keyword
@@ -21,15 +19,16 @@ class WordInParagraph(Constraint):
         return (self.word,)
 
     def describe(self) -> str:
-        return f'the {ordinal(self.paragraph)} paragraph must contain the word "{self.word}"'
+        where = f"the {ordinal(self.paragraph)} paragraph"
+        return f'{where} must contain the word "{self.word}"{self.how_matched}'
 
     def check(self, text: Text) -> Verdict:
-        found = _paragraph_numbers(text, self.word)
+        found = self._paragraph_numbers(text)
         return word_in_unit(text, self.word, "paragraph", self.paragraph, found)
 
     def check_strictly(self, text: Text) -> Verdict:
         """Allow the word in one paragraph only, since using it in all would always pass."""
-        holding = len(set(_paragraph_numbers(text, self.word).values()))
+        holding = len(set(self._paragraph_numbers(text).values()) - {0})
         reason = f'"{self.word}" is in {holding} paragraphs, not only in paragraph {self.paragraph}'
         return fail_if_repeated(self.check(text), holding, reason, "wrong_paragraph")
 
@@ -43,11 +42,9 @@ class WordInParagraph(Constraint):
         draft.mention(self.word, sentence=self.paragraph)
 
     def fitted_to(self, example: ExampleText) -> Constraint:
-        number = min(_paragraph_numbers(example.text, example.word).values())
+        number = example.text.paragraph_number(example.text.find(example.word)[0][0])
         return self.model_copy(update={"word": example.word, "paragraph": number})
 
-
-def _paragraph_numbers(text: Text, word: str) -> dict[tuple[int, int], int]:
-    """Map each occurrence of a word to the number of the paragraph that holds it."""
-    starts = [paragraph.start for paragraph in text.paragraphs]
-    return {span: max(1, bisect_right(starts, span[0])) for span in text.find(word)}
+    def _paragraph_numbers(self, text: Text) -> dict[tuple[int, int], int]:
+        """Map each occurrence of the word to the number of the paragraph that holds it."""
+        return {span: text.paragraph_number(span[0]) for span in text.find(self.word, self.match)}

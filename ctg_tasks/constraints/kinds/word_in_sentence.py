@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from ctg_tasks.constraints.base import Constraint, Keyword, PositiveInt
+from ctg_tasks.constraints.base import Constraint, Keyword, PositiveInt, WordRule
 from ctg_tasks.constraints.verdicts import fail_if_repeated, word_in_unit
 from ctg_tasks.constraints.writing import VOCABULARY, Draft, ExampleText, Outline
 from ctg_tasks.core.chance import Chance
@@ -13,7 +13,7 @@ from ctg_tasks.core.wording import ordinal
 from ctg_tasks.extraction.response import Text
 
 
-class WordInSentence(Constraint):
+class WordInSentence(WordRule):
     kind = "word_in_sentence"
     failure_causes = {"wrong_sentence": "the word is in another sentence"}
     other_wordings = (
@@ -36,15 +36,16 @@ class WordInSentence(Constraint):
 
     def describe(self) -> str:
         where = f"the {ordinal(self.sentence)} sentence of the story"
-        return f'{where} must contain the word "{self.word}"'
+        return f'{where} must contain the word "{self.word}"{self.how_matched}'
 
     def describe_exactly(self) -> str:
-        return f'the {ordinal(self.sentence)} sentence must contain the word "{self.word}"'
+        return self.describe().replace(" of the story", "", 1)
 
     def check(self, text: Text) -> Verdict:
-        found = {span: text.sentence_number(span[0]) for span in text.find(self.word)}
+        spans = text.find(self.word, self.match)
+        found = {span: text.sentence_number(span[0]) for span in spans}
         verdict = word_in_unit(text, self.word, "sentence", self.sentence, found)
-        numbers = set(found.values())
+        numbers = set(found.values()) - {0}
         measured = {
             **verdict.measured,
             "only": numbers == {self.sentence},

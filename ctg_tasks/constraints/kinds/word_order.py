@@ -5,7 +5,7 @@ from itertools import permutations
 
 from pydantic import model_validator
 
-from ctg_tasks.constraints.base import Constraint, Keyword
+from ctg_tasks.constraints.base import Constraint, Keyword, WordRule
 from ctg_tasks.constraints.verdicts import missing_reason, raw_spans
 from ctg_tasks.constraints.writing import VOCABULARY, Draft, ExampleText, Outline
 from ctg_tasks.core.chance import Chance
@@ -14,7 +14,7 @@ from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.response import Text
 
 
-class WordOrder(Constraint):
+class WordOrder(WordRule):
     kind = "word_order"
     failure_causes = {"wrong_order": "the words are in the wrong order"}
     other_wordings = (
@@ -29,7 +29,7 @@ class WordOrder(Constraint):
 
     @model_validator(mode="after")
     def _refuse_one_word_twice(self) -> "WordOrder":
-        if self.before.casefold() == self.after.casefold():
+        if self.identity(self.before) == self.identity(self.after):
             raise ConstraintError(("after",), 'must be another word than "before"')
         return self
 
@@ -38,18 +38,19 @@ class WordOrder(Constraint):
         return (self.before, self.after)
 
     def describe(self) -> str:
-        return f'the word "{self.before}" must come before "{self.after}"'
+        return f'the word "{self.before}" must come before "{self.after}"{self.how_matched}'
 
     def describe_exactly(self) -> str:
-        both = f'the words "{self.before}" and "{self.after}" must both occur'
+        both = f'the words "{self.before}" and "{self.after}"{self.how_matched} must both occur'
         return f'{both}, and "{self.before}" must be used first'
 
     def check(self, text: Text) -> Verdict:
-        before, after = text.find(self.before), text.find(self.after)
+        found = self.find_words(text, self.keywords)
+        before, after = found.values()
         measured = {"any_order": False, "sentences": len(text.sentences)}
         spans = raw_spans(text, before[:1] + after[:1])
         if not (before and after):
-            reason = missing_reason([word for word in self.keywords if not text.find(word)])
+            reason = missing_reason([word for word in self.keywords if not found[word]])
             score = 0.5 if before or after else 0.0
             return Verdict(False, score, reason, measured, spans, cause="missing_word")
         passed = before[0][0] < after[0][0]  # where the first use of each word starts
