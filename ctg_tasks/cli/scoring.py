@@ -138,7 +138,7 @@ def export(
     if output is not None and output.suffix.lower() in (".csv", ".tsv", *WORKBOOK_SUFFIXES):
         raise CTGError(f"{output}: an export is JSON Lines. Name it {output.stem}.jsonl.")
     rows = results.export(tasks, limit=limit, settings=settings, include_path=include_path or ())
-    if output is not None and output.is_file() and not _is_export(output, set(rows[0])):
+    if output is not None and output.is_file() and not _is_export(output, set().union(*rows)):
         raise CTGError(
             f"{output}: holds more than exported prompts, and was kept. Name a new file."
         )
@@ -149,7 +149,8 @@ def _is_export(path: Path, columns: set[str]) -> bool:
     """Whether the file holds only exported columns, and so no responses that would be lost."""
     try:
         with path.open("rb") as file:
-            return all(json.loads(line).keys() == columns for line in file if line.strip())
+            rows = (json.loads(line) for line in file if line.strip())
+            return all({"format_version"} <= row.keys() <= columns for row in rows)
     except (OSError, ValueError, AttributeError, RecursionError):
         return False
 

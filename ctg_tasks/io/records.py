@@ -17,7 +17,7 @@ from ctg_tasks.io.workbook import is_workbook, workbook_rows
 MAX_MEGABYTES = 1000
 _SHEET_SUFFIXES = {".csv", ".tsv", ".tab"}
 # A filled, nameless cell after one of these is refused: it is probably the rest of that text.
-_FREE_TEXT = {"response", "prompt", "words"}
+_FREE_TEXT = {"response", "prompt", "system", "words", "must", "must_any", "banned"}
 # What may stand between JSON values: spaces, commas, byte-order marks and comment lines.
 _BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]+|(?:#|//)[^\n]*)*")
 

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.sheet import Sheet, SheetRow, column_key
 
+_LISTS = ("must", "must_any", "banned")
+_BESIDE_LISTS = ("system", "prompt", *_LISTS)
 _SENTENCE_END = re.compile(r"""[.!?…。]['"”’)]*\s*$""")
 # A comma in prose can follow "U.S.", "Jr." or a quotation, but no other full stop.
 _END_THAT_NO_COMMA_FOLLOWS = re.compile(r"(?:\b(?!etc\.)[a-z]{3,}|\w{5})[.!?]\s*$")
@@ -18,11 +20,8 @@ _THOUSANDS_IN_PROSE = re.compile(r"\d,\d{3}(?:,\d{3})*(?:[.,]? +[^\W\d]|[.!?]$)"
 
 
 def checked_rows(sheet: Sheet, name: object) -> Iterator[SheetRow]:
-    """Yield the sheet's rows, and raise if a prompt or a response seems to have been split."""
+    """Yield the sheet's rows, and raise if a prompt, list or response seems to have been split."""
     columns, delimiter = list(map(column_key, sheet.header.cells)), sheet.delimiter
-    if "response" not in columns[:-1]:
-        yield from sheet.rows
-        return
 
     def error(row: SheetRow, column: int) -> CTGError:
         return CTGError(
@@ -31,11 +30,26 @@ def checked_rows(sheet: Sheet, name: object) -> Iterator[SheetRow]:
             "another cell, around each of the two."
         )
 
+    def without_split_lists(rows: Iterator[SheetRow]) -> Iterator[SheetRow]:
+        """Among lists of words, any cell could pass for its neighbour's."""
+        texts = [index for index, name in enumerate(columns[:-1]) if name in _BESIDE_LISTS]
+        for row in rows:
+            raw = _raw_cells(row, delimiter)
+            for index in texts:
+                if index + 1 < len(raw) and _continues_in_next_cell(sheet, raw, index):
+                    raise error(row, index)
+            yield row
+
+    has_lists = delimiter in ",;" and not set(_LISTS).isdisjoint(columns)
+    rows = without_split_lists(sheet.rows) if has_lists else sheet.rows
+    if "response" not in columns[:-1]:
+        yield from rows
+        return
     response = columns.index("response")
     texts = [index for index in range(response + 1) if columns[index] in ("prompt", "response")]
     suspects: list[tuple[SheetRow, int]] = []
     fewest_cells = math.inf
-    for row in sheet.rows:
+    for row in rows:
         if (later_text := "".join(row.cells[response + 1 :])).strip():
             raw = _raw_cells(row, delimiter)
             if delimiter in ",;" and _continues_in_next_cell(sheet, raw, response):

@@ -46,10 +46,12 @@ def export(
         # A mistake in a team's suite must show before anyone generates. Ours need no parser yet.
         is_ours = is_shipped(definition)
         suite = load_suite(definition, given) if is_ours else prepare(definition, given)[0]
+        has_turns = any(len(item.conversation) > 1 for item in suite.items)
         for item, doc in zip(suite.items, suite.docs[:limit], strict=False):
             tokens = suite.limits.of(item.tags)
             row: dict[str, Any] = {"task": suite.name, **doc, "max_new_tokens": tokens}
-            if len(item.conversation) > 1:
+            if has_turns:  # then every row has `messages`, which hold the context
+                row.pop("context", None)
                 row["prompt"] = as_completion(item)
                 row["stop"] = completion_stops(item)
                 row["messages"] = as_messages(item)
@@ -177,6 +179,8 @@ def _is_prompt_of(sent: str, item: Item) -> bool:
     """Whether `sent` is the item's prompt. It may have a chat template, but no other examples."""
     sent = " ".join(sent.split())
     parts = [item.prompt, *(example.answer for example in item.examples)]
+    if sent != " ".join(item.prompt.split()):  # the request alone says nothing of what preceded it
+        parts += [turn.content for turn in item.context]
     ours = " ".join(as_completion(item).split())
     # A few-shot prompt begins with "Task: ", and has an " Answer: " for each example.
     has_more_shots = sent.startswith("Task: ") and sent.count(" Answer: ") > ours.count(" Answer: ")

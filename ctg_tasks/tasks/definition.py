@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +12,7 @@ from ctg_tasks.constraints.base import Constraint, PositiveInt
 from ctg_tasks.core.errors import CTGError, first_problem, suggest
 from ctg_tasks.core.settings import SampleCount
 from ctg_tasks.io.yaml_file import FieldPath, YamlFile
+from ctg_tasks.tasks.conversation import Conversation, conversation_of
 from ctg_tasks.tasks.decoding import normalised_gen_kwargs
 
 SUITE_FORMAT = 1
@@ -61,6 +62,8 @@ class SuiteSection(BaseModel):
     based_on: str | None = None
     first: PositiveInt | None = None
     prompt: str | None = None
+    system: str | None = None
+    messages: Any = None
     examples: tuple[OwnExample, ...] | None = None
     english: StrictBool = True
     stop_early: StrictBool | PositiveInt = False
@@ -84,6 +87,7 @@ class Definition:
     version: str | int | float
     suite: SuiteSection
     file: YamlFile
+    conversation: Conversation = Conversation()  # noqa: RUF009  (it is immutable)
 
     def error(self, field: FieldPath, problem: str) -> CTGError:
         """An error that names the file, and the line of a field of `suite:`."""
@@ -126,7 +130,7 @@ def parse_definition(file: YamlFile) -> Definition:
     version = data.get("metadata", {}).get("version", 1)
     if not isinstance(version, str | int | float):
         raise file.error(("metadata", "version"), "must be a number.")
-    definition = Definition(name, version, _parse_section(file), file)
+    definition = _with_conversation(Definition(name, version, _parse_section(file), file))
     _check_source(definition)
     return definition
 
@@ -145,6 +149,18 @@ def _parse_section(file: YamlFile) -> SuiteSection:
         raise file.error(field, problem) from None
 
 
+def _with_conversation(definition: Definition) -> Definition:
+    """Read `system` and `messages`. A user's message at their end is the suite's `prompt`."""
+
+    def error(index: int | None, problem: str) -> CTGError:
+        return definition.error(("messages",) if index is None else ("messages", index), problem)
+
+    suite = definition.suite
+    found = conversation_of(suite.system or "", suite.messages or (), suite.prompt or "", error)
+    suite = suite.model_copy(update={"prompt": found.request or suite.prompt})
+    return replace(definition, suite=suite, conversation=found)
+
+
 def _check_source(definition: Definition) -> None:
     """Raise unless the suite gives its items in exactly one way."""
     suite = definition.suite
@@ -160,14 +176,21 @@ def _check_source(definition: Definition) -> None:
 _SLOT = re.compile(r"\{\{|\}\}|\{(\w+)\}")
 
 
-def prompt_for(constraint: Constraint, definition: Definition) -> str:
-    """Fill the suite's prompt template in one pass, so that braces in a word stay as they are."""
+def names_a_field(template: str) -> bool:
+    return any(slot[1] for slot in _SLOT.finditer(template))
+
+
+def prompt_for(constraint: Constraint, definition: Definition, has_own_turns: bool = False) -> str:
+    """Fill the suite's prompt template in one pass, so that braces in a word stay as they are.
+
+    The template needs no slot where what comes before it differs from item to item.
+    """
     template = definition.suite.prompt
     if template is None:
         return constraint.prompt()
     values = {**constraint.to_dict(), "constraint": constraint.describe()}
     values.setdefault("rules", constraint.as_rules())
-    if not any(slot[1] for slot in _SLOT.finditer(template)):
+    if not (names_a_field(template) or has_own_turns or definition.conversation.states_the_rules):
         problem = "names no field, so every prompt would be the same. Put {constraint} in it."
         raise definition.error(("prompt",), problem)
 

@@ -12,7 +12,8 @@ from ctg_tasks.constraints.writing import ExampleText
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.extraction.reading import read
-from ctg_tasks.tasks.definition import Definition, prompt_for
+from ctg_tasks.tasks.conversation import with_rules
+from ctg_tasks.tasks.definition import Definition, names_a_field, prompt_for
 from ctg_tasks.tasks.item import JUDGED, Example, Item
 from ctg_tasks.tasks.shipped.commongen import BUILTIN
 
@@ -64,7 +65,7 @@ def _own_examples(definition: Definition, shots: int) -> tuple[Example, ...]:
         if not (verdict := check(rule, example.response)):
             problem = f"fails its own constraint: {verdict.reason}."
             raise definition.error(("examples", index, "response"), problem)
-        prompt = example.prompt or prompt_for(rule, definition)
+        prompt = with_rules(example.prompt or "", rule) or _stating(rule, definition)
         examples.append(Example(prompt, example.response.strip(), rule))
     return tuple(examples)
 
@@ -84,7 +85,13 @@ def _prompt(rule: Constraint, item: Item, definition: Definition, is_control: bo
         return item.prompt.replace(", ".join(item.constraint.keywords), ", ".join(words))
     if isinstance(rule, Relation) and item.is_control:
         return rule.control_prompt()
-    return prompt_for(rule, definition)
+    return _stating(rule, definition)
+
+
+def _stating(rule: Constraint, definition: Definition) -> str:
+    """An example's prompt states its rule, also where the items' rules are in a system prompt."""
+    has_slot = names_a_field(definition.suite.prompt or "")
+    return prompt_for(rule, definition) if has_slot else rule.prompt()
 
 
 @cache

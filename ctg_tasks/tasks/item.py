@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from more_itertools import chunked
@@ -15,6 +16,13 @@ from ctg_tasks.extraction.lines import Request
 # With `stop_early`, an item has two tags, each a number of opening sentences.
 JUDGED = "judged_sentences"  # those that the constraint is checked on
 SEEN = "seen_sentences"  # those that a story's soundness is judged on
+# The start of a tag that is a column of a team's file, which keeps it apart from all of ours.
+OWN_TAG = "column:"
+
+
+def own_tags(tags: Mapping[str, str | int]) -> dict[str, str | int]:
+    """The tags that came from the columns of a team's file, by the columns' names."""
+    return {name.removeprefix(OWN_TAG): tags[name] for name in tags if name.startswith(OWN_TAG)}
 
 
 class Message(NamedTuple):
@@ -38,7 +46,8 @@ class Item:
 
     Items of one `cluster` were sampled together, so errors treat them as one observation.
     `tags` are what results are grouped and sliced by. A prompt that is asked several times has an
-    item for each `sample`, counting from 0.
+    item for each `sample`, counting from 0. `context` is what precedes the messages: any system
+    prompt, and then the earlier turns of a conversation.
     """
 
     id: str
@@ -48,6 +57,7 @@ class Item:
     tags: Mapping[str, str | int] = field(default_factory=dict)
     examples: tuple[Example, ...] = ()
     sample: int = 0
+    context: tuple[Message, ...] = ()
 
     @property
     def key(self) -> tuple[str, int]:
@@ -70,11 +80,17 @@ class Item:
 
     @property
     def conversation(self) -> list[Message]:
-        """All that the model is given: any examples as earlier turns, then the messages."""
-        turns = []
+        """All that the model is given. Any examples are turns after the system prompt."""
+        system = list(takewhile(lambda turn: turn.role == "system", self.context))
+        shots = []
         for example in self.examples:
-            turns += [Message("user", example.prompt), Message("assistant", example.answer)]
-        return [*turns, *self.messages]
+            shots += [Message("user", example.prompt), Message("assistant", example.answer)]
+        return [*system, *shots, *self.context[len(system) :], *self.messages]
+
+
+def without_own_tags(item: Item) -> Item:
+    ours = {name: tag for name, tag in item.tags.items() if not name.startswith(OWN_TAG)}
+    return item if len(ours) == len(item.tags) else replace(item, tags=ours)
 
 
 def repeated(items: Iterable[Item], samples: int) -> list[Item]:
@@ -104,6 +120,7 @@ def docs_of(items: Sequence[Item]) -> Iterator[dict[str, Any]]:
                 "constraint": constraints[id(item.constraint)],
                 "cluster": item.cluster,
                 "tags": tags(tuple(item.tags.items())),
+                **({"context": _encode(item.context)} if item.context else {}),
                 **({"later_turns": _encode(item.messages[1:])} if item.messages[1:] else {}),
                 **({"sample": item.sample} if item.sample else {}),
             }
@@ -118,16 +135,21 @@ def messages_in(doc: Mapping[str, str]) -> tuple[Message, ...]:
     return (Message("user", doc["prompt"]), *map(Message._make, later_turns))
 
 
+def context_in(doc: Mapping[str, str]) -> tuple[Message, ...]:
+    return tuple(map(Message._make, json.loads(doc["context"]))) if doc.get("context") else ()
+
+
 def item_of(
     constraint: Constraint,
     prompt: str = "",
     cluster: str = "",
     tags: Mapping[str, str | int] | None = None,
+    context: tuple[Message, ...] = (),
 ) -> Item:
     """Make an item whose id follows from its content, so another draw never reuses an id."""
     prompt = prompt or constraint.prompt()
-    name = f"{constraint.kind}-{short_hash([prompt, constraint.to_dict()])}"
-    return Item(name, user_turn(prompt), constraint, cluster or name, tags or {})
+    name = f"{constraint.kind}-{short_hash([prompt, constraint.to_dict(), *context])}"
+    return Item(name, user_turn(prompt), constraint, cluster or name, tags or {}, context=context)
 
 
 def sentences_seen(judged: int) -> int:
@@ -139,7 +161,7 @@ def sentences_seen(judged: int) -> int:
 
 
 _TOKENS_PER_SENTENCE = 48
-_TURN_FORMATS = {"user": "Task: {}\n", "assistant": "Answer: {}\n\n"}
+_TURN_FORMATS = {"system": "{}\n\n", "user": "Task: {}\n", "assistant": "Answer: {}\n\n"}
 # A stop string that never comes. It keeps answers that were stopped early apart in lm-eval's
 # cache, whose key is only the prompt and the settings.
 EARLY_STOP = "<|ctg-opening|>"
@@ -152,10 +174,22 @@ def as_completion(item: Item) -> str:
     return "".join(_TURN_FORMATS[role].format(content) for role, content in turns) + "Answer:"
 
 
-def as_messages(item: Item, multiturn: bool = True) -> list[dict[str, str]]:
-    """Write the conversation as chat messages: one for each turn, or else all in one."""
-    turns = item.conversation if multiturn else user_turn(as_completion(item))
-    return [turn._asdict() for turn in turns]
+def as_messages(
+    item: Item, multiturn: bool = True, instruction: str | None = None
+) -> list[dict[str, str]]:
+    """Write the conversation as chat messages, with at most one system message at the start.
+
+    Without `multiturn`, the examples and the request share a turn. An `instruction` goes before
+    the item's own system prompt.
+    """
+    turns = item.conversation
+    if not multiturn:
+        turns = [*item.context, Message("user", as_completion(replace(item, context=())))]
+    system = [instruction] if instruction else []
+    while turns[0].role == "system":
+        system.append(turns.pop(0).content)
+    opening = [Message("system", "\n\n".join(system))] if system else []
+    return [turn._asdict() for turn in opening + turns]
 
 
 def completion_stops(item: Item) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any
 
 from ctg_tasks.constraints.base import Constraint, findable_keyword
@@ -21,9 +21,18 @@ from ctg_tasks.tasks.definition import (
     prompt_for,
 )
 from ctg_tasks.tasks.examples import with_examples
-from ctg_tasks.tasks.item import JUDGED, SEEN, Item, TokenLimits, docs_of, sentences_seen, user_turn
+from ctg_tasks.tasks.item import (
+    JUDGED,
+    SEEN,
+    Item,
+    TokenLimits,
+    docs_of,
+    sentences_seen,
+    user_turn,
+    without_own_tags,
+)
+from ctg_tasks.tasks.own.item_file import file_items
 from ctg_tasks.tasks.own.plugins import load_plugins
-from ctg_tasks.tasks.own.rows import file_items
 from ctg_tasks.tasks.own.sampler import sampled_items
 from ctg_tasks.tasks.shipped import DOWNLOADED, SOURCES
 
@@ -83,7 +92,9 @@ class Suite:
     def items_hash(self) -> str:
         """A digest of the docs, and of each distinct example's prompt and answer."""
         shots = ((shot.prompt, shot.answer) for item in self.items for shot in item.examples)
-        return short_hash(chain(docs_of(self.items), dict.fromkeys(shots)))
+        # A team's own columns change no score, so an edited note keeps runs comparable.
+        items = list(map(without_own_tags, self.items))
+        return short_hash(chain(docs_of(items), dict.fromkeys(shots)))
 
 
 def _own_gen_kwargs(definition: Definition) -> dict[str, Any]:
@@ -104,6 +115,8 @@ def load_suite(definition: Definition, settings: Settings) -> Suite:
     elif base.suite.source and base.suite.prompt:  # files and samplers have applied it already
         items = _reworded(items, base)
     items = items[: section.first]
+    if (section.system or section.messages) and not section.file:  # rows may have their own
+        items = [_in_conversation(item, definition) for item in items]
     if settings.cleanup and base.suite.source is None:
         _check_keywords(items, definition)
     if stop_early := section.stop_early or base.suite.stop_early:
@@ -141,13 +154,20 @@ def _words_of(rule: Constraint) -> list[str]:
 
 def _reworded(items: list[Item], definition: Definition) -> list[Item]:
     """Give items the definition's prompt. Items that differed only in wording become one."""
-    reworded: dict[tuple[str, str], Item] = {}
+    reworded: dict[object, Item] = {}
     for item in items:
         prompt = prompt_for(item.constraint, definition)
         reworded.setdefault(
-            (prompt, repr(item.constraint)), replace(item, messages=user_turn(prompt))
+            (prompt, repr(item.constraint), item.context), replace(item, messages=user_turn(prompt))
         )
     return list(reworded.values())
+
+
+def _in_conversation(item: Item, definition: Definition) -> Item:
+    """Put the suite's system prompt and turns before any turns that a shipped item has."""
+    shared = definition.conversation.context_for(item.constraint)
+    own_system = tuple(takewhile(lambda turn: turn.role == "system", item.context))
+    return replace(item, context=(*own_system, *shared, *item.context[len(own_system) :]))
 
 
 def _with_early_stop(item: Item, stop_early: bool | int, definition: Definition) -> Item:

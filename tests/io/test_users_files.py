@@ -7,7 +7,7 @@ import pytest
 
 from ctg_tasks import CTGError, results
 from ctg_tasks.io.files import decode
-from ctg_tasks.tasks.own import rows
+from ctg_tasks.tasks.own import item_file
 from ctg_tasks.tasks.own.word_lists import read_word_list
 
 HEAD = "task: ours\nclass: !function ctg_tasks.harness.SuiteTask\nsuite:\n"
@@ -87,7 +87,7 @@ def test_total_can_still_be_a_word(tmp_path):
 
 
 def test_too_many_rows_are_refused_without_reading_the_rest(tmp_path, monkeypatch):
-    monkeypatch.setattr(rows, "MAX_ITEMS", 3)
+    monkeypatch.setattr(item_file, "MAX_ITEMS", 3)
     (tmp_path / "items.csv").write_text("kind,words\n" + "keywords,cat\n" * 4 + '"never closed')
     (tmp_path / "ours.yaml").write_text(HEAD + "  file: items.csv")
     with pytest.raises(CTGError, match="more rows than the limit of 3"):

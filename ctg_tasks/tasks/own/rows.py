@@ -1,10 +1,10 @@
-"""Constraints and items from the rows of a user's file."""
+"""Constraints, texts and responses from the rows of a user's file."""
 
 import json
 import math
 import re
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_origin
@@ -14,8 +14,9 @@ from ctg_tasks.core import completion
 from ctg_tasks.core.errors import ConstraintError, CTGError
 from ctg_tasks.io.files import encodable
 from ctg_tasks.io.records import Record, read_records
-from ctg_tasks.tasks.definition import MAX_ITEMS, Definition, prompt_for
-from ctg_tasks.tasks.item import Item, item_of
+from ctg_tasks.io.sheet import column_keys
+from ctg_tasks.tasks.own.column_names import RULE_FIELDS, field_name, near_miss, unknown_column
+from ctg_tasks.tasks.own.rule_columns import RULE_COLUMNS, rules_in
 from ctg_tasks.tasks.own.word_lists import (
     ONE_WORD_FIELDS,
     is_text_list,
@@ -26,6 +27,7 @@ from ctg_tasks.text.characters import fold
 
 MAX_MEGABYTES = 200
 _OWN_COLUMNS = ("id", "prompt", "constraint", "cluster", "tags", "kind", "response")
+_RULE_COLUMNS_IN_WORDS = 'a column such as "must", "banned", "max_words", "constraint" or "kind"'
 _CHUNK_TYPES = ("text", "output_text", "thinking", "reasoning")
 # For any other reason, the text decides.
 _FINISH_REASONS = ("length", "max_tokens", "stop", "end_turn")
@@ -33,31 +35,74 @@ _WHOLE_NUMBER = re.compile(r"[+-]?\d{1,15}(?:[.,]00?|(?:[.,]\d+)?[eE][+-]?\d\d?)
 
 
 def read_constraint_rows(path: Path, most: int | None = None) -> list[Record]:
-    return read_records(
-        path,
-        lambda columns: "constraint" in columns or "kind" in columns,
-        'a "constraint" column, or a "kind" column and one for each field',
-        MAX_MEGABYTES,
-        most,
+    records = read_records(path, _is_header, _RULE_COLUMNS_IN_WORDS, MAX_MEGABYTES, most)
+    return list(map(_with_field_names, records))
+
+
+def _is_header(columns: list[str]) -> bool:
+    """Whether a row names a rule's column. Beside the prompts' own, a near miss of one will do."""
+    names = {field_name(column) for column in columns if len(column) < 100}
+    has_text = not names.isdisjoint(("prompt", "messages", "response"))
+    return not names.isdisjoint(("constraint", "kind", *RULE_COLUMNS)) or (
+        has_text and any(near_miss(name, RULE_FIELDS) for name in names)
     )
 
 
+def _with_field_names(record: Record) -> Record:
+    names = list(map(field_name, record.fields))
+    if len(set(names)) < len(names):
+        column_keys(names, record.where)  # raises, and names the column that is there twice
+    return Record(record.where, dict(zip(names, record.fields.values(), strict=True)))
+
+
+def filled_cells(record: Record) -> dict[str, Any]:
+    """The cells that are not blank. A table's JSON export has 2.0 for 2."""
+    return {
+        key: int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+        for key, cell in record.fields.items()
+        if not _is_blank(cell)
+    }
+
+
+def fields_of_kind(cells: Mapping[str, Any]) -> set[str]:
+    """The columns that belong to the row's `kind`, if it has one."""
+    kind = KINDS.get(str(cells.get("kind", "")).strip().lower())
+    return set(kind.model_fields) if kind and "constraint" not in cells else set()
+
+
 def constraint_of(record: Record) -> Constraint:
-    """Build a row's constraint from `constraint`, or from `kind` and a column for each field."""
-    given = {key: value for key, value in record.fields.items() if not _is_blank(value)}
+    """Build a row's rule: all of its `constraint` or `kind`, and of columns such as `must`."""
+    cells = filled_cells(record)
+    others = record.fields.keys() - fields_of_kind(cells)
+    is_spelt_out = "constraint" in cells or "kind" in cells
+    for column in sorted(others):
+        # Beside a constraint, a column such as "keywords" is likely a note on it.
+        if meant := near_miss(column, RULE_FIELDS, by_meaning=not is_spelt_out):
+            raise unknown_column(record.where, column, meant)
+    parts: list[Any] = rules_in({key: cells[key] for key in others & cells.keys()}, record.where)
     try:
-        if "constraint" in given:
-            return as_constraint(_with_types(given["constraint"], record.where))
-        kind = str(given.get("kind", "")).strip().lower()
-        if kind not in KINDS:
-            return as_constraint({"kind": given.get("kind")})  # raises, with a suggestion
-        names = set(KINDS[kind].model_fields)
-        # Other columns are the user's notes. A misspelt field is passed on, so that it is refused.
-        misspelt = {k for k in given.keys() - _OWN_COLUMNS if _resembles(k, names - set(given))}
-        fields = {key: value for key, value in given.items() if key in names | misspelt}
-        return as_constraint(_with_types({**fields, "kind": kind}, record.where))
+        if is_spelt_out:
+            parts.insert(0, _spelt_out_constraint(cells, record.where))
+        if not parts:
+            raise CTGError(f"{record.where}: has no rule. Fill in {_RULE_COLUMNS_IN_WORDS}.")
+        return as_constraint(parts[0] if len(parts) == 1 else {"kind": "all_of", "parts": parts})
     except ConstraintError as error:
         raise CTGError(f"{record.where}: {error}") from None
+
+
+def _spelt_out_constraint(cells: Mapping[str, Any], where: str) -> Constraint:
+    """Build the rule in `constraint`, or from `kind` and a column for each of its fields."""
+    if "constraint" in cells:
+        return as_constraint(_with_types(cells["constraint"], where))
+    kind = str(cells["kind"]).strip().lower()
+    if kind not in KINDS:
+        return as_constraint({"kind": cells["kind"]})  # raises, with a suggestion
+    names = fields_of_kind(cells)
+    # A misspelt field is passed on, so that it is refused.
+    unknown = cells.keys() - {*_OWN_COLUMNS, *RULE_FIELDS}
+    misspelt = {key for key in unknown if _resembles(key, names - set(cells))}
+    fields = {key: value for key, value in cells.items() if key in names | misspelt}
+    return as_constraint(_with_types({**fields, "kind": kind}, where))
 
 
 def _with_types(constraint: Any, where: str) -> Any:
@@ -135,30 +180,3 @@ def response_of(record: Record) -> completion.Completion:
         raise CTGError(f"{record.where}: {reason!r:.60} is no finish_reason. {remedy}")
     reason = fold(reason).rstrip(".")
     return completion.Completion(text, finish_reason=reason if reason in _FINISH_REASONS else None)
-
-
-def file_items(definition: Definition) -> list[Item]:
-    path = definition.resolve_path(definition.suite.file or "")
-    if not path.is_file():
-        problem = f"{path} does not exist. Paths start at the YAML's folder."
-        raise definition.error(("file",), problem)
-    items: dict[str, Item] = {}
-    for record in read_constraint_rows(path, MAX_ITEMS):
-        item = _item(record, definition)
-        if item.id in items:
-            what = f'the id "{item.id}"' if text_of(record, "id") else "the prompt and constraint"
-            problem = f"repeats {what} of an earlier row. Remove or change it."
-            raise CTGError(f"{record.where}: {problem}")
-        items[item.id] = item
-    return list(items.values())
-
-
-def _item(record: Record, definition: Definition) -> Item:
-    """Make a row's item. A misspelt optional column is refused, or it would be silently ignored."""
-    for key in record.fields.keys() - _OWN_COLUMNS:
-        if meant := _resembles(key, {"prompt", "cluster"} - set(record.fields)):
-            raise CTGError(f'{record.where}: unknown column "{key}". Did you mean "{meant[0]}"?')
-    rule = constraint_of(record)
-    prompt = text_of(record, "prompt") or prompt_for(rule, definition)
-    item = item_of(rule, prompt, text_of(record, "cluster"))
-    return replace(item, id=text_of(record, "id") or item.id)

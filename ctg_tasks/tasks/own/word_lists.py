@@ -46,12 +46,12 @@ def read_word_list(path: Path) -> list[str]:
     return list(distinct.values())
 
 
-def words_in_cell(cell: str, where: str) -> list[str]:
+def words_in_cell(cell: str, where: str, separator: str = r"[,;|]") -> list[str]:
     """Read the words that were typed into one cell of an item file, on one line or several."""
     lines = [_entry(where, line) for line in cell.split("\n")]
     if len(lines) > 1:
         lines = without_headings(lines)
-    entries = [entry for line in lines for entry in split_line(line, r"[,;|]")]
+    entries = [entry for line in lines for entry in split_line(line, separator)]
     return [word.strip("'") for word in _words(without_markers(entries))]
 
 

@@ -1,0 +1,108 @@
+"""The rules that a spreadsheet's columns make, such as `must`, `banned` and `max_words`."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.io.sheet import column_key
+from ctg_tasks.tasks.own.word_lists import is_text_list, unmarked_words, words_in_cell
+
+_WORD_COLUMNS = {"must": "keywords", "must_any": "any_of", "banned": "forbidden_words"}
+# Each column's rule, and the field that takes its number.
+_COUNT_COLUMNS: dict[str, tuple[dict[str, str], str]] = {
+    f"{end}_{units}": (rule, bound)
+    for units, rule in {
+        "words": {"kind": "word_count"},
+        "sentences": {"kind": "sentence_count"},
+        "paragraphs": {"kind": "paragraph_count"},
+        "words_per_sentence": {"kind": "word_count", "sentence": "every"},
+    }.items()
+    for end, bound in (("min", "at_least"), ("max", "at_most"))
+}
+RULE_COLUMNS = (*_WORD_COLUMNS, *_COUNT_COLUMNS)
+_MATCHES = {
+    "inflected": "",  # the default
+    "exact": "exact",
+    "exact_case": "exact_case",
+    "case_sensitive": "exact_case",
+}
+_NO_RULE = re.compile(r"[-–—]*|n/a|none", re.I)
+_COUNT = re.compile(r"(\d{1,9})(?:[.,]00?)?")  # not 1,000, which may be one
+_SEPARATOR = r"[;|，；、]|(?<!\d),|,(?!\d{3}\b)"  # "$1,000" is one entry
+
+
+def rules_in(cells: Mapping[str, Any], where: str) -> list[dict[str, Any]]:
+    """Make one rule of each rule column among a row's filled cells, so that each has a score."""
+    given = {
+        name: cells[name]
+        for name in RULE_COLUMNS
+        if name in cells and not _NO_RULE.fullmatch(str(cells[name]).strip())
+    }
+    words = {name: _words(given[name], name, where) for name in _WORD_COLUMNS if name in given}
+    counts = {name: _count(given[name], name, where) for name in _COUNT_COLUMNS if name in given}
+    _refuse_contradictions(words, counts, where)
+    rules = [_word_rule(name, words[name], _match(cells, where)) for name in words if words[name]]
+    for name, count in counts.items():
+        rule, bound = _COUNT_COLUMNS[name]
+        rules.append({**rule, bound: count})
+    return rules
+
+
+def rule_name(rule: Mapping[str, Any]) -> str:
+    """The name of the column that makes such a rule, or else the rule's kind."""
+    fields = {key: value for key, value in rule.items() if value is not None}
+    for name, (fixed, bound) in _COUNT_COLUMNS.items():
+        if fields == {**fixed, bound: fields.get(bound)}:
+            return name
+    kind = str(rule["kind"])
+    if kind == "any_of" and any(part["kind"] != "keywords" for part in rule["parts"]):
+        return kind
+    return next((name for name, made in _WORD_COLUMNS.items() if made == kind), kind)
+
+
+def _word_rule(name: str, words: list[str], match: str) -> dict[str, Any]:
+    if name == "must_any":
+        return {"kind": "any_of", "parts": [_word_rule("must", [word], match) for word in words]}
+    return {"kind": _WORD_COLUMNS[name], "words": words, **({"match": match} if match else {})}
+
+
+def _words(cell: Any, name: str, where: str) -> list[str]:
+    where = f'{where}, "{name}"'
+    if isinstance(cell, str) and cell.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            cell = json.loads(cell)
+    if is_text_list(cell):
+        return list(dict.fromkeys(unmarked_words(cell, where)))
+    if isinstance(cell, list | dict | bool):
+        raise CTGError(f"{where}: must be words or phrases with commas between them.")
+    return list(dict.fromkeys(words_in_cell(str(cell), where, _SEPARATOR)))
+
+
+def _count(cell: Any, name: str, where: str) -> int:
+    least = 1 if name.startswith("max") else 0
+    number = _COUNT.fullmatch(str(cell).strip())
+    if not number or int(number[1]) < least:
+        problem = f"must be a whole number from {least}, in digits alone, not {cell!r:.40}"
+        raise CTGError(f'{where}: "{name}" {problem}. Leave it blank for no limit.')
+    return int(number[1])
+
+
+def _match(cells: Mapping[str, Any], where: str) -> str:
+    given = cells.get("match", "inflected")
+    if (match := _MATCHES.get(column_key(str(given).replace("-", " ")))) is None:
+        raise CTGError(f'{where}: "match" must be blank, exact or exact_case, not {given!r:.40}.')
+    return match
+
+
+def _refuse_contradictions(
+    words: Mapping[str, list[str]], counts: Mapping[str, int], where: str
+) -> None:
+    for word in words.get("must", ()):
+        if word in words.get("banned", ()):
+            raise CTGError(f'{where}: "{word}" is in both "must" and "banned". Remove one.')
+    for name, count in counts.items():
+        if count > counts.get(upper := name.replace("min_", "max_"), count):
+            raise CTGError(f'{where}: "{name}" is above "{upper}". Change one.')
