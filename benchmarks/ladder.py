@@ -21,9 +21,10 @@ from ctg_tasks.stats.crossing import half_point
 from ctg_tasks.stats.estimate import Figure, Scale, mean_of
 from ctg_tasks.stats.paired import significant_leads
 from ctg_tasks.tasks.catalog import Catalog
-from ctg_tasks.tasks.shipped.stacks import PROMPTS_A_RUNG, RUNGS
+from ctg_tasks.tasks.shipped.stacks import LADDER, RUNGS
 from ctg_tasks.tasks.suite import load_suite
 
+PROMPTS_A_RUNG = LADDER.prompts_a_rung
 COUNTS = np.tile(RUNGS, PROMPTS_A_RUNG)
 NUMBERS = np.arange(len(COUNTS))
 CLUSTERS = list(map(str, NUMBERS))

@@ -1,4 +1,4 @@
-"""Stories for `ctg_ladder` that keep the rules that they are told to, and just miss the rest.
+"""Stories for the ladders that keep the rules that they are told to, and just miss the rest.
 
 It works from the rules' fields, and uses no checker.
 """
@@ -73,8 +73,11 @@ def _story(parts, broken, chance):
 
     named = [rule.get(key, 0) for rule in parts for key in ("sentence", "other")]
     sentences = [Sentence() for _ in range(exactly("sentence_count", max(8, *named)))]
-    breaks = chance.sample(range(1, len(sentences)), exactly("paragraph_count", 2) - 1)
+    last_paragraph = max(2, *(rule.get("paragraph", 0) for rule in parts))
+    breaks = chance.sample(range(1, len(sentences)), exactly("paragraph_count", last_paragraph) - 1)
     paragraphs = [sentences[a:b] for a, b in pairwise([0, *sorted(breaks), None])]
+    middle = max(4, 2 * len(sentences) // 5)
+    early, late = sentences[:middle], sentences[middle:]
 
     def at(number):
         return sentences[number - 1]
@@ -94,15 +97,16 @@ def _story(parts, broken, chance):
         asked = at(rule["sentence"])
         put([rule["word"]], [s for s in sentences if s is not asked] if misses else [asked])
     for rule, misses in rules("word_in_paragraph"):
-        asked = rule["paragraph"] - 1  # the first or the second
-        put([rule["word"]], paragraphs[1 - asked if misses else asked])
+        asked = rule["paragraph"] - 1
+        other = 0 if asked else 1
+        put([rule["word"]], paragraphs[other if misses else asked])
     for rule, misses in rules("same_sentence"):
         together = 1 if misses else 2
-        put(rule["words"][:together], sentences[:4] if misses else sentences)
-        put(rule["words"][together:], sentences[4:])
+        put(rule["words"][:together], early if misses else sentences)
+        put(rule["words"][together:], late)
     for rule, misses in rules("word_order"):
-        put([rule["after" if misses else "before"]], sentences[:4])
-        put([rule["before" if misses else "after"]], sentences[4:])
+        put([rule["after" if misses else "before"]], early)
+        put([rule["before" if misses else "after"]], late)
     for rule, misses in rules("keyword_frequency"):
         for _ in range(rule["exactly"] - 1 if misses else rule["exactly"]):
             put([rule["word"]])

@@ -38,6 +38,7 @@ class Outline:
         vocabulary: Sequence[str],
         word_count: int = 7,
         sentence_range: tuple[int, int] = (4, 8),
+        numbered_sentences: int = 3,
     ) -> None:
         words = chance.sample(vocabulary, word_count)
         while share_a_form(words):
@@ -45,7 +46,7 @@ class Outline:
         self.chance = chance
         self.words = iter(words)
         self.sentence_count = chance.between(*sentence_range)
-        self.draw_sentence_numbers(3)
+        self.draw_sentence_numbers(numbered_sentences)
 
     def draw_sentence_numbers(self, count: int) -> None:
         """Refill `sentence_numbers`, for rules that may share a sentence with the earlier ones."""

@@ -53,6 +53,7 @@ from ctg_tasks.tasks.item import (
     completion_stops,
     key_in,
 )
+from ctg_tasks.tasks.shipped.stacks import reasoning_scale
 
 logger = logging.getLogger(__name__)
 
@@ -254,7 +255,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
             settings["until"] = request.stop_strings + stops
         has_own_limit = self.limits.chosen != self.limits.default
         if self._settings.reasoning_tokens is None and not has_own_limit:
-            request.reasoning_tokens = DEFAULT_REASONING_TOKENS
+            request.reasoning_tokens = DEFAULT_REASONING_TOKENS * reasoning_scale(item)
         return request
 
     def fewshot_context(self, doc: dict[str, Any], num_fewshot: int, **options: Any) -> Any:

@@ -2,18 +2,17 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ctg_tasks.core.wording import counted, worded
-from ctg_tasks.metrics import diversity, reliability
-from ctg_tasks.metrics.outcomes import Outcome, Outcomes, numbered
-from ctg_tasks.stats.crossing import half_point
-from ctg_tasks.stats.estimate import ROUNDING_ERROR, Estimate, Figure, Scale, from_sums, undefined
-from ctg_tasks.tasks.shipped.stacks import RUNGS, SIZE
+from ctg_tasks.metrics import diversity, ladder, reliability
+from ctg_tasks.metrics.outcomes import Outcome, Outcomes
+from ctg_tasks.stats.estimate import ROUNDING_ERROR, Estimate, Figure, Scale, from_sums
+from ctg_tasks.tasks.shipped.stacks import LONG_RUNGS, RUNGS, SIZE
 
 # Both measured parsers reject more than two in five correct sentences with these.
 UNTRUSTED_RELATIONS = ("appos", "list", "parataxis")
@@ -139,21 +138,6 @@ def _pearson(outcomes: Outcomes) -> Estimate:
     indexes = outcomes.indexes_of(row.cluster for row in rows)
     columns = [x, y, x * x, y * y, x * y]
     return from_sums(outcomes.clusters, indexes, columns, correlation, Scale.CORRELATION)
-
-
-_OFF_THE_LADDER = {0.0: f"under {RUNGS[0]}", float(RUNGS[-1]): f"over {RUNGS[-1]}"}
-
-
-def _constraints_held(outcomes: Outcomes) -> Estimate:
-    rungs = np.array([row.tags.get(SIZE) for row in outcomes.rows])
-    if set(rungs) != set(RUNGS):
-        return undefined(Scale.POSITIVE)
-    # The fit takes its observations to be independent, so a prompt's samples are averaged first.
-    prompts = numbered(row.id for row in outcomes.rows)
-    _, first, samples = np.unique(prompts, return_index=True, return_counts=True)
-    rates = np.bincount(prompts, [row.verdict.succeeded for row in outcomes.rows]) / samples
-    held = half_point(outcomes.clusters, outcomes.cluster_indexes[first], rungs[first], rates)
-    return replace(held, value=worded(held.value, _OFF_THE_LADDER))
 
 
 def _perplexity(outcomes: Outcomes) -> Estimate:
@@ -305,11 +289,11 @@ METRICS: dict[str, Metric] = {
             f"Success with {n}", f"Success on prompts with {counted(n, 'constraint')}.",
             _passed_where(SIZE, n),
         )
-        for n in RUNGS
+        for n in RUNGS + LONG_RUNGS
     },
     HELD: Metric(
         "Constraints held", "How many constraints the model can keep at once, half of the time.",
-        _constraints_held, "parts_passed", is_rate=False, words=_OFF_THE_LADDER,
+        ladder.constraints_held, "parts_passed", is_rate=False, words=ladder.OFF_THE_LADDER,
     ),
     **{
         f"coverage_with_order_{n}": Metric(

@@ -16,6 +16,7 @@ from ctg_tasks.core.wording import Worded, listed
 from ctg_tasks.io.display import number, printable
 from ctg_tasks.metrics.catalog import HELD, METRICS, SOUND_SCORE
 from ctg_tasks.runs.identity import Identity
+from ctg_tasks.runs.ladders import tasks_with_own_held
 from ctg_tasks.scoring.overall import FORMULA, Column
 from ctg_tasks.stats.estimate import Figure
 
@@ -88,7 +89,7 @@ def columns_of(group: Group, with_headlines: bool = False) -> list[Column]:
     runs = [run for row in group.rows for run in row.runs.values()]
     tasks = sorted({(run.task, run.deciding_metric) for run in runs})
     tasks += sorted({(run.task, run.headline) for run in runs if with_headlines})
-    tasks += sorted({(run.task, HELD) for run in runs if HELD in run.figures})
+    tasks += sorted({(task, HELD) for row in group.rows for task in tasks_with_own_held(row.runs)})
     gains = {(task, "gain") for row in group.rows for task in row.gains}
     return list(dict.fromkeys([*group.ranked_by, *tasks, *sorted(gains)]))
 

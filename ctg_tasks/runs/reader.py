@@ -13,6 +13,7 @@ from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import Paths, as_paths, read_bytes
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.runs.identity import location_of, split_step
+from ctg_tasks.runs.ladders import with_ladders_joined
 from ctg_tasks.runs.record import RUN_FORMAT, SavedRun, SavedTask, other_figures
 from ctg_tasks.runs.task_run import TaskRun, conditions_of, stamp_in
 
@@ -51,7 +52,8 @@ def load_runs(paths: Paths) -> Store:
         where = ", ".join(map(str, roots))
         remedy = "Give the folder of `lm_eval --output_path FOLDER --log_samples`."
         raise CTGError("\n".join([f"No ctg results are in {where}. {remedy}", *store.skipped[:20]]))
-    return Store(_with_limits_joined(_with_bases_apart(_with_one_name(store.runs))), store.skipped)
+    named = _with_bases_apart(_with_one_name(store.runs))
+    return Store(with_ladders_joined(_with_limits_joined(named)), store.skipped)
 
 
 def _files(root: Path) -> Iterator[tuple[str, Path]]:

@@ -14,39 +14,49 @@ from ctg_tasks.stats.estimate import Z_95, Estimate, Floats, Scale
 # Added to each count's passes and failures, so that all or none passing still has a finite fit.
 _PRIOR = 0.05
 _GRID_POINTS, _NEWTON_STEPS = 4000, 50
-_LARGEST_STEP = 3  # in log-odds
-
-
-def _predictors(counts: Floats) -> Floats:
-    return np.stack([np.ones_like(counts), counts, np.log(counts)], axis=-1)
+_LARGEST_UPDATE = 3  # in log-odds
 
 
 def half_point(
-    clusters: Sequence[str], cluster_indexes: ArrayLike, counts: ArrayLike, passed: ArrayLike
+    clusters: Sequence[str],
+    cluster_indexes: ArrayLike,
+    counts: ArrayLike,
+    passed: ArrayLike,
+    step: tuple[int, int] | None = None,
 ) -> Estimate:
     """The count at which a logistic fit of `passed` is one half. It needs three different counts.
+
+    Between the two counts of a `step`, the curve may also rise or fall by any amount.
 
     Nothing is extrapolated: 0 means below the lowest count, and the highest count means beyond
     it. Such a value has no standard error. The interval is where the fit's band holds one half.
     """
+
+    def predictors_at(count: Floats) -> Floats:
+        steps = [np.interp(count, step, (0, 1))] if step else []
+        return np.stack([np.ones_like(count), count, np.log(count), *steps], axis=-1)
+
     levels, level_of = np.unique(np.asarray(counts, dtype=float), return_inverse=True)
-    predictors, trials = _predictors(levels), np.bincount(level_of) + 2 * _PRIOR
+    predictors, trials = predictors_at(levels), np.bincount(level_of) + 2 * _PRIOR
     passes = np.bincount(level_of, np.asarray(passed, dtype=float)) + _PRIOR
     weights = np.zeros(predictors.shape[1])
     for _ in range(_NEWTON_STEPS):
         rates = 0.5 + 0.5 * np.tanh(predictors @ weights / 2)
         covariance = np.linalg.pinv(predictors.T * trials * rates * (1 - rates) @ predictors)
-        step = covariance @ predictors.T @ (passes - trials * rates)
-        weights += step / max(1, np.abs(predictors @ step).max() / _LARGEST_STEP)
+        update = covariance @ predictors.T @ (passes - trials * rates)
+        weights += update / max(1, np.abs(predictors @ update).max() / _LARGEST_UPDATE)
     grid = np.geomspace(levels[0], levels[-1], _GRID_POINTS)
-    on_grid = _predictors(grid)
+    on_grid = predictors_at(grid)
     log_odds = on_grid @ weights
     margin = Z_95 * np.sqrt(((on_grid @ covariance) * on_grid).sum(axis=1))
-    value, low, high = (_first_zero(grid, log_odds + shift) for shift in (0, -margin, margin))
+    value, high = _first_zero(grid, log_odds), _first_zero(grid, log_odds + margin)
+    # The band is wide too where all pass. That is no doubt about a count that was clearly held.
+    start = max(np.flatnonzero((log_odds > margin) & (grid <= value)), default=0)
+    low = _first_zero(grid[start:], (log_odds - margin)[start:])
     influence: Floats = np.full(len(clusters), np.nan)
     if 0 < value < levels[-1]:  # the delta method
-        slope = weights[1] + weights[2] / value
-        shift_per_pass = predictors @ covariance @ _predictors(np.array(value)) / -slope
+        slope = np.interp(value, grid, np.gradient(log_odds, grid))
+        shift_per_pass = predictors @ covariance @ predictors_at(np.array(value)) / -slope
         shifts = shift_per_pass[level_of] * (np.asarray(passed) - rates[level_of])
         influence = np.bincount(cluster_indexes, shifts, len(clusters)).astype(float)
     return Estimate(value, clusters, influence, Scale.POSITIVE, len(level_of), bounds=(low, high))

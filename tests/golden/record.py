@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections import defaultdict
 from pathlib import Path
 from zlib import crc32
 
@@ -23,7 +24,8 @@ from tests.conftest import SMALL
 
 PATH = Path(__file__).with_name("scores.json")
 TASKS = {each.name: each for each in Catalog().definitions(Catalog().files)}
-PROMPTS, HONEST = 580, 30
+# How many prompts are answered, and how many of those honestly. Long stories are slow to judge.
+SIZES = defaultdict(lambda: (580, 30), ctg_ladder_long=(16, 4))
 CHECKERS = "the checkers"
 
 SENTENCES = [f"{sentence.rstrip('.')}." for sentence in STORY.split(". ")]
@@ -79,7 +81,7 @@ def honest_response(item):
         clauses = zip(chance.shuffled(CLAUSES), rule.keywords, strict=False)
         *first, last = (clause.format(word) for clause, word in clauses)
         return f"At {chance.choice(TIMES)} {', '.join(first)}, and {last}."
-    if rule.kind == "all_of" and "very short story" not in item.prompt:
+    if rule.kind == "all_of" and "short story" not in item.prompt:
         rule.write_into(draft := Draft(chance))
         return draft.written(one_sentence=False)
     if rule.kind == "word_order":
@@ -102,8 +104,9 @@ def _in_relation(fields):
 
 def measure(task):
     suite = load_suite(TASKS[task], Settings(parser=SMALL))
-    items = suite.items[:PROMPTS]
-    responses = [*map(varied_response, items[:HONEST]), *map(response, items[HONEST:])]
+    prompts, honest = SIZES[task]
+    items = suite.items[:prompts]
+    responses = [*map(varied_response, items[:honest]), *map(response, items[honest:])]
     outcomes = score_responses(items, responses, suite.settings, suite.role.headline)
     metrics = [name for name in suite.metrics if name not in NEURAL]
     figures = {

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.ladder import CLUSTERS, COUNTS, CURVES, NUMBERS, simulate
+from benchmarks.ladder import CLUSTERS, COUNTS, CURVES, NUMBERS, PROMPTS_A_RUNG, simulate
 from ctg_tasks.stats.crossing import half_point
-from ctg_tasks.tasks.shipped.stacks import PROMPTS_A_RUNG, RUNGS
+from ctg_tasks.tasks.shipped.stacks import RUNGS
 
 
 @pytest.mark.parametrize("curve", CURVES)

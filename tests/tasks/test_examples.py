@@ -47,7 +47,7 @@ def sent(task, script=obeys, **options):
 
 def test_every_example_keeps_its_constraint_and_is_in_no_task(upstream, parser):
     # Each of the ladder's prompts has examples of its own, all from the same texts.
-    shown = (item for t in SHIPPED for item in items_of(t)[: 36 if t == "ctg_ladder" else None])
+    shown = (item for t in SHIPPED for item in items_of(t)[: 36 if "ladder" in t else None])
     examples = {each[:2]: each for item in shown for each in item.examples}
     asked = {words_of(item.constraint) for task in SHIPPED for item in items_of(task)}
     assert len(examples) > 300

@@ -31,6 +31,7 @@ def suite(task, **settings):
         ("ordered_commongen_long", 720, 120, 128),
         ("ctg_composed", 360, 360, 768),
         ("ctg_ladder", 648, 648, 512),
+        ("ctg_ladder_long", 192, 192, 2048),
     ],
 )
 def test_sizes(upstream, task, size, clusters, tokens):

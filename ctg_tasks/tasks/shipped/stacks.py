@@ -1,11 +1,13 @@
-"""Prompts for one story with several constraints: `ctg_composed` and `ctg_ladder`.
+"""Prompts for one story with several constraints: `ctg_composed` and the two ladders.
 
 Each prompt takes some of the rules drawn from its own outline, the random plan of one story. No
 rule follows from the others, since no two share a word, or rule on the same thing in one sentence.
-A rung of the ladder is the set of prompts with a given number of rules.
+A rung of a ladder is the set of prompts with a given number of rules.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
 
 from ctg_tasks.constraints.base import KINDS, Constraint
 from ctg_tasks.constraints.kinds.composite import AllOf
@@ -13,6 +15,7 @@ from ctg_tasks.constraints.kinds.forbidden_words import ForbiddenWords
 from ctg_tasks.constraints.kinds.paragraph_count import ParagraphCount
 from ctg_tasks.constraints.kinds.word_at_position import WordAtPosition
 from ctg_tasks.constraints.kinds.word_count import WordCount
+from ctg_tasks.constraints.kinds.word_in_paragraph import WordInParagraph
 from ctg_tasks.constraints.writing import Outline
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.settings import Settings
@@ -33,10 +36,8 @@ _DRAWING_ORDER = (
     "sentence_length", "word_at_position", "sentence_count", "paragraph_count",
 )  # fmt: skip
 
-RUNGS = (1, 2, 3, 4, 6, 8, 12, 16, 24)
-# A multiple of the top rung, so that every rung has each of its rules equally often.
-PROMPTS_A_RUNG = 3 * RUNGS[-1]
-# The ladder forbids common words, since a ban on a rare one would be kept by chance.
+RUNGS, LONG_RUNGS = (1, 2, 3, 4, 6, 8, 12, 16, 24), (32, 48, 64, 96)
+# A ladder forbids common words, since a ban on a rare one would be kept by chance.
 _COMMON = ("but", "with", "from", "into", "when", "once", "day", "as", "for", "on", "at", "to")
 _FIRST_WORDS = (
     "suddenly", "nobody", "outside", "meanwhile", "yesterday", "finally", "perhaps", "somehow",
@@ -56,57 +57,94 @@ def composed_items(settings: Settings) -> list[Item]:
     return list(items.values())
 
 
-def ladder_items(settings: Settings) -> list[Item]:
-    """Make the ladder's prompts. The rungs take turns, so any first few prompts cover them all."""
-    chance = Chance("ladder", settings.seed)
-    turns = zip(*(_balanced_subsets(chance, rung) for rung in RUNGS), strict=True)
-    subsets = [subset for turn in turns for subset in turn]
-    items: dict[str, Item] = {}
-    while len(items) < len(subsets):
-        rules = list(_top_rung_rules(chance))
-        _add_if_new(items, [rules[index] for index in subsets[len(items)]])
-    return list(items.values())
-
-
 def _add_if_new(items: dict[str, Item], rules: list[Constraint]) -> None:
     item = item_of(AllOf(parts=tuple(rules)), tags={SIZE: len(rules)})
     items.setdefault(item.id, item)
 
 
-def _balanced_subsets(chance: Chance, size: int) -> Iterator[list[int]]:
-    """Yield, for each prompt of a rung, the indices of the top rung's rules that it takes.
+@dataclass(frozen=True)
+class Ladder:
+    """The settings of a ladder. Its top rung has a rule each on the story's numbers of sentences,
+    paragraphs and words, `bans`, `words_in_sentences`, and `of_other_kinds` of eight more kinds.
 
-    The indices are put on a shuffled ring, and one pattern of `size` places is turned all the way
-    round it, so every rule is taken equally often.
+    Attributes:
+        name: It seeds the draws.
+        scale: The length of its story, as a multiple of 8 to 10 sentences.
     """
-    top = RUNGS[-1]
-    for _ in range(PROMPTS_A_RUNG // top):
-        ring = chance.shuffled(range(top))
-        pattern = chance.sample(range(top), size)
-        for shift in chance.shuffled(range(top)):
-            yield sorted(ring[(place + shift) % top] for place in pattern)
+
+    name: str
+    rungs: tuple[int, ...]
+    prompts_a_rung: int
+    scale: int
+    fewest_paragraphs: int
+    bans: int
+    words_in_sentences: int
+    of_other_kinds: int
+
+    def items(self, settings: Settings) -> list[Item]:
+        """Make the prompts. The rungs take turns, so any first few prompts cover them all."""
+        chance = Chance(self.name, settings.seed)
+        by_rung = [self._balanced_subsets(chance, rung) for rung in self.rungs]
+        turns = islice(zip(*by_rung, strict=True), self.prompts_a_rung)
+        subsets = [subset for turn in turns for subset in turn]
+        items: dict[str, Item] = {}
+        while len(items) < len(subsets):
+            rules = list(self._top_rung_rules(chance))
+            _add_if_new(items, [rules[index] for index in subsets[len(items)]])
+        return list(items.values())
+
+    def _balanced_subsets(self, chance: Chance, size: int) -> Iterator[list[int]]:
+        """Yield, for one prompt after another, the indices of the top rung's rules that it takes.
+
+        The indices are put on a shuffled ring, and one pattern of `size` places is turned all the
+        way round it, so that in a whole round every rule is taken equally often.
+        """
+        top = self.rungs[-1]
+        while True:
+            ring = chance.shuffled(range(top))
+            pattern = chance.sample(range(top), size)
+            for shift in chance.shuffled(range(top)):
+                yield sorted(ring[(place + shift) % top] for place in pattern)
+
+    def _top_rung_rules(self, chance: Chance) -> Iterator[Constraint]:
+        """Draw the rules in the prompt's order. "It must" rules come first: "it" is the story."""
+        each, scale = self.of_other_kinds, self.scale
+        # Of the other kinds, three take one keyword and two take a pair.
+        keywords = self.words_in_sentences + 7 * each
+        sentences = 8 * scale, 10 * scale
+        outline = Outline(chance, ctg_keywords(), keywords, sentences, self.words_in_sentences)
+
+        def draw(kind: str, count: int = each) -> list[Constraint]:
+            return [KINDS[kind].draw_from(outline) for _ in range(count)]
+
+        min_words = 10 * (outline.sentence_count + 2 * scale)
+        yield from draw("sentence_count", 1)
+        yield ParagraphCount(exactly=self.fewest_paragraphs + chance.below(3))
+        yield WordCount(at_least=min_words, at_most=min_words + 40 * scale)
+        yield from (ForbiddenWords(words=(word,)) for word in chance.sample(_COMMON, self.bans))
+        yield from draw("word_in_sentence", self.words_in_sentences)
+        outline.draw_sentence_numbers(2 * each)
+        for word in chance.sample(_FIRST_WORDS, each):
+            number = next(outline.sentence_numbers)
+            yield WordAtPosition(word=word, position="first", sentence=number)
+        yield from draw("word_at_position")
+        outline.draw_sentence_numbers(3 * each)
+        yield from draw("sentence_length") + draw("length_comparison")
+        for word in islice(outline.words, each):
+            yield WordInParagraph(word=word, paragraph=chance.between(1, self.fewest_paragraphs))
+        yield from draw("same_sentence") + draw("word_order") + draw("keyword_frequency")
 
 
-def _top_rung_rules(chance: Chance) -> Iterator[Constraint]:
-    """Draw 24 rules in the prompt's order. "It must" rules come first, where "it" is the story."""
-    outline = Outline(chance, ctg_keywords(), word_count=17, sentence_range=(8, 10))
+LADDER = Ladder(
+    "ladder", RUNGS, prompts_a_rung=72, scale=1, fewest_paragraphs=2,
+    bans=2, words_in_sentences=3, of_other_kinds=2,
+)  # fmt: skip
+LONG_LADDER = Ladder(
+    "long ladder", LONG_RUNGS, prompts_a_rung=48, scale=4, fewest_paragraphs=5,
+    bans=6, words_in_sentences=15, of_other_kinds=9,
+)  # fmt: skip
 
-    def draw(kind: str, count: int) -> list[Constraint]:
-        return [KINDS[kind].draw_from(outline) for _ in range(count)]
 
-    min_words = 10 * (outline.sentence_count + 2)
-    yield from draw("sentence_count", 1)
-    yield ParagraphCount(exactly=chance.between(2, 4))
-    yield WordCount(at_least=min_words, at_most=min_words + 40)
-    yield from (ForbiddenWords(words=(word,)) for word in chance.sample(_COMMON, 2))
-    yield from draw("word_in_sentence", 3)
-    outline.draw_sentence_numbers(4)
-    for word in chance.sample(_FIRST_WORDS, 2):
-        yield WordAtPosition(word=word, position="first", sentence=next(outline.sentence_numbers))
-    yield from draw("word_at_position", 2)
-    outline.draw_sentence_numbers(6)
-    for kind in (
-        "sentence_length", "length_comparison", "word_in_paragraph", "same_sentence", "word_order",
-        "keyword_frequency",
-    ):  # fmt: skip
-        yield from draw(kind, 2)
+def reasoning_scale(item: Item) -> int:
+    """How many times the usual tokens for reasoning a prompt gets: a long story takes more."""
+    return LONG_LADDER.scale if item.tags.get(SIZE) in LONG_RUNGS else 1
