@@ -22,6 +22,7 @@ from ctg_tasks.harness.patches.decoding import pinned_date
 from ctg_tasks.harness.patches.job import join_calling_job
 from ctg_tasks.harness.request import OurRequest, check_they_fit
 from ctg_tasks.harness.rescue import keep_unsaved_run, responses_kept
+from ctg_tasks.harness.roles import taking_any_roles
 from ctg_tasks.harness.sampling import DEFAULT_SEED, sampling_of, seed_for
 from ctg_tasks.io.yaml_file import YamlFile, read_yaml
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
@@ -201,6 +202,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
             chat_template, multiturn = abilities.chat_template_for(self._settings), True
         else:
             chat_template = abilities.apply_chat_template or chat_template
+        chat_template = taking_any_roles(chat_template) if chat_template else None
         settings = dict(self.config.generation_kwargs)
         check_samples_can_differ(settings, self.suite.samples)
         seed = next(int(n) for n in (settings.get("seed"), seed, DEFAULT_SEED) if n is not None)
@@ -266,9 +268,8 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         system = options.get("system_instruction")
         if not options.get("apply_chat_template"):
             return "\n\n".join(filter(None, [system, as_completion(item)]))
-        opening = [{"role": "system", "content": system}] if system else []
-        messages = as_messages(item, options.get("fewshot_as_multiturn", True))
-        return options["chat_template"](opening + messages)
+        multiturn = options.get("fewshot_as_multiturn", True)
+        return options["chat_template"](as_messages(item, multiturn, system))
 
     def doc_iterator(self, **kwargs: Any) -> list[tuple["_DocId", dict[str, Any]]]:
         """lm-eval's own selection of prompts, with a doc for each of their samples.
