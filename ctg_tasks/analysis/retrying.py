@@ -110,7 +110,7 @@ def _figures(
     for number, arm in sorted(shared, key=lambda key: (key[0], key[1] == CONTROL)):
         of_tasks, score = [turns[number, arm] for turns in tasks.values()], scores[number, arm]
         changes = [change for turn in of_tasks for change in turn.changes]
-        usages = [new.completion.usage for _, new in changes]
+        usages = [usage for _, new in changes for usage in new.completion.usages]
         gain = difference(scores[number, CONTROL], score).estimate if arm == FEEDBACK else None
         yield TurnFigures(
             model,

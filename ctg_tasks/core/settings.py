@@ -6,9 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ctg_tasks.core.errors import CTGError, first_problem, suggest
+from ctg_tasks.core.price import Price
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ class Settings(BaseModel):
     num_fewshot: Annotated[int, Field(ge=0)] = 0
     samples: SampleCount | None = None  # None leaves it to each suite
     reasoning_tokens: Annotated[int, Field(ge=0)] | None = None
+    price: Annotated[Price, BeforeValidator(Price.parse)] | None = None
     chat_template: bool = True
     templates: Path | None = None
     cleanup: bool = True

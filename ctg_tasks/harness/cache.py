@@ -28,6 +28,8 @@ class CompletionCache:
         self._database, self._prefix = database, prefix
         self._token_limits: set[int] = set(database.get(prefix + _LIMITS_KEY, ()))
         self._used_keys: set[str] = set()
+        # For an error that we explain, sqlitedict would log two stacks.
+        logging.getLogger("sqlitedict.SqliteMultithread").disabled = True
 
     def get(self, prompt: Any, settings: dict[str, Any]) -> Completion | None:
         """The completion of this request, or a greedy one that ended by itself at a lower limit."""
@@ -58,17 +60,6 @@ class CompletionCache:
                 self._database[self._prefix + _LIMITS_KEY] = self._token_limits
             self._database[key] = msgspec.to_builtins(Completion.of(response))
 
-    @contextmanager
-    def filled_by(self, lm: Any) -> Iterator[None]:
-        """Meanwhile, the back end saves its responses here."""
-        stock_hook, lm.cache_hook = lm.cache_hook, self
-        # For an error that we explain, sqlitedict would log two stacks.
-        logging.getLogger("sqlitedict.SqliteMultithread").disabled = True
-        try:
-            yield
-        finally:
-            lm.cache_hook = stock_hook
-
     def forget_used(self) -> None:
         """Deletes what this run saved or read. Other entries may be needed to resume another."""
         self._delete(self._used_keys)
@@ -78,11 +69,14 @@ class CompletionCache:
         with _writing_to(self._database.filename):
             self._database[_SAVED_KEY] = command, self._used_keys
 
-    def forget_saved(self, unless_by: str | None = None) -> None:
-        """Deletes the entries that were marked as saved, unless that command marked them."""
+    def saved_keys(self, unless_by: str | None) -> set[str]:
+        """The entries that were marked as saved, and the mark, unless that command marked them."""
         command, keys = self._database.get(_SAVED_KEY, (unless_by, set()))
-        if command != unless_by:
-            self._delete({*keys, _SAVED_KEY})
+        return set() if command == unless_by else {*keys, _SAVED_KEY}
+
+    def forget_saved(self, unless_by: str | None = None) -> None:
+        if keys := self.saved_keys(unless_by):
+            self._delete(keys)
 
     def _delete(self, keys: set[str]) -> None:
         table = self._database.tablename

@@ -4,11 +4,12 @@ import copy
 import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from lm_eval.api.model import CachingLM
+from more_itertools import chunked, flatten
 from tqdm import tqdm
 
 from ctg_tasks.core.completion import Completion
@@ -18,10 +19,11 @@ from ctg_tasks.harness.abilities import Abilities, class_names
 from ctg_tasks.harness.backends import chat
 from ctg_tasks.harness.cache import CompletionCache, LMWithOwnCache
 from ctg_tasks.harness.chat_template import TokenizedPrompt
+from ctg_tasks.harness.metering import Stopwatch, with_token_counts
 from ctg_tasks.harness.patches.decoding import neutral_config
 from ctg_tasks.harness.patches.vllm import with_samples_together
 from ctg_tasks.harness.patches.weights import check_loading, weights_as_saved
-from ctg_tasks.harness.reasoning_format import ReasoningDecoder, unknown_format_of
+from ctg_tasks.harness.reasoning_format import ReasoningDecoder, ReasoningFormat, unknown_format_of
 from ctg_tasks.harness.reasoning_room import with_room_to_reason
 from ctg_tasks.harness.request import OurRequest
 from ctg_tasks.io.files import file_state
@@ -60,13 +62,19 @@ class Completer:
         if not requests:
             return []
         with self._our_backend() as lm:
-            generate = partial(self._generate, lm, self._cache_of(lm))
-            completions = with_room_to_reason(generate, requests, self.abilities)
+            cache = self._cache_of(lm)
+            generate, look_up = partial(self._generate, lm, cache), partial(self.look_up, cache)
+            completions = with_room_to_reason(generate, requests, self.abilities, look_up)
         strips = self.abilities.strips_reasoning
         return [
             with_request_details(completion, request.prompt, request.token_limit, strips)
             for request, completion in zip(requests, completions, strict=True)
         ]
+
+    def look_up(self, cache: CompletionCache | None, request: OurRequest) -> Completion | None:
+        """The cached answer to one try, at the request's present token limit."""
+        hit = cache and cache.get(*request.args)
+        return self._as_returned([request], [hit])[0] if hit else None
 
     @contextmanager
     def _our_backend(self) -> Iterator[Any]:
@@ -85,15 +93,13 @@ class Completer:
         self, lm: Any, cache: CompletionCache | None, requests: list[OurRequest]
     ) -> list[Completion]:
         lm = self._adjusted_for(requests, lm)
-        if cache is None:
-            completions = list(map(Completion.of, _responses(lm, requests)))
-        else:
-            cached = [cache.get(*request.args) for request in requests]
-            missing = [request for request, hit in zip(requests, cached, strict=True) if not hit]
-            with cache.filled_by(lm):
-                new = iter(self._generate_and_cache(lm, missing) if missing else ())
-            completions = [hit or Completion.of(next(new)) for hit in cached]
-        return self._with_think_tags(requests, completions)
+        cached = [cache and cache.get(*request.args) for request in requests]
+        missing = [request for request, hit in zip(requests, cached, strict=True) if not hit]
+        saves_as_it_goes = getattr(lm, "returns_completions", False)  # as ours do
+        in_one_call = not cache or saves_as_it_goes or self.abilities.restarts_for_each_call
+        parts = chunked(missing, None if in_one_call else _REQUESTS_A_CALL)
+        new = flatten([self._call(lm, cache, part) for part in parts])
+        return self._as_returned(requests, [hit or next(new) for hit in cached])
 
     def _adjusted_for(self, requests: list[OurRequest], lm: Any) -> Any:
         """The back end, or a copy with what these requests need. Other benchmarks keep theirs."""
@@ -113,17 +119,27 @@ class Completer:
                 lm.timeout += longest // _SLOWEST_TOKENS_A_SECOND
         return lm
 
-    def _generate_and_cache(self, lm: Any, requests: list[OurRequest]) -> list[Any]:
-        if getattr(lm, "returns_completions", False):  # ours, which cache each at once
-            return list(lm.generate_until(requests))
-        completions = []
-        size = len(requests) if self.abilities.restarts_for_each_call else _REQUESTS_A_CALL
-        for start in range(0, len(requests), size):
-            part = requests[start : start + size]
-            for request, response in zip(part, _responses(lm, part), strict=True):
-                completions.append(self._with_finish_reason(Completion.of(response), request))
-                lm.cache_hook.add_partial("generate_until", request.args, completions[-1])
+    def _call(
+        self, lm: Any, cache: CompletionCache | None, requests: list[OurRequest]
+    ) -> list[Completion]:
+        """One call of the back end. Its answers are cached with their time."""
+        with Stopwatch(lm, cache) as stopwatch:
+            completions = stopwatch.shared_out(list(map(Completion.of, _responses(lm, requests))))
+        if cache is None:
+            return completions
+        is_ours = getattr(lm, "returns_completions", False)
+        if not is_ours:
+            completions = list(map(self._with_finish_reason, completions, requests))
+        for request, completion in zip(requests, completions, strict=True):
+            if not (is_ours and completion.is_empty_reply):  # another try may bring an answer
+                cache.add_partial("generate_until", request.args, completion)
         return completions
+
+    def _as_returned(
+        self, requests: list[OurRequest], completions: list[Completion]
+    ) -> list[Completion]:
+        tagged = self._with_think_tags(requests, completions)
+        return list(map(partial(with_token_counts, self.abilities), requests, completions, tagged))
 
     def _with_finish_reason(self, completion: Completion, request: OurRequest) -> Completion:
         """Marks a local engine's answer as ended by itself, if it is well short of the limit."""
@@ -135,11 +151,15 @@ class Completer:
         has_ended = tokens < _SURELY_ENDED_BELOW * request.token_limit
         return completion.replace(finish_reason="stop") if has_ended else completion
 
+    @cached_property
+    def _own_format(self) -> ReasoningFormat | None:
+        return unknown_format_of(getattr(self.lm, "tokenizer", None))
+
     def _with_think_tags(
         self, requests: list[OurRequest], completions: list[Completion]
     ) -> list[Completion]:
         """Rewrites reasoning that is marked in a format which only the model's tokenizer knows."""
-        own_format = unknown_format_of(getattr(self.lm, "tokenizer", None))
+        own_format = self._own_format
         if own_format is None or self.abilities.strips_reasoning:
             return completions
         return [

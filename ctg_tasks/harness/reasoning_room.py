@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Callable
 
+from msgspec import structs
+
 from ctg_tasks.core.completion import Completion
 from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.extraction.reading import read
@@ -18,39 +20,82 @@ logger = logging.getLogger(__name__)
 _LIMIT_STEP = 256
 
 Complete = Callable[[list[OurRequest]], list[Completion]]
+LookUp = Callable[[OurRequest], Completion | None]
 
 
 def with_room_to_reason(
-    complete: Complete, requests: list[OurRequest], abilities: Abilities
+    complete: Complete,
+    requests: list[OurRequest],
+    abilities: Abilities,
+    look_up: LookUp | None = None,
 ) -> list[Completion]:
     """Completes the requests, with more tokens for those on which the model reasons.
 
     A request that is sure to need them gets them at once. Any other is tried at its usual limit,
     and again if it runs out while reasoning. Its `token_limit` is changed to what it got.
     """
-    done: dict[int, Completion] = {}
+    cached: dict[int, Completion] = {}
+    # Which limit a server is asked with first depends on the other requests, so both are looked up.
+    if abilities.is_server and look_up:
+        answers = (cached_answer(request, look_up, abilities) for request in requests)
+        cached = {number: answer for number, answer in enumerate(answers) if answer}
+    done = dict(cached)
 
     def ask(numbers: list[int]) -> None:
-        if numbers:
+        if numbers := [n for n in numbers if n not in done]:
             done.update(zip(numbers, complete([requests[n] for n in numbers]), strict=True))
 
     # A server charges for each try, so its first answer speaks for the rest.
     if abilities.is_server and requests[0].reasoning_tokens:
         ask(list(range(len(samples_together(requests)[0]))))
-    always_reasons = bool(done) and _shows_reasoning(done[0])
+    always_reasons = 0 in done and _shows_reasoning(done[0])
 
     def is_sure_to_reason(request: OurRequest) -> bool:
         return request.reasoning_tokens > 0 and (always_reasons or _opens_reasoning(request))
 
-    numbered = list(enumerate(requests))
-    ask([n for n, request in numbered if n not in done and not is_sure_to_reason(request)])
+    numbered = [(n, request) for n, request in enumerate(requests) if n not in cached]
+    ask([n for n, request in numbered if not is_sure_to_reason(request)])
     need_more = [
         n for n, request in numbered if n not in done or _ran_out(request, done[n], abilities)
     ]
     if need_more:
+        limits = [requests[n].token_limit for n in need_more]
         longer = _complete_with_more_tokens(complete, [requests[n] for n in need_more], abilities)
-        done.update(zip(need_more, longer, strict=True))
+        for n, limit, second in zip(need_more, limits, longer, strict=True):
+            done[n] = _after_running_out(second, done.get(n), limit)
     return [done[number] for number in range(len(requests))]
+
+
+def cached_answer(request: OurRequest, look_up: LookUp, abilities: Abilities) -> Completion | None:
+    """The request's answer, if no try is left to pay for. It then has the limit that it got."""
+    first, usual = look_up(request), request.token_limit
+    if not request.reasoning_tokens or (first and not _ran_out(request, first, abilities)):
+        return first
+    request.set_token_limit(_higher_limit(request, usual, 1, abilities))
+    if second := look_up(request):
+        return _after_running_out(second, first, usual)
+    request.set_token_limit(usual)
+    return None
+
+
+def _after_running_out(second: Completion, first: Completion | None, limit: int) -> Completion:
+    """The second try, with the cost of any first. That is known even if a server did not say."""
+    if first is None or first.usage == second.usage:  # with no more room, the cache gave it again
+        return second
+    generated = first.usage.completion_tokens or limit
+    usage = structs.replace(
+        first.usage,
+        completion_tokens=generated,
+        prompt_tokens=first.usage.prompt_tokens or second.usage.prompt_tokens,
+        reasoning_tokens=first.usage.reasoning_tokens or generated,
+    )
+    return second.after(first.replace(usage=usage))
+
+
+def _higher_limit(request: OurRequest, usual: int, share: float, abilities: Abilities) -> int:
+    limit = usual + int(share * request.reasoning_tokens)
+    room = abilities.room_after(request.prompt)
+    return limit if room is None or room >= limit else max(usual, room // _LIMIT_STEP * _LIMIT_STEP)
 
 
 def _complete_with_more_tokens(
@@ -61,11 +106,7 @@ def _complete_with_more_tokens(
     share = 1.0
     while True:
         for request, usual in zip(requests, usual_limits, strict=True):
-            limit = usual + int(share * request.reasoning_tokens)
-            room = abilities.room_after(request.prompt)
-            if room is not None and room < limit:
-                limit = max(usual, room // _LIMIT_STEP * _LIMIT_STEP)
-            request.set_token_limit(limit)
+            request.set_token_limit(_higher_limit(request, usual, share, abilities))
         most = max(request.token_limit for request in requests)
         logger.warning("The model reasons, so %d prompts get up to %d tokens.", len(requests), most)
         try:

@@ -15,6 +15,9 @@ Generate = Callable[[list[Any]], list[Any]]
 
 # The finish reason of a retry whose conversation no longer fits a server's context.
 OUTGROWN = "outgrown"
+# Some servers now and then finish normally with no content. At one reply in eight, four tries
+# leave one in 4,000.
+TRIES_WHILE_EMPTY = 4
 
 
 class OurRequest(Instance):  # type: ignore[misc]
@@ -28,6 +31,7 @@ class OurRequest(Instance):  # type: ignore[misc]
 
     reasoning_tokens = 0
     gives_up_at = 0
+    tries_while_empty = TRIES_WHILE_EMPTY
 
     @property
     def prompt(self) -> Any:

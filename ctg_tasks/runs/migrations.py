@@ -70,6 +70,13 @@ def upgraded_verdict(
     return verdict
 
 
+def tries_of_old(generation: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Up to 0.3.0 only the last try's tokens were saved, and the prompt's only for a server."""
+    server = generation.get("server", {})
+    counts = {name: server.get(name) for name in ("prompt_tokens", "reasoning_tokens")}
+    return [{"completion_tokens": generation["tokens"], **counts}]
+
+
 def _add_cause(verdict: dict[str, Any]) -> None:
     parts = verdict.get("parts", ())
     for part in parts:

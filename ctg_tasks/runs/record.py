@@ -5,11 +5,12 @@ import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from ctg_tasks.core.json_values import or_null, short_hash
+from ctg_tasks.core.price import BATCH_SHARE, Price
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.runs.identity import (
@@ -90,6 +91,7 @@ def _is_number(value: object) -> bool:
 
 
 RUN_FORMAT = 1
+_Amount = TypeVar("_Amount", int, float)
 # A server's arithmetic varies with its load, so even its greedy answers differ now and then.
 _SUSPICIOUSLY_IDENTICAL = 0.8
 _Name = Annotated[str, BeforeValidator(lambda value: without_secrets(str(value or "")))]
@@ -133,9 +135,15 @@ class SavedTask(BaseModel):
     sampling: dict[str, Any] = {}  # the temperature and cut-offs; a server's defaults are unknown
     seed: int | None = None  # of a sampled run
     empty_replies: int = 0  # a server's replies that stayed empty, however often it was asked
-    tokens: int | None = None
+    guessed_endings: int = 0  # answers of which the back end did not say if they were cut off
+    # What the answers took, with the tries that were thrown away. None means unknown.
+    tokens: int | None = None  # generated, with the reasoning
     prompt_tokens: int | None = None
     reasoning_tokens: int | None = None
+    batch_tokens: int = 0  # those of the `tokens` that came through a Batch API
+    batch_prompt_tokens: int = 0
+    seconds: float | None = None  # of generation
+    money: float | None = None  # at the price in its settings
     sent: list[dict[str, Any]] = []  # the distinct settings that a server was sent
     rejected: list[str] = []  # the settings that a server refused
     clusters: dict[str, int] = {}  # how many clusters each metric rests on
@@ -193,19 +201,29 @@ class SavedTask(BaseModel):
             name: estimate.widened(self.widening) if task.shows(name) else undefined(Scale.ANY)
             for name, estimate in summary.estimates.items()
         }
-        usages = [row.completion.usage for row in rows]
+        usages = [usage for row in rows for usage in row.completion.usages]
         requests = [row.completion.request for row in rows if row.completion.request]
         served = [row.completion for row in rows if row.completion.request]
-        billed = [completion.usage for completion in served]
+        batched = [usage for usage in usages if usage.batched]
+        task = task.changed(
+            tokens=total_known([usage.completion_tokens for usage in usages]),
+            prompt_tokens=total_known([usage.prompt_tokens for usage in usages]),
+            reasoning_tokens=total_known(
+                [u.completion_tokens and u.reasoning_tokens for u in usages]
+            ),
+            batch_tokens=sum(usage.completion_tokens or 0 for usage in batched),
+            batch_prompt_tokens=sum(usage.prompt_tokens or 0 for usage in batched),
+            seconds=total_known([usage.seconds for usage in usages]),
+        )
+        price = self.scoring_settings.price
         return task.changed(
+            money=task.money_at(price) if price else None,
+            guessed_endings=sum(row.completion.cut_off is None for row in rows),
             figures={name: METRICS[name].worded(Figure.of(e)) for name, e in estimates.items()},
             prompts=short_hash(ids),
             samples=summary.outcomes.samples_per_prompt,
             identical_prompts=sum(len(set(texts)) == 1 for texts in repeats),
             chat_template=self.chat_template or bool(requests),
-            tokens=total_known([usage.completion_tokens for usage in usages]),
-            prompt_tokens=total_known([usage.prompt_tokens for usage in billed]),
-            reasoning_tokens=total_known([usage.reasoning_tokens for usage in billed]),
             sent=list({repr(request.sent): request.sent for request in requests}.values()),
             empty_replies=sum(completion.is_empty_reply for completion in served),
             rejected=sorted({name for request in requests for name in request.rejected}),
@@ -216,6 +234,12 @@ class SavedTask(BaseModel):
                 if name in NEURAL and math.isfinite(estimate.stderr)
             },
         )
+
+    def money_at(self, price: Price) -> float | None:
+        if self.tokens is None or self.prompt_tokens is None:
+            return None
+        discount = (1 - BATCH_SHARE) * price.of(self.batch_prompt_tokens, self.batch_tokens)
+        return price.of(self.prompt_tokens, self.tokens) - discount
 
     def to_metadata(self) -> dict[str, Any]:
         """The task's `metadata` in the results file."""
@@ -332,6 +356,6 @@ def _float_or_nan(value: Any) -> float:
     return math.nan if value is None or value == "N/A" else float(value)
 
 
-def total_known(counts: list[int | None]) -> int | None:
+def total_known(counts: list[_Amount | None]) -> _Amount | None:
     """The sum, or None if there are no counts or one of them is unknown."""
     return None if None in counts or not counts else sum(filter(None, counts))

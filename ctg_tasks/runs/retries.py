@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ctg_tasks.core.completion import Completion
+from ctg_tasks.core.completion import Completion, Usage
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.runs.samples import Sample, items_of, read_rows, read_samples, sample_reader
 from ctg_tasks.runs.task_run import TaskRun
@@ -50,6 +50,13 @@ class Retries:
     def count(self) -> int:
         """The number of further turns that both arms have had."""
         return min(map(len, self.arms.values()))
+
+    @property
+    def usages(self) -> list[Usage]:
+        """What the further turns took."""
+        turns = (turn for own in self.arms.values() for turn in own)
+        samples = (sample for turn in turns for sample in turn.answers.values())
+        return [usage for sample in samples for usage in sample.outcome.completion.usages]
 
     def history(self, arm: str) -> Iterator[tuple[dict[str, Sample], Turn]]:
         """For each turn, yield every prompt's latest answer, and that turn's own answers. A retry

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypedDict, TypeVar
 
 import numpy as np
+from msgspec import convert
 from msgspec.json import Decoder
 
 from ctg_tasks.constraints.base import as_constraint
@@ -19,7 +20,7 @@ from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.io.files import MEGABYTE, encodable
 from ctg_tasks.metrics.catalog import METRICS, NEURAL, SOUND_SCORE
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
-from ctg_tasks.runs.migrations import upgraded_verdict
+from ctg_tasks.runs.migrations import tries_of_old, upgraded_verdict
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.judging import reduced_garbage_collection
 from ctg_tasks.stats.estimate import Estimate, Figure, Scale, undefined
@@ -149,13 +150,15 @@ def _completion(text: str, generation: dict[str, Any]) -> Completion:
     """Reads back what the writer's `_generation_fields` saved."""
     server = generation.get("server", {})
     ending = None if generation["estimated"] else finish_reason_for(generation["cut_off"])
+    *discarded, usage = convert(
+        generation.get("tries") or tries_of_old(generation), list[Usage], strict=False
+    )
     return Completion(
         text=text,
         reasoning=server.get("reasoning"),
         finish_reason=server.get("finish_reason") or ending,
-        usage=Usage(
-            generation["tokens"], server.get("prompt_tokens"), server.get("reasoning_tokens")
-        ),
+        usage=usage,
+        discarded=tuple(discarded),
         token_limit=generation["limit"],
         starts_in_reasoning=generation["in_reasoning"],
         refused=server.get("refused", False),

@@ -66,7 +66,7 @@ def conditions_of(run: SavedRun, task: SavedTask) -> Conditions:
         Code.SETTING(name=name, value=value)
         for name, value in sorted(task.settings.items())
         # A template is part of the identity, and a mean is the same over any number of samples.
-        if not name.endswith(("_model", "chat_template", "samples"))
+        if not name.endswith(("_model", "chat_template", "samples", "price"))
     ]
     departures += [
         Code.GENERATION_SETTING(name=name, value=value)

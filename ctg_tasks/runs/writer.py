@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 from more_itertools import unique_everseen
 
 from ctg_tasks.core.completion import Completion
@@ -113,6 +114,7 @@ def _generation_fields(outcome: Outcome) -> dict[str, Any]:
         "estimated": completion.cut_off is None,
         "in_reasoning": bool(completion.starts_in_reasoning),
         "degenerate": outcome.degenerate,
+        "tries": msgspec.to_builtins(list(completion.usages)),
     }
     if completion.ended_early:
         fields["ended_early"] = True

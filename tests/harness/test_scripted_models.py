@@ -174,7 +174,9 @@ def test_bad_responses_are_scored_and_survive_the_samples_file(tmp_path, parser)
 
 def test_settings_change_the_signature_and_secrets_stay_out_of_the_task():
     def metadata(**given):
-        return evaluate(obeys, "ctg_insen", given, limit=1)["configs"]["ctg_insen"]["metadata"]
+        found = evaluate(obeys, "ctg_insen", given, limit=1)["configs"]["ctg_insen"]["metadata"]
+        del found["ctg"]["seconds"]
+        return found
 
     standard = metadata()
     assert metadata(api_key="sk-1", version=9, seed=3) == standard

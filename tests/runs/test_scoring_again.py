@@ -40,6 +40,8 @@ def test_other_settings_give_the_scores_of_a_live_run_with_them(ctg, tmp_path):
     raw = saved_results(tmp_path / "raw")
     assert scores(raw, "ctg_len") == scores(live, "ctg_len")
     assert scores(raw, "ctg_len") != scores(saved_results(tmp_path / "run"), "ctg_len")
+    for run in (raw, live):
+        assert run["configs"]["ctg_len"]["metadata"]["ctg"].pop("seconds") > 0
     assert raw["configs"]["ctg_len"]["metadata"] == live["configs"]["ctg_len"]["metadata"]
     assert "needs a new run" in ctg("rescore", tmp_path / "run", "--metadata", "ctg_seed=1").err
 

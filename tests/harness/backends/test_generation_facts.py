@@ -56,6 +56,8 @@ def test_special_delimiters_are_kept_and_tokens_counted(tiny_model, backend):
     size = len(lm.tokenizer.encode(text))
     figures, sample = first_prompt(lm)
     assert (sample["resps"], sample["filtered_resps"]) == ([[text]], [ANSWER])
+    (only_try,) = sample["coverage"]["generation"].pop("tries")
+    assert 0 < only_try["reasoning_tokens"] < only_try["completion_tokens"] == size
     assert sample["coverage"]["generation"] == {
         "tokens": size,
         "limit": 64,
