@@ -93,13 +93,18 @@ def generate_apart(requests: list[Any], for_ours: Generate, for_others: Generate
     ]
 
 
+def size_of(prompt: object) -> int:
+    """A prompt's bytes, which follow its tokens across scripts better than its characters do."""
+    return len(str(prompt).encode(errors="replace"))
+
+
 def check_they_fit(requests: list[OurRequest], abilities: Abilities) -> None:
     """Raises if a prompt is too long for the context, since lm-eval would cut it in silence.
 
     Only the longest few are tokenized, which keeps this quick.
     """
     firsts = (request for request in requests if not request.sample)
-    for request in nlargest(20, firsts, key=lambda request: len(request.prompt)):
+    for request in nlargest(20, firsts, key=lambda request: size_of(request.prompt)):
         room = abilities.room_after(request.prompt)
         context = abilities.context_length or 0
         if room is None or room >= request.token_limit:
@@ -110,5 +115,5 @@ def check_they_fit(requests: list[OurRequest], abilities: Abilities) -> None:
         raise CTGError(
             f"{request.task_name}: a prompt of {context - room} tokens and {request.token_limit} "
             f"new ones do not fit the model's context of {context}. {remedy} --num_fewshot, "
-            "max_gen_toks or ctg_reasoning_tokens."
+            f"max_gen_toks or ctg_reasoning_tokens, or shorten the prompt {request.doc['id']}."
         )
