@@ -14,7 +14,7 @@ from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.harness.evaluation import describe_job, load_tasks
-from ctg_tasks.harness.request import check_they_fit
+from ctg_tasks.harness.request import check_they_fit, size_of
 from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.output.terminal import say
@@ -23,7 +23,7 @@ from ctg_tasks.runs.record import SavedRun, SavedTask
 from ctg_tasks.runs.writer import as_plain_json, save_scored, score_task
 from ctg_tasks.scoring.judging import CHECKER_ERROR, score_responses
 from ctg_tasks.scoring.overall import score_columns
-from ctg_tasks.tasks.item import Item
+from ctg_tasks.tasks.item import Item, as_completion
 from ctg_tasks.tasks.spreading import spread
 
 _CHARACTERS_A_TOKEN = 4
@@ -78,7 +78,7 @@ class PartialRun:
         task = self._tasks[name]
         task.load_scorers()
         all_prompts = short_hash(sorted(item.id for item in task.suite.items))
-        longest = nlargest(20, self._order[name], key=lambda item: len(item.prompt))
+        longest = nlargest(20, self._order[name], key=lambda item: size_of(as_completion(item)))
         check_they_fit(model.requests(task, longest), model.completer.abilities)
         record: SavedTask = task.record_as_asked()
         return record.changed(sample_of=all_prompts)
