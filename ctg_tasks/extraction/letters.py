@@ -12,7 +12,7 @@ from ctg_tasks.text.endings import is_finished
 from ctg_tasks.text.patterns import any_of
 from ctg_tasks.text.words import split_words
 
-_MAX_WORDS_IN_A_LINE, _MAX_WORDS_IN_AN_ADDRESS = 15, 6
+_MAX_WORDS_IN_A_LINE, _MAX_WORDS_IN_A_NAME = 15, 6
 _MAX_LINES = 10  # above a greeting, or below a sign-off
 
 _SUBJECT = re.compile(
@@ -34,6 +34,7 @@ _REGARDS = any_of(
 )
 _THANKS = r"(?:many )?thanks(?: again)?|thank you|cheers|take care|gracias|merci|danke"
 _SIGN_OFF = re.compile(rf"(?:(?P<regards>{_REGARDS})|{_THANKS})(?:[,.!]?|, (?P<name>.+))", re.I)
+_TEAM_OR_PLACEHOLDER = re.compile(r"\W*(?:the|your) .*team|\[.*\]\W*", re.I)
 _ENDS_A_NAME = re.compile(r"\b(?:Inc|Ltd|Co|Corp|Jr|Sr|[A-Z])\.$")
 
 
@@ -69,20 +70,20 @@ def _opening(lines: list[Line]) -> list[int]:
 
 def _is_greeting(lines: list[Line], index: int) -> bool:
     """Whether a line only addresses the reader: "Hi Ann!", but not "Hi, it is on its way!"."""
-    text = lines[index].text
-    if lines[index].is_item or not _is_short(text):
+    line = lines[index]
+    if line.is_item or not _is_short(line.text) or len(line.sentences()) > 1:
         return False
-    is_open = text.endswith((",", ":"))
-    if not (greeting := _GREETING.fullmatch(text)):  # in any language, as "Ann," or "Hej Ann,"
-        is_first = index == 0 or _SUBJECT.match(lines[index - 1].text) is not None
-        return is_first and text.endswith(",") and _is_a_name(text)
+    if not (greeting := _GREETING.fullmatch(line.text)):  # other words may greet: "My old friend,"
+        is_first = index < _MAX_LINES and all(map(_is_a_detail, lines[:index]))
+        stands_alone = all(below.opens_paragraph for below in lines[index + 1 : index + 2])
+        return is_first and _is_an_open_phrase(line) and (stands_alone or line.text.count(" ") < 2)
     address = greeting["address"]
-    words = split_words(address)
-    if is_open and "," not in address and not greeting["comma"]:
-        return len(lines[index].sentences()) == 1
-    is_plain = len(words) <= 2 and "," not in address and not greeting["comma"]  # "hey there"
-    is_capitalised = not any(word.text.islower() for word in words)
-    return is_plain or (is_capitalised and len(words) <= _MAX_WORDS_IN_AN_ADDRESS)
+    if line.text.count(",") == 1 and line.text.endswith(","):
+        return True
+    if "," in address or re.search(r"\bI\b", address):  # "Hi Ann, I'm Tom."
+        return False
+    is_brief = len(split_words(address)) <= (0 if greeting["comma"] else 2)  # "hey there"
+    return is_brief or _is_a_name(address)
 
 
 def _headings(lines: list[Line]) -> list[int]:
@@ -105,11 +106,9 @@ def _signatures(lines: list[Line]) -> list[int]:
         if sign_off := _SIGN_OFF.fullmatch(line.text):
             is_regards = sign_off["regards"] or line.text.endswith(",")
             closes = _is_signed(sign_off) if sign_off["name"] else is_regards or details
-        elif line.text.endswith(","):  # any words may close a letter: "Happy travels,"
-            is_brief = len(split_words(line.text)) <= _MAX_WORDS_IN_AN_ADDRESS
-            closes = (
-                is_brief and line.opens_paragraph and details and _is_a_name(lines[index + 1].text)
-            )
+        elif _is_an_open_phrase(line):  # any words may close a letter: "Happy travels,"
+            is_signed = bool(details) and not any(lines[at].text.endswith(",") for at in details)
+            closes = line.opens_paragraph and is_signed
         else:
             ends_the_reply = index + len(details) == len(lines) - 1
             follows_body = is_finished(lines[index - 1].text) and not lines[index - 1].is_item
@@ -130,15 +129,23 @@ def _is_a_detail(line: Line) -> bool:
     return _is_unpunctuated(line.text) and _is_short(line.text) and not line.is_item
 
 
+def _is_an_open_phrase(line: Line) -> bool:
+    """Whether a line is a few words and a comma, as greetings and sign-offs are."""
+    is_brief = line.text.count(" ") <= _MAX_WORDS_IN_A_NAME
+    return is_brief and line.text.endswith(",") and ":" not in line.text
+
+
 def _is_a_name(text: str) -> bool:
-    """Whether a text is a few words, most of them capitalised: "The Acme Support Team"."""
+    """Whether a text is a few words that are mostly capitalised, or is a team or a placeholder."""
     words = [word.text for word in split_words(text)]
+    if not 0 < len(words) <= _MAX_WORDS_IN_A_NAME or ":" in text or not _is_unpunctuated(text):
+        return False
     capitalised = [word for word in words if word[0].isupper()]
-    is_brief = 0 < len(words) <= _MAX_WORDS_IN_AN_ADDRESS
-    return is_brief and len(capitalised) >= len(words) / 2 and _is_unpunctuated(text)
+    return len(capitalised) > len(words) / 2 or _TEAM_OR_PLACEHOLDER.fullmatch(text) is not None
 
 
 def _is_unpunctuated(text: str) -> bool:
+    text = text.rstrip('"')  # a whole letter may be in quotation marks
     return bool(_ENDS_A_NAME.search(text)) or not (is_finished(text) or text.endswith(":"))
 
 
