@@ -21,13 +21,15 @@ from ctg_tasks.cli.options import (
     key_values,
     settings_of,
 )
-from ctg_tasks.constraints.base import as_constraint
+from ctg_tasks.constraints.base import Constraint, as_constraint
 from ctg_tasks.constraints.checking import judge, with_soundness
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import TABLE_FORMAT
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.extraction.lines import Reading, Request
 from ctg_tasks.io.files import WORKBOOK_SUFFIXES, decode
+from ctg_tasks.io.records import Record
 from ctg_tasks.output.tables import cell, figure_fields
 from ctg_tasks.output.terminal import console, emit, say, table
 from ctg_tasks.output.terminal.checks import show_verdict
@@ -48,6 +50,10 @@ def check(
     prompt: Annotated[
         str | None, typer.Option(help="The prompt as sent, to catch a repeat or open reasoning.")
     ] = None,
+    reading: Annotated[
+        Reading | None,
+        typer.Option(help="reply: judge all that a reader sees. story: as our tasks do."),
+    ] = None,
     format: Format = "table",
     metadata: Metadata = None,
     include_path: IncludePaths = None,
@@ -65,16 +71,19 @@ def check(
         places = [""]
         rules = [as_constraint(constraint)]
         responses = [text]
-        prompts = [prompt]
+        requests = [rules[0].reading_request(prompt).read_as(reading)]
     elif constraint.lstrip().startswith("{"):
         raise CTGError("Give the response after the constraint, or - to read it from stdin.")
     else:
         records = read_constraint_rows(Path(constraint))
         places = [record.where for record in records]
         rules, responses = list(map(constraint_of, records)), list(map(response_of, records))
-        prompts = [text_of(record, "prompt") or prompt for record in records]
+        requests = [
+            _request_of(record, rule, prompt, reading)
+            for record, rule in zip(records, rules, strict=True)
+        ]
     try:
-        judged = list(judge(rules, responses, prompts, settings.cleanup, settings.parser))
+        judged = list(judge(rules, responses, requests, settings.cleanup, settings.parser))
     except CTGError:
         raise
     except Exception as error:  # a team's own class; status 1 would say that the response failed
@@ -94,6 +103,17 @@ def check(
             out.print(f"{sum(verdict.passed for verdict in verdicts)} of {len(verdicts)} passed")
     if not all(verdict.passed for verdict in verdicts):
         raise typer.Exit(1)
+
+
+def _request_of(
+    record: Record, rule: Constraint, prompt: str | None, reading: Reading | None
+) -> Request:
+    """What a row asked for. `ctg export` gives the rows of replies a `reading`."""
+    request = rule.reading_request(text_of(record, "prompt") or prompt)
+    try:
+        return request.read_as(reading or text_of(record, "reading").lower() or None)
+    except CTGError as error:
+        raise CTGError(f"{record.where}: {error}") from None
 
 
 def _verdict_as_json(reading: Text, verdict: Verdict, english: bool) -> dict[str, Any]:

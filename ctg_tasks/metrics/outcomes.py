@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.extraction.lines import Reading
 from ctg_tasks.stats.estimate import Estimate, Scale, mean_of
 
 
@@ -32,6 +33,7 @@ class Outcome:
     degenerate: str | None = None  # how the answer is junk, if it is, such as "loop"
     sound_score: float | None = None  # its credit, or 0 for junk; None if the prompt does not count
     sample: int = 0  # which of the repeated answers to this prompt it is, counting from 0
+    reading: Reading = "story"
 
     @property
     def key(self) -> tuple[str, int]:

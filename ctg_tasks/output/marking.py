@@ -43,6 +43,7 @@ def reread(sample: Sample, cleanup: bool) -> tuple[list[Span] | None, Sequence[R
         requests = [Request(sample.prompt, (), one, is_retry=is_retry) for one in (False, True)]
         count = None
     for request in requests:
+        request = request.read_as(outcome.reading)
         judged = judged_part(outcome.completion, request, outcome.tags)
         text = read_for(judged, request, cleanup, DEFAULT_PARSER)
         if encodable(text.answer) != encodable(outcome.answer):
@@ -72,7 +73,7 @@ def words_after_opening(sample: Sample, cleanup: bool) -> tuple[str, list[Span]]
         rule = as_constraint(outcome.constraint)
     except CTGError:  # a team's own kind may be unknown here
         return None
-    request = rule.reading_request(sample.prompt)
+    request = rule.reading_request(sample.prompt).read_as(outcome.reading)
     count = judged_sentences(rule, outcome.tags)
     judged = read_for(outcome.answer, request, False, DEFAULT_PARSER)
     judged = judged.opening(count) if count else judged

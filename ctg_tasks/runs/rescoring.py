@@ -21,7 +21,7 @@ from ctg_tasks.runs.writer import ScoredTask, save_scored, score_task
 from ctg_tasks.scoring.signature import sign, split_signature
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.own.plugins import load_plugins
-from ctg_tasks.tasks.suite import EVERY_TASKS_METRICS
+from ctg_tasks.tasks.suite import EVERY_TASKS_METRICS, with_readings
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def rescore(
         output: A new or empty folder. By default, one named after `run` and beside it.
         settings: `ctg_` settings that replace the run's own.
         neural: Add `pbleurt` and `perplexity` to the tasks that have `pbleu`.
-        include_path: Suites of your own, if they define constraint classes.
+        include_path: Suites of your own, to score by their reading and constraint classes.
     """
     store = load_runs(run)
     changes = dict(settings or {})
@@ -138,20 +138,24 @@ def _rescored(
 ) -> ScoredTask:
     """Scores the samples under today's definition of the task, with the metrics it has gained."""
     task, metrics = run.record, list(run.figures)
+    items = items_of(run, samples)
     if run.task in catalog.files:
         definition = catalog.definitions(run.task)[0]
         metrics += definition.suite.metrics or ()
         role, english = definition.role(metrics), definition.suite.english
         task = task.changed(version=definition.version, role=role, english=english)
+        items = with_readings(items, definition)
     metrics += EVERY_TASKS_METRICS
     if neural and "pbleu" in metrics:
         metrics += NEURAL
     metrics = list(dict.fromkeys(metrics))
     digests = _load_task_plugins(run, catalog)
-    items = items_of(run, samples)
     fields = split_signature(task.signature)
     scoring = settings.for_suite(task.english)
-    signature = sign(task.version, fields["items"], "parser" in fields, metrics, scoring, digests)
+    uses_parser, readings = "parser" in fields, {item.reading for item in items}
+    signature = sign(
+        task.version, fields["items"], uses_parser, metrics, scoring, digests, readings
+    )
     task = task.changed(signature=signature, metrics=metrics, settings=settings.to_metadata())
     completions = [sample.outcome.completion for sample in samples]
     return score_task(task, items, completions)

@@ -18,7 +18,7 @@ from ctg_tasks.extraction.reading import may_work_up_to_an_answer, read_for
 from ctg_tasks.extraction.response import Text
 from ctg_tasks.extraction.talk import talk_in
 from ctg_tasks.extraction.turn import outside_reasoning
-from ctg_tasks.tasks.item import JUDGED, sentences_seen
+from ctg_tasks.tasks.item import JUDGED, SEEN, sentences_seen
 
 # Where a sentence or a line may have ended, which only the next character shows.
 _BREAK = re.compile(r"""[.!?]["”’')*_]*(?=\s)|(?<=\S)(?=[ \t]*[\r\n])""")
@@ -32,7 +32,9 @@ Tags = Mapping[str, str | int]
 
 def judged_sentences(rule: Constraint, tags: Tags) -> int | None:
     """The number of sentences to check the rule on, or None if the text need not be cut."""
-    return int(tags[JUDGED]) if JUDGED in tags and rule.deciding_sentence is None else None
+    is_reply_with_keywords = rule.one_sentence and SEEN in tags  # they may be in any sentence
+    needs_cut = rule.deciding_sentence is None or is_reply_with_keywords
+    return int(tags[JUDGED]) if JUDGED in tags and needs_cut else None
 
 
 def judged_part(completion: Completion, request: Request, tags: Tags) -> Completion:
@@ -62,6 +64,8 @@ def _is_enough(start: str, in_reasoning: bool, request: Request, needed: int) ->
     """Whether no later text could change how `start` is read."""
     completion = Completion(start, starts_in_reasoning=in_reasoning)
     text = read_for(completion, request, True, DEFAULT_PARSER)
+    if request.is_reply:  # lines without a full stop may yet prove to be a letter's head
+        return len(text.sentences) >= needed and "unfinished" not in text.flags
     steps = {removal.step for removal in text.removed}
     if "thinking" in steps:  # after reasoning without tags, the answer may be just a draft
         return False

@@ -15,8 +15,9 @@ FEEDBACK, CONTROL = ARMS = ("feedback", "control")
 def asked_again(item: Item, completion: Completion, verdict: Verdict, arm: str) -> Item:
     """Add the wrong answer and a request to try again. Only the FEEDBACK arm says why."""
     why = f": {_reason(item, verdict)}" if arm == FEEDBACK else ""
-    unit = "sentence" if item.constraint.one_sentence else "story"
-    request = f"That answer is wrong{why}. Try again, and reply with the new {unit} alone."
+    unit = "sentence" if item.one_sentence else item.reading
+    verb = "give" if unit == "reply" else "reply with"
+    request = f"That answer is wrong{why}. Try again, and {verb} the new {unit} alone."
     later = Message("assistant", _assistant_turn(item, completion)), Message("user", request)
     return replace(item, messages=(*item.messages, *later))
 

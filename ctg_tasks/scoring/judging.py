@@ -128,7 +128,7 @@ def _judge_together(
             is_reasoning = "unfinished_reasoning" in text.flags
             cut_off = is_reasoning or looks_cut_off(text.raw, part.token_limit)
         constraint = constraints[id(item.constraint)]
-        is_opening = JUDGED in item.tags and not item.constraint.one_sentence
+        is_opening = JUDGED in item.tags and not item.one_sentence
         candidate = Candidate.of(item.id, constraint, text, verdict, settings.english, is_opening)
         outcome = Outcome(
             id=item.id,
@@ -141,13 +141,16 @@ def _judge_together(
             cut_off=cut_off,
             degenerate=candidate.degeneracy,
             sample=item.sample,
+            reading=item.reading,
         )
         yield outcome, candidate._replace(sample=item.sample)
 
 
 def _cause_if_copied(item: Item, text: Text) -> str | None:
     """The cause of failure of an answer that copies an example, or the feedback that it got."""
-    if item.examples and _copies(text, [example.answer for example in item.examples]):
+    # A reply may well share an example's stock phrases.
+    examples = [example.answer for example in item.examples] if item.reading == "story" else []
+    if examples and _copies(text, examples):
         return "copied_example"
     is_retry = len(item.messages) > 1
     return "echo" if is_retry and _copies(text, [item.messages[-1].content]) else None
@@ -172,7 +175,7 @@ def _judge_alone(
         return next(_judge_together([item], [completion], settings))
     except Exception as error:
         row = Outcome(item.id, item.cluster, item.tags, _failure(error), "", completion=completion)
-        row.sample = item.sample
+        row.sample, row.reading = item.sample, item.reading
         return row, Candidate(item.id, "{}", TextToTest(""), sample=item.sample)
 
 

@@ -8,6 +8,7 @@ from ctg_tasks.constraints.base import Constraint
 from ctg_tasks.core.errors import CTGError, suggest
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.extraction.lines import Reading
 from ctg_tasks.extraction.reading import read
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.parsing.pipelines import parser_versions
@@ -32,6 +33,7 @@ def prepare(definition: Definition, settings: Settings, neural: bool = True) -> 
         [name for name in suite.metrics if neural or name not in NEURAL],
         settings.for_suite(definition.suite.english),
         suite.plugin_digests,
+        {item.reading for item in suite.items},
     )
     one_of_each_kind = {item.constraint.kind: item.constraint for item in suite.items}
     for rule in one_of_each_kind.values():
@@ -70,6 +72,7 @@ def sign(
     metrics: Sequence[str],
     settings: Settings,
     plugin_digests: Sequence[str],
+    readings: set[Reading],
 ) -> str:
     """A task's signature: all that its scores depend on, as "name:value|name:value". Naming a
     parser or a neural model loads it, so a missing one fails before any generation."""
@@ -81,6 +84,8 @@ def sign(
         **reader_versions(),
         "english": english_test_identity() if settings.english else "off",
     }
+    if "reply" in readings:
+        fields["reading"] = "+".join(sorted(readings))
     if settings.num_fewshot:
         fields["shots"] = settings.num_fewshot
     if plugin_digests:

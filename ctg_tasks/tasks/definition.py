@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
 from ctg_tasks.constraints.base import Constraint, PositiveInt
 from ctg_tasks.core.errors import CTGError, first_problem, suggest
 from ctg_tasks.core.settings import SampleCount
+from ctg_tasks.extraction.lines import Reading
 from ctg_tasks.io.yaml_file import FieldPath, YamlFile
 from ctg_tasks.tasks.conversation import Conversation, conversation_of
 from ctg_tasks.tasks.decoding import normalised_gen_kwargs
@@ -65,6 +66,7 @@ class SuiteSection(BaseModel):
     system: str | None = None
     messages: Any = None
     examples: tuple[OwnExample, ...] | None = None
+    reading: Reading | None = None
     english: StrictBool = True
     stop_early: StrictBool | PositiveInt = False
     max_new_tokens: PositiveInt | None = None

@@ -11,6 +11,7 @@ from ctg_tasks.constraints.kinds.relation import Relation
 from ctg_tasks.constraints.writing import ExampleText
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.extraction.lines import Reading
 from ctg_tasks.extraction.reading import read
 from ctg_tasks.tasks.conversation import with_rules
 from ctg_tasks.tasks.definition import Definition, names_a_field, prompt_for
@@ -29,7 +30,7 @@ def with_examples(
     prompts leave out the order or the relation.
     """
     if definition.suite.examples is not None:
-        own = _own_examples(definition, shots)
+        own = _own_examples(definition, shots, items[0].reading)
         return [replace(item, examples=own) for item in items]
     if shots > MOST_SHOTS:
         raise CTGError(f"{definition.name} has {MOST_SHOTS} examples, not {shots}. Ask for fewer.")
@@ -52,7 +53,7 @@ def with_examples(
     return result
 
 
-def _own_examples(definition: Definition, shots: int) -> tuple[Example, ...]:
+def _own_examples(definition: Definition, shots: int, reading: Reading) -> tuple[Example, ...]:
     given = definition.suite.examples or ()
     examples = []
     if shots > len(given):
@@ -62,7 +63,7 @@ def _own_examples(definition: Definition, shots: int) -> tuple[Example, ...]:
             rule = as_constraint(example.constraint)
         except CTGError as error:
             raise definition.error(("examples", index, "constraint"), str(error)) from None
-        if not (verdict := check(rule, example.response)):
+        if not (verdict := check(rule, example.response, reading=reading)):
             problem = f"fails its own constraint: {verdict.reason}."
             raise definition.error(("examples", index, "response"), problem)
         prompt = with_rules(example.prompt or "", rule) or _stating(rule, definition)

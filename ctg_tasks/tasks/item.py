@@ -11,7 +11,7 @@ from more_itertools import chunked
 
 from ctg_tasks.constraints.base import Constraint
 from ctg_tasks.core.json_values import short_hash
-from ctg_tasks.extraction.lines import Request
+from ctg_tasks.extraction.lines import Reading, Request
 
 # With `stop_early`, an item has two tags, each a number of opening sentences.
 JUDGED = "judged_sentences"  # those that the constraint is checked on
@@ -58,6 +58,7 @@ class Item:
     examples: tuple[Example, ...] = ()
     sample: int = 0
     context: tuple[Message, ...] = ()
+    reading: Reading = "story"
 
     @property
     def key(self) -> tuple[str, int]:
@@ -75,8 +76,13 @@ class Item:
     @property
     def request(self) -> Request:
         """What extraction needs to know to find the answer in a response."""
-        request = self.constraint.reading_request(self.prompt)
+        request = self.constraint.reading_request(self.prompt).read_as(self.reading)
         return request._replace(is_retry=True) if len(self.messages) > 1 else request
+
+    @property
+    def one_sentence(self) -> bool:
+        """Whether one sentence is asked for. A reply may use its keywords in any of several."""
+        return self.reading == "story" and self.constraint.one_sentence
 
     @property
     def conversation(self) -> list[Message]:
@@ -120,6 +126,7 @@ def docs_of(items: Sequence[Item]) -> Iterator[dict[str, Any]]:
                 "constraint": constraints[id(item.constraint)],
                 "cluster": item.cluster,
                 "tags": tags(tuple(item.tags.items())),
+                **({"reading": item.reading} if item.reading != "story" else {}),
                 **({"context": _encode(item.context)} if item.context else {}),
                 **({"later_turns": _encode(item.messages[1:])} if item.messages[1:] else {}),
                 **({"sample": item.sample} if item.sample else {}),
@@ -133,6 +140,10 @@ def key_in(doc: Mapping[str, Any]) -> tuple[str, int]:
 def messages_in(doc: Mapping[str, str]) -> tuple[Message, ...]:
     later_turns = json.loads(doc["later_turns"]) if doc.get("later_turns") else ()
     return (Message("user", doc["prompt"]), *map(Message._make, later_turns))
+
+
+def reading_in(doc: Mapping[str, Any]) -> Reading:
+    return "reply" if doc.get("reading") == "reply" else "story"
 
 
 def context_in(doc: Mapping[str, str]) -> tuple[Message, ...]:
@@ -194,7 +205,7 @@ def as_messages(
 
 def completion_stops(item: Item) -> list[str]:
     """List the stop strings that keep a model from going on to invent the next "Task:"."""
-    stop = "\n" if item.constraint.one_sentence else "\nTask:"
+    stop = "\n" if item.one_sentence else "\nTask:"
     return [stop] if len(item.conversation) > 1 else []
 
 

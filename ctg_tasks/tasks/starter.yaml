@@ -17,6 +17,7 @@ suite:
   # file: items.csv
 
   # prompt: "Write a bedtime story. Rule: {constraint}."
+  # reading: story  # leave out titles and lead-ins; with your own prompt, the whole reply is judged
   # metrics: [csr, partial_credit]
   # max_new_tokens: 300
   # plugins: [my_constraints.py]  # constraint classes of your own

@@ -12,6 +12,7 @@ from ctg_tasks.constraints.kinds.forbidden_words import ForbiddenWords
 from ctg_tasks.core.errors import suggest
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.core.settings import Settings
+from ctg_tasks.extraction.lines import Reading
 from ctg_tasks.tasks.catalog import shipped_files
 from ctg_tasks.tasks.decoding import generation_settings, normalised_gen_kwargs
 from ctg_tasks.tasks.definition import (
@@ -74,7 +75,7 @@ class Suite:
         return self.generation_with({}, _samples_of(self.definition, Settings()))
 
     def generation_with(self, changes: Mapping[str, Any], samples: int) -> dict[str, Any]:
-        only_sentences = all(item.constraint.one_sentence for item in self.items)
+        only_sentences = all(item.one_sentence for item in self.items)
         default_limit = SENTENCE_TOKENS if only_sentences else STORY_TOKENS
         limit = self.definition.suite.max_new_tokens or default_limit
         return generation_settings({**_own_gen_kwargs(self.definition), **changes}, limit, samples)
@@ -93,7 +94,8 @@ class Suite:
         """A digest of the docs, and of each distinct example's prompt and answer."""
         shots = ((shot.prompt, shot.answer) for item in self.items for shot in item.examples)
         # A team's own columns change no score, so an edited note keeps runs comparable.
-        items = list(map(without_own_tags, self.items))
+        # The reading is signed apart, since `ctg rescore` may change it.
+        items = [_read_as(without_own_tags(item), "story") for item in self.items]
         return short_hash(chain(docs_of(items), dict.fromkeys(shots)))
 
 
@@ -117,6 +119,7 @@ def load_suite(definition: Definition, settings: Settings) -> Suite:
     items = items[: section.first]
     if (section.system or section.messages) and not section.file:  # rows may have their own
         items = [_in_conversation(item, definition) for item in items]
+    items = with_readings(items, definition)
     if settings.cleanup and base.suite.source is None:
         _check_keywords(items, definition)
     if stop_early := section.stop_early or base.suite.stop_early:
@@ -132,6 +135,25 @@ def load_suite(definition: Definition, settings: Settings) -> Suite:
         problem = f"is not among the task's metrics. {suggest(section.headline, metrics)}"
         raise definition.error(("headline",), problem)
     return Suite(definition, settings, items, tuple(dict.fromkeys(metrics)), digests)
+
+
+def with_readings(items: list[Item], definition: Definition) -> list[Item]:
+    """Give items the suite's `reading`. By default, a prompt of the suite's own gets a reply.
+
+    Another wording of a shipped task is still read as that task is, so that the two compare.
+    """
+    suite = definition.suite
+    if suite.reading or suite.source or suite.based_on:
+        reading = suite.reading or base_of(definition).suite.reading or "story"
+        return [_read_as(item, reading) for item in items]
+    return [
+        _read_as(item, "story" if item.prompt == item.constraint.prompt() else "reply")
+        for item in items
+    ]
+
+
+def _read_as(item: Item, reading: Reading) -> Item:
+    return item if item.reading == reading else replace(item, reading=reading)
 
 
 def _check_keywords(items: list[Item], definition: Definition) -> None:
@@ -172,14 +194,18 @@ def _in_conversation(item: Item, definition: Definition) -> Item:
 
 def _with_early_stop(item: Item, stop_early: bool | int, definition: Definition) -> Item:
     """Tag an item with the number of opening sentences that are judged, and that are generated."""
-    rule, needed = item.constraint, item.constraint.deciding_sentence
-    if rule.one_sentence:
+    if item.one_sentence:
         return replace(item, tags={**item.tags, JUDGED: 1})
+    rule = item.constraint
+    needed = None if rule.one_sentence else rule.deciding_sentence
     judged = needed if stop_early is True else int(stop_early)
     if judged is None or judged < (needed or 1):
         problem = f"does not tell how many sentences decide {rule.kind}. Give a number that does."
         raise definition.error(("stop_early",), problem)
-    return replace(item, tags={**item.tags, JUDGED: judged, SEEN: sentences_seen(judged)})
+    seen = sentences_seen(judged)
+    if item.reading == "reply":  # room for a subject and a greeting, which are no sentences
+        seen += 1
+    return replace(item, tags={**item.tags, JUDGED: judged, SEEN: seen})
 
 
 def preview(definition: Definition) -> tuple[Suite, bool]:

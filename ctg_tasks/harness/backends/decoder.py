@@ -12,7 +12,7 @@ from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.harness.reasoning_format import ReasoningDecoder
 from ctg_tasks.harness.request import OurRequest
 from ctg_tasks.scoring.early import opening_of
-from ctg_tasks.tasks.item import EARLY_STOP, JUDGED
+from ctg_tasks.tasks.item import EARLY_STOP, JUDGED, reading_in
 
 # Looking for the judged opening decodes all the text so far. So a long text is looked at less
 # often, which keeps the work for a token constant, and writes at most 3% too much.
@@ -58,7 +58,7 @@ class RequestDecoder:
         doc, prompt, reasoning = self.request.doc, self.request.prompt, self._model.reasoning
         text = reasoning.with_think_tags(prompt, reasoning.decode(tokens))
         asked = _constraint_of(doc["constraint"]).reading_request(doc["prompt"])
-        asked = asked._replace(is_retry="later_turns" in doc)
+        asked = asked.read_as(reading_in(doc))._replace(is_retry="later_turns" in doc)
         so_far = Completion(text, starts_in_reasoning=opens_reasoning(prompt))
         return opening_of(so_far, asked, json.loads(doc["tags"])[JUDGED])
 
