@@ -27,6 +27,7 @@ from ctg_tasks.tasks.own.rows import (
     read_constraint_rows,
     text_of,
 )
+from ctg_tasks.tasks.own.word_lists import TOTAL
 
 _NO_TAGS = {*RULE_FIELDS, *ITEM_FIELDS, "tags", "response", "finish_reason"}
 
@@ -77,6 +78,8 @@ def _item(record: Record, definition: Definition) -> Item:
     if not (own.request or definition.suite.prompt) and (own.turns or lacks_prompt):
         remedy = 'Fill in "prompt", or end "messages" with the user\'s turn.'
         raise CTGError(f"{record.where}: has no request to answer. {remedy}")
+    if TOTAL.fullmatch(own.request) and not own.turns:
+        raise CTGError(f'{record.where}: "{own.request}" looks like a row of totals. Remove it.')
     has_own_turns = bool(own.system or own.turns)
     prompt = with_rules(own.request, rule) or prompt_for(rule, definition, has_own_turns)
     tags = _tags(cells, others)

@@ -16,7 +16,7 @@ from ctg_tasks.io.files import encodable
 from ctg_tasks.io.records import Record, read_records
 from ctg_tasks.io.sheet import column_keys
 from ctg_tasks.tasks.own.column_names import RULE_FIELDS, field_name, near_miss, unknown_column
-from ctg_tasks.tasks.own.rule_columns import RULE_COLUMNS, rules_in
+from ctg_tasks.tasks.own.rule_columns import RULE_COLUMNS, rules_in, whole_number_in
 from ctg_tasks.tasks.own.word_lists import (
     ONE_WORD_FIELDS,
     is_text_list,
@@ -31,7 +31,6 @@ _RULE_COLUMNS_IN_WORDS = 'a column such as "must", "banned", "max_words", "const
 _CHUNK_TYPES = ("text", "output_text", "thinking", "reasoning")
 # For any other reason, the text decides.
 _FINISH_REASONS = ("length", "max_tokens", "stop", "end_turn")
-_WHOLE_NUMBER = re.compile(r"[+-]?\d{1,15}(?:[.,]00?|(?:[.,]\d+)?[eE][+-]?\d\d?)?")  # not 1,000
 
 
 def read_constraint_rows(path: Path, most: int | None = None) -> list[Record]:
@@ -73,7 +72,7 @@ def fields_of_kind(cells: Mapping[str, Any]) -> set[str]:
 def constraint_of(record: Record) -> Constraint:
     """Build a row's rule: all of its `constraint` or `kind`, and of columns such as `must`."""
     cells = filled_cells(record)
-    others = record.fields.keys() - fields_of_kind(cells)
+    others = record.fields.keys() - (fields_of_kind(cells) - {"match"})
     is_spelt_out = "constraint" in cells or "kind" in cells
     for column in sorted(others):
         # Beside a constraint, a column such as "keywords" is likely a note on it.
@@ -144,10 +143,8 @@ def _typed(value: Any, field: str, annotation: Any, where: str) -> Any:
         if isinstance(value, list):
             return _typed(value, field, annotation, where)
         return words_in_cell(value, where) if field == "words" else _split_cell(value)
-    if annotation is not str and _WHOLE_NUMBER.fullmatch(value):
-        number = float(value.replace(",", "."))
-        return int(number) if number.is_integer() else value
-    return value
+    number = None if annotation is str else whole_number_in(value)
+    return value if number is None else number
 
 
 def _split_cell(cell: str) -> list[str]:

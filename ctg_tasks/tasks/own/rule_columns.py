@@ -30,7 +30,7 @@ _MATCHES = {
     "case_sensitive": "exact_case",
 }
 _NO_RULE = re.compile(r"[-–—]*|n/a|none", re.I)
-_COUNT = re.compile(r"(\d{1,9})(?:[.,]00?)?")  # not 1,000, which may be one
+_WHOLE_NUMBER = re.compile(r"[+-]?\d{1,15}(?:[.,]00?|(?:[.,]\d+)?[eE][+-]?\d\d?)?")  # not 1,000
 _SEPARATOR = r"[;|，；、]|(?<!\d),|,(?!\d{3}\b)"  # "$1,000" is one entry
 
 
@@ -44,6 +44,8 @@ def rules_in(cells: Mapping[str, Any], where: str) -> list[dict[str, Any]]:
     words = {name: _words(given[name], name, where) for name in _WORD_COLUMNS if name in given}
     counts = {name: _count(given[name], name, where) for name in _COUNT_COLUMNS if name in given}
     _refuse_contradictions(words, counts, where)
+    if "constraint" in cells and not words and str(cells.get("match")).startswith("exact"):
+        raise CTGError(f'{where}: "match" has no effect on a "constraint". Put it inside that.')
     rules = [_word_rule(name, words[name], _match(cells, where)) for name in words if words[name]]
     for name, count in counts.items():
         rule, bound = _COUNT_COLUMNS[name]
@@ -81,13 +83,21 @@ def _words(cell: Any, name: str, where: str) -> list[str]:
     return list(dict.fromkeys(words_in_cell(str(cell), where, _SEPARATOR)))
 
 
+def whole_number_in(cell: str) -> int | None:
+    """The number that a spreadsheet writes as 3, 3.0, 3,00 or 3E+00."""
+    if not _WHOLE_NUMBER.fullmatch(cell):
+        return None
+    number = float(cell.replace(",", "."))
+    return int(number) if number.is_integer() else None
+
+
 def _count(cell: Any, name: str, where: str) -> int:
     least = 1 if name.startswith("max") else 0
-    number = _COUNT.fullmatch(str(cell).strip())
-    if not number or int(number[1]) < least:
+    number = whole_number_in(str(cell).strip())
+    if number is None or number < least:
         problem = f"must be a whole number from {least}, in digits alone, not {cell!r:.40}"
         raise CTGError(f'{where}: "{name}" {problem}. Leave it blank for no limit.')
-    return int(number[1])
+    return number
 
 
 def _match(cells: Mapping[str, Any], where: str) -> str:

@@ -26,7 +26,7 @@ _COMMENT = re.compile(r"(?:^|\s)(?:#|// |<!--).*")
 # Any other line break in a cell only wraps a phrase.
 _BREAK_BEFORE_MARKER = re.compile(r"\n(?= *(?:\(?\w{1,3}[.)]|[-*•]) )")
 # A spreadsheet's last row, such as "Total: 99 words".
-_TOTAL = re.compile(r"(?:(?:grand |sub-?)?totals?|sum)(?: words)?\b[\W\d]*(?:words\W*)?", re.I)
+TOTAL = re.compile(r"(?:(?:grand |sub-?)?totals?|sum)(?: words)?\b[\W\d]*(?:words\W*)?", re.I)
 
 
 def read_word_list(path: Path) -> list[str]:
@@ -36,7 +36,7 @@ def read_word_list(path: Path) -> list[str]:
     if not (words := _words(entries)):
         raise CTGError(f"{path}: has no words. Write one word or phrase a line.")
     last = entries[-1]
-    if _TOTAL.fullmatch(last.text) and not (re.fullmatch("[a-z]+", last.text) or last.marker):
+    if TOTAL.fullmatch(last.text) and not (re.fullmatch("[a-z]+", last.text) or last.marker):
         remedy = "Remove it. If it is one of the words, move it up or write it in lower case."
         raise CTGError(f'{last.where}: "{last}" looks like a row of totals. {remedy}')
     refuse_notes(entries)
