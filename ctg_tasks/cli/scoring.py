@@ -35,8 +35,11 @@ from ctg_tasks.output.terminal import console, emit, say, table
 from ctg_tasks.output.terminal.checks import show_verdict
 from ctg_tasks.soundness.degeneracy import degeneracy_of
 from ctg_tasks.tasks.catalog import Catalog
+from ctg_tasks.tasks.conversation import with_rules
+from ctg_tasks.tasks.own.item_file import conversation_in
 from ctg_tasks.tasks.own.plugins import load_plugins
 from ctg_tasks.tasks.own.rows import constraint_of, read_constraint_rows, response_of, text_of
+from ctg_tasks.tasks.own.rule_columns import RULE_COLUMNS
 
 CHECK_FORMAT = 1
 
@@ -44,7 +47,9 @@ CHECK_FORMAT = 1
 def check(
     constraint: Annotated[
         str,
-        typer.Argument(help="A constraint as JSON, or a file of `constraint` and `response` rows."),
+        typer.Argument(
+            help="A constraint as JSON, or a file of rows with a rule and a `response`."
+        ),
     ],
     response: Annotated[str | None, typer.Argument(help="The response; - reads stdin.")] = None,
     prompt: Annotated[
@@ -108,10 +113,15 @@ def check(
 def _request_of(
     record: Record, rule: Constraint, prompt: str | None, reading: Reading | None
 ) -> Request:
-    """What a row asked for. `ctg export` gives the rows of replies a `reading`."""
-    request = rule.reading_request(text_of(record, "prompt") or prompt)
+    """What a row asked for. It is a reply if columns such as `must` make its rule, or if it has
+    that `reading`, as the rows of `ctg export` do."""
+    has_rule_columns = not record.fields.keys().isdisjoint(RULE_COLUMNS)
+    is_conversation = has_rule_columns or isinstance(record.fields.get("prompt"), list)
+    asked = conversation_in(record).request if is_conversation else text_of(record, "prompt")
+    request = rule.reading_request(with_rules(asked, rule) or prompt)
+    own_reading = text_of(record, "reading").lower() or ("reply" if has_rule_columns else None)
     try:
-        return request.read_as(reading or text_of(record, "reading").lower() or None)
+        return request.read_as(reading or own_reading)
     except CTGError as error:
         raise CTGError(f"{record.where}: {error}") from None
 

@@ -13,9 +13,11 @@ suite:
     sentence: {from: 1, to: 5}                                        # or {each: [1, 3, 5]}
   draws: 4
 
-  # Or, in place of `constraint` and `draws`, one prompt a row of a JSON Lines or CSV file:
+  # Or, in place of `constraint` and `draws`, one prompt a row of a CSV, .xlsx or JSON Lines file,
+  # with columns such as prompt, must, banned, min_sentences and max_words:
   # file: items.csv
 
+  # system: "You answer our customers. {rules}"
   # prompt: "Write a bedtime story. Rule: {constraint}."
   # reading: story  # leave out titles and lead-ins; with your own prompt, the whole reply is judged
   # metrics: [csr, partial_credit]
