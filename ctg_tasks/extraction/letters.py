@@ -87,11 +87,13 @@ def _is_greeting(lines: list[Line], index: int) -> bool:
 
 
 def _headings(lines: list[Line]) -> list[int]:
-    """The indices of headings, and of bold lines that serve as such. Each must head some text."""
+    """The indices of headings, even those shown only by bold or capitals. Each has text below."""
 
     def is_heading(line: Line) -> bool:
         is_bold = line.is_emphasised and not is_finished(line.text)
-        return (line.is_heading or is_bold) and _is_short(line.text) and len(line.sentences()) == 1
+        is_a_title = line.opens_paragraph and _is_a_name(line.text)
+        is_marked = line.is_heading or ((is_bold or is_a_title) and not line.is_item)
+        return is_marked and _is_short(line.text) and len(line.sentences()) == 1
 
     marks = list(map(is_heading, lines))
     return [at for at, mark in enumerate(marks) if mark and not all(marks[at + 1 : at + 3])]

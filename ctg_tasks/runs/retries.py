@@ -4,7 +4,7 @@ A failed prompt is retried in two arms: `feedback` says why it was wrong, and `c
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ctg_tasks.core.completion import Completion, Usage
@@ -96,12 +96,16 @@ class Retries:
         self.arms[arm].append(Turn({s.outcome.id: s for s in samples}, outgrown))
 
     def rescored(self, run: TaskRun) -> "Retries":
-        """The same turns after the first turn of `run`, under its settings."""
+        """The same turns after the first turn of `run`, under its settings and its reading."""
         again = Retries.of(run)
         for arm, turns in self.arms.items():
             for answers, outgrown in turns:
                 responses = [sample.outcome.completion for sample in answers.values()]
-                again.add(arm, items_of(run, answers.values()), responses, outgrown)
+                items = [
+                    replace(item, reading=again.first[item.id].outcome.reading)
+                    for item in items_of(run, answers.values())
+                ]
+                again.add(arm, items, responses, outgrown)
         return again
 
     def save(self) -> None:

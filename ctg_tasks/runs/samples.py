@@ -3,7 +3,7 @@
 import itertools
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar
@@ -24,7 +24,7 @@ from ctg_tasks.runs.migrations import tries_of_old, upgraded_verdict
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.judging import reduced_garbage_collection
 from ctg_tasks.stats.estimate import Estimate, Figure, Scale, undefined
-from ctg_tasks.tasks.item import Example, Item, Message, context_in, messages_in
+from ctg_tasks.tasks.item import Example, Item, Message, context_in, messages_in, reading_in
 
 T = TypeVar("T")
 
@@ -90,8 +90,8 @@ def items_of(run: TaskRun, samples: Iterable[Sample]) -> list[Item]:
     items = []
     for sample in samples:
         row, rule = sample.outcome, rule_of(sample.outcome.constraint)
-        item = Item(row.id, sample.messages, rule, row.cluster, row.tags, examples, row.sample)
-        items.append(replace(item, context=sample.context) if sample.context else item)
+        asked = row.id, sample.messages, rule, row.cluster, row.tags, examples
+        items.append(Item(*asked, sample=row.sample, context=sample.context, reading=row.reading))
     return items
 
 
@@ -143,6 +143,7 @@ def _sample(row: dict[str, Any], fields: dict[str, Any]) -> Sample:
         degenerate=generation["degenerate"],
         sound_score=fields[SOUND_SCORE],
         sample=doc.get("sample", 0),
+        reading=reading_in(doc),
     )
     return Sample(messages_in(doc), outcome, context=context_in(doc))
 
