@@ -20,6 +20,7 @@ from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.io.files import MEGABYTE, encodable
 from ctg_tasks.metrics.catalog import METRICS, NEURAL, SOUND_SCORE
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
+from ctg_tasks.metrics.sense import SENSE_METRICS
 from ctg_tasks.runs.migrations import tries_of_old, upgraded_verdict
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.judging import reduced_garbage_collection
@@ -172,6 +173,12 @@ def _completion(text: str, generation: dict[str, Any]) -> Completion:
 def estimate_of(run: TaskRun, metric: str, outcomes: Outcomes | None) -> Estimate:
     """The figure with the part of its error that each cluster of related prompts causes, which a
     paired test needs. Without usable `outcomes`, tests against it are unpaired."""
+    if run.judgement and metric in SENSE_METRICS:
+        if outcomes is not None:
+            return run.judgement.estimate(metric, outcomes).widened(run.record.widening)
+        judged = max(2, len({verdict.id for verdict in run.judgement.verdicts}))
+        count = min(judged, run.record.clusters[SOUND_SCORE]) or 1
+        return unpaired(f"{run.path}{run.task}", run.figures[metric], count, judged, Scale.RATE)
     figure, clusters = run.figures[metric], run.record.clusters[metric]
     if not clusters:
         return undefined(Scale.ANY)
