@@ -52,6 +52,9 @@ def run(
     base_url: Annotated[
         str | None, _flag("An OpenAI-compatible server.", "--base-url", "--base_url")
     ] = None,
+    batch_api: Annotated[
+        bool, _flag("Use OpenAI's Batch API: half the price, within 24 hours.", "--batch-api")
+    ] = False,
     backend: Annotated[str | None, _flag("Any back end of lm-eval, such as vllm.")] = None,
     model_args: Annotated[
         list[str] | None, _flag("For the back end.", "--model-args", "--model_args")

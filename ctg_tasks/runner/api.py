@@ -77,6 +77,7 @@ def run(
     on_scored: Callable[[RunResult], object] | None = None,
     refresh: bool = False,
     base_url: str | None = None,
+    batch_api: bool = False,
     backend: str | None = None,
     model_args: Mapping[str, Any] | None = None,
     four_bit: bool = False,
@@ -106,6 +107,12 @@ def run(
         raise CTGError(f"retries must be at most {MOST_RETRIES}, not {retries}.")
     others = {"--limit": limit, "--retries": retries, "--watch": watch}
     goal = _goal(precision, until_decided, tolerance, [flag for flag in others if others[flag]])
+    if batch_api and (goal or retries):
+        flag = "--retries" if retries else "--until-decided" if until_decided else "--precision"
+        raise CTGError(
+            f"{flag} asks in many rounds, and each batch can take 24 hours. Leave it or "
+            "--batch-api out."
+        )
     arguments: dict[str, Any] = dict(model_args or {})
     arguments |= {"base_url": base_url} if base_url else {}
     # As with lm_eval, settings may also stand among the model's arguments.
@@ -131,7 +138,7 @@ def run(
     from ctg_tasks.runner.runner import Runner
 
     engine = Engine(
-        backend, arguments, options.batch_size, device, dtype, four_bit, tokenizer, base
+        backend, arguments, options.batch_size, device, dtype, four_bit, tokenizer, base, batch_api
     )
     if not names and engine.backend.takes(engine.backend.name_argument):
         raise CTGError("Name a model: ctg run MODEL")

@@ -32,11 +32,14 @@ class Engine:
         four_bit: bool = False,
         tokenizer: str | None = None,
         base: str | None = None,
+        batch_api: bool = False,
     ) -> None:
-        backend = backend or (CHAT if "base_url" in model_args else LOCAL)
+        backend = backend or (CHAT if batch_api or "base_url" in model_args else LOCAL)
+        if batch_api and backend != CHAT:
+            raise CTGError(f"--batch-api needs the back end {CHAT}. Leave --backend out.")
         if four_bit and backend != LOCAL:
             raise CTGError(f"--4bit needs the back end {LOCAL}. Give others --model-args.")
-        self.backend = Backend(backend)
+        self.backend, self.batch_api = Backend(backend, batch_api), batch_api
         self._model_args = dict(model_args)
         if backend in (CHAT, "openai-chat-completions") and (url := url_from_environment()):
             self._model_args.setdefault("base_url", url)

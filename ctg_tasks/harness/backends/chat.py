@@ -11,14 +11,18 @@ from threading import Thread
 from typing import Any
 from urllib.parse import urlsplit
 
+import openai
 from lm_eval.models.openai_completions import LocalChatCompletion
-from lm_eval.models.utils import postprocess_generated_text
+from more_itertools import chunked, flatten
 from tqdm import tqdm
 
-from ctg_tasks.core.completion import Completion, ServerRequest, Usage, text_of
+from ctg_tasks.core.completion import Completion, ServerRequest
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.harness.abilities import Abilities
+from ctg_tasks.harness.backends.choices import ChoiceSupport
+from ctg_tasks.harness.backends.replies import ReplyReader, has_failed, reply_in_place_of
 from ctg_tasks.harness.backends.server import NO_PENALTIES, ChatServer, TooLongError
-from ctg_tasks.harness.request import OUTGROWN, OurRequest
+from ctg_tasks.harness.request import OUTGROWN, OurRequest, samples_together
 from ctg_tasks.runs.identity import public_settings
 from ctg_tasks.tasks.item import EARLY_STOP
 
@@ -27,6 +31,7 @@ logger = logging.getLogger(__name__)
 # Some servers now and then finish normally with no content. At one reply in eight, four tries
 # leave one in 4,000.
 _TRIES_WHILE_EMPTY = 4
+_MOST_FIRST_PROMPTS = 4
 _SECONDS_AFTER_CTRL_C = 3
 OPENAI = "https://api.openai.com/v1"
 # The arguments of lm-eval's chat back ends, with the attributes that keep them.
@@ -73,8 +78,7 @@ def in_place_of(lm: Any, model_args: Mapping[str, Any], only_our_tasks: bool) ->
     url = getattr(lm, "base_url", None)
     is_default = _is_openai(url) and "base_url" not in model_args and not isinstance(lm, CtgChatLM)
     wanted_url = url_from_environment() if is_default else None
-    is_plain_chat = type(lm).__name__ in ("LocalChatCompletion", "OpenAIChatCompletion")
-    is_replaceable = is_plain_chat and "/chat/completions" in str(url)
+    is_replaceable = Abilities.of(lm).is_plain_chat and not isinstance(lm, CtgChatLM)
     if wanted_url and not _is_openai(wanted_url) and not (is_replaceable and only_our_tasks):
         raise CTGError(
             "OPENAI_BASE_URL is set, but this back end would send the prompts and the key to "
@@ -107,95 +111,167 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
         key = str(api_key or self.api_key).strip()
         headers = self._header or ({"Authorization": f"Bearer {key}"} if key else {})
         verify = self.ca_cert_path or self.verify_certificate
-        self._server = ChatServer(url, headers, verify, tries)
+        self.server = ChatServer(url, headers, verify, tries)
+        self._choices = ChoiceSupport()
 
     def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[Any]:
         """A `Completion` for each request of ours, and lm-eval's usual string for any other."""
         if any(len(request.args) > 2 for request in requests):  # another benchmark's images
             return list(super().generate_until(requests, disable_tqdm))
-        # The first goes alone, so that a mistake or a rejected parameter costs one request.
-        self._server.stopped.clear()
-        responses = {0: self._ask(requests[0])}
+        self.server.stopped.clear()
+        first = self.ask_first(requests)
+        groups, answered = self.groups(requests[len(first) :]), {}
+        progress = tqdm(None, "Requesting", len(requests), initial=len(first), disable=disable_tqdm)
         # Its threads, unlike an executor's, do not keep the program from exiting.
         pool, patience = ThreadPool(self._concurrent), None
         try:
-            rest = pool.imap_unordered(
-                lambda n: (n, self._ask(requests[n])), range(1, len(requests))
-            )
-            total = len(requests)
-            responses.update(tqdm(rest, "Requesting", total, initial=1, disable=disable_tqdm))
+            asked = pool.imap_unordered(lambda n: (n, self._ask(groups[n])), range(len(groups)))
+            for number, completions in asked:
+                answered[number] = completions
+                progress.update(len(completions))
         except KeyboardInterrupt:
             patience = _SECONDS_AFTER_CTRL_C
             logger.warning("Stopping. Answers that come within %d s are still cached.", patience)
             raise
         finally:
-            self._server.stopped.set()
+            progress.close()
+            self.server.stopped.set()
             pool.terminate()  # drops the requests that have not been sent
             waiting = Thread(target=pool.join, daemon=True)
             waiting.start()
             waiting.join(patience)  # answers on their way are paid for, and reach the cache
-        return [responses[number] for number in range(len(requests))]
+        completions = [*first, *flatten(answered[number] for number in range(len(groups)))]
+        return list(map(_response_to, requests, completions))
 
-    def _ask(self, request: Any) -> Completion | str:
-        is_ours = isinstance(request, OurRequest)
+    def groups(self, requests: list[Any]) -> list[list[Any]]:
+        """The requests in their order, in groups that this server answers in one reply."""
+        if not all(isinstance(request, OurRequest) for request in requests):
+            return [[request] for request in requests]
+        most = self._choices.most
+        return [part for group in samples_together(requests) for part in chunked(group, most)]
+
+    def ask_first(self, requests: list[Any]) -> list[Completion]:
+        """Asks the first prompts one at a time, until it is known what the server takes.
+
+        So a mistake or a rejected setting costs one request, and not one for each thread.
+        """
+        completions: list[Completion] = []
+        for _ in range(_MOST_FIRST_PROMPTS):
+            start = len(completions)
+            group = self.groups(requests[start : start + self._choices.most])[0]
+            completions += self._ask(group)
+            knows_choices = len(group) == 1 or self._choices.is_known
+            if len(completions) == len(requests) or (knows_choices and not completions[-1].refused):
+                break
+        return completions
+
+    def _ask(self, group: list[Any]) -> list[Completion]:
+        """Completes a prompt's samples. Any that one reply does not bring are asked alone."""
+        if len(group) > self._choices.most:  # that has been learnt since the group was made
+            return list(flatten(map(self._ask, self.groups(group))))
+        if len(group) == 1:
+            return [self._ask_alone(group[0])]
+        rejected = set(self.server.rejected)
         try:
-            completion = self._complete(request.args[0], request.args[1], without_penalties=is_ours)
-        except TooLongError:
-            if is_ours and request.token_limit <= request.gives_up_at:
-                return Completion(finish_reason=OUTGROWN)
-            raise
-        response = completion if is_ours else completion.text
-        if not completion.is_empty_reply:  # another try may bring an answer
-            self.cache_hook.add_partial("generate_until", request.args, response)
-        return response
+            choices = self._ask_together(group)
+        except openai.APIError as error:
+            # Whatever its words, the error is about `n` if nothing else had to change.
+            completions = list(map(self._ask_alone, group))
+            if rejected == self.server.rejected and not _is_about_the_prompt(error):
+                self._choices.note_refusal(len(group))
+            return completions
+        self._choices.note_reply(len(group), len(choices))
+        doubted = self._choices.doubted(choices)
+        for number, choice in choices.items():
+            if number in doubted or has_failed(choice):
+                choices[number] = Completion(usage=choice.usage)  # only its cost is kept
+            else:
+                self.save(group[number], choice)
+        completions = [self._ask_alone(request, choices.get(n)) for n, request in enumerate(group)]
+        if doubted:
+            self._choices.note_check(completions)
+        return completions
 
-    def _complete(self, prompt: Any, settings: Any, without_penalties: bool) -> Completion:
+    def _ask_together(self, group: list[OurRequest]) -> dict[int, Completion]:
+        body, reader = self.prepared(group)
+        # A server may write the choices one after another.
+        return reader.completions_in(self.server.post(body, self.timeout * len(group)))
+
+    def _ask_alone(self, request: Any, earlier: Completion | None = None) -> Completion:
+        """The `earlier` try if it brought an answer. A reply with no content is asked for again."""
+        if earlier and not earlier.is_empty_reply:
+            return earlier
+        completion, wanted = earlier, self._payload(request)
+        has_had_a_try = bool(earlier and earlier.request)
+        for _ in range(has_had_a_try, tries_while_empty(request)):
+            try:
+                reply, sent = self.server.complete(wanted, self.timeout)
+            except TooLongError:
+                if isinstance(request, OurRequest) and request.token_limit <= request.gives_up_at:
+                    return Completion(finish_reason=OUTGROWN)
+                raise
+            (latest,) = self._reader([request], wanted, sent).completions_in(reply).values()
+            completion = latest.after(completion) if completion else latest
+            if not completion.is_empty_reply:
+                break
+        assert completion
+        self.save(request, completion)
+        return completion
+
+    def save(self, request: Any, completion: Completion) -> None:
+        if not completion.is_empty_reply:  # another try may bring an answer
+            response = _response_to(request, completion)
+            self.cache_hook.add_partial("generate_until", request.args, response)
+
+    def prepared(self, group: list[OurRequest]) -> tuple[dict[str, Any], ReplyReader]:
+        """One request for a group, as the server is known to take it, and its reply's reader."""
+        wanted = self._payload(group[0])
+        sent = self.server.without_rejected(wanted)
+        choices = {"n": len(group)} if len(group) > 1 else {}
+        return sent | choices, self._reader(group, wanted, sent)
+
+    def _payload(self, request: Any) -> dict[str, Any]:
+        prompt, settings = request.args
         is_text = isinstance(prompt, str)
         messages = [{"role": "user", "content": prompt}] if is_text else json.loads(prompt.prompt)
         body = self._create_payload(
             messages, True, deepcopy(settings), self._seed, self._eos_string
         )
-        stops = body["stop"] = [stop for stop in body["stop"] if stop != EARLY_STOP]
+        body["stop"] = [stop for stop in body["stop"] if stop != EARLY_STOP]
         wanted = {name: value for name, value in body.items() if value != []}
-        adds_penalties = without_penalties and not _is_openai(self.base_url)
-        completion, sent = self._send(NO_PENALTIES | wanted if adds_penalties else wanted)
-        settings_sent = {k: v for k, v in sent.items() if k not in ("model", "messages")}
-        rejected = [name for name in wanted if name not in sent]
-        return completion.replace(
-            text=postprocess_generated_text(completion.text, stops, self.think_end_token),
-            # The limit is spent and nothing shows: it went on reasoning.
-            starts_in_reasoning=bool(completion.cut_off and not completion.text.strip()),
-            request=ServerRequest(public_settings(settings_sent), rejected),
+        if not isinstance(request, OurRequest):
+            return wanted
+        if request.is_sampled and "temperature" not in settings:
+            del wanted["temperature"]  # lm-eval's 0 would overrule the server's default
+        return wanted if _is_openai(self.base_url) else NO_PENALTIES | wanted
+
+    def _reader(
+        self, group: list[Any], wanted: dict[str, Any], sent: dict[str, Any]
+    ) -> ReplyReader:
+        settings = group[0].args[1]
+        # A run lists the distinct settings that it sent, and each sample has a seed of its own.
+        unlisted = {"model", "messages", *(["seed"] if settings.get("do_sample") else [])}
+        listed = public_settings({k: v for k, v in sent.items() if k not in unlisted})
+        our_penalties = NO_PENALTIES.keys() - settings.keys()
+        rejected = [name for name in wanted if name not in sent and name not in our_penalties]
+        return ReplyReader(
+            len(group),
+            wanted["max_tokens"],
+            wanted.get("stop", []),
+            self.think_end_token,
+            ServerRequest(listed, rejected),
         )
 
-    def _send(self, body: dict[str, Any]) -> tuple[Completion, dict[str, Any]]:
-        """The completion and the request as sent. A reply with no content is asked for again."""
-        for _ in range(_TRIES_WHILE_EMPTY):
-            reply, sent = self._server.complete(body, self.timeout)
-            completion = _completion_in(reply)
-            if not completion.is_empty_reply:
-                break
-        return completion, sent
+
+def tries_while_empty(request: Any) -> int:
+    return int(getattr(request, "tries_while_empty", _TRIES_WHILE_EMPTY))
 
 
-def _completion_in(reply: Mapping[str, Any]) -> Completion:
-    choice = reply["choices"][0]
-    message = choice.get("message") or {}
-    finish_reason = choice.get("finish_reason")
-    return Completion(
-        text=text_of(message.get("content")) or text_of(message.get("refusal")),
-        reasoning=text_of(message.get("reasoning_content") or message.get("reasoning")) or None,
-        finish_reason=finish_reason,
-        usage=_usage_in(reply.get("usage") or {}),
-        refused=finish_reason == "content_filter" or bool(message.get("refusal")),
-    )
+def _response_to(request: Any, completion: Completion) -> Completion | str:
+    return completion if isinstance(request, OurRequest) else completion.text
 
 
-def _usage_in(usage: Mapping[str, Any]) -> Usage:
-    written, prompt = usage.get("completion_tokens"), usage.get("prompt_tokens")
-    reasoning = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
-    # Gemini's thinking shows only in the total.
-    hidden = (usage.get("total_tokens") or 0) - (prompt or 0) - (written or 0)
-    if prompt and hidden > 0 and written is not None:
-        return Usage(written + hidden, prompt, reasoning or hidden)
-    return Usage(written, prompt, reasoning)
+def _is_about_the_prompt(error: openai.APIError) -> bool:
+    if not isinstance(error, openai.APIStatusError):
+        return False
+    return bool(reply_in_place_of(error.status_code, error.response.text))

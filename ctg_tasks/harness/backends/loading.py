@@ -13,6 +13,7 @@ from sqlitedict import SqliteDict
 
 from ctg_tasks.core.errors import CTGError, suggest
 from ctg_tasks.harness.abilities import constructor_parameters, is_server, is_transformers
+from ctg_tasks.harness.backends.batch import BatchLM
 from ctg_tasks.harness.backends.function import TokenizerOnly
 from ctg_tasks.harness.cache import CompletionCache, LMWithOwnCache
 from ctg_tasks.harness.evaluation import load_tasks, requests_of
@@ -27,7 +28,7 @@ _SEED = 1234  # lm-eval's own
 class Backend:
     """A back end before it has a model. `name_argument` is the argument that names the model."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, batch_api: bool = False) -> None:
         register_backends()
         if name not in model_registry:
             raise CTGError(f'"{name}" is not a back end. {suggest(name, list(model_registry))}')
@@ -36,7 +37,7 @@ class Backend:
         except ImportError as error:
             remedy = f"Try: pip install 'lm-eval[{name.partition('-')[0]}]'"
             raise CTGError(f"The back end {name} lacks a package ({error}). {remedy}") from None
-        self.name = name
+        self.name, self._batch_api = name, batch_api
         self.is_transformers, self.is_server = is_transformers(self._class), is_server(self._class)
         self._parameters = constructor_parameters(self._class)
         self.name_argument = next(filter(self.takes, BASE_ARGS), "model")
@@ -54,7 +55,7 @@ class Backend:
             # `hf` refuses the plain argument without a `think_end_token`, which we do not need.
             thinking = {"enable_thinking": arguments.pop("enable_thinking")}
             arguments["chat_template_args"] = arguments.get("chat_template_args", {}) | thinking
-        lm = self._class(**arguments)
+        lm = BatchLM(cache, **arguments) if self._batch_api else self._class(**arguments)
         set_torch_seed(_SEED)
         with_cache = LMWithOwnCache(lm, f"{cache}_rank{lm.rank}.db", model_args)
         with closing(with_cache.dbdict):

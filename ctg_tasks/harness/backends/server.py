@@ -13,10 +13,12 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 import openai
 
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.harness.backends.replies import has_usable_choice, reply_in_place_of
 from ctg_tasks.runs.identity import without_secrets
 
 logger = logging.getLogger(__name__)
@@ -28,17 +30,12 @@ NO_PENALTIES = {
     "repetition_penalty": 1,
     "repeat_penalty": 1,  # its name in Ollama and llama.cpp
 }
+ENDPOINT = "/chat/completions"
 _REQUIRED = ("model", "messages", "max_completion_tokens")
 _RATE_LIMIT_SECONDS = 900
 _SECONDS_BETWEEN_TRIES = 10
 _SECONDS_TO_CONNECT = 30
 
-_FAILED_FINISH = re.compile(r"error|abort|cancel|interrupt|timeout|insufficient", re.I)
-_FILTERED = re.compile(
-    r"content[_ ](?:filter|(?:management )?policy)|usage polic|moderation|data_inspection_failed",
-    re.I,
-)
-_LIMIT_SPENT = re.compile(r"could not finish the message", re.I)
 _TOO_LONG = re.compile(
     r"context[ _](?:length|size|window|limit)|too (?:large|long)|max_model_len|tokens.{0,30} <=",
     re.I,
@@ -63,19 +60,29 @@ class TooLongError(BadRequestError):
 
 
 class ChatServer:
-    """Threads may share it. Once `stopped` is set, none of them sends another request."""
+    """Threads may share it. Once `stopped` is set, none of them sends another request.
+
+    Attributes:
+        rejected: The settings that requests now go without.
+        served_model: The model's name in the last reply, where OpenAI spells out an alias.
+    """
 
     def __init__(
         self, url: str, headers: Mapping[str, str], verify: bool | str, tries: int
     ) -> None:
         self._url, self._tries = url, tries
         self._headers = {name: value.strip() for name, value in headers.items()}
-        self._rejected: set[str] = set()
         self._has_answered = False
+        self.rejected: set[str] = set()
+        self.served_model = ""
         self.stopped = threading.Event()
-        self._client = openai.OpenAI(
-            api_key="unused",  # the key is in the headers, and a local server needs none
-            base_url=url,
+        # The key is in the headers, and a local server needs none.
+        self.header_options: Any = {"Authorization": openai.omit, **self._headers}
+        parts = urlsplit(url)
+        self.client = openai.OpenAI(
+            api_key="unused",
+            base_url=parts._replace(path=parts.path.removesuffix(ENDPOINT), query="").geturl(),
+            default_query=dict(parse_qsl(parts.query)),
             max_retries=tries - 1,
             http_client=openai.DefaultHttpxClient(
                 verify=ssl.create_default_context(cafile=verify)
@@ -89,31 +96,34 @@ class ChatServer:
         self, wanted: dict[str, Any], timeout: float
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         """The server's reply, and the request as it was sent. A filtered prompt gets one too."""
-        options: Any = {
-            "headers": {"Authorization": openai.omit, **self._headers},
-            "timeout": openai.Timeout(timeout, connect=min(timeout, _SECONDS_TO_CONNECT)),
-        }
         deadline = time.monotonic() + _RATE_LIMIT_SECONDS
         while True:
-            sent = self._without_rejected(wanted)
+            sent = self.without_rejected(wanted)
             try:
-                text = self._client.post(self._url, body=sent, cast_to=str, options=options)
+                return self.post(sent, timeout), sent
             except openai.APIConnectionError as error:
-                problem = f"did not answer: {type(error.__cause__).__name__}"
-                raise self._error(problem, f"It failed {self._tries} times in a row.") from None
+                raise self.explained(error) from None
             except openai.APIStatusError as error:
-                if reply := _reply_in_place_of(error):
+                if reply := reply_in_place_of(error.status_code, error.response.text):
                     return reply, sent
                 if error.status_code == 429 and _NO_QUOTA not in error.response.text:
                     self._wait_out(error, deadline)
                 elif not self._adapt_to(error, sent):
-                    raise self._fatal(error) from None
-            else:
-                self._has_answered = True
-                return json.loads(text), sent
+                    raise self.explained(error) from None
 
-    def _without_rejected(self, wanted: dict[str, Any]) -> dict[str, Any]:
-        sent = {name: value for name, value in wanted.items() if name not in self._rejected}
+    def post(self, body: dict[str, Any], timeout: float) -> dict[str, Any]:
+        """The reply to just this request. It raises the client's own errors."""
+        options: Any = {
+            "headers": self.header_options,
+            "timeout": openai.Timeout(timeout, connect=min(timeout, _SECONDS_TO_CONNECT)),
+        }
+        text = self.client.post(self._url, body=body, cast_to=str, options=options)
+        reply: dict[str, Any] = json.loads(text)
+        self._has_answered, self.served_model = True, str(reply.get("model") or "")
+        return reply
+
+    def without_rejected(self, wanted: dict[str, Any]) -> dict[str, Any]:
+        sent = {name: value for name, value in wanted.items() if name not in self.rejected}
         if "max_tokens" in wanted and "max_tokens" not in sent:
             sent["max_completion_tokens"] = wanted["max_tokens"]
         return sent
@@ -128,7 +138,7 @@ class ChatServer:
         with suppress(KeyError, ValueError):
             seconds = max(seconds, float(error.response.headers["retry-after"]))
         if time.monotonic() + seconds > deadline:
-            raise self._error(_problem(error), f"It asks for a wait of {seconds:.0f} s. Try later.")
+            raise self.error(_problem(error), f"It asks for a wait of {seconds:.0f} s. Try later.")
         self.stopped.wait(seconds)
 
     def _adapt_to(self, error: openai.APIStatusError, sent: dict[str, Any]) -> bool:
@@ -140,29 +150,34 @@ class ChatServer:
         name = next((word for word in words if word in sent and word not in _REQUIRED), None)
         our_penalties = {key for key, value in NO_PENALTIES.items() if sent.get(key) == value}
         if name is None:
-            # A server that names nothing and has never answered may object to our penalties.
-            if self._has_answered or not our_penalties:
+            # A server that names nothing and has never answered may object to what we added.
+            added = our_penalties or sent.keys() & {"seed"}
+            if self._has_answered or not added:
                 return False
-            self._rejected |= our_penalties
+            self.rejected |= added
             return True
         if name == "max_tokens" and not _UNSUPPORTED.search(message):
             return False  # it objects to the value, and not to the name
-        if name not in self._rejected | our_penalties:  # the user asked for none of those
+        if name not in self.rejected | our_penalties:  # the user asked for none of those
             change = "as max_completion_tokens" if name == "max_tokens" else "without it"
             logger.warning("The server rejected %s. Requests now go %s.", name, change)
-        self._rejected.add(name)
+        self.rejected.add(name)
         return True
 
-    def _fatal(self, error: openai.APIStatusError) -> CTGError:
+    def explained(self, error: openai.APIError) -> CTGError:
+        """An error of the client, with its remedy."""
+        if not isinstance(error, openai.APIStatusError):
+            problem = f"did not answer: {type(error.__cause__).__name__}"
+            return self.error(problem, f"It failed {self._tries} times in a row.")
         status, problem = error.status_code, _problem(error)
         if status >= 500 or status in (408, 409):
-            return self._error(problem, f"It failed {self._tries} times in a row.")
-        fatal = self._error(problem, _REMEDIES.get(status, "Check the model and its settings."))
+            return self.error(problem, f"It failed {self._tries} times in a row.")
+        fatal = self.error(problem, _REMEDIES.get(status, "Check the model and its settings."))
         if status in (400, 413, 422) and _TOO_LONG.search(_message(error)):
             return TooLongError(*fatal.args)
         return BadRequestError(*fatal.args) if status in (400, 422) else fatal
 
-    def _error(self, problem: str, remedy: str) -> CTGError:
+    def error(self, problem: str, remedy: str) -> CTGError:
         for value in self._headers.values():
             if key := value.removeprefix("Bearer").strip():
                 problem = problem.replace(key, "***")
@@ -175,29 +190,17 @@ class ChatServer:
 def _correct_status(response: Any) -> None:
     """Tells the client what to try again, where the status alone would mislead it."""
     response.read()
+    is_completion = response.request.url.path.endswith(ENDPOINT)
     if response.status_code == 429 and _NO_QUOTA in response.text:
         response.headers["x-should-retry"] = "false"
-    elif response.status_code == 200 and not _has_usable_choice(response):
+    elif response.status_code == 200 and is_completion and not has_usable_choice(response.text):
         response.status_code = 502
 
 
-def _has_usable_choice(response: Any) -> bool:
-    try:
-        return not _FAILED_FINISH.search(str(response.json()["choices"][0].get("finish_reason")))
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return False
-
-
-def _reply_in_place_of(error: openai.APIStatusError) -> dict[str, Any] | None:
-    """The reply that an error about one prompt amounts to: it was filtered, or ran out."""
-    status, text = error.status_code, error.response.text
-    # A 403 is about the whole account, unless it quotes what it found in this prompt.
-    if not (status in (400, 422) or (status == 403 and "flagged_input" in text)):
-        return None
-    if _FILTERED.search(text):
-        usage = {"prompt_tokens": 0, "completion_tokens": 0}
-        return {"choices": [{"finish_reason": "content_filter"}], "usage": usage}
-    return {"choices": [{"finish_reason": "length"}]} if _LIMIT_SPENT.search(text) else None
+def may_pass(error: openai.APIError) -> bool:
+    """Whether waiting could mend it."""
+    kinds = openai.APIConnectionError | openai.InternalServerError | openai.RateLimitError
+    return isinstance(error, kinds) and _NO_QUOTA not in str(error)
 
 
 def _message(error: openai.APIStatusError) -> str:
