@@ -4,7 +4,7 @@ import json
 import threading
 import weakref
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -21,6 +21,8 @@ from ctg_tasks.training.trainers import CallingTrainer
 
 Message = Mapping[str, Any]
 Turns = str | Completion | Message | Sequence[Message] | None
+# From the answers that earned something and their requests, to the share of it that each is paid.
+Weigh = Callable[[list[str], list[Request]], list[float]]
 
 # With TRL's defaults a call has one prompt, and a frame shows only among several. So the latest
 # answers of each training run are kept, by the id of its `trainer_state`.
@@ -38,6 +40,7 @@ def reward(
     reading: Sequence[Reading | None] | Reading | None = None,
     starts_in_reasoning: bool = False,
     english: bool = True,
+    _weigh: Weigh | None = None,
     **kwargs: Any,
 ) -> list[float | None]:
     """Partial credit from 0 to 1 for each completion, and 0 where it holds no sound answer.
@@ -90,7 +93,12 @@ def reward(
         requests.append(rule.reading_request(asked).read_as(readings[row] or "story"))
     with _one_at_a_time:
         recent = _recent_of(kwargs.get("trainer_state"))
-        scores = _scores(rules, responses, requests, english, recent)
+        scores, answers = _scores(rules, responses, requests, english, recent)
+    if _weigh:
+        earning = [n for n, score in enumerate(scores) if score]
+        shares = _weigh([answers[n] for n in earning], [requests[n] for n in earning])
+        for n, share in zip(earning, shares, strict=True):
+            scores[n] *= share
     by_row = dict(zip(rows, scores, strict=True))
     return [by_row.get(row) for row in range(size)]
 
@@ -104,6 +112,7 @@ def compute_score(
     reading: Reading | None = None,
     starts_in_reasoning: bool = False,
     english: bool = True,
+    _weigh: Weigh | None = None,
     **kwargs: Any,
 ) -> float:
     """`reward` for one response. `ground_truth` is its constraint, and `extra_info` may have
@@ -115,7 +124,7 @@ def compute_score(
     options["reading"] = (extra_info or {}).get("reading") or reading
     trainer = CallingTrainer.find(kwargs)
     completion = (trainer and trainer.verl_completion(solution_str)) or solution_str
-    return reward([completion], [ground_truth], english=english, **options)[0] or 0.0
+    return reward([completion], [ground_truth], english=english, _weigh=_weigh, **options)[0] or 0.0
 
 
 def _recent_of(trainer_state: object) -> deque[Candidate]:
@@ -135,11 +144,12 @@ def _scores(
     requests: list[Request],
     english: bool,
     recent: deque[Candidate],
-) -> list[float]:
-    """Each response's strict partial credit, or 0 where it is unsound. They join `recent`."""
-    scores, candidates, shortened = [], [], {}
+) -> tuple[list[float], list[str]]:
+    """The responses' strict partial credit, or 0 if unsound, and answers. They join `recent`."""
+    scores, answers, candidates, shortened = [], [], [], {}
     for row, (text, verdict) in enumerate(judge(rules, responses, requests, strictly=True)):
         scores.append(float(verdict.score))
+        answers.append(text.answer)
         constraint = json.dumps(rules[row].to_dict())
         prompt_id = requests[row].prompt + constraint
         candidates.append(Candidate.of(prompt_id, constraint, text, verdict, english))
@@ -153,7 +163,8 @@ def _scores(
         scores[row] = min(scores[row], float(verdict.score))
     faults = faults_of(candidates, english, list(recent))
     recent.extend(candidates)
-    return [0.0 if fault else score for score, fault in zip(scores, faults, strict=True)]
+    paid = [0.0 if fault else score for score, fault in zip(scores, faults, strict=True)]
+    return paid, answers
 
 
 def _without_repeats(text: Text) -> str | None:
