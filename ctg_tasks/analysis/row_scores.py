@@ -54,7 +54,8 @@ def score_row(
     # The entry is named after the files and not their state, so a changed run replaces its own.
     entry = cache_folder() / "scores" / f"{short_hash([*map(str, results_files), columns])}.json"
     results_states = [file_state(path) for path in dict.fromkeys(results_files)]
-    key = short_hash([_CACHE_FORMAT, __version__, FORMULA, results_states, states])
+    judges = [(run.judge_label, file_state(run.verdicts_path)) for run in row.runs.values()]
+    key = short_hash([_CACHE_FORMAT, __version__, FORMULA, results_states, states, judges])
     if (scores := _read_cache(entry, key)) is None:
         skipped_before = len(skipped)
         scores = _scores_from_samples(row, columns, controls, skipped, read)

@@ -12,6 +12,7 @@ from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.io.files import PathLike, Paths, as_paths
 from ctg_tasks.metrics.catalog import NEURAL
+from ctg_tasks.runs.judgements import Judgement, save_judgement
 from ctg_tasks.runs.migrations import why_not_rescorable
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.retries import Retries
@@ -63,7 +64,7 @@ def rescore(
     by_file: dict[Path, list[TaskRun]] = {}
     for task_run in store.runs:
         _changed_settings(task_run, changes)  # fail before anything is written
-        _load_task_plugins(task_run, catalog)
+        load_task_plugins(task_run, catalog)
         by_file.setdefault(task_run.path, []).append(task_run)
     # Readers skip a hidden folder, so a killed job leaves nothing that looks complete.
     draft = target / _DRAFT
@@ -86,6 +87,7 @@ def rescore(
         if tasks:
             saved = load_runs(save_scored(draft, runs[0].job, tasks)).runs
             _rescore_retries(runs, saved, store.skipped)
+            _keep_verdicts(runs, saved, tasks)
     if not draft.exists():
         raise CTGError("\n".join([f"{run} has no samples to score again.", *store.skipped]))
     for folder in list(draft.iterdir()):
@@ -103,6 +105,17 @@ def _rescore_retries(old: list[TaskRun], new: list[TaskRun], skipped: list[Note]
                 Retries.of(before).rescored(after).save()
             except CTGError as error:
                 skipped.append(Code.UNUSABLE_FILE(path=before.retries_path, error=error))
+
+
+def _keep_verdicts(old: list[TaskRun], new: list[TaskRun], scored: list[ScoredTask]) -> None:
+    """Copies the judges' verdicts on the answers that are unchanged, and makes their figures."""
+    outcomes = {task.record.name: task.outcomes for task in scored}
+    for before, after in product(old, new):
+        for one in before.judgements if before.task == after.task else ():
+            rows = outcomes[after.task]
+            kept = Judgement.of(after.record, one.judge, rows, one.verdicts, one.sample_size)
+            kept.date = one.date
+            save_judgement(after.verdicts_path, kept)
 
 
 def _output_folder(run: Path, output: PathLike | None) -> Path:
@@ -123,7 +136,7 @@ def _changed_settings(run: TaskRun, changes: Mapping[str, Any]) -> Settings:
     return settings
 
 
-def _load_task_plugins(run: TaskRun, catalog: Catalog) -> list[str]:
+def load_task_plugins(run: TaskRun, catalog: Catalog) -> list[str]:
     """Load the task's own constraint classes, and return their files' digests. Code is loaded only
     from suites that the user names, never from a path in a results file."""
     if run.task in catalog.files:
@@ -137,7 +150,7 @@ def _rescored(
     run: TaskRun, samples: Sequence[Sample], settings: Settings, neural: bool, catalog: Catalog
 ) -> ScoredTask:
     """Scores the samples under today's definition of the task, with the metrics it has gained."""
-    task, metrics = run.record, list(run.figures)
+    task, metrics = run.record, list(run.record.figures)
     items = items_of(run, samples)
     if run.task in catalog.files:
         definition = catalog.definitions(run.task)[0]
@@ -149,7 +162,7 @@ def _rescored(
     if neural and "pbleu" in metrics:
         metrics += NEURAL
     metrics = list(dict.fromkeys(metrics))
-    digests = _load_task_plugins(run, catalog)
+    digests = load_task_plugins(run, catalog)
     fields = split_signature(task.signature)
     scoring = settings.for_suite(task.english)
     uses_parser, readings = "parser" in fields, {item.reading for item in items}

@@ -16,6 +16,7 @@ from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.metrics.catalog import NEURAL, SOUND_SCORE
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.runs.identity import BASE_ARGS, GENERATION_ARGS, Identity, first_of, public_settings
+from ctg_tasks.runs.judgements import Judgement
 from ctg_tasks.runs.record import SavedRun, SavedTask
 from ctg_tasks.scoring.overall import deciding_metric
 from ctg_tasks.scoring.signature import split_signature
@@ -116,7 +117,8 @@ def _hidden_departures(run: SavedRun, task: SavedTask) -> Iterator[tuple[str, ob
 class TaskRun:
     """One task (`record`) of one results file (`job`, at `path`).
 
-    The reader adjusts `identity` and `conditions` to the other runs that it reads with this one.
+    The reader adjusts `identity` and `conditions` to the other runs that it reads with this one,
+    and chooses which of its `judgements` is the `judgement` whose figures it shows.
     """
 
     record: SavedTask = field(repr=False)
@@ -124,6 +126,8 @@ class TaskRun:
     identity: Identity
     conditions: Conditions
     path: Path
+    judgements: tuple[Judgement, ...] = field(default=(), repr=False)
+    judgement: Judgement | None = field(default=None, repr=False)
 
     @property
     def task(self) -> str:
@@ -131,7 +135,12 @@ class TaskRun:
 
     @property
     def figures(self) -> Mapping[str, Figure]:
-        return self.record.figures
+        saved = self.record.figures
+        return saved | self.judgement.figures if self.judgement else saved
+
+    @property
+    def judge_label(self) -> str:
+        return self.judgement.judge.label if self.judgement else ""
 
     @property
     def headline(self) -> str:
@@ -181,6 +190,10 @@ class TaskRun:
     @property
     def retries_path(self) -> Path:
         return self.path.with_name(f"retries_{self.task}_{self.stamp}.jsonl")
+
+    @property
+    def verdicts_path(self) -> Path:
+        return self.path.with_name(f"verdicts_{self.task}_{self.stamp}.jsonl")
 
     def kept(self, outcome: Outcome) -> bool:
         """Whether the answer does what its prompt asked, even if it is junk."""
