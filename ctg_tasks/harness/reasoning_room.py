@@ -10,7 +10,7 @@ from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.extraction.reading import read
 from ctg_tasks.extraction.turn import outside_reasoning
 from ctg_tasks.harness.abilities import Abilities
-from ctg_tasks.harness.backends.server import BadRequestError
+from ctg_tasks.harness.backends.server import FIRST_PROMPTS, BadRequestError
 from ctg_tasks.harness.request import OurRequest, samples_together
 from ctg_tasks.text.endings import ends_in_a_loop, looks_cut_off
 
@@ -45,10 +45,15 @@ def with_room_to_reason(
         if numbers := [n for n in numbers if n not in done]:
             done.update(zip(numbers, complete([requests[n] for n in numbers]), strict=True))
 
-    # A server charges for each try, so its first answer speaks for the rest.
+    # A server charges for each try, so its first unfiltered prompt speaks for the rest.
+    first: list[int] = []
     if abilities.is_server and requests[0].reasoning_tokens:
-        ask(list(range(len(samples_together(requests)[0]))))
-    always_reasons = 0 in done and _shows_reasoning(done[0])
+        for group in samples_together(requests)[:FIRST_PROMPTS]:
+            start = first[-1] + 1 if first else 0
+            ask(first := list(range(start, start + len(group))))
+            if not all(done[n].refused for n in first):
+                break
+    always_reasons = any(_shows_reasoning(done[n]) for n in first)
 
     def is_sure_to_reason(request: OurRequest) -> bool:
         return request.reasoning_tokens > 0 and (always_reasons or _opens_reasoning(request))
@@ -122,7 +127,8 @@ def _opens_reasoning(request: OurRequest) -> bool:
 
 
 def _shows_reasoning(completion: Completion) -> bool:
-    if completion.starts_in_reasoning or completion.reasoning or completion.usage.reasoning_tokens:
+    has_counted = any(usage.reasoning_tokens for usage in completion.usages)
+    if completion.starts_in_reasoning or completion.reasoning or has_counted:
         return True
     text = completion.text
     has_no_tag = outside_reasoning(text, False)[0] == [(0, len(text))]

@@ -20,10 +20,10 @@ from ctg_tasks.harness.backends.batch_files import (
     Line,
     Submission,
 )
-from ctg_tasks.harness.backends.chat import CtgChatLM, tries_while_empty
+from ctg_tasks.harness.backends.chat import CtgChatLM
 from ctg_tasks.harness.backends.replies import has_failed
 from ctg_tasks.harness.backends.server import may_pass
-from ctg_tasks.harness.request import OurRequest
+from ctg_tasks.harness.request import OurRequest, size_of
 
 logger = logging.getLogger(__name__)
 
@@ -136,7 +136,7 @@ class _Job:
         requests = [request for key, request in self._waiting.items() if key in keys]
         self._to_probe = set()
         if requests:
-            requests.sort(key=lambda r: (r.token_limit, len(str(r.prompt))), reverse=True)
+            requests.sort(key=lambda r: (r.token_limit, size_of(r.prompt)), reverse=True)
             answers = dict(zip(map(_key, requests), self._lm.ask_first(requests), strict=False))
             self._completions |= answers
             for key in answers:
@@ -220,6 +220,6 @@ class _Job:
             earlier = self._completions.get(key)
             self._completions[key] = completion.after(earlier) if earlier else completion
             self._empty_replies[key] += completion.is_empty_reply
-            has_tries_left = self._empty_replies[key] < tries_while_empty(self._waiting[key])
+            has_tries_left = self._empty_replies[key] < self._waiting[key].tries_while_empty
             if not (has_failed(completion) or (completion.is_empty_reply and has_tries_left)):
                 self._lm.save(self._waiting.pop(key), self._completions[key])

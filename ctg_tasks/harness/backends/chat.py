@@ -21,17 +21,13 @@ from ctg_tasks.core.errors import CTGError
 from ctg_tasks.harness.abilities import Abilities
 from ctg_tasks.harness.backends.choices import ChoiceSupport
 from ctg_tasks.harness.backends.replies import ReplyReader, has_failed, reply_in_place_of
-from ctg_tasks.harness.backends.server import NO_PENALTIES, ChatServer, TooLongError
-from ctg_tasks.harness.request import OUTGROWN, OurRequest, samples_together
+from ctg_tasks.harness.backends.server import FIRST_PROMPTS, NO_PENALTIES, ChatServer, TooLongError
+from ctg_tasks.harness.request import OUTGROWN, TRIES_WHILE_EMPTY, OurRequest, samples_together
 from ctg_tasks.runs.identity import public_settings
 from ctg_tasks.tasks.item import EARLY_STOP
 
 logger = logging.getLogger(__name__)
 
-# Some servers now and then finish normally with no content. At one reply in eight, four tries
-# leave one in 4,000.
-_TRIES_WHILE_EMPTY = 4
-_MOST_FIRST_PROMPTS = 4
 _SECONDS_AFTER_CTRL_C = 3
 OPENAI = "https://api.openai.com/v1"
 # The arguments of lm-eval's chat back ends, with the attributes that keep them.
@@ -156,7 +152,7 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
         So a mistake or a rejected setting costs one request, and not one for each thread.
         """
         completions: list[Completion] = []
-        for _ in range(_MOST_FIRST_PROMPTS):
+        for _ in range(FIRST_PROMPTS):
             start = len(completions)
             group = self.groups(requests[start : start + self._choices.most])[0]
             completions += self._ask(group)
@@ -203,7 +199,8 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
             return earlier
         completion, wanted = earlier, self._payload(request)
         has_had_a_try = bool(earlier and earlier.request)
-        for _ in range(has_had_a_try, tries_while_empty(request)):
+        tries = request.tries_while_empty if isinstance(request, OurRequest) else TRIES_WHILE_EMPTY
+        for _ in range(has_had_a_try, tries):
             try:
                 reply, sent = self.server.complete(wanted, self.timeout)
             except TooLongError:
@@ -261,10 +258,6 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
             self.think_end_token,
             ServerRequest(listed, rejected),
         )
-
-
-def tries_while_empty(request: Any) -> int:
-    return int(getattr(request, "tries_while_empty", _TRIES_WHILE_EMPTY))
 
 
 def _response_to(request: Any, completion: Completion) -> Completion | str:

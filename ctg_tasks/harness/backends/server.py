@@ -30,6 +30,8 @@ NO_PENALTIES = {
     "repetition_penalty": 1,
     "repeat_penalty": 1,  # its name in Ollama and llama.cpp
 }
+# At most so many prompts are asked one at a time, to learn what a server does.
+FIRST_PROMPTS = 4
 ENDPOINT = "/chat/completions"
 _REQUIRED = ("model", "messages", "max_completion_tokens")
 _RATE_LIMIT_SECONDS = 900
