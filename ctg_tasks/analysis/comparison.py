@@ -8,6 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from ctg_tasks.analysis.flips import Flip, flips_between
 from ctg_tasks.analysis.gate import Gate, can_regress, significant_falls
 from ctg_tasks.analysis.rows import latest_runs, preference, titles_of_tasks, warnings_about
 from ctg_tasks.core.errors import CTGError
@@ -17,6 +18,7 @@ from ctg_tasks.core.wording import Worded
 from ctg_tasks.io.files import PathLike
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.outcomes import Outcomes
+from ctg_tasks.metrics.reliability import RELIABILITY
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.samples import Sample, estimate_of, read_samples
@@ -55,18 +57,6 @@ class MetricChange:
     regression: bool
 
 
-@dataclass(frozen=True)
-class Flip:
-    """A prompt that one model passed with a sound answer, and the other did not."""
-
-    task: str
-    id: str
-    prompt: str
-    now_passes: bool
-    reason_a: str
-    reason_b: str
-
-
 @dataclass
 class Comparison:
     """What differs between model A and model B.
@@ -79,6 +69,8 @@ class Comparison:
         titles: Each task's plain title.
         is_rate: The overall score is a share, which is shown in per cent.
         gated_tasks: The tasks that the gate tests one by one.
+        main_metrics: The metric that each task is ranked by.
+        tolerance: The fall that the gate accepts.
     """
 
     a: Identity
@@ -93,6 +85,8 @@ class Comparison:
     titles: dict[str, str] = field(default_factory=dict)
     is_rate: bool = True
     gated_tasks: list[str] = field(default_factory=list)
+    main_metrics: dict[str, str] = field(default_factory=dict)
+    tolerance: float = 0.0
 
     @property
     def regressed(self) -> bool:
@@ -121,7 +115,8 @@ class Comparison:
             raise CTGError("The gate tests B against A, and B is the earlier step. Swap them.")
         fallen = [self.titles[change.task] for change in self.changes if change.regression]
         is_only_task = len(self.gated_tasks) == len(fallen) == 1
-        return Gate.of(self.overall.regression and not is_only_task, fallen, self.refused)
+        overall_fell = self.overall.regression and not is_only_task
+        return Gate.of(overall_fell, fallen, self.refused, self.tolerance, self.is_rate)
 
     def to_list(self) -> list[dict[str, Any]]:
         """The changes as JSON values. A task's flips go with its first metric.
@@ -147,6 +142,7 @@ def compare(a: PathLike, b: PathLike, *, tolerance: float = 0.0) -> Comparison:
     check_tolerance(tolerance)
     (runs_a, skipped_a), (runs_b, skipped_b) = runs_of_one_model(a), runs_of_one_model(b)
     result = Comparison(runs_a[0].identity, runs_b[0].identity, notes=skipped_a + skipped_b)
+    result.tolerance = tolerance
     matched = _matched_runs(runs_a, runs_b, result)
     pairs: dict[Column, Pair] = {}
     for run_a, run_b in matched:
@@ -241,7 +237,10 @@ def _compare_task(a: TaskRun, b: TaskRun, result: Comparison) -> dict[Column, Pa
     if not samples_b and b.samples_path.exists() and Code.STALE() not in result.refused:
         result.refused.append(Code.STALE())
     shared = [(sample, samples_b[key]) for key, sample in samples_a.items() if key in samples_b]
-    result.flips += [_flip(b, x, y) for x, y in shared if b.flipped(x.outcome, y.outcome)]
+    is_sampled = a.record.is_sampled or b.record.is_sampled
+    result.flips += flips_between(b, samples_a.values(), samples_b.values(), is_sampled)
+    if is_sampled and Code.CHANCE_FLIPS() not in result.notes:
+        result.notes.append(Code.CHANCE_FLIPS())
     kept: Sequence[Collection[Sample]]
     if same_prompts:  # as on a leaderboard, even if one run has more samples of each
         kept = [samples_a.values(), samples_b.values()]
@@ -260,6 +259,12 @@ def _compare_task(a: TaskRun, b: TaskRun, result: Comparison) -> dict[Column, Pa
             continue
         if metric in NEURAL and not (same_prompts and models_a[metric] == models_b[metric]):
             result.notes.append(Code.METRIC_LEFT_OUT(task=task, metric=metric))
+        elif metric in RELIABILITY and a.record.samples != b.record.samples:
+            if outcomes_a and outcomes_b:
+                fewer, compute = min(a.record.samples, b.record.samples), RELIABILITY[metric]
+                pairs[task, metric] = Pair(compute(outcomes_a, fewer), compute(outcomes_b, fewer))
+                if (note := Code.FEWER_SAMPLES(task=task, count=fewer)) not in result.notes:
+                    result.notes.append(note)
         else:
             before, after = estimate_of(a, metric, outcomes_a), estimate_of(b, metric, outcomes_b)
             pairs[task, metric] = Pair(before, after, sign_of(metric))
@@ -275,11 +280,6 @@ def _samples_by_key(run: TaskRun, notes: list[Note]) -> dict[tuple[str, int], Sa
         return {}
 
 
-def _flip(run: TaskRun, a: Sample, b: Sample) -> Flip:
-    reasons = a.outcome.verdict.explanation, b.outcome.verdict.explanation
-    return Flip(run.task, a.outcome.id, a.prompt, not run.failed(b.outcome), *reasons)
-
-
 def _test_tasks(
     result: Comparison, runs: list[TaskRun], pairs: dict[Column, Pair], tolerance: float
 ) -> None:
@@ -287,6 +287,7 @@ def _test_tasks(
     differences = {column: difference(pair.before, pair.after) for column, pair in pairs.items()}
     gated = [(run.task, run.deciding_metric) for run in runs if can_regress(run)]
     result.titles, result.gated_tasks = titles_of_tasks(runs), [task for task, _ in gated]
+    result.main_metrics = {run.task: run.deciding_metric for run in runs}
     for task, metric in gated:
         if math.isnan(differences[task, metric].p_value):
             result.refused.append(Code.NOT_TESTED(task=task, metric=metric))

@@ -5,6 +5,7 @@ from itertools import compress
 from typing import NamedTuple, TypeVar
 
 from ctg_tasks.core.notes import Code, Note
+from ctg_tasks.core.wording import listed
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.stats.estimate import ALPHA
@@ -42,13 +43,22 @@ class Gate(NamedTuple):
     message: str
 
     @classmethod
-    def of(cls, overall_fell: bool, fallen_titles: Sequence[str], refused: list[Note]) -> "Gate":
+    def of(
+        cls,
+        overall_fell: bool,
+        fallen_titles: Sequence[str],
+        refused: list[Note],
+        tolerance: float,
+        is_rate: bool,
+    ) -> "Gate":
         """`refused` says why some tasks could not be compared."""
         fallen = ["the overall score", *fallen_titles] if overall_fell else fallen_titles
+        size = f"{100 * tolerance:g} points" if is_rate else f"{tolerance:g}"
+        how_far = f"by more than the tolerance of {size}" if tolerance else "beyond noise"
         # If B's newest run cannot be read, then what fell is an older run.
         if fallen and not any(note.code is Code.STALE for note in refused):
-            return cls(1, f"Regression in {', '.join(fallen)}")
+            return cls(1, f"Gate failed: {listed(fallen, most=len(fallen))} fell {how_far}.")
         if refused:
-            reason = "not every task could be compared"
-            return cls(2, f"Error: A regression cannot be ruled out, since {reason}.")
-        return cls(0, "")
+            return cls(2, f"Gate failed: a regression cannot be ruled out. {refused[0]}")
+        shown = "is shown to have fallen" if tolerance else "fell"
+        return cls(0, f"Gate passed: neither the overall score nor a task {shown} {how_far}.")

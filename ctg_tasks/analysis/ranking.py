@@ -1,18 +1,22 @@
 """The leaderboard: the figure that a user names, the rows that compare, and their places."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import compress
 from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
+from ctg_tasks.analysis.cost import spending_of
 from ctg_tasks.analysis.reference import reference_groups
 from ctg_tasks.analysis.row_scores import ReadEstimates, score_row
 from ctg_tasks.analysis.rows import Group, Leaderboard, Row, build_rows, superseded
 from ctg_tasks.core.errors import CTGError, suggest
 from ctg_tasks.core.notes import Code, Note
+from ctg_tasks.core.price import Price
 from ctg_tasks.io.files import Paths
 from ctg_tasks.metrics.catalog import NEURAL
+from ctg_tasks.metrics.reliability import RELIABILITY
 from ctg_tasks.runs.reader import Store, load_runs
 from ctg_tasks.runs.samples import estimates_of
 from ctg_tasks.runs.task_run import TaskRun
@@ -23,6 +27,7 @@ from ctg_tasks.stats.paired import significant_gaps
 from ctg_tasks.tasks.catalog import Catalog, shipped_files
 
 SCORE, HEADLINE, WARNINGS = "score", "headline", "warnings"
+COSTS = ("tokens_per_answer", "tokens", "prompt_tokens", "reasoning_tokens", "seconds", "money")
 _ROW_ORDERS = ("step", "model")
 
 
@@ -98,6 +103,9 @@ class NamedFigure(NamedTuple):
 
 def reader_for(name: str, rows: list[Row]) -> Callable[[Row], NamedFigure | None]:
     """A function that gives a row's figure of that name, or None if the row lacks it."""
+    task, _, metric = name.rpartition("/")
+    if metric in COSTS:
+        return _cost_reader(metric, columns_for(task or SCORE, rows), rows)
     columns_of = columns_for(name, rows)
 
     def read(row: Row) -> NamedFigure | None:
@@ -108,6 +116,8 @@ def reader_for(name: str, rows: list[Row]) -> Callable[[Row], NamedFigure | None
         for column in columns:
             other = row.others.get(column)
             parts.append("/".join(column) + (f" ({other.setup})" if other else ""))
+            if column[1] in RELIABILITY and not other:
+                parts[-1] += f" ({row.runs[column[0]].record.samples} samples)"
             if other and other.is_trial:
                 departures.append(Code.TRIAL())
         value = overall_value({c: figure.value for c in columns if (figure := row.figure(c))})
@@ -119,6 +129,30 @@ def reader_for(name: str, rows: list[Row]) -> Callable[[Row], NamedFigure | None
             value, is_rate, basis, runs, [*dict.fromkeys(departures)], metric_is_implicit
         )
 
+    return read
+
+
+def cost_fields(runs: Iterable[TaskRun]) -> dict[str, float | None]:
+    spent = spending_of(run.record for run in runs)
+    return {name: getattr(spent, name) for name in COSTS}
+
+
+def _cost_reader(
+    name: str, columns_of: Callable[[Row], list[Column]], rows: list[Row]
+) -> Callable[[Row], NamedFigure | None]:
+    """Reads what the tasks of some columns cost together."""
+
+    def read(row: Row) -> NamedFigure | None:
+        runs = [row.runs[task] for task, _ in sorted(columns_of(row)) if task in row.runs]
+        if not runs or (value := cost_fields(runs)[name]) is None:
+            return None
+        basis = " + ".join(f"{run.task}/{name}" for run in runs)
+        departures = dict.fromkeys(note for run in runs for note in run.departures)
+        return NamedFigure(value, False, basis, runs, list(departures), metric_is_implicit=False)
+
+    if not any(map(read, rows)):
+        remedy = "Add --price IN,OUT." if name == "money" else "Its back end did not report it."
+        raise CTGError(f'No run has "{name}". {remedy}')
     return read
 
 
@@ -151,7 +185,7 @@ def _setup(row: Row, column: Column) -> object:
         return row.others[column].setup
     run, metric = row.runs[column[0]], column[1]
     neural_model = split_signature(run.record.signature).get(metric) if metric in NEURAL else None
-    return run.conditions, neural_model
+    return run.conditions, neural_model, run.record.samples if metric in RELIABILITY else None
 
 
 def _groups(rows: list[Row], columns_of: Callable[[Row], list[Column]]) -> list[Group]:
@@ -198,7 +232,9 @@ def _rank(group: Group, scores: dict[Row, Estimate]) -> None:
     group.rows = standing + [row for row in group.rows if row not in scores]
 
 
-def leaderboard(paths: Paths, *, sort: str | None = None, reference: bool = False) -> Leaderboard:
+def leaderboard(
+    paths: Paths, *, sort: str | None = None, reference: bool = False, price: object = None
+) -> Leaderboard:
     """Rank the runs in lm-eval's output folders.
 
     Args:
@@ -207,7 +243,15 @@ def leaderboard(paths: Paths, *, sort: str | None = None, reference: bool = Fals
             benchmark's from the same job; or `step` or `model`, which only order the rows.
             `headline` is the mean of the papers' figures, and the default that of `sound_score`.
         reference: Add our reference runs and the papers' published rows for the same tasks.
+        price: For a million tokens sent and generated, as a pair. It replaces the runs' own.
     """
-    board = ranked(load_runs(paths), sort, estimates_of)
+    store = load_runs(paths)
+    if price is not None:
+        rate = Price.parse(price)
+        store.runs = [
+            replace(run, record=run.record.changed(money=run.record.money_at(rate)))
+            for run in store.runs
+        ]
+    board = ranked(store, sort, estimates_of)
     board.reference = reference_groups(board) if reference else []
     return board

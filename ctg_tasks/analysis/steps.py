@@ -108,6 +108,7 @@ class Steps:
         doubts: For each step, why its score cannot be trusted, if it cannot.
         titles: Each task's plain title.
         is_rate: The scores are shares, which are shown in per cent.
+        tolerance: The fall that is accepted.
     """
 
     scores: dict[int, float]
@@ -122,12 +123,13 @@ class Steps:
     doubts: dict[int, list[TrustWarning]]
     titles: dict[str, str]
     is_rate: bool
+    tolerance: float
 
     def gate(self) -> Gate:
         """Tests the last step against the best."""
         last = max(self.scores)
         fallen = [self.titles[task] for task, steps in self.falls.items() if last in steps]
-        return Gate.of(self.last_fell, fallen, self.refused)
+        return Gate.of(self.last_fell, fallen, self.refused, self.tolerance, self.is_rate)
 
 
 def compare_steps(folder: Paths, *, tolerance: float = 0.0) -> Steps:
@@ -174,6 +176,7 @@ def compare_steps(folder: Paths, *, tolerance: float = 0.0) -> Steps:
         doubts={step: warnings_about(runs.values()) for step, runs in course.runs.items()},
         titles=titles_of_tasks(last_runs),
         is_rate=all(METRICS[metric].is_rate for _, metric in course.columns),
+        tolerance=tolerance,
     )
 
 

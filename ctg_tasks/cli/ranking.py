@@ -9,7 +9,8 @@ import typer
 from ctg_tasks import results
 from ctg_tasks.cli.options import Folders, Format, Sort
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.io.display import printable
+from ctg_tasks.io.display import for_markdown, printable
+from ctg_tasks.output.markdown import comparison_as_markdown, steps_as_markdown
 from ctg_tasks.output.overview import no_reference_hint
 from ctg_tasks.output.retries import retries_as_json
 from ctg_tasks.output.tables import steps_as_json
@@ -41,12 +42,15 @@ def leaderboard(
     reference: Annotated[
         bool, typer.Option("--reference", help="Also show reference models and published rows.")
     ] = False,
+    price: Annotated[
+        str | None, typer.Option(help="IN,OUT: the price of a million tokens sent and generated.")
+    ] = None,
 ) -> None:
     """Rank models and checkpoints, and add them to a team's own board."""
     if append is None and (percent or key != "model"):
         raise CTGError("--key and --percent describe a board. Name it with --append FILE.")
     columns = _columns(column or [])
-    board = results.leaderboard(folders, sort=sort, reference=reference)
+    board = results.leaderboard(folders, sort=sort, reference=reference, price=price)
     if reference and (hint := no_reference_hint(board)):
         say(hint)
     say_skipped(board.skipped)
@@ -55,7 +59,7 @@ def leaderboard(
         changed = results.append_to_board(board, append, key=key, columns=columns, percent=percent)
         say(f"Updated {append}" if changed else f"{append} is up to date")
     if format != "table":
-        emit(results.format_leaderboard(board, format), None)
+        emit(results.format_leaderboard(board, format, detail), None)
     else:
         show_leaderboard(board, None if append else columns, detail)
 
@@ -76,7 +80,10 @@ def compare(
         list[Path],
         typer.Argument(help="A and B, each a folder or results file; or a training run's folders."),
     ],
-    format: Format = "table",
+    format: Annotated[
+        Literal["table", "json", "md"], typer.Option(help="How to print the result.")
+    ] = "table",
+    detail: Annotated[bool, typer.Option("--detail", help="Every metric in Markdown too.")] = False,
     flips: Annotated[int, typer.Option(min=0, help="Flips to show each way, for each task.")] = 2,
     fail_on_regression: Annotated[
         bool,
@@ -93,21 +100,35 @@ def compare(
     else:
         found = results.compare_steps(folders, tolerance=tolerance)
     gate = found.gate() if fail_on_regression else None
+    if format != "md":
+        _show_compared(found, format == "json", flips)
+    elif isinstance(found, Steps):
+        emit(steps_as_markdown(found), None)
+    else:
+        emit(comparison_as_markdown(found, detail), None)
+    if gate is None:
+        return
+    if format == "json":
+        say(printable(gate.message))
+    else:
+        escaped = for_markdown(gate.message) if format == "md" else printable(gate.message)
+        emit(f"\n{escaped}\n", None)
+    raise typer.Exit(gate.exit_status)
+
+
+def _show_compared(found: Comparison | Steps, as_json: bool, flips: int) -> None:
     for note in found.notes + found.refused:
         say(f"Note: {printable(note)}")
-    if isinstance(found, Steps) and format == "json":
+    if isinstance(found, Steps) and as_json:
         _emit_json(steps_as_json(found))
     elif isinstance(found, Steps):
         show_steps(found)
-    elif format == "json":
+    elif as_json:
         for warning in found.warnings:
             say(f"Warning: {printable(warning)}")
         _emit_json(found.to_list())
     else:
         show_comparison(found, flips)
-    if gate and gate.exit_status:
-        say(gate.message)
-        raise typer.Exit(gate.exit_status)
 
 
 def _emit_json(rows: object) -> None:

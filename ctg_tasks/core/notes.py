@@ -38,6 +38,7 @@ class Code(Enum):
     NO_SOUND_SCORE = "ranked by the papers' figures, junk included (`ctg rescore` adds sound_score)"
     SAMPLE_SIZE = "a sample of {size} of {total} prompts"
     SAMPLE = "a sample of the prompts"
+    SAMPLED = "{count} of each prompt{how}"
     OTHER_SIGNATURE = "another signature ({changes})"
     OTHER_PROMPTS = "other prompts than the other rows"
     OTHER_GENERATION = "other generation settings than the other rows"
@@ -67,6 +68,11 @@ class Code(Enum):
     NOT_TESTED = (
         "{task}: not tested, since {metric} is undefined in one of the runs, or rests on one "
         "cluster."
+    )
+    FEWER_SAMPLES = "{task}: reliability is compared over {count} samples, which both runs have."
+    CHANCE_FLIPS = (
+        "The answers are sampled, so a prompt counts as changed only if chance cannot explain it. "
+        "That takes at least --samples 4."
     )
     UNPAIRED = "{task}: tests are unpaired and flips unknown. {error}"
     OTHER_CONDITIONS = "{task}: generated under other conditions (A: {a}; B: {b})."

@@ -5,9 +5,11 @@ import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.harness.closing_line import log_closing_line
 from ctg_tasks.harness.patches.job import Job
 from ctg_tasks.io.downloads import cache_folder
 from ctg_tasks.io.files import write_atomically
@@ -46,7 +48,20 @@ def _response_row(outcome: Outcome) -> dict[str, Any]:
     return row | {"sample": outcome.sample}
 
 
-def keep_unsaved_run(job: Job, about_model: Mapping[str, Any]) -> None:
+def end_job(job: Job, about_model: Mapping[str, Any]) -> None:
+    """Is called once every benchmark of a job of lm-eval has its figures."""
+    scored = [getattr(task, "scored", None) for task in job.tasks.values()]
+    ours = [task for task in scored if isinstance(task, ScoredTask)]
+    copy = _keep_unsaved_run(job, about_model, ours)
+    try:
+        log_closing_line(job, ours, copy if job.loses_responses else job.output_path)
+    except Exception:  # lm-eval has saved nothing yet
+        logger.exception("The overall score could not be computed.")
+
+
+def _keep_unsaved_run(
+    job: Job, about_model: Mapping[str, Any], ours: list[ScoredTask]
+) -> Path | None:
     """Saves a copy of our tasks' run, unless something else is sure to hold its responses.
 
     lm-eval may have been told to save none. And a server's cached answers are deleted here, before
@@ -54,7 +69,7 @@ def keep_unsaved_run(job: Job, about_model: Mapping[str, Any]) -> None:
     """
     cache = job.completer.cache_to_forget
     if not (job.loses_responses or cache):
-        return
+        return None
     model = job.options["model"]
     backend = model if isinstance(model, str) else type(model).__name__
     run = {
@@ -63,14 +78,13 @@ def keep_unsaved_run(job: Job, about_model: Mapping[str, Any]) -> None:
         "system_instruction": job.options["system_instruction"],
         "config": {**about_model, "model": backend, "model_args": job.model_args},
     }
-    scored = [getattr(task, "scored", None) for task in job.tasks.values()]
-    ours = [task for task in scored if isinstance(task, ScoredTask)]
     try:
         path = save_scored(cache_folder() / "runs", SavedRun.model_validate(run), ours)
     except Exception:
         logger.exception("No copy of the responses could be kept.")
-        return
+        return None
     if job.loses_responses:
         logger.warning("The responses are kept for `ctg leaderboard` in %s", path.parent)
     if cache:
         cache.forget_used()
+    return path.parent

@@ -21,7 +21,7 @@ from ctg_tasks.harness.chat_template import ChatTemplate, template_digest
 from ctg_tasks.harness.patches.decoding import pinned_date
 from ctg_tasks.harness.patches.job import join_calling_job
 from ctg_tasks.harness.request import OurRequest, check_they_fit
-from ctg_tasks.harness.rescue import keep_unsaved_run, responses_kept
+from ctg_tasks.harness.rescue import end_job, responses_kept
 from ctg_tasks.harness.roles import taking_any_roles
 from ctg_tasks.harness.sampling import DEFAULT_SEED, sampling_of, seed_for
 from ctg_tasks.io.yaml_file import YamlFile, read_yaml
@@ -167,7 +167,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
 
     def build_all_requests(self, **kwargs: Any) -> None:
         """As lm-eval's, without its cache, which is keyed on the task's name and goes stale."""
-        job = join_calling_job(self.task_name, keep_unsaved_run)
+        job = join_calling_job(self.task_name, end_job)
         self.load_scorers(computes_figures=not kwargs.get("rank"))
         self._is_distributed = kwargs.get("world_size", 1) > 1
         requests = self.build_requests(

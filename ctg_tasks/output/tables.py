@@ -10,11 +10,13 @@ from typing import Any
 
 from tabulate import tabulate
 
+from ctg_tasks.analysis.ranking import cost_fields
 from ctg_tasks.analysis.rows import Group, Leaderboard
 from ctg_tasks.analysis.steps import Steps
 from ctg_tasks.core.errors import CTGError, suggest
 from ctg_tasks.core.json_values import TABLE_FORMAT, or_null
 from ctg_tasks.io import display
+from ctg_tasks.output.markdown import leaderboard_as_markdown
 from ctg_tasks.output.overview import columns_of, ranked_by
 from ctg_tasks.stats.estimate import Figure
 
@@ -59,6 +61,7 @@ def _as_json(board: Leaderboard) -> str:
                 task: {
                     "signature": run.record.signature,
                     "prompts": run.record.size,
+                    "samples": run.record.samples,
                     "metrics": {
                         name: figure_fields(figure) for name, figure in run.figures.items()
                     },
@@ -66,6 +69,7 @@ def _as_json(board: Leaderboard) -> str:
                 }
                 for task, run in row.runs.items()
             },
+            "cost": cost_fields(row.runs.values()),
             "notes": row.notes,
             "worst_rank": row.worst_rank,
             "warnings": list(map(str, row.doubts)),
@@ -96,6 +100,7 @@ def _as_csv(board: Leaderboard) -> str:
                 if task in row.gains:
                     record |= interval_cells(f"{task}/gain", row.gains[task])
                 record[f"{task}/signature"] = run.record.signature
+            record |= cost_fields(row.runs.values())
             records.append(record | _reference_field(group))
     columns = list(dict.fromkeys(name for record in records for name in record))
     writer = csv.writer(output := io.StringIO(), lineterminator="\n")
@@ -150,8 +155,11 @@ def _as_latex(board: Leaderboard) -> str:
 _WRITERS = {"json": _as_json, "csv": _as_csv, "md": _as_markdown, "latex": _as_latex}
 
 
-def format_leaderboard(board: Leaderboard, format: str) -> str:
-    """The leaderboard as `json`, `csv`, `md` or `latex`."""
+def format_leaderboard(board: Leaderboard, format: str, detail: bool = False) -> str:
+    """The leaderboard as `json`, `csv`, `md` or `latex`. Without `detail`, `md` is the terminal's
+    table and verdict."""
+    if format == "md" and not detail:
+        return leaderboard_as_markdown(board)
     if format not in _WRITERS:
         raise CTGError(f'"{format}" is not a format. {suggest(format, _WRITERS)}')
     return _WRITERS[format](board)

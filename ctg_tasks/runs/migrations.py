@@ -45,6 +45,10 @@ def upgraded_record(results: Mapping[str, Any], task: str) -> dict[str, Any]:
         args = known_model_args((results.get("config") or {}).get("model_args"))
         record["location"] = location_of(weights_name(args))
     record.setdefault("size", results["n-samples"][task]["effective"])
+    settings = results["configs"][task]["generation_kwargs"]
+    if settings.get("do_sample") and "sampling" not in record:  # up to release 0.3.0
+        record["sampling"] = {"temperature": settings.get("temperature")}
+        record["seed"] = settings.get("seed")
     return record
 
 

@@ -12,10 +12,10 @@ from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import Paths, as_paths, read_bytes
 from ctg_tasks.metrics.catalog import METRICS
-from ctg_tasks.runs.identity import location_of, split_step
+from ctg_tasks.runs.identity import Identity, location_of, split_step
 from ctg_tasks.runs.ladders import with_ladders_joined
 from ctg_tasks.runs.record import RUN_FORMAT, SavedRun, SavedTask, other_figures
-from ctg_tasks.runs.task_run import TaskRun, conditions_of, stamp_in
+from ctg_tasks.runs.task_run import Conditions, TaskRun, conditions_of, stamp_in
 
 _MOST_MEGABYTES = 200
 # A token limit that cut off no larger a share of the answers counts as having made no difference.
@@ -52,8 +52,8 @@ def load_runs(paths: Paths) -> Store:
         where = ", ".join(map(str, roots))
         remedy = "Give the folder of `lm_eval --output_path FOLDER --log_samples`."
         raise CTGError("\n".join([f"No ctg results are in {where}. {remedy}", *store.skipped[:20]]))
-    named = _with_bases_apart(_with_one_name(store.runs))
-    return Store(with_ladders_joined(_with_limits_joined(named)), store.skipped)
+    runs = _with_limits_joined(_with_bases_apart(_with_one_name(store.runs)))
+    return Store(with_ladders_joined(_with_seeds_apart(runs)), store.skipped)
 
 
 def _files(root: Path) -> Iterator[tuple[str, Path]]:
@@ -149,6 +149,23 @@ def _with_bases_apart(runs: list[TaskRun]) -> list[TaskRun]:
         if run.job.base and len(bases[run.identity.model]) > 1
         else run
         for run in runs
+    ]
+
+
+def _with_seeds_apart(runs: list[TaskRun]) -> list[TaskRun]:
+    """Adds the seed to a model's revision, if it repeated a task with another. Neither run is
+    the better one, so neither displaces the other."""
+    seeds: dict[tuple[Identity, str, Conditions], set[int | None]] = {}
+    for run in (run for run in runs if run.record.seed is not None):
+        seeds.setdefault((run.identity, run.task, run.conditions), set()).add(run.record.seed)
+    repeated = {identity for (identity, *_), used in seeds.items() if len(used) > 1}
+
+    def with_seed(run: TaskRun) -> TaskRun:
+        revision = f"{run.identity.revision} seed {run.record.seed}".lstrip()
+        return replace(run, identity=replace(run.identity, revision=revision))
+
+    return [
+        with_seed(r) if r.identity in repeated and r.record.seed is not None else r for r in runs
     ]
 
 

@@ -118,7 +118,7 @@ def test_the_overall_score_leads_and_catches_a_drop_that_no_task_shows(ctg, tmp_
     assert result.regressed
     assert not any(change.regression for change in result.changes)
     done = ctg("compare", a, b, "--fail-on-regression")
-    assert (done.status, "Regression in the overall score" in done.err) == (1, True)
+    assert (done.status, "Gate failed: the overall score" in done.out) == (1, True)
     assert done.out.startswith(
         f"B is worse than A, by {-100 * result.overall.difference:.1f} points."
     )

@@ -93,7 +93,8 @@ def test_the_only_task_fell_exactly_if_the_best_step_beats_the_last(tmp_path, lo
     steps = results.compare_steps(tmp_path)
     assert (steps.best, 4 not in steps.tied) == (3, fell)
     assert steps.falls == ({TASKS[0]: [4]} if fell else {})
-    assert steps.gate() == ((1, "Regression in Sentence length") if fell else (0, ""))
+    status, message = steps.gate()
+    assert (status, message.startswith("Gate failed: Sentence length fell")) == (fell, fell)
 
 
 def test_a_damaged_newest_step_never_passes_the_gate(ctg, tmp_path):

@@ -61,7 +61,10 @@ def test_both_samples_are_scored_saved_read_and_scored_again(tmp_path):
         assert METRICS["csr"].compute(outcomes).value == run.figures["csr"].value == 56 / 140
         assert (run.record.size, run.record.is_trial) == (70, False)
     (row,) = results.leaderboard(tmp_path / "runs").rows
-    assert (row.score.value, row.notes) == (56 / 140, [])
+    assert (row.score.value, row.notes) == (
+        56 / 140,
+        ["2 samples of each prompt, at the server's default temperature"],
+    )
     with pytest.raises(CTGError, match="several answers"):
         Retries.of(first)
 
@@ -81,11 +84,21 @@ def test_the_files_of_one_sample_have_no_sample_number(tmp_path):
     assert (run.record.samples, "pass_all" in run.figures) == (1, False)
 
 
-def test_runs_are_paired_by_prompt_and_sample(tmp_path):
-    a, b = saved(tmp_path, "a", [40, 16]), saved(tmp_path, "b", [40, 13])
+def test_a_prompt_is_listed_as_lost_only_beyond_chance(tmp_path):
+    a, b = saved(tmp_path, "a", [40, 40, 40, 20]), saved(tmp_path, "b", [17, 17, 17, 17])
     comparison = results.compare(a.path, b.path)
-    assert comparison.overall.difference == pytest.approx(-3 / 140)
-    assert [flip.now_passes for flip in comparison.flips] == [False] * 3
+    assert comparison.overall.difference == pytest.approx((68 - 140) / 280)
+    assert [flip.now_passes for flip in comparison.flips] == [False] * 3  # and not the 3 of 4
+    assert comparison.flips[0].reason_a.startswith("4 of 4 right; ")
+    assert comparison.flips[0].reason_b.startswith("0 of 4 right; ")
+
+
+def test_reliability_is_compared_over_the_samples_that_both_runs_have(tmp_path):
+    a, b = saved(tmp_path, "a", [70, 35]), saved(tmp_path, "b", [70, 70, 0, 0])
+    changes = {change.metric: change for change in results.compare(a.path, b.path).changes}
+    assert (changes["pass_all"].a, changes["pass_all"].b) == pytest.approx((1 / 2, 1 / 6))
+    assert len(results.leaderboard(tmp_path).groups) == 1
+    assert len(results.leaderboard(tmp_path, sort="pass_all").groups) == 2
 
 
 @pytest.mark.parametrize("task", [TASK, "ordered_commongen_builtin"])

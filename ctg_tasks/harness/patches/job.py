@@ -25,6 +25,11 @@ class Job:
     tasks: Mapping[str, Any]
     options: Mapping[str, Any]
     model_args: dict[str, Any]
+    is_the_command: bool  # `lm_eval` started it, and not a user's program
+
+    @property
+    def output_path(self) -> str | None:
+        return getattr(self.options.get("evaluation_tracker"), "output_path", None)
 
     @property
     def loses_responses(self) -> bool:
@@ -47,9 +52,9 @@ def join_calling_job(task: str, when_scored: Callable[[Job, dict[str, Any]], Non
     options = _variables_of("simple_evaluate")
     model_args = as_arguments(options.get("model_args"))
     only_our_tasks = all(hasattr(other, "suite") for other in tasks.values())
-    job = Job(
-        Completer(lm, _seed_of(options) | model_args, only_our_tasks), tasks, options, model_args
-    )
+    completer = Completer(lm, _seed_of(options) | model_args, only_our_tasks)
+    is_the_command = any(f.f_globals.get("__name__") == "lm_eval._cli.run" for f in callers())
+    job = Job(completer, tasks, options, model_args, is_the_command)
     public_args = redacted(model_args)
 
     def generate_until(original: Any, requests: list[Any]) -> list[Any]:

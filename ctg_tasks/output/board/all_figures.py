@@ -12,6 +12,7 @@ from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import or_null
 from ctg_tasks.io.sheet import column_key
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
+from ctg_tasks.metrics.reliability import RELIABILITY
 from ctg_tasks.output.board.cells import bare_cell, number_in
 from ctg_tasks.output.board.comparability import ColumnCheck, ColumnSetups, Setup, Stamp
 from ctg_tasks.output.board.model_names import DETAILS, conditions_cell, detail_in
@@ -96,6 +97,8 @@ class AllFiguresWriter:
                 board.set(row, header, text)
         if old_stamp.time and old_stamp.run_cell != stamp.run_cell:
             self._clear(row, (f"{task}/{name}" for name in (*METRICS, "gain")))
+            of_samples = tuple(f"{task}/{name}_" for name in RELIABILITY)
+            self._clear(row, (h for h in board.header.cells if bare_cell(h).startswith(of_samples)))
             self._clear(row, (f"{other}/gain" for other in run.record.role.control_of))
         # Clear the figures whose neural model has changed, as re-scoring the same run may do.
         neural = [name for name in NEURAL if name in run.figures]
@@ -103,7 +106,9 @@ class AllFiguresWriter:
         self._clear(row, (f"{task}/{name}" for name in neural if old.get(name) != new[name]))
         main_metrics = run.deciding_metric, run.headline
         for name in dict.fromkeys([*main_metrics, *run.figures]):
-            cells = interval_cells(header := f"{task}/{name}", run.figures[name])
+            # Reliability over another number of samples is another figure, in another column.
+            header = f"{task}/{name}" + (f"_{run.record.samples}" if name in RELIABILITY else "")
+            cells = interval_cells(header, run.figures[name])
             if name not in main_metrics:
                 cells = {header: cells[header]}
             self._fill_empty(row, cells, self._unit if METRICS[name].is_rate else Unit.PLAIN)

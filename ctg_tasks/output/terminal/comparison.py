@@ -5,13 +5,15 @@ from itertools import groupby
 
 from rich.console import Console
 
-from ctg_tasks.analysis.comparison import Comparison, Flip, MetricChange
+from ctg_tasks.analysis.comparison import Comparison, MetricChange
+from ctg_tasks.analysis.flips import Flip
 from ctg_tasks.analysis.steps import Steps
 from ctg_tasks.io.display import number, printable
 from ctg_tasks.metrics.catalog import METRICS
-from ctg_tasks.output.overview import correction_caveat, shown, shown_interval
+from ctg_tasks.output.changes import cells_a_b_and_gap, verdict_on_steps
+from ctg_tasks.output.overview import shown
 from ctg_tasks.output.terminal import console, plain, table
-from ctg_tasks.stats.estimate import ALPHA, Figure
+from ctg_tasks.stats.estimate import ALPHA
 
 _LEGEND = (
     "↓ is a regression. p is paired, clustered and corrected for the number of metrics, and * is "
@@ -23,19 +25,7 @@ _LEGEND = (
 def show_steps(steps: Steps) -> None:
     out = console()
     show = partial(shown, is_rate=steps.is_rate)
-    lines = [f"The best is step {steps.best}, with a score of {show(steps.scores[steps.best])}."]
-    if steps.tied:
-        lines.append(f"It cannot be told from {_steps_in_words(steps.tied)}.")
-    else:
-        lines.append("It beats every other.")
-    if steps.beaten_alone:
-        beaten = _steps_in_words(steps.beaten_alone)
-        lines.append(correction_caveat(f"{len(steps.scores)} steps", beaten))
-    for task, fallen in steps.falls.items():
-        lines.append(f"{steps.titles[task]} fell after it, at {_steps_in_words(fallen)}.")
-    if not steps.falls and steps.best < max(steps.scores):
-        lines.append("No task fell significantly after it.")
-    out.print(plain(printable("\n".join(lines), "\n")))
+    out.print(plain("\n".join(map(printable, verdict_on_steps(steps)))))
     headers = ["step", "score", "with junk"]
     rows = [[str(step), show(n), show(steps.headlines[step])] for step, n in steps.scores.items()]
     if doubts := [doubt for own in steps.doubts.values() for doubt in own]:
@@ -47,14 +37,10 @@ def show_steps(steps: Steps) -> None:
         out.print(plain(f"! {kind.capitalize()} answers make a score doubtful. {remedy}", "yellow"))
 
 
-def _steps_in_words(steps: list[int]) -> str:
-    return f"{'steps' if len(steps) > 1 else 'step'} {', '.join(map(str, steps))}"
-
-
 def show_comparison(comparison: Comparison, most_flips: int) -> None:
     out, overall = console(), comparison.overall
     out.print(plain(comparison.summary, "bold"))
-    a, b, gap = _cells_a_b_and_gap(overall, comparison.is_rate)
+    a, b, gap = cells_a_b_and_gap(overall, comparison.is_rate)
     mark = " ↓" if overall.regression else ""
     out.print(plain(f"Overall score: A {a}, B {b}, B - A {gap}{mark}"))
     out.print(plain(f"A: {printable(comparison.a.label)}\nB: {printable(comparison.b.label)}"))
@@ -76,14 +62,7 @@ def _row(change: MetricChange) -> list[str]:
     elif change.p_value < ALPHA:
         p_value += " *"
     detectable = shown(change.detectable, metric.is_rate)
-    return [metric.title, *_cells_a_b_and_gap(change, metric.is_rate), p_value, detectable]
-
-
-def _cells_a_b_and_gap(change: MetricChange, is_rate: bool) -> list[str]:
-    gap = shown(change.difference, is_rate, signed=True)
-    if interval := shown_interval(Figure(change.difference, change.low, change.high), is_rate):
-        gap += f" ({interval})"
-    return [shown(change.a, is_rate), shown(change.b, is_rate), gap]
+    return [metric.title, *cells_a_b_and_gap(change, metric.is_rate), p_value, detectable]
 
 
 def _show_flips(out: Console, flips: list[Flip], most: int) -> None:

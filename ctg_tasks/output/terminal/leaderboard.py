@@ -2,37 +2,27 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import zip_longest
 from os.path import commonprefix
 
 from rich.cells import cell_len, set_cell_size
 
-from ctg_tasks.analysis.ranking import WARNINGS, columns_for, reader_for
-from ctg_tasks.analysis.rows import Group, Leaderboard, Row
+from ctg_tasks.analysis.ranking import WARNINGS, reader_for
+from ctg_tasks.analysis.rows import Leaderboard, Row
 from ctg_tasks.io.display import printable
 from ctg_tasks.output import overview
+from ctg_tasks.output.summary_table import TableColumn, figure_columns, notes_on, why_apart
 from ctg_tasks.output.terminal import console, plain
-from ctg_tasks.scoring.overall import Column
-from ctg_tasks.stats.estimate import Figure
 
 _LEAST_NAME_WIDTH = 22
 _LONGEST_NAME = 56
 _WIDEST_HEADING = 12
-_MOST_NOTES = 3
 
 
-@dataclass
-class _TableColumn:
-    title: str
-    cells: dict[Row, str]
-    below: dict[Row, str] = field(default_factory=dict)  # a second line for some cells
-
-    @property
-    def width(self) -> int:
-        """That of its widest cell. The title is wrapped, so only its longest word counts."""
-        words = [min(cell_len(word), _WIDEST_HEADING) for word in printable(self.title).split()]
-        return max([*words, *map(cell_len, [*self.cells.values(), *self.below.values()])])
+def _width(column: TableColumn) -> int:
+    """That of its widest cell. The title is wrapped, so only its longest word counts."""
+    words = [min(cell_len(word), _WIDEST_HEADING) for word in printable(column.title).split()]
+    return max([*words, *map(cell_len, [*column.cells.values(), *column.below.values()])])
 
 
 def show_leaderboard(
@@ -49,19 +39,21 @@ def show_leaderboard(
     full_names = overview.short_names(board.rows) | overview.reference_names(board)
     rows = list(full_names)
     names = _truncated(full_names, _LONGEST_NAME)
-    columns = _figure_columns(board, rows, chosen, detail)
-    for row in rows:
-        columns[0].cells[row] += "!" if row.doubts else " "  # its score has a warning
+    columns = figure_columns(board, rows, chosen, detail)
     table, gap = _take_fitting(columns, full_names, out.width)
-    while detail and columns:
+    left_out = [] if detail else [column for column in columns if not column.is_essential]
+    columns = [column for column in columns if detail or column.is_essential]
+    while columns:
         _show_table(board, table, gap, notes={})
         table, gap = _take_fitting(columns, full_names, out.width)
     groups = enumerate([*board.groups, *board.reference])
-    _show_table(board, table, gap, {n: _notes_on(group, names, detail) for n, group in groups})
+    _show_table(board, table, gap, {n: notes_on(group, names, detail) for n, group in groups})
     if overview.counts_only_sound_answers(board) and not detail:
         out.print(plain("Junk scores 0. --sort headline shows the papers' figures.", "dim"))
-    if columns:
-        out.print(plain(f"{len(columns)} more columns do not fit. --detail shows them all.", "dim"))
+    if left_out:
+        out.print(
+            plain(f"{len(left_out)} more columns do not fit. --detail shows them all.", "dim")
+        )
     if detail:
         for number, group in enumerate(board.groups, 1):
             which = f"Group {number}: " if len(board.groups) > 1 else ""
@@ -80,34 +72,27 @@ def show_leaderboard(
 
 
 def _take_fitting(
-    columns: list[_TableColumn], names: Mapping[Row, str], width: int
-) -> tuple[list[_TableColumn], str]:
+    columns: list[TableColumn], names: Mapping[Row, str], width: int
+) -> tuple[list[TableColumn], str]:
     """Remove from `columns` as many as fit beside the places and the names, which are shortened
     to make room. Return that table, and the spaces to put between its columns."""
-    place = _TableColumn("Place", {row: row.place for row in names})
+    place = TableColumn("Place", {row: row.place for row in names})
     name_width = max(map(cell_len, ["Model", *_truncated(names, _LONGEST_NAME).values()]))
     taken = [columns.pop(0)]
-    room = width - place.width - taken[0].width - 2
-    while columns and room - columns[0].width - 1 >= min(name_width, _LEAST_NAME_WIDTH):
-        room -= columns[0].width + 1
+    room = width - _width(place) - _width(taken[0]) - 2
+    while columns and room - _width(columns[0]) - 1 >= min(name_width, _LEAST_NAME_WIDTH):
+        room -= _width(columns[0]) + 1
         taken.append(columns.pop(0))
-    model = _TableColumn("Model", _truncated(names, max(8, min(name_width, room))))
-    return [place, model, *taken], "  " if room - model.width > len(taken) else " "
-
-
-def _notes_on(group: Group, names: Mapping[Row, str], detail: bool) -> str:
-    remarks = overview.remarks_of(group, names, in_full=detail)
-    if not detail and len(remarks) > _MOST_NOTES:
-        remarks[_MOST_NOTES:] = [f"{len(remarks) - _MOST_NOTES} more in --detail"]
-    return printable("; ".join(remarks))
+    model = TableColumn("Model", _truncated(names, max(8, min(name_width, room))))
+    return [place, model, *taken], "  " if room - _width(model) > len(taken) else " "
 
 
 def _show_table(
-    board: Leaderboard, columns: list[_TableColumn], gap: str, notes: Mapping[int, str]
+    board: Leaderboard, columns: list[TableColumn], gap: str, notes: Mapping[int, str]
 ) -> None:
     """Print the headings and each group's rows. `notes` has the groups' notes by their index."""
     out = console()
-    widths = [column.width for column in columns]
+    widths = [_width(column) for column in columns]
 
     def line(cells: Sequence[str]) -> str:
         """The place and the name are aligned left, and the figures right."""
@@ -116,7 +101,7 @@ def _show_table(
         return gap.join([*left, *right]).rstrip()
 
     headings_bottom_up = [
-        textwrap.wrap(printable(column.title), column.width, max_lines=4, placeholder="…")[::-1]
+        textwrap.wrap(printable(column.title), _width(column), max_lines=4, placeholder="…")[::-1]
         for column in columns
     ]
     for cells in reversed(list(zip_longest(*headings_bottom_up, fillvalue=""))):
@@ -126,8 +111,7 @@ def _show_table(
         note = notes.get(index)
         is_apart = index > 0 and not group.title
         if is_apart:
-            why = note or "other tasks, or another setup of what is ranked"
-            out.print(plain(f"Not comparable with the rows above: {why}.", "yellow"))
+            out.print(plain(why_apart(note or ""), "yellow"))
         if group.title:
             out.print(plain(f"{group.title}:", "dim"))
         for row in group.rows:
@@ -137,48 +121,6 @@ def _show_table(
         if note and not is_apart:
             out.print(plain(f"Note: {note}.", "yellow"))
     out.print()
-
-
-def _figure_columns(
-    board: Leaderboard, rows: list[Row], chosen: Mapping[str, str], detail: bool
-) -> list[_TableColumn]:
-    """The score, unless it is just one task's figure, then the `chosen` figures or the tasks."""
-
-    def column(title: str, figures: Mapping[Row, tuple[Figure | None, bool]]) -> _TableColumn:
-        """Each figure comes with whether it is a rate."""
-        made = _TableColumn(title, dict.fromkeys(rows, "-"))
-        for row, (figure, is_rate) in figures.items():
-            if figure:
-                made.cells[row] = overview.shown(figure.value, is_rate)
-                made.below[row] = overview.shown_interval(figure, is_rate) if detail else ""
-        return made
-
-    def task_column(title: str, key: Column) -> _TableColumn:
-        return column(title, {row: (row.figure(key), row.is_rate(key)) for row in rows})
-
-    def chosen_column(title: str, name: str) -> _TableColumn:
-        read = reader_for(name, board.rows)
-        columns_of = columns_for(name, board.rows)
-        wanted, ranked = set(columns_of(board.rows[0])), set(board.rows)
-        # A reference row's mean over other tasks would be another figure.
-        found = {row: read(row) for row in rows if row in ranked or set(columns_of(row)) == wanted}
-        return column(title, {row: (Figure(f.value), f.is_rate) for row, f in found.items() if f})
-
-    keys = [*dict.fromkeys(key for g in board.groups for key in overview.columns_of(g, detail))]
-    columns = [chosen_column(title, name) for title, name in chosen.items() if name != WARNINGS]
-    if not columns:
-        columns = [
-            task_column(title, key) for key, title in overview.column_titles(keys, rows).items()
-        ]
-    ranked_by = board.groups[0].ranked_by
-    if len(ranked_by) == 1 and not chosen and all(g.ranked_by == ranked_by for g in board.groups):
-        return columns
-    scores = {
-        row: (row.score, all(map(row.is_rate, group.ranked_by)))
-        for group in (*board.groups, *board.reference)
-        for row in group.rows
-    }
-    return [column("Score", scores), *columns]
 
 
 def _truncated(names: Mapping[Row, str], width: int) -> dict[Row, str]:
