@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.harness.chat_template import ChatTemplate, Messages
@@ -25,16 +25,21 @@ def _alternating(keeps_system: bool, messages: Messages) -> Messages:
         if turns and turns[-1]["role"] == role:
             turns[-1]["content"] += f"\n\n{message['content']}"
         else:
-            turns.append({"role": role, "content": message["content"]})
+            turns.append({**message, "role": role})
     return opening + turns
 
 
-# The forms that a conversation is tried in, each with what a user is told of it.
-FORMS: dict[str, Callable[[Messages], Messages]] = {
-    "": lambda messages: messages,
-    "needs turns that alternate, so neighbours of one role are joined": partial(_alternating, True),
-    "has no system role, so that prompt opens the user's first turn": partial(_alternating, False),
-}
+class Form(NamedTuple):
+    rewrite: Callable[[Messages], Messages]
+    change: str = ""  # what a user is told
+
+
+# The forms that a conversation is tried in, from the one that changes least.
+FORMS = (
+    Form(lambda messages: messages),
+    Form(partial(_alternating, True), "needs turns that alternate, so some are joined"),
+    Form(partial(_alternating, False), "has no system role, so that prompt opens the first turn"),
+)
 
 
 def taking_any_roles(template: ChatTemplate) -> ChatTemplate:
@@ -48,17 +53,17 @@ def taking_any_roles(template: ChatTemplate) -> ChatTemplate:
     @cache
     def form_for(roles: tuple[str, ...]) -> Callable[[Messages], Messages]:
         trial = [{"role": role, "content": f"Turn{n}Mark"} for n, role in enumerate(roles)]
-        for change, form in FORMS.items():
+        for rewrite, change in FORMS:
             try:
                 with _without_lm_evals_warning():
-                    rendered = str(template(form(trial)))
+                    rendered = str(template(rewrite(trial)))
             except Exception as error:
                 problem = f"fails with {error!r:.200}"
                 continue
             if all(message["content"] in rendered for message in trial):
                 if change:
                     warn_once("The model's chat template %s.", change)
-                return form
+                return rewrite
             problem = "leaves out some of its turns"
         remedy = "Set ctg_chat_template=false to send it as plain text."
         raise CTGError(f"For a conversation, the model's chat template {problem}. {remedy}")

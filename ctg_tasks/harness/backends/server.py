@@ -19,6 +19,7 @@ import openai
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.harness.backends.replies import has_usable_choice, reply_in_place_of
+from ctg_tasks.harness.roles import FORMS
 from ctg_tasks.runs.identity import without_secrets
 
 logger = logging.getLogger(__name__)
@@ -44,6 +45,10 @@ _TOO_LONG = re.compile(
 )
 _UNSUPPORTED = re.compile(
     r"support|permitted|unknown|unexpected|recogni|max_completion_tokens", re.I
+)
+# Not the key "role", as in a request that an error repeats.
+_ABOUT_ROLES = re.compile(
+    r"\broles?\b(?!['\"\\]+:)|(?:system|developer) (?:prompt|message|instruction)|with a user", re.I
 )
 _NO_QUOTA = "insufficient_quota"
 _REMEDIES = {
@@ -76,6 +81,7 @@ class ChatServer:
         self._headers = {name: value.strip() for name, value in headers.items()}
         self._has_answered = False
         self.rejected: set[str] = set()
+        self._form = 0  # the first of FORMS that it has not refused
         self.served_model = ""
         self.stopped = threading.Event()
         # The key is in the headers, and a local server needs none.
@@ -110,7 +116,7 @@ class ChatServer:
                     return reply, sent
                 if error.status_code == 429 and _NO_QUOTA not in error.response.text:
                     self._wait_out(error, deadline)
-                elif not self._adapt_to(error, sent):
+                elif not (self._adapt_roles_to(error, sent) or self._adapt_to(error, sent)):
                     raise self.explained(error) from None
 
     def post(self, body: dict[str, Any], timeout: float) -> dict[str, Any]:
@@ -126,6 +132,7 @@ class ChatServer:
 
     def without_rejected(self, wanted: dict[str, Any]) -> dict[str, Any]:
         sent = {name: value for name, value in wanted.items() if name not in self.rejected}
+        sent["messages"] = FORMS[self._form].rewrite(wanted["messages"])
         if "max_tokens" in wanted and "max_tokens" not in sent:
             sent["max_completion_tokens"] = wanted["max_tokens"]
         return sent
@@ -142,6 +149,19 @@ class ChatServer:
         if time.monotonic() + seconds > deadline:
             raise self.error(_problem(error), f"It asks for a wait of {seconds:.0f} s. Try later.")
         self.stopped.wait(seconds)
+
+    def _adapt_roles_to(self, error: openai.APIStatusError, sent: dict[str, Any]) -> bool:
+        """Goes on to the next form of conversation that changes this one, if its roles were
+        refused. Some servers answer a template's error with 500."""
+        if error.status_code not in (400, 422, 500) or not _ABOUT_ROLES.search(_message(error)):
+            return False
+        for number, form in enumerate(FORMS):
+            if form.rewrite(sent["messages"]) != sent["messages"]:
+                if number > self._form:
+                    logger.warning("The server's model %s.", form.change)
+                    self._form = number
+                return True
+        return False
 
     def _adapt_to(self, error: openai.APIStatusError, sent: dict[str, Any]) -> bool:
         """Notes a setting that the server rejects. Returns whether to ask again without it."""
