@@ -167,13 +167,13 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
             return list(flatten(map(self._ask, self.groups(group))))
         if len(group) == 1:
             return [self._ask_alone(group[0])]
-        rejected = set(self.server.rejected)
+        sent, _ = self.prepared(group)
         try:
             choices = self._ask_together(group)
         except openai.APIError as error:
             # Whatever its words, the error is about `n` if nothing else had to change.
             completions = list(map(self._ask_alone, group))
-            if rejected == self.server.rejected and not _is_about_the_prompt(error):
+            if sent == self.prepared(group)[0] and not _is_about_the_prompt(error):
                 self._choices.note_refusal(len(group))
             return completions
         self._choices.note_reply(len(group), len(choices))
