@@ -1,6 +1,6 @@
 """Generating `ordered_commongen,ctg_structural`: our way against lm-eval's, and against others.
 
-    python -m benchmarks.batches [stock] [others]
+    python -m benchmarks.batches [stock] [samples] [others]
 
 It times batches drawn at random from those of the whole run, and scales them up. Our batch is only
 part full at the end of a run, so we take four times as many as lm-eval: a long run has one end too.
@@ -29,9 +29,9 @@ BATCHES = {"ordered_commongen": 8, "ctg_structural": 1}
 OURS_FOR_EACH = 4
 
 
-def drawn(lm, tasks, count):
+def drawn(lm, tasks, count, **options):
     """The size of the whole run, and some of the batches that lm-eval's sorting gives it."""
-    options = Options(tasks)
+    options = Options(tasks, **options)
     loaded = load_tasks(options)["tasks"].values()
     requests = [r for task in loaded for r in requests_of(task, options, lm)]
     requests.sort(key=lambda request: (-len(lm.tok_encode(request.args[0])), request.args[0]))
@@ -55,7 +55,8 @@ def in_turns(lm, requests):
     def take_a_turn(*answer):
         finished.append(answer)
         if len(finished) % turn == turn // 2:
-            answers, seconds = timed(plain.generate_until, requests[len(theirs) :][:BATCH_SIZE])
+            batch = [request.without_seed() for request in requests[len(theirs) :][:BATCH_SIZE]]
+            answers, seconds = timed(plain.generate_until, batch)
             theirs.extend(answers)
             spent.append(seconds)
 
@@ -69,15 +70,21 @@ def in_turns(lm, requests):
     )
 
 
-def stock(lm):
+def stock(lm, **options):
     rows = []
     for tasks, count in BATCHES.items():
-        size, requests = drawn(lm, tasks, OURS_FOR_EACH * count)
+        size, requests = drawn(lm, tasks, OURS_FOR_EACH * count, **options)
         *seconds, same, compared = in_turns(copy(lm), requests)
         rows.append([tasks, *(each * size / 3600 for each in seconds), same, compared])
     rows.append(["Both", *map(sum, list(zip(*rows, strict=True))[1:])])
     headers = ["CPU hours", "lm-eval's", "Ours", "Same answers", "Of", "Ratio"]
     print(tabulate([[*row, row[1] / row[2]] for row in rows], headers, "github", floatfmt=".2f"))
+
+
+def samples(lm):
+    """Four samples of each prompt. lm-eval's `repeats` puts them in one batch, as here. Its `top_k`
+    is given to both, which then draw from one distribution, though not the same answers."""
+    stock(lm, samples=4, gen_kwargs={"temperature": 0.7, "top_k": 50})
 
 
 def ours(lm, requests):
@@ -135,5 +142,5 @@ def others(lm):
 
 if __name__ == "__main__":
     model = CtgHFLM(SMOL, dtype="float32", device="cpu", batch_size=BATCH_SIZE)
-    for part in sys.argv[1:] or ("stock", "others"):
-        {"stock": stock, "others": others}[part](model)
+    for part in sys.argv[1:] or ("stock", "samples", "others"):
+        {"stock": stock, "samples": samples, "others": others}[part](model)

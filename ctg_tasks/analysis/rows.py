@@ -9,11 +9,10 @@ from functools import cached_property
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.notes import Code, Note
-from ctg_tasks.core.wording import counted, listed
 from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.runs.migrations import is_same_answer
-from ctg_tasks.runs.record import OtherFigure, SavedTask
+from ctg_tasks.runs.record import OtherFigure
 from ctg_tasks.runs.samples import read_samples, unpaired
 from ctg_tasks.runs.task_run import Conditions, TaskRun
 from ctg_tasks.scoring.overall import Column, score_columns, sign_of
@@ -286,7 +285,7 @@ def _remarks(run: TaskRun, usual: Conditions, cache_users: set[Identity]) -> lis
     if run.record.samples > 1 or run.record.generation.get("do_sample"):
         settings = {"do_sample": True, **run.record.sampling}.items()
         covered = [Code.GENERATION_SETTING(name=name, value=value) for name, value in settings]
-        remarks = [_sampling_note(run.record), *(note for note in remarks if note not in covered)]
+        remarks = [run.record.sampling_note, *(note for note in remarks if note not in covered)]
     if run.record.has_identical_samples:
         remarks.append(Code.IDENTICAL_SAMPLES())
     if run.record.is_sample:
@@ -307,12 +306,3 @@ def _remarks(run: TaskRun, usual: Conditions, cache_users: set[Identity]) -> lis
     if run.unkeyed_cache and run.identity.chat_template in other_templates:
         remarks.append(Code.SHARED_CACHE())
     return remarks
-
-
-def _sampling_note(record: SavedTask) -> Note:
-    used = {name: value for name, value in record.sampling.items() if name not in record.rejected}
-    settings = [f"{name} {value}" for name, value in used.items()]
-    if "temperature" not in used:
-        settings.insert(0, "the server's default temperature")
-    how = "" if record.generated_elsewhere else f", at {listed(settings)}"
-    return Code.SAMPLED(count=counted(record.samples, "sample"), how=how)

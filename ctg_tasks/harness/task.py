@@ -180,6 +180,9 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         )
         if job:
             check_they_fit(requests, job.completer.abilities)
+            if requests[0].is_sampled and not kwargs.get("rank"):
+                note = self.record_as_asked().sampling_note
+                logger.warning("%s: %s.", self.task_name, note)
             tokenizer = getattr(job.completer.lm, "tokenizer", None)
             self._model_name = getattr(tokenizer, "name_or_path", self._model_name)
 

@@ -10,8 +10,10 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from ctg_tasks.core.json_values import or_null, short_hash
+from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.core.price import BATCH_SHARE, Price
 from ctg_tasks.core.settings import Settings
+from ctg_tasks.core.wording import counted, listed
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.runs.identity import (
     ADAPTER_ARGS,
@@ -158,6 +160,7 @@ class SavedTask(BaseModel):
             signature=signature,
             generation=suite.generation,
             total=len(suite.items),
+            samples=suite.samples,
             role=suite.role,
             metrics=list(suite.metrics),
             settings=suite.settings.to_metadata(),
@@ -261,6 +264,15 @@ class SavedTask(BaseModel):
         """Whether asking again could give other answers, as far as its settings show."""
         is_forced = "temperature" in self.rejected
         return self.samples > 1 or bool(self.generation.get("do_sample")) or is_forced
+
+    @property
+    def sampling_note(self) -> Note:
+        used = {name: value for name, value in self.sampling.items() if name not in self.rejected}
+        settings = [f"{name} {value}" for name, value in used.items()]
+        if "temperature" not in used:
+            settings.insert(0, "the server's default temperature")
+        how = "" if self.generated_elsewhere else f", at {listed(settings)}"
+        return Code.SAMPLED(count=counted(self.samples, "sample"), how=how)
 
     @property
     def has_identical_samples(self) -> bool:
