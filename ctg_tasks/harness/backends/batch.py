@@ -134,15 +134,16 @@ class _Job:
         """Asks the largest request directly, which shows in seconds what the server rejects."""
         keys = self._to_probe - submitted
         requests = [request for key, request in self._waiting.items() if key in keys]
+        if not requests:
+            return
+        requests.sort(key=lambda r: (r.token_limit, size_of(r.prompt)), reverse=True)
+        answers = dict(zip(map(_key, requests), self._lm.ask_first(requests), strict=False))
+        self._completions |= answers
         self._to_probe = set()
-        if requests:
-            requests.sort(key=lambda r: (r.token_limit, size_of(r.prompt)), reverse=True)
-            answers = dict(zip(map(_key, requests), self._lm.ask_first(requests), strict=False))
-            self._completions |= answers
-            for key in answers:
-                del self._waiting[key]
-            if self._waiting:  # they belong with the batch's answers
-                self._batches.save_answers(answers)
+        for key in answers:
+            del self._waiting[key]
+        if self._waiting:  # they belong with the batch's answers
+            self._batches.save_answers(answers)
 
     def _next_batch(self, requests: list[OurRequest]) -> tuple[list[Line], bytes]:
         lines, data = [], bytearray()
@@ -200,7 +201,8 @@ class _Job:
         if batch.status == "cancelled" and self._waiting and submission.name in self._last_seen:
             remedy = "Someone stopped it, so the rest is submitted only if you run this again."
             raise self._lm.server.error(f"says that batch {batch.id} was cancelled", remedy)
-        self._to_probe |= {key for key, (status, _) in failures.items() if status in (400, 422)}
+        if rejected := {key for key, (status, _) in failures.items() if status in (400, 422)}:
+            self._to_probe = rejected
         failed = [k for k in submission.keys if k not in completions or has_failed(completions[k])]
         self._count_failures(failed, next((text for _, text in failures.values()), batch.status))
 

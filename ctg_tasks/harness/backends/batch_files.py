@@ -166,6 +166,8 @@ class Batches:
         self._path(submission).unlink()
 
     def _results(self, submission: Submission, batch: Batch) -> Iterator[dict[str, Any]]:
+        if batch.request_counts and batch.request_counts.completed and not batch.output_file_id:
+            raise self._server.error(f"has not yet given batch {batch.id}'s answers", "Try later.")
         for file_id in filter(None, (batch.output_file_id, batch.error_file_id)):
             with self._finding(submission):
                 content = self._client.files.content(file_id, **self._headers).content

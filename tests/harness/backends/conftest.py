@@ -1,6 +1,9 @@
+from types import SimpleNamespace
+
 import pytest
 
-from tests.chat_server import completion, serving
+from tests.batch_server import serving_batches
+from tests.chat_server import completion
 from tests.harness.backends.test_chat_backend import RIGHT, TASK
 
 
@@ -8,7 +11,9 @@ from tests.harness.backends.test_chat_backend import RIGHT, TASK
 def server(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OPENAI_API_KEY", "sk-SECRET")
-    with serving() as served:
+    # No model has to leave the memory, and a sweep of the heap takes longer than the run.
+    monkeypatch.setattr("ctg_tasks.runner.runner.gc", SimpleNamespace(collect=lambda: None))
+    with serving_batches() as served:
         served.script = lambda prompt, settings: completion(RIGHT[prompt])
         yield served
 

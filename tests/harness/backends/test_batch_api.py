@@ -1,9 +1,6 @@
 """`ctg run --batch-api`, against the loopback server in tests/batch_server.py."""
 
 import os
-import signal
-import subprocess
-import sys
 from collections import Counter
 from itertools import count
 from pathlib import Path
@@ -14,7 +11,6 @@ from filelock import FileLock
 import ctg_tasks
 from ctg_tasks.harness.backends import batch, batch_files
 from ctg_tasks.runs.samples import read_samples
-from tests.batch_server import serving_batches
 from tests.chat_server import completion, failure, serving
 from tests.harness.backends.test_chat_backend import PROMPTS, RIGHT, TASK, only_run, rates
 from tests.harness.backends.test_choices import FOUR, all_differ, sampling
@@ -26,15 +22,10 @@ DIRECT = [PROMPTS[0], max(PROMPTS[1:SIZE], key=len)]
 BATCHED = [prompt for prompt in PROMPTS[:SIZE] if prompt not in DIRECT]
 
 
-@pytest.fixture
-def server(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-SECRET")
+@pytest.fixture(autouse=True)
+def _no_waiting(monkeypatch):
     monkeypatch.setattr(batch, "_FIRST_PAUSE", 0)
     monkeypatch.setattr(batch, "_SECONDS_TO_BE_LISTED", 0)
-    with serving_batches() as served:
-        served.script = lambda prompt, settings: completion(RIGHT[prompt])
-        yield served
 
 
 @pytest.fixture
@@ -90,30 +81,23 @@ def test_samples_go_in_one_line_with_n(server, account, ask):
     assert [settings["n"] for _, settings in account.answered] == [4] * 10
 
 
-@pytest.mark.parametrize(
-    ("step", "call"), [("_note", 1), ("_note", 2), ("save_answers", 2), ("forget", 1)]
-)
+@pytest.mark.parametrize(("step", "call"), [("_note", 1), ("save_answers", 2), ("forget", 1)])
 def test_a_stop_at_any_step_pays_for_nothing_twice(server, run, monkeypatch, step, call):
     interrupt_once(monkeypatch, batch_files.Batches, step, call)
     assert (run().status, is_all_right(run()), times_paid(server)) == (130, True, {1})
     assert len(server.account.batches) == 1
 
 
-@pytest.mark.slow
-def test_nor_does_kill_9_before_the_batchs_id_is_known(server, account, run):
-    options = ["--base-url", server.url, "--tasks", TASK, "--limit", str(SIZE), "--batch-api"]
-    with subprocess.Popen([sys.executable, "-m", "ctg_tasks", "run", "m", *options]) as process:
-        account.on_call = lambda name: process.kill() if name == "create" else None
-        assert process.wait(300) == -signal.SIGKILL
-    account.on_call = lambda name: None
+def test_a_batch_whose_id_never_came_is_found_among_others(server, account, run, monkeypatch):
+    interrupt_once(monkeypatch, batch_files.Batches, "_note", 2)
+    assert run().status == 130
     others = {f"other_{n}": {"id": f"other_{n}", "status": "failed"} for n in range(5)}
     account.batches |= {name: other | {"input_file_id": name} for name, other in others.items()}
     assert (is_all_right(run()), account.accepted, times_paid(server)) == (True, [BATCHED], {1})
 
 
-@pytest.mark.parametrize("call", ["upload", "create", "retrieve", "content"])
-def test_nor_does_a_lost_reply(server, account, run, call):
-    lost = {call: failure(502, "Bad gateway.")}
+def test_lost_replies_submit_nothing_twice(server, account, run):
+    lost = dict.fromkeys(["upload", "create", "retrieve", "content"], failure(502, "Bad gateway."))
     account.on_call = lambda name: lost.pop(name, None)
     assert (is_all_right(run()), account.accepted, times_paid(server)) == (True, [BATCHED], {1})
 
@@ -136,7 +120,7 @@ def test_paid_answers_outlast_other_commands_and_the_finished_run(
 
 
 @pytest.mark.parametrize("change", ["--refresh", "another snapshot", "a week"])
-def test_but_not_these(server, account, run, change):
+def test_old_answers_are_not_used_after(server, account, run, change):
     snapshot, healthy = {"model": "m-2026-01-01"}, server.script
     server.script = lambda *asked: (200, healthy(*asked)[1] | snapshot)
     run()
@@ -219,6 +203,26 @@ def test_a_request_that_a_batch_rejects_is_explained_directly(server, account, r
     server.script = lambda p, s: failure(400, "Odd input.") if p == BATCHED[3] else healthy(p, s)
     done = run()
     assert (done.status, "400: Odd input" in done.err, len(account.batches)) == (1, True, 1)
+
+
+def test_a_restarted_run_learns_again_what_the_server_rejects(server, account, run, monkeypatch):
+    healthy, rejection = server.script, failure(400, "Unsupported.", param="max_tokens")
+    server.script = lambda p, s: rejection if "max_tokens" in s else healthy(p, s)
+    account.endings = [("expired", 10)]
+    interrupt_once(monkeypatch, batch._Job, "_poll")
+    assert (run().status, is_all_right(run()), len(account.batches)) == (130, True, 2)
+
+
+def test_results_that_are_late_are_not_asked_for_again(account, run):
+    def without_results(name):
+        if name == "retrieve":
+            return 200, account.batches["batch_0"] | {"output_file_id": None}
+        return None
+
+    account.on_call = without_results
+    assert "Try later" in run().err
+    account.on_call = lambda name: None
+    assert (is_all_right(run()), account.accepted) == (True, [BATCHED])
 
 
 def test_another_accounts_key_and_a_second_run_submit_nothing(account, run, monkeypatch):
