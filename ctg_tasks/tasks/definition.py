@@ -15,6 +15,7 @@ from ctg_tasks.extraction.lines import Reading
 from ctg_tasks.io.yaml_file import FieldPath, YamlFile
 from ctg_tasks.tasks.conversation import Conversation, conversation_of
 from ctg_tasks.tasks.decoding import normalised_gen_kwargs
+from ctg_tasks.tasks.own.column_names import near_miss
 
 SUITE_FORMAT = 1
 MAX_ITEMS = 250_000
@@ -147,6 +148,8 @@ def _parse_section(file: YamlFile) -> SuiteSection:
         return SuiteSection.model_validate({**section, **outside})
     except ValidationError as error:
         path, problem = first_problem(error, SuiteSection)
+        if meant := near_miss(str(path[0]), ("system", "messages")):
+            problem = f'unknown key. Did you mean "{meant}"?'
         field = path if path[0] in outside else ("suite", *path)
         raise file.error(field, problem) from None
 

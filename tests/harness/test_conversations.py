@@ -120,6 +120,8 @@ def test_a_malformed_message_in_the_yaml_is_refused_with_its_line(tmp_path):
     yaml = "  messages:\n    - {role: user, content: Hi}\n    - {role: bot, content: Yes}\n"
     with pytest.raises(CTGError, match=r"ours\.yaml, line 8.*unknown role 'bot'"):
         suite_of(rows_suite(tmp_path, {"prompt": "Hi"}, yaml=yaml))
+    with pytest.raises(CTGError, match=r'line 6.*mean "messages"'):
+        suite_of(rows_suite(tmp_path, {"prompt": "Hi"}, yaml="  history: []\n"))
 
 
 def test_history_is_part_of_the_id_and_the_signature(tmp_path):

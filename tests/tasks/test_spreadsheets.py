@@ -12,6 +12,7 @@ from openpyxl import Workbook
 from ctg_tasks import results
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import Settings
+from ctg_tasks.extraction.reading import read
 from ctg_tasks.io.records import Record
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.item import own_tags
@@ -60,6 +61,15 @@ def test_columns_make_the_rule_however_the_sheet_was_saved(tmp_path, text):
     assert rules(sheet(tmp_path, text, name)) == RULES
 
 
+def test_a_placeholder_in_brackets_is_an_entry(tmp_path):
+    path = sheet(tmp_path, 'prompt,banned\nA?,"[Your Name], [Date]"\n')
+    (item,) = suite_of(path).items
+    assert item.constraint.words == ("[Your Name]", "[Date]")
+    assert not item.constraint.check(
+        read("It ships today.\n\nYours,\n[Your Name]", reading="reply")
+    )
+
+
 def test_a_workbook(tmp_path):
     book = Workbook()
     book.active.append(["Prompt", "Must", "Banned", "Min sentences", "Max words"])
@@ -102,6 +112,8 @@ def test_columns_add_to_a_rule_that_is_spelt_out(tmp_path):
         ("prompt,must,match\nA?,fee,strict", '"match" must be blank, exact or exact_case'),
         ("prompt,max_words\nTotal,540", "row of totals"),
         ("constraint,match\n{},exact", '"match" has no effect'),
+        ("prompt,must,banned\nA?,fee,—", "has no word"),
+        ("customer says,must\nWhere is my order?,fee", "has no request"),
         ("prompt,must\nA?,", "has no rule"),
         ("prompt,must\n,fee", "has no request"),
         ("prompt,must,banned\nA?,fee, bill", 'the "must" seems to go on'),

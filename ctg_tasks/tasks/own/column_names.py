@@ -28,7 +28,7 @@ _OTHER_NAMES = {
     ")list|(?:ban|avoid|excluded?|prohibited|disallowed|notallowed)(?:words|terms|phrases)?",
     "must_any": "(?:must.*)?(?:any|one)of|must.+any",
     "must": "must.+|(?:required?|includes?|contains?|should(?:include|contain|mention))"
-    "(?:words|terms|phrases|keywords)?|keywords?",
+    "(?:words|terms|phrases|keywords)?|keywords?|words|rules?",
     "match": "exact|(?:exact|ignore|match)case|casesensitive|matching|match(?:type|mode)",
     **{
         f"{name}_{units}": f"{end}(?:{unit})(?:count)?|(?:{unit})(?:count)?{end}"

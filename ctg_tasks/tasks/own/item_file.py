@@ -73,18 +73,24 @@ def _item(record: Record, definition: Definition) -> Item:
     _refuse_near_misses(record, others)
     rule, own, shared = constraint_of(record), conversation_in(record), definition.conversation
     conversation = Conversation(own.system or shared.system, own.turns or shared.turns)
-    # Without a request, our own wording would ask a team's assistant for a story.
-    lacks_prompt = "prompt" in record.fields and cells.keys().isdisjoint(("kind", "constraint"))
-    if not (own.request or definition.suite.prompt) and (own.turns or lacks_prompt):
-        remedy = 'Fill in "prompt", or end "messages" with the user\'s turn.'
+    tags = _tags(cells, others)
+    if not (own.request or definition.suite.prompt) and (own.turns or _lacks_prompt(record, tags)):
+        remedy = 'Give it in a "prompt" column, or end "messages" with the user\'s turn.'
         raise CTGError(f"{record.where}: has no request to answer. {remedy}")
     if TOTAL.fullmatch(own.request) and not own.turns:
         raise CTGError(f'{record.where}: "{own.request}" looks like a row of totals. Remove it.')
     has_own_turns = bool(own.system or own.turns)
     prompt = with_rules(own.request, rule) or prompt_for(rule, definition, has_own_turns)
-    tags = _tags(cells, others)
     item = item_of(rule, prompt, text_of(record, "cluster"), tags, conversation.context_for(rule))
     return replace(item, id=text_of(record, "id") or item.id)
+
+
+def _lacks_prompt(record: Record, tags: Mapping[str, str]) -> bool:
+    """Whether a row of rule columns was meant to have a request: its cell is blank, or a sentence
+    stands under another name. Our own wording would ask the team's assistant for a story."""
+    if filled_cells(record).keys() & {"kind", "constraint"}:
+        return False
+    return "prompt" in record.fields or any(len(tag.split()) > 3 for tag in tags.values())
 
 
 def _refuse_near_misses(record: Record, columns: list[str]) -> None:

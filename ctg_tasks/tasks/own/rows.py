@@ -73,14 +73,14 @@ def constraint_of(record: Record) -> Constraint:
     """Build a row's rule: all of its `constraint` or `kind`, and of columns such as `must`."""
     cells = filled_cells(record)
     others = record.fields.keys() - (fields_of_kind(cells) - {"match"})
-    is_spelt_out = "constraint" in cells or "kind" in cells
+    # Beside a constraint, a column such as "keywords" is likely a note on it.
+    has_kinds = "constraint" in record.fields or "kind" in record.fields
     for column in sorted(others):
-        # Beside a constraint, a column such as "keywords" is likely a note on it.
-        if meant := near_miss(column, RULE_FIELDS, by_meaning=not is_spelt_out):
+        if meant := near_miss(column, RULE_FIELDS, by_meaning=not has_kinds):
             raise unknown_column(record.where, column, meant)
     parts: list[Any] = rules_in({key: cells[key] for key in others & cells.keys()}, record.where)
     try:
-        if is_spelt_out:
+        if "constraint" in cells or "kind" in cells:
             parts.insert(0, _spelt_out_constraint(cells, record.where))
         if not parts:
             raise CTGError(f"{record.where}: has no rule. Fill in {_RULE_COLUMNS_IN_WORDS}.")

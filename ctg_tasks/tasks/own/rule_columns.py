@@ -29,7 +29,9 @@ _MATCHES = {
     "exact_case": "exact_case",
     "case_sensitive": "exact_case",
 }
-_NO_RULE = re.compile(r"[-–—]*|n/a|none", re.I)
+_NO_RULE = re.compile(r"[-–]*|n/a|none", re.I)
+# Such as "[Your Name]", which is an entry and no list.
+_PLACEHOLDER = re.compile(r"(?<!`)\[\w[\w ]+\](?!`)")
 _WHOLE_NUMBER = re.compile(r"[+-]?\d{1,15}(?:[.,]00?|(?:[.,]\d+)?[eE][+-]?\d\d?)?")  # not 1,000
 _SEPARATOR = r"[;|，；、]|(?<!\d),|,(?!\d{3}\b)"  # "$1,000" is one entry
 
@@ -80,7 +82,9 @@ def _words(cell: Any, name: str, where: str) -> list[str]:
         return list(dict.fromkeys(unmarked_words(cell, where)))
     if isinstance(cell, list | dict | bool):
         raise CTGError(f"{where}: must be words or phrases with commas between them.")
-    return list(dict.fromkeys(words_in_cell(str(cell), where, _SEPARATOR)))
+    if not (words := words_in_cell(_PLACEHOLDER.sub(r"`\g<0>`", str(cell)), where, _SEPARATOR)):
+        raise CTGError(f"{where}: {cell!r:.40} has no word. Write one, or leave the cell blank.")
+    return list(dict.fromkeys(words))
 
 
 def whole_number_in(cell: str) -> int | None:
