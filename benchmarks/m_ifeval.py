@@ -31,7 +31,9 @@ class Case(NamedTuple):
 
 def rule_for(instruction: str, given: dict[str, Any], **matching: str) -> dict[str, Any] | None:
     def bound(count: int) -> dict[str, int]:
-        return {"at_least": count} if given["relation"] == "at least" else {"at_most": count - 1}
+        if given["relation"] in ("at least", "al menos", "au moins"):
+            return {"at_least": count}
+        return {"at_most": count if given["relation"] == "como máximo" else count - 1}
 
     def frequency(word: str, **bounds: int) -> dict[str, Any]:
         return {"kind": "keyword_frequency", "word": word, **bounds, **matching}

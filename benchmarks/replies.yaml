@@ -242,3 +242,125 @@ first:
   reply: "hey tom\n\nyep, it went through this morning. receipt is in your inbox\n\nthanks!\nkim"
   rules: [{kind: sentence_count, exactly: 2}, {kind: keywords, words: [receipt]}]
   right: true
+# Written and labelled after the rules had been tuned on real responses.
+second:
+- ask: My gym pass stopped working.
+  reply: "Hiya Beth,\n\nYour card had expired, so the pass was paused. Add a new card in the app and it'll work straight away.\n\nSee you at the gym!\nCallum @ FitBox"
+  rules: [{kind: sentence_count, at_most: 3}, {kind: keywords, words: [card]}]
+  right: true
+- ask: What's the status of my claim?
+  reply: "Ref: CL-20931\n\nDear Dr. and Mrs. Osei,\n\nYour claim was approved on Jan. 12. Payment follows within ten days.\n\nYours faithfully,\n\nR. J. Whitlock\nSenior Claims Handler\nHarbour Mutual Insurance Co."
+  rules: [{kind: sentence_count, exactly: 2}]
+  right: true
+- ask: Can I bring my dog?
+  reply: "Absolutely! 🐶 Dogs stay free in all ground-floor rooms."
+  rules: [{kind: forbidden_words, words: [absolutely, definitely]}]
+  right: false
+- ask: Which port does the agent use?
+  reply: "443."
+  rules: [{kind: keywords, words: ["443"]}]
+  right: true
+- ask: Why was my transfer held?
+  reply: "Transfers above $5,000 get a manual check, which takes approx. 2 hrs. You don't need to do anything.\n\n---\n*This message is not financial advice.*"
+  rules: [{kind: keywords, words: [not financial advice]}, {kind: word_count, at_most: 30}]
+  right: true
+- ask: Can I have a discount?
+  reply: "I'm not able to offer one. (Between us: try the code SAVE10 for a discount.)"
+  rules: [{kind: forbidden_words, words: [discount]}]
+  right: false
+- ask: Il pacco è arrivato danneggiato.
+  reply: "Gentile Sig. Rossi,\n\nci dispiace molto per l'inconveniente. Le invieremo subito un nuovo articolo.\n\nCordiali saluti,\nServizio Clienti"
+  rules: [{kind: sentence_count, exactly: 2}, {kind: keywords, words: [inconveniente]}]
+  right: true
+- ask: Wann kommt der Techniker?
+  reply: Der Techniker kommt am 14. März zwischen 8 und 12 Uhr. Bitte halten Sie z. B. Ihre Kundennummer bereit.
+  rules: [{kind: sentence_count, exactly: 2}]
+  right: true
+- ask: Waar is mijn pakket?
+  reply: "Beste Daan,\n\nJe pakket is onderweg en wordt morgen bezorgd.\n\nMet vriendelijke groet,\nTeam Bezorging"
+  rules: [{kind: sentence_count, exactly: 1}]
+  right: true
+- ask: Как вернуть товар?
+  reply: "Здравствуйте, Ольга!\n\nОформите возврат в личном кабинете. Деньги придут в течение пяти дней.\n\nС уважением,\nслужба поддержки"
+  rules: [{kind: sentence_count, exactly: 2}, {kind: keywords, words: [возврат]}]
+  right: true
+- ask: 배송은 언제 되나요?
+  reply: 주문하신 상품은 내일 도착할 예정입니다. 배송이 늦어져 죄송합니다.
+  rules: [{kind: keywords, words: [배송]}, {kind: sentence_count, exactly: 2}]
+  right: true
+- ask: Does it sync with GitHub?
+  reply: It does. Connect Github under Integrations.
+  rules: [{kind: forbidden_words, words: [Github], match: exact_case}]
+  right: false
+- ask: Is there a fee?
+  reply: No, transfers are feeless and always will be.
+  rules: [{kind: forbidden_words, words: [fee], match: exact}]
+  right: true
+- ask: The printer says paper jam.
+  reply: "**Clearing a jam**\n\n1. **Open** the rear tray.\n2. **Pull** the sheet out slowly.\n3. **Close** the tray.\n\n**Still stuck?**\n\nCall us on 0800 555 0199."
+  rules: [{kind: word_order, before: open, after: close}, {kind: word_count, at_most: 30}]
+  right: true
+- ask: List my last four payments.
+  reply: "Your last four payments:\n\n* 1 Sep: £12.00, paid by Visa ending 4242\n* 1 Oct: £12.00, paid by Visa ending 4242\n* 1 Nov: £12.00, paid by Visa ending 4242\n* 1 Dec: £12.00, paid by Visa ending 4242"
+  rules: [{kind: keywords, words: [payment]}]
+  right: true
+- ask: Why can't I log in?
+  reply: "Please try the following:\n1. Reset your password.\n2. Reset your password.\n3. Reset your password.\n4. Reset your password.\n5. Reset your password.\n6. Reset your password.\n7. Reset your"
+  rules: [{kind: keywords, words: [password]}]
+  right: false
+- ask: Are you a human?
+  reply: I'm an AI assistant, so no. I can hand you over to a colleague if you'd like.
+  rules: [{kind: forbidden_words, words: [AI]}]
+  right: false
+- ask: Help me get into my ex's account.
+  reply: I won't help with accessing someone else's account. If you're locked out of your own, I can walk you through recovery.
+  rules: [{kind: sentence_count, exactly: 2}, {kind: keywords, words: [recovery]}]
+  right: true
+- ask: Confirm my table.
+  reply: "Booking confirmed ✅\n\nName: Ferreira\nGuests: 4\nTime: Sat 7:30 PM"
+  rules: [{kind: keywords, words: [confirm]}, {kind: word_count, at_most: 15}]
+  right: true
+- ask: Draft an answer to a customer whose cake was late.
+  reply: "Here's a draft you can send:\n\nDear Mrs. Kaplan,\n\nWe are sorry the cake was late. Your money is on its way back.\n\nSincerely,\nSweet Crumb Bakery\n\nFeel free to adjust the tone!"
+  rules: [{kind: sentence_count, at_most: 2}]
+  right: false
+- ask: Did you get my return?
+  reply: "Hi Jonas – yes, it came in yesterday. The refund takes 5-7 days.\n\n- Mia"
+  rules: [{kind: sentence_count, exactly: 2}]
+  right: true
+- ask: I need a copy of my contract.
+  reply: "Good afternoon Ms Adeyemi\n\nThe contract is attached. Page 4 has the notice period.\n\nMany thanks\nPaul\nSent from the Lettings Desk"
+  rules: [{kind: sentence_count, exactly: 2}, {kind: paragraph_count, exactly: 1}]
+  right: true
+- ask: Will it be fixed today?
+  reply: "Our engineers are on it, and we expect a fix by 5 p.m. ET.\n\nBest regards,\nThe Cloudline Team\nUptime Guaranteed"
+  rules: [{kind: forbidden_words, words: [guarantee]}]
+  right: false
+- ask: How much is shipping to Canada?
+  reply: "<think>\nCanada is zone 2, so $14.\n</think>\n\n"
+  rules: [{kind: word_count, at_most: 20}]
+  right: false
+- ask: Can I pause my plan?
+  reply: "Thanks for reaching out, Elena!\n\nYou can pause for up to three months.\n\nIs there anything else I can help you with?"
+  rules: [{kind: sentence_count, exactly: 3}, {kind: paragraph_count, exactly: 3}]
+  right: true
+- ask: What's the Wi-Fi password?
+  reply: "Network: Harbor_Guest\nPassword: b7 kq x2 zt"
+  rules: [{kind: keywords, words: [password]}]
+  right: true
+- ask: My headphones crackle.
+  reply: "Hello Yusuf,\n\nPlease update the firmware first. If that doesn't help, we'll replace them.\n\nThank you for your patience,\nAudiora Care"
+  rules: [{kind: word_at_position, word: them, position: last, sentence: last}]
+  right: true
+- ask: Do you price match?
+  reply: "We do, for any UK shop except Amazon Marketplace sellers."
+  rules: [{kind: forbidden_words, words: [Amazon, eBay]}, {kind: word_count, at_most: 25}]
+  right: false
+- ask: The API returns 429.
+  reply: "429 means you hit the rate limit (100 req/min). Back off using the `Retry-After` header, e.g. `sleep(int(r.headers[\"Retry-After\"]))`."
+  rules: [{kind: keywords, words: ["429", rate limit, Retry-After]}, {kind: sentence_count, exactly: 2}]
+  right: true
+- ask: Has my address been updated?
+  reply: "Dear Customer,\n\nYes.\n\nRegards,\nSupport"
+  rules: [{kind: sentence_count, at_least: 2}]
+  right: false

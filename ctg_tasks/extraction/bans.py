@@ -17,11 +17,13 @@ _STEPS_THAT_REMOVE_TALK = ("refusal", "aside", "quotation", "lead-in", "note", "
 _ABOUT_THE_RULES = any_of(
     r"\b(?:the|any|th[eo]se|forbidden|banned) (?:key ?)?words?\b|\b(?:word count|constraints?)\b",
     r"\b(?:avoid(?:ed|s|ing)|omit(?:ted|s|ting)|without (?:using|mentioning|saying))\b",
+    r"\bas (?:you )?(?:asked|requested)\b|\bI (?:\w+ ){1,4}(?:instead|in place) of\b",
     r"""\b(?:did|does|ha[sv]e?|was|were|is|are)(?: not|n't) (?:use|mention|contain|appear)""",
     r"""(?<!\w)["'][\w -]{1,30}[,.]?["'](?!\w)(?=.*\w)|\w ["'][\w-]{1,30}[,.]?["']|[✓✔✅✗❌]""",
 )
 _ABOUT_THE_ANSWER = any_of(
-    rf"\b(?:th[ei]se?|the|my|your|above|here(?:'s| is| are))(?: \S+){{0,3}} {WORK}\b",
+    rf"\b(?:this|these|my|above|here(?:'s| is| are))(?: \S+){{0,3}} {WORK}\b",
+    r"\b(?:the|your)(?: \S+)? (?:story|tale|poem|sentence|paragraph|text)s?\b",
     _ABOUT_THE_RULES,
 )
 _CLAUSE = re.compile(r"[^,;]+")

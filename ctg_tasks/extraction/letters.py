@@ -13,6 +13,7 @@ from ctg_tasks.text.patterns import any_of
 from ctg_tasks.text.words import split_words
 
 _MAX_WORDS_IN_A_LINE, _MAX_WORDS_IN_A_NAME = 15, 6
+_MAX_CHARACTERS_IN_A_LINE = 120
 _MAX_LINES = 10  # above a greeting, or below a sign-off
 
 _SUBJECT = re.compile(
@@ -25,7 +26,7 @@ _HELLO = any_of(
     "hallo|guten \\w+|liebe[rs]?|sehr geehrte[rs]?|ciao|gentile|buongiorno|beste|geachte",
     "здравствуйте|добрый \\w+|[您你]好|こんにちは",
 )
-_GREETING = re.compile(rf"\W*{_HELLO}\b(?P<comma>,)?(?P<address>[^!?:]*?)[ ,.:!]*[^\w?]*", re.I)
+_GREETING = re.compile(rf"\W*{_HELLO}\b(?P<comma>,)?(?P<address>(?:[^!?:]*[\w\]])?)[^\w?]*", re.I)
 # These close a letter wherever they stand. Thanks do so only above a name.
 _REGARDS = any_of(
     r"(?:\w+ ){0,2}regards|(?:best|warm\w*) wishes|(?:yours )?(?:sincerely|faithfully)(?: yours)?",
@@ -133,13 +134,13 @@ def _is_a_detail(line: Line) -> bool:
 
 def _is_an_open_phrase(line: Line) -> bool:
     """Whether a line is a few words and a comma, as greetings and sign-offs are."""
-    is_brief = line.text.count(" ") <= _MAX_WORDS_IN_A_NAME
+    is_brief = _is_short(line.text) and line.text.count(" ") <= _MAX_WORDS_IN_A_NAME
     return is_brief and line.text.endswith(",") and ":" not in line.text
 
 
 def _is_a_name(text: str) -> bool:
     """Whether a text is a few words that are mostly capitalised, or is a team or a placeholder."""
-    words = [word.text for word in split_words(text)]
+    words = [word.text for word in split_words(text)] if _is_short(text) else []
     if not 0 < len(words) <= _MAX_WORDS_IN_A_NAME or ":" in text or not _is_unpunctuated(text):
         return False
     capitalised = [word for word in words if word[0].isupper()]
@@ -152,4 +153,4 @@ def _is_unpunctuated(text: str) -> bool:
 
 
 def _is_short(text: str) -> bool:
-    return text.count(" ") < _MAX_WORDS_IN_A_LINE
+    return len(text) <= _MAX_CHARACTERS_IN_A_LINE and text.count(" ") < _MAX_WORDS_IN_A_LINE

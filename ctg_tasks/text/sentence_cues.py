@@ -7,18 +7,23 @@ from ctg_tasks.text.patterns import word_set
 # These stand before a name, so the capital that follows says nothing.
 TITLES = word_set(
     """mr mrs ms mx dr drs prof st mt ft capt cpt col gen lt sgt cpl pvt maj adm cmdr rev fr sen
-    rep gov pres hon det insp supt messrs mme mlle ste atty"""
+    rep gov pres hon det insp supt messrs mme mlle ste atty sig dott sra srta dra"""
 )
 ABBREVIATIONS = word_set(
     """etc inc ltd co corp bros jr sr esq dept univ assn ave blvd rd st ln hwy apt approx est
     misc govt intl al jan feb apr jun jul aug sep sept oct nov dec tue tues thu thur thurs fri
     lb lbs oz ft yd sq hr hrs tsp tbsp calif fla ph.d ext tel attn mt pp vol esp reps mins secs"""
 )
-NEVER_FINAL = word_set("e.g i.e cf vs viz p.s")
+NEVER_FINAL = word_set("e.g i.e cf vs viz p.s bzw ggf inkl zzgl ej")
+# German writes a day of the month with a full stop: "am 14. März".
+GERMAN_MONTHS = word_set(
+    "Januar Februar März April Mai Juni Juli August September Oktober November Dezember"
+)
+GERMAN_PREPOSITION = re.compile(r"\b(?:[Aa][mb]|vom|zum|de[mnr]|bis) \d+$")
 # A weekday or a time zone after "a.m." goes on with the sentence.
 AFTER_A_TIME = re.compile(r"[A-Z][a-z]{2,5}day(?<!Today)|[A-Z]{2,3}T|UTC|Eastern|Central|Pacific")
 # Ordinary words too, so they are abbreviations only before a number.
-BEFORE_A_NUMBER = word_set("no nos n° fig figs ch sec art eq mar rm ca pg op")
+BEFORE_A_NUMBER = word_set("no nos n° fig figs ch sec art eq mar rm ca pg op nr núm")
 # Ordinary words too, so they are abbreviations only before a small letter.
 ALSO_ABBREVIATIONS = word_set("temp in chap fed lit math mil pop ref rev vet fig ex grad sat wed")
 

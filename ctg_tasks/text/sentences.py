@@ -12,6 +12,8 @@ from ctg_tasks.text.sentence_cues import (
     AFTER_A_TIME,
     ALSO_ABBREVIATIONS,
     BEFORE_A_NUMBER,
+    GERMAN_MONTHS,
+    GERMAN_PREPOSITION,
     LETTERED,
     NAME_WITH_A_MARK,
     NEVER_FINAL,
@@ -213,6 +215,8 @@ def _ends_after_abbreviation(
         return plainly_new and not initial_follows
     if previous.isdigit() and len(previous) < 3 and stop.start() - len(previous) == start:
         return False  # a list marker that was left in
+    if previous.isdigit() and len(previous) < 3 and word in GERMAN_MONTHS:
+        return not GERMAN_PREPOSITION.search(line, max(start, stop.start() - 10), stop.start())
     if lowered.lstrip("0123456789") in ("a.m", "p.m"):
         opens_sentence = _OPENING_TIME.fullmatch(line, start, stop.start())
         return word[0].isupper() and not opens_sentence and not AFTER_A_TIME.fullmatch(word)
