@@ -32,6 +32,7 @@ class Code(Enum):
     # Files
     UNUSABLE_FILE = "{error}"
     STRAY_SAMPLES = "{path}: belongs to no readable results file."
+    UNUSABLE_VERDICTS = "{error}"
     SUPERSEDED = "{path}: a newer run of {model} has other scores, and counts."
 
     # Rows
@@ -55,6 +56,9 @@ class Code(Enum):
     NO_SAMPLES = "no samples, so no paired tests or failures (use --log_samples)"
     DAMAGED_SAMPLES = "damaged samples, so no paired tests or failures"
     UNREADABLE_SAMPLES = "unreadable samples, so no analyses or failures"
+    JUDGED_BY = "judged by {judge}"
+    NOT_JUDGED = "not read by a judge (`ctg judge`)"
+    PARTLY_JUDGED = "a part of the judge's sample is unreadable or unasked, and left out"
     FROM_SOURCE = "{remark}"
 
     # Comparisons
@@ -78,6 +82,8 @@ class Code(Enum):
     OTHER_CONDITIONS = "{task}: generated under other conditions (A: {a}; B: {b})."
     ONE_CACHE = "{task}: both used one --use_cache path, so may share answers."
     METRIC_LEFT_OUT = "{task}: {metric} is left out, since its model or prompts differ."
+    ONE_JUDGE = "Sense was judged by {judge}."
+    OTHER_JUDGES = "{task}: sense is left out, since no one judge has read both (`ctg judge A B`)."
     STALE = "B's newest run is damaged or unfinished. Run it again, or remove it."
     UNTRUSTED = "{side}: {warning}"
     STEP_LEFT_OUT = "Step {step} is left out: it did not run the last step's tasks alike."
