@@ -17,6 +17,7 @@ from ctg_tasks.core.price import Price
 from ctg_tasks.io.files import Paths
 from ctg_tasks.metrics.catalog import NEURAL
 from ctg_tasks.metrics.reliability import RELIABILITY
+from ctg_tasks.metrics.sense import SENSE_METRICS
 from ctg_tasks.runs.reader import Store, load_runs
 from ctg_tasks.runs.samples import estimates_of
 from ctg_tasks.runs.task_run import TaskRun
@@ -54,6 +55,8 @@ def columns_for(name: str, rows: list[Row]) -> Callable[[Row], list[Column]]:
         return found or of_controls or _of_other_benchmarks(name, task, metric, row)
 
     if not any(map(columns_of, rows)):
+        if metric in SENSE_METRICS:
+            raise CTGError(f'No run has "{name}". Have a judge read the runs first: `ctg judge`.')
         known = {column for row in rows for column in row.others}
         for run in (run for row in rows for run in row.runs.values()):
             known |= {(run.task, own_metric) for own_metric in run.figures}
@@ -115,7 +118,8 @@ def reader_for(name: str, rows: list[Row]) -> Callable[[Row], NamedFigure | None
         departures, parts = [note for run in runs for note in run.departures], []
         for column in columns:
             other = row.others.get(column)
-            parts.append("/".join(column) + (f" ({other.setup})" if other else ""))
+            setup = other.setup if other else _judge_of(row, column)
+            parts.append("/".join(column) + (f" ({setup})" if setup else ""))
             if column[1] in RELIABILITY and not other:
                 parts[-1] += f" ({row.runs[column[0]].record.samples} samples)"
             if other and other.is_trial:
@@ -165,6 +169,8 @@ def ranked(store: Store, sort: str | None, read: ReadEstimates) -> Leaderboard:
     rows = build_rows(store.runs)
     columns_of = sorting_columns(sort, rows)
     board = Leaderboard(_groups(rows, columns_of), store.skipped, superseded(store.runs))
+    if any(_judge_of(row, column) for row in rows for column in columns_of(row)):
+        _remark_on_judges(rows)
     with tqdm(total=len(rows), desc="Reading samples", delay=2, leave=False) as progress:
         for group in board.groups:
             scores = {}
@@ -179,13 +185,35 @@ def ranked(store: Store, sort: str | None, read: ReadEstimates) -> Leaderboard:
     return board
 
 
+def _judge_of(row: Row, column: Column) -> str:
+    """The label of the judge of sense behind a figure, if there is one."""
+    task, metric = column
+    return row.runs[task].judge_label if task in row.runs and metric in SENSE_METRICS else ""
+
+
+def _remark_on_judges(rows: list[Row]) -> None:
+    for row in rows:
+        for task, run in row.runs.items():
+            if judgement := run.judgement:
+                row.remark(Code.JUDGED_BY(judge=judgement.judge.summary), [task])
+                if judgement.unreadable or judgement.unasked:
+                    row.remark(Code.PARTLY_JUDGED(), [task])
+            elif not run.is_control:
+                row.remark(Code.NOT_JUDGED(), [task])
+
+
 def _setup(row: Row, column: Column) -> object:
     """What must be equal for two rows' figures in this column to compare."""
     if column in row.others:
         return row.others[column].setup
     run, metric = row.runs[column[0]], column[1]
     neural_model = split_signature(run.record.signature).get(metric) if metric in NEURAL else None
-    return run.conditions, neural_model, run.record.samples if metric in RELIABILITY else None
+    return (
+        run.conditions,
+        neural_model,
+        _judge_of(row, column),
+        run.record.samples if metric in RELIABILITY else None,
+    )
 
 
 def _groups(rows: list[Row], columns_of: Callable[[Row], list[Column]]) -> list[Group]:
