@@ -13,6 +13,7 @@ from ctg_tasks.core.json_values import or_null
 from ctg_tasks.io.sheet import column_key
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.reliability import RELIABILITY
+from ctg_tasks.metrics.sense import SENSE_METRICS, SENSIBLE_SCORE
 from ctg_tasks.output.board.cells import bare_cell, number_in
 from ctg_tasks.output.board.comparability import ColumnCheck, ColumnSetups, Setup, Stamp
 from ctg_tasks.output.board.model_names import DETAILS, conditions_cell, detail_in
@@ -28,6 +29,7 @@ BOARD_FORMAT = 2
 _SCORE, _WARNINGS = "ctg_score", "ctg_warnings"
 # The score of runs that have no sound_score, which format 1 had under `_SCORE`.
 _HEADLINE_SCORE = "ctg_headline_score"
+_JUDGE = "judge"
 _ROUNDING_ERROR = 1.5e-4  # cells have four decimals
 
 
@@ -47,6 +49,7 @@ class AllFiguresWriter:
         # Only these are checked for comparability, since a task's other figures compare if they do.
         self._checked_columns = {f"{run.task}/{run.deciding_metric}" for run in runs}
         self._checked_columns |= {f"{r.task}/{n}" for r in runs for n in NEURAL if n in r.figures}
+        self._checked_columns |= {f"{r.task}/{SENSIBLE_SCORE}" for r in runs if r.judgement}
 
     def write(self) -> None:
         for old_row in self._board.rows:
@@ -70,7 +73,10 @@ class AllFiguresWriter:
             if basis := board.get(row, f"{header}_of"):  # an overall score
                 setups[row] = Setup(" + ".join(basis.split()))
             elif (stamp := Stamp.in_row(board, row, header.partition("/")[0])).time:
-                setups[row] = self._check.setup(header, [stamp], board.get(row, "conditions"))
+                basis = header
+                if header.endswith(f"/{SENSIBLE_SCORE}"):
+                    basis += f" ({board.get(row, header.replace(SENSIBLE_SCORE, _JUDGE))})"
+                setups[row] = self._check.setup(basis, [stamp], board.get(row, "conditions"))
             elif row not in board.footer:
                 setups[row] = None
         return setups
@@ -96,7 +102,7 @@ class AllFiguresWriter:
             if not board.get(row, header):
                 board.set(row, header, text)
         if old_stamp.time and old_stamp.run_cell != stamp.run_cell:
-            self._clear(row, (f"{task}/{name}" for name in (*METRICS, "gain")))
+            self._clear(row, (f"{task}/{name}" for name in (*METRICS, "gain", _JUDGE)))
             of_samples = tuple(f"{task}/{name}_" for name in RELIABILITY)
             self._clear(row, (h for h in board.header.cells if bare_cell(h).startswith(of_samples)))
             self._clear(row, (f"{other}/gain" for other in run.record.role.control_of))
@@ -104,18 +110,28 @@ class AllFiguresWriter:
         neural = [name for name in NEURAL if name in run.figures]
         old, new = split_signature(old_stamp.signature), split_signature(stamp.signature)
         self._clear(row, (f"{task}/{name}" for name in neural if old.get(name) != new[name]))
+        if run.judgement:
+            self._write_judge(row, run)
         main_metrics = run.deciding_metric, run.headline
         for name in dict.fromkeys([*main_metrics, *run.figures]):
             # Reliability over another number of samples is another figure, in another column.
             header = f"{task}/{name}" + (f"_{run.record.samples}" if name in RELIABILITY else "")
             cells = interval_cells(header, run.figures[name])
-            if name not in main_metrics:
+            if name not in (*main_metrics, SENSIBLE_SCORE):
                 cells = {header: cells[header]}
             self._fill_empty(row, cells, self._unit if METRICS[name].is_rate else Unit.PLAIN)
         if neural or old_stamp.run_cell != stamp.run_cell:
             board.set(row, f"{task}/signature", run.record.signature)
         board.set(row, f"{task}/run", stamp.run_cell)
         return row
+
+    def _write_judge(self, row: BoardRow, run: TaskRun) -> None:
+        """Name the judge, and clear the figures that have changed, as a larger sample's do."""
+        self._board.set(row, f"{run.task}/{_JUDGE}", run.judge_label)
+        for metric in SENSE_METRICS:
+            header, value = f"{run.task}/{metric}", run.figures[metric].value
+            if not math.isclose(self._rate(row, header), value, abs_tol=_ROUNDING_ERROR):
+                self._clear(row, [header])
 
     def _write_overall(self, row: BoardRow, result: Row, tasks: list[str]) -> None:
         """Write the row's overall score and warnings, once `tasks` have been written into it.
