@@ -32,7 +32,7 @@ class Code(Enum):
     # Files
     UNUSABLE_FILE = "{error}"
     STRAY_SAMPLES = "{path}: belongs to no readable results file."
-    UNUSABLE_VERDICTS = "{error}"
+    UNUSABLE_VERDICTS = "the verdicts in {error}"
     SUPERSEDED = "{path}: a newer run of {model} has other scores, and counts."
 
     # Rows
