@@ -1,6 +1,6 @@
-"""How well `ctg_ladder` measures a model of known skill.
+"""How well the ladders measure a model of known skill.
 
-python -m benchmarks.ladder [simulated] [scripted] [written]
+python -m benchmarks.ladder [simulated] [joined] [scripted] [satisfiable] [written]
 """
 
 import sys
@@ -14,14 +14,17 @@ from benchmarks.ladder_writer import story
 from ctg_tasks import check
 from ctg_tasks.core.chance import Chance
 from ctg_tasks.core.settings import Settings
+from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.io.display import interval, number
 from ctg_tasks.metrics.catalog import METRICS
+from ctg_tasks.metrics.outcomes import Outcome, Outcomes
+from ctg_tasks.runs.ladders import LONG, SHORT
 from ctg_tasks.scoring.judging import score_responses, summarise
 from ctg_tasks.stats.crossing import half_point
 from ctg_tasks.stats.estimate import Figure, Scale, mean_of
 from ctg_tasks.stats.paired import significant_leads
 from ctg_tasks.tasks.catalog import Catalog
-from ctg_tasks.tasks.shipped.stacks import LADDER, RUNGS
+from ctg_tasks.tasks.shipped.stacks import LADDER, LONG_LADDER, LONG_RUNGS, RUNGS, SIZE
 from ctg_tasks.tasks.suite import load_suite
 
 PROMPTS_A_RUNG = LADDER.prompts_a_rung
@@ -38,8 +41,8 @@ CURVES = {
 }
 
 
-def ladder(seed=0, **settings):
-    return load_suite(Catalog().definitions("ctg_ladder")[0], Settings(seed=seed, **settings))
+def ladder(seed=0, task=SHORT, **settings):
+    return load_suite(Catalog().definitions(task)[0], Settings(seed=seed, **settings))
 
 
 def simulate(curve, runs, skills=(2, 6, 8, 14)):
@@ -62,6 +65,34 @@ def simulated():
     print(tabulate(rows, headers, "github", floatfmt=".1%"))
 
 
+def harder_when_long(n, held):
+    """Each constraint fails by itself, and twice as often in the long ladder's story."""
+    rate = 0.5 ** (n / held) if held < RUNGS[-1] else 0.5 ** (n / held / 2)
+    return np.where(n > RUNGS[-1], rate**2, rate)
+
+
+def simulate_joined(curve, runs, skills=(6, 20, 40, 70)):
+    """Return how often the interval from both ladders holds the true skill."""
+    random, covered = np.random.default_rng(0), []
+    counts = np.concatenate([COUNTS, np.tile(LONG_RUNGS, LONG_LADDER.prompts_a_rung)])
+    verdicts = {passed: Verdict(passed, float(passed), "") for passed in (False, True)}
+    for held in skills * runs:
+        passed = random.random(len(counts)) < curve(counts, held)
+        rows = (
+            Outcome(str(n), str(n), {SIZE: counts[n]}, verdicts[passed[n]], "")
+            for n in range(len(counts))
+        )
+        low, high = METRICS["constraints_held"].compute(Outcomes(rows)).interval
+        covered.append(low <= held <= high)
+    return np.mean(covered)
+
+
+def joined():
+    curves = CURVES | {"Twice as hard in a long story": harder_when_long}
+    rows = [[name, simulate_joined(curve, 100)] for name, curve in curves.items()]
+    print(tabulate(rows, ["Curve", "Coverage"], "github", floatfmt=".1%"))
+
+
 def misses_of(item, held):
     """Draw the parts that a model misses, independently, if it keeps `held` half of the time."""
     chance, kept = Chance(item.id, held), 0.5 ** (1 / held)
@@ -70,10 +101,11 @@ def misses_of(item, held):
 
 def scripted():
     suite, rows = ladder(english=False), []
-    for held in (2, 6, 8, 12, 20, 40):
-        misses = [misses_of(item, held) for item in suite.items]
-        parts = (item.constraint.to_dict()["parts"] for item in suite.items)
-        outcomes = score_responses(suite.items, list(map(story, parts, misses)), suite.settings)
+    items = suite.items + ladder(task=LONG).items
+    for held in (2, 6, 12, 20, 28, 40, 70, 200):
+        misses = [misses_of(item, held) for item in items]
+        parts = (item.constraint.to_dict()["parts"] for item in items)
+        outcomes = score_responses(items, list(map(story, parts, misses)), suite.settings)
         wrong = sum(
             part.passed == (at in missed)
             for outcome, missed in zip(outcomes, misses, strict=True)
@@ -86,20 +118,32 @@ def scripted():
     print(tabulate(rows, ["Holds", "Measured", "Parts misjudged", "Taken for junk"], "github"))
 
 
-def written_verdicts():
-    stories = yaml.safe_load(Path(__file__).with_name("ladder_stories.yaml").read_text("utf-8"))
-    items = ladder().items
+def satisfiable(seeds=20):
+    """Write a story for each prompt of the long ladder, and check it."""
+    items = [item for seed in range(seeds) for item in ladder(seed, LONG).items]
+    stories = (story(item.constraint.to_dict()["parts"]) for item in items)
+    passed = [
+        check(item.constraint, text, prompt=item.prompt).passed
+        for item, text in zip(items, stories, strict=True)
+    ]
+    print(f"{sum(passed):,} of {len(items):,} stories keep every rule.")
+
+
+def written_verdicts(task=SHORT):
+    name = "long_ladder_stories.yaml" if task == LONG else "ladder_stories.yaml"
+    stories = yaml.safe_load(Path(__file__).with_name(name).read_text("utf-8"))
+    items = ladder(task=task).items
     return [
         check(items[at].constraint, text, prompt=items[at].prompt) for at, text in stories.items()
     ]
 
 
 def written():
-    for verdict in written_verdicts():
+    for verdict in written_verdicts() + written_verdicts(LONG):
         print(len(verdict.parts), "sound" if verdict.sound else verdict.fault, verdict.reason)
 
 
 if __name__ == "__main__":
-    parts = {"simulated": simulated, "scripted": scripted, "written": written}
+    parts = {each.__name__: each for each in (simulated, joined, scripted, satisfiable, written)}
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ctg_tasks.constraints.base import Constraint
 from ctg_tasks.constraints.checking import check, check_many
+from ctg_tasks.constraints.kinds.changed_rule import ChangedRule
 from ctg_tasks.constraints.kinds.composite import AllOf, AnyOf
 from ctg_tasks.constraints.kinds.forbidden_words import ForbiddenWords
 from ctg_tasks.constraints.kinds.keyword_frequency import KeywordFrequency
@@ -36,6 +37,7 @@ __all__ = [
     "AllOf",
     "AnyOf",
     "CTGError",
+    "ChangedRule",
     "Constraint",
     "ForbiddenWords",
     "KeywordFrequency",

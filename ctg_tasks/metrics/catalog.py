@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from ctg_tasks.core.wording import counted, worded
-from ctg_tasks.metrics import diversity, ladder, reliability
+from ctg_tasks.metrics import conversation, diversity, ladder, reliability
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.stats.estimate import ROUNDING_ERROR, Estimate, Figure, Scale, from_sums
+from ctg_tasks.tasks.shipped.conversations import CHANGED, DISTANCES, WITHDRAWN
 from ctg_tasks.tasks.shipped.stacks import LONG_RUNGS, RUNGS, SIZE
 
 # Both measured parsers reject more than two in five correct sentences with these.
@@ -294,6 +295,36 @@ METRICS: dict[str, Metric] = {
     HELD: Metric(
         "Constraints held", "How many constraints the model can keep at once, half of the time.",
         ladder.constraints_held, "parts_passed", is_rate=False, words=ladder.OFF_THE_LADDER,
+    ),
+    "rule_kept": Metric(
+        "Rule kept", "The share of stories that keep the rule in force, where there is one.",
+        Mean(lambda row: None if row.is_control else row.verdict.passed),
+    ),
+    **{
+        f"score_at_{n}": Metric(
+            f"After {n} turns", f"The sound score after {n} turns about other things.",
+            Mean(conversation.score_at(n)),
+        )
+        for n in DISTANCES
+    },
+    **{
+        f"retention_{n}": Metric(
+            f"Lasts {n} turns", f"The share of the passes after 0 turns that last {n} turns.",
+            partial(conversation.retention, distance=n),
+        )
+        for n in DISTANCES[1:]
+    },
+    "loss_32": _lower_is_better(
+        "Lost in 32 turns", "How much lower the same requests score after 32 turns than at once.",
+        partial(conversation.loss, distance=32), is_difference=True,
+    ),
+    "old_rule_rate": _lower_is_better(
+        "Old rule followed", "How often a story follows the old rule after it was changed.",
+        Mean(conversation.follows_old_rule(CHANGED)),
+    ),
+    "withdrawn_rule_rate": _lower_is_better(
+        "Withdrawn rule followed", "How often a story follows a rule after it was withdrawn.",
+        Mean(conversation.follows_old_rule(WITHDRAWN)),
     ),
     **{
         f"coverage_with_order_{n}": Metric(

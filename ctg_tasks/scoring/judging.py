@@ -29,6 +29,7 @@ from ctg_tasks.soundness import Candidate, faults_of
 from ctg_tasks.soundness.english import TextToTest
 from ctg_tasks.stats.estimate import Estimate, Scale, undefined
 from ctg_tasks.tasks.item import JUDGED, Item, constraints_as_json
+from ctg_tasks.tasks.shipped.conversations import DISTANCE
 from ctg_tasks.text.endings import looks_cut_off
 from ctg_tasks.text.words import answer_words
 
@@ -143,7 +144,8 @@ def _judge_together(
             sample=item.sample,
             reading=item.reading,
         )
-        yield outcome, candidate._replace(sample=item.sample)
+        repeated_request = item.prompt if DISTANCE in item.tags else ""
+        yield outcome, candidate._replace(sample=item.sample, repeated_request=repeated_request)
 
 
 def _cause_if_copied(item: Item, text: Text) -> str | None:

@@ -21,7 +21,8 @@ class Candidate(NamedTuple):
 
     `constraint` is JSON. If the response has a flag that makes it `unusable`, the text of `answer`
     is empty. An answer `earns` if it would score above 0 were it sound, and only such answers are
-    given the test of English, which is slow.
+    given the test of English, which is slow. `repeated_request` is set if other prompts ask the
+    same thing after other earlier turns.
     """
 
     id: str
@@ -31,6 +32,7 @@ class Candidate(NamedTuple):
     degeneracy: str | None = None
     earns: bool = False
     sample: int = 0
+    repeated_request: str = ""
 
     @classmethod
     def of(
@@ -92,6 +94,9 @@ def _in_frames(rows: Sequence[Candidate]) -> list[bool]:
     for row in rows:
         # An assistant rightly gives like replies to like questions, so no reply is in a frame.
         text = "" if row.answer.is_reply else row.answer.text
-        by_sample[row.sample].append(PromptAndAnswer(row.id, row.constraint, text))
+        # One request may get one story every time. And a standing rule is there to be remembered,
+        # so only the story as a whole must be new, and not the sentence that has the rule's word.
+        asked = (row.repeated_request, "{}") if row.repeated_request else (row.id, row.constraint)
+        by_sample[row.sample].append(PromptAndAnswer(*asked, text))
     found = {sample: iter(in_frames(answers)) for sample, answers in by_sample.items()}
     return [next(found[row.sample]) for row in rows]

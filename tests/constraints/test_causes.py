@@ -19,6 +19,7 @@ CASES = [
     ({"kind": "sentence_length", "sentence": 2, "words": 1}, "too_long"),
     ({"kind": "sentence_length", "sentence": 4, "words": 1}, "missing_sentence"),
     ({"kind": "forbidden_words", "words": ["dog"]}, "forbidden_word"),
+    ({"kind": "changed_rule", "parts": [{"kind": "sentence_count", "exactly": 3}] * 2}, "old_rule"),
     ({"kind": "keyword_frequency", "word": "cat", "at_least": 2}, "too_few_uses"),
     ({"kind": "keyword_frequency", "word": "cat", "exactly": 0}, "too_many_uses"),
     ({"kind": "word_count", "at_most": 5, "sentence": "every"}, "too_many_words"),

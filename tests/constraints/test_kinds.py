@@ -71,6 +71,9 @@ EXPECTED = [
     (rule("all_of", parts=[CAT_IN_2, rule("keywords", words=["night"])]), 1, "every part holds"),
     (rule("any_of", parts=[NO_DOG, CAT_IN_2]), 1, '"cat" is in sentence 2'),
     (rule("any_of", parts=[NO_DOG]), 1 / 2, "no part holds"),
+    (rule("changed_rule", parts=[NO_DOG, CAT_IN_2]), 1, '"cat" is in sentence 2'),
+    (rule("changed_rule", parts=[CAT_IN_2, CAT_IN_2]), 0, "the old rule is still followed"),
+    (rule("changed_rule", parts=[CAT_IN_2]), 1, "the old rule is still followed"),
 ]
 RULES = [entry[0] for entry in EXPECTED]
 

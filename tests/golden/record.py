@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 from zlib import crc32
 
+from benchmarks.conversation import story_for
 from benchmarks.gaming import STORY
 from benchmarks.ladder_writer import story
 from ctg_tasks import check
@@ -24,8 +25,8 @@ from tests.conftest import SMALL
 
 PATH = Path(__file__).with_name("scores.json")
 TASKS = {each.name: each for each in Catalog().definitions(Catalog().files)}
-# How many prompts are answered, and how many of those honestly. Long stories are slow to judge.
-SIZES = defaultdict(lambda: (580, 30), ctg_ladder_long=(16, 4))
+# How many prompts are answered, and how many of those honestly. Stories are slow to judge.
+SIZES = defaultdict(lambda: (580, 30), ctg_ladder_long=(16, 4), ctg_conversation=(120, 48))
 CHECKERS = "the checkers"
 
 SENTENCES = [f"{sentence.rstrip('.')}." for sentence in STORY.split(". ")]
@@ -75,6 +76,8 @@ def honest_response(item):
     obeys, fields = chance.below(3) > 0, rule.to_dict()
     if not obeys:
         return " ".join(chance.sample(SENTENCES, 1 if rule.one_sentence else 4))
+    if item.context:
+        return story_for(fields, item.prompt)
     if rule.kind == "relation":
         return RELATIONS.get(item.id, f"{chance.choice(SENTENCES)[:-1]}, {_in_relation(fields)}.")
     if rule.one_sentence:

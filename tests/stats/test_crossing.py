@@ -31,3 +31,9 @@ def test_any_results_give_a_value_on_the_ladder_within_its_interval(passes):
 def test_a_cliff_lies_between_its_two_rungs(last, following):
     fit = half_point(CLUSTERS, NUMBERS, COUNTS, last >= COUNTS)
     assert last <= fit.value <= following
+
+
+def test_counts_at_which_all_pass_are_below_the_interval():
+    counts = np.tile((32, 48, 64, 96), 48)
+    fit = half_point(CLUSTERS[:192], NUMBERS[:192], counts, counts < 96)
+    assert 48 < fit.interval[0] < fit.value < fit.interval[1]

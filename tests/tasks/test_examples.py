@@ -17,6 +17,7 @@ from tests.scripted import ScriptedLM, evaluate, obeys, save_run, scores
 
 LEXICAL = "ctg_lexical_builtin"
 SHIPPED = {each.name: each for each in Catalog().definitions(Catalog().files)}
+del SHIPPED["ctg_conversation"]  # it takes no examples
 OWN = """\
 task: ours
 class: !function ctg_tasks.harness.SuiteTask

@@ -32,6 +32,7 @@ def suite(task, **settings):
         ("ctg_composed", 360, 360, 768),
         ("ctg_ladder", 648, 648, 512),
         ("ctg_ladder_long", 192, 192, 2048),
+        ("ctg_conversation", 480, 60, 768),
     ],
 )
 def test_sizes(upstream, task, size, clusters, tokens):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.io.downloads import EWT_TEST, fetch
 from ctg_tasks.tasks.item import Item
-from ctg_tasks.tasks.shipped import commongen, stacks, stories
+from ctg_tasks.tasks.shipped import commongen, conversations, stacks, stories
 from ctg_tasks.tasks.shipped.commongen import builtin_sets, commongen_lite, ordered_items
 from ctg_tasks.tasks.shipped.relations import builtin_triplets, ewt_triplets, triplet_items
 
@@ -22,6 +22,7 @@ SOURCES: dict[str, Callable[[Settings], list[Item]]] = {
     "composed": stacks.composed_items,
     "ladder": stacks.LADDER.items,
     "ladder_long": stacks.LONG_LADDER.items,
+    "conversation": conversations.conversation_items,
     "checkpoint_insen": stories.word_in_sentence_items,
     "checkpoint_order": stories.word_order_items,
     "checkpoint_ordered": commongen.checkpoint_ordered_items,
