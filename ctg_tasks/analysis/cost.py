@@ -10,7 +10,6 @@ from typing import NamedTuple
 from ctg_tasks.core.price import Price
 from ctg_tasks.io.display import number
 from ctg_tasks.runs.record import SavedTask, total_known
-from ctg_tasks.scoring.feedback import ARMS
 from ctg_tasks.stats.estimate import Z_95
 from ctg_tasks.stats.paired import POWER
 from ctg_tasks.tasks.item import DEFAULT_REASONING_TOKENS, Item, TokenLimits
@@ -60,13 +59,17 @@ def spending_of(records: Iterable[SavedTask], price: Price | None = None) -> Spe
     )
 
 
-class Tokens(NamedTuple):
+class Bill(NamedTuple):
+    """Tokens, and their money if there is a price."""
+
     sent: float
     generated: float
+    money: float | None = None
 
     @classmethod
-    def total(cls, parts: Collection["Tokens"]) -> "Tokens":
-        return cls(sum(part.sent for part in parts), sum(part.generated for part in parts))
+    def total(cls, bills: Collection["Bill"]) -> "Bill":
+        money = total_known([bill.money for bill in bills])
+        return cls(sum(b.sent for b in bills), sum(b.generated for b in bills), money)
 
 
 @dataclass(frozen=True)
@@ -80,9 +83,9 @@ class Forecast:
     """
 
     cached: int
-    likely: Tokens | None
-    most_in_one_try: Tokens
-    most: Tokens
+    likely: Bill | None
+    most_in_one_try: Bill
+    most: Bill
 
 
 def most_tokens_in(prompt: str) -> int:
@@ -106,15 +109,6 @@ class Cost:
         """The cost of several tasks, and the variance of the mean of their scores."""
         prompts, tokens = sum(c.prompts for c in costs), sum(c.tokens for c in costs)
         return cls(prompts, tokens, sum(cost.variance for cost in costs) / len(costs) ** 2)
-
-    def with_retries(self, count: int) -> str:
-        """Says what one model costs at most: if every answer fills its limit and always fails."""
-        turns, resent = 1 + len(ARMS) * count, len(ARMS) * count * (count + 1) // 2
-        return (
-            f"With retries, a model gets at most {turns * self.prompts:,} requests and generates "
-            f"at most {turns * self.tokens:,} tokens. Each retry sends its prompt again with the "
-            f"earlier answers, which come to at most {resent * self.tokens:,} tokens."
-        )
 
     @property
     def detects(self) -> str:

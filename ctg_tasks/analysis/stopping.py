@@ -16,13 +16,15 @@ from ctg_tasks.stats.sequential import neyman_sizes, pocock_boundary
 DEFAULT_TOLERANCE = 0.02
 _GROWTH = 4 / 3  # of the tokens, from one round to the next
 _FIRST_ROUND_PROMPTS, _FEWEST_OF_A_TASK = 64, 20
+_SMALLEST_ROUND_PROMPTS = 16
 # Stopping at a width needs no boundary (Chow and Robbins, 1965), but a short run tends to stop
 # where its error is too small by chance. benchmarks/stopping.py measures the coverage with this.
 _PRECISION_WIDENING = 1.12
 
 
 class Reading(NamedTuple):
-    """A model's answers to a task so far: their score, each one's credit, and their mean tokens."""
+    """A model's score on a task so far. `earned` has each prompt's credit, which is the mean of its
+    samples', and `tokens` is the mean that a prompt took for all its samples."""
 
     score: Estimate
     earned: Floats
@@ -31,13 +33,15 @@ class Reading(NamedTuple):
 
 Readings = Sequence[Reading]
 Ask = Callable[[str, list[int]], Readings | None]
-"""Has a model answer the first so many prompts of each task. None means that it failed."""
+"""Has a model answer the first so many prompts of each task, or fewer if its budget runs out.
+None means that it failed."""
 
 
 class Ending(Enum):
     PRECISE = auto()
     DECIDED = auto()
     TOO_FEW_PROMPTS = auto()
+    OUT_OF_BUDGET = auto()
     FAILED = auto()
 
 
@@ -134,7 +138,7 @@ class Decision:
             now.ending = Ending.FAILED
         elif not still_open or all(lead.high < self.tolerance for lead in now.leads.values()):
             now.ending = Ending.DECIDED
-        elif not any(
+        elif not now.ending and not any(
             self._may_settle(now.leads[other], now, [readings[leader], readings[other]], margin)
             for other in still_open
         ):
@@ -181,7 +185,11 @@ def in_rounds(goal: Goal, models: list[str], totals: list[int], ask: Ask) -> Ite
             looks = 1 + math.ceil(-math.log(first_share, _GROWTH))
         scores = {model: Figure.of(_score(own)) for model, own in readings.items()}
         best_first = dict(sorted(scores.items(), key=lambda entry: -entry[1].value))
-        now = Round(number, sizes, totals, best_first, *_tokens_and_share(latest, totals))
+        answered = np.min([[len(task.earned) for task in own] for own in readings.values()], axis=0)
+        now = Round(
+            number, answered.tolist(), totals, best_first, *_tokens_and_share(latest, totals)
+        )
+        now.ending = None if now.sizes == sizes else Ending.OUT_OF_BUDGET
         goal.judge(now, readings, looks, len(models))
         if not now.ending and sizes == totals:
             now.ending = Ending.TOO_FEW_PROMPTS
@@ -194,6 +202,15 @@ def in_rounds(goal: Goal, models: list[str], totals: list[int], ask: Ask) -> Ite
         budget = max(budget, costs @ sizes + 1)  # the costs are estimates, which may have moved
         sizes = neyman_sizes(stdevs, costs, np.array(sizes), np.array(totals), budget)
         number += 1
+
+
+def equal_sizes(totals: list[int]) -> Iterator[list[int]]:
+    """The rounds of a run that only a budget stops. They do not depend on the answers, which would
+    bias the score. Each task gets the same number of prompts, since each counts the same."""
+    size, step = 0, math.ceil(_SMALLEST_ROUND_PROMPTS / len(totals))
+    while size < max(totals):
+        size = max(size + step, int(size * _GROWTH))
+        yield [min(size, total) for total in totals]
 
 
 def _tokens_and_share(readings: Mapping[str, Readings], totals: list[int]) -> tuple[float, float]:

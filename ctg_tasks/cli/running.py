@@ -12,7 +12,7 @@ from ctg_tasks.harness.options import DEFAULT_TASKS
 from ctg_tasks.output.terminal import console, plain, say, say_skipped
 from ctg_tasks.output.terminal.leaderboard import show_leaderboard
 from ctg_tasks.output.terminal.retries import show_retries
-from ctg_tasks.output.terminal.run import say_tokens_spent, show_plan
+from ctg_tasks.output.terminal.run import say_spending, show_plan
 from ctg_tasks.runner import api
 
 
@@ -45,6 +45,12 @@ def run(
     retries: Annotated[
         int, typer.Option(min=0, max=api.MOST_RETRIES, help="Further turns for each wrong answer.")
     ] = 0,
+    price: Annotated[
+        str | None, _flag("IN,OUT: the price of a million tokens sent and generated, as in 2.5,10.")
+    ] = None,
+    max_cost: Annotated[
+        float | None, _flag("Stop before this much money is spent, on all the models together.")
+    ] = None,
     dry_run: Annotated[bool, _flag("Only show the cost and what is cached.", "--dry-run")] = False,
     watch: Annotated[bool, _flag("Score checkpoints as they appear.", "--watch")] = False,
     idle: Annotated[float | None, _flag("End --watch after so many quiet seconds.")] = None,
@@ -87,9 +93,9 @@ def run(
 
     def show(result: api.RunResult) -> None:
         if dry_run:
-            show_plan(result.costs, result.cached, retries)
+            show_plan(result.costs, result.forecasts)
         # A run in rounds ends with its own conclusion on who leads, or has one model only.
-        is_concluded = until_decided or (precision is not None and len(result.paths) == 1)
+        is_concluded = until_decided or (len(result.conclusions) > 0 and len(result.paths) == 1)
         _show_runs(result, retries, has_verdict=not is_concluded)
         if until_decided and result.conclusions and result.failures:
             console().print(plain("This leaves out the models that failed:", "yellow"))
@@ -109,7 +115,7 @@ def _show_runs(result: api.RunResult, retries: int, has_verdict: bool) -> None:
     board = result.leaderboard()
     say_skipped(board.skipped)
     for row in board.rows:
-        say_tokens_spent(row)
+        say_spending(row)
     show_leaderboard(board, has_verdict=has_verdict)
     if retries:
         show_retries(results.retries(result.paths.values()))

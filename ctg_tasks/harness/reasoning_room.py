@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from msgspec import structs
 
-from ctg_tasks.core.completion import Completion
+from ctg_tasks.core.completion import Completion, Usage
 from ctg_tasks.extraction.delimiters import opens_reasoning
 from ctg_tasks.extraction.reading import read
 from ctg_tasks.extraction.turn import outside_reasoning
@@ -87,13 +87,9 @@ def _after_running_out(second: Completion, first: Completion | None, limit: int)
     """The second try, with the cost of any first. That is known even if a server did not say."""
     if first is None or first.usage == second.usage:  # with no more room, the cache gave it again
         return second
-    generated = first.usage.completion_tokens or limit
-    usage = structs.replace(
-        first.usage,
-        completion_tokens=generated,
-        prompt_tokens=first.usage.prompt_tokens or second.usage.prompt_tokens,
-        reasoning_tokens=first.usage.reasoning_tokens or generated,
-    )
+    reported = {name: n for name, n in structs.asdict(first.usage).items() if n is not None}
+    generated = reported.get("completion_tokens", limit)
+    usage = structs.replace(Usage(generated, second.usage.prompt_tokens, generated), **reported)
     return second.after(first.replace(usage=usage))
 
 

@@ -54,7 +54,6 @@ from ctg_tasks.tasks.item import (
     completion_stops,
     key_in,
 )
-from ctg_tasks.tasks.shipped.stacks import reasoning_scale
 
 logger = logging.getLogger(__name__)
 
@@ -126,6 +125,13 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
     @property
     def limits(self) -> TokenLimits:
         return self.suite.limits._replace(chosen=self.config.generation_kwargs["max_gen_toks"])
+
+    @property
+    def room_to_reason(self) -> int:
+        """The further tokens for a model that turns out to reason, unless the user set a limit."""
+        has_own_limit = self.limits.chosen != self.limits.default
+        is_set = has_own_limit or self._settings.reasoning_tokens is not None
+        return 0 if is_set else DEFAULT_REASONING_TOKENS
 
     def download(self, *args: Any, **kwargs: Any) -> None:
         self.dataset = {"test": datasets.Dataset.from_list(self.suite.docs)}
@@ -258,9 +264,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
             stops.append(EARLY_STOP)
         if stops:
             settings["until"] = request.stop_strings + stops
-        has_own_limit = self.limits.chosen != self.limits.default
-        if self._settings.reasoning_tokens is None and not has_own_limit:
-            request.reasoning_tokens = DEFAULT_REASONING_TOKENS * reasoning_scale(item)
+        request.reasoning_tokens = self.room_to_reason
         return request
 
     def fewshot_context(self, doc: dict[str, Any], num_fewshot: int, **options: Any) -> Any:

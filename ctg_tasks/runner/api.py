@@ -1,19 +1,22 @@
 """`ctg_tasks.run`, which the command `ctg run` calls."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ctg_tasks.analysis.comparison import check_tolerance
-from ctg_tasks.analysis.cost import Cost, cost_of
+from ctg_tasks.analysis.cost import Cost, Forecast, cost_of
 from ctg_tasks.analysis.ranking import leaderboard
 from ctg_tasks.analysis.rows import Leaderboard
 from ctg_tasks.analysis.stopping import DEFAULT_TOLERANCE, Decision, Goal, Precision
 from ctg_tasks.core.errors import CTGError, whole_number
 from ctg_tasks.core.json_values import short_hash
+from ctg_tasks.core.price import Price
 from ctg_tasks.core.settings import PREFIX
 from ctg_tasks.harness.options import DEFAULT_TASKS, Options, Tasks
 from ctg_tasks.io.files import PathLike, Paths
@@ -24,6 +27,12 @@ if TYPE_CHECKING:
     from ctg_tasks.runner.runner import Runner
 
 MOST_RETRIES = 20
+_NOT_WITH_A_BUDGET = {
+    "--limit": "the budget chooses how many prompts are asked",
+    "--retries": "a turn needs every wrong answer to be asked again",
+    "--watch": "it is not known how many checkpoints would share the budget",
+    "--batch-api": "a budget is spent in many steps, and each batch can take 24 hours",
+}
 
 
 @dataclass
@@ -33,16 +42,24 @@ class RunResult:
     Attributes:
         paths: Each model's results file. With several processes, only the first has them.
         failures: The cause, for each model that failed.
-        conclusions: What `precision` or `until_decided` found, in words.
-        costs: The most that each task can cost.
-        cached: After a dry run, how many of each task's prompts each model has in the cache.
+        conclusions: What `precision`, `until_decided` or `max_cost` found, in words.
+        costs: Each task's size, and the smallest difference that it can show.
+        forecasts: After a dry run, what each model would still take for each task.
     """
 
     paths: dict[str, Path]
     failures: dict[str, str]
     costs: dict[str, Cost]
     conclusions: list[str] = field(default_factory=list)
-    cached: dict[str, dict[str, int]] = field(default_factory=dict)
+    forecasts: dict[str, dict[str, Forecast]] = field(default_factory=dict)
+
+    @property
+    def cached(self) -> dict[str, dict[str, int]]:
+        """After a dry run, how many of each task's answers each model has in the cache."""
+        return {
+            model: {task: forecast.cached for task, forecast in own.items()}
+            for model, own in self.forecasts.items()
+        }
 
     def leaderboard(self) -> Leaderboard:
         """The models' rows: in the order of their steps if they are checkpoints, else ranked."""
@@ -71,6 +88,8 @@ def run(
     until_decided: bool = False,
     tolerance: float | None = None,
     retries: int = 0,
+    price: str | tuple[float, float] | None = None,
+    max_cost: float | None = None,
     dry_run: bool = False,
     watch: bool = False,
     idle: float | None = None,
@@ -117,10 +136,11 @@ def run(
     arguments |= {"base_url": base_url} if base_url else {}
     # As with lm_eval, settings may also stand among the model's arguments.
     among_arguments = {key: arguments.pop(key) for key in list(arguments) if key.startswith(PREFIX)}
+    priced = {} if price is None else {"ctg_price": Price.parse(price)}
     options = Options(
         tasks,
         include_path=include_path,
-        settings=among_arguments | dict(settings or {}),
+        settings=among_arguments | dict(settings or {}) | priced,
         num_fewshot=num_fewshot,
         samples=samples,
         seed=arguments.get("seed") if seed is None else seed,
@@ -132,6 +152,8 @@ def run(
     )
     if len(options.include_paths) > 1:
         raise CTGError("lm-eval takes one --include_path. Put your suites under one folder.")
+    if max_cost is not None:
+        _check_budget(max_cost, options.settings.price, others | {"--batch-api": batch_api})
     names = _model_names(models, arguments)
     # Late, so that the other commands load neither torch nor lm-eval.
     from ctg_tasks.runner.engine import Engine
@@ -147,7 +169,8 @@ def run(
             f"--watch reads a training folder, and {engine.backend.name} loads no checkpoints."
         )
     command = short_hash([names, options.tasks, limit, precision, until_decided, retries])
-    runner = Runner(options, engine, Path(output).expanduser(), command, refresh, retries)
+    folder = Path(output).expanduser()
+    runner = Runner(options, engine, folder, command, refresh, retries, max_cost or math.inf)
     if retries and any(task.suite.samples > 1 for task in runner.tasks.values()):
         raise CTGError(
             "--retries needs one answer to each prompt. Add --samples 1, or leave it out."
@@ -168,14 +191,23 @@ def _carry_out(
     idle: float | None,
     on_scored: Callable[[RunResult], object] | None,
 ) -> RunResult:
+    from ctg_tasks.runner.budget import Budget
+    from ctg_tasks.runner.forecasting import forecasts_for
     from ctg_tasks.runner.rounds import Rounds
     from ctg_tasks.runner.watching import watch_folders
 
     limit, models = runner.options.limit, runner.models(names)
-    costs = {name: cost_of(t.suite.items[:limit], t.limits) for name, t in runner.tasks.items()}
+    costs = {
+        name: cost_of(task.suite.items[:limit], task.limits, task.suite.samples)
+        for name, task in runner.tasks.items()
+    }
     result = RunResult(runner.results, runner.failures, costs)
     rivals = _rivals(runner, models) if isinstance(goal, Decision) else []
-    rounds = Rounds(runner, goal) if goal else None
+    price = runner.options.settings.price
+    budget = Budget(runner.max_cost, price) if price and runner.max_cost < math.inf else None
+    rounds = Rounds(runner, rivals or models, goal, budget) if goal or budget else None
+    if price and len(models) > 1:
+        say(f"One price applies to all the models{', which share the budget' if budget else ''}.")
     runner.run_in_rounds = rounds.run if rounds else None
 
     def report() -> None:
@@ -189,7 +221,7 @@ def _carry_out(
     if dry_run:
         for model in models:
             with runner.noting_failure(model):
-                result.cached[model] = runner.count_cached(model)
+                result.forecasts[model] = forecasts_for(runner, model)
     elif watch:
         say(f"Watching {', '.join(names)}. Ctrl-C ends it.")
         with suppress(KeyboardInterrupt):
@@ -220,6 +252,19 @@ def _goal(
     if precision is not None and "--limit" in other_flags:
         raise CTGError("--precision chooses how many prompts are asked. Leave --limit out.")
     return None if precision is None else Precision(precision)
+
+
+def _check_budget(max_cost: object, price: Price | None, others: Mapping[str, object]) -> None:
+    if not isinstance(max_cost, Real) or not 0 < float(max_cost) < math.inf:
+        raise CTGError(f"--max-cost is an amount of money above 0, not {max_cost!r:.40}.")
+    if price is None:
+        raise CTGError(
+            "--max-cost is money, so it needs --price IN,OUT, for a million tokens. "
+            "To allow two million generated tokens, give --price 0,1 --max-cost 2."
+        )
+    for flag, why_not in _NOT_WITH_A_BUDGET.items():
+        if others[flag]:
+            raise CTGError(f"--max-cost does not go with {flag}: {why_not}. Leave one of them out.")
 
 
 def _model_names(models: PathLike | Iterable[PathLike], model_args: dict[str, Any]) -> list[str]:

@@ -48,8 +48,8 @@ class LoadedModel:
     def check_can_ask_items(self) -> None:
         if int(os.environ.get("WORLD_SIZE", "1")) > self.lm.world_size:
             raise CTGError(
-                "--retries, --precision and --until-decided cannot run under tensor parallelism. "
-                "Use one process, or a server."
+                "--retries, --precision, --until-decided and --max-cost cannot run under tensor "
+                "parallelism. Use one process, or a server."
             )
 
     def on_first_process(self, work: Callable[[], T]) -> T:

@@ -8,41 +8,50 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from more_itertools import chunked, flatten, interleave_evenly, split_into
 
 from ctg_tasks.analysis.stopping import Precision, Reading, margin_of_error_at
 from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
+from ctg_tasks.core.price import shown_money
 from ctg_tasks.harness.evaluation import describe_job, load_tasks
 from ctg_tasks.harness.request import check_they_fit, size_of
 from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.output.terminal import say
+from ctg_tasks.runner.budget import NOTHING, UNPAID, Budget
 from ctg_tasks.runner.model import LoadedModel
-from ctg_tasks.runs.record import SavedRun, SavedTask
+from ctg_tasks.runs.record import SavedRun, SavedTask, total_known
 from ctg_tasks.runs.writer import as_plain_json, save_scored, score_task
 from ctg_tasks.scoring.judging import CHECKER_ERROR, score_responses
 from ctg_tasks.scoring.overall import score_columns
-from ctg_tasks.tasks.item import Item, as_completion
+from ctg_tasks.tasks.item import Item, as_completion, repeated
 from ctg_tasks.tasks.spreading import spread
 
 _CHARACTERS_A_TOKEN = 4
 _LOW_SCORES = [step / 200 for step in range(10)]  # where intervals are narrowest
 
 
-def in_order_of_asking(tasks: Mapping[str, Any]) -> dict[str, list[Item]]:
-    """Each task's prompts that count in the overall score, so that any start is a fair sample."""
+def in_order_of_asking(task: Any, controls: bool = False) -> list[Item]:
+    """Its prompts that count in the score, or else its controls. Any start is a fair sample."""
+    items = [item for item in task.suite.items if item.is_control == controls]
+    return spread(items, task.suite.settings.seed)
+
+
+def fewest_for_a_score(order: list[Item]) -> int:
+    """How many prompts it takes to have two clusters, and so an interval."""
+    return next((n for n, item in enumerate(order, 1) if item.cluster != order[0].cluster), 1)
+
+
+def check_all_count(tasks: Mapping[str, Any]) -> None:
     counted = score_columns({name: task.suite for name, task in tasks.items()})
-    order = {}
-    for name, task in tasks.items():
+    for name in tasks:
         if (name, SOUND_SCORE) not in counted:
             raise CTGError(
                 f"{name} has no sound_score that counts in the overall score, so nothing tells "
                 "when to stop. Run it by itself, without --precision and --until-decided."
             )
-        items = [item for item in task.suite.items if not item.is_control]
-        order[name] = spread(items, task.suite.settings.seed)
-    return order
 
 
 def check_reachable(goal: Precision, order: Mapping[str, list[Item]]) -> None:
@@ -83,15 +92,48 @@ class PartialRun:
         record: SavedTask = task.record_as_asked()
         return record.changed(sample_of=all_prompts)
 
-    def grow(self, model: LoadedModel, sizes: list[int]) -> list[Reading]:
-        """Asks each task's next prompts, up to its size, and scores all its answers."""
-        requests = []
-        for (name, order), size in zip(self._order.items(), sizes, strict=True):
-            requests += model.requests(
-                self._tasks[name], order[len(self._completions[name]) : size]
+    @property
+    def sizes(self) -> list[int]:
+        """How many of each task's prompts have their answers."""
+        return [len(own) // self._samples(name) for name, own in self._completions.items()]
+
+    def _samples(self, name: str) -> int:
+        return int(self._tasks[name].suite.samples)
+
+    def grow(self, model: LoadedModel, sizes: list[int], budget: Budget | None) -> None:
+        """Asks each task's next prompts, up to its size or as far as the budget goes."""
+        tasks = [
+            list(chunked(model.requests(self._tasks[name], order[start:end]), self._samples(name)))
+            for (name, order), start, end in zip(
+                self._order.items(), self.sizes, sizes, strict=True
             )
-        for request, completion in zip(requests, model.complete(requests), strict=True):
-            self._completions[request.task_name].append(completion)
+        ]
+        # A budget may end anywhere, so under it the tasks take turns.
+        prompts = list(interleave_evenly(tasks) if budget else flatten(tasks))
+        requests = list(flatten(prompts))
+        completions = budget.complete(model, requests) if budget else model.complete(requests)
+        is_over = False
+        for samples, own in zip(prompts, split_into(completions, map(len, prompts)), strict=True):
+            kept = self._completions[samples[0].task_name]
+            # Later answers that were cheap enough to be paid for would be no fair sample.
+            is_over = is_over or any(each.finish_reason == UNPAID for each in own)
+            if not is_over:
+                kept += own
+            elif kept and (paid := [use for each in own for use in each.usages if use != NOTHING]):
+                kept[-1] = kept[-1].replace(discarded=(*kept[-1].discarded, *paid))
+        if budget and is_over:
+            self._check_has_a_score(budget)
+
+    def _check_has_a_score(self, budget: Budget) -> None:
+        for (name, order), size in zip(self._order.items(), self.sizes, strict=True):
+            if size < fewest_for_a_score(order):
+                raise CTGError(
+                    f"the budget ran out before {name} had enough answers for a score. The next "
+                    f"request could cost {shown_money(budget.lacked)}. With a larger --max-cost, "
+                    "the answers so far are not paid for again."
+                )
+
+    def readings(self) -> list[Reading]:
         return [self._reading(name) for name in self._order]
 
     def save(self, output: Path, widening: float) -> Path:
@@ -102,7 +144,8 @@ class PartialRun:
         return save_scored(output, self._job, scored)
 
     def _answered(self, name: str) -> tuple[list[Item], list[Completion]]:
-        return self._order[name][: len(self._completions[name])], self._completions[name]
+        completions, samples = self._completions[name], self._samples(name)
+        return repeated(self._order[name][: len(completions) // samples], samples), completions
 
     def _reading(self, name: str) -> Reading:
         """A task's score so far. All is scored anew, since a frame may only show among more."""
@@ -113,12 +156,13 @@ class PartialRun:
                 f"{name} cannot be scored: on {failed[0].id}, {failed[0].verdict.reason}."
             )
         score = METRICS[SOUND_SCORE].compute(Outcomes(rows))
+        samples = self._samples(name)
+        earned = np.reshape([row.sound_score or 0.0 for row in rows], (-1, samples)).mean(axis=1)
         if math.isnan(score.stderr):
-            raise CTGError(f"{name} has no interval after {len(rows)} prompts. Run all of it.")
-        earned = np.array([row.sound_score or 0.0 for row in rows])
-        return Reading(score, earned, max(1, fmean(map(_token_count, completions))))
+            raise CTGError(f"{name} has no interval after {len(earned)} prompts. Run all of it.")
+        return Reading(score, earned, samples * max(1, fmean(map(_token_count, completions))))
 
 
 def _token_count(completion: Completion) -> float:
-    count = completion.usage.completion_tokens
+    count = total_known([usage.completion_tokens for usage in completion.usages])
     return len(completion.text) / _CHARACTERS_A_TOKEN if count is None else count

@@ -2,12 +2,14 @@
 
 import gc
 import json
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.harness.evaluation import load_tasks, run_tasks
@@ -39,6 +41,8 @@ class Runner:
     Attributes:
         command: A digest of all that the user asked for, which is the same when they repeat it.
         refresh: Use no cached answer.
+        max_cost: The budget, which is not a part of the `command`.
+        is_cut_short: The budget ran out, so a larger one may go on with the cached answers.
         run_in_rounds: If set, it runs a model in the place of the whole tasks.
     """
 
@@ -48,6 +52,8 @@ class Runner:
     command: str
     refresh: bool = False
     retries: int = 0
+    max_cost: float = math.inf
+    is_cut_short: bool = False
     run_in_rounds: Callable[[list[str]], None] | None = None
     results: dict[str, Path] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
@@ -88,13 +94,21 @@ class Runner:
             self.failures[name] = str(error) if is_ours else f"{type(error).__name__}: {error}"
             say(f"Failed: {self.failures[name]}")
 
-    def count_cached(self, name: str) -> dict[str, int]:
-        """How many of each task's prompts need not be asked. It writes nothing."""
+    def cached_answers(self, name: str) -> dict[str, dict[tuple[str, int], Completion]]:
+        """Each task's answers that need not be asked for, by their keys. It writes nothing."""
         source = self.engine.source(name)
         cache = self._cache_of(name, fingerprint(source, self._digests, remember=False))
         if self.refresh:
             return {}
-        return self.engine.backend.count_cached(self.options, source.model_args, cache)
+        resumed = self._resumed_command(cache)
+        return self.engine.backend.cached_answers(self.options, source.model_args, cache, resumed)
+
+    def _resumed_command(self, cache: Path) -> str | None:
+        """This command, unless it has finished before and has no larger budget to go on with."""
+        with suppress(OSError, ValueError):
+            if self.max_cost <= float(_last_budget(cache).read_text()):
+                return None
+        return self.command
 
     def repeats_a_checkpoint(self, name: str, models: list[str]) -> bool:
         """Whether it is a training folder whose own model is also one of its checkpoints."""
@@ -141,7 +155,10 @@ class Runner:
             lm = stack.enter_context(self.engine.backend.load(arguments, source.model_args, cache))
             check_unchanged()
             if not (is_identified := self.engine.identifies(source)):
-                lm.cache.forget_saved(unless_by=self.command)
+                lm.cache.forget_saved(unless_by=self._resumed_command(cache))
+                if lm.cache.saved_keys(unless_by=None):
+                    say("Going on with cached answers. If the weights have changed, add --refresh.")
+                _last_budget(cache).unlink(missing_ok=True)
                 self._unidentified_caches.add(cache)
             yield LoadedModel(name, lm, self.options, weights, is_identified, check_unchanged)
 
@@ -179,9 +196,12 @@ class Runner:
         """Drops the cached answers of servers, whose names may stand for other weights next time.
 
         Until the whole command has ended well they are kept, so that repeating it pays nothing.
+        If it ran out of money, they are kept for the same command with a larger budget.
         """
-        if not self.failures:
-            for cache in self._unidentified_caches:
+        for cache in () if self.failures else self._unidentified_caches:
+            if self.is_cut_short:
+                write_atomically(_last_budget(cache), str(self.max_cost).encode())
+            else:
                 self.engine.backend.forget_saved(cache)
 
     def _evaluate(self, model: LoadedModel) -> Path | None:
@@ -217,6 +237,10 @@ def _is_first_process() -> bool:
 
 def _retries_made(path: Path) -> int:
     return min(Retries.of(run).count for run in load_runs(path).runs)
+
+
+def _last_budget(cache: Path) -> Path:
+    return Path(f"{cache}_budget")
 
 
 def _delete(cache: Path) -> None:

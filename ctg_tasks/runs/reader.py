@@ -191,5 +191,7 @@ def _had_enough_tokens(run: TaskRun) -> bool:
     if "cut_off_rate" not in run.figures:
         return False
     # Where a back end does not say, an empty answer may be reasoning that used up the limit.
-    unexplained = run.figures["invalid_rate"].value if run.record.tokens is None else 0
+    record = run.record
+    guessed = 1 if record.tokens is None else record.guessed_endings / record.answer_count
+    unexplained = min(guessed, run.figures["invalid_rate"].value)
     return run.figures["cut_off_rate"].value + unexplained <= _NEGLIGIBLE_SHARE

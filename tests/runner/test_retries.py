@@ -206,7 +206,7 @@ def test_a_local_model_resumes_and_goes_on_from_a_finished_run(ctg, tiny_model, 
     assert "Skipped" in ctg("run", tiny_model, *LOCAL, "--retries", 1).err
 
     plan = " ".join(ctg("run", tiny_model, *LOCAL, "--retries", 2, "--dry-run").out.split())
-    assert "at most 30 requests and generates at most 180 tokens" in plan
+    assert re.search(r"at most [\d,]+ 144 ", plan)  # two retries in two arms; the run is cached
 
     command = two_processes(
         "-m", "ctg_tasks", "run", tiny_model, *LOCAL, "--retries", 2, "-o", "two"

@@ -123,7 +123,7 @@ def test_a_dry_run_shows_the_cost_and_what_is_cached_and_loads_nothing(ctg, tiny
     assert plan() == ["6", "0", "36"]
     assert not list(Path().iterdir())
     ctg("run", tiny_model, *SHORT, "--limit", 4)
-    assert plan() == ["6", "4", "36"]
+    assert plan() == ["6", "4", "12"]
     assert plan("--num-fewshot", 1)[1] == plan("--dtype", "bfloat16")[1] == "0"
     assert len(generated) == 4
 

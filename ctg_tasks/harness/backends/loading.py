@@ -2,8 +2,11 @@
 
 import json
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +14,19 @@ from lm_eval.api.registry import get_model, model_registry
 from lm_eval.utils import set_torch_seed
 from sqlitedict import SqliteDict
 
+from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.errors import CTGError, suggest
 from ctg_tasks.harness.abilities import constructor_parameters, is_server, is_transformers
 from ctg_tasks.harness.backends.batch import BatchLM
 from ctg_tasks.harness.backends.function import TokenizerOnly
 from ctg_tasks.harness.cache import CompletionCache, LMWithOwnCache
+from ctg_tasks.harness.completer import Completer
 from ctg_tasks.harness.evaluation import load_tasks, requests_of
 from ctg_tasks.harness.options import Options
 from ctg_tasks.harness.patches.discovery import register_backends
-from ctg_tasks.harness.request import OurRequest
+from ctg_tasks.harness.reasoning_room import cached_answer
 from ctg_tasks.runs.identity import BASE_ARGS, printable_settings
+from ctg_tasks.tasks.item import key_in
 
 _SEED = 1234  # lm-eval's own
 
@@ -66,21 +72,25 @@ class Backend:
             with SqliteDict(str(file)) as database:
                 CompletionCache(database).forget_saved()
 
-    def count_cached(
-        self, options: Options, model_args: Mapping[str, Any], cache: Path
-    ) -> dict[str, int]:
-        """How many of each task's prompts have an answer. No weights are loaded."""
+    def cached_answers(
+        self, options: Options, model_args: Mapping[str, Any], cache: Path, command: str | None
+    ) -> dict[str, dict[tuple[str, int], Completion]]:
+        """Each task's answers that the command would find in the cache. No weights are loaded."""
         files = _cache_files(cache)
         if not files:
             return {}
-        lm = self._without_weights(model_args)
+        completer = Completer(self._without_weights(model_args), model_args, only_our_tasks=True)
+        answers: dict[str, dict[tuple[str, int], Completion]] = defaultdict(dict)
         with ExitStack() as stack:
             databases = [stack.enter_context(SqliteDict(str(file), flag="r")) for file in files]
-            caches = list(map(CompletionCache, databases))
-            return {
-                name: sum(_is_cached(request, caches) for request in requests_of(task, options, lm))
-                for name, task in load_tasks(options)["tasks"].items()
-            }
+            # Answers that another command has saved would be dropped first.
+            caches = [own for own in map(CompletionCache, databases) if not own.saved_keys(command)]
+            for name, task in load_tasks(options)["tasks"].items():
+                for request, own in product(requests_of(task, options, completer.lm), caches):
+                    look_up = partial(completer.look_up, own)
+                    if answer := cached_answer(request, look_up, completer.abilities):
+                        answers[name][key_in(request.doc)] = answer
+        return answers
 
     def _without_weights(self, model_args: Mapping[str, Any]) -> Any:
         """A stand-in for the back end that can format prompts, but loads no weights."""
@@ -93,7 +103,9 @@ class Backend:
         template_args = dict(model_args.get("chat_template_args") or {})
         if "enable_thinking" in model_args:
             template_args["enable_thinking"] = model_args["enable_thinking"]
-        return TokenizerOnly(tokenizer, template_args, model_args)
+        lm: Any = TokenizerOnly(tokenizer, template_args, model_args)
+        lm.tok_encode = tokenizer.encode
+        return lm
 
     def command(self, options: Options, arguments: Mapping[str, Any], output: Path) -> str:
         """The `lm_eval` command that gives the same scores, with any secrets hidden."""
@@ -124,13 +136,3 @@ class Backend:
 
 def _cache_files(cache: Path) -> list[Path]:
     return sorted(cache.parent.glob(f"{cache.name}_rank*.db"))
-
-
-def _is_cached(request: OurRequest, caches: list[CompletionCache]) -> bool:
-    """Whether any process has an answer, at the usual limit or with room to reason."""
-    limits = request.token_limit, request.token_limit + request.reasoning_tokens
-    return any(
-        cache.get(request.prompt, request.settings | {"max_gen_toks": limit})
-        for cache in caches
-        for limit in limits
-    )

@@ -6,8 +6,6 @@ from ctg_tasks.analysis.stopping import Ending, Goal, Precision, Round, margin_o
 from ctg_tasks.output.overview import shown, some_names
 from ctg_tasks.stats.estimate import ROUNDING_ERROR, Figure
 
-_TOO_FEW = "These tasks have too few prompts to decide."
-
 
 def progress(now: Round, names: Mapping[str, str]) -> str:
     """Word one round's line: the score so far, or the leader's least certain lead."""
@@ -29,9 +27,10 @@ def verdict(last: Round, goal: Goal, names: Mapping[str, str]) -> str:
     """Word what the last round showed, and what it cost. `names` has every model that took part."""
     (leader, score), *others = last.scores.items()
     if isinstance(goal, Precision):
-        found = f"{names[leader]} scores {shown(score.value)} ({_interval(score, '%')})."
-        if last.ending is Ending.TOO_FEW_PROMPTS:
-            found += f" The prompts ran out before ±{_points(goal.points)} points."
+        found = scores(names[leader], score)
+        if last.ending is not Ending.PRECISE:
+            lacking = "budget" if last.ending is Ending.OUT_OF_BUDGET else "prompts"
+            found += f" The {lacking} ran out before ±{_points(goal.points)} points."
     elif len(names) == 2:
         found = _verdict_on_two(last, names[leader], names[others[0][0]], goal.tolerance)
     elif last.ending is Ending.DECIDED:
@@ -39,8 +38,18 @@ def verdict(last: Round, goal: Goal, names: Mapping[str, str]) -> str:
         found = f"{names[leader]} is the best{margin}."
     else:
         close = some_names([names[model] for model, _ in others if model not in last.dropped])
-        found = f"{_TOO_FEW} {names[leader]} leads, but {close} may be better."
+        found = f"{_why_undecided(last)} {names[leader]} leads, but {close} may be better."
     return f"{found} That took {last.tokens:,.0f} tokens, about {last.share:.0%} of the full cost."
+
+
+def scores(name: str, score: Figure) -> str:
+    return f"{name} scores {shown(score.value)} ({_interval(score, '%')})."
+
+
+def _why_undecided(last: Round) -> str:
+    if last.ending is Ending.OUT_OF_BUDGET:
+        return "The budget ran out before a decision."
+    return "These tasks have too few prompts to decide."
 
 
 def _verdict_on_two(last: Round, first: str, second: str, tolerance: float) -> str:
@@ -51,8 +60,8 @@ def _verdict_on_two(last: Round, first: str, second: str, tolerance: float) -> s
     if last.ending is Ending.DECIDED:
         return f"Any difference between {first} and {second} is under {_points(tolerance)} points."
     if lead.value < ROUNDING_ERROR:
-        return f"{_TOO_FEW} {first} and {second} are level ({_interval(lead)})."
-    return f"{_TOO_FEW} {first} leads {second} by {size}, which is within noise."
+        return f"{_why_undecided(last)} {first} and {second} are level ({_interval(lead)})."
+    return f"{_why_undecided(last)} {first} leads {second} by {size}, which is within noise."
 
 
 def _points(share: float) -> str:

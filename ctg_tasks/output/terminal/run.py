@@ -1,36 +1,86 @@
-"""What `ctg run` prints beside the leaderboard: a dry run's plan, and the tokens spent."""
+"""What `ctg run` prints beside the leaderboard: a dry run's plan, and what a run spent."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from datetime import timedelta
 
-from ctg_tasks.analysis.cost import DETECTS_LEGEND, Cost
+from ctg_tasks.analysis.cost import DETECTS_LEGEND, Bill, Cost, Forecast, spending_of
 from ctg_tasks.analysis.rows import Row
+from ctg_tasks.core.price import Price, shown_money
 from ctg_tasks.output.terminal import console, plain, say, table
-from ctg_tasks.runs.record import total_known
+from ctg_tasks.runs.retries import Retries
+
+_TRIES_LEGEND = (
+    '"At most" also pays for a second try where reasoning ran out, for empty replies that are '
+    "asked for again, and for any retries. --max-cost stops a run sooner."
+)
+_HOW_TO_LEARN = "For the likely cost, first run this with --limit 10 in the place of --dry-run."
 
 
-def show_plan(
-    costs: Mapping[str, Cost], cached: Mapping[str, Mapping[str, int]], retries: int
-) -> None:
-    """`costs` are by task, and `cached` has each model's counts by task."""
+def show_plan(costs: Mapping[str, Cost], forecasts: Mapping[str, Mapping[str, Forecast]]) -> None:
+    """`costs` are by task, and `forecasts` by model and task."""
     out = console()
-    total = Cost.of_all(costs.values())
-    for model, counts in cached.items():
-        rows = [(task, cost, counts.get(task, 0)) for task, cost in costs.items()]
-        rows.append(("all", total, sum(counts.values())))
+    for model, own in forecasts.items():
+        rows = [(task, cost, [own[task]]) for task, cost in costs.items()]
+        rows.append(("all", Cost.of_all(costs.values()), list(own.values())))
         cells = [
-            [name, f"{cost.prompts:,}", f"{count:,}", f"{cost.tokens:,}", cost.detects]
-            for name, cost, count in rows
+            [
+                name,
+                f"{cost.prompts:,}",
+                f"{sum(part.cached for part in parts):,}",
+                f"{sum(part.most.generated for part in parts):,.0f}",
+                cost.detects,
+            ]
+            for name, cost, parts in rows
         ]
         out.print(plain(model, "bold"))
         out.print(table(["task", "prompts", "cached", "tokens at most", "detects"], cells), "")
-    if retries:
-        out.print(plain(total.with_retries(retries)))
-    out.print(plain(DETECTS_LEGEND, "dim"))
+        _show_totals(own.values())
+    out.print(plain(f"{_TRIES_LEGEND} {DETECTS_LEGEND}", "dim"))
 
 
-def say_tokens_spent(row: Row) -> None:
-    generated = total_known([run.record.tokens for run in row.runs.values()])
-    sent = total_known([run.record.prompt_tokens for run in row.runs.values()])
-    if generated is not None:
-        ending = "" if sent is None else f", and was sent {sent:,}"
-        say(f"{row.identity.label} generated {generated:,} tokens{ending}.")
+def _show_totals(forecasts: Collection[Forecast]) -> None:
+    likely = [each.likely for each in forecasts if each.likely]
+    is_known = len(likely) == len(forecasts)
+    totals = {"likely": Bill.total(likely)} if is_known else {}
+    totals["at most, in one try"] = Bill.total([each.most_in_one_try for each in forecasts])
+    totals["at most"] = Bill.total([each.most for each in forecasts])
+    headers = ["still to pay", "tokens sent", "generated"]
+    headers += [] if totals["at most"].money is None else ["money"]
+    rows = [
+        [
+            name,
+            f"{sent:,.0f}",
+            f"{generated:,.0f}",
+            *([] if money is None else [shown_money(money)]),
+        ]
+        for name, (sent, generated, money) in totals.items()
+    ]
+    console().print(table(headers, rows), "")
+    if not is_known:
+        console().print(plain(_HOW_TO_LEARN))
+
+
+def say_spending(row: Row) -> None:
+    spent = spending_of(run.record for run in row.runs.values())
+    parts = []
+    if spent.tokens is not None:
+        reasoning = f" ({spent.reasoning_tokens:,} of reasoning)" if spent.reasoning_tokens else ""
+        sent = "" if spent.prompt_tokens is None else f", and was sent {spent.prompt_tokens:,}"
+        parts.append(f"{row.identity.label} generated {spent.tokens:,} tokens{reasoning}{sent}.")
+    if spent.seconds is not None:
+        whose = "That" if parts else row.identity.label
+        parts.append(f"{whose} took {timedelta(seconds=round(spent.seconds))}.")
+    if price := next(iter(row.runs.values())).record.scoring_settings.price:
+        parts.append(_money_spent(row, spent.money, price))
+    if parts:
+        say(" ".join(parts))
+
+
+def _money_spent(row: Row, money: float | None, price: Price) -> str:
+    if money is None:
+        return "Its cost is unknown, since the back end did not report every answer's tokens."
+    retries = [Retries.of(run) for run in row.runs.values() if run.retries_path.exists()]
+    usages = [usage for of_task in retries for usage in of_task.usages]
+    more = sum(price.of(each.prompt_tokens or 0, each.completion_tokens or 0) for each in usages)
+    ending = f", and its retries {shown_money(more)} more" if retries else ""
+    return f"It cost {shown_money(money)}{ending}."

@@ -1,0 +1,124 @@
+"""`--max-cost`: a request is sent only if the money that is left covers the most it can cost."""
+
+from collections.abc import Iterable
+from copy import copy
+from functools import partial
+from itertools import islice
+
+from ctg_tasks.analysis.cost import most_tokens_in
+from ctg_tasks.core.completion import Completion, Usage
+from ctg_tasks.core.price import Price
+from ctg_tasks.harness.reasoning_room import with_room_to_reason
+from ctg_tasks.harness.request import TRIES_WHILE_EMPTY, OurRequest
+from ctg_tasks.runner.model import LoadedModel
+
+# The finish reason of a request that was not sent, or not sent again, for lack of money.
+UNPAID = "unpaid"
+NOTHING = Usage(0, 0, 0, 0.0)
+
+
+class Budget:
+    """The money for one command. Each model in turn gets an equal share of what is left.
+
+    Cached answers count at what they cost. So a command that is resumed, or repeated with a larger
+    budget, stays within the budget over all its runs.
+
+    Attributes:
+        spent: A try whose tokens are not reported counts at the most that it could cost.
+        lacked: The most that a request could cost which the present share did not cover, or 0.
+    """
+
+    def __init__(self, total: float, price: Price) -> None:
+        self.total, self.price = total, price
+        self.spent = self.lacked = 0.0
+        self._unshared, self._share = total, 0.0
+        self._overrun = 1.0  # above 1 if a server has billed more than a request allowed
+
+    def start_share(self, models: int) -> None:
+        """Starts the turn of the first of so many models."""
+        # What a model that ran out has left stays its own: a larger budget would let it spend that.
+        self._unshared += 0 if self.lacked else self._share
+        self._share, self.lacked = self._unshared / models, 0.0
+        self._unshared -= self._share
+
+    def complete(self, model: LoadedModel, requests: list[OurRequest]) -> list[Completion]:
+        """Asks in the given order, until the money runs out. The rest are `UNPAID`."""
+        return with_room_to_reason(partial(self._ask, model), requests, model.completer.abilities)
+
+    def _ask(
+        self, model: LoadedModel, requests: list[OurRequest], tries: int = TRIES_WHILE_EMPTY
+    ) -> list[Completion]:
+        """Asks at the requests' present token limits, as many at a time as the money covers."""
+        done: list[Completion] = []
+        while len(done) < len(requests) and not self.lacked:
+            group = self._affordable(model, islice(requests, len(done), None))
+            completions = self._pay_for(model, group)
+            empty = [
+                n for n, each in enumerate(completions) if each.request and each.is_empty_reply
+            ]
+            if tries > 1:
+                further = self._ask(model, [group[n] for n in empty], tries - 1)
+                for n, again in zip(empty, further, strict=True):
+                    completions[n] = again.after(completions[n])
+                    if again.finish_reason != UNPAID and not again.is_empty_reply:
+                        model.lm.cache.add_partial("generate_until", group[n].args, completions[n])
+            done += completions
+        return done + [Completion(finish_reason=UNPAID, usage=NOTHING)] * (
+            len(requests) - len(done)
+        )
+
+    def _affordable(self, model: LoadedModel, requests: Iterable[OurRequest]) -> list[OurRequest]:
+        """The first requests, as far as the share would cover them if each filled its limit."""
+        group: list[OurRequest] = []
+        left, is_server = self._share, model.completer.abilities.is_server
+        for request in requests:
+            cached = model.lm.cache.get(*request.args)
+            most = (
+                self._cost(request, cached.usages)
+                if cached
+                else self._overrun * self._most(request)
+            )
+            # Samples that a server gives in one reply may have to be asked for again, one by one.
+            reserve = 2 * most if is_server and request.is_sampled and not cached else most
+            if reserve > max(left, 0):
+                if not group and most > left:
+                    self.lacked = most
+                return group or ([] if self.lacked else [request])
+            group.append(request)
+            left -= reserve
+        return group
+
+    def _pay_for(self, model: LoadedModel, group: list[OurRequest]) -> list[Completion]:
+        """One try for each request. Any further try must be paid for by itself."""
+        singles = list(map(copy, group))
+        for request in singles:
+            request.reasoning_tokens, request.tries_while_empty = 0, 1
+        try:
+            completions = model.complete(singles)
+        except Exception:  # the answers that came before the error were billed
+            for request in group:
+                if cached := model.lm.cache.get(*request.args):
+                    self._charge(request, cached)
+            raise
+        for request, completion in zip(group, completions, strict=True):
+            self._charge(request, completion)
+        return completions
+
+    def _charge(self, request: OurRequest, completion: Completion) -> None:
+        cost = self._cost(request, completion.usages)
+        self.spent, self._share = self.spent + cost, self._share - cost
+        if most := self._most(request):
+            self._overrun = max(self._overrun, self._cost(request, [completion.usage]) / most)
+
+    def _most(self, request: OurRequest) -> float:
+        return self._cost(request, [Usage()])
+
+    def _cost(self, request: OurRequest, usages: Iterable[Usage]) -> float:
+        total = 0.0
+        for usage in usages:
+            sent, generated = usage.prompt_tokens, usage.completion_tokens
+            total += self.price.of(
+                most_tokens_in(request.prompt) if sent is None else sent,
+                request.token_limit if generated is None else generated,
+            )
+        return total
