@@ -19,7 +19,6 @@ CASES = [
     ({"kind": "sentence_length", "sentence": 2, "words": 1}, "too_long"),
     ({"kind": "sentence_length", "sentence": 4, "words": 1}, "missing_sentence"),
     ({"kind": "forbidden_words", "words": ["dog"]}, "forbidden_word"),
-    ({"kind": "changed_rule", "parts": [{"kind": "sentence_count", "exactly": 3}] * 2}, "old_rule"),
     ({"kind": "keyword_frequency", "word": "cat", "at_least": 2}, "too_few_uses"),
     ({"kind": "keyword_frequency", "word": "cat", "exactly": 0}, "too_many_uses"),
     ({"kind": "word_count", "at_most": 5, "sentence": "every"}, "too_many_words"),
@@ -49,3 +48,11 @@ def test_a_kind_names_its_cause_alone_and_as_a_part(rule, cause):
 def test_a_kind_writes_an_answer_that_keeps_what_it_draws(kind):
     for row in training_prompts(60, kinds=kind, answers=True):
         assert check(row["constraint"], row["completion"]), row
+
+
+def test_a_changed_rule_fails_by_the_old_rule_or_by_the_new_one():
+    three, four = ({"kind": "sentence_count", "exactly": count} for count in (3, 4))
+    assert check({"kind": "changed_rule", "parts": [three, four]}, STORY).cause == "old_rule"
+    assert (
+        check({"kind": "changed_rule", "parts": [four, four]}, STORY).cause == "too_few_sentences"
+    )
