@@ -11,6 +11,7 @@ import numpy as np
 from ctg_tasks.core.wording import counted, worded
 from ctg_tasks.metrics import conversation, diversity, ladder, reliability
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
+from ctg_tasks.metrics.sense import SENSE_RATE, SENSIBLE_SCORE, sense_rate, sensible_score
 from ctg_tasks.stats.estimate import ROUNDING_ERROR, Estimate, Figure, Scale, from_sums
 from ctg_tasks.tasks.shipped.conversations import CHANGED, DISTANCES, WITHDRAWN
 from ctg_tasks.tasks.shipped.stacks import LONG_RUNGS, RUNGS, SIZE
@@ -175,6 +176,14 @@ METRICS: dict[str, Metric] = {
     "unreliable_rate": Metric(
         "Unreliable", "The share of prompts that have both right and wrong samples.",
         reliability.unreliable_rate, higher_is_better=None,  # always wrong is no better
+    ),
+    SENSIBLE_SCORE: Metric(
+        "Sensible score", "The sound score, with what a judge finds senseless counted as 0.",
+        sensible_score, "a judge",
+    ),
+    SENSE_RATE: Metric(
+        "Makes sense", "The share of the answers with a score that a judge finds sensible.",
+        sense_rate, "a judge",
     ),
     "csr": Metric("Success", "The share of answers that keep the constraint.", _PASSED),
     "partial_credit": Metric(
