@@ -30,6 +30,7 @@ from ctg_tasks.extraction.response import Removal, Text
 
 if TYPE_CHECKING:
     from ctg_tasks.runner.api import RunError, run
+    from ctg_tasks.sense.api import judge
 
 __version__ = "0.4.0.dev0"
 
@@ -60,6 +61,7 @@ __all__ = [
     "WordOrder",
     "check",
     "check_many",
+    "judge",
     "read",
     "run",
 ]
@@ -69,6 +71,8 @@ def __getattr__(name: str) -> Any:
     # Late, so that checking a response loads nothing that only runs and leaderboards need.
     if name in ("run", "RunError"):
         return getattr(import_module("ctg_tasks.runner.api"), name)
+    if name == "judge":
+        return import_module("ctg_tasks.sense.api").judge
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ctg_tasks import __version__
-from ctg_tasks.cli import ranking, reading, running, scoring, tasks
+from ctg_tasks.cli import judging, ranking, reading, running, scoring, tasks
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.output.terminal import say
 
@@ -29,6 +29,7 @@ for command in (
     ranking.leaderboard,
     ranking.compare,
     reading.show,
+    judging.judge,
     ranking.retries,
     ranking.report,
     scoring.rescore,

@@ -37,6 +37,33 @@ Tasks = Annotated[
 
 Format = Annotated[Literal["table", "json"], typer.Option(help="How to print the result.")]
 
+# For the commands that ask a model.
+TokenPrice = Annotated[
+    str | None,
+    typer.Option(help="IN,OUT: the price of a million tokens sent and generated, as in 2.5,10."),
+]
+MaxCost = Annotated[
+    float | None,
+    typer.Option(help="Stop before this much money is spent, on all the models together."),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show the cost and what is cached.")]
+Refresh = Annotated[bool, typer.Option("--refresh", help="Use no cached answer.")]
+BaseURL = Annotated[
+    str | None, typer.Option("--base-url", "--base_url", help="An OpenAI-compatible server.")
+]
+BackendName = Annotated[str | None, typer.Option(help="Any back end of lm-eval, such as vllm.")]
+ModelArgs = Annotated[
+    list[str] | None, typer.Option("--model-args", "--model_args", help="For the back end.")
+]
+GenKwargs = Annotated[
+    list[str] | None,
+    typer.Option("--gen-kwargs", "--gen_kwargs", help="Such as `max_gen_toks=2048`."),
+]
+BatchSize = Annotated[
+    int | None,
+    typer.Option("--batch-size", "--batch_size", help="Prompts at a time. By default 16."),
+]
+
 
 def settings_of(metadata: list[str] | None, **flags: int | None) -> dict[str, Any]:
     """The settings in --metadata, and those that have an option of their own."""

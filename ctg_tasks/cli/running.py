@@ -7,6 +7,7 @@ import typer
 
 from ctg_tasks import results
 from ctg_tasks.analysis.stopping import DEFAULT_TOLERANCE
+from ctg_tasks.cli import options
 from ctg_tasks.cli.options import IncludePaths, Limit, Metadata, Samples, Shots, key_values
 from ctg_tasks.harness.options import DEFAULT_TASKS
 from ctg_tasks.output.terminal import console, plain, say, say_skipped
@@ -45,39 +46,27 @@ def run(
     retries: Annotated[
         int, typer.Option(min=0, max=api.MOST_RETRIES, help="Further turns for each wrong answer.")
     ] = 0,
-    price: Annotated[
-        str | None, _flag("IN,OUT: the price of a million tokens sent and generated, as in 2.5,10.")
-    ] = None,
-    max_cost: Annotated[
-        float | None, _flag("Stop before this much money is spent, on all the models together.")
-    ] = None,
-    dry_run: Annotated[bool, _flag("Only show the cost and what is cached.", "--dry-run")] = False,
+    price: options.TokenPrice = None,
+    max_cost: options.MaxCost = None,
+    dry_run: options.DryRun = False,
     watch: Annotated[bool, _flag("Score checkpoints as they appear.", "--watch")] = False,
     idle: Annotated[float | None, _flag("End --watch after so many quiet seconds.")] = None,
-    refresh: Annotated[bool, _flag("Use no cached answer.", "--refresh")] = False,
-    base_url: Annotated[
-        str | None, _flag("An OpenAI-compatible server.", "--base-url", "--base_url")
-    ] = None,
+    refresh: options.Refresh = False,
+    base_url: options.BaseURL = None,
     batch_api: Annotated[
         bool, _flag("Use OpenAI's Batch API: half the price, within 24 hours.", "--batch-api")
     ] = False,
-    backend: Annotated[str | None, _flag("Any back end of lm-eval, such as vllm.")] = None,
-    model_args: Annotated[
-        list[str] | None, _flag("For the back end.", "--model-args", "--model_args")
-    ] = None,
+    backend: options.BackendName = None,
+    model_args: options.ModelArgs = None,
     four_bit: Annotated[bool, _flag("Load in 4-bit NF4.", "--4bit")] = False,
-    batch_size: Annotated[
-        int | None, _flag("Prompts at a time. By default 16.", "--batch-size", "--batch_size")
-    ] = None,
+    batch_size: options.BatchSize = None,
     device: Annotated[str | None, _flag("By default, a GPU if there is one.")] = None,
     dtype: Annotated[str | None, _flag("By default float32 on a CPU, else the model's.")] = None,
     tokenizer: Annotated[str | None, _flag("For checkpoints that have none.")] = None,
     base: Annotated[str | None, _flag("The model that shards or an adapter belong to.")] = None,
     chat_template: Annotated[bool | None, _flag("By default, used if the model has one.")] = None,
     system_instruction: Annotated[str | None, _flag("A system prompt.")] = None,
-    gen_kwargs: Annotated[
-        list[str] | None, _flag("Such as `max_gen_toks=2048`.", "--gen-kwargs", "--gen_kwargs")
-    ] = None,
+    gen_kwargs: options.GenKwargs = None,
     metadata: Metadata = None,
     include_path: IncludePaths = None,
 ) -> None:

@@ -153,7 +153,7 @@ def run(
     if len(options.include_paths) > 1:
         raise CTGError("lm-eval takes one --include_path. Put your suites under one folder.")
     if max_cost is not None:
-        _check_budget(max_cost, options.settings.price, others | {"--batch-api": batch_api})
+        check_budget(max_cost, options.settings.price, others | {"--batch-api": batch_api})
     names = _model_names(models, arguments)
     # Late, so that the other commands load neither torch nor lm-eval.
     from ctg_tasks.runner.engine import Engine
@@ -254,7 +254,7 @@ def _goal(
     return None if precision is None else Precision(precision)
 
 
-def _check_budget(max_cost: object, price: Price | None, others: Mapping[str, object]) -> None:
+def check_budget(max_cost: object, price: Price | None, others: Mapping[str, object]) -> None:
     if not isinstance(max_cost, Real) or not 0 < float(max_cost) < math.inf:
         raise CTGError(f"--max-cost is an amount of money above 0, not {max_cost!r:.40}.")
     if price is None:
@@ -263,7 +263,7 @@ def _check_budget(max_cost: object, price: Price | None, others: Mapping[str, ob
             "To allow two million generated tokens, give --price 0,1 --max-cost 2."
         )
     for flag, why_not in _NOT_WITH_A_BUDGET.items():
-        if others[flag]:
+        if others.get(flag):
             raise CTGError(f"--max-cost does not go with {flag}: {why_not}. Leave one of them out.")
 
 

@@ -9,9 +9,11 @@ from ctg_tasks.training.rewards import compute_score, reward
 if TYPE_CHECKING:
     from ctg_tasks.training.callback import CTGCallback
     from ctg_tasks.training.evaluation import evaluate_function, evaluate_model
+    from ctg_tasks.training.sense import SenseReward
 
 __all__ = [
     "CTGCallback",
+    "SenseReward",
     "compute_score",
     "evaluate_function",
     "evaluate_model",
@@ -23,6 +25,6 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Late, so that a process which only gives rewards loads neither torch nor lm-eval.
     if name in __all__:
-        module = "callback" if name == "CTGCallback" else "evaluation"
+        module = {"CTGCallback": "callback", "SenseReward": "sense"}.get(name, "evaluation")
         return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -3,7 +3,7 @@
 import json
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from itertools import product
@@ -16,7 +16,12 @@ from sqlitedict import SqliteDict
 
 from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.errors import CTGError, suggest
-from ctg_tasks.harness.abilities import constructor_parameters, is_server, is_transformers
+from ctg_tasks.harness.abilities import (
+    Abilities,
+    constructor_parameters,
+    is_server,
+    is_transformers,
+)
 from ctg_tasks.harness.backends.batch import BatchLM
 from ctg_tasks.harness.backends.function import TokenizerOnly
 from ctg_tasks.harness.cache import CompletionCache, LMWithOwnCache
@@ -25,6 +30,7 @@ from ctg_tasks.harness.evaluation import load_tasks, requests_of
 from ctg_tasks.harness.options import Options
 from ctg_tasks.harness.patches.discovery import register_backends
 from ctg_tasks.harness.reasoning_room import cached_answer
+from ctg_tasks.harness.request import OurRequest
 from ctg_tasks.runs.identity import BASE_ARGS, printable_settings
 from ctg_tasks.tasks.item import key_in
 
@@ -53,7 +59,11 @@ class Backend:
 
     @contextmanager
     def load(
-        self, arguments: Mapping[str, Any], model_args: Mapping[str, Any], cache: Path
+        self,
+        arguments: Mapping[str, Any],
+        model_args: Mapping[str, Any],
+        cache: Path,
+        seeded: bool = True,
     ) -> Iterator[LMWithOwnCache]:
         """The model that `arguments` load, with its cache. `model_args` are those to record."""
         arguments = dict(arguments)
@@ -62,7 +72,8 @@ class Backend:
             thinking = {"enable_thinking": arguments.pop("enable_thinking")}
             arguments["chat_template_args"] = arguments.get("chat_template_args", {}) | thinking
         lm = BatchLM(cache, **arguments) if self._batch_api else self._class(**arguments)
-        set_torch_seed(_SEED)
+        if seeded:  # a judge is not: it may share its process with a trainer
+            set_torch_seed(_SEED)
         with_cache = LMWithOwnCache(lm, f"{cache}_rank{lm.rank}.db", model_args)
         with closing(with_cache.dbdict):
             yield with_cache
@@ -91,6 +102,19 @@ class Backend:
                     if answer := cached_answer(request, look_up, completer.abilities):
                         answers[name][key_in(request.doc)] = answer
         return answers
+
+    def cached_answers_to(
+        self,
+        requests_for: Callable[[Abilities], list[OurRequest]],
+        model_args: Mapping[str, Any],
+        cache: Path,
+    ) -> list[Completion | None]:
+        """The same for requests of no task, from the cache of a single process."""
+        completer = Completer(self._without_weights(model_args), model_args, only_our_tasks=True)
+        abilities = completer.abilities
+        with SqliteDict(str(_cache_files(cache)[0]), flag="r") as database:
+            look_up = partial(completer.look_up, CompletionCache(database))
+            return [cached_answer(each, look_up, abilities) for each in requests_for(abilities)]
 
     def _without_weights(self, model_args: Mapping[str, Any]) -> Any:
         """A stand-in for the back end that can format prompts, but loads no weights."""

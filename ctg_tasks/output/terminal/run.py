@@ -34,11 +34,11 @@ def show_plan(costs: Mapping[str, Cost], forecasts: Mapping[str, Mapping[str, Fo
         ]
         out.print(plain(model, "bold"))
         out.print(table(["task", "prompts", "cached", "tokens at most", "detects"], cells), "")
-        _show_totals(own.values())
+        show_totals(own.values(), _HOW_TO_LEARN)
     out.print(plain(f"{_TRIES_LEGEND} {DETECTS_LEGEND}", "dim"))
 
 
-def _show_totals(forecasts: Collection[Forecast]) -> None:
+def show_totals(forecasts: Collection[Forecast], how_to_learn: str) -> None:
     likely = [each.likely for each in forecasts if each.likely]
     is_known = len(likely) == len(forecasts)
     totals = {"likely": Bill.total(likely)} if is_known else {}
@@ -57,7 +57,7 @@ def _show_totals(forecasts: Collection[Forecast]) -> None:
     ]
     console().print(table(headers, rows), "")
     if not is_known:
-        console().print(plain(_HOW_TO_LEARN))
+        console().print(plain(how_to_learn))
 
 
 def say_spending(row: Row) -> None:

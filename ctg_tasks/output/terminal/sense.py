@@ -1,0 +1,28 @@
+"""What `ctg judge` found in each model's tasks."""
+
+from ctg_tasks.analysis.rows import Row
+from ctg_tasks.metrics.catalog import SOUND_SCORE
+from ctg_tasks.metrics.sense import SENSE_RATE, SENSIBLE_SCORE
+from ctg_tasks.output.overview import shown, shown_interval
+from ctg_tasks.output.terminal import console, plain, table
+from ctg_tasks.stats.estimate import Figure
+
+
+def show_sense(row: Row) -> None:
+    cells = [
+        [
+            task,
+            run.judgement.counts,
+            shown(run.figures[SOUND_SCORE].value),
+            *(_with_interval(run.figures[metric]) for metric in (SENSE_RATE, SENSIBLE_SCORE)),
+        ]
+        for task, run in row.runs.items()
+        if run.judgement
+    ]
+    if cells:
+        console().print(plain(row.identity.label, "bold"))
+        console().print(table(["task", "", SOUND_SCORE, SENSE_RATE, SENSIBLE_SCORE], cells), "")
+
+
+def _with_interval(figure: Figure) -> str:
+    return f"{shown(figure.value)}\n{shown_interval(figure)}".strip()
