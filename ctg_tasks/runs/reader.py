@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import Paths, as_paths, read_bytes
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.runs.identity import Identity, location_of, split_step
+from ctg_tasks.runs.judgements import read_judgements, run_digest
 from ctg_tasks.runs.ladders import with_ladders_joined
 from ctg_tasks.runs.record import RUN_FORMAT, SavedRun, SavedTask, other_figures
 from ctg_tasks.runs.task_run import Conditions, TaskRun, conditions_of, stamp_in
@@ -46,14 +47,47 @@ def load_runs(paths: Paths) -> Store:
     store.skipped += [
         Code.STRAY_SAMPLES(path=path)
         for path in files
-        if path.suffix == ".jsonl" and stamp_in(path) not in stamps
+        if path.suffix == ".jsonl"
+        and stamp_in(path) not in stamps
+        and not path.name.startswith("verdicts_")  # which, unlike samples, show no unfinished run
     ]
     if not store.runs:
         where = ", ".join(map(str, roots))
         remedy = "Give the folder of `lm_eval --output_path FOLDER --log_samples`."
         raise CTGError("\n".join([f"No ctg results are in {where}. {remedy}", *store.skipped[:20]]))
     runs = _with_limits_joined(_with_bases_apart(_with_one_name(store.runs)))
-    return Store(with_ladders_joined(_with_seeds_apart(runs)), store.skipped)
+    runs = with_ladders_joined(_with_seeds_apart(runs))
+    runs = with_one_judge([_with_judgements(run, store.skipped) for run in runs])
+    return Store(runs, store.skipped)
+
+
+def _with_judgements(run: TaskRun, skipped: list[Note]) -> TaskRun:
+    try:
+        saved = read_judgements(run.verdicts_path)
+    except CTGError as error:
+        skipped.append(Code.UNUSABLE_VERDICTS(error=error))
+        return run
+    current = tuple(judgement for judgement in saved if judgement.run == run_digest(run.record))
+    return replace(run, judgements=current) if current else run
+
+
+def with_one_judge(runs: list[TaskRun], preferred: str = "") -> list[TaskRun]:
+    """Shows each model under one judge: the one with the `preferred` label, else the one that has
+    read the most of these runs, and of those the latest. So as many as possible compare."""
+    dates = defaultdict[str, list[float]](list)
+    labels_of = defaultdict[object, set[str]](set)
+    for run in runs:
+        for judgement in run.judgements:
+            dates[judgement.judge.label].append(judgement.date)
+            labels_of[run.identity].add(judgement.judge.label)
+    merit = {label: (label == preferred, len(own), max(own)) for label, own in dates.items()}
+
+    def with_its_judge(run: TaskRun) -> TaskRun:
+        label = max(labels_of[run.identity], key=lambda label: merit[label])
+        chosen = (judgement for judgement in run.judgements if judgement.judge.label == label)
+        return replace(run, judgement=next(chosen, None))
+
+    return [with_its_judge(run) if run.judgements else run for run in runs]
 
 
 def _files(root: Path) -> Iterator[tuple[str, Path]]:
