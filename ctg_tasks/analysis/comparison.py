@@ -8,6 +8,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from more_itertools import partition
+
 from ctg_tasks.analysis.flips import Flip, flips_between
 from ctg_tasks.analysis.gate import Gate, can_regress, significant_falls
 from ctg_tasks.analysis.rows import latest_runs, preference, titles_of_tasks, warnings_about
@@ -19,8 +21,9 @@ from ctg_tasks.io.files import PathLike
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.metrics.reliability import RELIABILITY
+from ctg_tasks.metrics.sense import SENSE_METRICS, SENSIBLE_SCORE
 from ctg_tasks.runs.identity import Identity
-from ctg_tasks.runs.reader import load_runs
+from ctg_tasks.runs.reader import load_runs, with_one_judge
 from ctg_tasks.runs.samples import Sample, estimate_of, read_samples
 from ctg_tasks.runs.task_run import TaskRun, stamp_in
 from ctg_tasks.scoring.overall import Column, overall, score_columns, sign_of
@@ -144,6 +147,8 @@ def compare(a: PathLike, b: PathLike, *, tolerance: float = 0.0) -> Comparison:
     result = Comparison(runs_a[0].identity, runs_b[0].identity, notes=skipped_a + skipped_b)
     result.tolerance = tolerance
     matched = _matched_runs(runs_a, runs_b, result)
+    under_one_judge = with_one_judge([run for pair in matched for run in pair])
+    matched = list(zip(under_one_judge[::2], under_one_judge[1::2], strict=True))
     pairs: dict[Column, Pair] = {}
     for run_a, run_b in matched:
         pairs |= _compare_task(run_a, run_b, result)
@@ -158,6 +163,7 @@ def compare(a: PathLike, b: PathLike, *, tolerance: float = 0.0) -> Comparison:
     measured = [run for run, _ in matched if (run.task, run.deciding_metric) in pairs]
     _test_tasks(result, measured, pairs, tolerance)
     _test_overall_score(result, measured, pairs, tolerance)
+    _test_sensible_score(result, measured, pairs)
     return result
 
 
@@ -184,7 +190,7 @@ def has_newer_skipped_file(runs: Sequence[TaskRun], skipped: list[Note]) -> bool
 
 def _files_of_runs(skipped: list[Note]) -> list[Path]:
     """The skipped files that have a time in their name, as lm-eval's have."""
-    paths = (note.values["path"] for note in skipped)
+    paths = (note.values["path"] for note in skipped if note.code is not Code.UNUSABLE_VERDICTS)
     return [path for path in paths if re.match(r"\d{4}-\d\d-\d\dT", stamp_in(path))]
 
 
@@ -254,7 +260,10 @@ def _compare_task(a: TaskRun, b: TaskRun, result: Comparison) -> dict[Column, Pa
     outcomes_a, outcomes_b = (Outcomes(s.outcome for s in side) if side else None for side in kept)
     models_a, models_b = split_signature(a.record.signature), split_signature(b.record.signature)
     pairs = {}
-    for metric in a.figures:
+    has_one_judge = a.judge_label == b.judge_label
+    if not has_one_judge:
+        result.notes.append(Code.OTHER_JUDGES(task=task))
+    for metric in a.figures if has_one_judge else a.record.figures:
         if not (metric in b.figures and a.record.shows(metric) and b.record.shows(metric)):
             continue
         if metric in NEURAL and not (same_prompts and models_a[metric] == models_b[metric]):
@@ -292,10 +301,15 @@ def _test_tasks(
         if math.isnan(differences[task, metric].p_value):
             result.refused.append(Code.NOT_TESTED(task=task, metric=metric))
     fallen = significant_falls({column: pairs[column] for column in gated}, tolerance)
-    corrected = holm([change.p_value for change in differences.values()]).tolist()
-    tests = max(1, sum(not math.isnan(p_value) for p_value in corrected))
-    for (column, pair), p_value in zip(pairs.items(), corrected, strict=True):
-        result.changes.append(_change(column, pair, column in fallen, p_value, tests))
+    changes = {}
+    # A judge's figures are corrected among themselves, so that they move no other p-value.
+    for family in partition(lambda column: column[1] in SENSE_METRICS, pairs):
+        columns = list(family)
+        corrected = holm([differences[column].p_value for column in columns]).tolist()
+        tests = max(1, sum(not math.isnan(p_value) for p_value in corrected))
+        for column, p_value in zip(columns, corrected, strict=True):
+            changes[column] = _change(column, pairs[column], column in fallen, p_value, tests)
+    result.changes += [changes[column] for column in pairs]
 
 
 def _test_overall_score(
@@ -311,6 +325,21 @@ def _test_overall_score(
         result.verdict = "better" if score.sign * (after.value - before.value) > 0 else "worse"
     fell = bool(result.gated_tasks and significant_falls({_OVERALL: score}, tolerance))
     result.overall = _change(_OVERALL, score, fell)
+
+
+def _test_sensible_score(
+    result: Comparison, runs: list[TaskRun], pairs: dict[Column, Pair]
+) -> None:
+    """Names the judge, and adds the change in the mean `sensible_score` of several tasks."""
+    judged = {r.task: r.judgement for r in runs if (r.task, SENSIBLE_SCORE) in pairs}
+    judges = {judgement.judge.label: judgement.judge for judgement in judged.values() if judgement}
+    result.notes += [Code.ONE_JUDGE(judge=judge.summary) for judge in judges.values()]
+    if len(judged) > 1:
+        columns = [(task, SENSIBLE_SCORE) for task in judged]
+        before = overall({column: pairs[column].before for column in columns})
+        after = overall({column: pairs[column].after for column in columns})
+        result.titles.setdefault(_OVERALL[0], "All judged tasks")
+        result.changes.append(_change((_OVERALL[0], SENSIBLE_SCORE), Pair(before, after), False))
 
 
 def _change(
