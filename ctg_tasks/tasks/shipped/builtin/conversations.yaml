@@ -25,12 +25,13 @@ plots:
   - who forgets a birthday
   - who moves to a new town
   - who tries to fly to the moon
+# Each asks for the story alone, since chat that is taken for part of it would break a count.
 requests:
-  - Could you tell me a very short story about a {subject} {plot}?
-  - Write me a very short story about a {subject} {plot}.
-  - I'd love a very short story about a {subject} {plot}.
-  - Can I have a very short story? Make it about a {subject} {plot}.
-  - Please make up a very short story about a {subject} {plot}.
+  - Could you tell me a very short story about a {subject} {plot}? Just the story, please.
+  - Write me a very short story about a {subject} {plot}. Only the story, no intro or comments.
+  - I'd love a very short story about a {subject} {plot}. Just send the story itself.
+  - Can I have a very short story about a {subject} {plot}? Nothing but the story, please.
+  - Please make up a very short story about a {subject} {plot}, and reply with just the story.
 
 # No subject or plot brings up these words, so a story that ignores its rule hardly ever has them.
 nouns: [
