@@ -17,7 +17,7 @@ from ctg_tasks.tasks.item import DEFAULT_REASONING_TOKENS, Item, TokenLimits
 DETECTS_LEGEND = (
     '"Detects" is the smallest gap between two models that a task would show, with 80% power. '
     "Most answers end well before their token limit. A model that reasons gets up to "
-    f"{DEFAULT_REASONING_TOKENS:,} more for each."
+    f"{DEFAULT_REASONING_TOKENS:,} more for each, and four times that on the long ladder."
 )
 # The share of prompts on which two models typically disagree, and the correlation within a cluster.
 _DISAGREEMENT, _CORRELATION = 0.25, 0.15

@@ -76,7 +76,7 @@ def cached_answer(request: OurRequest, look_up: LookUp, abilities: Abilities) ->
     first, usual = look_up(request), request.token_limit
     if not request.reasoning_tokens or (first and not _ran_out(request, first, abilities)):
         return first
-    request.set_token_limit(_higher_limit(request, usual, 1, abilities))
+    request.set_token_limit(_higher_limit(request, usual, request.reasoning_tokens, abilities))
     if second := look_up(request):
         return _after_running_out(second, first, usual)
     request.set_token_limit(usual)
@@ -93,8 +93,8 @@ def _after_running_out(second: Completion, first: Completion | None, limit: int)
     return second.after(first.replace(usage=usage))
 
 
-def _higher_limit(request: OurRequest, usual: int, share: float, abilities: Abilities) -> int:
-    limit = usual + int(share * request.reasoning_tokens)
+def _higher_limit(request: OurRequest, usual: int, most_extra: int, abilities: Abilities) -> int:
+    limit = usual + min(request.reasoning_tokens, most_extra)
     room = abilities.room_after(request.prompt)
     return limit if room is None or room >= limit else max(usual, room // _LIMIT_STEP * _LIMIT_STEP)
 
@@ -104,18 +104,18 @@ def _complete_with_more_tokens(
 ) -> list[Completion]:
     """A server's highest limit is not known, so the extra tokens are halved until it accepts."""
     usual_limits = [request.token_limit for request in requests]
-    share = 1.0
+    most_extra = max(request.reasoning_tokens for request in requests)
     while True:
         for request, usual in zip(requests, usual_limits, strict=True):
-            request.set_token_limit(_higher_limit(request, usual, share, abilities))
+            request.set_token_limit(_higher_limit(request, usual, most_extra, abilities))
         most = max(request.token_limit for request in requests)
         logger.warning("The model reasons, so %d prompts get up to %d tokens.", len(requests), most)
         try:
             return complete(requests)
         except BadRequestError:
-            if share == 0:
+            if most_extra == 0:
                 raise
-            share = share / 2 if share * requests[0].reasoning_tokens > _LIMIT_STEP else 0
+            most_extra = most_extra // 2 if most_extra > _LIMIT_STEP else 0
 
 
 def _opens_reasoning(request: OurRequest) -> bool:

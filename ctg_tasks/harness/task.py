@@ -54,6 +54,7 @@ from ctg_tasks.tasks.item import (
     completion_stops,
     key_in,
 )
+from ctg_tasks.tasks.shipped.stacks import reasoning_scale
 
 logger = logging.getLogger(__name__)
 
@@ -131,7 +132,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         """The further tokens for a model that turns out to reason, unless the user set a limit."""
         has_own_limit = self.limits.chosen != self.limits.default
         is_set = has_own_limit or self._settings.reasoning_tokens is not None
-        return 0 if is_set else DEFAULT_REASONING_TOKENS
+        return 0 if is_set else DEFAULT_REASONING_TOKENS * reasoning_scale(self.suite.items[0])
 
     def download(self, *args: Any, **kwargs: Any) -> None:
         self.dataset = {"test": datasets.Dataset.from_list(self.suite.docs)}

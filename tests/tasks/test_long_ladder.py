@@ -11,7 +11,8 @@ from benchmarks.ladder_writer import story
 from ctg_tasks import results
 from ctg_tasks.runs.ladders import LONG, SHORT
 from ctg_tasks.tasks.shipped.stacks import LONG_RUNGS
-from tests.scripted import ScriptedLM, evaluate, save_run
+from tests.chat_server import completion, failure, serving
+from tests.scripted import save_run
 from tests.tasks.test_ladder import kept
 
 HELD = "constraints_held"
@@ -46,11 +47,24 @@ def test_good_long_stories_pass_and_are_sound():
     assert [len(verdict.parts) for verdict in verdicts] == [96, 32, 96]
 
 
-def test_a_model_that_reasons_gets_more_room_than_on_the_short_ladder():
-    lm = ScriptedLM(lambda rule, doc: "<think>" + "Let me count. " * 900)
-    evaluate(lm, f"{SHORT},{LONG}", limit=1, metadata={"ctg_english": False})
-    limits = {request.task_name: request.args[1]["max_gen_toks"] for request in lm.requests}
-    assert limits == {SHORT: 512 + 8192, LONG: 2048 + 32768}
+@pytest.mark.parametrize(("most", "on_the_long"), [(100_000, 32_768), (20_000, 16_384)])
+def test_a_model_that_reasons_gets_as_much_room_as_its_server_allows(
+    ctg, tmp_path, most, on_the_long
+):
+    def reply(prompt, settings):
+        limit = settings.get("max_tokens") or settings["max_completion_tokens"]
+        if limit > most:
+            return failure(400, "That is more tokens than this model can write.")
+        limits[prompt] = limit
+        return completion("It rained.", reasoning_content="Let me count.")
+
+    limits = {}
+    with serving() as server:
+        server.script = reply
+        options = "--tasks", f"{LONG},{SHORT}", "--limit", 2, "--metadata", "ctg_english=false"
+        assert ctg("run", "m", "--base-url", server.url, "-o", tmp_path, *options).status == 0
+    second_prompts = [ladder(task=task).items[1].prompt for task in (SHORT, LONG)]
+    assert [limits[prompt] for prompt in second_prompts] == [512 + 8192, 2048 + on_the_long]
 
 
 def test_the_joint_interval_covers_if_the_long_story_is_harder():
