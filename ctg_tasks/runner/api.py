@@ -31,7 +31,6 @@ _NOT_WITH_A_BUDGET = {
     "--limit": "the budget chooses how many prompts are asked",
     "--retries": "a turn needs every wrong answer to be asked again",
     "--watch": "it is not known how many checkpoints would share the budget",
-    "--batch-api": "a budget is spent in many steps, and each batch can take 24 hours",
 }
 
 
@@ -153,7 +152,7 @@ def run(
     if len(options.include_paths) > 1:
         raise CTGError("lm-eval takes one --include_path. Put your suites under one folder.")
     if max_cost is not None:
-        check_budget(max_cost, options.settings.price, others | {"--batch-api": batch_api})
+        check_budget(max_cost, options.settings.price, others)
     names = _model_names(models, arguments)
     # Late, so that the other commands load neither torch nor lm-eval.
     from ctg_tasks.runner.engine import Engine
@@ -191,7 +190,7 @@ def _carry_out(
     idle: float | None,
     on_scored: Callable[[RunResult], object] | None,
 ) -> RunResult:
-    from ctg_tasks.runner.budget import Budget
+    from ctg_tasks.runner.budget import BatchBudget, Budget
     from ctg_tasks.runner.forecasting import forecasts_for
     from ctg_tasks.runner.rounds import Rounds
     from ctg_tasks.runner.watching import watch_folders
@@ -204,7 +203,8 @@ def _carry_out(
     result = RunResult(runner.results, runner.failures, costs)
     rivals = _rivals(runner, models) if isinstance(goal, Decision) else []
     price = runner.options.settings.price
-    budget = Budget(runner.max_cost, price) if price and runner.max_cost < math.inf else None
+    kind = BatchBudget if runner.engine.batch_api else Budget
+    budget = kind(runner.max_cost, price) if price and runner.max_cost < math.inf else None
     rounds = Rounds(runner, rivals or models, goal, budget) if goal or budget else None
     if price and len(models) > 1:
         say(f"One price applies to all the models{', which share the budget' if budget else ''}.")

@@ -7,7 +7,8 @@ from itertools import islice
 
 from ctg_tasks.analysis.cost import most_tokens_in
 from ctg_tasks.core.completion import Completion, Usage
-from ctg_tasks.core.price import Price
+from ctg_tasks.core.price import BATCH_SHARE, Price
+from ctg_tasks.harness.backends.server import FIRST_PROMPTS
 from ctg_tasks.harness.reasoning_room import with_room_to_reason
 from ctg_tasks.harness.request import TRIES_WHILE_EMPTY, OurRequest
 from ctg_tasks.runner.model import LoadedModel
@@ -15,6 +16,8 @@ from ctg_tasks.runner.model import LoadedModel
 # The finish reason of a request that was not sent, or not sent again, for lack of money.
 UNPAID = "unpaid"
 NOTHING = Usage(0, 0, 0, 0.0)
+# A further batch must add this share to the answers, which ends a run within about 20 batches.
+_SMALLEST_STEP = 0.05
 
 
 class Budget:
@@ -63,9 +66,7 @@ class Budget:
                     if again.finish_reason != UNPAID and not again.is_empty_reply:
                         model.lm.cache.add_partial("generate_until", group[n].args, completions[n])
             done += completions
-        return done + [Completion(finish_reason=UNPAID, usage=NOTHING)] * (
-            len(requests) - len(done)
-        )
+        return _padded(done, len(requests))
 
     def _affordable(self, model: LoadedModel, requests: Iterable[OurRequest]) -> list[OurRequest]:
         """The first requests, as far as the share would cover them if each filled its limit."""
@@ -107,7 +108,7 @@ class Budget:
     def _charge(self, request: OurRequest, completion: Completion) -> None:
         cost = self._cost(request, completion.usages)
         self.spent, self._share = self.spent + cost, self._share - cost
-        if most := self._most(request):
+        if most := self._cost(request, [Usage(batched=completion.usage.batched)]):
             self._overrun = max(self._overrun, self._cost(request, [completion.usage]) / most)
 
     def _most(self, request: OurRequest) -> float:
@@ -117,8 +118,53 @@ class Budget:
         total = 0.0
         for usage in usages:
             sent, generated = usage.prompt_tokens, usage.completion_tokens
-            total += self.price.of(
+            total += (BATCH_SHARE if usage.batched else 1) * self.price.of(
                 most_tokens_in(request.prompt) if sent is None else sent,
                 request.token_limit if generated is None else generated,
             )
         return total
+
+
+class BatchBudget(Budget):
+    """Under `--batch-api`, where each call of the model may take a day. It asks in large steps."""
+
+    def complete(self, model: LoadedModel, requests: list[OurRequest]) -> list[Completion]:
+        done: list[Completion] = []
+        may_reason = True  # until a step has shown otherwise
+        while (rest := requests[len(done) :]) and not self.lacked:
+            step = rest[: self._count_covered(model, rest, may_reason) or 1]
+            if len(step) < min(len(rest), _SMALLEST_STEP * len(done)):
+                self.lacked = self._most(rest[0])
+                break
+            limits = [request.token_limit for request in step]
+            done += super().complete(model, step)
+            may_reason = limits != [request.token_limit for request in step]
+        return _padded(done, len(requests))
+
+    def _affordable(self, model: LoadedModel, requests: Iterable[OurRequest]) -> list[OurRequest]:
+        waiting = list(requests)
+        count = self._count_covered(model, waiting, with_second_try=False)
+        return waiting[:count] or super()._affordable(model, waiting[:1])  # one is asked directly
+
+    def _count_covered(
+        self, model: LoadedModel, requests: list[OurRequest], with_second_try: bool
+    ) -> int:
+        """How many of the requests the share covers in a batch, if each fills its limit."""
+        batched, dearest, samples = 0.0, 0.0, 1
+        for count, request in enumerate(requests):
+            most = self._most(request)
+            if with_second_try and request.reasoning_tokens:
+                most = 2 * most + self.price.of(0, request.reasoning_tokens)
+            most *= self._overrun
+            cached = model.lm.cache.get(*request.args)
+            batched += max(BATCH_SHARE * most, self._cost(request, cached.usages) if cached else 0)
+            # The dearest prompts are asked directly, and their samples perhaps twice.
+            dearest, samples = max(dearest, most), max(samples, request.sample + 1)
+            direct = min(count + 1, FIRST_PROMPTS * samples) * dearest * min(samples, 2)
+            if batched + direct > self._share:
+                return count
+        return len(requests)
+
+
+def _padded(done: list[Completion], count: int) -> list[Completion]:
+    return done + [Completion(finish_reason=UNPAID, usage=NOTHING)] * (count - len(done))

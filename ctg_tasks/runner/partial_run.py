@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from more_itertools import chunked, flatten, interleave_evenly, split_into
+from more_itertools import chunked, flatten, interleave_longest, split_into
 
 from ctg_tasks.analysis.stopping import Precision, Reading, margin_of_error_at
 from ctg_tasks.core.completion import Completion
@@ -108,8 +108,10 @@ class PartialRun:
                 self._order.items(), self.sizes, sizes, strict=True
             )
         ]
-        # A budget may end anywhere, so under it the tasks take turns.
-        prompts = list(interleave_evenly(tasks) if budget else flatten(tasks))
+        # A budget may end anywhere, so under it the tasks take turns. Controls count in no score.
+        prompts = list(interleave_longest(*tasks) if budget else flatten(tasks))
+        controls = {item.id for item in flatten(self._order.values()) if item.is_control}
+        prompts.sort(key=lambda samples: samples[0].doc["id"] in controls)
         requests = list(flatten(prompts))
         completions = budget.complete(model, requests) if budget else model.complete(requests)
         is_over = False

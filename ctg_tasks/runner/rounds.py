@@ -104,9 +104,10 @@ class Rounds:
         assert budget
 
         def spend() -> bool:
-            # Controls count in no score, so they come last.
             with_controls = [len(items) for items in self._order.values()]
-            for sizes in (*equal_sizes(self._totals), with_controls):
+            # Each round would be a batch of its own.
+            rounds = [] if self._runner.engine.batch_api else equal_sizes(self._totals)
+            for sizes in (*rounds, with_controls):
                 run = self._run_of(model)
                 if not budget.lacked and sizes != run.sizes:
                     run.grow(model, sizes, budget)

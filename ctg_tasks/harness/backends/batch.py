@@ -79,8 +79,11 @@ class _Job:
         noted = self._batches.submissions()
         self._running = [each for each in noted if not self._waiting.keys().isdisjoint(each.keys)]
         pause, last_contact = _FIRST_PAUSE, time.monotonic()
-        with tqdm(desc="Waiting for batches", total=total, delay=1, miniters=0) as progress:
+        with tqdm(
+            desc="Waiting for batches", total=total, delay=1, miniters=0, mininterval=0
+        ) as progress:
             while self._waiting:
+                progress.clear()  # so that a message gets a line of its own
                 try:
                     for submission in list(self._running):
                         self._poll(submission)

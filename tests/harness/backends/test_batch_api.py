@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from itertools import count
+from itertools import count, starmap
 from pathlib import Path
 
 import pytest
@@ -233,6 +233,29 @@ def test_another_accounts_key_and_a_second_run_submit_nothing(account, run, monk
         assert "Another run is waiting" in run().err
     account.batches.clear()
     assert ("Use the key that submitted it" in run().err, account.batches) == (True, {})
+
+
+@pytest.mark.parametrize(
+    ("reasons_on", "most", "is_whole"),
+    [([], 2, True), ([], 0.002, False), (PROMPTS, 0.1, False), (PROMPTS[1::3], 0.1, False)],
+    ids=["ample", "scarce", "reasoning", "sometimes reasoning"],
+)
+def test_max_cost_holds_at_half_the_price(server, account, ask, reasons_on, most, is_whole):
+    def tokens(prompt, settings):
+        return settings["max_tokens"] if prompt in reasons_on else 60
+
+    def billing(prompt, settings):
+        usage = {"prompt_tokens": 0, "completion_tokens": tokens(prompt, settings)}
+        has_run_out = prompt in reasons_on and settings["max_tokens"] < 1000
+        return completion(*((None, "length") if has_run_out else (RIGHT[prompt], "stop")), usage)
+
+    server.script = billing
+    done = ask("--batch-api", "--price", "0,1", "--max-cost", most)
+    assert done.status == 0, done.err
+    direct, batched = (sum(starmap(tokens, paid)) for paid in (server.asked, account.answered))
+    bill, record = (direct + batched / 2) / 1e6, only_run().record
+    assert (record.money, record.size == 100) == (pytest.approx(bill), is_whole)
+    assert len(account.batches) == 1 if is_whole else most / 2 < bill <= most
 
 
 def test_a_server_without_batches_is_sent_no_prompt(ctg, server):
