@@ -32,6 +32,7 @@ _MOST_FAILURES = 4  # of one request
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 60.0
 _LONGEST_OUTAGE = 3600
 _SECONDS_TO_BE_LISTED = 30
+_PROGRESS = "Waiting for batches: {n:,} of {total:,} answers, after {elapsed}"
 _ENDED = ("completed", "expired", "cancelled", "failed")
 
 
@@ -79,9 +80,8 @@ class _Job:
         noted = self._batches.submissions()
         self._running = [each for each in noted if not self._waiting.keys().isdisjoint(each.keys)]
         pause, last_contact = _FIRST_PAUSE, time.monotonic()
-        with tqdm(
-            desc="Waiting for batches", total=total, delay=1, miniters=0, mininterval=0
-        ) as progress:
+        progress = tqdm(total=total, bar_format=_PROGRESS, delay=1, miniters=0, mininterval=0)
+        with progress:
             while self._waiting:
                 progress.clear()  # so that a message gets a line of its own
                 try:
