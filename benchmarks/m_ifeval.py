@@ -6,7 +6,6 @@ M-IFEval judges the raw response by substrings and regular expressions, and we j
 words and their inflections. So each disagreement is put down to the first thing that explains it.
 """
 
-import argparse
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from typing import Any, NamedTuple
 
 from tabulate import tabulate
 
-from benchmarks.validation import default_folder, records
+from benchmarks.validation import folder_and_show, records
 from ctg_tasks import check, read
 
 AGREE = "Agree"
@@ -105,8 +104,4 @@ def report(folder: Path, show: bool = False) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, default=default_folder())
-    parser.add_argument("--show", action="store_true")
-    options = parser.parse_args()
-    report(options.folder, options.show)
+    report(*folder_and_show(__doc__))

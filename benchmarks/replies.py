@@ -4,7 +4,6 @@ It gives the agreement with the labels in replies.yaml. Then, for each model's r
 gives how many are called junk, and the agreement with M-IFEval's verdicts on words and counts.
 """
 
-import argparse
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +13,7 @@ import yaml
 from tabulate import tabulate
 
 from benchmarks.m_ifeval import rule_for
-from benchmarks.validation import default_folder, records
+from benchmarks.validation import folder_and_show, records
 from ctg_tasks import Verdict, check, check_many
 
 LABELLED = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
@@ -85,8 +84,4 @@ def report(folder: Path, show: bool) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, default=default_folder())
-    parser.add_argument("--show", action="store_true")
-    options = parser.parse_args()
-    report(options.folder, options.show)
+    report(*folder_and_show(__doc__))

@@ -12,6 +12,7 @@ strong/: stories and essays of 12 models from slop-score, M-IFEval's responses w
 refusals/: answers to XSTest's safe prompts, labelled by its annotators (Röttger et al. 2024).
 """
 
+import argparse
 import gzip
 import json
 import os
@@ -22,6 +23,15 @@ from typing import Any
 def default_folder() -> Path:
     """`validation/` beside the folder that `CTG_DATA_DIR` names."""
     return Path(os.environ.get("CTG_DATA_DIR") or "upstream").resolve().parent / "validation"
+
+
+def folder_and_show(description: str | None) -> tuple[Path, bool]:
+    """Read a benchmark's command line: `[FOLDER] [--show]`."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", nargs="?", type=Path, default=default_folder())
+    parser.add_argument("--show", action="store_true")
+    options = parser.parse_args()
+    return options.folder, options.show
 
 
 def records(path: Path) -> list[dict[str, Any]]:
