@@ -1,4 +1,4 @@
-"""`--precision` and `--until-decided` on simulated models: `python -m benchmarks.stopping [RUNS]`.
+"""Stopping early on simulated models: `python -m benchmarks.stopping [RUNS]`.
 
 The tasks have the clusters and the order of `ordered_commongen,ctg_structural`, and answers have
 the lengths of SmolLM2-135M-Instruct's.
@@ -8,13 +8,14 @@ import sys
 from functools import cache
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 from tabulate import tabulate
 from tqdm import trange
 
 from ctg_tasks.analysis.stopping import Decision, Ending, Precision, Reading, in_rounds
 from ctg_tasks.core.settings import Settings
-from ctg_tasks.stats.estimate import Scale, mean_of
+from ctg_tasks.stats.estimate import Figure, Scale, mean_of
+from ctg_tasks.stats.paired import average
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.spreading import spread
 from ctg_tasks.tasks.suite import load_suite
@@ -22,6 +23,7 @@ from ctg_tasks.tasks.suite import load_suite
 TOKENS = {"ordered_commongen": 30, "ctg_insen": 730, "ctg_order": 730, "ctg_len": 510}
 # What a pass depends on, as shares of its variance. The first two are the same for all models.
 CLUSTER, PROMPT, OWN_CLUSTER, OWN_PROMPT = 0.2, 0.2, 0.05, 0.55
+SAMPLING = 0.5  # the part of the last that each sample draws anew
 WEAK, MIDDLING, STRONG = (0.1, 0.08, 0.03, 0.01), (0.3, 0.3, 0.4, 0.1), (0.8, 0.9, 0.97, 0.4)
 COURSES = {
     "rises, then falls": (-24, -16, -10, -5, -2, 0, -3, -7, -11, -15),
@@ -43,51 +45,77 @@ def numbered(clusters):
     return np.unique(clusters, return_inverse=True)
 
 
-def last_round(goal, rates, random):
-    """`rates` has each model's true pass rate on each task."""
+def answers(rates, random, samples=1):
+    """For each model and task, the share of each prompt's samples that pass.
+
+    `rates` has each model's true pass rate on each task.
+    """
 
     def luck(names, numbers, of_cluster, of_prompt):
         shared = random.normal(0, of_cluster**0.5, len(names))[numbers]
         return shared + random.normal(0, of_prompt**0.5, len(numbers))
 
+    def passed(common, task, rate):
+        if samples == 1:
+            return 1.0 * (common + luck(*task, OWN_CLUSTER, OWN_PROMPT) < ndtri(rate))
+        own = luck(*task, OWN_CLUSTER, OWN_PROMPT * (1 - SAMPLING))
+        chance = ndtr((ndtri(rate) - common - own) / (OWN_PROMPT * SAMPLING) ** 0.5)
+        return random.binomial(samples, chance) / samples
+
     common = [luck(*task, CLUSTER, PROMPT) for task in tasks()]
-    passed = {
-        model: [
-            1.0 * (shared + luck(*task, OWN_CLUSTER, OWN_PROMPT) < ndtri(rate))
-            for shared, task, rate in zip(common, tasks(), own, strict=True)
-        ]
-        for model, own in rates.items()
-    }
-
-    def ask(model, sizes):
-        parts = zip(tasks(), passed[model], sizes, TOKENS.values(), strict=True)
-        return [
-            Reading(mean_of(names, numbers[:size], own[:size], Scale.RATE), own[:size], tokens)
-            for (names, numbers), own, size, tokens in parts
-        ]
-
-    return list(in_rounds(goal, list(rates), [len(own) for own in common], ask))[-1]
+    return {model: list(map(passed, common, tasks(), own)) for model, own in rates.items()}
 
 
-def simulate(goal, rates, runs):
+def readings(passed, sizes):
+    parts = zip(tasks(), passed, sizes, TOKENS.values(), strict=True)
+    return [
+        Reading(mean_of(names, numbers[:size], own[:size], Scale.RATE), own[:size], tokens)
+        for (names, numbers), own, size, tokens in parts
+    ]
+
+
+def last_round(goal, rates, random, samples):
+    passed, totals = answers(rates, random, samples), [len(numbers) for _, numbers in tasks()]
+    rounds = in_rounds(goal, list(rates), totals, lambda name, sizes: readings(passed[name], sizes))
+    return list(rounds)[-1]
+
+
+def simulate(goal, rates, runs, samples=1):
     random = np.random.default_rng(0)
-    return [last_round(goal, rates, random) for _ in trange(runs, leave=False, delay=2)]
+    return [last_round(goal, rates, random, samples) for _ in trange(runs, leave=False, delay=2)]
+
+
+def on_a_budget(rates, prompts, runs):
+    """The bias and the coverage of `--max-cost`, if a wrong answer costs five times as much.
+
+    The budget is for so many prompts on average. The tasks take turns, and the last answer is the
+    one that leaves too little for another.
+    """
+    random, truth, figures = np.random.default_rng(0), np.mean(rates), []
+    for _ in trange(runs, leave=False, delay=2):
+        passed = answers({"A": rates}, random)["A"]
+        in_turn = np.transpose([own[:200] for own in passed]).ravel()
+        count = np.searchsorted(np.cumsum(5 - 4 * in_turn), prompts * (5 - 4 * truth)) + 1
+        sizes = [len(range(first, count, len(passed))) for first in range(len(passed))]
+        figures.append(Figure.of(average([task.score for task in readings(passed, sizes)])))
+    bias = np.mean([figure.value for figure in figures]) - truth
+    return bias, np.mean([figure.low <= truth <= figure.high for figure in figures])
 
 
 def share(rounds):
     return np.mean([last.share for last in rounds])
 
 
-def precision(rates, points, runs):
+def precision(rates, points, runs, samples=1):
     """The coverage of the last interval, and the share of the tokens."""
-    rounds, truth = simulate(Precision(points), {"A": rates}, runs), np.mean(rates)
+    rounds, truth = simulate(Precision(points), {"A": rates}, runs, samples), np.mean(rates)
     covered = [last.scores["A"].low <= truth <= last.scores["A"].high for last in rounds]
     return np.mean(covered), share(rounds)
 
 
-def decision(rates, gap, runs):
+def decision(rates, gap, runs, samples=1):
     """How often B is called better, and A; the coverage; and the share of the tokens."""
-    rounds = simulate(Decision(), {"A": rates, "B": np.add(rates, gap)}, runs)
+    rounds = simulate(Decision(), {"A": rates, "B": np.add(rates, gap)}, runs, samples)
     dropped = [np.mean([last.dropped == [model] for last in rounds]) for model in "AB"]
     leads = [(*lead,) for last in rounds for lead in last.leads.items()]
     covered = [lead.low <= (gap if other == "A" else -gap) <= lead.high for other, lead in leads]
@@ -125,4 +153,15 @@ if __name__ == "__main__":
     show(
         ["The score", "Found", "Shown", "Wrongly", "Tokens"],
         [[name, *best_of(points, runs // 20)] for name, points in COURSES.items()],
+    )
+    show(
+        ["Four samples", "Coverage at ±3", "Equal models are called different"],
+        [
+            [m, precision(rates, 0.03, runs, 4)[0], sum(decision(rates, 0, runs, 4)[:2])]
+            for m, rates in models.items()
+        ],
+    )
+    show(
+        ["Model", "A budget for so many prompts", "Bias", "Coverage"],
+        [[m, n, *on_a_budget(models[m], n, runs)] for m in models for n in (40, 200)],
     )

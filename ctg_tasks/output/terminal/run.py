@@ -10,8 +10,8 @@ from ctg_tasks.output.terminal import console, plain, say, table
 from ctg_tasks.runs.retries import Retries
 
 _TRIES_LEGEND = (
-    '"At most" also pays for a second try where reasoning ran out, for empty replies that are '
-    "asked for again, and for any retries. --max-cost stops a run sooner."
+    '"At most" has every answer fill its limit in every try: again where reasoning ran out, for '
+    "empty replies, and in any retries. With --max-cost, a run stops at that amount."
 )
 _HOW_TO_LEARN = "For the likely cost, first run this with --limit 10 in the place of --dry-run."
 
@@ -42,7 +42,8 @@ def show_totals(forecasts: Collection[Forecast], how_to_learn: str) -> None:
     likely = [each.likely for each in forecasts if each.likely]
     is_known = len(likely) == len(forecasts)
     totals = {"likely": Bill.total(likely)} if is_known else {}
-    totals["at most, in one try"] = Bill.total([each.most_in_one_try for each in forecasts])
+    if not is_known:
+        totals["one full try each"] = Bill.total([each.most_in_one_try for each in forecasts])
     totals["at most"] = Bill.total([each.most for each in forecasts])
     headers = ["still to pay", "tokens sent", "generated"]
     headers += [] if totals["at most"].money is None else ["money"]
