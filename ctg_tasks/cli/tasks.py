@@ -41,7 +41,7 @@ def tasks(
         if not is_shipped(definition):
             prepare(definition, Settings())  # listing a team's own suite also checks it
         suite, needs_download = preview(definition)
-        costs[suite.name] = cost_of(suite.items, suite.limits)
+        costs[suite.name] = cost_of(suite.items, suite.limits, suite.samples)
         out.print(_heading(suite.name, costs[suite.name]))
         download = "Needs a download" if needs_download else ""
         if about := ". ".join(filter(None, [definition.suite.description, download])):

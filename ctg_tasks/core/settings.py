@@ -60,7 +60,9 @@ class Settings(BaseModel):
             return cls(**{key.removeprefix(PREFIX): value for key, value in ours.items()})
         except ValidationError as error:
             path, problem = first_problem(error, cls)
-            raise CTGError(f"The setting {PREFIX}{path[0]} is invalid: {problem}.") from None
+            raise CTGError(
+                f"The setting {PREFIX}{path[0]} is invalid: {problem.rstrip('.')}."
+            ) from None
 
     def for_suite(self, english: bool) -> "Settings":
         """Turn the test of English off if a suite sets `english: false`."""

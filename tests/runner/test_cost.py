@@ -102,6 +102,7 @@ def test_a_local_run_from_the_cache_is_no_cheaper_or_faster(ctg, tiny_model, gen
     generated.allowed = 6
     ctg(*options)
     first = spent()
+    assert first.seconds > 0
     assert (first.tokens, first.reasoning_tokens, first.money) == (24, 0, None)
     assert first.prompt_tokens > 6 * 20
     done = ctg(*options, "--price", "0,500000")
@@ -163,12 +164,11 @@ def test_a_few_prompts_tell_the_likely_cost(ctg, server):
 @pytest.mark.parametrize(
     ("model", "budget", "samples"),
     [
-        ("brief", 6_000, 1),
-        ("thinker", 100_000, 1),
-        ("thinker", 100_000, 4),
+        ("brief", 3_500, 1),
+        ("thinker", 90_000, 3),
         ("moody", 50_000, 1),
-        ("endless", 200_000, 1),
-        ("blank", 60_000, 1),
+        ("endless", 150_000, 1),
+        ("blank", 14_000, 1),
     ],
 )
 def test_a_budget_holds_is_mostly_used_and_a_larger_one_pays_for_the_rest(
@@ -190,7 +190,7 @@ def test_a_budget_holds_is_mostly_used_and_a_larger_one_pays_for_the_rest(
 
 def test_the_prompts_are_the_first_of_the_balanced_order_whatever_their_answers_cost(server):
     asked = {}
-    for model, budget in (("brief", 6_000), ("moody", 30_000)):
+    for model, budget in (("brief", 4_500), ("moody", 30_000)):
         (path,) = server.run(model, max_cost=budget).paths.values()
         samples = read_samples(results.leaderboard(path).rows[0].runs[TASK])
         asked[model] = [sample.outcome.id for sample in samples]
@@ -212,38 +212,44 @@ def test_a_server_is_asked_anew_unless_the_budget_has_grown(server):
     }
     assert cached == {3_000: 0, 4_000: first}
     assert asked() == 100 - first
-    assert asked() == 100
+    assert asked(max_cost=3_000) == first
 
 
 def test_models_share_a_budget_and_one_that_finishes_leaves_the_rest(server):
-    result = server.run(["brief", "thinker"], max_cost=100_000)
+    result = server.run(["brief", "thinker"], max_cost=50_000)
     cheap, costly = (records(path)[0] for path in result.paths.values())
     assert cheap.size == cheap.total > costly.size
-    assert 50_000 < costly.money < server.money() <= 100_000
+    assert 25_000 < costly.money < server.money() <= 50_000
 
 
 @pytest.mark.parametrize(
     ("models", "goal", "ending"),
     [
-        (["brief"], {"precision": 0.08}, "The budget ran out before ±8.0 points."),
+        (["brief"], {"precision": 0.1}, "The budget ran out before ±10.0 points."),
         (["brief", "twin"], {"until_decided": True}, "The budget ran out before a decision."),
     ],
 )
 def test_a_budget_ends_a_run_that_has_a_goal(server, models, goal, ending):
-    budget = 6_000 * len(models)
-    result = server.run(models, "ordered_commongen_long", max_cost=budget, **goal)
+    budget = 3_000 * len(models)
+    result = server.run(models, TASK, max_cost=budget, **goal)
     assert ending in result.conclusions[0]
     assert spent().money == server.money() <= budget
     assert min(task.widening for task in records()) > 1
 
 
-def test_controls_come_last_and_a_large_budget_gives_the_whole_run(server):
-    tasks = ["ctg_relation_builtin", TASK]
-    server.run("brief", tasks, max_cost=9_000, output="part")
-    runs = results.leaderboard("part").rows[0].runs
-    assert not any(sample.outcome.is_control for sample in read_samples(runs[tasks[0]]))
-    server.run("brief", tasks, max_cost=10**7, output="whole")
-    assert all(task.size == task.total for task in records("whole"))
+def test_control_tasks_are_asked_and_a_tasks_own_controls_come_last(server):
+    relation, control = "ctg_relation_builtin", "ordered_commongen_control_builtin"
+    server.run("brief", [relation, control], max_cost=3_500)
+    runs = results.leaderboard("runs").rows[0].runs
+    assert runs[control].record.size > 10
+    assert not any(sample.outcome.is_control for sample in read_samples(runs[relation]))
+
+
+@pytest.mark.slow
+def test_a_large_budget_gives_the_whole_run_with_its_controls(server):
+    server.run("brief", "ctg_relation_builtin", max_cost=10**7)
+    (task,) = records()
+    assert task.size == task.total == len(server.asked)
 
 
 def test_a_budget_that_reasoning_leaves_too_small_fails_and_loses_nothing(server):

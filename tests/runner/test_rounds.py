@@ -146,6 +146,15 @@ def test_a_failed_model_gives_no_verdict_and_loses_nothing(ask, server, monkeypa
     assert not [asked for asked in server.asked if asked in answered]
 
 
+@pytest.mark.without_soundness
+def test_rounds_count_prompts_and_ask_all_their_samples(ask):
+    done = ask("fair", "--tasks", SMALL, "--samples", 2, "--precision", 0.2)
+    record, score = rows()["fair"].runs[SMALL].record, rows()["fair"].score
+    assert (record.size, record.answer_count) == (64, 128)
+    assert f"fair scores {score.value:.1%} (95% interval {score.low:.1%} to" in done.out
+    assert f"That took {record.tokens:,} tokens, about 64% of the full cost." in done.out
+
+
 def test_a_sample_can_be_retried(ask):
     assert ask("fair", "--precision", 0.2, "--retries", 1).status == 0
     first, told, _ = results.retries("runs")

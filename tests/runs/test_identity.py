@@ -70,6 +70,17 @@ def test_limits_that_cut_next_to_nothing_off_are_ranked_together(tmp_path):
     assert summary(leaderboard(tmp_path)) == [together, [("starved", 1)]]
 
 
+def test_counted_tokens_do_not_show_that_an_empty_answer_had_enough(tmp_path):
+    def empty(reason):
+        return lambda rule, doc: Completion(finish_reason=reason, usage=Usage(0))
+
+    save_run(tmp_path, obeys, TASK, "usual", limit=8)
+    for model, reason in (("ended", "stop"), ("unknown", None)):
+        save_run(tmp_path, empty(reason), TASK, model, limit=8, gen_kwargs="max_gen_toks=4096")
+    groups = [{row.identity.model for row in group.rows} for group in leaderboard(tmp_path).groups]
+    assert groups == [{"usual", "ended"}, {"unknown"}]
+
+
 def test_the_reasoning_budget_is_added_to_each_prompts_own_limit():
     def limits(**metadata):
         samples = evaluate(obeys, "ctg_checkpoint_insen", metadata)["samples"]

@@ -117,7 +117,9 @@ class CtgChatLM(LocalChatCompletion):  # type: ignore[misc]
         self.server.stopped.clear()
         first = self.ask_first(requests)
         groups, answered = self.groups(requests[len(first) :]), {}
-        progress = tqdm(None, "Requesting", len(requests), initial=len(first), disable=disable_tqdm)
+        progress = tqdm(
+            None, "Requesting", len(requests), leave=False, initial=len(first), disable=disable_tqdm
+        )
         # Its threads, unlike an executor's, do not keep the program from exiting.
         pool, patience = ThreadPool(self._concurrent), None
         try:

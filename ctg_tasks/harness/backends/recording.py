@@ -66,7 +66,8 @@ class RecordingHFLM(HFLM):  # type: ignore[misc]
             size = self.max_batch_size or _LARGEST_AUTOMATIC_BATCH
         dtype = self.mixed_precision_dtype
         autocast = torch.autocast(self.device.type, dtype, enabled=dtype is not None)
-        progress = tqdm(desc="Generating", total=len(distinct), disable=quiet or self.rank != 0)
+        is_hidden = quiet or self.rank != 0
+        progress = tqdm(desc="Generating", total=len(distinct), leave=False, disable=is_hidden)
         with neutral_config(self.model), autocast, progress:
             can_use_our_loop = self._can_batch_continuously(distinct)
             generate = self._generate_continuously if can_use_our_loop else self._generate_batches

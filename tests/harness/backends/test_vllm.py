@@ -130,6 +130,14 @@ def test_a_base_model_gets_no_template(vllm, tiny_model, tmp_path):
     assert prompts(run) == [sample["doc"]["prompt"] for sample in run["samples"][TASK]]
 
 
+def test_its_tokenizer_counts_what_the_engine_read_and_wrote(vllm, tiny_model):
+    lm = vllm.VLLM(str(tiny_model))
+    record = evaluate(lm, TASK, limit=3)["configs"][TASK]["metadata"]["ctg"]
+    assert record["prompt_tokens"] == sum(map(len, vllm.prompts))
+    assert record["tokens"] == 3 * len(lm.tokenizer.encode("It rained."))
+    assert (record["reasoning_tokens"], record["seconds"] > 0) == (0, True)
+
+
 def test_data_parallel_engines_start_once(vllm, tiny_model, tmp_path):
     lm = vllm.VLLM(str(tiny_model), data_parallel_size=2, max_model_len=4096)
     evaluate(lm, "ordered_commongen", limit=1100, use_cache=str(tmp_path / "cache"))
