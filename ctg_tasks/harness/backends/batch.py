@@ -149,7 +149,8 @@ class _Job:
             self._batches.save_answers(answers)
 
     def _next_batch(self, requests: list[OurRequest]) -> tuple[list[Line], bytes]:
-        lines, data = [], bytearray()
+        lines: list[Line] = []
+        data = bytearray()
         for number, group in enumerate(self._lm.groups(requests)[: self._batch_size]):
             body, reader = self._lm.prepared(group)
             line = {"custom_id": str(number), "method": "POST", "url": ENDPOINT, "body": body}

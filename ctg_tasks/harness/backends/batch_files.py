@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 from uuid import uuid4
 
 import msgspec
@@ -21,7 +21,7 @@ from ctg_tasks.harness.backends.replies import ReplyReader, reply_in_place_of
 from ctg_tasks.harness.backends.server import ChatServer
 from ctg_tasks.io.files import write_atomically
 
-ENDPOINT = "/v1/chat/completions"
+ENDPOINT: Final = "/v1/chat/completions"
 QUEUE_IS_FULL = re.compile(r"enqueued|(?:token|request)_limit_exceeded", re.I)
 # They outlast the cache, which drops a finished run's answers if the name may get other weights.
 _DAYS_ANSWERS_ARE_KEPT = 7
@@ -144,7 +144,8 @@ class Batches:
         self, submission: Submission, batch: Batch
     ) -> tuple[dict[str, Completion], dict[str, tuple[int, str]]]:
         """Saves an ended batch's completions. Returns them, and each failure's status and text."""
-        completions, failures = {}, {}
+        completions: dict[str, Completion] = {}
+        failures: dict[str, tuple[int, str]] = {}
         lines = {str(number): line for number, line in enumerate(submission.lines)}
         for result in self._results(submission, batch):
             line, response = lines[result["custom_id"]], result.get("response") or {}

@@ -75,7 +75,7 @@ def reply_in_place_of(status: int, error_text: str, count: int = 1) -> dict[str,
 def _choices_in(reply: Mapping[str, Any], count: int) -> dict[int, Completion]:
     """The first `count` choices by their `index`, or by their place where that is unusable."""
     choices = [choice for choice in reply["choices"] if isinstance(choice, Mapping)][:count]
-    numbers = [choice.get("index") for choice in choices]
+    numbers: list[Any] = [choice.get("index") for choice in choices]
     if len(set(range(count)).intersection(numbers)) < len(choices):
         numbers = list(range(len(choices)))
     return dict(zip(numbers, map(_completion_in, choices), strict=True))
