@@ -13,6 +13,9 @@ from ctg_tasks.stats.estimate import Z_95, Estimate, Floats, Scale
 
 # Added to each count's passes and failures, so that all or none passing still has a finite fit.
 _PRIOR = 0.05
+# If the rate falls by more between two counts, nothing shows where, and the interval spans both.
+# Without that, a steep curve's interval on the long ladder covered only 74% of the time.
+_CLIFF = 0.75
 _GRID_POINTS, _NEWTON_STEPS = 4000, 50
 _LARGEST_UPDATE = 3  # in log-odds
 
@@ -54,12 +57,18 @@ def half_point(
     start = max(np.flatnonzero((log_odds > margin) & (grid <= value)), default=0)
     low = _first_zero(grid[start:], (log_odds - margin)[start:])
     influence: Floats = np.full(len(clusters), np.nan)
-    if 0 < value < levels[-1]:  # the delta method
+    if 0 < value < levels[-1]:
+        above = np.searchsorted(levels, value, side="right")
+        fall = -np.diff(passes / trials)[above - 1]
+        if fall > _CLIFF:  # just short of the count above, since the highest means "beyond it"
+            low, high = min(low, levels[above - 1]), max(high, np.nextafter(levels[above], 0))
+        # The delta method.
         slope = np.interp(value, grid, np.gradient(log_odds, grid))
         shift_per_pass = predictors @ covariance @ predictors_at(np.array(value)) / -slope
         shifts = shift_per_pass[level_of] * (np.asarray(passed) - rates[level_of])
         influence = np.bincount(cluster_indexes, shifts, len(clusters)).astype(float)
-    return Estimate(value, clusters, influence, Scale.POSITIVE, len(level_of), bounds=(low, high))
+    bounds = float(low), float(high)
+    return Estimate(value, clusters, influence, Scale.POSITIVE, len(level_of), bounds=bounds)
 
 
 def _first_zero(grid: Floats, curve: Floats) -> float:

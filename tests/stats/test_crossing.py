@@ -31,6 +31,9 @@ def test_any_results_give_a_value_on_the_ladder_within_its_interval(passes):
 def test_a_cliff_lies_between_its_two_rungs(last, following):
     fit = half_point(CLUSTERS, NUMBERS, COUNTS, last >= COUNTS)
     assert last <= fit.value <= following
+    if last:  # it may be anywhere between them
+        assert fit.interval[0] <= last
+        assert following <= fit.interval[1] + 1e-9
 
 
 def test_counts_at_which_all_pass_are_below_the_interval():
