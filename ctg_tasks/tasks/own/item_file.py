@@ -77,7 +77,8 @@ def _item(record: Record, definition: Definition) -> Item:
     if not (own.request or definition.suite.prompt) and (own.turns or _lacks_prompt(record, tags)):
         remedy = 'Give it in a "prompt" column, or end "messages" with the user\'s turn.'
         raise CTGError(f"{record.where}: has no request to answer. {remedy}")
-    if TOTAL.fullmatch(own.request) and not own.turns:
+    has_only_limits = cells.keys().isdisjoint(("kind", "constraint", "must", "banned", "messages"))
+    if has_only_limits and TOTAL.fullmatch(own.request):
         raise CTGError(f'{record.where}: "{own.request}" looks like a row of totals. Remove it.')
     has_own_turns = bool(own.system or own.turns)
     prompt = with_rules(own.request, rule) or prompt_for(rule, definition, has_own_turns)
