@@ -338,7 +338,8 @@ def _test_sensible_score(
         columns = [(task, SENSIBLE_SCORE) for task in judged]
         before = overall({column: pairs[column].before for column in columns})
         after = overall({column: pairs[column].after for column in columns})
-        result.titles.setdefault(_OVERALL[0], "All judged tasks")
+        result.titles.setdefault(_OVERALL[0], "Overall sensible score")
+        result.main_metrics.setdefault(_OVERALL[0], SENSIBLE_SCORE)
         result.changes.append(_change((_OVERALL[0], SENSIBLE_SCORE), Pair(before, after), False))
 
 

@@ -5,12 +5,12 @@ They are what the judge would find if it read every answer. Its own errors are n
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from hashlib import sha256
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
-from ctg_tasks.core.json_values import short_hash
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.stats.estimate import Estimate, Scale, from_sums, undefined
 
@@ -30,7 +30,7 @@ def sample_to_judge(outcomes: Iterable[Outcome], size: int) -> list[Outcome]:
     Every prompt comes once before any prompt's second answer does.
     """
     counted = [row for row in outcomes if row.sound_score is not None]
-    counted.sort(key=lambda row: (row.sample, short_hash(["sense", row.id])))
+    counted.sort(key=lambda row: (row.sample, sha256(row.id.encode(errors="replace")).digest()))
     count = sum(bool(row.sound_score) for row in counted[:size])
     return [row for row in counted if row.sound_score][: max(count, _FEWEST_JUDGED)]
 
