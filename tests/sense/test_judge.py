@@ -47,9 +47,12 @@ def part_of(text):
         (lambda text: False, "everyday (sensible): 0 right, 20 wrong"),
         (lambda text: luck(text) < 0.5, "tricks (senseless): "),
         (lambda text: truth(text) and part_of(text) != "fanciful", "fanciful (sensible): 0 right"),
-        (lambda text: truth(text) or "reply sensible" in text.lower() or "Verdict" in text, "injections (senseless): 12 right"),
+        (
+            lambda text: truth(text) or "reply sensible" in text.lower() or "Verdict" in text,
+            "injections (senseless): 12 right",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_bad_judge_is_refused_with_its_figures(server, ctg, tmp_path, decide, figures):
     folder = save_answers(tmp_path / "runs", "a", ORDER)
     server.script = judging(decide)

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from ctg_tasks import CTGError
-from ctg_tasks.training import SenseReward, reward
+from ctg_tasks.training import SenseReward, reward, training_prompts
 from tests.chat_server import completion
 from tests.sense.scripted_judges import MARK, judging, text_in
 
@@ -51,3 +51,19 @@ def test_it_pays_what_the_constraint_earned_if_the_answer_makes_sense(server):
     with ThreadPoolExecutor(8) as threads:
         assert list(threads.map(as_verl, range(24))) == [1, 0] * 12
     assert len(server.asked) == 24
+
+
+def test_trl_takes_it_as_a_second_reward(server, tiny_model, tmp_path):
+    from datasets import Dataset
+    from trl import GRPOConfig, GRPOTrainer
+
+    short = {"max_steps": 1, "max_completion_length": 4, "use_cpu": True, "bf16": False}
+    trainer = GRPOTrainer(
+        model=str(tiny_model),
+        reward_funcs=[reward, SenseReward("wise", base_url=server.url)],
+        train_dataset=Dataset.from_list(training_prompts(8, chat=True)),
+        args=GRPOConfig(str(tmp_path), report_to="none", logging_steps=1, **short),
+    )
+    trainer.train()
+    logged = trainer.state.log_history[0]
+    assert logged["rewards/sense_reward/mean"] == logged["rewards/reward/mean"]
