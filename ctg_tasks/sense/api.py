@@ -32,7 +32,7 @@ from ctg_tasks.runs.rescoring import load_task_plugins
 from ctg_tasks.runs.samples import estimates_of, items_of, read_samples
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.sense.rubric import Opinion, Question
-from ctg_tasks.stats.estimate import Z_95
+from ctg_tasks.stats.estimate import ROUNDING_ERROR, Z_95
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.item import JUDGED
 
@@ -169,7 +169,7 @@ def _samples(
     tasks = {row: [t for t, run in row.runs.items() if not run.is_control] for row in rows}
     tasks = {row: names or list(row.runs) for row, names in tasks.items()}
     # Enough even at a rate of one half. A model's tasks share it equally, as they do its score.
-    total = (Z_95 * 0.5 / precision) ** 2 if precision else math.inf
+    total = (Z_95 * 0.5 / max(precision, ROUNDING_ERROR)) ** 2
     sizes: dict[str, float] = {}
     for names in tasks.values():
         sizes |= {name: max(sizes.get(name, 0), total / len(names)) for name in names}
