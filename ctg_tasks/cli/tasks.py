@@ -46,7 +46,8 @@ def tasks(
         download = "Needs a download" if needs_download else ""
         if about := ". ".join(filter(None, [definition.suite.description, download])):
             out.print(Padding.indent(plain(about), 2))
-        out.print(Padding.indent(plain(suite.items[0].prompt.replace("\n", "\\n"), "dim"), 4))
+        for turn in suite.items[0].conversation:
+            out.print(Padding.indent(plain(turn.content.replace("\n", "\\n"), "dim"), 4))
     for name in chosen:
         if (members := catalog.members(name)) is not None:
             total = Cost.of_all([costs[task.name] for task in catalog.definitions(name)])

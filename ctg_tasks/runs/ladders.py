@@ -22,18 +22,20 @@ def with_ladders_joined(runs: list[TaskRun]) -> list[TaskRun]:
     """Give each run of a ladder the figure that is fitted to it and to the model's largest, newest
     run of the other ladder, if that was asked in the same way."""
     alike = defaultdict[object, list[TaskRun]](list)
-    for run in runs:
-        if run.task in (SHORT, LONG) and not math.isnan(run.figures[HELD].value):
-            alike[run.task, _setup(run)].append(run)
+    for run in filter(_has_every_rung, runs):
+        alike[run.task, _setup(run)].append(run)
 
     def joined(run: TaskRun) -> TaskRun:
-        if run.task not in (SHORT, LONG) or run not in alike[run.task, _setup(run)]:
-            return run
         others = alike[LONG if run.task == SHORT else SHORT, _setup(run)]
         other = max(others, key=lambda other: (other.record.size, other.recency), default=None)
         return run if other is None else _extended(run, other)
 
-    return [joined(run) for run in runs]
+    return [joined(run) if _has_every_rung(run) else run for run in runs]
+
+
+def _has_every_rung(run: TaskRun) -> bool:
+    held = run.figures.get(HELD) if run.task in (SHORT, LONG) else None
+    return held is not None and not math.isnan(held.value)
 
 
 def tasks_with_own_held(runs: Mapping[str, TaskRun]) -> list[str]:

@@ -16,6 +16,7 @@ def test_tasks_lists_everything_with_no_download(ctg, monkeypatch, tmp_path):
     assert "Needs a download" in done.out
     assert "ctg_structural  1,210 prompts" in done.out
     assert "Generate a sentence with keywords" in done.out
+    assert "Whenever I ask for a story" in " ".join(done.out.split())
 
 
 def test_check_shows_the_verdict_and_the_deciding_words_as_text(ctg):

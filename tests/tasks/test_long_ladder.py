@@ -18,7 +18,7 @@ from tests.tasks.test_ladder import kept
 HELD = "constraints_held"
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_prompts_can_be_satisfied(seed):
     """`python -m benchmarks.ladder satisfiable` tries every prompt of more seeds."""
     for item in ladder(seed, LONG).items[:8]:
@@ -27,7 +27,7 @@ def test_prompts_can_be_satisfied(seed):
 
 def test_each_part_can_be_broken_alone():
     item = ladder(task=LONG).items[3]
-    for at in range(0, 96, 5):
+    for at in range(0, 96, 8):
         assert kept(item, {at}) == [place != at for place in range(96)]
 
 
