@@ -1,9 +1,11 @@
 """What a run's samples show beyond its metrics: slices, written lengths and repeated answers."""
 
+import json
 import math
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from operator import attrgetter
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -16,11 +18,24 @@ from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.metrics.diversity import groups_with_pairs
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes, diversity_group
 from ctg_tasks.parsing.ud.labels import LABEL_NAMES
+from ctg_tasks.runs.samples import Sample
+from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.stats.estimate import Figure, Scale
-from ctg_tasks.tasks.item import SEEN
+from ctg_tasks.tasks.catalog import shipped_files
+from ctg_tasks.tasks.item import SEEN, own_tags
+from ctg_tasks.tasks.own.rule_columns import rule_name
+from ctg_tasks.tasks.shipped.conversations import CHANGED, DISTANCE, FATE, KEPT
 
 Key = str | int
 
+# With fewer, a 95% interval spans most of the scale, and a percentage would mislead.
+FEWEST_PROMPTS = 5
+# In place of a kind of constraint: all the prompts of any task, of ours, or of a team's own.
+_ANY_KIND, _SHIPPED, _OWN = "any task", "a shipped task", "a team's task"
+_CONVERSATION = "a conversation"
+_CONVERSATION = "ctg_conversation, or a task based on it"
+_OWN_TAG = "tag-"
+_parse_rule = lru_cache(maxsize=8192)(json.loads)
 _CLASSES = {"N": "noun", "V": "verb"}
 UNDEFINED = Figure(math.nan)
 _ORDER_METRICS = (SOUND_SCORE, "coverage_with_order", "coverage_without_order", "ordered_rate")
@@ -36,7 +51,7 @@ class Case(NamedTuple):
 
 
 class Cases:
-    """A run's cases of one kind of constraint, in the same order as their `outcomes`."""
+    """Cases in the same order as their `outcomes`."""
 
     def __init__(self, rows: Iterable[Case]) -> None:
         self.rows = sorted(rows, key=attrgetter("outcome.id", "outcome.sample"))
@@ -50,10 +65,18 @@ class Slice:
     meaning: str
     clusters: int
     prompts: int
+    answers: int
+    failures: int
     figures: Mapping[str, Figure]
+
+    @property
+    def has_too_few(self) -> bool:
+        return self.prompts < FEWEST_PROMPTS
 
 
 Slices = dict[Key, Slice]
+# For each key: a case that stands for the slice, and its outcomes.
+Split = dict[Key, tuple[Case, Outcomes]]
 
 
 @dataclass(frozen=True)
@@ -67,6 +90,7 @@ class Analysis:
         explain: Gives the meaning of a key, where keys are no numbers.
         fewest_slices: With fewer, the analysis is left out.
         of_whole_stories: The metrics to leave out if only a story's opening was judged.
+        counts_failures: Its tables say how many answers failed, and when they are too few to say.
     """
 
     name: str
@@ -78,40 +102,65 @@ class Analysis:
     explain: Callable[[Key, Case], str] | None = None
     fewest_slices: int = 1
     of_whole_stories: tuple[str, ...] = ()
+    counts_failures: bool = False
 
     @property
     def is_numeric(self) -> bool:
         return self.explain is None
 
+    @property
+    def is_by_rule(self) -> bool:
+        return isinstance(self, RuleAnalysis)
+
     def label(self, key: Key) -> str:
         return f"{self.title}: {key}"
 
-    def slices(self, cases: Cases, scored: bool, shows: Callable[[str], bool]) -> Slices:
-        """The slices, with the metrics that the run `shows`. All are NaN unless `scored`."""
+    def split(self, cases: Cases) -> Split:
         indexes: dict[Key, list[int]] = {}
         for index, key in enumerate(map(self.key_of, cases.rows)):
             if key is not None:
                 indexes.setdefault(key, []).append(index)
-        if len(indexes) < self.fewest_slices:
-            return {}
-        left_out = set(self.of_whole_stories if SEEN in cases.rows[0].outcome.tags else ())
-        if all(case.outcome.sound_score is None for case in cases.rows):
-            left_out.add(SOUND_SCORE)
-        metrics = [name for name in self.metrics if shows(name) and name not in left_out]
-        slices = {}
-        for key in sorted(indexes, key=lambda key: (isinstance(key, str), key)):
-            part = cases.outcomes.part(np.array(indexes[key]))
-            slices[key] = Slice(
-                self.explain(key, cases.rows[indexes[key][0]]) if self.explain else "",
-                len(np.unique(part.cluster_indexes)),
-                int(part.values(_counts_as_a_prompt).sum()),
-                {m: Figure.of(METRICS[m].compute(part)) if scored else UNDEFINED for m in metrics},
-            )
-        return slices
+        return {
+            key: (cases.rows[own[0]], cases.outcomes.part(np.array(own)))
+            for key, own in indexes.items()
+        }
 
 
-def _counts_as_a_prompt(outcome: Outcome) -> bool:
-    return outcome.sample == 0 and not outcome.is_control
+def _example_rule(_: Key, case: Case) -> str:
+    """The case's rule in words, or nothing for a team's own kind that is not loaded."""
+    return as_constraint(case.rule).as_rules()[:300] if case.rule["kind"] in KINDS else ""
+
+
+@dataclass(frozen=True)
+class RuleAnalysis(Analysis):
+    """Slices by the rules that make up a prompt's constraint, so a prompt may be in several.
+
+    In a slice, an answer passes if it kept all its rules with that key, whatever else it broke.
+    """
+
+    metrics: tuple[str, ...] = ("csr",)
+    explain: Callable[[Key, Case], str] | None = _example_rule
+    counts_failures: bool = True
+
+    def split(self, cases: Cases) -> Split:
+        groups: dict[Key, dict[tuple[str, int], Case]] = {}
+        for part in (part for case in cases.rows for part in _rules_in(case)):
+            group = groups.setdefault(str(self.key_of(part)), {})
+            if part.outcome.key not in group or not part.outcome.verdict.passed:
+                group[part.outcome.key] = part
+        return {
+            key: (next(iter(group.values())), Outcomes(part.outcome for part in group.values()))
+            for key, group in groups.items()
+        }
+
+
+def _rules_in(case: Case) -> Iterator[Case]:
+    """A case for each part of an `all_of`, with that part's verdict, or else the case itself."""
+    if case.rule["kind"] != "all_of":
+        yield case
+        return
+    for rule, verdict in zip(case.rule["parts"], case.outcome.verdict.parts, strict=False):
+        yield from _rules_in(Case(rule, replace(case.outcome, verdict=verdict), case.prompt))
 
 
 def _by_tag(
@@ -143,12 +192,26 @@ def _kind_of(case: Case) -> str:
     return str(case.rule["kind"]).replace("_", " ")
 
 
-def _example_rule(_: Key, case: Case) -> str:
-    """The case's rule in words, or nothing for a team's own kind that is not loaded."""
-    return as_constraint(case.rule).as_rules()[:300] if case.rule["kind"] in KINDS else ""
+def _score_by(name: str, title: str, kind: str, key_of: Callable[[Case], Key | None]) -> Analysis:
+    """An analysis of the score by a tag whose values need no explaining."""
+    return Analysis(
+        name, title, kind, key_of, (SOUND_SCORE,), explain=lambda *_: "", fewest_slices=2,
+        counts_failures=True,
+    )  # fmt: skip
 
 
-PART = "a part"  # the kind of the cases that `parts_of` gives
+def _by_own_tag(tag: str) -> Analysis:
+    def key_of(case: Case) -> Key:
+        return own_tags(case.outcome.tags).get(tag, "(blank)")
+
+    return _score_by(_OWN_TAG + tag, tag, _ANY_KIND, key_of)
+
+
+def _tag(name: str, fates: tuple[str, ...] = (KEPT, CHANGED)) -> Callable[[Case], Key | None]:
+    """Gives a conversation's tag. After a rule was withdrawn, any answer is right."""
+    return lambda case: case.outcome.tags[name] if case.outcome.tags[FATE] in fates else None
+
+
 _NEAR_MISSES = ("csr_pm1", "csr_pm2", "csr_pm3")
 _NEAR = (SOUND_SCORE, "csr", *_NEAR_MISSES)
 _RELATION_METRICS = (SOUND_SCORE, "lc", "delta_lc", "uc", "delta_uc", "wc", "delta_wc")
@@ -180,54 +243,148 @@ ANALYSES = (
         "constraints", "Constraints", "all_of", lambda case: len(case.rule["parts"]),
         (SOUND_SCORE, "csr", "parts_passed"),
     ),
-    Analysis("kinds", "Kind", PART, _kind_of, ("csr",), explain=_example_rule, fewest_slices=2),
+    RuleAnalysis("kinds", "Kind", _SHIPPED, _kind_of, fewest_slices=2),
+    RuleAnalysis("rules", "Rule", _OWN, lambda case: rule_name(case.rule)),
+    Analysis("distance", "Turns in between", _CONVERSATION, _tag(DISTANCE), (SOUND_SCORE,)),
+    Analysis(
+        "changed", "Turns in between, for a changed rule", _CONVERSATION,
+        _tag(DISTANCE, (CHANGED,)), ("old_rule_rate",),
+    ),
+    _score_by("standing", "Standing rule", _CONVERSATION, _tag("rule")),
+    _score_by("given", "Rule given in", _CONVERSATION, _tag("given_in")),
+    _score_by("fate", "The rule was", _CONVERSATION, _tag(FATE)),
 )  # fmt: skip
 
 
-def slices_with(rule: Mapping[str, Any], outcome: Outcome, prompt: str) -> tuple[str, ...]:
-    """The labels of the slices that a prompt is in."""
-    rules_by_kind = {rule["kind"]: [rule], PART: rule["parts"] if rule["kind"] == "all_of" else []}
-    labels = set()
-    for analysis in ANALYSES:
-        for own in rules_by_kind.get(analysis.kind, ()):
-            if (key := analysis.key_of(Case(own, outcome, prompt))) is not None:
-                labels.add(analysis.label(key))
-    return tuple(sorted(labels))
+def analysis_named(name: str) -> Analysis:
+    fixed = (analysis for analysis in ANALYSES if analysis.name == name)
+    return next(fixed, None) or _by_own_tag(name.removeprefix(_OWN_TAG))
 
 
-def parts_of(cases: Iterable[Case]) -> list[Case]:
-    """A case for each part of each `all_of`. An unusable answer breaks all, and is left out."""
-    parts = []
-    for rule, outcome, prompt in cases:
-        verdicts = outcome.verdict.parts if outcome.verdict.usable else ()
-        for index, (part, verdict) in enumerate(zip(rule["parts"], verdicts, strict=False)):
-            own = replace(outcome, id=f"{outcome.id}/{index}", verdict=verdict)
-            parts.append(Case(part, own, prompt))
-    return parts
+def is_own_tag(name: str) -> bool:
+    """Whether the analysis of this name slices by a column of a team's own suite."""
+    return name.startswith(_OWN_TAG)
+
+
+class SlicedRun:
+    """A run's samples, in all the slices that apply to them.
+
+    Attributes:
+        slices: By the name of each analysis.
+        labels: For each prompt's id, the labels of the slices that it is in.
+        broken: For each answer's key, the labels of the rules that it broke.
+    """
+
+    def __init__(self, run: TaskRun, samples: Sequence[Sample]) -> None:
+        self.run = run
+        self.whole = Cases(
+            Case(_parse_rule(s.outcome.constraint), s.outcome, s.prompt) for s in samples
+        )
+        self.is_conversation = "score_at_0" in run.figures
+        # A conversation's prompts differ by their distance, which slices by kind would mix.
+        self.kinds = {case.rule["kind"] for case in self.whole.rows if not self.is_conversation}
+        self._cases = dict.fromkeys(self._scopes(), self.whole)
+        self.slices: dict[str, Slices] = {}
+        self.labels = defaultdict[str, list[str]](list)
+        self.broken = defaultdict[tuple[str, int], list[str]](list)
+        for analysis in (*ANALYSES, *map(_by_own_tag, self._grouping_tags())):
+            split = analysis.split(self.cases(analysis.kind))
+            if len(split) >= analysis.fewest_slices:
+                for key in sorted(split, key=lambda key: (isinstance(key, str), key)):
+                    self._add(analysis, key, *split[key])
+
+    def cases(self, kind: str) -> Cases:
+        """The cases of one kind of constraint."""
+        if kind not in self._cases:
+            rows = self.whole.rows if kind in self.kinds else ()
+            self._cases[kind] = Cases(case for case in rows if case.rule["kind"] == kind)
+        return self._cases[kind]
+
+    def _scopes(self) -> Iterator[str]:
+        """Each `kind` of an analysis that takes all this run's cases."""
+        yield _ANY_KIND
+        if self.is_conversation:
+            yield _CONVERSATION
+            return
+        if len(self.kinds) == 1:
+            yield from self.kinds
+        if self.run.task not in shipped_files():
+            yield _OWN
+        elif len(self.kinds) > 1 or "all_of" in self.kinds:
+            yield _SHIPPED
+
+    def _grouping_tags(self) -> list[str]:
+        """A team's tags, but for those such as notes, whose values are nearly all different."""
+        values = defaultdict[str, list[str]](list)
+        for row in self.whole.outcomes.rows if self.run.task not in shipped_files() else ():
+            for tag, value in own_tags(row.tags).items() if row.sample == 0 else ():
+                values[tag].append(str(value))
+        return [tag for tag, own in values.items() if len(set(own)) <= max(10, len(own) / 2)]
+
+    def _add(self, analysis: Analysis, key: Key, example: Case, part: Outcomes) -> None:
+        run, label = self.run, analysis.label(key)
+        asked = [row for row in part.rows if not row.is_control]
+        prompts = {row.id for row in asked}
+        for name in prompts:
+            self.labels[name].append(label)
+        if analysis.is_by_rule:
+            failed = [row for row in asked if not row.verdict.passed]
+            for row in failed:
+                self.broken[row.key].append(label)
+        else:
+            failed = list(filter(run.failed, asked))
+        left_out = set(analysis.of_whole_stories if SEEN in example.outcome.tags else ())
+        if run.lacks_sound_score:
+            left_out.add(SOUND_SCORE)
+        figures = {
+            name: Figure.of(METRICS[name].compute(part)) if is_scored(run) else UNDEFINED
+            for name in analysis.metrics
+            if run.record.shows(name) and name not in left_out
+        }
+        meaning = analysis.explain(key, example) if analysis.explain else ""
+        clusters = len(np.unique(part.cluster_indexes))
+        found = Slice(meaning, clusters, len(prompts), len(asked), len(failed), figures)
+        self.slices.setdefault(analysis.name, {})[key] = found
+
+
+def is_scored(run: TaskRun) -> bool:
+    """After a checker failed, the run has no figures, and no part of it may have any."""
+    return not all(math.isnan(figure.value) for figure in run.figures.values())
 
 
 class Breaking(NamedTuple):
-    """The kinds that are broken most, with their shares, in prompts of up to `size` constraints."""
+    """The kinds that are broken most in prompts of up to `size` constraints, each with how often it
+    was broken and how often asked for. Kinds with too few prompts to say are left out."""
 
     size: int
-    kinds: Sequence[tuple[str, float]]
+    kinds: Sequence[tuple[str, int, int]]
 
 
 def first_to_break(cases: Sequence[Case]) -> Breaking | None:
     """The three kinds of constraint that a model breaks most often, if there are several kinds.
 
     Prompts count up to the size at which most answers first fail: beyond it, nearly all breaks.
+    An unusable answer breaks every kind, and is left out.
     """
     passes: dict[int, list[bool]] = {}
     for case in cases:
         passes.setdefault(len(case.rule["parts"]), []).append(case.outcome.verdict.succeeded)
     failing_sizes = (size for size, passed in passes.items() if fmean(passed) < 0.5)
     largest = min(failing_sizes, default=max(passes, default=0))
-    broken: dict[str, list[bool]] = {}
-    for part in parts_of(case for case in cases if len(case.rule["parts"]) <= largest):
-        broken.setdefault(_kind_of(part), []).append(not part.outcome.verdict.passed)
-    shares = Counter({kind: fmean(own) for kind, own in broken.items() if any(own)})
-    return Breaking(largest, shares.most_common(3)) if shares and len(broken) > 1 else None
+    by_kind = defaultdict[str, list[Outcome]](list)
+    for case in cases:
+        if len(case.rule["parts"]) <= largest and case.outcome.verdict.usable:
+            for part in _rules_in(case):
+                by_kind[_kind_of(part)].append(part.outcome)
+    broken = {kind: sum(not row.verdict.passed for row in rows) for kind, rows in by_kind.items()}
+    if len(broken) < 2 or not any(broken.values()):
+        return None
+    counts = [
+        (kind, broken[kind], len(rows))
+        for kind, rows in by_kind.items()
+        if broken[kind] and len({row.id for row in rows}) >= FEWEST_PROMPTS
+    ]
+    return Breaking(largest, sorted(counts, key=lambda count: -count[1] / count[2])[:3])
 
 
 @dataclass(frozen=True)
@@ -239,7 +396,7 @@ class Lengths:
 
     written: Mapping[int, Figure]
     answers: int
-    prompts: int
+    all_answers: int
     pearson: Figure
 
 
@@ -253,7 +410,7 @@ def lengths_of(cases: Cases) -> Lengths | None:
     return Lengths(
         {n: Figure(*np.percentile(lengths[n], [50, 25, 75]).tolist()) for n in sorted(lengths)},
         sum(map(len, lengths.values())),
-        len({row.id for row in outcomes.rows}),
+        len(outcomes.rows),
         Figure.of(METRICS["pearson"].compute(outcomes)),
     )
 

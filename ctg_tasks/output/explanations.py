@@ -10,19 +10,29 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from ctg_tasks.constraints.base import CAUSES
-from ctg_tasks.core.verdict import FAULTS, UNUSABLE
+from ctg_tasks.core.verdict import FAULTS, UNUSABLE, Verdict
 from ctg_tasks.io.display import printable
 from ctg_tasks.metrics.outcomes import Outcome
-from ctg_tasks.output.marking import LAYOUT, Piece, marked_response, reread, words_after_opening
+from ctg_tasks.output.marking import (
+    LAYOUT,
+    Piece,
+    marked_response,
+    reread,
+    scored_spans,
+    words_after_opening,
+)
+from ctg_tasks.runs.judgements import SenseVerdict
 from ctg_tasks.runs.samples import Sample
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.signature import split_signature
-from ctg_tasks.tasks.item import SEEN
+from ctg_tasks.tasks.item import SEEN, own_tags
 from ctg_tasks.tasks.shipped.relations import TRUSTED_CEILING, ceilings
 
-OutcomeName = Literal["passed", "failed", "unsound", "cut-off", "unusable"]
+OutcomeName = Literal[
+    "passed", "failed", "unsound", "degenerate", "cut-off", "unusable", "sensible", "senseless"
+]
 OUTCOMES: tuple[str, ...] = get_args(OutcomeName)
-PASSED, FAILED, UNSOUND, CUT_OFF, NOT_USABLE = OUTCOMES
+PASSED, FAILED, UNSOUND, DEGENERATE, CUT_OFF, NOT_USABLE, SENSIBLE, SENSELESS = OUTCOMES
 _MAX_FIELD_LENGTH = 2500
 _MAX_REMOVALS = 8
 _BADGES = {"multi_sentence": "several sentences", "echo": "repeats the prompt"}
@@ -35,7 +45,31 @@ def outcomes_of(run: TaskRun, outcome: Outcome) -> tuple[str, ...]:
         names.append(NOT_USABLE)
     elif outcome.verdict.fault:
         names.append(UNSOUND)
-    return (*names, CUT_OFF) if outcome.cut_off else tuple(names)
+    if outcome.degenerate:
+        names.append(DEGENERATE)
+    if outcome.cut_off:
+        names.append(CUT_OFF)
+    if (sense := sense_verdict(run, outcome)) and sense.sensible is not None:
+        names.append(SENSIBLE if sense.sensible else SENSELESS)
+    return tuple(names)
+
+
+def sense_verdict(run: TaskRun, outcome: Outcome) -> SenseVerdict | None:
+    return run.judgement.verdict_on(outcome) if run.judgement else None
+
+
+def sense_of(run: TaskRun, outcome: Outcome) -> str:
+    """What the judge of sense said of the answer, if it read it."""
+    if (sense := sense_verdict(run, outcome)) is None:
+        return ""
+    if sense.sensible is None:
+        return "The judge's reply could not be read, so this answer is left out of its figures."
+    return f"The judge calls it {SENSIBLE if sense.sensible else SENSELESS}: {sense.reason}"
+
+
+def tags_of(outcome: Outcome) -> list[str]:
+    """A team's own tags of the prompt, such as "topic: billing"."""
+    return [_excerpt(f"{name}: {value}") for name, value in own_tags(outcome.tags).items()]
 
 
 def reasons_of(run: TaskRun, outcome: Outcome) -> tuple[str, ...]:
@@ -44,17 +78,25 @@ def reasons_of(run: TaskRun, outcome: Outcome) -> tuple[str, ...]:
     unsound = (FAULTS[verdict.fault],) if verdict.fault and verdict.usable else ()
     if run.kept(outcome):
         return unsound
-    while verdict.parts and not verdict.cause:  # descend to the first part that failed
-        verdict = next((part for part in verdict.parts if not part.passed), verdict.parts[0])
+    causes = dict.fromkeys(_cause(outcome, part) for part in _failed_parts(verdict))
+    return *causes, *unsound
+
+
+def _failed_parts(verdict: Verdict) -> list[Verdict]:
+    failed = [part for part in verdict.parts if not part.passed]
+    return [inner for part in failed for inner in _failed_parts(part)] or [verdict]
+
+
+def _cause(outcome: Outcome, verdict: Verdict) -> str:
     if verdict.cause == "missing_word" and SEEN in outcome.tags:
-        return "a word is not in the judged opening", *unsound
+        return "a word is not in the judged opening"
     if verdict.cause == "missing_word" and outcome.completion.ended_early:
-        return "a word had not come when the story was ended", *unsound
+        return "a word had not come when the story was ended"
     if verdict.cause:
-        return CAUSES.get(verdict.cause, verdict.cause), *unsound
+        return CAUSES.get(verdict.cause, verdict.cause)
     # A team's own kind may give no cause. Without quotations and numbers, its reasons are alike.
     unquoted = re.sub(r'"[^"]*"', '"…"', verdict.reason[:2000])
-    return re.sub(r"\d+", "N", unquoted)[:120], *unsound
+    return re.sub(r"\d+", "N", unquoted)[:120]
 
 
 def badges_of(outcome: Outcome) -> list[str]:
@@ -79,6 +121,8 @@ class Explanation:
     response: list[Piece]
     removed: list[tuple[str, str]]
     notes: list[str]
+    sense: str
+    is_reply: bool
 
 
 def explain(run: TaskRun, sample: Sample) -> Explanation:
@@ -87,14 +131,30 @@ def explain(run: TaskRun, sample: Sample) -> Explanation:
     sentences, removed = reread(sample, cleanup)
     reason, marks = words_after_opening(sample, cleanup) or (outcome.verdict.explanation, ())
     asked = {rule["sentence"] for rule in rules if isinstance(rule.get("sentence"), int)}
+    verdict, is_reply = outcome.verdict, outcome.reading == "reply"
+    scored = scored_spans(sample, sentences, removed)
+    # A reply may be full of bullets and bold type, which need no remark each.
+    named = [removal for removal in removed if not (is_reply and removal.step == "markup")]
     return Explanation(
         not run.failed(outcome),
-        shortened(reason),
+        shortened(reason) + _what_it_earned(run, outcome),
         list(map(shortened, badges_of(outcome))),
-        marked_response(sample.response, sentences, [*outcome.verdict.spans, *marks], asked),
-        [(_excerpt(removal.text), removal.reason) for removal in removed[:_MAX_REMOVALS]],
+        marked_response(sample.response, sentences, scored, [*verdict.spans, *marks], asked),
+        [(_excerpt(removal.text), removal.reason) for removal in named[:_MAX_REMOVALS]],
         list(_notes(run, outcome, rules, is_numbered=sentences is not None)),
+        shortened(sense_of(run, outcome)),
+        is_reply,
     )
+
+
+def _what_it_earned(run: TaskRun, outcome: Outcome) -> str:
+    """A sentence to follow the reason of a failed answer, if that alone does not tell its score."""
+    verdict = outcome.verdict
+    if verdict.fault and verdict.usable and not verdict.passed:
+        return f". It scores 0 in any case, since {FAULTS[verdict.fault]}"
+    if outcome.sound_score and run.failed(outcome):
+        return f". It still scores {outcome.sound_score:.2g} out of 1"
+    return ""
 
 
 def _notes(

@@ -88,11 +88,26 @@ def words_after_opening(sample: Sample, cleanup: bool) -> tuple[str, list[Span]]
     return ("; ".join(reasons), spans) if reasons else None
 
 
+def scored_spans(
+    sample: Sample, sentences: list[Span] | None, removed: Sequence[Removal]
+) -> list[Span]:
+    """Of a story, the sentences are scored. Of a reply, all is that was not removed."""
+    is_whole_reply = sample.outcome.reading == "reply" and sample.outcome.verdict.usable
+    if sentences is not None and not is_whole_reply:
+        return sentences
+    edges = [0, *(edge for one in removed for edge in (one.start, one.end)), len(sample.response)]
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
 def marked_response(
-    raw: str, sentences: list[Span] | None, marks: Sequence[Span], asked_numbers: set[int]
+    raw: str,
+    sentences: list[Span] | None,
+    scored: list[Span],
+    marks: Sequence[Span],
+    asked_numbers: set[int],
 ) -> list[Piece]:
     """Cut the response into pieces. `marks` decided the verdict, and `asked_numbers` are the
-    sentences that the prompt named. Text outside the `sentences` was not scored: an `aside`."""
+    sentences that the prompt named. Text outside the `scored` spans is an `aside`."""
     marks = [(max(0, start), min(end, len(raw))) for start, end in marks]
     asked = [span for number, span in enumerate(sentences or [], 1) if number in asked_numbers]
     pieces: list[Piece] = []
@@ -100,7 +115,7 @@ def marked_response(
     for start, end in _excerpts(len(raw), sentences or [], [*asked[:1], *marks]):
         if (start := max(start, shown_to)) < end:
             pieces += _gap(start - shown_to)
-            pieces += _pieces(raw, (start, end), sentences, marks, asked)
+            pieces += _pieces(raw, (start, end), sentences or [], scored, marks, asked)
             shown_to = end
     return pieces + _gap(len(raw) - shown_to)
 
@@ -128,15 +143,21 @@ def _excerpts(size: int, sentences: list[Span], marks: Sequence[Span]) -> list[S
 
 
 def _pieces(
-    raw: str, excerpt: Span, sentences: list[Span] | None, marks: Sequence[Span], asked: list[Span]
+    raw: str,
+    excerpt: Span,
+    sentences: list[Span],
+    scored: list[Span],
+    marks: Sequence[Span],
+    asked: list[Span],
 ) -> list[Piece]:
     """Cut an excerpt wherever a sentence or a mark begins or ends, and give each part its role."""
     first, last = excerpt
-    visible = {n: s for n, s in enumerate(sentences or [], 1) if s[0] < last and s[1] > first}
-    scored = [excerpt] if sentences is None else list(visible.values())
+    visible = {n: s for n, s in enumerate(sentences, 1) if s[0] < last and s[1] > first}
+    scored = [span for span in scored if span[0] < last and span[1] > first]
     # A sentence that began before the excerpt still shows its number.
     number_at = {max(start, first): number for number, (start, _) in visible.items()}
-    edges = {edge for span in [excerpt, *scored, *marks] for edge in span if first <= edge <= last}
+    spans = [excerpt, *visible.values(), *scored, *marks]
+    edges = {edge for span in spans for edge in span if first <= edge <= last}
     pieces: list[Piece] = []
     for start, end in pairwise(sorted(edges)):
         if start in number_at:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from ctg_tasks import results
+from tests.output.html.models import AWKWARD_TAG, fading, save_samples, save_support_suite
 from tests.scripted import obeying, obeys, save_run, sentence_with
 
 pytestmark = pytest.mark.without_soundness
@@ -66,6 +67,10 @@ def test_mistakes_are_named(ctg, runs):
     for arguments, problem in (
         ([runs[0], "--task", "ctg_quick_insem"], TASK),
         ([runs[0], "--flipped"], "Name both"),
+        ([runs[0], "--unreliable"], "--samples 4"),
+        ([runs[0], "--outcome", "senseless"], "ctg judge"),
+        ([runs[0], "--tag", "topic"], "No prompt has the tag"),
+        ([runs[0], "--scores", "--text", "cat"], "no filter but --task"),
         ([runs[0].parent], "holds 2 models"),
     ):
         done = ctg("show", *arguments)
@@ -86,3 +91,57 @@ def test_on_a_control_task_it_lists_the_flips_that_compare_does(ctg, tmp_path):
     shown = json.loads(ctg("show", *folders, "--flipped", "--format", "json").out)
     assert [flip.id for flip in results.compare(*folders).flips] == [row["id"] for row in shown]
     assert len(shown) == 1
+
+
+@pytest.fixture(scope="module")
+def sampled(tmp_path_factory):
+    """The second loses sentence 1 for good, and one sample of sentence 3, which may be chance."""
+    folder = tmp_path_factory.mktemp("sampled")
+    save_samples(folder, "a", fading)
+    save_samples(folder, "b", lambda rule: {1: 0, 3: 1}.get(rule["sentence"], fading(rule)))
+    save_run(folder, obeys, TASK, model="b")  # a greedy run in the same folder
+    return folder / "a", folder / "b"
+
+
+def test_the_samples_of_an_unreliable_prompt_stand_side_by_side(ctg, sampled):
+    shown = ctg("show", sampled[0], "--unreliable", "--limit", 1).out
+    assert "a: 2 of 4 samples right" in shown
+    assert any("Sample 3: FAIL" in line and "Sample 4: FAIL" in line for line in shown.splitlines())
+    assert "Matching prompts: 30." in shown
+    assert "a, in its 120 answers to them: 60 passed, 60 failed" in shown
+    both = ctg("show", *sampled, "--unreliable", "--text", "the 3rd").out.splitlines()
+    assert sum("Sample 2: PASS" in line and "Sample 2: FAIL" in line for line in both) == 10
+    found = json.loads(ctg("show", *sampled, "--unreliable", "--format", "json").out)
+    assert len(found) == 30
+    numbers = [(answer["model"], answer["sample"]) for answer in found[0]["answers"]]
+    assert numbers == [(model, sample) for model in "ab" for sample in range(4)]
+
+
+def test_sampled_runs_flip_only_beyond_chance(ctg, sampled):
+    def flipped(*options):
+        done = ctg("show", *options, "--flipped", "--format", "json")
+        return sorted(row["id"] for row in json.loads(done.out))
+
+    lost = sorted(flip.id for flip in results.compare(*sampled).flips)
+    assert len(lost) == 10
+    assert flipped(*sampled) == flipped(*sampled, "--outcome", "failed") == lost
+    assert flipped(*sampled[::-1], "--outcome", "failed") == []
+
+
+def test_a_teams_suite_has_scores_by_rule_and_tag(ctg, tmp_path):
+    save_support_suite(tmp_path)
+    shown = ctg("show", tmp_path).out
+    said = " ".join(shown.split())
+    for expected in ("Rule: banned 12 75.0% (", "topic: shipping 4 4 of 4 passed: too few to say"):
+        assert expected in said
+    assert "[After a system prompt and 2 earlier messages, which --context shows]" in said
+    assert ("\x1b" in shown, "Acme" in shown, "notes: ticket 0 1" in said) == (False, False, False)
+    assert "[system] You are Acme's assistant." in ctg("show", tmp_path, "--context").out
+    scores = json.loads(ctg("show", tmp_path, "--scores", "--format", "json").out)
+    figures = {row.get("rule") or row.get("value"): row["score"]["value"] for row in scores}
+    assert figures == {
+        None: 8 / 12, "banned": 9 / 12, "max_words": 1, "must": 11 / 12,
+        "billing": 0.5, "shipping": 1, AWKWARD_TAG: 0.5,
+    }  # fmt: skip
+    found = json.loads(ctg("show", tmp_path, "--tag", "Topic=shipping", "--format", "json").out)
+    assert [row["tags"]["notes"] for row in found] == [f"ticket {n}" for n in range(6, 10)]

@@ -7,14 +7,16 @@ from pathlib import Path
 
 from ctg_tasks.analysis.reference import reference_groups
 from ctg_tasks.analysis.rows import Leaderboard
+from ctg_tasks.analysis.slices import is_own_tag
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io import display
 from ctg_tasks.io.files import PathLike, Paths, write_atomically
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.output import overview, retries
-from ctg_tasks.output.html import cells, charts, sections
+from ctg_tasks.output.html import cells, charts, reliability, sections
 from ctg_tasks.output.html.analysing import read_entries
 from ctg_tasks.output.html.answer_data import answers_json
+from ctg_tasks.output.html.costs import cost_groups
 from ctg_tasks.output.html.entries import Entry, Models, blocks_of, failures_by_model
 from ctg_tasks.scoring.overall import FORMULA
 from ctg_tasks.tasks.shipped.relations import TRUSTED_CEILING
@@ -59,9 +61,12 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
     environment.globals.update(metrics=METRICS, formula=FORMULA, trusted_ceiling=TRUSTED_CEILING)
     environment.globals.update(retries=retries, sections=sections, to=charts.answers_link)
     environment.filters.update(plainly=overview.plainly, named=models.names.get)
+    environment.tests["sampled"] = lambda row: any(r.record.is_sampled for r in row.runs.values())
+    environment.tests["second_ladder"] = lambda e: any(e is other for other in e.ladders[1:])
     titles = overview.task_titles(board.rows)
     blocks = blocks_of(entries, titles)
     trainings = sections.training_runs(board, entries, models)
+    breakdowns = sections.breakdowns(blocks)
     style = _asset("report.css")
     ours = "".join(_asset(f"{name}.js") for name in ("page", "charts", "cards", "answers"))
     scripts = [charts.vega_lite_script(), ours]
@@ -80,7 +85,13 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
         blocks=blocks,
         trainings=trainings,
         failings=list(failures_by_model(entries)),
-        breakdowns=sections.breakdowns(blocks),
+        reliabilities=list(reliability.reliability_by_model(entries)),
+        curves=reliability.all_curves(board, entries, blocks),
+        costs=cost_groups(board, models),
+        judged=[entry for entry in entries if entry.run.judgement and entry.tally],
+        judged_blocks=[b for b in blocks if any(entry.run.judgement for entry in b.entries)],
+        breakdowns=breakdowns,
+        tags=[name for name in breakdowns if is_own_tag(name)],
         measuring=[block for block in blocks if any(entry.lengths for entry in block.entries)],
         collapsing=[block for block in blocks if any(entry.collapse for entry in block.entries)],
         retried=list(sections.retry_tables(entries)),

@@ -1,21 +1,19 @@
 """From the runs' samples to the page's entries, on several cores if there are many."""
 
-import json
 import math
 from collections import defaultdict
-from functools import lru_cache
 
 from ctg_tasks.analysis import slices
 from ctg_tasks.analysis.ranking import ranked, sorting_columns
 from ctg_tasks.analysis.rows import Leaderboard, build_rows
-from ctg_tasks.analysis.slices import Case, Cases
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.io.files import Paths
-from ctg_tasks.metrics.outcomes import Outcomes
+from ctg_tasks.metrics.catalog import HELD
 from ctg_tasks.output.html import charts
 from ctg_tasks.output.html.answer_data import PromptIndex, Tally
 from ctg_tasks.output.html.entries import Entry, Models
+from ctg_tasks.output.html.reliability import curves_of
 from ctg_tasks.output.html.workers import parallel_map, worker_count
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.retries import Retries
@@ -23,8 +21,6 @@ from ctg_tasks.runs.samples import estimate_of, estimates_of, read_samples
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.judging import reduced_garbage_collection
 from ctg_tasks.stats.estimate import Estimate
-
-_parse_rule = lru_cache(maxsize=8192)(json.loads)
 
 
 def read_entries(paths: Paths, sort: str | None) -> tuple[Leaderboard, Models, list[Entry]]:
@@ -58,6 +54,9 @@ def read_entries(paths: Paths, sort: str | None) -> tuple[Leaderboard, Models, l
             entry.row, entry.number = row, len(entries)
             entry.label, entry.colour = models.names[row], models.colours[row.identity]
             entries.append(entry)
+        ladders = [e for e in entries[-len(row.runs) :] if HELD in e.run.record.influence]
+        for entry in ladders:
+            entry.ladders = ladders
     return board, models, entries
 
 
@@ -104,33 +103,21 @@ def _analyse_batch(runs: list[TaskRun]) -> tuple[list[Entry | CTGError], list[No
 
 def _analyse_run(run: TaskRun, prompts: PromptIndex, skipped: list[Note]) -> Entry:
     samples = read_samples(run)
-    by_kind = defaultdict[str, list[Case]](list)
     try:
         retries = Retries.of(run, samples) if run.retries_path.exists() else None
     except CTGError as error:
         retries = None
         skipped.append(Code.UNUSABLE_FILE(path=run.retries_path, error=error))
-    for sample in samples:
-        rule = _parse_rule(sample.outcome.constraint)
-        by_kind[rule["kind"]].append(Case(rule, sample.outcome, sample.prompt))
-    cases = {kind: Cases(rows) for kind, rows in by_kind.items()}
-    if len(cases) == 1:  # reuse what the slices compute
-        outcomes = next(iter(cases.values())).outcomes
-    else:
-        outcomes = Outcomes(sample.outcome for sample in samples)
-    if parts := slices.parts_of(by_kind["all_of"]):
-        cases[slices.PART] = Cases(parts)
+    sliced = slices.SlicedRun(run, samples)
+    outcomes = sliced.whole.outcomes
     estimates = {m: estimate_of(run, m, outcomes) for m in {run.deciding_metric, run.headline}}
-    tally = Tally(run, samples, prompts, retries)
-    entry = Entry(run, estimates, tally=tally, example=samples[0].prompt[:300])
-    # After a checker failed, the run has no figures, and no part of it may have any.
-    is_scored = not all(math.isnan(figure.value) for figure in run.figures.values())
-    for analysis in (analysis for analysis in slices.ANALYSES if analysis.kind in cases):
-        if found := analysis.slices(cases[analysis.kind], is_scored, run.record.shows):
-            entry.slices[analysis.name] = found
-    if is_scored:
-        entry.lengths = slices.lengths_of(cases.get("sentence_length", Cases(())))
-        entry.breaking = slices.first_to_break(by_kind["all_of"])
+    tally = Tally(sliced, samples, prompts, retries)
+    entry = Entry(run, estimates, sliced.slices, tally=tally, example=samples[0].prompt[:300])
+    if slices.is_scored(run):
+        entry.lengths = slices.lengths_of(sliced.cases("sentence_length"))
+        entry.breaking = slices.first_to_break(sliced.cases("all_of").rows)
         if not run.record.is_sample:
-            entry.collapse = slices.collapse_of(cases.get("ordered_keywords", Cases(())))
+            entry.collapse = slices.collapse_of(sliced.cases("ordered_keywords"))
+        if run.record.samples > 1:
+            entry.curves = curves_of(run, outcomes)
     return entry

@@ -5,9 +5,8 @@ as many answers as fit in the page. There may be a million answers, so they are 
 A slice is a labelled subset of a task's prompts, and an arm is one way of wording a retry.
 """
 
-import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -17,22 +16,32 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from ctg_tasks.analysis.slices import slices_with
+from ctg_tasks.analysis.slices import SlicedRun
 from ctg_tasks.io.display import printable
 from ctg_tasks.io.files import MEGABYTE
-from ctg_tasks.output.explanations import FAILED, explain, outcomes_of, reasons_of, shortened
+from ctg_tasks.metrics.reliability import is_right
+from ctg_tasks.output.explanations import (
+    PASSED,
+    explain,
+    outcomes_of,
+    reasons_of,
+    shortened,
+    tags_of,
+)
+from ctg_tasks.output.html.cells import ALWAYS_RIGHT, NEVER_RIGHT, UNRELIABLE
 from ctg_tasks.output.html.charts import page_json
 from ctg_tasks.output.html.workers import parallel_map, worker_count
 from ctg_tasks.runs.retries import Retries
 from ctg_tasks.runs.samples import Sample, samples_at
-from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.feedback import FEEDBACK
+from ctg_tasks.stats.flips import changed_prompts
 
 MAX_BYTES = 4.5 * MEGABYTE
 MAX_ANSWERS = 3000
 MAX_PROMPTS_OF_A_TASK = 250
 RETRIED, MENDED = "retried", "mended"
-_MAX_KINDS = 500
+_MAX_REASONS = 500
+_MAX_KINDS = 50_000  # each must be one character in JavaScript
 # The page has each answer's kind as one character, from this code on. The code before it stands
 # for a prompt that the run was not asked. answers.js has the same numbers.
 _FIRST_KIND = 63
@@ -41,66 +50,73 @@ Integers = NDArray[np.int32]
 
 
 class AnswerKind(NamedTuple):
-    """What the page's filters know of an answer. Many answers share one kind."""
+    """What the page's filters know of an answer. Many answers share one kind. `is_right` is None
+    if the prompt does not count in the score."""
 
     outcomes: tuple[str, ...]
     reasons: tuple[str, ...]
+    broken_rules: tuple[str, ...]
+    is_right: bool | None
 
 
 @dataclass
 class PromptIndex:
-    """Numbers the prompts of one task, by id and text, alike for all its runs. Many prompts are in
-    the same slices, so each distinct set of labels is stored once, with a number of its own."""
+    """Numbers the prompts of one task, by id and text, alike for all its runs."""
 
     numbers: dict[tuple[str, str], int] = field(default_factory=dict)
-    slice_sets: dict[tuple[str, ...], int] = field(default_factory=dict)
-    set_of_prompt: list[int] = field(default_factory=list)
 
-    def number_of(self, sample: Sample) -> int:
-        """Return the number of the sample's prompt, which is added if it is new."""
-        if (key := (sample.outcome.id, sample.prompt)) not in self.numbers:
-            rule = json.loads(sample.outcome.constraint)
-            self._add(key, slices_with(rule, sample.outcome, sample.prompt))
-        return self.numbers[key]
+    def number_of(self, name: str, text: str) -> int:
+        """Return the prompt's number. It is added if it is new."""
+        return self.numbers.setdefault((name, text), len(self.numbers))
 
     def merge(self, other: "PromptIndex") -> Integers:
         """Add the other index's prompts, and return the number that each of them has here."""
-        other_sets = list(other.slice_sets)
-        for key, set_number in zip(other.numbers, other.set_of_prompt, strict=True):
-            if key not in self.numbers:
-                self._add(key, other_sets[set_number])
-        return np.array([self.numbers[key] for key in other.numbers], np.int32)
-
-    def _add(self, key: tuple[str, str], slices: tuple[str, ...]) -> None:
-        self.numbers[key] = len(self.numbers)
-        self.set_of_prompt.append(self.slice_sets.setdefault(slices, len(self.slice_sets)))
+        return np.array([self.number_of(*key) for key in other.numbers], np.int32)
 
 
 class Tally:
-    """One run's answers without their text. For each answer, three arrays hold its prompt's number
-    in `prompts`, its index in `kinds`, and its row in the samples file."""
+    """One run's answers without their text. For each answer, arrays hold its prompt's number in
+    `prompts`, its place among the prompt's samples, its index in `kinds`, that of its prompt's
+    slices in `slice_sets`, and its row in the samples file."""
 
     def __init__(
-        self, run: TaskRun, samples: Sequence[Sample], prompts: PromptIndex, retries: Retries | None
+        self,
+        sliced: SlicedRun,
+        samples: Sequence[Sample],
+        prompts: PromptIndex,
+        retries: Retries | None,
     ) -> None:
-        self.run, self.prompts, self.retries = run, prompts, retries
-        after_retries = {}
+        self.run, self.prompts, self.retries = sliced.run, prompts, retries
+        run, after_retries = sliced.run, {}
         for turn in self.later_turns.get(FEEDBACK, []):
             for name, retry in turn.items():
                 after_retries[name] = (RETRIED,) if run.failed(retry.outcome) else (RETRIED, MENDED)
         kinds: dict[AnswerKind, int] = {}
-        table = []
+        sets: dict[tuple[str, ...], int] = {}
+        table, known_reasons = [], set[str]()
         for sample in samples:
-            if not (outcome := sample.outcome).is_control:
-                outcomes = outcomes_of(run, outcome) + after_retries.get(outcome.id, ())
-                kind = AnswerKind(outcomes, reasons_of(run, outcome))
-                if len(kinds) >= _MAX_KINDS and kind not in kinds:
-                    kind = AnswerKind(outcomes, ("a rarer reason",))
-                kind_index = kinds.setdefault(kind, len(kinds))
-                table.append((prompts.number_of(sample), kind_index, sample.row))
-        self.kinds = list(kinds)
-        columns = np.array(table, np.int32).reshape(-1, 3).T
-        self.prompt_numbers, self.kind_indices, self.rows = columns
+            if (outcome := sample.outcome).is_control:
+                continue
+            reasons = reasons_of(run, outcome)
+            if len(known_reasons) < _MAX_REASONS:
+                known_reasons.update(reasons)
+            kind = AnswerKind(
+                outcomes_of(run, outcome) + after_retries.get(outcome.id, ()),
+                reasons if known_reasons.issuperset(reasons) else ("a rarer reason",),
+                tuple(sliced.broken.get(outcome.key, ())),
+                None if outcome.sound_score is None else is_right(outcome),
+            )
+            if len(kinds) >= _MAX_KINDS and kind not in kinds:
+                kind = kind._replace(reasons=("a rarer reason",), broken_rules=())
+            prompt = prompts.number_of(outcome.id, sample.prompt)
+            kind_index = kinds.setdefault(kind, len(kinds))
+            set_index = sets.setdefault(tuple(sliced.labels[outcome.id]), len(sets))
+            table.append((prompt, outcome.sample, kind_index, set_index, sample.row))
+        self.kinds, self.slice_sets = list(kinds), list(sets)
+        columns = np.array(table, np.int32).reshape(-1, 5).T
+        self.prompt_numbers, numbers, self.kind_indices, self.set_indices, self.rows = columns
+        distinct, self.places = np.unique(numbers, return_inverse=True)
+        self.samples = len(distinct) or 1
 
     def renumber(self, prompts: PromptIndex) -> None:
         """Switch from a worker's own index to the one that all the task's runs share."""
@@ -122,10 +138,29 @@ class Tally:
         return counts
 
     def by_prompt(self, values: Any) -> Integers:
-        """Order a value for each answer by prompt number, with -1 where the run has no answer."""
-        ordered = np.full(len(self.prompts.numbers), -1, np.int32)
-        ordered[self.prompt_numbers] = values
+        """Arrange a value for each answer in a row for each prompt and a column for each sample,
+        with -1 where the run has no answer."""
+        ordered = np.full((len(self.prompts.numbers), self.samples), -1, np.int32)
+        ordered[self.prompt_numbers, self.places] = values
         return ordered
+
+    def _count(self, of_kinds: list[bool]) -> Integers:
+        """For each prompt, the number of its answers whose kind is marked in `of_kinds`."""
+        marked = self.prompt_numbers[np.array(of_kinds, bool)[self.kind_indices]]
+        return np.bincount(marked, minlength=len(self.prompts.numbers)).astype(np.int32)
+
+    @cached_property
+    def passed_and_asked(self) -> tuple[Integers, Integers]:
+        """For each prompt, how many of its answers passed, and how many it has."""
+        passed = self._count([PASSED in kind.outcomes for kind in self.kinds])
+        return passed, self._count([True] * len(self.kinds))
+
+    def reliability(self) -> Counter[str]:
+        """Of the prompts with all their samples, how many are right always, never or at times."""
+        right = self._count([bool(kind.is_right) for kind in self.kinds])
+        counted = self._count([kind.is_right is not None for kind in self.kinds])
+        names = {0: NEVER_RIGHT, self.samples: ALWAYS_RIGHT}
+        return Counter(names.get(count, UNRELIABLE) for count in right[counted == self.samples])
 
 
 TaskTallies = dict[int, Tally]  # those of one task, by each run's number in the page
@@ -133,18 +168,51 @@ TaskTallies = dict[int, Tally]  # those of one task, by each run's number in the
 
 def answers_json(runs: Sequence[tuple[Mapping[str, str], Tally | None]]) -> str:
     """Each run comes as the labels that the page shows for it, and its tally if it has samples."""
-    records, by_task = [], dict[str, TaskTallies]()
-    for number, (labels, tally) in enumerate(runs):
-        record: dict[str, Any] = {name: printable(text) for name, text in labels.items()}
+    records = [{name: printable(text) for name, text in labels.items()} for labels, _ in runs]
+    by_task = dict[str, TaskTallies]()
+    for number, (_, tally) in enumerate(runs):
         if tally:
-            by_task.setdefault(record["task"], {})[number] = tally
-            record["kinds"] = [[list(map(printable, part)) for part in k] for k in tally.kinds]
-            codes = tally.by_prompt(tally.kind_indices) + _FIRST_KIND
-            record["of"] = "".join(map(chr, codes.tolist()))
-        records.append(record)
-    runs_json = page_json(records)
-    tasks_json = ",".join(_tasks_json(by_task, MAX_BYTES - len(runs_json)))
-    return f'{{"runs":{runs_json},"tasks":[{tasks_json}]}}'
+            by_task.setdefault(printable(tally.run.task), {})[number] = tally
+    slicings = dict[str, int]()  # a task's runs mostly have the same slices, which are kept once
+    details: dict[int, dict[str, Any]] = {}
+    for tallies in by_task.values():
+        for number, tally in tallies.items():
+            codes = tally.by_prompt(tally.kind_indices).ravel() + _FIRST_KIND
+            details[number] = {
+                "kinds": [[*map(_printable_all, kind[:3]), kind.is_right] for kind in tally.kinds],
+                "of": "".join(map(chr, codes.tolist())),
+                "samples": tally.samples,
+                "slicing": slicings.setdefault(_slicing_json(tally), len(slicings)),
+                "changes": _changes(tally, tallies),
+            }
+    runs_json = page_json([own | details.get(number, {}) for number, own in enumerate(records)])
+    head = f'"runs":{runs_json},"slicings":[{",".join(slicings)}]'
+    return f'{{{head},"tasks":[{",".join(_tasks_json(by_task, MAX_BYTES - len(head)))}]}}'
+
+
+def _printable_all(texts: Iterable[str]) -> list[str]:
+    return list(map(printable, texts))
+
+
+def _slicing_json(tally: Tally) -> str:
+    """The distinct sets of slices' labels, and each prompt's set if there are several."""
+    sets = list(map(_printable_all, tally.slice_sets))
+    of_prompts = tally.by_prompt(tally.set_indices).max(axis=1).tolist() if len(sets) > 1 else []
+    return page_json({"sets": sets, "of": of_prompts})
+
+
+def _changes(tally: Tally, rivals: TaskTallies) -> dict[int, list[list[int]]]:
+    """For each rival, if either run was sampled: the results of a prompt that differ by more than
+    chance, each as this run's numbers of passes and of answers, and then the rival's."""
+    changes = {}
+    for number, rival in rivals.items():
+        if tally.run.record.is_sampled or rival.run.record.is_sampled:
+            results = np.stack([*tally.passed_and_asked, *rival.passed_and_asked], axis=1)
+            shared = results[(results[:, 1] > 0) & (results[:, 3] > 0)]
+            changes[number] = np.unique(
+                shared[changed_prompts(*shared.T, is_sampled=True)], axis=0
+            ).tolist()
+    return changes
 
 
 def _tasks_json(by_task: Mapping[str, TaskTallies], bytes_left: float) -> Iterator[str]:
@@ -153,20 +221,18 @@ def _tasks_json(by_task: Mapping[str, TaskTallies], bytes_left: float) -> Iterat
     tasks = sorted(by_task, key=lambda task: sum(len(t.rows) for t in by_task[task].values()))
     jobs, answers_left = list[tuple[TaskTallies, list[int]]](), MAX_ANSWERS
     for tallies in (by_task[task] for task in tasks):
-        share = answers_left // (len(tasks) - len(jobs)) // len(tallies)
+        answers_to_a_prompt = sum(tally.samples for tally in tallies.values())
+        share = answers_left // (len(tasks) - len(jobs)) // answers_to_a_prompt
         count = min(share, MAX_PROMPTS_OF_A_TASK) or 1
         chosen = _prompts_by_priority([*tallies.values()])[:count]
         jobs.append((tallies, chosen))
-        answers_left -= len(chosen) * len(tallies)
+        answers_left -= len(chosen) * answers_to_a_prompt
     workers = worker_count(tally.run for tallies, _ in jobs for tally in tallies.values())
     explained = parallel_map(_prompts_json, jobs, workers, "Marking answers")
     for done, (task, prompts) in enumerate(zip(tasks, explained, strict=True)):
         sizes = np.cumsum([len(prompt.encode()) for prompt in prompts])
         fitting = np.count_nonzero(sizes <= bytes_left / (len(tasks) - done)) or 1
-        index = next(iter(by_task[task].values())).prompts
-        sets = [list(map(printable, labels)) for labels in index.slice_sets]
-        slices = index.set_of_prompt if len(sets) > 1 else []
-        head = page_json({"task": task, "sets": sets, "slices": slices}).removesuffix("}")
+        head = page_json({"task": task}).removesuffix("}")
         text = f'{head},"prompts":[{",".join(prompts[:fitting])}]}}'
         bytes_left -= len(text.encode())
         yield text
@@ -179,16 +245,15 @@ def _prompts_by_priority(tallies: Sequence[Tally]) -> list[int]:
     # A shuffle that is the same in every report. Knuth's multiplier scatters similar ids.
     ids = (name.encode(errors="replace") for name, _ in prompts.numbers)
     shuffled = np.argsort([crc32(name) * 2654435761 % 2**32 for name in ids], kind="stable")
-    kinds = [tally.by_prompt(tally.kind_indices) for tally in tallies]
-    failed = [
-        tally.by_prompt(np.take([FAILED in k.outcomes for k in tally.kinds], tally.kind_indices))
-        for tally in tallies
-        if tally.kinds
-    ]
-    flips = [3 * one + other for one, other in pairwise(failed)]  # a code for each pair of -1, 0, 1
-    turns = [_count_earlier_equal(groups[shuffled]) for groups in (*kinds, *flips)]
+    # Kinds are numbered as they are met, so the highest among a prompt's samples tends to be rare.
+    kinds = [tally.by_prompt(tally.kind_indices).max(axis=1) for tally in tallies]
+    passes = [tally.passed_and_asked[0] for tally in tallies]
+    base = 1 + max(tally.samples for tally in tallies)
+    flips = [base * one + other for one, other in pairwise(passes)]  # a code for each pair
+    turns = [_count_earlier_equal(groups[shuffled]) for groups in (*kinds, *passes, *flips)]
     # A task has many slices, which must not crowd out the kinds, so their turn comes less often.
-    turns.append(4 * _count_earlier_equal(np.take(prompts.set_of_prompt, shuffled)) + 1)
+    sets = tallies[0].by_prompt(tallies[0].set_indices).max(axis=1)
+    turns.append(4 * _count_earlier_equal(sets[shuffled]) + 1)
     return list(shuffled[np.argsort(np.min(turns, axis=0), kind="stable")].tolist())
 
 
@@ -205,13 +270,22 @@ def _prompts_json(tallies: TaskTallies, chosen: list[int]) -> list[str]:
     keep in memory, so these few are read again."""
     records: dict[int, dict[str, Any]] = {}
     for run_number, tally in tallies.items():
-        rows = tally.by_prompt(tally.rows)[chosen].tolist()
-        samples = samples_at(tally.run, set(rows))
-        for prompt, row in zip(chosen, rows, strict=True):
-            if sample := samples.get(row):
-                name, text = shortened(sample.outcome.id), shortened(sample.prompt)
-                records.setdefault(prompt, {"at": prompt, "id": name, "text": text, "answers": {}})
-                records[prompt]["answers"][run_number] = _explain_with_retries(tally, sample)
+        rows = tally.by_prompt(tally.rows)[chosen]
+        samples = samples_at(tally.run, set(rows.ravel().tolist()))
+        for prompt, own_rows in zip(chosen, rows.tolist(), strict=True):
+            if own := {place: samples[row] for place, row in enumerate(own_rows) if row >= 0}:
+                record = records.setdefault(prompt, {"at": prompt, "contexts": [], "runs": {}})
+                first = next(iter(own.values()))
+                record |= {"id": shortened(first.outcome.id), "text": shortened(first.prompt)}
+                record["tags"] = tags_of(first.outcome)
+                # Two runs of a suite may differ in just their system prompt.
+                context = [(turn.role, shortened(turn.content)) for turn in first.context]
+                if context not in record["contexts"]:
+                    record["contexts"].append(context)
+                record["runs"][run_number] = {
+                    "context": record["contexts"].index(context),
+                    "answers": {at: _explain_with_retries(tally, one) for at, one in own.items()},
+                }
     return [page_json(records[prompt]) for prompt in chosen if prompt in records]
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlencode
 
 from markupsafe import Markup
@@ -33,22 +33,28 @@ class Series:
 
     label: str
     colour: str
-    points: Mapping[int, Figure]
-    links: Mapping[int, str]
+    points: Mapping[Any, Figure]
+    links: Mapping[Any, str]
     best: int | None = None
 
 
-def line_chart(
-    lines: Sequence[Series], x_name: str, y_name: str, is_rate: bool, is_length: bool = False
-) -> str:
-    """Return the chart's JSON. With `is_length`, its bars are quartiles, and it has a diagonal."""
+# With "lengths", bars are quartiles and there is a diagonal. With "whole range", the scale goes up
+# to 100%, so that two charts compare. With "costs", x is any amount from zero. With "growing", the
+# steps of x grow, so small values get more room.
+ChartStyle = Literal["lines", "lengths", "whole range", "costs", "growing"]
 
-    def tooltip(line: Series, x: int, figure: Figure) -> Iterator[str]:
+
+def line_chart(
+    lines: Sequence[Series], x_name: str, y_name: str, is_rate: bool, style: ChartStyle = "lines"
+) -> str:
+    """Return the chart's JSON."""
+
+    def tooltip(line: Series, x: float, figure: Figure) -> Iterator[str]:
         yield printable(line.label)
-        yield f"{x_name}: {x:,}"
+        yield f"{x_name}: {cells.amount(x)}"
         yield f"{y_name}: {cells.number(figure.value, is_rate)}"
         if bounds := shown_interval(figure, is_rate):
-            yield f"{'Middle half' if is_length else '95% interval'}: {bounds}"
+            yield f"{'Middle half' if style == 'lengths' else '95% interval'}: {bounds}"
 
     points = [
         {
@@ -65,7 +71,7 @@ def line_chart(
         for x, figure in sorted(line.points.items())
     ]
     names = {"x": x_name, "y": y_name, "colours": [line.colour for line in lines]}
-    return page_json({**names, "rate": is_rate, "diagonal": is_length, "points": points})
+    return page_json({**names, "rate": is_rate, "style": style, "points": points})
 
 
 def page_json(value: Any) -> str:

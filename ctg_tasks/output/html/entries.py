@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import NamedTuple
 
 from ctg_tasks.analysis.rows import Leaderboard, Row
 from ctg_tasks.analysis.slices import Breaking, Collapse, Lengths, Slices
@@ -33,8 +34,9 @@ class Models:
 
 @dataclass
 class Entry:
-    """What the page shows of one task of one row. Without samples, `tally` is None. The last four
-    fields are set after ranking, and `number` is the entry's index among all entries."""
+    """What the page shows of one task of one row. Without samples, `tally` is None. The last five
+    fields are set after ranking. `number` is the entry's index among all entries, and `ladders`
+    are the row's entries, the short ladder first, if this is one of two that were joined."""
 
     run: TaskRun
     estimates: dict[str, Estimate]
@@ -44,10 +46,12 @@ class Entry:
     tally: Tally | None = None
     example: str = ""
     breaking: Breaking | None = None
+    curves: dict[str, dict[int, Estimate]] = field(default_factory=dict)  # pass^k and pass@k, by k
     row: Row = field(init=False)
     label: str = field(init=False)
     colour: str = field(init=False)
     number: int = field(init=False)
+    ladders: list["Entry"] = field(init=False, default_factory=list, repr=False, compare=False)
 
 
 @dataclass
@@ -100,11 +104,22 @@ def blocks_of(entries: list[Entry], titles: dict[str, str]) -> list[Block]:
     return blocks
 
 
-def failures_by_model(entries: list[Entry]) -> Iterator[tuple[Entry, int, int, Counter[str]]]:
-    """For each model, yield one of its entries, its numbers of failures and of answers, and the
-    count of each reason for failing."""
+class Failings(NamedTuple):
+    """One model's failures over all its tasks. `entry` is one of those, which names the model."""
+
+    entry: Entry
+    failed: int
+    answers: int
+    prompts: int
+    reasons: Counter[str]
+
+
+def failures_by_model(entries: list[Entry]) -> Iterator[Failings]:
     for _, group in groupby((entry for entry in entries if entry.tally), lambda entry: entry.row):
         of_model = list(group)
-        counts = sum((entry.tally.counts() for entry in of_model if entry.tally), Counter[str]())
+        tallies = [entry.tally for entry in of_model if entry.tally]
+        counts = sum((tally.counts() for tally in tallies), Counter[str]())
         outcomes = {name: counts.pop(name, 0) for name in (*OUTCOMES, RETRIED, MENDED)}
-        yield of_model[0], outcomes[FAILED], outcomes[FAILED] + outcomes[PASSED], counts
+        prompts = sum(len(set(tally.prompt_numbers.tolist())) for tally in tallies)
+        answers = outcomes[FAILED] + outcomes[PASSED]
+        yield Failings(of_model[0], outcomes[FAILED], answers, prompts, counts)

@@ -3,23 +3,25 @@
 A slice is a subset of a task's prompts. An entry is one run, and a block is entries that compare.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
 from ctg_tasks.analysis.retrying import TurnFigures, turn_figures
-from ctg_tasks.analysis.rows import Leaderboard, Row
-from ctg_tasks.analysis.slices import ANALYSES, Analysis, Key, Slices
+from ctg_tasks.analysis.rows import Group, Leaderboard, Row
+from ctg_tasks.analysis.slices import ANALYSES, Analysis, Key, Slice, Slices, analysis_named
 from ctg_tasks.analysis.steps import TrainingCurve
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.output.explanations import FAILED, parser_of
 from ctg_tasks.output.html import cells
-from ctg_tasks.output.html.charts import Series, answers_link, training_runs_of
+from ctg_tasks.output.html.charts import ChartStyle, Series, answers_link, training_runs_of
 from ctg_tasks.output.html.entries import Block, Entry, Models
 from ctg_tasks.output.overview import column_titles, short_names, some_names
 from ctg_tasks.runs.identity import Identity
 from ctg_tasks.runs.retries import Retries
+from ctg_tasks.scoring.overall import sign_of
 from ctg_tasks.stats.estimate import Figure
 from ctg_tasks.tasks.shipped.relations import ceilings
 
@@ -51,43 +53,65 @@ class Breakdown:
     def metrics(self) -> list[str]:
         return list(next(iter(self.slices.values())).figures)
 
+    @property
+    def chart_style(self) -> ChartStyle:
+        return (
+            "growing" if self.analysis.name in ("constraints", "distance", "changed") else "lines"
+        )
+
+    def slice(self, entry: Entry, key: Key) -> Slice | None:
+        return entry.slices.get(self.analysis.name, {}).get(key)
+
     def figure(self, entry: Entry, key: Key, metric: str) -> Figure | None:
-        slices = entry.slices.get(self.analysis.name, {})
-        return slices[key].figures.get(metric) if key in slices else None
+        return found.figures.get(metric) if (found := self.slice(entry, key)) else None
 
     def lines(self, metric: str) -> list[Series]:
         """A line for each model that has the metric. Only slices by a number make a chart."""
         if not self.analysis.is_numeric or len(self.slices) < 2:
             return []
-        return [
-            _line(entry, self.analysis, {int(k): v.figures[metric] for k, v in slices.items()})
-            for entry in self.block.entries
-            if (slices := entry.slices.get(self.analysis.name))
-            and metric in next(iter(slices.values())).figures
-        ]
+        lines = []
+        for entry in self.block.entries:
+            parts = entry.ladders if self.analysis.name == "constraints" else []
+            points = [
+                (part, int(key), found.figures[metric])
+                for part in parts or [entry]
+                for key, found in part.slices.get(self.analysis.name, {}).items()
+                if metric in found.figures
+            ]
+            if points:
+                lines.append(_line(entry, self.analysis, points))
+        return lines
 
 
-def _line(entry: Entry, analysis: Analysis, points: Mapping[int, Figure]) -> Series:
-    """Make a chart's line, each point of which links to the answers in its slice."""
-    filters = {"model": entry.label, "task": entry.run.task}
-    links = {x: answers_link(**filters, slice=analysis.label(x)) for x in points}
-    return Series(entry.label, entry.colour, points, links)
+def _line(entry: Entry, analysis: Analysis, points: list[tuple[Entry, int, Figure]]) -> Series:
+    """Make a chart's line. Each point has the run that it is from, and links to its answers."""
+    links = {
+        x: answers_link(model=entry.label, task=source.run.task, slice=analysis.label(x))
+        for source, x, _ in points
+    }
+    return Series(entry.label, entry.colour, {x: figure for _, x, figure in points}, links)
 
 
 def length_lines(block: Block) -> list[Series]:
     """A line for each model, of the lengths that it wrote against those asked for."""
-    (analysis,) = (one for one in ANALYSES if one.name == "requested")
-    return [_line(e, analysis, e.lengths.written) for e in block.entries if e.lengths]
+    analysis = analysis_named("requested")
+    return [
+        _line(entry, analysis, [(entry, *point) for point in entry.lengths.written.items()])
+        for entry in block.entries
+        if entry.lengths
+    ]
 
 
 def breakdowns(blocks: list[Block]) -> dict[str, list[Breakdown]]:
+    """By the name of each analysis: all the fixed ones, then the tags of teams' own suites."""
     found: dict[str, list[Breakdown]] = {analysis.name: [] for analysis in ANALYSES}
-    for analysis in ANALYSES:
-        for block in blocks:
-            by_size = sorted(block.entries, key=lambda entry: -entry.run.record.size)
-            sliced = (entry.slices.get(analysis.name) for entry in by_size)
-            if slices := next(filter(None, sliced), None):
-                found[analysis.name].append(Breakdown(analysis, block, slices))
+    for block in blocks:
+        of_largest: dict[str, Slices] = {}
+        for entry in sorted(block.entries, key=lambda entry: -entry.run.record.size):
+            for name, slices in entry.slices.items():
+                of_largest.setdefault(name, slices)
+        for name, slices in of_largest.items():
+            found.setdefault(name, []).append(Breakdown(analysis_named(name), block, slices))
     return found
 
 
@@ -124,6 +148,19 @@ class TrainingRun:
             return "It beats every other."
         return f"It cannot be told from {'steps' if len(tied) > 1 else 'step'} {some_names(tied)}."
 
+    @property
+    def small_falls(self) -> list[str]:
+        """The titles of the tasks that are lower at some later step, but only within noise."""
+        course, best, small = self.course, self.course.best, []
+        fallen = course.falls_after_best(0)
+        for (task, metric), title in column_titles(course.gated, [*self.rows.values()]).items():
+            scores = {
+                n: sign_of(metric) * e.value for n, e in course.estimates[task, metric].items()
+            }
+            if task not in fallen and any(n > best and scores[n] < scores[best] for n in scores):
+                small.append(title)
+        return small
+
     def falls(self) -> Iterator[tuple[str, str, list[tuple[int, str, str]]]]:
         """For each task that fell after the best step, yield its title, its figure at that step,
         and each worse step with its figure and a link to the prompts that the step lost."""
@@ -135,6 +172,8 @@ class TrainingRun:
                 for step, estimate in self.course.estimates[column].items()
             }
             lost = {"task": task, "against": self.names[best], "outcome": FAILED}
+            if runs[task].record.is_sampled:  # a task's fall seldom shows in any one prompt
+                lost |= {"against": "", "together": "1"}
             later = [(n, figures[n], answers_link(model=self.names[n], **lost)) for n in steps]
             yield column_titles([column], list(self.rows.values()))[column], figures[best], later
 
@@ -199,6 +238,17 @@ def training_plots(trainings: list[TrainingRun], blocks: list[Block]) -> list[Tr
         y_name, is_rate = METRICS[metric].title, cells.is_rate(metric)
         plots.append(TrainingPlot(block.title, y_name, is_rate, block, lines))
     return [plot for plot in plots if plot.lines]
+
+
+def board_of(group: Group) -> Leaderboard:
+    """A leaderboard of this group alone, for a verdict on it."""
+    return Leaderboard([group], [], [])
+
+
+def counts_of(row: Row, entries: list[Entry]) -> Counter[str]:
+    """The number of the row's answers with each outcome, in these entries."""
+    own = (entry.tally.counts() for entry in entries if entry.row is row and entry.tally)
+    return sum(own, Counter[str]())
 
 
 def retry_tables(entries: list[Entry]) -> Iterator[tuple[Entry, list[TurnFigures]]]:

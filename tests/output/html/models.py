@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from tests.scripted import obeying, save_run, sentence_with
+from tests.scripted import FILLER, obeying, save_run, sentence_with
 
 
 def patchy(rule, doc):
@@ -57,3 +57,56 @@ def edit_results(folder, change):
 def copy_as(source, target, model):
     shutil.copytree(source, target)
     edit_results(target, lambda results: results.update(model_name=model))
+
+
+def right_in_the_first(count_of):
+    """Of a prompt's samples, the first `count_of(rule)` are right."""
+    return lambda rule, doc: obeying(rule) if doc.get("sample", 0) < count_of(rule) else FILLER
+
+
+def save_samples(folder, model, count_of, samples=4, tasks="ctg_quick_insen", **options):
+    script, metadata = right_in_the_first(count_of), {"ctg_samples": samples}
+    return save_run(folder, script, tasks, model=model, metadata=metadata, **options)
+
+
+def fading(rule):
+    """Of four samples, all are right in sentences 1 and 2, two in 3 to 5, and none after that."""
+    return 4 if rule["sentence"] <= 2 else 2 if rule["sentence"] <= 5 else 0
+
+
+AWKWARD_TAG = "<b class=planted>&é\x1b[31m"
+REPLY = "Dear Ann,\n\nYour refund is coming. {}\n\n1. Open the app.\n2. Tap Orders.\n\nBest,\nSam"
+
+
+def save_support_suite(folder, model="scripted", system="You are Acme's assistant."):
+    """Twelve replies. Rows 0 to 2 use the banned word, and row 11 lacks the required one.
+
+    Rows 0 to 5 are about billing, 6 to 9 about shipping, and the last two have an awkward topic.
+    """
+    turns = [{"role": "user", "content": "Hello <i>"}, {"role": "assistant", "content": "Hi!"}]
+    rows = [
+        {
+            "id": f"row{n}",
+            "prompt": f"Where is refund {n}?",
+            "must": "parcel" if n == 11 else "refund",
+            "banned": "guarantee",
+            "max_words": 200 if n < 2 else None,
+            "topic": "billing" if n < 6 else "shipping" if n < 10 else AWKWARD_TAG,
+            "notes": f"ticket {n}",
+            "messages": turns if n == 0 else None,
+        }
+        for n in range(12)
+    ]
+    source = folder / ".suite"
+    source.mkdir(exist_ok=True)
+    (source / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    (source / "support.yaml").write_text(
+        "task: support\nclass: !function ctg_tasks.harness.SuiteTask\nmetadata: {version: 1}\n"
+        f"suite:\n  file: rows.jsonl\n  system: {system}\n"
+    )
+
+    def script(rule, doc):
+        promise = "We guarantee it." if int(doc["id"][3:]) < 3 else "It takes two days."
+        return REPLY.format(promise)
+
+    return save_run(folder, script, "support", model=model, include_path=str(source))

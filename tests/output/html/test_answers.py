@@ -206,7 +206,7 @@ def test_filters_and_true_totals(visit, two_models):
     assert options(page, "outcome") == ["passed (360)", "failed (360)"]
     assert options(page, "reason") == ["the words are in the wrong order (360)"]
     assert options(page, "model") == ["patchy (720)", "obeys_template_2 (720)"]
-    assert count.inner_text().startswith("720 answers. This page holds a sample of 250 of them")
+    assert count.inner_text().startswith("720 answers. This page holds the text of 250 such")
     page.select_option("#answer-task", "ctg_quick_insen")
     page.select_option("#answer-outcome", "failed")
     assert count.inner_text() == "70 of 100 answers."
@@ -235,7 +235,13 @@ def test_junk_that_passes_can_be_found_by_outcome_and_by_badge(show, tmp_path):
         tmp_path, [{"constraint": c, "response": r} for c, r in zip(rules, responses, strict=True)]
     )
     page = show()
-    assert options(page, "outcome") == ["passed (1)", "failed (3)", "unsound (1)", "unusable (1)"]
+    assert options(page, "outcome") == [
+        "passed (1)",
+        "failed (3)",
+        "unsound (1)",
+        "degenerate (1)",
+        "unusable (1)",
+    ]
     page.fill("#answer-text", "loop")
     assert page.inner_text(".reason") == '"hid" is in sentence 1, but the answer repeats itself'
 
@@ -286,7 +292,7 @@ def test_the_sample_shrinks_to_its_budget_and_the_totals_stay(visit, tmp_path, m
     report(tmp_path, path)
     page = visit(path)
     assert 35_000 < len(page.text_content("#answer-data").encode()) < 51_000
-    assert page.inner_text("#answer-count").startswith("120 answers. This page holds a sample of")
+    assert page.inner_text("#answer-count").startswith("120 answers. This page holds the text of")
 
 
 def test_a_prompt_logged_twice_counts_once(show, tmp_path):

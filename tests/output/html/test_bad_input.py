@@ -108,7 +108,7 @@ def test_missing_and_truncated_samples_give_dashes(visit, tmp_path):
     assert [row[2] for row in rows(page, "#leaderboard")[1:]] == ["30.0%"] * 3
     table = values(page, "#position")
     assert table["whole"]["1"] == "100.0%"
-    assert table["bare"] == table["cut"] == {"1": f"{DASH} no samples"}
+    assert table["bare"] == table["cut"] == {"1": f"{DASH} no saved answers"}
     assert page.locator("#produced .chart").count() == 1
     assert page.inner_text("#answer-count").endswith("which are not counted: 4.")
 
@@ -123,7 +123,9 @@ def test_a_store_with_no_samples_at_all(show, tmp_path):
         "Answers",
     ]
     assert "--log_samples" in page.inner_text(".notes")
-    assert page.inner_text("#answer-count") == "Runs without samples, which are not counted: 1."
+    assert (
+        page.inner_text("#answer-count") == "Runs without saved answers, which are not counted: 1."
+    )
 
 
 def test_a_damaged_constraint_skips_only_its_file(tmp_path):

@@ -78,7 +78,7 @@ def test_a_prompt_has_an_address_and_back_keeps_the_focus_and_the_place(visit, t
 
     page = visit(two_models, fragment)
     assert 0 < page.locator(".card").bounding_box()["y"] < 500
-    page.click("#answer-all")
+    page.click("#answer-clear")
     assert page.locator(".card").count() == 20
     page = visit(two_models, "#answers?prompt=gone&position.metric=gone")
     assert page.inner_text("#answer-count") == "That prompt is not in this page."

@@ -2,59 +2,112 @@
 // Answers: the filters, their counts over whole runs, and the list of the prompts that the page holds.
 
 const PAGE_SIZE = 20;
-const [NOT_ASKED, FIRST_KIND] = [62, 63];
-const OUTCOMES = ["passed", "failed", "unsound", "cut-off", "unusable", "retried", "mended"];
+const FIRST_KIND = 63;
+const OUTCOMES = ["passed", "failed", "unsound", "degenerate", "cut-off", "unusable", "sensible", "senseless", "retried", "mended"];
+const VERDICTS_OF_A_JUDGE = ["sensible", "senseless"];
+const RELIABILITIES = ["always right", "right at least once", "unreliable", "never right", "asked several times"];
+const [ALWAYS_RIGHT, EVER_RIGHT, UNRELIABLE, NEVER_RIGHT, REPEATED] = RELIABILITIES;
+// Each filter's values for one answer.
 const FACETS = {
   model: ({ run }) => [run.model],
   task: ({ run }) => [run.task],
-  outcome: ({ kind }) => kind[0],
-  reason: ({ kind }) => kind[1],
+  outcome: ({ kind }) => kind.outcomes,
+  reason: ({ kind }) => kind.reasons,
+  broke: ({ kind }) => kind.broken,
+  reliability: ({ result }) => result.reliability,
 };
 const FILTERS = [...Object.keys(FACETS), "against", "text", "slice", "prompt", "together"];
 
 const part = (name) => document.getElementById(`answer-${name}`);
 const thousands = (count) => count.toLocaleString("en");
-const { runs, tasks } = JSON.parse(part("data").textContent);
-const taskOf = new Map(tasks.map((task) => [task.task, task]));
-const kindAt = (run, at) => run.kinds[run.of.charCodeAt(at) - FIRST_KIND];
-const rivalOf = (run, model) => runs.find((other) => other.model === model && other.task === run.task && other.kinds);
-const fits = (entry, wanted, but) =>
-  Object.keys(FACETS).every((name) => name === but || !wanted[name] || FACETS[name](entry).includes(wanted[name]));
+const counted = (count, noun) => `${thousands(count)} ${noun}${count === 1 ? "" : "s"}`;
+const { runs, slicings, tasks } = JSON.parse(part("data").textContent);
+const readable = runs.filter((run) => run.kinds);
+for (const run of readable) {
+  run.kinds = run.kinds.map(([outcomes, reasons, broken, isRight]) => ({ outcomes, reasons, broken, isRight }));
+  run.results = new Map();
+}
+const rivalOf = (run, model) => readable.find((other) => other.model === model && other.task === run.task);
+const hasPassed = (kind) => kind?.outcomes[0] === "passed";
+const fits = (answer, wanted, but) =>
+  Object.keys(FACETS).every((name) => name === but || !wanted[name] || FACETS[name](answer).includes(wanted[name]));
 
-// Which of a run's prompts are in the slice, and flipped against the other model.
-function promptsOf(run, { slice, against }) {
-  const [task, rival] = [taskOf.get(run.task), rivalOf(run, against)];
-  const inSlice = task.sets.map((set) => !slice || set.includes(slice));
+// A run's result on a prompt is the kinds of its samples. Many prompts share one result.
+function resultAt(run, at) {
+  const codes = run.of.slice(at * run.samples, (at + 1) * run.samples);
+  if (!run.results.has(codes)) {
+    const kinds = [...codes].map((code) => run.kinds[code.charCodeAt(0) - FIRST_KIND]);
+    const [right, wrong] = [true, false].map((value) => kinds.filter((kind) => kind?.isRight === value).length);
+    const ways = !right ? [NEVER_RIGHT] : [EVER_RIGHT, wrong ? UNRELIABLE : ALWAYS_RIGHT];
+    const reliability = run.samples > 1 && right + wrong === run.samples ? [...ways, REPEATED] : [];
+    const [passed, asked] = [kinds.filter(hasPassed).length, kinds.filter(Boolean).length];
+    const result = { right, counted: right + wrong, reliability, passed, asked };
+    result.answers = kinds.map((kind) => kind && { run, kind, result });
+    run.results.set(codes, result);
+  }
+  return run.results.get(codes);
+}
+
+// The answers of `own` that show a change from `theirs`. `changes` lists what is beyond chance, for sampled runs.
+function changedAnswers(own, theirs, changes) {
+  const counts = [own.passed, own.asked, theirs.passed, theirs.asked];
+  const lead = own.passed / own.asked - theirs.passed / theirs.asked;
+  const isChange = changes ? changes.some((change) => change.every((count, at) => count === counts[at])) : lead;
+  return isChange ? own.answers.filter((answer) => answer && hasPassed(answer.kind) === lead > 0) : [];
+}
+
+// Gives a run's answers to a prompt, if that is in the slice, and has changed against the other model.
+function answersOf(run, { slice, against }) {
+  const [slicing, rival] = [slicings[run.slicing], rivalOf(run, against)];
+  const inSlice = slicing.sets.map((set) => !slice || set.includes(slice));
+  const changes = run.changes[runs.indexOf(rival)];
   return (at) => {
-    if (run.of.charCodeAt(at) === NOT_ASKED || !inSlice[task.slices[at] ?? 0]) return false;
-    const theirs = rival && kindAt(rival, at);
-    return !against || (theirs !== undefined && theirs[0][0] !== kindAt(run, at)[0][0]);
+    if (!inSlice[slicing.of[at] ?? 0] || (against && !rival)) return [];
+    const own = resultAt(run, at);
+    return against ? changedAnswers(own, resultAt(rival, at), changes) : own.answers.filter(Boolean);
   };
 }
 
 const tallies = new Map();
 
+// Lists of one run's answers to one prompt, each with the number of prompts that have such answers.
 function tally(wanted) {
   const key = JSON.stringify([wanted.slice, wanted.against]);
   const count = (run) => {
-    const [has, counts] = [promptsOf(run, wanted), run.kinds.map(() => 0)];
-    for (let at = 0; at < run.of.length; at++) if (has(at)) counts[run.of.charCodeAt(at) - FIRST_KIND]++;
-    return run.kinds.map((kind, at) => ({ run, kind, count: counts[at] })).filter((entry) => entry.count);
+    const [answersAt, alike] = [answersOf(run, wanted), new Map()];
+    for (let at = 0; at < run.of.length / run.samples; at++) {
+      const answers = answersAt(at);
+      if (!answers.length) continue;
+      // Against a rival, one result may be a gain in one prompt and a loss in another.
+      if (!alike.has(answers[0])) alike.set(answers[0], { answers, prompts: 0 });
+      alike.get(answers[0]).prompts++;
+    }
+    return [...alike.values()];
   };
-  if (!tallies.has(key)) tallies.set(key, runs.filter((run) => run.kinds).flatMap(count));
+  if (!tallies.has(key)) tallies.set(key, readable.flatMap(count));
   return tallies.get(key);
 }
 
-const total = (wanted) => tally(wanted).reduce((sum, entry) => sum + fits(entry, wanted) * entry.count, 0);
+function total(wanted) {
+  const sums = { answers: 0, prompts: 0 };
+  for (const { answers, prompts } of tally(wanted)) {
+    const fitting = answers.filter((answer) => fits(answer, wanted)).length;
+    sums.answers += fitting * prompts;
+    sums.prompts += fitting && prompts;
+  }
+  return sums;
+}
 
 // A list offers only the choices that have answers, and the present one.
 function offer(name, counts, chosen, none) {
   if (chosen && !counts.has(chosen)) counts.set(chosen, 0);
   const titleOf = (value) => (name === "task" && runs.find((run) => run.task === value)?.title) || value;
-  const pairs = [...counts].filter(([value, count]) => count || value === chosen);
-  if (name === "reason") pairs.sort((first, second) => second[1] - first[1]);
-  if (name === "outcome") pairs.sort((first, second) => OUTCOMES.indexOf(first[0]) - OUTCOMES.indexOf(second[0]));
-  const options = pairs.map(([value, count]) => new Option(`${titleOf(value)} (${thousands(count)})`, value));
+  const pairs = [...counts].filter(([value, count]) => count || value === chosen || name === "against");
+  const order = { outcome: OUTCOMES, reliability: RELIABILITIES }[name];
+  if (order) pairs.sort((first, second) => order.indexOf(first[0]) - order.indexOf(second[0]));
+  if (name === "reason" || name === "broke") pairs.sort((first, second) => second[1] - first[1]);
+  const amount = (count) => (name === "reliability" || name === "against" ? counted(count, "prompt") : thousands(count));
+  const options = pairs.map(([value, count]) => new Option(`${titleOf(value)} (${amount(count)})`, value));
   part(name).replaceChildren(new Option(none, ""), ...options);
   part(name).value = chosen;
 }
@@ -62,60 +115,95 @@ function offer(name, counts, chosen, none) {
 function drawFilters(wanted) {
   for (const [name, valuesOf] of Object.entries(FACETS)) {
     const counts = new Map();
-    for (const entry of tally(wanted).filter((each) => fits(each, wanted, name))) {
-      valuesOf(entry).forEach((value) => counts.set(value, (counts.get(value) ?? 0) + entry.count));
+    for (const { answers, prompts } of tally(wanted)) {
+      const values = answers.filter((answer) => fits(answer, wanted, name)).flatMap(valuesOf);
+      for (const value of name === "reliability" ? new Set(values) : values) counts.set(value, (counts.get(value) ?? 0) + prompts);
     }
     offer(name, counts, wanted[name], "all");
   }
-  const rivals = new Set(wanted.model ? runs.map((run) => run.model) : []);
-  const flips = new Map([...rivals].map((against) => [against, total({ ...wanted, against })]));
-  offer("against", flips, wanted.against, wanted.model ? "no model" : "choose a model first");
+  const own = readable.filter((run) => run.model === wanted.model && ["", run.task].includes(wanted.task));
+  const rivals = readable.filter((run) => run.model !== wanted.model && own.some(({ task }) => task === run.task));
+  const flips = [...new Set(rivals.map((run) => run.model))].map((against) => [against, total({ ...wanted, against }).prompts]);
+  offer("against", new Map(flips), wanted.against, wanted.model ? "no model" : "choose a model first");
   part("against").disabled = !(wanted.model || wanted.against);
+  part("reliability").parentElement.hidden = !readable.some((run) => run.samples > 1);
+  part("broke").parentElement.hidden = !readable.some((run) => run.kinds.some((kind) => kind.broken.length));
   part("text").value = wanted.text;
   part("together").checked = Boolean(wanted.together);
-  part("all").hidden = !(wanted.prompt || wanted.slice);
+  part("clear").hidden = !Object.values(wanted).some(Boolean);
 }
 
-// Tasks take turns, and so do a prompt's answers, so that the first page is varied.
+// Each run's answers to each prompt whose text the page holds. Tasks take turns, and so do a prompt's runs,
+// so that the first page is varied.
 const held = tasks
   .flatMap((task) => task.prompts.map((prompt, turn) => ({ prompt, turn })))
   .flatMap(({ prompt, turn }) =>
-    Object.entries(prompt.answers).map(([number, answer], at, all) => {
-      const run = runs[number];
-      return { prompt, answer, run, kind: kindAt(run, prompt.at), turn, round: (at + turn) % all.length };
-    }),
+    Object.keys(prompt.runs).map((number, at, all) => ({ prompt, run: runs[number], turn, round: (at + turn) % all.length })),
   )
   .sort((first, second) => first.round - second.round || first.turn - second.turn);
 
-function searchable({ prompt, answer }) {
+function searchable(prompt, run, answer) {
   const turns = [answer, ...Object.values(answer.arms ?? {}).flat()];
   const written = ({ response }) => response.filter(([role]) => role !== "number" && role !== "gap").map(([, text]) => text);
-  const texts = turns.flatMap((turn) => [written(turn).join(""), turn.reason, ...turn.badges]);
-  return [prompt.id, prompt.text, ...texts].join("\n").toLowerCase();
+  const texts = turns.flatMap((turn) => [turn.told, written(turn).join(""), turn.reason, turn.sense, ...turn.badges]);
+  const context = prompt.contexts[prompt.runs[runs.indexOf(run)].context].map(([, text]) => text);
+  return [run.model, run.title, prompt.id, prompt.text, ...prompt.tags, ...context, ...texts].join("\n").toLowerCase();
+}
+
+// The answers whose text the page holds and that the filters keep, but for that of the text.
+function heldAnswers(wanted) {
+  const answersAt = new Map(readable.map((run) => [run, answersOf(run, wanted)]));
+  return held.flatMap(({ prompt, run }) =>
+    answersAt.get(run)(prompt.at).filter((answer) => fits(answer, wanted)).map((answer) => {
+      const place = answer.result.answers.indexOf(answer);
+      return { prompt, run, answer: prompt.runs[runs.indexOf(run)].answers[place] };
+    }),
+  );
+}
+
+// How many answers the filters keep, of those that they could have kept.
+function amounts(wanted, chosen) {
+  const scope = { model: wanted.model, task: wanted.task, slice: wanted.slice, reliability: wanted.reliability && REPEATED };
+  const [found, all] = [total(wanted), total(scope)];
+  const share = (some, whole, noun) => `${some < whole ? `${thousands(some)} of ` : ""}${counted(whole, noun)}`;
+  const where = wanted.slice && ` (${wanted.slice})`;
+  if (VERDICTS_OF_A_JUDGE.includes(wanted.outcome)) {
+    const judged = VERDICTS_OF_A_JUDGE.reduce((sum, outcome) => sum + total({ ...scope, outcome }).answers, 0);
+    return `${thousands(found.answers)} of ${counted(judged, "answer")} that the judge read${where}.`;
+  }
+  const answers = share(found.answers, all.answers, "answer");
+  if (chosen.every((run) => !(run.samples > 1))) return `${answers}${where}.`;
+  const apart = new Set(chosen.map((run) => run.model)).size > 1 ? ", counted once for each model" : "";
+  const prompts = `${share(found.prompts, all.prompts, "prompt")}${apart}`;
+  return wanted.reliability || wanted.against ? `${prompts}${where}.` : `${answers}, to ${prompts}${where}.`;
 }
 
 function summary(wanted, sampled, matching) {
   if (wanted.prompt) return matching ? "One prompt." : "That prompt is not in this page.";
   const chosen = runs.filter((run) => ["", run.model].includes(wanted.model) && ["", run.task].includes(wanted.task));
-  const [found, all] = [total(wanted), total({ model: wanted.model, task: wanted.task, slice: wanted.slice })];
   const lacking = chosen.filter((run) => !run.kinds).length;
-  const where = wanted.slice && ` (${wanted.slice})`;
+  const allowsForChance = chosen.some((run) => run.changes?.[runs.indexOf(rivalOf(run, wanted.against))]);
+  const [found, prompts] = [total(wanted).answers, new Set(sampled.map(({ prompt }) => prompt)).size];
   return [
-    lacking < chosen.length && `${found < all ? `${thousands(found)} of ` : ""}${thousands(all)} answer${all === 1 ? "" : "s"}${where}.`,
-    sampled < found && `This page holds a sample of ${thousands(sampled)} of them, and ctg show reads them all.`,
+    lacking < chosen.length && amounts(wanted, chosen),
+    allowsForChance && "Sampled answers differ by chance, so this counts only the prompts whose results differ by more than that.",
+    sampled.length < found && `This page holds the text of ${counted(sampled.length, "such answer")}, to ${counted(prompts, "prompt")}, and ctg show reads them all.`,
     wanted.text.trim() && `Matching the text: ${thousands(matching)}.`,
-    lacking && `Runs without samples, which are not counted: ${lacking}.`,
+    lacking && `Runs without saved answers, which are not counted: ${lacking}.`,
   ].filter(Boolean).join(" ") || "This page has no such run.";
 }
 
-// Each card is a prompt with the answers to show beside each other.
-function cardsOf(entries, wanted) {
-  const isTogether = wanted.together || wanted.prompt;
-  const firsts = isTogether ? [...new Map(entries.map((entry) => [entry.prompt, entry])).values()] : entries;
-  return firsts.map(({ prompt, run }) => {
-    const every = Object.keys(prompt.answers).map((number) => runs[number]);
-    return { prompt, shown: isTogether ? every : wanted.against ? [rivalOf(run, wanted.against), run] : [run] };
-  });
+// Each card is a prompt with the runs to show beside each other, and the answers that the filters kept.
+function cardsOf(matching, wanted) {
+  const [isTogether, cards] = [wanted.together || wanted.prompt, new Map()];
+  for (const { prompt, run, answer } of matching) {
+    const key = isTogether ? prompt : prompt.runs[runs.indexOf(run)];
+    const every = Object.keys(prompt.runs).map((number) => runs[number]);
+    const shown = isTogether ? every : wanted.against ? [rivalOf(run, wanted.against), run] : [run];
+    if (!cards.has(key)) cards.set(key, { prompt, shown, kept: new Set() });
+    cards.get(key).kept.add(answer);
+  }
+  return [...cards.values()];
 }
 
 function setUpAnswers() {
@@ -127,7 +215,7 @@ function setUpAnswers() {
   // Typing makes one entry in the history, and not one for each letter.
   part("text").oninput = ({ target }) => change({ text: target.value }, address().choices.has("text"));
   part("together").onchange = ({ target }) => change({ together: target.checked && "1" });
-  part("all").onclick = () => change({ slice: "" });
+  part("clear").onclick = () => change(Object.fromEntries(FILTERS.map((name) => [name, ""])));
   more.onclick = () => {
     const shown = list.children.length;
     choose(list, { shown: shown + PAGE_SIZE }, true);
@@ -138,10 +226,9 @@ function setUpAnswers() {
   views.push((choices) => {
     const wanted = Object.fromEntries(FILTERS.map((name) => [name, choices.get(name) ?? ""]));
     const text = wanted.text.trim().toLowerCase();
-    const has = new Map(runs.filter((run) => run.kinds).map((run) => [run, promptsOf(run, wanted)]));
-    const sampled = held.filter((entry) => fits(entry, wanted) && has.get(entry.run)(entry.prompt.at));
+    const sampled = heldAnswers(wanted);
     const matching = sampled
-      .filter((entry) => !text || (entry.text ??= searchable(entry)).includes(text))
+      .filter(({ prompt, run, answer }) => !text || (answer.searchable ??= searchable(prompt, run, answer)).includes(text))
       .filter(({ prompt }) => ["", prompt.id].includes(wanted.prompt));
     const [cards, count] = [cardsOf(matching, wanted), Number(choices.get("shown")) || PAGE_SIZE];
     if (filtered !== JSON.stringify(wanted) || count < list.children.length) {
@@ -149,14 +236,15 @@ function setUpAnswers() {
       drawFilters(wanted);
     }
     filtered = JSON.stringify(wanted);
-    part("count").textContent = summary(wanted, sampled.length, matching.length);
+    part("count").textContent = summary(wanted, sampled, matching.length);
     list.append(...cards.slice(list.children.length, count).map((each) => card(each, text)));
+    markMatches(list, text);
     more.hidden = list.children.length >= cards.length;
   });
 }
 
 setUpAnswers();
 for (const anchor of document.querySelectorAll("a[data-run]")) {
-  const [{ model, task }, { slice, outcome }] = [runs[anchor.dataset.run], anchor.dataset];
-  anchor.href = link("answers", { model, task, slice, outcome }, new URLSearchParams());
+  const { run, ...filters } = anchor.dataset;
+  anchor.href = link("answers", { model: runs[run].model, task: runs[run].task, ...filters }, new URLSearchParams());
 }

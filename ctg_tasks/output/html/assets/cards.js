@@ -3,6 +3,8 @@
 
 const LONGEST_UNFOLDED = 500;
 const SENTENCES_OF_A_START = 2;
+const MOST_SAMPLES_IN_VIEW = 8;
+const SPEAKERS = { system: "System prompt", user: "User", assistant: "Assistant" };
 const ARMS = { feedback: "Told why", control: "Told only that it was wrong" };
 
 function piece([marked, text]) {
@@ -15,8 +17,10 @@ function piece([marked, text]) {
 }
 
 // A long response shows its start and the sentences that decided, with a button for the rest.
-function response(pieces, text) {
-  const box = element("div", "response", ...pieces.map(piece));
+// A team's reply is shown whole, since all of it was judged and its lines matter.
+function response(answer, text) {
+  const box = element("div", "response", ...answer.response.map(piece));
+  if (answer.is_reply) return [box];
   const sentences = [[]];
   for (const node of box.children) {
     if (node.matches(".number, .aside") || node.previousSibling?.matches(".aside")) sentences.push([]);
@@ -35,37 +39,105 @@ function response(pieces, text) {
   return [box, button];
 }
 
+// What is copied from a folded response is the model's own text, with the sentences that are hidden.
+addEventListener("copy", (event) => {
+  const range = getSelection().rangeCount ? getSelection().getRangeAt(0) : null;
+  const folded = [...document.querySelectorAll(".folded")].filter((box) => range?.intersectsNode(box));
+  folded.forEach((box) => box.classList.remove("folded"));
+  if (!folded.length) return;
+  event.clipboardData.setData("text/plain", String(getSelection()));
+  event.preventDefault();
+  folded.forEach((box) => box.classList.add("folded"));
+});
+
+// Marks each match of the searched text. One may run over several elements, such as a highlighted word and its neighbours.
+function markMatches(list, text) {
+  const ranges = [];
+  for (const box of text ? list.querySelectorAll("p, bdi, .response") : []) {
+    const [walker, nodes] = [document.createTreeWalker(box, NodeFilter.SHOW_TEXT), []];
+    while (walker.nextNode()) nodes.push(walker.currentNode);
+    const placeOf = (offset) => {
+      const node = nodes.find(({ length }) => offset <= length || ((offset -= length), false));
+      return [node, offset];
+    };
+    for (const match of box.textContent.matchAll(new RegExp(text.replace(/[^\w\s]/g, "\\$&"), "gi"))) {
+      const range = new Range();
+      range.setStart(...placeOf(match.index));
+      range.setEnd(...placeOf(match.index + match[0].length));
+      ranges.push(range);
+    }
+  }
+  CSS.highlights?.set("found", new Highlight(...ranges));
+}
+
 function turn(answer, text) {
   const outcome = answer.passed ? "Passed" : "Failed";
   const badges = answer.badges.flatMap((badge) => [" ", element("span", "badge", badge)]);
   return [
     element("p", `verdict ${outcome.toLowerCase()}`, `${outcome}: `, element("span", "reason", answer.reason), ...badges),
-    ...response(answer.response, text),
+    ...(answer.sense ? [element("p", "sense", answer.sense)] : []),
+    ...response(answer, text),
     ...answer.removed.map(([removed, why]) => element("p", "removed", "Not scored: ", element("q", "", removed), `, as ${why}`)),
     ...answer.notes.map((note) => element("p", "warning", note)),
   ];
 }
 
-function column(run, answer, text) {
+function answerWithRetries(answer, text) {
   const conversations = Object.entries(answer.arms ?? {}).map(([arm, turns]) => {
     const said = turns.flatMap((each) => [element("p", "told", each.told), ...turn(each, text)]);
     return Object.assign(element("details", "conversation", element("summary", "", ARMS[arm]), ...said), { open: arm === "feedback" });
   });
-  const box = element("div", "answer", element("bdi", "model", run.model), ...turn(answer, text), ...conversations);
+  return [...turn(answer, text), ...conversations];
+}
+
+// The system prompt and the earlier turns, which are folded unless they hold the text that is searched for.
+function context(turns, text) {
+  if (!turns.length) return [];
+  const earlier = turns.filter(([role]) => role !== "system").length;
+  const title = [earlier < turns.length && "System prompt", earlier && counted(earlier, "earlier message")];
+  const said = turns.map(([role, words]) => element("p", `said ${role}`, element("b", "", SPEAKERS[role]), words));
+  const box = element("details", "context", element("summary", "", title.filter(Boolean).join(" and ")), ...said);
+  box.open = Boolean(text) && turns.some(([, words]) => words.toLowerCase().includes(text));
+  return [box];
+}
+
+// A prompt's samples side by side. Of many, those that the filters kept come first, and the rest are folded.
+function samples(answers, kept, text) {
+  const all = Object.entries(answers);
+  if (all.length > MOST_SAMPLES_IN_VIEW) all.sort(([, first], [, second]) => kept.has(second) - kept.has(first));
+  const boxes = all.map(([place, answer]) => element("div", "sample", element("small", "", `Sample ${Number(place) + 1}`), ...turn(answer, text)));
+  const rest = boxes.splice(MOST_SAMPLES_IN_VIEW);
+  const folded = element("details", "", element("summary", "", counted(rest.length, "more sample")), element("div", "samples", ...rest));
+  return [element("div", "samples", ...boxes), ...(rest.length ? [folded] : [])];
+}
+
+function column(prompt, run, kept, text, turns) {
+  const { answers } = prompt.runs[runs.indexOf(run)];
+  const box = element("div", "answer", element("bdi", "model", run.model));
+  if (run.samples > 1) {
+    const result = resultAt(run, prompt.at);
+    if (result.counted) box.append(element("span", "tally", `: ${result.right} of ${counted(result.counted, "sample")} right`));
+    box.classList.add("whole");
+  }
+  box.append(...context(turns, text), ...(run.samples > 1 ? samples(answers, kept, text) : answerWithRetries(answers[0], text)));
   box.style.borderLeftColor = run.colour;
   return box;
 }
 
-function card({ prompt, shown }, text) {
+function card({ prompt, shown, kept }, text) {
   const [{ task, title }] = shown;
-  const own = element("a", "", Object.keys(prompt.answers).length > 1 ? "Every model's answer" : "Link");
+  const own = element("a", "", Object.keys(prompt.runs).length > 1 ? "Every model's answer" : "Link");
   own.href = link("answers", { task, prompt: prompt.id }, new URLSearchParams());
+  const contexts = shown.map((run) => prompt.contexts[prompt.runs[runs.indexOf(run)].context]);
+  const isShared = new Set(contexts).size === 1;
+  const tags = prompt.tags.flatMap((tag) => [" ", element("bdi", "tag", tag)]);
   const article = element(
     "article",
     "card",
-    element("header", "", element("bdi", "task", title), own),
+    element("header", "", element("span", "", element("bdi", "task", title), ...tags), own),
+    ...context(isShared ? contexts[0] : [], text),
     element("p", "prompt", prompt.text),
-    element("div", "beside", ...shown.map((run) => column(run, prompt.answers[runs.indexOf(run)], text))),
+    element("div", "beside", ...shown.map((run, at) => column(prompt, run, kept, text, isShared ? [] : contexts[at]))),
   );
   article.dataset.id = prompt.id;
   return Object.assign(article, { tabIndex: -1 });

@@ -11,29 +11,33 @@ const quantity = (field, title, more) => ({ field, title, type: "quantitative", 
 // A larger, unseen mark makes each point easy to hover over.
 const TARGET = { mark: { type: "circle", size: 500, opacity: 0, tooltip: true, cursor: "pointer" } };
 
-function lines({ x, y, colours, rate, diagonal, points }, width) {
+function lines({ x, y, colours, rate, style, points }, width) {
+  const [diagonal, isCost, isGrowing] = ["lengths", "costs", "growing"].map((name) => name === style);
   const xs = [...new Set(points.map((point) => point.x))].sort((a, b) => a - b);
-  const few = colours.length <= MOST_LINES_WITH_BARS && points.some((point) => point.low !== null);
+  const few = (isCost || colours.length <= MOST_LINES_WITH_BARS) && points.some((point) => point.low !== null);
   const byLine = (range) => ({
     field: "line", type: "nominal", legend: null, scale: { domain: colours.map((_, at) => at), range },
   });
   // Lines stand a little apart, so that their bars do not hide each other.
-  const apart = few ? (5 * (xs.at(-1) - xs[0])) / width : 0;
-  const values = points.map((point) => ({ ...point, at: point.x + apart * (point.line - (colours.length - 1) / 2) }));
-  const highest = Math.max(0.1, ...points.map((point) => (few && point.high) || point.y));
+  const [spread, back] = isGrowing ? [Math.sqrt, (at) => at * Math.abs(at)] : [Number, Number];
+  const apart = few && !isCost ? (5 * (spread(xs.at(-1)) - spread(xs[0]))) / width : 0;
+  const values = points.map((point) => ({ ...point, at: back(spread(point.x) + apart * (point.line - (colours.length - 1) / 2)) }));
+  const highest = Math.max(style === "whole range" ? 1 : 0.1, ...points.map((point) => (few && point.high) || point.y));
   // One run-on sentence must not flatten every line.
   const top = diagonal ? Math.min(Math.max(highest, xs.at(-1)), 2 * xs.at(-1)) : highest;
   const equal = { values: [xs[0], xs.at(-1)].map((at) => ({ at, y: at })) };
   const bottom = Math.min(0, ...points.map((point) => point.y));
   const best = points.some((point) => point.best) && [{ filter: "datum.best" }];
   const ticks = xs.length <= width / 30 ? { values: xs } : { tickMinStep: 1 };
+  const steps = {
+    scale: { type: isGrowing ? "sqrt" : "linear", zero: false, nice: false, padding: 22 },
+    axis: { ...ticks, format: xs.at(-1) < 1e5 ? ",d" : "~s", grid: false, labelOverlap: true },
+  };
+  const amounts = { scale: { domain: [0, 1.1 * xs.at(-1)] }, axis: { format: ",~r", tickCount: 5 } };
   return {
     data: { values },
     encoding: {
-      x: quantity("at", x, {
-        scale: { zero: false, nice: false, padding: 22 },
-        axis: { ...ticks, format: xs.at(-1) < 1e5 ? ",d" : "~s", grid: false, labelOverlap: true },
-      }),
+      x: quantity("at", x, isCost ? amounts : steps),
       y: quantity("y", y, { scale: { domain: [bottom, top], nice: true, clamp: true }, axis: { format: rate ? "~%" : "~g", tickCount: 5 } }),
       color: byLine(colours),
     },
