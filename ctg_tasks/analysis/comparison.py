@@ -15,7 +15,7 @@ from ctg_tasks.analysis.gate import Gate, can_regress, significant_falls
 from ctg_tasks.analysis.rows import latest_runs, preference, titles_of_tasks, warnings_about
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.json_values import TABLE_FORMAT, or_null
-from ctg_tasks.core.notes import Code, Note
+from ctg_tasks.core.notes import Code, Note, plainly
 from ctg_tasks.core.wording import Worded
 from ctg_tasks.io.files import PathLike
 from ctg_tasks.metrics.catalog import METRICS, NEURAL
@@ -235,7 +235,8 @@ def _compare_task(a: TaskRun, b: TaskRun, result: Comparison) -> dict[Column, Pa
     """Both runs' figures for each metric. Adds the task's flips and notes to `result`."""
     task, same_prompts = a.task, a.record.prompts == b.record.prompts
     if a.conditions.generation != b.conditions.generation:
-        of_a, of_b = (", ".join(run.conditions.departures) or "standard" for run in (a, b))
+        departures = (map(plainly, run.conditions.departures) for run in (a, b))
+        of_a, of_b = ("; ".join(own) or "standard settings" for own in departures)
         result.notes.append(Code.OTHER_CONDITIONS(task=task, a=of_a, b=of_b))
     if a.unkeyed_cache and a.unkeyed_cache == b.unkeyed_cache and a.identity != b.identity:
         result.notes.append(Code.ONE_CACHE(task=task))

@@ -36,6 +36,12 @@ def significant_falls(pairs: Mapping[Key, Pair], tolerance: float) -> list[Key]:
     return list(compress(pairs, significant_leads(figures, indexes, tolerance, alpha)))
 
 
+def how_far(tolerance: float, is_rate: bool) -> str:
+    """How far a figure must fall to be a regression, in words."""
+    size = f"{100 * tolerance:g} points" if is_rate else f"{tolerance:g}"
+    return f"by more than the tolerance of {size}" if tolerance else "beyond noise"
+
+
 class Gate(NamedTuple):
     """The exit status is 0 if the gate passes, 1 for a regression, and 2 if it cannot know."""
 
@@ -53,12 +59,11 @@ class Gate(NamedTuple):
     ) -> "Gate":
         """`refused` says why some tasks could not be compared."""
         fallen = ["the overall score", *fallen_titles] if overall_fell else fallen_titles
-        size = f"{100 * tolerance:g} points" if is_rate else f"{tolerance:g}"
-        how_far = f"by more than the tolerance of {size}" if tolerance else "beyond noise"
+        limit = how_far(tolerance, is_rate)
         # If B's newest run cannot be read, then what fell is an older run.
         if fallen and not any(note.code is Code.STALE for note in refused):
-            return cls(1, f"Gate failed: {listed(fallen, most=len(fallen))} fell {how_far}.")
+            return cls(1, f"Gate failed: {listed(fallen, most=len(fallen))} fell {limit}.")
         if refused:
             return cls(2, f"Gate failed: a regression cannot be ruled out. {refused[0]}")
         shown = "is shown to have fallen" if tolerance else "fell"
-        return cls(0, f"Gate passed: neither the overall score nor a task {shown} {how_far}.")
+        return cls(0, f"Gate passed: neither the overall score nor a task {shown} {limit}.")

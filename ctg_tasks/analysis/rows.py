@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from more_itertools import all_unique, map_reduce
+
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.notes import Code, Note
 from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
@@ -61,10 +63,10 @@ class Row:
 
     @property
     def place(self) -> str:
-        """The places that it could have, such as "2–4"."""
+        """The ranks that it could have, such as "2 to 4"."""
         if self.rank == self.worst_rank:
             return str(self.rank or "-")
-        return f"{self.rank}–{self.worst_rank}"
+        return f"{self.rank} to {self.worst_rank}"
 
     @property
     def score_columns(self) -> list[Column]:
@@ -171,10 +173,15 @@ def warnings_about(runs: Collection[TaskRun]) -> list[TrustWarning]:
 
 
 def titles_of_tasks(runs: Iterable[TaskRun]) -> dict[str, str]:
-    """Each task's plain title, with its name where two share one."""
+    """Each task's plain title. Tasks that share one also get the words in which their names differ,
+    as in "Word order (quick)"."""
     titles = {run.task: run.record.role.title for run in runs}
-    uses = Counter(titles.values())
-    return {t: title if uses[title] == 1 else f"{title} ({t})" for t, title in titles.items()}
+    for title, tasks in map_reduce(titles, titles.__getitem__).items():
+        shared = set.intersection(*(set(task.split("_")) for task in tasks))
+        marks = [" ".join(w for w in task.split("_") if w not in shared) for task in tasks]
+        for task, mark in zip(tasks, marks if all_unique(marks) else tasks, strict=True):
+            titles[task] = f"{title} ({mark})" if mark else title
+    return titles
 
 
 def preference(run: TaskRun) -> tuple[tuple[bool, bool, int], int, float]:

@@ -16,7 +16,7 @@ from ctg_tasks.runs.samples import estimate_of, estimates_of
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.overall import overall, overall_value, score_columns, sign_of
 from ctg_tasks.scoring.trust import TrustWarning
-from ctg_tasks.stats.estimate import Estimate
+from ctg_tasks.stats.estimate import ROUNDING_ERROR, Estimate
 from ctg_tasks.stats.paired import Pair, significant_gaps
 
 
@@ -92,6 +92,19 @@ class TrainingCurve:
             falls.setdefault(task, []).append(step)
         return falls
 
+    def small_falls_after_best(self, tolerance: float) -> dict[str, list[int]]:
+        """For each task, the later steps at which it is below the best step, but not significantly
+        by more than `tolerance`."""
+        significant, falls = self.falls_after_best(tolerance), dict[str, list[int]]()
+        for task, metric in self.gated:
+            by_step = self.estimates[task, metric]
+            for step, estimate in by_step.items():
+                fall = sign_of(metric) * (by_step[self.best].value - estimate.value)
+                is_significant = step in significant.get(task, ())
+                if step > self.best and fall > ROUNDING_ERROR and not is_significant:
+                    falls.setdefault(task, []).append(step)
+        return falls
+
 
 @dataclass
 class Steps:
@@ -103,6 +116,8 @@ class Steps:
         tied: The other steps that cannot be told from it.
         beaten_alone: The tied steps that it beats if only that one pair is tested.
         falls: For each task, the later steps at which it is significantly below the best step.
+        small_falls: The same, where it is lower but not significantly so.
+        task_scores: Each of those tasks' figure at each step, and whether that is a share.
         last_fell: The last step's score over several tasks is significantly below the best's.
         refused: Why a regression in the last step could go unseen.
         doubts: For each step, why its score cannot be trusted, if it cannot.
@@ -117,6 +132,8 @@ class Steps:
     tied: list[int]
     beaten_alone: list[int]
     falls: dict[str, list[int]]
+    small_falls: dict[str, list[int]]
+    task_scores: dict[str, tuple[dict[int, float], bool]]
     last_fell: bool
     notes: list[Note]
     refused: list[Note]
@@ -170,6 +187,14 @@ def compare_steps(folder: Paths, *, tolerance: float = 0.0) -> Steps:
         tied=course.tied,
         beaten_alone=[step for step in course.tied if course.worse_than_best([step])],
         falls=course.falls_after_best(tolerance),
+        small_falls=course.small_falls_after_best(tolerance),
+        task_scores={
+            task: (
+                {step: each.value for step, each in course.estimates[task, metric].items()},
+                METRICS[metric].is_rate,
+            )
+            for task, metric in course.gated
+        },
         last_fell=last_fell and bool(course.gated) and not course.is_one_task,
         notes=notes,
         refused=refused,

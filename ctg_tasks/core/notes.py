@@ -4,6 +4,19 @@ from collections.abc import Mapping
 from enum import Enum, unique
 from typing import Any
 
+_STOPS = {"\n\n": "a blank line", "\n": "the end of a line"}
+# What a run with each of these settings was "run with".
+_SETTINGS = {
+    "ctg_seed": "another draw of the prompts",
+    "ctg_num_fewshot": "examples before each prompt",
+    "ctg_reasoning_tokens": "another number of tokens for reasoning",
+    "ctg_templates": "other wordings of the prompts",
+    "ctg_cleanup": "each response checked whole, talk and reasoning included",
+    "ctg_english": "no test of English",
+    "ctg_parser": "another parser",
+    "max_gen_toks": "another token limit",
+}
+
 
 class Note(str):
     """A `str`, since users get notes as text. Our own code looks at `code` and `values`."""
@@ -16,7 +29,8 @@ class Note(str):
 class Code(Enum):
     """Calling a code with its values makes a note."""
 
-    # How a run departs from its task's standard. Boards keep these words in a row's key.
+    # How a run departs from its task's standard. Boards keep these words in a row's key, so they
+    # cannot change. A reader gets `plainly` of them.
     SETTING = "{name}={value}"
     GENERATION_SETTING = "generation setting {name}={value}"
     TRIAL_SIZE = "trial with --limit or --samples: {size} of {total} prompts"
@@ -36,29 +50,33 @@ class Code(Enum):
     SUPERSEDED = "{path}: a newer run of {model} has other scores, and counts."
 
     # Rows
-    NO_SOUND_SCORE = "ranked by the papers' figures, junk included (`ctg rescore` adds sound_score)"
-    SAMPLE_SIZE = "a sample of {size} of {total} prompts"
-    SAMPLE = "a sample of the prompts"
+    NO_SOUND_SCORE = (
+        "ranked by the paper's metric, in which junk can score (`ctg rescore` mends it)"
+    )
+    SAMPLE_SIZE = "run on a sample of {size} of the {total} prompts"
+    SAMPLE = "run on a sample of the prompts"
     SAMPLED = "{count} of each prompt{how}"
-    OTHER_SIGNATURE = "another signature ({changes})"
-    OTHER_PROMPTS = "other prompts than the other rows"
-    OTHER_GENERATION = "other generation settings than the other rows"
-    NOT_AS_YOURS = "other prompts or settings than your runs"
-    UNKNOWN_SETTINGS = "generated elsewhere, with unknown settings"
+    OTHER_SIGNATURE = "another version of the prompts or the scoring ({changes})"
+    OTHER_PROMPTS = "run on other prompts than the other models"
+    OTHER_GENERATION = "run with other generation settings than the other models"
+    NOT_AS_YOURS = "run with other prompts or settings than your runs"
+    UNKNOWN_SETTINGS = (
+        "the answers were given to `ctg score`, so how they were generated is unknown"
+    )
     EMPTY_REPLIES = "{count} of the server's replies stayed empty when asked again, and score 0"
     SHARED_CACHE = "shares a --use_cache path with another model, so may hold its answers"
     MIXED_ORIGINS = "its tasks came from different servers or commits of this name"
-    NO_GAIN = "no gain, since its control was run under other conditions"
+    NO_GAIN = "no gain is shown, since the task to compare with was run with other settings"
     IDENTICAL_SAMPLES = (
         "most prompts got one text for all their samples, which only looks like reliability: the "
         "temperature is ignored or very low, or a proxy caches replies"
     )
-    NO_SAMPLES = "no samples, so no paired tests or failures (use --log_samples)"
-    DAMAGED_SAMPLES = "damaged samples, so no paired tests or failures"
-    UNREADABLE_SAMPLES = "unreadable samples, so no analyses or failures"
+    NO_SAMPLES = "the answers were not saved, so only larger gaps can be found (use --log_samples)"
+    DAMAGED_SAMPLES = "the file of answers is damaged, so only larger gaps can be found"
+    UNREADABLE_SAMPLES = "the file of answers cannot be read, so none is shown or analysed"
     JUDGED_BY = "judged by {judge}"
     NOT_JUDGED = "not read by a judge (`ctg judge`)"
-    PARTLY_JUDGED = "a part of the judge's sample is unreadable or unasked, and left out"
+    PARTLY_JUDGED = "some answers that were chosen for the judge got no verdict, and are left out"
     FROM_SOURCE = "{remark}"
 
     # Comparisons
@@ -70,23 +88,26 @@ class Code(Enum):
     NONE_SHARED = "{task}: not compared, since no prompt is known to be shared."
     SOME_SHARED = "{task}: compared on the {count} prompts that both ran."
     NOT_TESTED = (
-        "{task}: not tested, since {metric} is undefined in one of the runs, or rests on one "
-        "cluster."
+        "{task}: not tested, since {metric} is undefined in one of the runs, or has too few "
+        "different prompts."
     )
     FEWER_SAMPLES = "{task}: reliability is compared over {count} samples, which both runs have."
     CHANCE_FLIPS = (
         "The answers are sampled, so a prompt counts as changed only if chance cannot explain it. "
         "That takes at least --samples 4."
     )
-    UNPAIRED = "{task}: tests are unpaired and flips unknown. {error}"
-    OTHER_CONDITIONS = "{task}: generated under other conditions (A: {a}; B: {b})."
+    UNPAIRED = (
+        "{task}: the answers cannot be read, so only larger gaps can be found, and not which "
+        "answers changed. {error}"
+    )
+    OTHER_CONDITIONS = "{task}: the two were not run alike. A: {a}. B: {b}."
     ONE_CACHE = "{task}: both used one --use_cache path, so may share answers."
     METRIC_LEFT_OUT = "{task}: {metric} is left out, since its model or prompts differ."
     ONE_JUDGE = "Sense was judged by {judge}."
     OTHER_JUDGES = "{task}: sense is left out, since no one judge has read both (`ctg judge A B`)."
     STALE = "B's newest run is damaged or unfinished. Run it again, or remove it."
     UNTRUSTED = "{side}: {warning}"
-    STEP_LEFT_OUT = "Step {step} is left out: it did not run the last step's tasks alike."
+    STEP_LEFT_OUT = "Step {step} is left out: its tasks or settings differ from the last step's."
 
     def __call__(self, **values: Any) -> Note:
         note = Note(self.value.format(**values))
@@ -97,3 +118,33 @@ class Code(Enum):
 def in_brief(note: Note) -> Note:
     """A note on a trial or a sample without its size, which differs from task to task."""
     return {Code.TRIAL_SIZE: Code.TRIAL(), Code.SAMPLE_SIZE: Code.SAMPLE()}.get(note.code, note)
+
+
+def plainly(note: Note) -> str:
+    """A note as a clause for a reader. Most already are one, but not those that boards keep."""
+    values = note.values
+    match note.code:
+        case Code.GENERATION_SETTING if values["name"] == "until":
+            return _where_answers_end(values["value"])
+        case Code.SETTING | Code.GENERATION_SETTING:
+            what = _SETTINGS.get(values["name"], "another generation setting")
+            return f"run with {what} ({Code.SETTING(**values)})"
+        case Code.TRIAL_SIZE:
+            return f"a trial on only {values['size']} of the {values['total']} prompts (--limit)"
+        case Code.TRIAL:
+            return "a trial on only some of the prompts (--limit)"
+        case Code.SYSTEM_INSTRUCTION:
+            return f"run with a system prompt (its fingerprint is {values['digest']:.6})"
+        case Code.EXAMPLES_IN_ONE_TURN:
+            return "run with the examples and the prompt in one chat message"
+        case Code.REJECTED:
+            return f"the server rejected the setting {values['name']}, so it was not used"
+    return note
+
+
+def _where_answers_end(until: str | list[object] | None) -> str:
+    stops = [until] if isinstance(until, str) else until or []
+    named = [_STOPS.get(stop, f'"{stop}"') for stop in map(str, stops)]
+    if not named:
+        return "run with no text that ends an answer"
+    return f"each answer was ended at {' or '.join(named)}"

@@ -14,15 +14,24 @@ UNUSABLE = {
 UNUSABLE_FLAGS = frozenset(UNUSABLE)
 
 LOOP, WORD_LIST, FILLER, FRAME, NOT_ENGLISH = "loop", "word list", "filler", "frame", "not English"
-# Why an answer is junk (the opposite of sound), and the words for it.
+# Why an answer is junk (the opposite of sound), and the words for it. Retries send these words to
+# the model, as they do each `reason`, so a change can move their results.
 FAULTS = {
     **UNUSABLE,
     LOOP: "the answer repeats itself",
     WORD_LIST: "the answer only lists words",
     FILLER: "the answer is mostly filler",
-    FRAME: "the same wording answers many other prompts",
+    FRAME: "one wording is reused for many prompts",
     NOT_ENGLISH: "the answer does not read as English",
 }
+NO_ANSWER, REPETITIVE = "no answer", "repetitive"
+
+
+def kind_of_junk(fault: str) -> str:
+    """Which of the three kinds that a reader is told of: no answer, repetitive or not English."""
+    if fault in UNUSABLE:
+        return NO_ANSWER
+    return NOT_ENGLISH if fault == NOT_ENGLISH else REPETITIVE
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +95,7 @@ class Verdict:
     def explanation(self) -> str:
         """The `reason`, and the fault of an answer that passed."""
         if self.passed and self.fault:
-            return f"{self.reason}, but {FAULTS[self.fault]}"
+            return f"{self.reason}, but it scores 0: {FAULTS[self.fault]}"
         return self.reason
 
     def to_dict(self) -> dict[str, Any]:

@@ -43,3 +43,8 @@ def worded(value: float, words: Mapping[float, str]) -> float:
     number = Worded(value)
     number.words = words[value]
     return number
+
+
+def sentence(clause: str) -> str:
+    """Give a clause of our own its capital and its full stop."""
+    return f"{clause[:1].upper()}{clause[1:]}."

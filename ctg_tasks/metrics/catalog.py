@@ -162,43 +162,48 @@ _RELATION = {
 
 METRICS: dict[str, Metric] = {
     SOUND_SCORE: Metric(
-        "Sound score", "The task's main figure, with loops, word lists and nonsense counted as 0.",
+        "Score",
+        "The paper's metric, but junk counts as 0: no answer, a repetitive one, or not English.",
         Mean(lambda row: row.sound_score),
     ),
     "pass_all": Metric(
-        "Always right", "The share of prompts on which every sample is right (pass^k).",
+        "Always right", "The share of prompts whose answers are all right (pass^k).",
         reliability.pass_all,
     ),
     "pass_any": Metric(
-        "Right at least once", "The share of prompts on which some sample is right (pass@k).",
+        "Right at least once", "The share of prompts with at least one right answer (pass@k).",
         reliability.pass_any,
     ),
     "unreliable_rate": Metric(
-        "Unreliable", "The share of prompts that have both right and wrong samples.",
+        "Unreliable", "The share of prompts that get both right and wrong answers.",
         reliability.unreliable_rate, higher_is_better=None,  # always wrong is no better
     ),
     SENSIBLE_SCORE: Metric(
-        "Sensible score", "The sound score, with what a judge finds senseless counted as 0.",
+        "Sensible score", "The score, but answers that a judge finds senseless count as 0.",
         sensible_score, "a judge",
     ),
     SENSE_RATE: Metric(
-        "Makes sense", "The share of the answers with a score that a judge finds sensible.",
+        "Makes sense", "Of the answers that scored, the share that a judge finds sensible.",
         sense_rate, "a judge",
     ),
-    "csr": Metric("Success", "The share of answers that keep the constraint.", _PASSED),
+    "csr": Metric(
+        "Success", "The share of answers that keep the constraint, even if they are junk.", _PASSED
+    ),
     "partial_credit": Metric(
-        "Partial credit", "The mean score, in which near misses count.",
+        "Partial credit", "Like success, but a near miss earns a part of the credit.",
         Mean(lambda row: row.verdict.score),
     ),
     "invalid_rate": _lower_is_better(
-        "Unusable", "Empty answers, refusals, echoes and endless reasoning.",
+        "No answer",
+        "The response is empty, a refusal, a copy of the prompt, or reasoning that never ends.",
         Mean(lambda row: not row.verdict.usable),
     ),
     "cut_off_rate": _lower_is_better(
         "Cut off", "Answers that the token limit ended.", Mean(lambda row: row.cut_off)
     ),
     "degenerate_rate": _lower_is_better(
-        "Degenerate", "Loops, word lists, filler and reused frames.",
+        "Repetitive",
+        "A loop, a bare list of words, filler, or one wording reused for many prompts.",
         Mean(lambda row: bool(row.degenerate)),
     ),
     "rejection_rate": _lower_is_better(
@@ -214,15 +219,17 @@ METRICS: dict[str, Metric] = {
     ),
     **{
         f"csr_pm{n}": Metric(
-            f"Within {n}", f"Success, if being {n} off is allowed.", _within(n), "distance"
+            f"Within {n}", f"Success, if the place or the length may be wrong by up to {n}.",
+            _within(n), "distance",
         )
         for n in (1, 2, 3)
     },
     "csr_only": Metric(
-        "Only there", "The word is in the right sentence, and in no other.", *_measured("only")
+        "In no other sentence", "The word is in the right sentence, and in no other.",
+        *_measured("only"),
     ),
     "csr_any": Metric(
-        "Any mention", "Some mention of the first word is before the second.",
+        "Any mention in order", "Some mention of the first word comes before the second word.",
         *_measured("any_order"),
     ),
     "avg_sentences": Metric(
@@ -230,11 +237,11 @@ METRICS: dict[str, Metric] = {
         *_measured("sentences", Scale.POSITIVE), higher_is_better=None, is_rate=False,
     ),
     "pearson": Metric(
-        "Correlation", "How the length follows the request, from -1 to 1.",
+        "Correlation", "How closely the length written follows the length asked for, from -1 to 1.",
         _pearson, "requested", is_rate=False,
     ),
     "sentence_missing_rate": _lower_is_better(
-        "Sentence missing", "The story ends before that sentence.",
+        "Sentence missing", "The story ends before the sentence that the prompt is about.",
         Mean(lambda row: row.verdict.measured["length"] is None), "length",
     ),
     **{
@@ -242,12 +249,13 @@ METRICS: dict[str, Metric] = {
         for name, (title, what) in _RELATION.items()
     },
     "lc_trusted": Metric(
-        "Right relation, if reliable", "Leaves out what the parser often misses.",
+        "Right relation, if reliable",
+        "The right relation, leaving out the relations that the parser often misses.",
         Mean(_trusted_lc), "lc",
     ),
     **{
         f"delta_{name}": Metric(
-            f"{title}, gain", f"How much more often {what} once it is named.",
+            f"{title}, gain", f"How much more often {what}, if the prompt names the relation.",
             _delta(name), name, is_difference=True,
         )
         for name, (title, what) in _RELATION.items()
@@ -259,31 +267,32 @@ METRICS: dict[str, Metric] = {
         "All in order", "Every keyword is used, in the given order.", _PASSED, "covered"
     ),
     "ordered_rate": Metric(
-        "In order, if all used", "Counts only answers with every keyword.",
+        "In order, if all used", "Of the answers that use every keyword, the share in order.",
         Mean(lambda row: row.verdict.passed if row.verdict.measured["covered"] else None),
         "covered",
     ),
     "first_mention_order": Metric(
-        "First mentions in order", "Repeating a word does not help.", *_measured("first_mention")
+        "First mentions in order", "The keywords are in order, counting only each one's first use.",
+        *_measured("first_mention"),
     ),
     "all_templates_rate": Metric(
-        "In every wording", "Orders that pass under all the templates.",
+        "In every wording", "The keywords are in order, however the prompt is worded.",
         _under_all_templates, "covered", needs_groups=True,
     ),
     "pbleu": _lower_is_better(
-        "Likeness (BLEU)", "How alike one set's answers are, from 0 to 100.",
+        "Likeness (BLEU)", "How alike the answers for the same keywords are, from 0 to 100.",
         diversity.pbleu, is_rate=False, needs_groups=True,
     ),
     "distinct_2": Metric(
-        "Distinct word pairs", "The share of word pairs that are different.",
+        "Distinct word pairs", "In answers for the same keywords, the share of distinct word pairs.",
         diversity.distinct_2, needs_groups=True,
     ),
     "diverse_rate": Metric(
-        "Distinct answers", "The share of answers that are different.",
+        "Distinct answers", "Of the answers for the same keywords, the share that are distinct.",
         diversity.diverse_rate, needs_groups=True,
     ),
     "pbleurt": _lower_is_better(
-        "Likeness (BLEURT)", "How alike one set's answers are in meaning.",
+        "Likeness (BLEURT)", "How alike the answers for the same keywords are in meaning.",
         diversity.pbleurt, is_rate=False, needs_groups=True,
     ),
     "perplexity": _lower_is_better(
@@ -291,7 +300,7 @@ METRICS: dict[str, Metric] = {
         _perplexity, is_rate=False,
     ),
     "parts_passed": Metric(
-        "Constraints kept", "The mean share of a prompt's constraints kept.",
+        "Constraints kept", "The mean share of a prompt's constraints that the answer keeps.",
         *_measured("parts_passed"),
     ),
     **{
@@ -302,7 +311,8 @@ METRICS: dict[str, Metric] = {
         for n in RUNGS + LONG_RUNGS
     },
     HELD: Metric(
-        "Constraints held", "How many constraints the model can keep at once, half of the time.",
+        "Constraints kept at once",
+        "How many constraints the model can keep at once, half of the time.",
         ladder.constraints_held, "parts_passed", is_rate=False, words=ladder.OFF_THE_LADDER,
     ),
     "rule_kept": Metric(
@@ -311,20 +321,22 @@ METRICS: dict[str, Metric] = {
     ),
     **{
         f"score_at_{n}": Metric(
-            f"After {n} turns", f"The sound score after {n} turns about other things.",
+            f"After {n} turns", f"The score when {n} turns about other things follow the rule.",
             Mean(conversation.score_at(n)),
         )
         for n in DISTANCES
     },
     **{
         f"retention_{n}": Metric(
-            f"Lasts {n} turns", f"The share of the passes after 0 turns that last {n} turns.",
+            f"Lasts {n} turns",
+            f"Of what passes right after the rule, the share that still passes {n} turns later.",
             partial(conversation.retention, distance=n),
         )
         for n in DISTANCES[1:]
     },
     "loss_32": _lower_is_better(
-        "Lost in 32 turns", "How much lower the same requests score after 32 turns than at once.",
+        "Lost in 32 turns",
+        "How much lower a request scores 32 turns after the rule than right after it.",
         partial(conversation.loss, distance=32), is_difference=True,
     ),
     "old_rule_rate": _lower_is_better(

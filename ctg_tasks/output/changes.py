@@ -1,30 +1,49 @@
 """What `ctg compare` found, in words that the terminal and Markdown share."""
 
 from ctg_tasks.analysis.comparison import MetricChange
+from ctg_tasks.analysis.gate import how_far
 from ctg_tasks.analysis.steps import Steps
+from ctg_tasks.core.wording import listed
 from ctg_tasks.output.overview import correction_caveat, shown, shown_interval
 from ctg_tasks.stats.estimate import Figure
 
 
 def verdict_on_steps(steps: Steps) -> list[str]:
     score = shown(steps.scores[steps.best], steps.is_rate)
-    lines = [f"The best is step {steps.best}, with a score of {score}."]
-    if steps.tied:
-        lines.append(f"It cannot be told from {_steps_in_words(steps.tied)}.")
-    else:
-        lines.append("It beats every other.")
+    lines = [f"The best is step {steps.best}, with a score of {score}.", ties_of_step(steps.tied)]
     if steps.beaten_alone:
         beaten = _steps_in_words(steps.beaten_alone)
         lines.append(correction_caveat(f"{len(steps.scores)} steps", beaten))
-    for task, fallen in steps.falls.items():
-        lines.append(f"{steps.titles[task]} fell after it, at {_steps_in_words(fallen)}.")
+    limit = how_far(steps.tolerance, steps.is_rate)
+    for task, later in steps.falls.items():
+        lines.append(f"{steps.titles[task]} fell after it {limit}, {_fall(steps, task, later)}.")
     if not steps.falls and steps.best < max(steps.scores):
-        lines.append("No task fell significantly after it.")
+        lines.append(f"No task is shown to have fallen after it {limit}.")
+    within = "within noise or the tolerance" if steps.tolerance else "within noise"
+    for task, later in steps.small_falls.items():
+        lines.append(f"{steps.titles[task]} dipped {within}, {_fall(steps, task, later)}.")
     return lines
 
 
+def ties_of_step(tied: list[int]) -> str:
+    """A sentence on whether the best step's lead is beyond noise."""
+    if not tied:
+        return "It beats every other."
+    return f"Its lead over {_steps_in_words(tied)} is within noise."
+
+
+def _fall(steps: Steps, task: str, later: list[int]) -> str:
+    """Such as "from 90.0% to 30.0% at step 300". Of several steps, it gives the worst figure."""
+    scores, is_rate = steps.task_scores[task]
+    before = scores[steps.best]
+    worst = max(later, key=lambda step: abs(scores[step] - before))
+    fall = f"from {shown(before, is_rate)} to {shown(scores[worst], is_rate)} at step {worst}"
+    others = [step for step in later if step != worst]
+    return f"{fall} (and also at {_steps_in_words(others)})" if others else fall
+
+
 def _steps_in_words(steps: list[int]) -> str:
-    return f"{'steps' if len(steps) > 1 else 'step'} {', '.join(map(str, steps))}"
+    return f"{'steps' if len(steps) > 1 else 'step'} {listed(steps, most=len(steps))}"
 
 
 def cells_a_b_and_gap(change: MetricChange, is_rate: bool) -> list[str]:

@@ -27,7 +27,7 @@ def leaderboard_as_markdown(board: Leaderboard) -> str:
         lines = [[row.place, names[row], *(c.cells[row] for c in filled)] for row in group.rows]
         blocks.append(_table(["Place", "Model", *(c.title for c in filled)], lines, text_columns=2))
         if notes and not is_apart:
-            blocks.append(for_markdown(f"Note: {notes}."))
+            blocks.append(for_markdown(f"Note: {notes}"))
     blocks += (f"! {for_markdown(text)}" for text, *_ in overview.warnings_of(board.rows, names))
     return _document([*blocks, _bold(overview.verdict(board, names))])
 

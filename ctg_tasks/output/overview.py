@@ -11,8 +11,8 @@ from dataclasses import replace
 
 from ctg_tasks.analysis.reference import TRIVIAL
 from ctg_tasks.analysis.rows import Group, Leaderboard, Row, titles_of_tasks
-from ctg_tasks.core.notes import Code, Note, in_brief
-from ctg_tasks.core.wording import Worded, listed
+from ctg_tasks.core.notes import in_brief, plainly
+from ctg_tasks.core.wording import Worded, counted, listed, listed_words, sentence
 from ctg_tasks.io.display import number, printable
 from ctg_tasks.metrics.catalog import HELD, METRICS, SOUND_SCORE
 from ctg_tasks.runs.identity import Identity
@@ -21,7 +21,13 @@ from ctg_tasks.scoring.overall import FORMULA, Column
 from ctg_tasks.stats.estimate import Figure
 
 _MOST_NAMED = 3
-_STOPS = {"\n\n": "a blank line", "\n": "the end of a line"}
+JUNK_LEGEND = "Junk answers count as 0: no answer, a repetitive one, or one that is not English."
+TIE_LEGEND = "Models whose ranks overlap are too close to tell apart."
+GAIN = "gain from asking"
+GAIN_LEGEND = (
+    f'The "{GAIN}" is how much more often a constraint is kept when the prompt asks for it than '
+    "when it does not."
+)
 
 
 def short_labels(models: Collection[str]) -> dict[str, str]:
@@ -78,6 +84,8 @@ def column_titles(columns: Sequence[Column], rows: Sequence[Row]) -> dict[Column
     def title(task: str, metric: str) -> str:
         is_ours = task in titles and metric in METRICS  # and not another benchmark's
         what = METRICS[metric].title.lower() if is_ours else metric
+        if task in titles and metric == "gain":
+            what = GAIN
         of_task = titles.get(task, task)
         return of_task if metric == deciding.get(task) else f"{of_task}: {what}"
 
@@ -108,6 +116,10 @@ def ranked_by(group: Group) -> str:
     return f"Ranked by {formula}{names}" if names else "Not ranked"
 
 
+def has_ties(groups: Iterable[Group]) -> bool:
+    return any(row.tied_with for group in groups for row in group.rows)
+
+
 def counts_only_sound_answers(board: Leaderboard) -> bool:
     return any(metric == SOUND_SCORE for _, metric in board.groups[0].ranked_by)
 
@@ -116,6 +128,11 @@ def shown(value: float | None, is_rate: bool = True, signed: bool = False) -> st
     if value is None or math.isnan(value):
         return "-"
     return f"{number(100 * value, 1, signed)}%" if is_rate else number(value, 2, signed)
+
+
+def shown_points(share: float, signed: bool = False) -> str:
+    """Format a share as percentage points: 0.031 gives "3.1"."""
+    return shown(share, signed=signed).removesuffix("%")
 
 
 def shown_interval(figure: Figure, is_rate: bool = True) -> str:
@@ -130,8 +147,29 @@ def deciding_group(board: Leaderboard) -> Group:
 
 
 def verdict(board: Leaderboard, names: Mapping[Row, str]) -> str:
+    return verdict_on(deciding_group(board), names)
+
+
+def verdicts(board: Leaderboard, names: Mapping[Row, str]) -> list[str]:
+    """A verdict for each group. If there are several, each says what it covers."""
+    if len(board.groups) == 1:
+        return [verdict_on(board.groups[0], names)]
+    return [
+        f"In group {number} ({scope_of(group)}): {verdict_on(group, names)}"
+        for number, group in enumerate(board.groups, 1)
+    ]
+
+
+def scope_of(group: Group) -> str:
+    """What a group's verdict covers, such as "3 models on 5 tasks"."""
+    models, titles = counted(len(group.rows), "model"), column_titles(group.ranked_by, group.rows)
+    if len(titles) > 2:
+        return f"{models} on {len(titles)} tasks"
+    return f"{models} on {printable(listed_words(titles.values()))}" if titles else models
+
+
+def verdict_on(group: Group, names: Mapping[Row, str]) -> str:
     """Says who is ahead and whether that is beyond noise, or gives a lone model's score."""
-    group = deciding_group(board)
     if not group.standing:
         return "No model has a score to rank it by."
     first, *others = group.standing
@@ -142,13 +180,12 @@ def verdict(board: Leaderboard, names: Mapping[Row, str]) -> str:
         beaten = [names[row] for row in group.beaten_alone]
         if not beaten:
             return lead
-        return f"{lead} {correction_caveat(f'{len(group.standing)} rows', some_names(beaten))}"
+        return f"{lead} {correction_caveat(f'{len(group.standing)} models', some_names(beaten))}"
     low, value, high = (shown(bound, is_rate) for bound in (score.low, score.value, score.high))
-    interval = f"95% interval {low} to {high}"
+    interval = f"95% confidence interval {low} to {high}"
     if math.isnan(score.low):
-        interval = "too few different prompts for an interval"
-    alone = ", and no other row compares with it" if len(board.rows) > 1 else ""
-    return f"{names[first]} scores {value} ({interval}){alone}."
+        interval = "too few different prompts for a confidence interval"
+    return f"{names[first]} scores {value} ({interval})."
 
 
 def _lead(group: Group, names: Mapping[Row, str], is_rate: bool) -> str:
@@ -170,7 +207,7 @@ def _lead(group: Group, names: Mapping[Row, str], is_rate: bool) -> str:
 
 def correction_caveat(compared: str, beaten: str) -> str:
     """Explains why a table calls a pair tied that `ctg compare A B` tells apart."""
-    return f"That allows for comparing {compared}: tested as a single pair, it beats {beaten}."
+    return f"Comparing {compared} at once needs a stricter test. One to one, it beats {beaten}."
 
 
 def some_names(names: Sequence[str]) -> str:
@@ -181,19 +218,20 @@ def some_names(names: Sequence[str]) -> str:
 def warnings_of(rows: Sequence[Row], names: Mapping[Row, str]) -> list[tuple[str, Row, str]]:
     """One warning for each kind of doubt and its remedy: the text, the worst row, and the kind."""
     doubts = [(doubt, row) for row in rows for doubt in row.doubts]
-    cases: dict[tuple[str, str], dict[str, Row]] = {}
+    cases: dict[tuple[str, str, str], dict[str, Row]] = {}
     for doubt, row in sorted(doubts, key=lambda pair: -pair[0].share):
-        case = f"{doubt.share:.0%} for {names[row]} in {doubt.title}"
-        cases.setdefault((doubt.kind, doubt.remedy), {})[case] = row
+        case = f'{doubt.share:.0%} for {names[row]} in "{doubt.title}"'
+        cases.setdefault((doubt.kind, doubt.in_general, doubt.remedy), {})[case] = row
     warnings = []
-    for (kind, remedy), row_of in cases.items():
-        text = f"{kind.capitalize()} answers: {some_names(list(row_of))}. {remedy}"
+    for (kind, problem, remedy), row_of in cases.items():
+        text = f"{problem}: {some_names(list(row_of))}. {remedy}"
         warnings.append((text, next(iter(row_of.values())), kind))
     return warnings
 
 
 def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) -> list[str]:
-    """The group's notes, each once with its rows. With `in_full`, they also name their tasks."""
+    """The group's notes as sentences, each once with its rows. With `in_full`, they also name
+    their tasks."""
     remarks = []
     columns = {row: set(row.score_columns) for row in group.rows}
     of_any = set.union(*columns.values())
@@ -201,14 +239,15 @@ def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) ->
     if not group.title and set(group.ranked_by) == of_all and of_all != of_any:
         lacking = some_names([names[row] for row in group.rows if columns[row] != of_any])
         shared = f"{len(of_all)} of the {len(of_any)} tasks"
-        remarks.append(f"ranked on only {shared}, since {lacking} did not run them all")
+        remarks.append(f"Ranked on only {shared}, since {lacking} did not run them all.")
     rows_with = dict[str, list[str]]()
     titles = task_titles(group.rows)
     for row in group.rows:
         for remark in _remarks_on(row, titles, in_full):
             rows_with.setdefault(remark, []).append(names[row])
     for remark, who in rows_with.items():
-        remarks.append(remark if len(who) == len(group.rows) else f"{some_names(who)}: {remark}")
+        is_of_all = len(who) == len(group.rows)
+        remarks.append(sentence(remark) if is_of_all else f"{some_names(who)}: {remark}.")
     return remarks
 
 
@@ -217,20 +256,6 @@ def _remarks_on(row: Row, titles: Mapping[str, str], in_full: bool) -> Iterable[
         return dict.fromkeys(plainly(in_brief(note)) for note in row.remarks)
     remarks = []
     for note, tasks in row.remarks.items():
-        where = ", ".join(titles[task] for task in tasks)
-        remarks.append(f"{where}: {plainly(note)}" if len(tasks) < len(row.runs) else plainly(note))
+        where = f"in {listed_words(titles[task] for task in tasks)}, "
+        remarks.append(f"{where if len(tasks) < len(row.runs) else ''}{plainly(note)}")
     return remarks
-
-
-def plainly(note: Note) -> str:
-    """A note in plainer words. Its own words cannot change, since boards keep them as keys."""
-    if note.code is Code.UNKNOWN_SETTINGS:
-        return "its answers were given to `ctg score`, so how they were generated is not known"
-    name, value = map(note.values.get, ("name", "value"))
-    if note.code is Code.GENERATION_SETTING and name == "until":
-        stops = [value] if isinstance(value, str) else value or []
-        named = [_STOPS.get(stop, f'"{stop}"') for stop in map(str, stops)]
-        return f"answers ended at {' or '.join(named)}" if named else "no stop text"
-    if note.code is Code.GENERATION_SETTING and name == "max_gen_toks":
-        return f"a limit of {value} tokens (max_gen_toks)"
-    return note

@@ -1,29 +1,60 @@
-"""The figures of retries, as the cells of a table and as JSON."""
+"""The figures of retries, as a verdict, as the cells of a table and as JSON."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from ctg_tasks.analysis.retrying import TurnFigures
 from ctg_tasks.core.json_values import TABLE_FORMAT
-from ctg_tasks.output.overview import shown, shown_interval
+from ctg_tasks.output.overview import shown, shown_interval, shown_points
 from ctg_tasks.output.tables import figure_fields
-from ctg_tasks.stats.estimate import Figure
+from ctg_tasks.scoring.feedback import CONTROL, FEEDBACK
+from ctg_tasks.stats.estimate import ROUNDING_ERROR, Figure
 
-HEADERS = ("Turn", "Told", "Asked", "Score", "Gain from why", "Broke", "Tokens", "Too long")
-LEGEND = (
-    "Score counts each prompt's latest answer, and only turn 1 is ranked. The gain is that of "
-    "being told why over being told only that it was wrong, with its 95% interval. Broke is the "
-    "share of kept constraints that a retry lost. Too long: the conversation outgrew the context."
+HEADERS = (
+    *("Try", "Feedback", "Prompts asked", "Score", "Feedback helped by", "Newly wrong"),
+    *("Tokens", "Too long"),
 )
-_TOLD = {"": "", "feedback": "why", "control": "wrong"}
+LEGEND = (
+    "Each wrong answer is tried again in two ways: with feedback that says what was wrong, and "
+    "without, where the model only hears that it was wrong. The score counts each prompt's latest "
+    'answer, and the leaderboard only the first try. "Feedback helped by" is the gap between the '
+    'two ways, in points, with its 95% confidence interval. "Newly wrong" is the share of the '
+    'constraints kept before that this try breaks. "Too long" counts the conversations that no '
+    "longer fit the model's context."
+)
+_FEEDBACK = {"": "", FEEDBACK: "with", CONTROL: "without"}
+
+
+def verdict(rows: Sequence[TurnFigures]) -> str:
+    """Whether feedback helped by the last try. `rows` are one model's, and the last of them are
+    those of all its tasks together, if it has several."""
+    last = next((row for row in reversed(rows) if row.gain), None)
+    if last is None or last.gain is None or math.isnan(last.gain.value):
+        return "No retry was scored, so the effect of feedback is unknown."
+    gain, size = last.gain, f"{abs(100 * last.gain.value):.1f} points"
+    after, interval = f"After {last.turn} tries", shown_interval(gain)
+    how_sure = f"95% confidence interval {interval}" if interval else "too few prompts to test"
+    if gain.low > 0 or gain.high < 0:
+        effect = f"helped by {size}" if gain.low > 0 else f"did harm by {size}"
+        return f"{after}, feedback {effect}, compared with a plain retry ({how_sure})."
+    gap = f"{size} {'higher' if gain.value > 0 else 'lower'} with feedback than with"
+    if abs(gain.value) < ROUNDING_ERROR:
+        gap = "the same with feedback as with"
+    return (
+        f"{after}, it is not clear that feedback helps: the score is {gap} a plain retry, which is "
+        f"within noise ({how_sure})."
+    )
 
 
 def cells_of(row: TurnFigures) -> list[str]:
     """The cells under `HEADERS`. The first turn belongs to no arm, and has nothing to break."""
-    gain = f"{shown(row.gain.value, signed=True)} ({shown_interval(row.gain)})" if row.gain else ""
+    gain = ""
+    if row.gain:
+        gain = f"{shown_points(row.gain.value, signed=True)} ({shown_interval(row.gain)})"
     return [
-        *(str(row.turn), _TOLD[row.arm], f"{row.asked:,}", shown(row.score.value)),
+        *(str(row.turn), _FEEDBACK[row.arm], f"{row.asked:,}", shown(row.score.value)),
         gain.removesuffix(" ()"),
         shown(row.broke.value) if row.arm else "",
         "-" if row.tokens is None else f"{row.tokens:,}",

@@ -98,10 +98,9 @@ def _reliability_and_cost(board: Leaderboard, rows: list[Row]) -> list[TableColu
 def notes_on(group: Group, names: Mapping[Row, str], detail: bool) -> str:
     remarks = overview.remarks_of(group, names, in_full=detail)
     if not detail and len(remarks) > _MOST_NOTES:
-        remarks[_MOST_NOTES:] = [f"{len(remarks) - _MOST_NOTES} more in --detail"]
-    return printable("; ".join(remarks))
+        remarks[_MOST_NOTES:] = [f"--detail shows {len(remarks) - _MOST_NOTES} more."]
+    return printable(" ".join(remarks))
 
 
 def why_apart(notes: str) -> str:
-    why = notes or "other tasks, or another setup of what is ranked"
-    return f"Not comparable with the rows above: {why}."
+    return f"Not comparable with the rows above. {notes or 'Its tasks or settings differ.'}"

@@ -23,8 +23,10 @@ def asked_again(item: Item, completion: Completion, verdict: Verdict, arm: str) 
 
 
 def _reason(item: Item, verdict: Verdict) -> str:
+    if verdict.passed and verdict.fault:
+        return f"{verdict.reason}, but {FAULTS[verdict.fault]}"
     if verdict.passed or not verdict.usable:
-        return verdict.explanation
+        return verdict.reason
     reason = verdict.reason
     if count := judged_sentences(item.constraint, item.tags):
         reason = f"in its first {counted(count, 'sentence')}, {reason}"

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ctg_tasks.core.verdict import LOOP, UNUSABLE
+from ctg_tasks.core.verdict import LOOP, NO_ANSWER, REPETITIVE, UNUSABLE
 from ctg_tasks.metrics.catalog import SOUND_SCORE, credit_for
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.tasks.definition import Role
@@ -22,13 +22,19 @@ _ADD_EXAMPLES = "The prompts had no chat template. If it is a base model, add --
 _FAULT_WORDS = {
     "unfinished_reasoning": "cut off while reasoning",
     "refusal": "refused",
-    "echo": "echoed",
+    "echo": "copied the prompt",
     "empty": "empty",
     "cut_off": "cut off",
     LOOP: "looping",
 }
 _UNTEMPLATED = "a base model (add --num_fewshot 3), or a chat model without its template"
 MORE_TOKENS = "--metadata '{\"ctg_reasoning_tokens\": N}'"
+# For each kind of warning: a label for such answers, what is counted, and what is said of that.
+_KINDS = {
+    "unusable": (NO_ANSWER, "responses", "hold no answer"),
+    "degenerate": (REPETITIVE, "answers", "are repetitive"),
+    "cut off": ("cut off", "answers", "were cut off by the token limit"),
+}
 _MORE_ROOM = f"Raise your max_gen_toks, or add N tokens for any model with {MORE_TOKENS}"
 # Markers of spaces that a tokenizer left in the text, or a long text with no space at all.
 _BROKEN_SPACING = re.compile(r"[ĠĊ▁].*[ĠĊ▁]|\A[A-Za-z,.'\"]{24,}\Z")
@@ -42,8 +48,19 @@ class TrustWarning(NamedTuple):
     title: str
     remedy: str
 
+    @property
+    def label(self) -> str:
+        return _KINDS[self.kind][0]
+
+    @property
+    def in_general(self) -> str:
+        """Such as "Many answers are repetitive"."""
+        _, counted, problem = _KINDS[self.kind]
+        return f"Many {counted} {problem}"
+
     def __str__(self) -> str:
-        finding = f"{self.share:.0%} of the answers in {self.title} are {self.kind}."
+        _, counted, problem = _KINDS[self.kind]
+        finding = f'{self.share:.0%} of the {counted} in "{self.title}" {problem}.'
         return f"{finding} {self.remedy}".rstrip()
 
 
@@ -84,11 +101,12 @@ def trust_warnings(
 def _remedy(kind: str, is_bare: bool, lacks_tokens: bool) -> str:
     if kind == "degenerate":
         read = "Read some in the report before you use the score."
-        return f"They loop, list words or share one frame. {_ADD_EXAMPLES if is_bare else read}"
+        how = "They loop, only list words, or reuse one wording for many prompts."
+        return f"{how} {_ADD_EXAMPLES if is_bare else read}"
     if kind == "cut off" or (lacks_tokens and not is_bare):
         return f"{_MORE_ROOM}."
     check = "Check the token limit and the system instruction, and read some in the report."
-    return f"They are empty, refusals or echoes. {_ADD_EXAMPLES if is_bare else check}"
+    return f"They are empty, refuse, or copy the prompt. {_ADD_EXAMPLES if is_bare else check}"
 
 
 def diagnose(
@@ -108,8 +126,9 @@ def diagnose(
     cause = _likely_cause(faults.most_common(1)[0][0], chat_template, max_tokens)
     counts = ", ".join(f"{count} {_FAULT_WORDS[fault]}" for fault, count in faults.most_common())
     return (
-        f"{task}: {faults.total()} of {len(rows)} responses are unusable or cut off ({counts}), "
-        f"so the scores may not show what the model can do. The likely cause is {cause}."
+        f"{task}: {faults.total()} of {len(rows)} responses hold no answer or were cut off "
+        f"({counts}), so the scores may not show what the model can do. "
+        f"The likely cause is {cause}."
     )
 
 
@@ -148,5 +167,5 @@ def _broken_spacing(task: str, rows: Sequence[Outcome], tokenizer: str) -> str:
         f"{task}: {len(broken)} of {len(rows)} responses have broken spacing, such as "
         f"{broken[0][:60]!r}, so their words cannot be read and the scores are wrong. The likely "
         f"cause is the tokenizer of {tokenizer}. Check that decode(encode(text)) gives the text "
-        "back, or name a sound one with --model_args tokenizer=NAME."
+        "back, or name a working one with --model_args tokenizer=NAME."
     )

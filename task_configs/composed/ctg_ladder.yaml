@@ -3,7 +3,7 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 2
 suite:
-  title: Ladder
+  title: Constraint ladder
   description: Keep from 1 to 24 constraints in one story
   headline: csr
   source: ladder

@@ -3,7 +3,7 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 1
 suite:
-  title: Long ladder
+  title: Long constraint ladder
   description: Keep from 32 to 96 constraints in one story
   headline: csr
   source: ladder_long

@@ -3,7 +3,7 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 4
 suite:
-  title: Order not asked
+  title: Keywords, order not asked
   description: ordered_commongen without the request for order
   headline: coverage_with_order
   control_of: [ordered_commongen, ordered_commongen_full]

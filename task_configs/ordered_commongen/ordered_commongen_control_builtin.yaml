@@ -3,7 +3,7 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 4
 suite:
-  title: Order not asked (built-in)
+  title: Keywords, order not asked (built-in)
   description: ordered_commongen_control on the built-in concept sets
   headline: coverage_with_order
   control_of: [ordered_commongen_builtin]

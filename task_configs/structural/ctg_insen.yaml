@@ -3,8 +3,8 @@ class: !function ctg_tasks.harness.SuiteTask
 metadata:
   version: 4
 suite:
-  title: Word in sentence k
-  description: Put a word in sentence k of a story
+  title: Word in a given sentence
+  description: Put a word in a given sentence of a story
   headline: csr
   constraint:
     kind: word_in_sentence

@@ -4,7 +4,7 @@ metadata:
   version: 4
 suite:
   title: Sentence length
-  description: Give sentence k of a story an exact length
+  description: Give one sentence of a story an exact length
   headline: csr
   constraint:
     kind: sentence_length

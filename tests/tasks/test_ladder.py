@@ -63,7 +63,7 @@ def test_examples_keep_their_own_rules_and_have_the_same_wording():
 
 def test_good_stories_on_the_upper_rungs_pass_and_are_sound():
     verdicts = written_verdicts()
-    assert [verdict.explanation for verdict in verdicts] == ["every part holds"] * 10
+    assert [verdict.explanation for verdict in verdicts] == ["every constraint is kept"] * 10
     assert Counter(len(verdict.parts) for verdict in verdicts)[24] == 4
 
 

@@ -43,7 +43,7 @@ def test_the_rungs_take_turns_and_have_nearly_the_same_mix():
 
 def test_good_long_stories_pass_and_are_sound():
     verdicts = written_verdicts(LONG)
-    assert [verdict.explanation for verdict in verdicts] == ["every part holds"] * 3
+    assert [verdict.explanation for verdict in verdicts] == ["every constraint is kept"] * 3
     assert [len(verdict.parts) for verdict in verdicts] == [96, 32, 96]
 
 

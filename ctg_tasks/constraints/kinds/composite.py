@@ -88,7 +88,7 @@ class AllOf(Composite):
         return Verdict(
             not failed,
             sum(part.score for part in parts) / len(parts),
-            "; ".join(part.reason for part in failed) or "every part holds",
+            "; ".join(part.reason for part in failed) or "every constraint is kept",
             _measured(parts),
             tuple(sorted({span for part in failed or parts for span in part.spans})),
             parts=parts,
@@ -106,7 +106,8 @@ class AnyOf(Composite):
 
     def _combine(self, parts: tuple[Verdict, ...]) -> Verdict:
         best = max(parts, key=lambda part: (part.passed, part.score))
-        reason = best.reason if best.passed else f"no part holds; at the closest, {best.reason}"
+        failure = f"none of the alternatives is kept; in the closest, {best.reason}"
+        reason = best.reason if best.passed else failure
         return replace(
             best, reason=reason, measured=_measured(parts), flags=frozenset(), parts=parts
         )

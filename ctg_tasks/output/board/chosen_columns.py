@@ -29,7 +29,7 @@ from ctg_tasks.output.board.table import Board, BoardRow, Unit
 _PLACEHOLDERS = ("", "-", "–", "—", "?", "n/a", "tbd", "todo")
 # Only a cell with this prefix is ours to replace. Release 0.2.0 wrote no prefix.
 _WARNING_PREFIX = "ctg: "
-_OUR_WARNINGS = re.compile(rf"{_WARNING_PREFIX}|\d+% of the answers in ")
+_OUR_WARNINGS = re.compile(rf"{_WARNING_PREFIX}|\d+% of the (?:answers|responses) in ")
 
 
 class _Origin(NamedTuple):

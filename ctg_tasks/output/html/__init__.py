@@ -9,6 +9,7 @@ from ctg_tasks.analysis.reference import reference_groups
 from ctg_tasks.analysis.rows import Leaderboard
 from ctg_tasks.analysis.slices import is_own_tag
 from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.notes import plainly
 from ctg_tasks.io import display
 from ctg_tasks.io.files import PathLike, Paths, write_atomically
 from ctg_tasks.metrics.catalog import METRICS
@@ -60,7 +61,7 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
     environment.globals.update(cells=cells, charts=charts, overview=overview)
     environment.globals.update(metrics=METRICS, formula=FORMULA, trusted_ceiling=TRUSTED_CEILING)
     environment.globals.update(retries=retries, sections=sections, to=charts.answers_link)
-    environment.filters.update(plainly=overview.plainly, named=models.names.get)
+    environment.filters.update(plainly=plainly, named=models.names.get)
     environment.tests["sampled"] = lambda row: any(r.record.is_sampled for r in row.runs.values())
     environment.tests["second_ladder"] = lambda e: any(e is other for other in e.ladders[1:])
     titles = overview.task_titles(board.rows)

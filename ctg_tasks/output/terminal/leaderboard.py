@@ -119,7 +119,7 @@ def _show_table(
             if below := line([column.below.get(row, "") for column in columns]):
                 out.print(plain(below, "dim"), no_wrap=True)
         if note and not is_apart:
-            out.print(plain(f"Note: {note}.", "yellow"))
+            out.print(plain(f"Note: {note}", "yellow"))
     out.print()
 
 
