@@ -108,7 +108,7 @@ class Comparison:
         is_partial = any(note.code is Code.SOME_SHARED for note in self.notes)
         scope = ", on the prompts that both ran" if is_partial else ""
         if is_same:
-            return f"There is no difference larger than {size}{scope}."
+            return f"A and B are too close to tell apart: any difference is under {size}{scope}."
         return f"B is {self.verdict} than A, by {size}{scope}."
 
     def gate(self) -> Gate:

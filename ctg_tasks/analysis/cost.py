@@ -15,7 +15,7 @@ from ctg_tasks.stats.paired import POWER
 from ctg_tasks.tasks.item import DEFAULT_REASONING_TOKENS, Item, TokenLimits
 
 DETECTS_LEGEND = (
-    '"Detects" is the smallest gap between two models that a task would show, with 80% power. '
+    '"Detects" is the smallest gap between two models that a task finds four times in five. '
     "Most answers end well before their token limit. A model that reasons gets up to "
     f"{DEFAULT_REASONING_TOKENS:,} more for each, and four times that on the long ladder."
 )

@@ -20,10 +20,15 @@ _HOW_TO_LEARN = "For the likely cost, first have it examined: leave out the runs
 def judge(
     model: Annotated[str, typer.Option(help="The judge: a hub name, a folder or an API model.")],
     runs: Annotated[
-        list[Path] | None, typer.Argument(help="Saved runs. With none, the judge is only examined.")
+        list[Path] | None,
+        typer.Argument(help="Saved runs. With none, the judge only takes its examination."),
     ] = None,
     precision: Annotated[
-        float, typer.Option(help="The most that the judge's sample adds to the error. 0 reads all.")
+        float,
+        typer.Option(
+            help="The judge reads a sample that adds at most this much to the margin of error, "
+            "such as 0.03 for ±3 points. With 0 it reads every answer."
+        ),
     ] = api.DEFAULT_PRECISION,
     price: options.TokenPrice = None,
     max_cost: options.MaxCost = None,
@@ -36,7 +41,10 @@ def judge(
     batch_size: options.BatchSize = None,
     include_path: options.IncludePaths = None,
 ) -> None:
-    """Examine a model, and have it judge whether saved answers make sense."""
+    """Have another model judge whether saved answers make sense.
+
+    The judge must first pass an examination, on texts whose right verdicts are known.
+    """
     arguments = dict(locals())  # `api.judge` takes the options under the same names
     arguments |= {
         "runs": runs or (),

@@ -11,27 +11,32 @@ from ctg_tasks.core.settings import PREFIX
 
 IncludePaths = Annotated[
     list[Path] | None,
-    typer.Option("--include-path", "--include_path", help="A folder with suites of your own."),
+    typer.Option("--include-path", "--include_path", help="A folder with your own tasks (suites)."),
 ]
 Metadata = Annotated[
     list[str] | None,
-    typer.Option(help="Settings, as JSON or as key=value: `ctg_cleanup=false`."),
+    typer.Option(help="Settings of the tasks, as JSON or key=value, such as ctg_seed=1."),
 ]
-Limit = Annotated[int | None, typer.Option(min=1, help="Only the first prompts of each task.")]
+Limit = Annotated[int | None, typer.Option(min=1, help="Only this many prompts of each task.")]
 Samples = Annotated[
-    int | None, typer.Option(min=1, help="Ask each prompt so many times, to measure reliability.")
+    int | None, typer.Option(min=1, help="Ask each prompt this many times, to measure reliability.")
 ]
 Shots = Annotated[
     int | None,
-    typer.Option("--num-fewshot", "--num_fewshot", min=0, help="Examples before each prompt."),
+    typer.Option(
+        "--num-fewshot", "--num_fewshot", min=0, help="How many examples precede a prompt."
+    ),
 ]
 Folders = Annotated[list[Path], typer.Argument(help="Output folders or results files of lm-eval.")]
 Sort = Annotated[
     str | None,
-    typer.Option(help="Rank by `headline`, a task or TASK/METRIC; or order by `step` or `model`."),
+    typer.Option(
+        help="Rank by a task, by TASK/METRIC, or by `headline`, which is the paper's metric. "
+        "Or list the rows by `step` or `model`."
+    ),
 ]
 Tasks = Annotated[
-    str, typer.Argument(help="Tasks or groups, with commas between, or a suite's file.")
+    str, typer.Argument(help="Tasks or groups of tasks, with commas between, or a suite's file.")
 ]
 
 
@@ -47,17 +52,21 @@ MaxCost = Annotated[
     typer.Option(help="Stop before this much money is spent, on all the models together."),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show the cost and what is cached.")]
-Refresh = Annotated[bool, typer.Option("--refresh", help="Use no cached answer.")]
+Refresh = Annotated[bool, typer.Option("--refresh", help="Ask again, and use no cached answer.")]
 BaseURL = Annotated[
-    str | None, typer.Option("--base-url", "--base_url", help="An OpenAI-compatible server.")
+    str | None,
+    typer.Option("--base-url", "--base_url", help="The URL of an OpenAI-compatible server."),
 ]
 BackendName = Annotated[str | None, typer.Option(help="Any back end of lm-eval, such as vllm.")]
 ModelArgs = Annotated[
-    list[str] | None, typer.Option("--model-args", "--model_args", help="For the back end.")
+    list[str] | None,
+    typer.Option("--model-args", "--model_args", help="Arguments of the back end, as key=value."),
 ]
 GenKwargs = Annotated[
     list[str] | None,
-    typer.Option("--gen-kwargs", "--gen_kwargs", help="Such as `max_gen_toks=2048`."),
+    typer.Option(
+        "--gen-kwargs", "--gen_kwargs", help="Generation settings, such as max_gen_toks=2048."
+    ),
 ]
 BatchSize = Annotated[
     int | None,

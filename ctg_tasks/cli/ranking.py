@@ -28,7 +28,7 @@ def leaderboard(
     ] = "table",
     sort: Sort = None,
     detail: Annotated[
-        bool, typer.Option("--detail", help="Every task, interval and note.")
+        bool, typer.Option("--detail", help="Show every task, confidence interval and note.")
     ] = False,
     append: Annotated[
         Path | None, typer.Option(help="Also add or update rows in this .csv, .xlsx or .md file.")
@@ -40,13 +40,14 @@ def leaderboard(
     ] = None,
     percent: Annotated[bool, typer.Option("--percent", help="Append rates as 0 to 100.")] = False,
     reference: Annotated[
-        bool, typer.Option("--reference", help="Also show reference models and published rows.")
+        bool,
+        typer.Option("--reference", help="Also show reference models and the papers' results."),
     ] = False,
     price: Annotated[
         str | None, typer.Option(help="IN,OUT: the price of a million tokens sent and generated.")
     ] = None,
 ) -> None:
-    """Rank models and checkpoints, and add them to a team's own board."""
+    """Rank models and checkpoints, or add them to your own board."""
     if append is None and (percent or key != "model"):
         raise CTGError("--key and --percent describe a board. Name it with --append FILE.")
     columns = _columns(column or [])
@@ -83,17 +84,27 @@ def compare(
     format: Annotated[
         Literal["table", "json", "md"], typer.Option(help="How to print the result.")
     ] = "table",
-    detail: Annotated[bool, typer.Option("--detail", help="Every metric in Markdown too.")] = False,
-    flips: Annotated[int, typer.Option(min=0, help="Flips to show each way, for each task.")] = 2,
+    detail: Annotated[
+        bool, typer.Option("--detail", help="With --format md, show every metric.")
+    ] = False,
+    flips: Annotated[
+        int,
+        typer.Option(
+            min=0, help="How many answers that changed to show, each way and for each task."
+        ),
+    ] = 2,
     fail_on_regression: Annotated[
         bool,
         typer.Option(
-            "--fail-on-regression", help="Exit with 1 if the overall score or a task's is worse."
+            "--fail-on-regression",
+            help="Exit with 1 if the overall score or a task's fell beyond noise.",
         ),
     ] = False,
-    tolerance: Annotated[float, typer.Option(help="A drop that is accepted, such as 0.02.")] = 0.0,
+    tolerance: Annotated[
+        float, typer.Option(help="A fall that is no regression, such as 0.02 for 2 points.")
+    ] = 0.0,
 ) -> None:
-    """Test whether B really differs from A, or find the best step of one training run."""
+    """Compare two models, or find a training run's best step."""
     found: Comparison | Steps
     if len(folders) == 2:
         found = results.compare(folders[0], folders[1], tolerance=tolerance)
@@ -136,7 +147,7 @@ def _emit_json(rows: object) -> None:
 
 
 def retries(folders: Folders, format: Format = "table") -> None:
-    """Show what the further turns of `ctg run --retries` gained."""
+    """Show whether feedback helped in `ctg run --retries`."""
     if not (figures := results.retries(folders)):
         raise CTGError("No run there has retries. Add --retries N to `ctg run`.")
     if format == "json":
@@ -147,9 +158,11 @@ def retries(folders: Folders, format: Format = "table") -> None:
 
 def report(
     folders: Folders,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The page.")] = Path("report.html"),
+    output: Annotated[Path, typer.Option("--output", "-o", help="The page to write.")] = Path(
+        "report.html"
+    ),
     sort: Sort = None,
 ) -> None:
-    """Write one self-contained HTML page: leaderboard, analyses and answers."""
+    """Write the leaderboard, analyses and answers as a web page."""
     say_skipped(results.report(folders, output, sort=sort).skipped)
     say(f"Wrote {output}")

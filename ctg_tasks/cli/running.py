@@ -25,11 +25,15 @@ def run(
     models: Annotated[
         list[str] | None,
         typer.Argument(
-            help="Hub names (NAME@REVISION too), model or training folders, API models."
+            help="Hugging Face names (or NAME@REVISION), model or training folders, or API models."
         ),
     ] = None,
-    tasks: Annotated[str, _flag("Tasks, groups or a suite's file.")] = DEFAULT_TASKS,
-    output: Annotated[Path, _flag("The runs.", "--output", "-o", "--output_path")] = Path("runs"),
+    tasks: Annotated[
+        str, _flag("Tasks or groups of tasks, with commas between, or a suite's file.")
+    ] = DEFAULT_TASKS,
+    output: Annotated[
+        Path, _flag("The folder to save the runs in.", "--output", "-o", "--output_path")
+    ] = Path("runs"),
     limit: Limit = None,
     num_fewshot: Shots = None,
     samples: Samples = None,
@@ -41,16 +45,24 @@ def run(
         bool, _flag("Stop once it is known which model is the best.", "--until-decided")
     ] = False,
     tolerance: Annotated[
-        float | None, _flag(f"A gap too small to decide. By default {DEFAULT_TOLERANCE}.")
+        float | None,
+        _flag(f"With --until-decided, a gap too small to matter. By default {DEFAULT_TOLERANCE}."),
     ] = None,
     retries: Annotated[
-        int, typer.Option(min=0, max=api.MOST_RETRIES, help="Further turns for each wrong answer.")
+        int,
+        typer.Option(
+            min=0,
+            max=api.MOST_RETRIES,
+            help="Try each wrong answer again this often, with and without feedback.",
+        ),
     ] = 0,
     price: options.TokenPrice = None,
     max_cost: options.MaxCost = None,
     dry_run: options.DryRun = False,
     watch: Annotated[bool, _flag("Score checkpoints as they appear.", "--watch")] = False,
-    idle: Annotated[float | None, _flag("End --watch after so many quiet seconds.")] = None,
+    idle: Annotated[
+        float | None, _flag("End --watch after this many seconds with no new checkpoint.")
+    ] = None,
     refresh: options.Refresh = False,
     base_url: options.BaseURL = None,
     batch_api: Annotated[
@@ -62,15 +74,22 @@ def run(
     batch_size: options.BatchSize = None,
     device: Annotated[str | None, _flag("By default, a GPU if there is one.")] = None,
     dtype: Annotated[str | None, _flag("By default float32 on a CPU, else the model's.")] = None,
-    tokenizer: Annotated[str | None, _flag("For checkpoints that have none.")] = None,
-    base: Annotated[str | None, _flag("The model that shards or an adapter belong to.")] = None,
-    chat_template: Annotated[bool | None, _flag("By default, used if the model has one.")] = None,
+    tokenizer: Annotated[str | None, _flag("The tokenizer for checkpoints that have none.")] = None,
+    base: Annotated[
+        str | None, _flag("The base model of an adapter or a sharded checkpoint.")
+    ] = None,
+    chat_template: Annotated[
+        bool | None, _flag("Use the model's chat template. By default, if it has one.")
+    ] = None,
     system_instruction: Annotated[str | None, _flag("A system prompt.")] = None,
     gen_kwargs: options.GenKwargs = None,
     metadata: Metadata = None,
     include_path: IncludePaths = None,
 ) -> None:
-    """Evaluate models or checkpoints, and print the leaderboard. Exits with 1 if any fails."""
+    """Evaluate models or checkpoints, and rank them.
+
+    Exits with 1 if any could not be evaluated.
+    """
     arguments = dict(locals())  # `api.run` takes the options under the same names
     arguments |= {
         "models": models or (),

@@ -30,8 +30,9 @@ from ctg_tasks.core.verdict import Verdict
 from ctg_tasks.extraction.lines import Reading, Request
 from ctg_tasks.io.files import WORKBOOK_SUFFIXES, decode
 from ctg_tasks.io.records import Record
+from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.output.tables import cell, figure_fields
-from ctg_tasks.output.terminal import console, emit, say, table
+from ctg_tasks.output.terminal import console, emit, plain, say, table
 from ctg_tasks.output.terminal.checks import show_verdict
 from ctg_tasks.soundness.degeneracy import degeneracy_of
 from ctg_tasks.tasks.catalog import Catalog
@@ -53,17 +54,21 @@ def check(
     ],
     response: Annotated[str | None, typer.Argument(help="The response; - reads stdin.")] = None,
     prompt: Annotated[
-        str | None, typer.Option(help="The prompt as sent, to catch a repeat or open reasoning.")
+        str | None, typer.Option(help="The prompt as sent, so that a copy of it is no answer.")
     ] = None,
     reading: Annotated[
         Reading | None,
-        typer.Option(help="reply: judge all that a reader sees. story: as our tasks do."),
+        typer.Option(help="reply: check all of it. story: leave out titles and remarks."),
     ] = None,
     format: Format = "table",
     metadata: Metadata = None,
     include_path: IncludePaths = None,
 ) -> None:
-    """Check responses, and show why they pass or fail. Exits with 1 if any fails."""
+    """Check responses, and show why they pass or fail.
+
+    A response fails if it breaks its constraint, or is junk: no answer, a repetitive one, or not
+    English. Exits with 1 if any fails.
+    """
     settings = Settings.from_metadata(key_values(metadata, "--metadata"), only_ours=True)
     catalog = Catalog(include_path or ())
     for definition in catalog.definitions(catalog.files):
@@ -105,8 +110,8 @@ def check(
         for place, pair in zip(places, judged, strict=True):
             show_verdict(out, place, *pair)
         if len(verdicts) > 1:
-            out.print(f"{sum(verdict.passed for verdict in verdicts)} of {len(verdicts)} passed")
-    if not all(verdict.passed for verdict in verdicts):
+            out.print(f"{sum(verdict.succeeded for verdict in verdicts)} of {len(verdicts)} passed")
+    if not all(verdict.succeeded for verdict in verdicts):
         raise typer.Exit(1)
 
 
@@ -142,11 +147,11 @@ Output = Annotated[Path | None, typer.Option("--output", "-o", help="Where to wr
 def rescore(
     run: Annotated[Path, typer.Argument(help="An output folder or results file of lm-eval.")],
     output: Output = None,
-    neural: Annotated[bool, typer.Option("--neural", help="Add perplexity and pBLEURT.")] = False,
+    neural: Annotated[bool, typer.Option("--neural", help="Add perplexity and BLEURT.")] = False,
     metadata: Metadata = None,
     include_path: IncludePaths = None,
 ) -> None:
-    """Score saved generations again, without a model, into a new folder."""
+    """Score saved answers again, with no model, into a new folder."""
     settings = key_values(metadata, "--metadata")
     folder = results.rescore(
         run, output, settings=settings, neural=neural, include_path=include_path or ()
@@ -163,7 +168,7 @@ def export(
     metadata: Metadata = None,
     include_path: IncludePaths = None,
 ) -> None:
-    """Write the prompts as JSON Lines, to generate from elsewhere."""
+    """Write the prompts as JSON Lines, to answer them elsewhere."""
     settings = settings_of(metadata, num_fewshot=num_fewshot, samples=samples)
     if output is not None and output.suffix.lower() in (".csv", ".tsv", *WORKBOOK_SUFFIXES):
         raise CTGError(f"{output}: an export is JSON Lines. Name it {output.stem}.jsonl.")
@@ -191,8 +196,12 @@ def score(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A folder to save the run in.")
     ] = None,
-    model: Annotated[str | None, typer.Option(help="Its name; else the file's path.")] = None,
-    partial: Annotated[bool, typer.Option("--partial", help="Accept missing ids.")] = False,
+    model: Annotated[
+        str | None, typer.Option(help="The model's name. By default, the file's path.")
+    ] = None,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Accept a file that lacks some prompts.")
+    ] = False,
     format: Format = "table",
     num_fewshot: Shots = None,
     metadata: Metadata = None,
@@ -216,6 +225,8 @@ def score(
         ]
         emit(json.dumps(entries, indent=2) + "\n", None)
     else:
-        cells = [(task, name, cell(figure)) for task, name, figure in rows]
-        console().print(table(["task", "metric", "value [95% interval]"], cells))
+        for task, figures in scores.items():
+            cells = [(METRICS[name].title, name, cell(figure)) for name, figure in figures.items()]
+            console().print(plain(task, "bold"))
+            console().print(table(["Metric", "Name", "Value [95% confidence interval]"], cells), "")
     say(f"Saved the run in {output}" if output else "Add -o FOLDER to save it for the leaderboard.")

@@ -32,7 +32,7 @@ def tasks(
     ] = None,
     include_path: IncludePaths = None,
 ) -> None:
-    """List the tasks, with their sizes, costs and an example prompt."""
+    """List the tasks, with their sizes and an example prompt."""
     catalog = Catalog(include_path or ())
     out = console()
     chosen = catalog.names(names) if names else sorted(catalog.files)
@@ -47,7 +47,7 @@ def tasks(
         if about := ". ".join(filter(None, [definition.suite.description, download])):
             out.print(Padding.indent(plain(about), 2))
         for turn in suite.items[0].conversation:
-            out.print(Padding.indent(plain(turn.content.replace("\n", "\\n"), "dim"), 4))
+            out.print(Padding.indent(plain(turn.content, "dim"), 4))
     for name in chosen:
         if (members := catalog.members(name)) is not None:
             total = Cost.of_all([costs[task.name] for task in catalog.definitions(name)])
@@ -72,7 +72,7 @@ def setup(
     ] = None,
     metadata: Metadata = None,
 ) -> None:
-    """Fetch everything ahead of time, for a cluster with no network."""
+    """Fetch everything now, for a machine with no network."""
     settings = Settings.from_metadata(key_values(metadata, "--metadata"), only_ours=True)
     folder = data_dir or os.environ.get("CTG_DATA_DIR")
     steps: list[Callable[[], object]] = []
@@ -110,7 +110,7 @@ def new(
     name: Annotated[str, typer.Argument(help="The task's name.")],
     folder: Annotated[Path, typer.Option("--folder", "-o", help="Where to write it.")] = Path(),
 ) -> None:
-    """Write a short, commented suite of your own to edit."""
+    """Write a task of your own (a suite), as a file to edit."""
     path = write_starter(folder / name)
     file, where = shlex.quote(str(path)), shlex.quote(str(path.parent))
     print(f"Wrote {path}\nCheck it:  ctg tasks {file}\nRun it:    ctg run MODEL --tasks {file}")

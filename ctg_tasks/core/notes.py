@@ -51,12 +51,13 @@ class Code(Enum):
 
     # Rows
     NO_SOUND_SCORE = (
-        "ranked by the paper's metric, in which junk can score (`ctg rescore` mends it)"
+        "ranked by the paper's metric, in which junk can score (`ctg rescore` fixes that)"
     )
     SAMPLE_SIZE = "run on a sample of {size} of the {total} prompts"
     SAMPLE = "run on a sample of the prompts"
     SAMPLED = "{count} of each prompt{how}"
     OTHER_SIGNATURE = "another version of the prompts or the scoring ({changes})"
+    OTHER_VERSION = "another version of the prompts or the scoring"
     OTHER_PROMPTS = "run on other prompts than the other models"
     OTHER_GENERATION = "run with other generation settings than the other models"
     NOT_AS_YOURS = "run with other prompts or settings than your runs"
@@ -116,8 +117,13 @@ class Code(Enum):
 
 
 def in_brief(note: Note) -> Note:
-    """A note on a trial or a sample without its size, which differs from task to task."""
-    return {Code.TRIAL_SIZE: Code.TRIAL(), Code.SAMPLE_SIZE: Code.SAMPLE()}.get(note.code, note)
+    """A note without the details that differ from task to task, such as a trial's size."""
+    brief = {
+        Code.TRIAL_SIZE: Code.TRIAL,
+        Code.SAMPLE_SIZE: Code.SAMPLE,
+        Code.OTHER_SIGNATURE: Code.OTHER_VERSION,
+    }
+    return brief[note.code]() if note.code in brief else note
 
 
 def plainly(note: Note) -> str:
@@ -137,6 +143,8 @@ def plainly(note: Note) -> str:
             return f"run with a system prompt (its fingerprint is {values['digest']:.6})"
         case Code.EXAMPLES_IN_ONE_TURN:
             return "run with the examples and the prompt in one chat message"
+        case Code.OTHER_SIGNATURE | Code.OTHER_VERSION:
+            return f"run with {note}"
         case Code.REJECTED:
             return f"the server rejected the setting {values['name']}, so it was not used"
     return note

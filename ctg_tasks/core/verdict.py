@@ -27,6 +27,11 @@ FAULTS = {
 NO_ANSWER, REPETITIVE = "no answer", "repetitive"
 
 
+def flag_in_words(flag: str) -> str:
+    words = {"multi_sentence": "several sentences", "echo": "repeats the prompt"}
+    return words.get(flag, flag.replace("_", " "))
+
+
 def kind_of_junk(fault: str) -> str:
     """Which of the three kinds that a reader is told of: no answer, repetitive or not English."""
     if fault in UNUSABLE:

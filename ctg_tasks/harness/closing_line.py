@@ -52,6 +52,10 @@ def _score_in_words(scored: list[ScoredTask]) -> str:
         f"{number(100 * n, 1)}%" if is_rate else number(n, 2)
         for n in (score.value, score.low, score.high)
     )
-    interval = "no interval" if math.isnan(score.low) else f"95% interval {low} to {high}"
-    trial = ", in a trial" if any(task.record.is_trial for task in scored) else ""
+    interval = f"95% confidence interval {low} to {high}"
+    if math.isnan(score.low):
+        interval = "too few different prompts for a confidence interval"
+    trial = (
+        ", in a trial on only some prompts" if any(task.record.is_trial for task in scored) else ""
+    )
     return f"ctg-tasks: the overall score is {value} ({interval}), {basis}{trial}."

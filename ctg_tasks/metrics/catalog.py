@@ -284,7 +284,8 @@ METRICS: dict[str, Metric] = {
         diversity.pbleu, is_rate=False, needs_groups=True,
     ),
     "distinct_2": Metric(
-        "Distinct word pairs", "In answers for the same keywords, the share of distinct word pairs.",
+        "Distinct word pairs",
+        "In the answers for the same keywords, the share of word pairs that are distinct.",
         diversity.distinct_2, needs_groups=True,
     ),
     "diverse_rate": Metric(
@@ -329,7 +330,7 @@ METRICS: dict[str, Metric] = {
     **{
         f"retention_{n}": Metric(
             f"Lasts {n} turns",
-            f"Of what passes right after the rule, the share that still passes {n} turns later.",
+            f"Of what passes right after the rule, the share that passes {n} turns later.",
             partial(conversation.retention, distance=n),
         )
         for n in DISTANCES[1:]

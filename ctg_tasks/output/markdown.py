@@ -11,25 +11,28 @@ from ctg_tasks.analysis.steps import Steps
 from ctg_tasks.io.display import for_markdown
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.output import changes, overview
-from ctg_tasks.output.summary_table import figure_columns, notes_on, why_apart
+from ctg_tasks.output.summary_table import legend_of, tables_of
 
 
 def leaderboard_as_markdown(board: Leaderboard) -> str:
     """The terminal's table, as one for each group of rows that compare."""
     names = overview.short_names(board.rows) | overview.reference_names(board)
-    columns = figure_columns(board, list(names), {}, detail=False)
+    tables = tables_of(board, {}, detail=False)
     blocks = []
-    for index, group in enumerate([*board.groups, *board.reference]):
-        notes, is_apart = notes_on(group, names, detail=False), index > 0 and not group.title
-        if index > 0:
-            blocks.append(for_markdown(why_apart(notes) if is_apart else f"{group.title}:"))
-        filled = [c for c in columns if any(c.cells[row].strip() != "-" for row in group.rows)]
-        lines = [[row.place, names[row], *(c.cells[row] for c in filled)] for row in group.rows]
-        blocks.append(_table(["Place", "Model", *(c.title for c in filled)], lines, text_columns=2))
-        if notes and not is_apart:
-            blocks.append(for_markdown(f"Note: {notes}"))
+    for table in tables:
+        for group in table.parts:
+            if heading := f"{group.title}:" if group.title else table.heading:
+                blocks.append(for_markdown(heading))
+            filled = [c for c in table.columns if c.has_any(group.rows)]
+            lines = [[row.place, names[row], *(c.cells[row] for c in filled)] for row in group.rows]
+            headers = ["Rank", "Model", *(column.title for column in filled)]
+            blocks.append(_table(headers, lines, text_columns=2))
+            if notes := table.notes_on(group, names, detail=False):
+                blocks.append(for_markdown(f"Note: {notes}"))
+    if legend := legend_of(board, tables):
+        blocks.append(for_markdown(" ".join(legend)))
     blocks += (f"! {for_markdown(text)}" for text, *_ in overview.warnings_of(board.rows, names))
-    return _document([*blocks, _bold(overview.verdict(board, names))])
+    return _document([*blocks, *map(_bold, overview.verdicts(board, names))])
 
 
 def comparison_as_markdown(comparison: Comparison, detail: bool) -> str:
@@ -43,7 +46,7 @@ def comparison_as_markdown(comparison: Comparison, detail: bool) -> str:
             lines.append([name, *changes.cells_a_b_and_gap(change, metric.is_rate)])
     labels = {"A": comparison.a.label, "B": comparison.b.label}
     blocks = ["\n".join(f"- {side}: {for_markdown(label)}" for side, label in labels.items())]
-    blocks.append(_table(["Task", "A", "B", "B - A (95% interval)"], lines))
+    blocks.append(_table(["Task", "A", "B", "B - A (95% confidence interval)"], lines))
     blocks += (f"! {for_markdown(warning)}" for warning in comparison.warnings)
     blocks += (f"Note: {for_markdown(note)}" for note in comparison.notes + comparison.refused)
     return _document([*blocks, _bold(comparison.summary)])

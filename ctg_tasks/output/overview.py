@@ -11,8 +11,8 @@ from dataclasses import replace
 
 from ctg_tasks.analysis.reference import TRIVIAL
 from ctg_tasks.analysis.rows import Group, Leaderboard, Row, titles_of_tasks
-from ctg_tasks.core.notes import in_brief, plainly
-from ctg_tasks.core.wording import Worded, counted, listed, listed_words, sentence
+from ctg_tasks.core.notes import Note, in_brief, plainly
+from ctg_tasks.core.wording import Worded, counted, listed, listed_words, quoted, sentence
 from ctg_tasks.io.display import number, printable
 from ctg_tasks.metrics.catalog import HELD, METRICS, SOUND_SCORE
 from ctg_tasks.runs.identity import Identity
@@ -21,7 +21,7 @@ from ctg_tasks.scoring.overall import FORMULA, Column
 from ctg_tasks.stats.estimate import Figure
 
 _MOST_NAMED = 3
-JUNK_LEGEND = "Junk answers count as 0: no answer, a repetitive one, or one that is not English."
+JUNK_LEGEND = "Junk answers count as 0: no answer, a repetitive one, or one not in English."
 TIE_LEGEND = "Models whose ranks overlap are too close to tell apart."
 GAIN = "gain from asking"
 GAIN_LEGEND = (
@@ -111,9 +111,9 @@ def filled_columns(columns: Sequence[Column], group: Group) -> list[Column]:
 
 
 def ranked_by(group: Group) -> str:
-    names = ", ".join(map("/".join, group.ranked_by))
+    titles = printable(quoted(column_titles(group.ranked_by, group.rows).values()))
     formula = f"{FORMULA} of " if len(group.ranked_by) > 1 else ""
-    return f"Ranked by {formula}{names}" if names else "Not ranked"
+    return f"Ranked by {formula}{titles}" if titles else "Not ranked"
 
 
 def has_ties(groups: Iterable[Group]) -> bool:
@@ -229,9 +229,11 @@ def warnings_of(rows: Sequence[Row], names: Mapping[Row, str]) -> list[tuple[str
     return warnings
 
 
-def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) -> list[str]:
+def remarks_of(
+    group: Group, names: Mapping[Row, str], in_full: bool = False, tasks: Collection[str] = ()
+) -> list[str]:
     """The group's notes as sentences, each once with its rows. With `in_full`, they also name
-    their tasks."""
+    their tasks. If `tasks` are given, notes that are only on others are left out."""
     remarks = []
     columns = {row: set(row.score_columns) for row in group.rows}
     of_any = set.union(*columns.values())
@@ -243,7 +245,8 @@ def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) ->
     rows_with = dict[str, list[str]]()
     titles = task_titles(group.rows)
     for row in group.rows:
-        for remark in _remarks_on(row, titles, in_full):
+        notes = [note for note, own in row.remarks.items() if not tasks or {*own} & {*tasks}]
+        for remark in _remarks_on(row, notes, titles, in_full):
             rows_with.setdefault(remark, []).append(names[row])
     for remark, who in rows_with.items():
         is_of_all = len(who) == len(group.rows)
@@ -251,11 +254,14 @@ def remarks_of(group: Group, names: Mapping[Row, str], in_full: bool = False) ->
     return remarks
 
 
-def _remarks_on(row: Row, titles: Mapping[str, str], in_full: bool) -> Iterable[str]:
+def _remarks_on(
+    row: Row, notes: list[Note], titles: Mapping[str, str], in_full: bool
+) -> Iterable[str]:
     if not in_full:
-        return dict.fromkeys(plainly(in_brief(note)) for note in row.remarks)
+        return dict.fromkeys(plainly(in_brief(note)) for note in notes)
     remarks = []
-    for note, tasks in row.remarks.items():
+    for note in notes:
+        tasks = row.remarks[note]
         where = f"in {listed_words(titles[task] for task in tasks)}, "
         remarks.append(f"{where if len(tasks) < len(row.runs) else ''}{plainly(note)}")
     return remarks

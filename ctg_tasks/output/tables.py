@@ -21,8 +21,8 @@ from ctg_tasks.output.overview import columns_of, ranked_by
 from ctg_tasks.stats.estimate import Figure
 
 RANK_LEGEND = (
-    "Brackets are 95% intervals. A rank is 1 plus the number of rows that are significantly "
-    "better, so rows of one rank cannot be told apart."
+    "Brackets are 95% confidence intervals. A rank is 1 plus the number of models that are "
+    "significantly better, so models of one rank are too close to tell apart."
 )
 
 

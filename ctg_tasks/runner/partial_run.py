@@ -59,7 +59,7 @@ def check_reachable(goal: Precision, order: Mapping[str, list[Item]]) -> None:
     clusters = [[item.cluster for item in items] for items in order.values()]
     best = min(margin_of_error_at(score, clusters) for score in _LOW_SCORES)
     if math.isnan(best) or best > goal.points:
-        limit = "no interval" if math.isnan(best) else f"±{best:.3f} at best"
+        limit = "no confidence interval" if math.isnan(best) else f"±{best:.3f} at best"
         raise CTGError(
             f"All the prompts of these tasks give {limit}, so ±{goal.points} cannot be reached. "
             "Ask for less, or add tasks."
@@ -161,7 +161,8 @@ class PartialRun:
         samples = self._samples(name)
         earned = np.reshape([row.sound_score or 0.0 for row in rows], (-1, samples)).mean(axis=1)
         if math.isnan(score.stderr):
-            raise CTGError(f"{name} has no interval after {len(earned)} prompts. Run all of it.")
+            problem = f"{name} has no confidence interval after {len(earned)} prompts."
+            raise CTGError(f"{problem} Run all of it.")
         return Reading(score, earned, samples * max(1, fmean(map(_token_count, completions))))
 
 

@@ -11,7 +11,7 @@ from ctg_tasks.output.terminal import say
 from ctg_tasks.runner.model import LoadedModel
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.retries import Retries
-from ctg_tasks.scoring.feedback import ARMS, asked_again
+from ctg_tasks.scoring.feedback import ARMS, FEEDBACK, asked_again
 from ctg_tasks.tasks.item import Item
 
 
@@ -38,7 +38,8 @@ def _retry_task(model: LoadedModel, task: Any, retries: Retries, turns: int) -> 
                 wrong = sample.outcome
                 conversation = replace(originals[wrong.id], messages=sample.messages)
                 items.append(asked_again(conversation, wrong.completion, wrong.verdict, arm))
-            say(f"{task.task_name}, retry {turn}, {arm}: {len(items):,} prompts")
+            way = "with" if arm == FEEDBACK else "without"
+            say(f"{task.task_name}, retry {turn}, {way} feedback: {len(items):,} prompts")
             completions = _complete_those_that_fit(model, task, items)
             fitting = [item for item in items if item.id in completions]
             outgrown = [item.id for item in items if item.id not in completions]

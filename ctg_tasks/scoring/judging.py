@@ -82,7 +82,7 @@ def score_responses(
     try:
         _add_soundness(outcomes, candidates, elsewhere, headline, settings.english)
     except Exception as error:
-        logger.exception("The answers' soundness could not be judged.")
+        logger.exception("The answers could not be tested for junk.")
         outcomes[0].verdict = _failure(error)  # one is enough for `summarise` to give no scores
     return outcomes
 
@@ -221,7 +221,7 @@ def summarise(
     """A task's figures. One that fails is NaN and is logged: raising would lose the generations."""
     outcomes = Outcomes(rows, settings)
     estimates = dict.fromkeys(metrics, undefined(Scale.ANY))
-    remedy = "Responses logged with --log_samples are kept: mend the cause, then `ctg rescore`."
+    remedy = "Responses logged with --log_samples are kept: fix the cause, then `ctg rescore`."
     if failed := [row for row in outcomes.rows if CHECKER_ERROR in row.verdict.flags]:
         cause = f"{len(failed)} responses, first {failed[0].id}, {failed[0].verdict.reason}"
         logger.error("%s has no scores. On %s. %s", task, cause, remedy)

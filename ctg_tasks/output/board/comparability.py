@@ -150,7 +150,7 @@ def _difference(ours: Setup, theirs: Setup) -> tuple[str, str]:
     for own, other in zip(ours.signatures, theirs.signatures, strict=False):
         if _prompts_digest(own) == _prompts_digest(other) and own != other:
             changed = set(own.split("|")) - set(other.split("|"))
-            return f"it has another signature ({', '.join(sorted(changed))})", _RESCORE
+            return f"it has another version of the scoring ({', '.join(sorted(changed))})", _RESCORE
     return "it has other prompts or generation settings", _RUN_ALIKE
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -14,6 +15,7 @@ from ctg_tasks.io.display import printable
 from ctg_tasks.io.files import write_atomically
 
 _MOST_SKIPPED = 20
+_WIDEST_WORD = 20  # a heading's word up to this long is never broken
 
 
 def console() -> Console:
@@ -39,7 +41,8 @@ def say_skipped(problems: Sequence[str]) -> None:
 def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
     grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
     for header in headers:
-        grid.add_column(plain(header), overflow="fold")
+        longest_word = max(map(cell_len, header.split()), default=0)
+        grid.add_column(plain(header), overflow="fold", min_width=min(longest_word, _WIDEST_WORD))
     for row in rows:
         grid.add_row(*map(plain, row))
     return grid

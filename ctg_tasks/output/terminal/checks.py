@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from ctg_tasks.core.verdict import FAULTS, Verdict
+from ctg_tasks.core.verdict import FAULTS, Verdict, flag_in_words
 from ctg_tasks.extraction import response
 from ctg_tasks.output.terminal import plain
 
@@ -14,19 +14,22 @@ _EXCERPT = 70
 
 
 def _verdict_line(verdict: Verdict) -> Text:
-    word = plain("PASS", "bold green") if verdict.passed else plain("FAIL", "bold red")
-    return word + plain(f"  score {verdict.score:.2f}  {verdict.reason}")
+    """As in `ctg show`, junk fails whatever it obeys."""
+    word = plain("PASS", "bold green") if verdict.succeeded else plain("FAIL", "bold red")
+    why = verdict.explanation
+    if verdict.fault and verdict.usable and not verdict.passed:
+        why += f". It scores 0 in any case, since {FAULTS[verdict.fault]}"
+    elif verdict.score and not verdict.passed:
+        why += f" (partial credit {verdict.score:.2f})"
+    return word + plain(f"  {why}")
 
 
 def show_verdict(out: Console, place: str, reading: response.Text, verdict: Verdict) -> None:
     """Print the verdict, the response and what was removed from it. `place` is its file's line."""
-    flags = f"  [{', '.join(sorted(verdict.flags))}]" if verdict.flags else ""
+    flags = f"  [{', '.join(map(flag_in_words, sorted(verdict.flags)))}]" if verdict.flags else ""
     if place:
         out.print(plain(place, "dim"), soft_wrap=True)
     out.print(_verdict_line(verdict) + plain(flags, "yellow"), soft_wrap=True)
-    if verdict.fault and verdict.usable:
-        unsound = f" ({verdict.fault}): {FAULTS[verdict.fault]}, so its sound score is 0"
-        out.print(plain("UNSOUND", "bold red") + plain(unsound), soft_wrap=True)
     for part in verdict.parts:
         out.print(Padding.indent(_verdict_line(part), 2))
     out.print(plain("  ") + _highlighted(reading.raw, verdict, out.is_terminal), soft_wrap=True)

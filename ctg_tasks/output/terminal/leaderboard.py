@@ -8,21 +8,38 @@ from os.path import commonprefix
 from rich.cells import cell_len, set_cell_size
 
 from ctg_tasks.analysis.ranking import WARNINGS, reader_for
-from ctg_tasks.analysis.rows import Leaderboard, Row
+from ctg_tasks.analysis.rows import Group, Leaderboard, Row
+from ctg_tasks.core.wording import counted
 from ctg_tasks.io.display import printable
 from ctg_tasks.output import overview
-from ctg_tasks.output.summary_table import TableColumn, figure_columns, notes_on, why_apart
+from ctg_tasks.output.summary_table import SummaryTable, TableColumn, legend_of, tables_of
 from ctg_tasks.output.terminal import console, plain
 
 _LEAST_NAME_WIDTH = 22
 _LONGEST_NAME = 56
-_WIDEST_HEADING = 12
+_LONGEST_TITLE_WORD = 40  # a suite without a title goes by its task's name, which is one word
+
+
+def _title_words(column: TableColumn) -> list[str]:
+    most = _LONGEST_TITLE_WORD
+    words = printable(column.title).split()
+    return [
+        f"{set_cell_size(word, most - 1)}…" if cell_len(word) > most else word for word in words
+    ]
 
 
 def _width(column: TableColumn) -> int:
-    """That of its widest cell. The title is wrapped, so only its longest word counts."""
-    words = [min(cell_len(word), _WIDEST_HEADING) for word in printable(column.title).split()]
-    return max([*words, *map(cell_len, [*column.cells.values(), *column.below.values()])])
+    """That of its widest cell. The title is wrapped between words, so only its longest counts."""
+    return max(
+        map(cell_len, [*_title_words(column), *column.cells.values(), *column.below.values()])
+    )
+
+
+def _title_lines(column: TableColumn) -> list[str]:
+    title = " ".join(_title_words(column))
+    return textwrap.wrap(
+        title, _width(column), break_on_hyphens=False, max_lines=6, placeholder="…"
+    )
 
 
 def show_leaderboard(
@@ -37,46 +54,58 @@ def show_leaderboard(
     chosen = chosen or {}
     chosen_figures = {header: name for header, name in chosen.items() if name != WARNINGS}
     full_names = overview.short_names(board.rows) | overview.reference_names(board)
-    rows = list(full_names)
     names = _truncated(full_names, _LONGEST_NAME)
-    columns = figure_columns(board, rows, chosen, detail)
-    table, gap = _take_fitting(columns, full_names, out.width)
-    left_out = [] if detail else [column for column in columns if not column.is_essential]
-    columns = [column for column in columns if detail or column.is_essential]
-    while columns:
-        _show_table(board, table, gap, notes={})
-        table, gap = _take_fitting(columns, full_names, out.width)
-    groups = enumerate([*board.groups, *board.reference])
-    _show_table(board, table, gap, {n: notes_on(group, names, detail) for n, group in groups})
-    if overview.counts_only_sound_answers(board) and not detail:
-        out.print(plain("Junk scores 0. --sort headline shows the papers' figures.", "dim"))
-    if left_out:
-        out.print(
-            plain(f"{len(left_out)} more columns do not fit. --detail shows them all.", "dim")
-        )
+    tables = tables_of(board, chosen, detail)
+    left_out = sum(_show_group(table, full_names, detail) for table in tables)
+    hints = legend_of(board, tables)
+    if overview.counts_only_sound_answers(board):
+        where = "After the scores comes" if detail else "--sort headline ranks by"
+        hints.append(f"{where} the paper's metric, in which junk can score.")
     if detail:
-        for number, group in enumerate(board.groups, 1):
-            which = f"Group {number}: " if len(board.groups) > 1 else ""
-            out.print(plain(f"{which}{overview.ranked_by(group)}. Intervals are 95%.", "dim"))
+        hints.append("Under each figure is its 95% confidence interval.")
+    if left_out:
+        hints.append(f"There is no room for {counted(left_out, 'more column')}: add --detail.")
+    for hint in hints:
+        out.print(plain(hint, "dim"))
     for header, name in chosen_figures.items():
-        bases = {figure.basis for figure in map(reader_for(name, rows), board.rows) if figure}
+        bases = {figure.basis for figure in map(reader_for(name, board.rows), board.rows) if figure}
         if len(bases) > 1:
             mixed = f"! {header} mixes figures that do not compare: {'; '.join(sorted(bases))}."
             out.print(plain(printable(mixed), "yellow"))
-    if any(row.doubts for group in board.reference for row in group.rows):
-        out.print(plain("! on a reference row: many answers are degenerate or unusable.", "dim"))
     for warning, *_ in overview.warnings_of(board.rows, names):
         out.print(plain(f"! {warning}", "yellow"))
     if has_verdict:
-        out.print(plain(overview.verdict(board, names), "bold"))
+        out.print(plain("\n".join(overview.verdicts(board, names)), "bold"))
+
+
+def _show_group(table: SummaryTable, all_names: Mapping[Row, str], detail: bool) -> int:
+    """Print a group in as many tables as it needs. Return the number of columns left out."""
+    out = console()
+    names = {row: all_names[row] for part in table.parts for row in part.rows}
+    if table.heading:
+        out.print(plain(table.heading, "bold underline"))
+    columns = list(table.columns)
+    fitting, gap = _take_fitting(columns, names, out.width)
+    further = [column for column in columns if detail or column.is_essential]
+    left_out = len(columns) - len(further)
+    short_names = _truncated(names, _LONGEST_NAME)
+    parts = [(part, table.notes_on(part, short_names, detail)) for part in table.parts]
+    _show_table(parts, fitting, gap)
+    while further:
+        fitting, gap = _take_fitting(further, names, out.width)
+        filled = [p for p in table.reference if any(c.has_any(p.rows) for c in fitting[2:])]
+        _show_table([(part, "") for part in (table.group, *filled)], fitting, gap)
+    if detail:
+        out.print(plain(f"{overview.ranked_by(table.group)}.\n", "dim"))
+    return left_out
 
 
 def _take_fitting(
     columns: list[TableColumn], names: Mapping[Row, str], width: int
 ) -> tuple[list[TableColumn], str]:
-    """Remove from `columns` as many as fit beside the places and the names, which are shortened
+    """Remove from `columns` as many as fit beside the ranks and the names, which are shortened
     to make room. Return that table, and the spaces to put between its columns."""
-    place = TableColumn("Place", {row: row.place for row in names})
+    place = TableColumn("Rank", {row: row.place for row in names})
     name_width = max(map(cell_len, ["Model", *_truncated(names, _LONGEST_NAME).values()]))
     taken = [columns.pop(0)]
     room = width - _width(place) - _width(taken[0]) - 2
@@ -87,39 +116,30 @@ def _take_fitting(
     return [place, model, *taken], "  " if room - _width(model) > len(taken) else " "
 
 
-def _show_table(
-    board: Leaderboard, columns: list[TableColumn], gap: str, notes: Mapping[int, str]
-) -> None:
-    """Print the headings and each group's rows. `notes` has the groups' notes by their index."""
+def _show_table(groups: list[tuple[Group, str]], columns: list[TableColumn], gap: str) -> None:
+    """Print the headings, and each group's rows with its notes."""
     out = console()
     widths = [_width(column) for column in columns]
 
     def line(cells: Sequence[str]) -> str:
-        """The place and the name are aligned left, and the figures right."""
+        """The rank and the name are aligned left, and the figures right."""
         left = map(set_cell_size, cells[:2], widths)
         right = (" " * (n - cell_len(c)) + c for c, n in zip(cells[2:], widths[2:], strict=True))
         return gap.join([*left, *right]).rstrip()
 
-    headings_bottom_up = [
-        textwrap.wrap(printable(column.title), _width(column), max_lines=4, placeholder="…")[::-1]
-        for column in columns
-    ]
+    headings_bottom_up = [_title_lines(column)[::-1] for column in columns]
     for cells in reversed(list(zip_longest(*headings_bottom_up, fillvalue=""))):
         out.print(plain(line(cells), "bold"), no_wrap=True)
-    for index, group in enumerate([*board.groups, *board.reference]):
+    for group, notes in groups:
         out.print(plain("─" * (sum(widths) + len(gap) * (len(widths) - 1)), "dim"))
-        note = notes.get(index)
-        is_apart = index > 0 and not group.title
-        if is_apart:
-            out.print(plain(why_apart(note or ""), "yellow"))
         if group.title:
             out.print(plain(f"{group.title}:", "dim"))
         for row in group.rows:
             out.print(plain(line([column.cells[row] for column in columns])), no_wrap=True)
             if below := line([column.below.get(row, "") for column in columns]):
                 out.print(plain(below, "dim"), no_wrap=True)
-        if note and not is_apart:
-            out.print(plain(f"Note: {note}", "yellow"))
+        if notes:
+            out.print(plain(f"Note: {notes}", "yellow"))
     out.print()
 
 

@@ -3,23 +3,24 @@
 from collections.abc import Mapping
 
 from ctg_tasks.analysis.stopping import Ending, Goal, Precision, Round, margin_of_error
-from ctg_tasks.output.overview import shown, some_names
+from ctg_tasks.output.overview import shown, shown_points, some_names
 from ctg_tasks.stats.estimate import ROUNDING_ERROR, Figure
 
 
 def progress(now: Round, names: Mapping[str, str]) -> str:
     """Word one round's line: the score so far, or the leader's least certain lead."""
     (leader, score), *others = now.scores.items()
-    state = f"{shown(score.value)} ± {_points(now.precision)}"
+    state = f"{shown(score.value)} ± {shown_points(now.precision)}"
     if others:
         closest = min(now.leads, key=lambda model: now.leads[model].low)
         lead = now.leads[closest]
-        size = f"{_points(lead.value)} ± {_points(margin_of_error(lead))} points"
+        size = f"{shown_points(lead.value)} ± {shown_points(margin_of_error(lead))} points"
         state = f"{names[leader]} leads {names[closest]} by {size}"
         if lead.value < ROUNDING_ERROR:
             state = f"{names[leader]} is level with {names[closest]}, at {size}"
     if now.dropped and not now.ending:
-        state += f". Dropped: {', '.join(names[model] for model in now.dropped)}"
+        dropped = ", ".join(names[model] for model in now.dropped)
+        state += f". Behind beyond noise, so not asked again: {dropped}"
     return f"Round {now.number}, {sum(now.sizes):,} prompts: {state}."
 
 
@@ -30,11 +31,13 @@ def verdict(last: Round, goal: Goal, names: Mapping[str, str]) -> str:
         found = scores(names[leader], score)
         if last.ending is not Ending.PRECISE:
             lacking = "budget" if last.ending is Ending.OUT_OF_BUDGET else "prompts"
-            found += f" The {lacking} ran out before ±{_points(goal.points)} points."
+            found += f" The {lacking} ran out before ±{shown_points(goal.points)} points."
     elif len(names) == 2:
         found = _verdict_on_two(last, names[leader], names[others[0][0]], goal.tolerance)
     elif last.ending is Ending.DECIDED:
-        margin = f", or within {_points(goal.tolerance)} points of it" if goal.tolerance else ""
+        margin = (
+            f", or within {shown_points(goal.tolerance)} points of it" if goal.tolerance else ""
+        )
         found = f"{names[leader]} is the best{margin}."
     else:
         close = some_names([names[model] for model, _ in others if model not in last.dropped])
@@ -54,20 +57,17 @@ def _why_undecided(last: Round) -> str:
 
 def _verdict_on_two(last: Round, first: str, second: str, tolerance: float) -> str:
     (lead,) = last.leads.values()
-    size = f"{_points(lead.value)} points ({_interval(lead)})"
+    size = f"{shown_points(lead.value)} points ({_interval(lead)})"
     if last.dropped:
         return f"{first} is better than {second}, by {size}."
     if last.ending is Ending.DECIDED:
-        return f"Any difference between {first} and {second} is under {_points(tolerance)} points."
+        most = shown_points(tolerance)
+        return f"Any difference between {first} and {second} is under {most} points."
     if lead.value < ROUNDING_ERROR:
         return f"{_why_undecided(last)} {first} and {second} are level ({_interval(lead)})."
     return f"{_why_undecided(last)} {first} leads {second} by {size}, which is within noise."
 
 
-def _points(share: float) -> str:
-    """Format a share as percentage points: 0.031 gives "3.1"."""
-    return shown(share).removesuffix("%")
-
-
 def _interval(figure: Figure, unit: str = "") -> str:
-    return f"95% interval {_points(figure.low)}{unit} to {_points(figure.high)}{unit}"
+    low, high = shown_points(figure.low), shown_points(figure.high)
+    return f"95% confidence interval {low}{unit} to {high}{unit}"

@@ -10,10 +10,11 @@ from ctg_tasks.output.terminal import console, plain, say, table
 from ctg_tasks.runs.retries import Retries
 
 _TRIES_LEGEND = (
-    '"At most" has every answer fill its limit in every try: again where reasoning ran out, for '
-    "empty replies, and in any retries. With --max-cost, a run stops at that amount."
+    '"At most" is the worst case: every answer fills its token limit, and is asked again as often '
+    "as it can be, for unfinished reasoning, empty replies and --retries. With --max-cost, a run "
+    "stops at that amount."
 )
-_HOW_TO_LEARN = "For the likely cost, first run this with --limit 10 in the place of --dry-run."
+_HOW_TO_LEARN = "For the likely cost, first run this with --limit 10 instead of --dry-run."
 
 
 def show_plan(costs: Mapping[str, Cost], forecasts: Mapping[str, Mapping[str, Forecast]]) -> None:
@@ -43,7 +44,9 @@ def show_totals(forecasts: Collection[Forecast], how_to_learn: str) -> None:
     is_known = len(likely) == len(forecasts)
     totals = {"likely": Bill.total(likely)} if is_known else {}
     if not is_known:
-        totals["one full try each"] = Bill.total([each.most_in_one_try for each in forecasts])
+        totals["every answer at its limit"] = Bill.total(
+            [each.most_in_one_try for each in forecasts]
+        )
     totals["at most"] = Bill.total([each.most for each in forecasts])
     headers = ["still to pay", "tokens sent", "generated"]
     headers += [] if totals["at most"].money is None else ["money"]

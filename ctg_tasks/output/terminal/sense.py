@@ -1,17 +1,18 @@
 """What `ctg judge` found in each model's tasks."""
 
 from ctg_tasks.analysis.rows import Row
-from ctg_tasks.metrics.catalog import SOUND_SCORE
+from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.metrics.sense import SENSE_RATE, SENSIBLE_SCORE
-from ctg_tasks.output.overview import shown, shown_interval
+from ctg_tasks.output.overview import shown, shown_interval, task_titles
 from ctg_tasks.output.terminal import console, plain, table
 from ctg_tasks.stats.estimate import Figure
 
 
 def show_sense(row: Row) -> None:
+    titles = task_titles([row])
     cells = [
         [
-            task,
+            titles[task],
             run.judgement.counts,
             shown(run.figures[SOUND_SCORE].value),
             *(_with_interval(run.figures[metric]) for metric in (SENSE_RATE, SENSIBLE_SCORE)),
@@ -21,7 +22,10 @@ def show_sense(row: Row) -> None:
     ]
     if cells:
         console().print(plain(row.identity.label, "bold"))
-        console().print(table(["task", "", SOUND_SCORE, SENSE_RATE, SENSIBLE_SCORE], cells), "")
+        metrics = [METRICS[name] for name in (SOUND_SCORE, SENSE_RATE, SENSIBLE_SCORE)]
+        console().print(table(["Task", "", *(metric.title for metric in metrics)], cells))
+        meanings = " ".join(f"{metric.title}: {metric.meaning}" for metric in metrics[1:])
+        console().print(plain(f"{meanings} Under each is its 95% confidence interval.\n", "dim"))
 
 
 def _with_interval(figure: Figure) -> str:
