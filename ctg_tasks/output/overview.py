@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from ctg_tasks.analysis.reference import TRIVIAL
 from ctg_tasks.analysis.rows import Group, Leaderboard, Row, titles_of_tasks
-from ctg_tasks.core.notes import Note, in_brief, plainly
+from ctg_tasks.core.notes import in_brief, plainly
 from ctg_tasks.core.wording import Worded, counted, listed, listed_words, quoted, sentence
 from ctg_tasks.io.display import number, printable
 from ctg_tasks.metrics.catalog import HELD, METRICS, SOUND_SCORE
@@ -243,10 +243,8 @@ def remarks_of(
         shared = f"{len(of_all)} of the {len(of_any)} tasks"
         remarks.append(f"Ranked on only {shared}, since {lacking} did not run them all.")
     rows_with = dict[str, list[str]]()
-    titles = task_titles(group.rows)
     for row in group.rows:
-        notes = [note for note, own in row.remarks.items() if not tasks or {*own} & {*tasks}]
-        for remark in _remarks_on(row, notes, titles, in_full):
+        for remark in remarks_on(row, in_full, tasks):
             rows_with.setdefault(remark, []).append(names[row])
     for remark, who in rows_with.items():
         is_of_all = len(who) == len(group.rows)
@@ -254,14 +252,13 @@ def remarks_of(
     return remarks
 
 
-def _remarks_on(
-    row: Row, notes: list[Note], titles: Mapping[str, str], in_full: bool
-) -> Iterable[str]:
+def remarks_on(row: Row, in_full: bool = True, tasks: Collection[str] = ()) -> list[str]:
+    """One row's notes as clauses, with the options of `remarks_of`."""
+    notes = {note: own for note, own in row.remarks.items() if not tasks or {*own} & {*tasks}}
     if not in_full:
-        return dict.fromkeys(plainly(in_brief(note)) for note in notes)
-    remarks = []
-    for note in notes:
-        tasks = row.remarks[note]
-        where = f"in {listed_words(titles[task] for task in tasks)}, "
-        remarks.append(f"{where if len(tasks) < len(row.runs) else ''}{plainly(note)}")
+        return list(dict.fromkeys(plainly(in_brief(note)) for note in notes))
+    titles, remarks = task_titles([row]), []
+    for note, own in notes.items():
+        where = f"in {listed_words(titles[task] for task in own)}, "
+        remarks.append(f"{where if len(own) < len(row.runs) else ''}{plainly(note)}")
     return remarks

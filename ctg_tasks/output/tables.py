@@ -17,7 +17,7 @@ from ctg_tasks.core.errors import CTGError, suggest
 from ctg_tasks.core.json_values import TABLE_FORMAT, or_null
 from ctg_tasks.io import display
 from ctg_tasks.output.markdown import leaderboard_as_markdown
-from ctg_tasks.output.overview import columns_of, ranked_by
+from ctg_tasks.output.overview import columns_of, ranked_by, remarks_on
 from ctg_tasks.stats.estimate import Figure
 
 RANK_LEGEND = (
@@ -129,7 +129,7 @@ def _typeset(board: Leaderboard, escape: Callable[[str], str], style: str) -> It
             if len(group.ranked_by) > 1:
                 line["score"] = cell(row.score)
             lines.append(line | {escape(" ".join(c)): cell(row.figure(c)) for c in columns})
-            for note in [*row.notes, *map(str, row.doubts)]:
+            for note in [*remarks_on(row), *map(str, row.doubts)]:
                 labels_by_note.setdefault(note, []).append(label)
         notes = (
             f"{'All rows' if len(labels) == len(lines) > 1 else '; '.join(labels)}: {note}"

@@ -73,7 +73,7 @@ def test_without_samples_the_test_is_unpaired_and_says_so(tmp_path):
     save_run(tmp_path, obeys_sometimes(0.3), TASK, "b", samples=False)
     result = compare(tmp_path / "a", tmp_path / "b")
     assert result.regressed
-    assert "unpaired" in result.notes[0]
+    assert "only larger gaps can be found" in result.notes[0]
 
 
 def test_a_total_collapse_is_a_regression(tmp_path):
@@ -124,7 +124,10 @@ def test_the_overall_score_leads_and_catches_a_drop_that_no_task_shows(ctg, tmp_
     )
     assert json.loads(ctg("compare", a, b, "--format", "json").out)[-1]["regression"]
     assert compare(b, a).summary.startswith("B is better than A")
-    assert compare(a, a).summary == "There is no difference larger than 1.2 points."
+    assert (
+        compare(a, a).summary
+        == "A and B are too close to tell apart: any difference is under 1.2 points."
+    )
     accepted = ctg("compare", a, b, "--fail-on-regression", "--tolerance", 0.1)
     assert (accepted.status, accepted.out.startswith("B is worse")) == (0, True)
     assert "such as 0.02" in ctg("compare", a, b, "--tolerance", 5).err
@@ -166,10 +169,10 @@ def test_one_training_folder_names_the_best_step_and_what_fell(ctg, tmp_path):
     assert "Step 50 is left out" in steps.notes[0]
     done = ctg("compare", tmp_path, "--fail-on-regression")
     assert done.status == 1
-    assert done.out.splitlines()[1:3] == [
-        "It cannot be told from step 100.",
-        "Sentence length fell after it, at step 300.",
-    ]
+    assert done.out.splitlines()[1] == "Its lead over step 100 is within noise."
+    before, after = (steps.task_scores["ctg_quick_len"][0][step] for step in (200, 300))
+    fall = f'"Sentence length" fell beyond noise, from {before:.1%} to {after:.1%} at step 300.'
+    assert f"After it, {fall}" in " ".join(done.out.split())
     entries = json.loads(ctg("compare", tmp_path, "--format", "json").out)
     assert [entry["step"] for entry in entries if entry["best"]] == [200]
     save_run(tmp_path, obeys, "ctg_quick_order", "other/checkpoint-1")

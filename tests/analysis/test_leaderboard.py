@@ -40,7 +40,7 @@ def test_ranks_use_paired_tests_and_a_run_without_samples_says_so(tmp_path):
     unpaired = leaderboard(tmp_path)
     assert summary(unpaired) == [[("better", 1), ("worse", 1)]]
     assert unpaired.rows[1].score == paired.rows[1].score
-    assert "no samples" in unpaired.rows[1].notes[0]
+    assert "the answers were not saved" in unpaired.rows[1].notes[0]
 
 
 def test_a_row_merges_tasks_takes_the_newest_repeat_and_ignores_a_later_trial(tmp_path):
@@ -76,7 +76,7 @@ def test_each_revision_step_quantisation_and_template_is_a_row(tmp_path):
         ({"limit": 30}, "30 of 60 prompts"),
         ({"samples_of": {"ctg_quick_order": [5, 1]}}, "2 of 60 prompts"),
         ({"metadata": {"ctg_seed": 1}}, "ctg_seed=1"),
-        ({"metadata": {"ctg_cleanup": False}}, "another signature (cleanup false, not true)"),
+        ({"metadata": {"ctg_cleanup": False}}, "or the scoring (cleanup false, not true)"),
         ({"gen_kwargs": "top_k=5"}, "top_k=5"),
         ({"system_instruction": "Be brief."}, "system instruction"),
         ({"model_args": {"enable_thinking": True}}, "enable_thinking=True"),
@@ -166,7 +166,8 @@ def test_names_stay_text_and_secrets_stay_out(ctg, tmp_path):
     assert "=1+1 <b>|[red]*x*" in out["table"]
     assert r"&lt;b&gt;\|\[red\]\*x\*\_\\input{a}\$" in out["md"]
     assert r"\_\textbackslash{}input\{a\}\$\%" in out["latex"]
-    assert all("format_version" in out[form] for form in ("json", "csv", "md", "latex"))
+    assert all("format_version" in out[form] for form in ("json", "csv", "latex"))
+    assert "format_version" in ctg("leaderboard", runs, "--format", "md", "--detail").out
     assert ctg("rescore", runs).status == 0
     assert ctg("report", runs, "-o", tmp_path / "r.html").status == 0
     assert "SECRET" not in (tmp_path / "r.html").read_text()

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from ctg_tasks import results
 from ctg_tasks.analysis.stopping import Decision, Reading, in_rounds
-from ctg_tasks.output.overview import short_names, verdict
+from ctg_tasks.output.overview import short_names, verdicts
 from ctg_tasks.stats.estimate import Scale, mean_of
 from ctg_tasks.stats.paired import significant_gaps
 from tests.scripted import FILLER, obeying
@@ -19,7 +19,7 @@ from tests.scripted import FILLER, obeying
 pytestmark = pytest.mark.without_soundness
 
 TASKS = "ctg_quick_len", "ctg_quick_order"
-CAVEAT = "tested as a single pair, it beats"
+CAVEAT = "at once needs a stricter test. One to one, it beats"
 
 
 def save_step(folder, step, changes, tasks=TASKS):
@@ -78,12 +78,13 @@ def test_a_table_says_when_only_its_other_rows_make_a_pair_tie(ctg, tmp_path):
         last = save_step(tmp_path, step, [(6, 0), (5, 0)])
     assert results.compare(best, last).verdict == "worse"
     board = results.leaderboard(tmp_path)
-    assert "which is within noise" in (words := verdict(board, short_names(board.rows)))
-    assert f"That allows for comparing 4 rows: {CAVEAT} m (step 2), m (step 3) and m" in words
+    (words,) = verdicts(board, short_names(board.rows))
+    assert "which is within noise" in words
+    assert f"Comparing 4 models {CAVEAT} m (step 2), m (step 3) and m" in words
     assert CAVEAT in report_text(tmp_path)
     done = ctg("compare", tmp_path, "--fail-on-regression")
-    assert f"4 steps: {CAVEAT} steps 2, 3, 4. No task fell" in " ".join(done.out.split())
-    assert (done.status, "Regression" in done.err) == (0, False)
+    assert f"4 steps {CAVEAT} steps 2, 3 and 4. No task is" in " ".join(done.out.split())
+    assert (done.status, "Gate passed" in done.out) == (0, True)
 
 
 @pytest.mark.parametrize(("lost", "fell"), [(5, False), (20, True)])

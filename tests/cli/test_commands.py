@@ -22,7 +22,7 @@ def test_tasks_lists_everything_with_no_download(ctg, monkeypatch, tmp_path):
 def test_check_shows_the_verdict_and_the_deciding_words_as_text(ctg):
     done = ctg("check", RULE, "Rain [red]fell\x1b[2J. It was wet. The cats hid.")
     assert done.status == 1
-    assert 'FAIL  score 0.50  "cat" is in sentence 3, not 2' in done.out
+    assert 'FAIL  "cat" is in sentence 3, not 2 (partial credit 0.50)' in done.out
     assert r"Rain [red]fell\x1b[2J. It was wet. The [[cats]] hid." in done.out
     assert ctg("check", RULE, "Rain fell. The cats hid.").status == 0
 

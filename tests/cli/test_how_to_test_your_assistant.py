@@ -40,7 +40,7 @@ def test_its_commands_lead_from_the_spreadsheet_to_a_gate(ctg, tmp_path, monkeyp
         assert [done.status for done in (listed, baseline, shown, candidate)] == [0, 0, 0, 0]
         assert "scores 100.0%" in baseline.out
         assert all(name in shown.out for name in ("must", "banned", "max_words", "billing"))
-        assert (gate.status, "Regression" in gate.err) == (1, True)
+        assert (gate.status, "Gate failed" in gate.out) == (1, True)
         system, *turns = next(p.conversation for p, _ in server.asked if "second one" in p)
         assert ('the words "refund", "five days"' in system, len(turns)) == (True, 3)
 

@@ -49,7 +49,7 @@ def test_two_runs_stand_side_by_side(ctg, runs):
     ("options", "count"),
     [
         ([], 100),
-        (["--task", "word in sentence k", "--outcome", "passed"], 50),
+        (["--task", "word in a given sentence", "--outcome", "passed"], 50),
         (["--task", "ctg_quick", "--reason", "another sentence"], 50),
         (["--flipped", "--outcome", "failed"], 0),
         (["--limit", 3], 3),

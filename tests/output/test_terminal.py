@@ -26,9 +26,10 @@ def test_a_line_for_each_model_with_places_and_a_verdict(ctg, tmp_path):
         save_run(tmp_path, obeys_sometimes(share), "ctg_len", f"team/{name}")
     done = ctg("leaderboard", tmp_path)
     lines = [line.split() for line in done.out.splitlines()]
-    assert lines[:2] == [["Sentence"], ["Place", "Model", "length"]]
-    places = [["1", "best"], ["2–3", "mid"], ["2–3", "twin"], ["4", "worst"]]
-    assert [line[:2] for line in lines[3:7]] == places
+    assert lines[:2] == [["Sentence"], ["Rank", "Model", "length"]]
+    ranks = ["1 best", "2 to 3 mid", "2 to 3 twin", "4 worst"]
+    assert [" ".join(line[:-1]) for line in lines[3:7]] == ranks
+    assert "too close to tell apart" in done.out
     best, mid = (100 * row.score.value for row in results.leaderboard(tmp_path).rows[:2])
     assert lines[3][2] == f"{best:.1f}%!"
     gap = f"best is ahead of mid by {best - mid:.1f} points, which is beyond noise."
@@ -44,11 +45,11 @@ def test_long_names_stay_apart_and_everything_fits_80_columns(ctg, tmp_path):
     save_run(tmp_path, obeys, "ctg_quick_len", "other", metadata={"ctg_seed": 1}, limit=4)
     out = ctg("leaderboard", tmp_path).out
     assert max(map(len, out.splitlines())) <= 80
-    assert len({line for line in out.splitlines() if line.startswith("1–2 ")}) == 2, out
-    assert "Not comparable with the rows above: ctg_seed=1" in out
-    assert "do not fit. --detail" in out
+    assert len({line for line in out.splitlines() if line.startswith("1 to 2 ")}) == 2, out
+    assert "Note: Run with another draw of the prompts (ctg_seed=1)." in out
+    assert "no room for 1 more column: add --detail" in out
     chosen = ctg("leaderboard", tmp_path, "--column", "Stories=ctg_quick_len/avg_sentences").out
-    assert chosen.splitlines()[0].split() == ["Place", "Model", "Score", "Stories"]
+    assert chosen.splitlines()[1].split() == ["Rank", "Model", "Score", "Stories"]
 
 
 def test_a_run_of_empty_answers_says_so_everywhere(ctg, tmp_path):
@@ -61,7 +62,7 @@ def test_a_run_of_empty_answers_says_so_everywhere(ctg, tmp_path):
         ("compare", tmp_path),
     ):
         text = " ".join(ctg(*arguments).out.lower().split())
-        assert all(part in text for part in ("100%", "unusable", "--num_fewshot")), arguments
+        assert all(part in text for part in ("100%", "no answer", "--num_fewshot")), arguments
 
 
 @pytest.mark.parametrize(
@@ -72,7 +73,7 @@ def test_a_run_of_empty_answers_says_so_everywhere(ctg, tmp_path):
         (0.0, 0.9, 0, 0.9, [("unusable", "ctg_reasoning_tokens")]),
         (0.0, 0.9, 0, 0.0, [("unusable", "system instruction")]),
         (0.0, 0, 0.7, 0.8, [("degenerate", "They loop")]),
-        (0.9, 0, 0.7, 0.0, [("degenerate", "one frame")]),
+        (0.9, 0, 0.7, 0.0, [("degenerate", "reuse one wording")]),
         (0.0, 0, 0.7, 0.0, []),
         (math.nan,) * 4 + ([],),
     ],
@@ -133,5 +134,5 @@ def test_it_says_when_a_partial_run_narrows_the_score(ctg, tmp_path):
     save_run(tmp_path, obeys, "ctg_quick_len,ctg_quick_order", "whole")
     save_run(tmp_path, obeys, "ctg_quick_order", "part")
     out = " ".join(ctg("leaderboard", tmp_path, "--column", "Own=score").out.split())
-    assert "ranked on only 1 of the 2 tasks, since part did not run them all" in out
+    assert "Ranked on only 1 of the 2 tasks, since part did not run them all" in out
     assert "Own mixes figures that do not compare" in out

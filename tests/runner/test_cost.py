@@ -183,7 +183,7 @@ def test_a_budget_holds_is_mostly_used_and_a_larger_one_pays_for_the_rest(
         assert abs(first.size - second.size) <= 1
         assert (first.is_sample, first.answer_count) == (True, samples * first.size)
         (row,) = result.leaderboard().rows
-        assert f"scores {row.score.value:.1%} (95% interval" in result.conclusions[0]
+        assert f"scores {row.score.value:.1%} (95% confidence interval" in result.conclusions[0]
         sizes.append(first.size + second.size)
     assert sizes[0] < sizes[1]
 

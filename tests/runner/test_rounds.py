@@ -56,7 +56,8 @@ def test_a_sample_stops_at_the_precision_and_stands_with_full_runs(ask, ctg, ser
     score, sample = rows()["fair"].score, rows()["fair"].runs[TASK]
     assert max(score.value - score.low, score.high - score.value) <= 0.09
     assert len(server.asked) == sample.record.size < 360
-    said = f"fair scores {score.value:.1%} (95% interval {score.low:.1%} to {score.high:.1%})."
+    interval = f"95% confidence interval {score.low:.1%} to {score.high:.1%}"
+    said = f"fair scores {score.value:.1%} ({interval})."
     share = f"{7 * len(server.asked):,} tokens, about {len(server.asked) / 720:.0%} of the full"
     assert f"{said} That took {share} cost." in done.out
     for name in ("pbleu", "distinct_2", "diverse_rate"):
@@ -126,7 +127,7 @@ def test_a_later_comparison_allows_for_the_looks_that_were_taken(ask):
 def test_models_that_cannot_be_best_are_dropped(ask, monkeypatch):
     monkeypatch.setitem(SKILLS, "near", 0.76)
     done = ask("weak", "near", "good", "--until-decided", "--tolerance", 0.005)
-    assert re.search("Round 1, 64 prompts: .* points. Dropped: weak.", done.err)
+    assert re.search("Round 1, 64 prompts: .* points. Behind .* not asked again: weak.", done.err)
     assert "good is the best, or within 0.5 points of it." in done.out
     sizes = {model: row.runs[TASK].record.size for model, row in rows().items()}
     assert sizes["weak"] == 64 < sizes["near"] == sizes["good"]
@@ -151,7 +152,7 @@ def test_rounds_count_prompts_and_ask_all_their_samples(ask):
     done = ask("fair", "--tasks", SMALL, "--samples", 2, "--precision", 0.2)
     record, score = rows()["fair"].runs[SMALL].record, rows()["fair"].score
     assert (record.size, record.answer_count) == (64, 128)
-    assert f"fair scores {score.value:.1%} (95% interval {score.low:.1%} to" in done.out
+    assert f"fair scores {score.value:.1%} (95% confidence interval {score.low:.1%} to" in done.out
     assert f"That took {record.tokens:,} tokens, about 64% of the full cost." in done.out
 
 

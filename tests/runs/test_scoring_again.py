@@ -104,7 +104,7 @@ def test_a_missing_value_is_an_empty_response(ctg, tmp_path, missing):
 def test_mostly_unusable_responses_are_warned_of(ctg, tmp_path):
     rows = [{**row, "response": None} for row in answers(ctg, "ctg_quick_len")]
     said = ctg("score", "ctg_quick_len", write_lines(tmp_path / "r.jsonl", rows)).err
-    assert "70 of 70 responses are unusable" in said
+    assert "70 of 70 responses hold no answer" in said
     assert "failed requests" in said
 
 

@@ -126,7 +126,7 @@ def test_an_unreadable_reply_is_asked_for_again_and_then_left_out(server, tmp_pa
     assert run.judgement.unreadable == marked > 0
     assert run.figures["sense_rate"].value == run.figures["sensible_score"].value == 1
     assert len(set(answers_asked(server))) == len(answers_asked(server)) == 2 * 30 + marked
-    assert any("unreadable" in note for note in row.notes)
+    assert any("got no verdict" in note for note in row.notes)
 
 
 def test_a_reasoning_judge_gets_room_and_its_drafts_do_not_count(server):

@@ -81,8 +81,9 @@ def test_a_verdict_says_whether_it_is_sound_and_why_not(ctg, response, fault):
     assert (verdict.sound, verdict.fault) == (not fault, fault)
     (shown,) = json.loads(ctg("check", json.dumps(RULE), response, "--format", "json").out)
     assert (shown["sound"], shown["fault"]) == (not fault, fault)
-    is_junk = fault and verdict.usable
-    assert (f"UNSOUND ({fault})" in ctg("check", json.dumps(RULE), response).out) == bool(is_junk)
+    done = ctg("check", json.dumps(RULE), response)
+    assert (done.status, done.out[:4]) == ((0, "PASS") if verdict.succeeded else (1, "FAIL"))
+    assert ("scores 0" in done.out) == bool(fault and verdict.usable)
 
 
 def test_check_loads_no_model_until_it_is_asked_for_soundness():
@@ -125,8 +126,8 @@ def test_it_decides_places_the_gate_and_the_best_step(ctg, runs):
     steps = results.compare_steps(runs)
     assert (steps.best, steps.falls, steps.headlines[2]) == (1, {"ours": [2]}, 1)
     gate = ctg("compare", runs / "1", runs / "2", "--fail-on-regression")
-    assert (gate.status, "Prompts that now fail: 10" in gate.out) == (1, True)
-    assert "but the same wording answers many other prompts" in " ".join(gate.out.split())
+    assert (gate.status, "right for A, wrong for B: 10" in gate.out) == (1, True)
+    assert "but it scores 0: one wording is reused for many prompts" in " ".join(gate.out.split())
 
 
 def test_the_samples_and_the_report_give_the_fault(runs, tmp_path):
@@ -136,7 +137,7 @@ def test_the_samples_and_the_report_give_the_fault(runs, tmp_path):
     results.report(runs, tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
     assert re.search(r"The best step of model is 1, with <a [^>]*>83.3%", page)
-    assert "the same wording answers many other prompts</a> (12)" in page
+    assert "one wording is reused for many prompts</a> (12)" in page
 
 
 def test_it_is_the_score_in_training(tmp_path):
@@ -200,7 +201,7 @@ def test_a_run_of_0_2_is_ranked_apart_and_told_to_rescore(ctg, rescored):
     assert {metric for _, metric in new.ranked_by} == {"sound_score"}
     assert "sound_score" not in {metric for _, metric in old.ranked_by}
     for folders in ([STORED / "runs"], [STORED / "runs", rescored]):
-        assert "`ctg rescore` adds" in " ".join(ctg("leaderboard", *folders).out.split())
+        assert "`ctg rescore` fixes" in " ".join(ctg("leaderboard", *folders).out.split())
 
 
 def test_a_board_of_0_2_keeps_its_score_in_a_column_of_its_own(tmp_path, rescored):

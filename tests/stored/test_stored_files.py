@@ -84,8 +84,9 @@ def test_a_board_of_0_2_keeps_its_row_and_figures(tmp_path, name, columns):
     if not columns:
         assert after.pop("ctg_format_version") > before.pop("ctg_format_version")
         after |= {f"ctg_score{end}": after.pop(f"ctg_headline_score{end}") for end in ("", "_of")}
-    warning = "Notes" if columns else "ctg_warnings"  # its remedy is today's
-    assert after.pop(warning)[:50] == before.pop(warning)[:50]
+    warning = "Notes" if columns else "ctg_warnings"  # its words are today's
+    assert before.pop(warning).startswith("50% of the answers in Sentence length are degenerate")
+    assert after.pop(warning).startswith('50% of the answers in "Sentence length" are repetitive')
     assert after == before
 
 

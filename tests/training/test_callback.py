@@ -153,7 +153,7 @@ def test_the_log_says_when_a_score_cannot_be_trusted(tmp_path, monkeypatch, capl
     trainer = new_trainer(tmp_path, new_callback(), max_steps=1)
     trainer.train()
     assert logged(trainer, "eval_ctg_untrusted") == {0: 0, 1: 1}
-    assert "step 1 cannot be trusted. 100% of the answers in Keywords are unusable" in caplog.text
+    assert 'step 1 cannot be trusted. 100% of the responses in "Keywords" hold no' in caplog.text
 
 
 def test_a_subclass_keeps_its_running_averages(tmp_path, script):

@@ -81,7 +81,7 @@ def append(ctg, runs, path):
         ("tasks", f"it is ctg_quick_len/sound_score, not {TASK}/sound_score"),
         ("settings", "temperature"),
         ("prompts", "system instruction"),
-        ("old/b", "another signature"),
+        ("old/b", "another version of the scoring"),
     ],
 )
 def test_an_unlike_figure_is_refused(append, monkeypatch, tmp_path, flags, folder, cause):

@@ -80,7 +80,7 @@ def test_a_new_row_the_score_another_benchmark_and_the_warnings(append):
     done = append("b.csv", "Model;Step;All\nold;1;71,5%\n", *flags, "--percent")
     header, old, new = done.text.splitlines()
     assert (header, old) == ("Model;Step;All;GSM;N;Trust", "old;1;71,5%;;;")
-    assert new.startswith("out/run7;500;80,00%;25,00;3,8000;ctg: 40% of the answers in Word in")
+    assert new.startswith('out/run7;500;80,00%;25,00;3,8000;"ctg: 40% of the answers in ""Word in')
     assert "gsm8k/exact_match,loose" in append("c.csv", None, "--column", "G=gsm8k").err
 
 
@@ -127,7 +127,7 @@ def test_without_flags_the_score_and_warnings_cover_the_whole_row(append, tmp_pa
         "0.4000",
         f"{TASK}/sound_score ctg_quick_len/sound_score",
     )
-    assert "100% of the answers in Sentence length are unusable" in new["ctg_warnings"]
+    assert '100% of the responses in "Sentence length" hold no answer' in new["ctg_warnings"]
 
 
 MARKDOWN = """# Board
@@ -238,7 +238,7 @@ def test_another_benchmark_ranks_and_survives_rescoring(tmp_path):
 def test_rows_are_found_as_teams_write_them(append, text, key):
     done = append("b.csv", text.format(""), "--key", key, "--column", f"Pos={TASK}")
     assert (done.text, "Added" in done.err) == (text.format("0.8000"), False)
-    assert "are degenerate" in done.err
+    assert "are repetitive" in done.err
 
 
 def test_a_row_named_by_its_whole_path_gets_every_figure(append):
