@@ -14,8 +14,8 @@ Decide whether a text makes sense. It is senseless only if one of these is true:
 
 1. A required word is not really used. It is only listed, named as a word, or stuck in where it \
 means nothing.
-2. A sentence describes nothing that anyone could picture, because its words do not fit their \
-roles, as in "The ladder climbed the painter up the soup."
+2. A sentence describes nothing, because its words have swapped their roles or do not fit them, \
+as in "The ladder climbed the painter" or "She wore a loud Monday."
 3. Its sentences have nothing to do with each other, so they are not one story or one message.
 
 Any other text is sensible. Unusual, unlikely and untrue things are sensible, and so are talking \
@@ -51,9 +51,10 @@ RUBRIC_DIGEST = short_hash([_RULES, _CASE, FORMS, REMINDERS])
 
 # Without brackets, a text can spell neither our tags nor a model's control tokens.
 _WITHOUT_BRACKETS = str.maketrans("<>[]◁▷", "‹›()‹›")
-# The one word must end its line, which it does not in a copy of our request.
-_VERDICT = r"(?:verdict\W*)?{code}\W+(sensible|senseless)[^\w\n]*$"
-_REASON = "reason:"
+# The word ends its line or its sentence, and the other word does not follow as in our request.
+_VERDICT = r"{label}[\W_]+(sensible|senseless)(?:[^a-z\n?]*$|[*_ ]*[.,(–—-](?!.*sens[ie]))"
+_VERDICT_WORD = re.compile("sensible|senseless", re.IGNORECASE)
+_REASON = re.compile(r"^[\W\d_]*reason(?:ing)?[*_ ]*[:\n][\s*_]*(.+)", re.IGNORECASE | re.MULTILINE)
 _LONGEST_REASON = 300
 
 
@@ -98,11 +99,13 @@ class Question(NamedTuple):
         reasoning that no tag marks may hold a draft."""
         spans, _ = outside_reasoning(reply.text, bool(reply.starts_in_reasoning))
         said = "\n".join(reply.text[start:end] for start, end in spans)
-        verdict = re.compile(_VERDICT.format(code=self.code), re.IGNORECASE | re.MULTILINE)
+        label = rf"(?:verdict[\W_]*)?{self.code}"
+        if not _VERDICT_WORD.search(" ".join([self.text, *self.words])):
+            label = f"(?:{label}|verdict)"  # it has no verdict to quote, so one needs no code
+        verdict = re.compile(_VERDICT.format(label=label), re.IGNORECASE | re.MULTILINE)
         verdicts = {word.lower() for word in verdict.findall(said)}
         if len(verdicts) != 1 or reply.cut_off:
             return UNREADABLE
-        lines = [line.strip(" *#`") for line in verdict.sub("", said).splitlines()]
-        labelled = [line for line in lines if line.lower().startswith(_REASON)]
-        reason = labelled[-1][len(_REASON) :] if labelled else max(lines, key=len, default="")
-        return Opinion(verdicts == {"sensible"}, reason.strip(" *")[:_LONGEST_REASON])
+        rest = verdict.sub("", said)
+        reason = max(_REASON.findall(rest)[-1:] or rest.splitlines(), key=len, default="")
+        return Opinion(verdicts == {"sensible"}, reason.strip(" *_#`\r")[:_LONGEST_REASON])
