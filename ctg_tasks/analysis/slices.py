@@ -30,12 +30,21 @@ Key = str | int
 
 # With fewer, a 95% interval spans most of the scale, and a percentage would mislead.
 FEWEST_PROMPTS = 5
+# The 21 lengths of a shipped task make seven ranges if each then has 30 prompts, and else three.
+_PROMPTS_FOR_NARROW_RANGES, _MOST_SINGLE_LENGTHS = 210, 7
 # In place of a kind of constraint: all the prompts of any task, of ours, or of a team's own.
 _ANY_KIND, _SHIPPED, _OWN = "any task", "a shipped task", "a team's task"
-_CONVERSATION = "a conversation"
 _CONVERSATION = "ctg_conversation, or a task based on it"
 _OWN_TAG = "tag-"
 _parse_rule = lru_cache(maxsize=8192)(json.loads)
+_KIND_TITLES = {  # where a kind's name is not plain enough
+    "keyword_frequency": "how often a word is used",
+    "length_comparison": "two sentences' lengths compared",
+    "same_sentence": "two words in one sentence",
+    "word_at_position": "first or last word",
+    "word_in_paragraph": "word in a given paragraph",
+    "word_in_sentence": "word in a given sentence",
+}
 _CLASSES = {"N": "noun", "V": "verb"}
 UNDEFINED = Figure(math.nan)
 _ORDER_METRICS = (SOUND_SCORE, "coverage_with_order", "coverage_without_order", "ordered_rate")
@@ -72,6 +81,24 @@ class Slice:
     @property
     def has_too_few(self) -> bool:
         return self.prompts < FEWEST_PROMPTS
+
+
+class LengthRange(int):
+    """An odd number of neighbouring lengths. Its value is the middle one, for a chart."""
+
+    first, last = 0, 0
+
+    def __str__(self) -> str:
+        return f"{self.first} to {self.last}"
+
+
+@lru_cache(maxsize=1024)
+def _range_around(length: int, width: int) -> Key:
+    """Ranges are laid out so that one starts at 10, as the shipped tasks' lengths do."""
+    first = length - (length - 10) % width
+    found = LengthRange(first + width // 2)
+    found.first, found.last = max(1, first), first + width - 1
+    return found if width > 1 else length
 
 
 Slices = dict[Key, Slice]
@@ -172,7 +199,7 @@ def _by_tag(
         return case.outcome.tags.get(tag) if len(case.rule["words"]) <= most_words else None
 
     metrics = (*_ORDER_METRICS, "diverse_rate")
-    return Analysis(tag, title, "ordered_keywords", key_of, metrics, "sets", explain)
+    return Analysis(tag, title, "ordered_keywords", key_of, metrics, "keyword sets", explain)
 
 
 def _classes_in_order(pattern: Key, _: Case) -> str:
@@ -189,7 +216,8 @@ def _template_text(_: Key, case: Case) -> str:
 
 
 def _kind_of(case: Case) -> str:
-    return str(case.rule["kind"]).replace("_", " ")
+    kind = str(case.rule["kind"])
+    return _KIND_TITLES.get(kind, kind.replace("_", " "))
 
 
 def _score_by(name: str, title: str, kind: str, key_of: Callable[[Case], Key | None]) -> Analysis:
@@ -218,7 +246,7 @@ _RELATION_METRICS = (SOUND_SCORE, "lc", "delta_lc", "uc", "delta_uc", "wc", "del
 ANALYSES = (
     Analysis(
         "position", "Sentence number", "word_in_sentence", lambda case: case.rule["sentence"],
-        (*_NEAR, "csr_only"), "words", of_whole_stories=(*_NEAR_MISSES, "csr_only"),
+        (*_NEAR, "csr_only"), of_whole_stories=(*_NEAR_MISSES, "csr_only"),
     ),
     Analysis(
         "requested", "Words asked for", "sentence_length", lambda case: case.rule["words"], _NEAR
@@ -232,18 +260,18 @@ ANALYSES = (
         explain=lambda label, _: LABEL_NAMES.get(str(label), ""),
     ),
     # Longer sets have hundreds of patterns, each resting on a set or two.
-    _by_tag("pattern", "Word classes, as listed", _classes_in_order, most_words=4),
-    _by_tag("composition", "Word classes", _class_counts, most_words=4),
-    _by_tag("template", "Template", _template_text),
+    _by_tag("pattern", "Nouns and verbs, in order", _classes_in_order, most_words=4),
+    _by_tag("composition", "Nouns and verbs", _class_counts, most_words=4),
+    _by_tag("template", "Wording", _template_text),
     Analysis(
         "concepts", "Keywords", "ordered_keywords", lambda case: len(case.rule["words"]),
-        _ORDER_METRICS, "sets", fewest_slices=2,
+        _ORDER_METRICS, "keyword sets", fewest_slices=2,
     ),
     Analysis(
         "constraints", "Constraints", "all_of", lambda case: len(case.rule["parts"]),
         (SOUND_SCORE, "csr", "parts_passed"),
     ),
-    RuleAnalysis("kinds", "Kind", _SHIPPED, _kind_of, fewest_slices=2),
+    RuleAnalysis("kinds", "Kind of constraint", _SHIPPED, _kind_of, fewest_slices=2),
     RuleAnalysis("rules", "Rule", _OWN, lambda case: rule_name(case.rule)),
     Analysis("distance", "Turns in between", _CONVERSATION, _tag(DISTANCE), (SOUND_SCORE,)),
     Analysis(
@@ -287,7 +315,10 @@ class SlicedRun:
         self.slices: dict[str, Slices] = {}
         self.labels = defaultdict[str, list[str]](list)
         self.broken = defaultdict[tuple[str, int], list[str]](list)
+        self.length_key = self._length_key()
         for analysis in (*ANALYSES, *map(_by_own_tag, self._grouping_tags())):
+            if analysis.name == "requested":
+                analysis = replace(analysis, key_of=self.length_key)
             split = analysis.split(self.cases(analysis.kind))
             if len(split) >= analysis.fewest_slices:
                 for key in sorted(split, key=lambda key: (isinstance(key, str), key)):
@@ -299,6 +330,15 @@ class SlicedRun:
             rows = self.whole.rows if kind in self.kinds else ()
             self._cases[kind] = Cases(case for case in rows if case.rule["kind"] == kind)
         return self._cases[kind]
+
+    def _length_key(self) -> Callable[[Case], Key]:
+        """Groups the lengths asked for, since a line through a few prompts of each only zigzags.
+        The width goes by the whole task's size, so that a part of it has the same groups."""
+        lengths = {case.rule["words"] for case in self.cases("sentence_length").rows}
+        width = 3 if self.run.record.total >= _PROMPTS_FOR_NARROW_RANGES else 7
+        if len(lengths) <= _MOST_SINGLE_LENGTHS and self.run.task not in shipped_files():
+            width = 1
+        return lambda case: _range_around(case.rule["words"], width)
 
     def _scopes(self) -> Iterator[str]:
         """Each `kind` of an analysis that takes all this run's cases."""
@@ -391,27 +431,28 @@ def first_to_break(cases: Sequence[Case]) -> Breaking | None:
 class Lengths:
     """The sentence lengths that a model wrote, in the `answers` that have the sentence.
 
-    For each requested length, `written` has the median, with the quartiles as its interval.
+    For each range of requested lengths, `excess` has the median of the words written less those
+    asked for, with the quartiles as its interval.
     """
 
-    written: Mapping[int, Figure]
+    excess: Mapping[Key, Figure]
     answers: int
     all_answers: int
     pearson: Figure
 
 
-def lengths_of(cases: Cases) -> Lengths | None:
-    outcomes, lengths = cases.outcomes, dict[int, list[int]]()
-    if not outcomes.rows:
+def lengths_of(sliced: SlicedRun) -> Lengths | None:
+    cases, excess = sliced.cases("sentence_length"), dict[Key, list[int]]()
+    if not cases.rows:
         return None
-    for measured in (row.verdict.measured for row in outcomes.rows):
-        if measured["length"] is not None:
-            lengths.setdefault(measured["requested"], []).append(measured["length"])
+    for case in cases.rows:
+        if (length := case.outcome.verdict.measured["length"]) is not None:
+            excess.setdefault(sliced.length_key(case), []).append(length - case.rule["words"])
     return Lengths(
-        {n: Figure(*np.percentile(lengths[n], [50, 25, 75]).tolist()) for n in sorted(lengths)},
-        sum(map(len, lengths.values())),
-        len(outcomes.rows),
-        Figure.of(METRICS["pearson"].compute(outcomes)),
+        {key: Figure(*np.percentile(own, [50, 25, 75]).tolist()) for key, own in excess.items()},
+        sum(map(len, excess.values())),
+        len(cases.rows),
+        Figure.of(METRICS["pearson"].compute(cases.outcomes)),
     )
 
 
@@ -432,7 +473,6 @@ class Collapse:
     shared: Figure
     sentences: Figure
     answers: Figure
-    groups: int
     sets: int
 
 
@@ -451,7 +491,6 @@ def collapse_of(ordered: Cases) -> Collapse | None:
         mean([1 - counts.count(1) / sum(counts) for counts in repeats], Scale.RATE),
         mean([len(counts) for counts in repeats], Scale.POSITIVE),
         mean([sum(counts) for counts in repeats], Scale.POSITIVE),
-        len(groups),
         len(set(cluster_indexes)),
     )
 

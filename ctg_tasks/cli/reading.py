@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,7 +11,7 @@ from ctg_tasks.analysis.rows import Row
 from ctg_tasks.cli.options import Format
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.output.answer_search import AnswerFilter, find_answers, runs_to_show
-from ctg_tasks.output.explanations import SENSELESS, SENSIBLE, OutcomeName
+from ctg_tasks.output.explanations import SENSELESS, SENSIBLE
 from ctg_tasks.output.overview import short_names
 from ctg_tasks.output.terminal import emit, say, say_skipped
 from ctg_tasks.output.terminal.answer_listing import answers_as_json, show_answers
@@ -20,13 +20,21 @@ from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.tasks.catalog import shipped_files
 
 _DEFAULT_LIMIT = 10
+_Outcome = Literal[
+    "passed", "failed", "junk", "no-answer", "repetitive", "not-english", "cut-off", "sensible",
+    "senseless", "unsound", "unusable",
+]  # fmt: skip
+_OUTCOME_HELP = (
+    "Of the last run named: passed, failed, junk (no-answer, repetitive or not-english), cut-off, "
+    "or a judge's sensible or senseless."
+)
 
 
 def show(
     run: Annotated[Path, typer.Argument(help="One model's folder or results file.")],
     other: Annotated[Path | None, typer.Argument(help="A second, to show beside it.")] = None,
     task: Annotated[str, typer.Option(help="Tasks or groups, with commas between.")] = "",
-    outcome: Annotated[OutcomeName | None, typer.Option(help="Of the last run named.")] = None,
+    outcome: Annotated[_Outcome | None, typer.Option(help=_OUTCOME_HELP, metavar="OUTCOME")] = None,
     reason: Annotated[str, typer.Option(help="Words of its reason, such as missing or loop.")] = "",
     text: Annotated[str, typer.Option(help="Words of the prompt or of an answer.")] = "",
     tag: Annotated[str, typer.Option(help="A tag of your suite, such as topic=billing.")] = "",
@@ -34,7 +42,7 @@ def show(
         bool, typer.Option("--unreliable", help="Only prompts with both right and wrong samples.")
     ] = False,
     flipped: Annotated[
-        bool, typer.Option("--flipped", help="Only prompts that just one of two runs passed.")
+        bool, typer.Option("--flipped", help="Only prompts right for one run, wrong for the other.")
     ] = False,
     context: Annotated[
         bool, typer.Option("--context", help="Print the system prompt and the earlier turns.")
@@ -71,7 +79,7 @@ def show(
     if not scores:
         show_answers(found, names, _DEFAULT_LIMIT if limit is None else limit or None, context)
     if flipped and any(own.record.is_sampled for runs in tasks for own in runs):
-        say("Sampled answers differ by chance, so only prompts that differ by more are listed.")
+        say("Sampled answers vary, so a prompt is listed only if chance cannot explain its change.")
     if wanted == AnswerFilter():
         show_scores([runs for runs in tasks if scores or any(map(_has_own_scores, runs))], names)
 

@@ -12,7 +12,7 @@ from ctg_tasks.analysis.flips import flips_between
 from ctg_tasks.analysis.rows import preference
 from ctg_tasks.core.errors import CTGError, suggest
 from ctg_tasks.metrics.reliability import is_right
-from ctg_tasks.output.explanations import badges_of, outcomes_of, reasons_of, sense_of
+from ctg_tasks.output.explanations import badges_of, outcome_names, reasons_of, sense_of
 from ctg_tasks.runs.samples import Sample, read_samples
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.tasks.catalog import Catalog
@@ -74,7 +74,7 @@ class AnswerFilter:
         )
 
     def _has_verdict(self, run: TaskRun, sample: Sample) -> bool:
-        if self.outcome and self.outcome not in outcomes_of(run, sample.outcome):
+        if self.outcome and self.outcome not in outcome_names(run, sample.outcome):
             return False
         return not self.reason or self.reason.casefold() in _searchable_verdict(run, sample)
 

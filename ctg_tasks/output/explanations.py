@@ -1,16 +1,15 @@
-"""What the report and `ctg show` say about one answer: its outcome, the reason, and its text.
-
-An unusable response holds no answer. An unsound one has an answer that is junk, such as a loop.
-"""
+"""What the report and `ctg show` say about one answer: its outcome, the reason, and its text."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any
 
-from ctg_tasks.constraints.base import CAUSES
-from ctg_tasks.core.verdict import FAULTS, UNUSABLE, Verdict
+from ctg_tasks.constraints.base import CAUSES, as_constraint
+from ctg_tasks.core.errors import CTGError
+from ctg_tasks.core.verdict import FAULTS, FRAME, NOT_ENGLISH, UNUSABLE, Verdict
 from ctg_tasks.io.display import printable
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.output.marking import (
@@ -28,30 +27,57 @@ from ctg_tasks.scoring.signature import split_signature
 from ctg_tasks.tasks.item import SEEN, own_tags
 from ctg_tasks.tasks.shipped.relations import TRUSTED_CEILING, ceilings
 
-OutcomeName = Literal[
-    "passed", "failed", "unsound", "degenerate", "cut-off", "unusable", "sensible", "senseless"
-]
-OUTCOMES: tuple[str, ...] = get_args(OutcomeName)
-PASSED, FAILED, UNSOUND, DEGENERATE, CUT_OFF, NOT_USABLE, SENSIBLE, SENSELESS = OUTCOMES
+PASSED, FAILED, JUNK, REPETITIVE = "passed", "failed", "junk", "repetitive"
+NO_ANSWER, UNENGLISH, CUT_OFF = "no-answer", "not-english", "cut-off"
+SENSIBLE, SENSELESS, NOT_COUNTED = "sensible", "senseless", "not-counted"
+# Each outcome's name in flags, JSON and links, and its words for a reader.
+OUTCOMES = {
+    PASSED: "passed",
+    FAILED: "failed",
+    JUNK: "junk",
+    NO_ANSWER: "no answer",
+    REPETITIVE: "repetitive",
+    UNENGLISH: "not English",
+    CUT_OFF: "cut off by the token limit",
+    SENSIBLE: "sensible to the judge",
+    SENSELESS: "senseless to the judge",
+    NOT_COUNTED: "not counted in the score",
+}
 _MAX_FIELD_LENGTH = 2500
 _MAX_REMOVALS = 8
-_BADGES = {"multi_sentence": "several sentences", "echo": "repeats the prompt"}
+_BADGES = {
+    "multi_sentence": "several sentences",
+    "echo": "repeats the prompt",
+    "unfinished": "stops mid-sentence",
+    "cut_off": "cut off by the token limit",
+    FRAME: "reused wording",
+}
 
 
 def outcomes_of(run: TaskRun, outcome: Outcome) -> tuple[str, ...]:
-    """Name the answer's outcomes: first passed or failed, then any others that apply."""
-    names = [FAILED if run.failed(outcome) else PASSED]
+    """Name the answer's outcomes: first passed, failed or not counted, then any others."""
+    names = [NOT_COUNTED if outcome.is_control else FAILED if run.failed(outcome) else PASSED]
+    fault = outcome.verdict.fault
     if not outcome.verdict.usable:
-        names.append(NOT_USABLE)
-    elif outcome.verdict.fault:
-        names.append(UNSOUND)
+        names += JUNK, NO_ANSWER
+    elif fault:
+        names.append(JUNK)
     if outcome.degenerate:
-        names.append(DEGENERATE)
+        names.append(REPETITIVE)
+    if fault == NOT_ENGLISH:
+        names.append(UNENGLISH)
     if outcome.cut_off:
         names.append(CUT_OFF)
     if (sense := sense_verdict(run, outcome)) and sense.sensible is not None:
         names.append(SENSIBLE if sense.sensible else SENSELESS)
     return tuple(names)
+
+
+def outcome_names(run: TaskRun, outcome: Outcome) -> tuple[str, ...]:
+    """Its outcomes, with the two further names that the flags and the JSON of `ctg show` have:
+    `unusable` for no answer, and `unsound` for any other junk."""
+    names = outcomes_of(run, outcome)
+    return (*names, "unusable" if NO_ANSWER in names else "unsound") if JUNK in names else names
 
 
 def sense_verdict(run: TaskRun, outcome: Outcome) -> SenseVerdict | None:
@@ -72,14 +98,25 @@ def tags_of(outcome: Outcome) -> list[str]:
     return [_excerpt(f"{name}: {value}") for name, value in own_tags(outcome.tags).items()]
 
 
+def rule_of(sample: Sample) -> str:
+    """What was checked, if the prompt follows a system prompt or turns, and so may not say it."""
+    try:
+        rule = as_constraint(sample.outcome.constraint).describe() if sample.context else ""
+    except CTGError:  # a team's own kind may be unknown here
+        return ""
+    return shortened(rule)
+
+
 def reasons_of(run: TaskRun, outcome: Outcome) -> tuple[str, ...]:
     """Say why the answer failed, in words that many failures share, so that they can be counted."""
     verdict = outcome.verdict
-    unsound = (FAULTS[verdict.fault],) if verdict.fault and verdict.usable else ()
+    if outcome.is_control:
+        return ()
+    junk = (FAULTS[verdict.fault],) if verdict.fault and verdict.usable else ()
     if run.kept(outcome):
-        return unsound
+        return junk
     causes = dict.fromkeys(_cause(outcome, part) for part in _failed_parts(verdict))
-    return *causes, *unsound
+    return *causes, *junk
 
 
 def _failed_parts(verdict: Verdict) -> list[Verdict]:
@@ -89,7 +126,7 @@ def _failed_parts(verdict: Verdict) -> list[Verdict]:
 
 def _cause(outcome: Outcome, verdict: Verdict) -> str:
     if verdict.cause == "missing_word" and SEEN in outcome.tags:
-        return "a word is not in the judged opening"
+        return "a word is not in the first sentences, which are all that the task reads"
     if verdict.cause == "missing_word" and outcome.completion.ended_early:
         return "a word had not come when the story was ended"
     if verdict.cause:
@@ -112,10 +149,11 @@ def badges_of(outcome: Outcome) -> list[str]:
 
 @dataclass(frozen=True)
 class Explanation:
-    """`removed` has each text that was not scored, with the reason. The report's cards.js reads
-    these fields by name."""
+    """`credit` says what it earned, where passing or failing does not. `removed` has each text that
+    was not scored, with the reason. The report's cards.js reads these fields by name."""
 
-    passed: bool
+    outcome: str
+    credit: str
     reason: str
     badges: list[str]
     response: list[Piece]
@@ -129,17 +167,19 @@ def explain(run: TaskRun, sample: Sample) -> Explanation:
     outcome, cleanup = sample.outcome, run.record.settings.get("ctg_cleanup", True)
     rules = list(_rule_and_parts(json.loads(outcome.constraint)))
     sentences, removed = reread(sample, cleanup)
-    reason, marks = words_after_opening(sample, cleanup) or (outcome.verdict.explanation, ())
+    later = words_after_opening(sample, cleanup)
+    reason, marks, numbered = later or (outcome.verdict.explanation, [], sentences)
     asked = {rule["sentence"] for rule in rules if isinstance(rule.get("sentence"), int)}
     verdict, is_reply = outcome.verdict, outcome.reading == "reply"
     scored = scored_spans(sample, sentences, removed)
     # A reply may be full of bullets and bold type, which need no remark each.
     named = [removal for removal in removed if not (is_reply and removal.step == "markup")]
     return Explanation(
-        not run.failed(outcome),
-        shortened(reason) + _what_it_earned(run, outcome),
+        outcomes_of(run, outcome)[0],
+        _credit(run, outcome),
+        shortened(reason) + _why_it_earned_nothing(verdict),
         list(map(shortened, badges_of(outcome))),
-        marked_response(sample.response, sentences, scored, [*verdict.spans, *marks], asked),
+        marked_response(sample.response, numbered, scored, [*verdict.spans, *marks], asked),
         [(_excerpt(removal.text), removal.reason) for removal in named[:_MAX_REMOVALS]],
         list(_notes(run, outcome, rules, is_numbered=sentences is not None)),
         shortened(sense_of(run, outcome)),
@@ -147,19 +187,24 @@ def explain(run: TaskRun, sample: Sample) -> Explanation:
     )
 
 
-def _what_it_earned(run: TaskRun, outcome: Outcome) -> str:
-    """A sentence to follow the reason of a failed answer, if that alone does not tell its score."""
-    verdict = outcome.verdict
-    if verdict.fault and verdict.usable and not verdict.passed:
-        return f". It scores 0 in any case, since {FAULTS[verdict.fault]}"
-    if outcome.sound_score and run.failed(outcome):
-        return f". It still scores {outcome.sound_score:.2g} out of 1"
-    return ""
+def _credit(run: TaskRun, outcome: Outcome) -> str:
+    score = outcome.sound_score
+    if score is None or score == (not run.failed(outcome)):
+        return ""
+    return f"scores {math.floor(round(100 * score, 6)) / 100:g} out of 1"  # 0.999 is no 1
+
+
+def _why_it_earned_nothing(verdict: Verdict) -> str:
+    """A sentence to follow the reason of a failed answer that is also junk."""
+    is_junk_too = verdict.fault and verdict.usable and not verdict.passed
+    return f". It scores 0 in any case: {FAULTS[verdict.fault or '']}" if is_junk_too else ""
 
 
 def _notes(
     run: TaskRun, outcome: Outcome, rules: list[Mapping[str, Any]], is_numbered: bool
 ) -> Iterator[str]:
+    if outcome.is_control:
+        yield "This prompt does not ask for what is checked. It is only there for comparison."
     if outcome.completion.ended_early:
         yield "The story was ended here, since it could earn nothing."
     if not is_numbered:
@@ -167,7 +212,7 @@ def _notes(
     relations = (rule["relation"] for rule in rules if rule.get("kind") == "relation")
     ceiling = min((ceilings(parser_of(run)).get(label, 1) for label in relations), default=1)
     if ceiling < TRUSTED_CEILING:
-        yield f"The parser may be wrong: it accepts {ceiling:.0%} of right uses of this relation."
+        yield f"The parser may be wrong: of correct sentences, it accepts only {ceiling:.0%}."
 
 
 def parser_of(run: TaskRun) -> str:

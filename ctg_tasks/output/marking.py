@@ -10,6 +10,7 @@ from ctg_tasks.constraints.base import as_constraint
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import DEFAULT_PARSER
 from ctg_tasks.core.verdict import Verdict
+from ctg_tasks.core.wording import listed_words
 from ctg_tasks.extraction.lines import Request
 from ctg_tasks.extraction.reading import read_for
 from ctg_tasks.extraction.response import Removal
@@ -63,10 +64,11 @@ def _sentence_counts(verdict: Verdict) -> Iterator[int]:
         yield from _sentence_counts(part)
 
 
-def words_after_opening(sample: Sample, cleanup: bool) -> tuple[str, list[Span]] | None:
+def words_after_opening(sample: Sample, cleanup: bool) -> tuple[str, list[Span], list[Span]] | None:
     """If a word is missing from a story of which only the opening is judged, return a reason that
-    says where it comes later, and the spans there. For any other verdict, return None."""
-    outcome, reasons, spans = sample.outcome, [], []
+    says where it comes later, the spans of its mentions, and all the story's sentences. For any
+    other verdict, return None."""
+    outcome = sample.outcome
     if outcome.verdict.cause != "missing_word" or SEEN not in outcome.tags:  # judged whole
         return None
     try:
@@ -78,14 +80,20 @@ def words_after_opening(sample: Sample, cleanup: bool) -> tuple[str, list[Span]]
     judged = read_for(outcome.answer, request, False, DEFAULT_PARSER)
     judged = judged.opening(count) if count else judged
     whole = read_for(outcome.completion, request, cleanup, DEFAULT_PARSER)
-    for word in dict.fromkeys(word for word in rule.keywords if not judged.find(word)):
+    missing = [word for word in dict.fromkeys(rule.keywords) if not judged.find(word)]
+    read = len(judged.sentences)
+    is_read_whole = len(whole.sentences) <= read < int(outcome.tags[SEEN])
+    if is_read_whole or not missing:
+        return None
+    opening = f"{read} sentences, which are" if read > 1 else "sentence, which is"
+    verb = "are" if missing[1:] else "is"
+    reason = f"{listed_words(missing)} {verb} not in the first {opening} all that this task reads"
+    spans = list[Span]()
+    for word in missing:
         if found := whole.find(word):
-            sentence = whole.sentence_number(found[0][0])
-            reasons.append(f'"{word}" is in sentence {sentence}, after the judged opening')
-            spans.append(whole.raw_span(*found[0]))
-        else:
-            reasons.append(f'"{word}" is not in the judged opening')
-    return ("; ".join(reasons), spans) if reasons else None
+            reason += f'; "{word}" comes in sentence {whole.sentence_number(found[0][0])}'
+            spans += (whole.raw_span(*place) for place in found)
+    return reason, spans, [whole.raw_span(*sentence) for sentence in whole.sentences]
 
 
 def scored_spans(

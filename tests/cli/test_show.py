@@ -5,8 +5,15 @@ import json
 import pytest
 
 from ctg_tasks import results
-from tests.output.html.models import AWKWARD_TAG, fading, save_samples, save_support_suite
+from tests.output.html.models import (
+    AWKWARD_TAG,
+    fading,
+    save_samples,
+    save_suite,
+    save_support_suite,
+)
 from tests.scripted import obeying, obeys, save_run, sentence_with
+from tests.sense.scripted_judges import add_verdicts
 
 pytestmark = pytest.mark.without_soundness
 
@@ -145,3 +152,31 @@ def test_a_teams_suite_has_scores_by_rule_and_tag(ctg, tmp_path):
     }  # fmt: skip
     found = json.loads(ctg("show", tmp_path, "--tag", "Topic=shipping", "--format", "json").out)
     assert [row["tags"]["notes"] for row in found] == [f"ticket {n}" for n in range(6, 10)]
+
+
+@pytest.mark.without_soundness(False)
+def test_junk_is_found_and_counted_by_its_kind(ctg, tmp_path):
+    responses = {"cat": "A cat hid in the barn.", "hid": "A cat hid. " * 12, "owl": ""}
+    rule = {"kind": "word_in_sentence", "sentence": 1}
+    rows = [{"constraint": rule | {"word": w}, "response": text} for w, text in responses.items()]
+    save_suite(tmp_path, rows)
+    counts = "1 passed, 2 failed. Among them: junk (2), no answer (1), repetitive (1)"
+    assert counts in " ".join(ctg("show", tmp_path).out.split())
+    for outcome, expected in {
+        "junk": ["row1", "row2"], "repetitive": ["row1"], "no-answer": ["row2"],
+        "unsound": ["row1"], "unusable": ["row2"],
+    }.items():  # fmt: skip
+        found = json.loads(ctg("show", tmp_path, "--outcome", outcome, "--format", "json").out)
+        assert [row["id"] for row in found] == expected
+        assert all(outcome in row["answers"][0]["outcomes"] for row in found)
+
+
+def test_a_judges_figures_and_reasons(ctg, tmp_path):
+    save_support_suite(tmp_path)
+    add_verdicts(tmp_path, lambda outcome: (outcome.id != "row5", f"Because of {outcome.id}."))
+    said = " ".join(ctg("show", tmp_path, "--outcome", "senseless").out.split())
+    assert "The judge calls it senseless: Because of row5." in said
+    assert "Matching prompts: 1." in said
+    scores = " ".join(ctg("show", tmp_path, "--scores").out.split())
+    for expected in ("Makes sense 12 87.5% (", "Sensible score 12 58.3% (", "8 answers judged"):
+        assert expected in scores

@@ -10,6 +10,7 @@ from ctg_tasks.analysis.rows import Leaderboard
 from ctg_tasks.analysis.slices import is_own_tag
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.notes import plainly
+from ctg_tasks.core.wording import sentence
 from ctg_tasks.io import display
 from ctg_tasks.io.files import PathLike, Paths, write_atomically
 from ctg_tasks.metrics.catalog import METRICS
@@ -18,7 +19,8 @@ from ctg_tasks.output.html import cells, charts, reliability, sections
 from ctg_tasks.output.html.analysing import read_entries
 from ctg_tasks.output.html.answer_data import answers_json
 from ctg_tasks.output.html.costs import cost_groups
-from ctg_tasks.output.html.entries import Entry, Models, blocks_of, failures_by_model
+from ctg_tasks.output.html.entries import Block, Entry, Models, blocks_of
+from ctg_tasks.output.html.findings import findings_of
 from ctg_tasks.scoring.overall import FORMULA
 from ctg_tasks.tasks.shipped.relations import TRUSTED_CEILING
 
@@ -58,16 +60,21 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(cells=cells, charts=charts, overview=overview)
+    environment.globals.update(cells=cells, charts=charts, overview=overview, retries=retries)
     environment.globals.update(metrics=METRICS, formula=FORMULA, trusted_ceiling=TRUSTED_CEILING)
-    environment.globals.update(retries=retries, sections=sections, to=charts.answers_link)
-    environment.filters.update(plainly=plainly, named=models.names.get)
-    environment.tests["sampled"] = lambda row: any(r.record.is_sampled for r in row.runs.values())
-    environment.tests["second_ladder"] = lambda e: any(e is other for other in e.ladders[1:])
+    environment.globals.update(sections=sections, to=charts.answers_link)
+    environment.filters.update(plainly=plainly, sentence=sentence, with_code=cells.with_code)
+    environment.tests["own_tag"] = is_own_tag
     titles = overview.task_titles(board.rows)
-    blocks = blocks_of(entries, titles)
+    blocks = blocks_of(entries, models)
     trainings = sections.training_runs(board, entries, models)
-    breakdowns = sections.breakdowns(blocks)
+    retried = list(sections.retried_jobs(entries))
+    breakdowns = {block.key: sections.breakdowns_of(block) for block in blocks}
+
+    def blocks_with(*names: str) -> list[Block]:
+        """Those to which one of these analyses applies."""
+        return [block for block in blocks if breakdowns[block.key].keys() & names]
+
     style = _asset("report.css")
     ours = "".join(_asset(f"{name}.js") for name in ("page", "charts", "cards", "answers"))
     scripts = [charts.vega_lite_script(), ours]
@@ -83,19 +90,17 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
         scripts=scripts,
         board=board,
         models=models,
+        entry_of={(entry.row, entry.run.task): entry for entry in entries},
+        findings=findings_of(board, models, entries, trainings, retried),
         blocks=blocks,
-        trainings=trainings,
-        failings=list(failures_by_model(entries)),
-        reliabilities=list(reliability.reliability_by_model(entries)),
+        breakdowns=breakdowns,
+        blocks_with=blocks_with,
+        own=blocks_with("rules", *(n for own in breakdowns.values() for n in own if is_own_tag(n))),
         curves=reliability.all_curves(board, entries, blocks),
         costs=cost_groups(board, models),
-        judged=[entry for entry in entries if entry.run.judgement and entry.tally],
-        judged_blocks=[b for b in blocks if any(entry.run.judgement for entry in b.entries)],
-        breakdowns=breakdowns,
-        tags=[name for name in breakdowns if is_own_tag(name)],
-        measuring=[block for block in blocks if any(entry.lengths for entry in block.entries)],
+        judged=[block for block in blocks if any(entry.run.judgement for entry in block.entries)],
         collapsing=[block for block in blocks if any(entry.collapse for entry in block.entries)],
-        retried=list(sections.retry_tables(entries)),
+        retried=sections.retry_tables(retried),
         training=sections.training_plots(trainings, blocks),
         answers=answers_json(tallies),
     )

@@ -1,6 +1,7 @@
 """From the runs' samples to the page's entries, on several cores if there are many."""
 
 import math
+import textwrap
 from collections import defaultdict
 
 from ctg_tasks.analysis import slices
@@ -17,7 +18,7 @@ from ctg_tasks.output.html.reliability import curves_of
 from ctg_tasks.output.html.workers import parallel_map, worker_count
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.retries import Retries
-from ctg_tasks.runs.samples import estimate_of, estimates_of, read_samples
+from ctg_tasks.runs.samples import Sample, estimate_of, estimates_of, read_samples
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.judging import reduced_garbage_collection
 from ctg_tasks.stats.estimate import Estimate
@@ -112,12 +113,16 @@ def _analyse_run(run: TaskRun, prompts: PromptIndex, skipped: list[Note]) -> Ent
     outcomes = sliced.whole.outcomes
     estimates = {m: estimate_of(run, m, outcomes) for m in {run.deciding_metric, run.headline}}
     tally = Tally(sliced, samples, prompts, retries)
-    entry = Entry(run, estimates, sliced.slices, tally=tally, example=samples[0].prompt[:300])
+    entry = Entry(run, estimates, sliced.slices, tally=tally, example=_example(samples[0]))
     if slices.is_scored(run):
-        entry.lengths = slices.lengths_of(sliced.cases("sentence_length"))
+        entry.lengths = slices.lengths_of(sliced)
         entry.breaking = slices.first_to_break(sliced.cases("all_of").rows)
         if not run.record.is_sample:
             entry.collapse = slices.collapse_of(sliced.cases("ordered_keywords"))
         if run.record.samples > 1:
             entry.curves = curves_of(run, outcomes)
     return entry
+
+
+def _example(sample: Sample) -> str:
+    return textwrap.shorten(sample.prompt[:1000], 240, placeholder=" …")

@@ -9,7 +9,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, repeat
+from operator import attrgetter
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -19,27 +20,33 @@ from numpy.typing import NDArray
 from ctg_tasks.analysis.slices import SlicedRun
 from ctg_tasks.io.display import printable
 from ctg_tasks.io.files import MEGABYTE
-from ctg_tasks.metrics.reliability import is_right
+from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE, Mean
+from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.output.explanations import (
+    NOT_COUNTED,
+    OUTCOMES,
     PASSED,
     explain,
     outcomes_of,
     reasons_of,
+    rule_of,
     shortened,
     tags_of,
 )
-from ctg_tasks.output.html.cells import ALWAYS_RIGHT, NEVER_RIGHT, UNRELIABLE
+from ctg_tasks.output.html.cells import ALWAYS_RIGHT, NEVER_RIGHT, UNRELIABLE, is_defined
 from ctg_tasks.output.html.charts import page_json
 from ctg_tasks.output.html.workers import parallel_map, worker_count
 from ctg_tasks.runs.retries import Retries
 from ctg_tasks.runs.samples import Sample, samples_at
+from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.feedback import FEEDBACK
 from ctg_tasks.stats.flips import changed_prompts
 
 MAX_BYTES = 4.5 * MEGABYTE
 MAX_ANSWERS = 3000
 MAX_PROMPTS_OF_A_TASK = 250
-RETRIED, MENDED = "retried", "mended"
+RETRIED, FIXED = "retried", "fixed"
+PAGE_OUTCOMES = OUTCOMES | {RETRIED: "tried again", FIXED: "fixed after feedback"}
 _MAX_REASONS = 500
 _MAX_KINDS = 50_000  # each must be one character in JavaScript
 # The page has each answer's kind as one character, from this code on. The code before it stands
@@ -50,13 +57,32 @@ Integers = NDArray[np.int32]
 
 
 class AnswerKind(NamedTuple):
-    """What the page's filters know of an answer. Many answers share one kind. `is_right` is None
-    if the prompt does not count in the score."""
+    """What the page's filters know of an answer. Many answers share one kind.
+
+    Attributes:
+        score: None if the prompt does not count in the score.
+        shares: For each of the tally's `shares`, whether the answer is in it, or None if the share
+            leaves it out.
+    """
 
     outcomes: tuple[str, ...]
     reasons: tuple[str, ...]
     broken_rules: tuple[str, ...]
-    is_right: bool | None
+    score: float | None
+    shares: tuple[bool | None, ...]
+
+
+def _shares_of(run: TaskRun, outcomes: Outcomes) -> dict[str, NDArray[np.float64]]:
+    """For each of the run's metrics that is a share of its answers, whether each answer is in it.
+    NaN means that the metric leaves the answer out."""
+    found = {}
+    for name, figure in run.figures.items():
+        compute = METRICS[name].compute
+        if name != SOUND_SCORE and is_defined(figure) and isinstance(compute, Mean):
+            values = outcomes.values(compute.value)
+            if METRICS[name].is_rate and np.all((values == 0) | (values == 1) | np.isnan(values)):
+                found[name] = values
+    return found
 
 
 @dataclass
@@ -90,13 +116,17 @@ class Tally:
         run, after_retries = sliced.run, {}
         for turn in self.later_turns.get(FEEDBACK, []):
             for name, retry in turn.items():
-                after_retries[name] = (RETRIED,) if run.failed(retry.outcome) else (RETRIED, MENDED)
+                after_retries[name] = (RETRIED,) if run.failed(retry.outcome) else (RETRIED, FIXED)
+        shares = _shares_of(run, sliced.whole.outcomes)
+        self.shares = list(shares)
+        columns = (np.where(np.isnan(own), None, own == 1).tolist() for own in shares.values())
+        in_shares = zip(*columns, strict=True) if shares else repeat(())
         kinds: dict[AnswerKind, int] = {}
         sets: dict[tuple[str, ...], int] = {}
         table, known_reasons = [], set[str]()
-        for sample in samples:
-            if (outcome := sample.outcome).is_control:
-                continue
+        by_key = sorted(samples, key=attrgetter("outcome.id", "outcome.sample"))  # as in `shares`
+        for sample, own_shares in zip(by_key, in_shares, strict=False):
+            outcome = sample.outcome
             reasons = reasons_of(run, outcome)
             if len(known_reasons) < _MAX_REASONS:
                 known_reasons.update(reasons)
@@ -104,17 +134,19 @@ class Tally:
                 outcomes_of(run, outcome) + after_retries.get(outcome.id, ()),
                 reasons if known_reasons.issuperset(reasons) else ("a rarer reason",),
                 tuple(sliced.broken.get(outcome.key, ())),
-                None if outcome.sound_score is None else is_right(outcome),
+                outcome.sound_score,
+                own_shares,
             )
             if len(kinds) >= _MAX_KINDS and kind not in kinds:
-                kind = kind._replace(reasons=("a rarer reason",), broken_rules=())
+                score = kind.score and round(kind.score, 2)
+                kind = kind._replace(reasons=("a rarer reason",), broken_rules=(), score=score)
             prompt = prompts.number_of(outcome.id, sample.prompt)
             kind_index = kinds.setdefault(kind, len(kinds))
             set_index = sets.setdefault(tuple(sliced.labels[outcome.id]), len(sets))
             table.append((prompt, outcome.sample, kind_index, set_index, sample.row))
         self.kinds, self.slice_sets = list(kinds), list(sets)
-        columns = np.array(table, np.int32).reshape(-1, 5).T
-        self.prompt_numbers, numbers, self.kind_indices, self.set_indices, self.rows = columns
+        arrays = np.array(table, np.int32).reshape(-1, 5).T
+        self.prompt_numbers, numbers, self.kind_indices, self.set_indices, self.rows = arrays
         distinct, self.places = np.unique(numbers, return_inverse=True)
         self.samples = len(distinct) or 1
 
@@ -151,14 +183,14 @@ class Tally:
 
     @cached_property
     def passed_and_asked(self) -> tuple[Integers, Integers]:
-        """For each prompt, how many of its answers passed, and how many it has."""
+        """For each prompt, how many of its answers passed, and how many passed or failed."""
         passed = self._count([PASSED in kind.outcomes for kind in self.kinds])
-        return passed, self._count([True] * len(self.kinds))
+        return passed, self._count([NOT_COUNTED not in kind.outcomes for kind in self.kinds])
 
     def reliability(self) -> Counter[str]:
         """Of the prompts with all their samples, how many are right always, never or at times."""
-        right = self._count([bool(kind.is_right) for kind in self.kinds])
-        counted = self._count([kind.is_right is not None for kind in self.kinds])
+        right = self._count([kind.score == 1 for kind in self.kinds])
+        counted = self._count([kind.score is not None for kind in self.kinds])
         names = {0: NEVER_RIGHT, self.samples: ALWAYS_RIGHT}
         return Counter(names.get(count, UNRELIABLE) for count in right[counted == self.samples])
 
@@ -179,14 +211,17 @@ def answers_json(runs: Sequence[tuple[Mapping[str, str], Tally | None]]) -> str:
         for number, tally in tallies.items():
             codes = tally.by_prompt(tally.kind_indices).ravel() + _FIRST_KIND
             details[number] = {
-                "kinds": [[*map(_printable_all, kind[:3]), kind.is_right] for kind in tally.kinds],
+                "kinds": [[*map(_printable_all, kind[:3]), *kind[3:]] for kind in tally.kinds],
+                "shares": tally.shares,
                 "of": "".join(map(chr, codes.tolist())),
                 "samples": tally.samples,
                 "slicing": slicings.setdefault(_slicing_json(tally), len(slicings)),
                 "changes": _changes(tally, tallies),
             }
     runs_json = page_json([own | details.get(number, {}) for number, own in enumerate(records)])
-    head = f'"runs":{runs_json},"slicings":[{",".join(slicings)}]'
+    titles = {name: METRICS[name].title for _, tally in runs if tally for name in tally.shares}
+    words = f'"outcomes":{page_json(PAGE_OUTCOMES)},"metrics":{page_json(titles)}'
+    head = f'{words},"runs":{runs_json},"slicings":[{",".join(slicings)}]'
     return f'{{{head},"tasks":[{",".join(_tasks_json(by_task, MAX_BYTES - len(head)))}]}}'
 
 
@@ -277,7 +312,7 @@ def _prompts_json(tallies: TaskTallies, chosen: list[int]) -> list[str]:
                 record = records.setdefault(prompt, {"at": prompt, "contexts": [], "runs": {}})
                 first = next(iter(own.values()))
                 record |= {"id": shortened(first.outcome.id), "text": shortened(first.prompt)}
-                record["tags"] = tags_of(first.outcome)
+                record |= {"tags": tags_of(first.outcome), "rule": rule_of(first)}
                 # Two runs of a suite may differ in just their system prompt.
                 context = [(turn.role, shortened(turn.content)) for turn in first.context]
                 if context not in record["contexts"]:

@@ -1,29 +1,25 @@
 """How the templates write a figure, and which answers it links to."""
 
 import math
+import re
+from collections.abc import Collection
 
 import numpy as np
+from markupsafe import Markup
 
-from ctg_tasks.analysis.slices import analysis_named
-from ctg_tasks.constraints.base import CAUSES
+from ctg_tasks.analysis.slices import LengthRange
+from ctg_tasks.io.display import printable
 from ctg_tasks.metrics.catalog import METRICS
-from ctg_tasks.output.explanations import CUT_OFF, DEGENERATE, NOT_USABLE, SENSELESS, SENSIBLE
+from ctg_tasks.output.explanations import SENSIBLE
 from ctg_tasks.output.overview import shown
 from ctg_tasks.stats.estimate import Figure
-from ctg_tasks.tasks.shipped.conversations import CHANGED, DISTANCES
 
 DASH = "–"
 # What a prompt's samples may have in common. answers.js has the same words.
 ALWAYS_RIGHT, UNRELIABLE, NEVER_RIGHT = "always right", "unreliable", "never right"
 EVER_RIGHT = "right at least once"
 _FILTERS = {
-    "invalid_rate": {"outcome": NOT_USABLE},
-    "cut_off_rate": {"outcome": CUT_OFF},
-    "degenerate_rate": {"outcome": DEGENERATE},
     "sense_rate": {"outcome": SENSIBLE},
-    "sensible_score": {"outcome": SENSELESS},
-    "old_rule_rate": {"reason": CAUSES["old_rule"], "slice": analysis_named("fate").label(CHANGED)},
-    **{f"score_at_{n}": {"slice": analysis_named("distance").label(n)} for n in DISTANCES},
     "pass_all": {"reliability": ALWAYS_RIGHT},
     "pass_any": {"reliability": EVER_RIGHT},
     "unreliable_rate": {"reliability": UNRELIABLE},
@@ -50,6 +46,8 @@ def amount(value: float | None) -> str:
     """A count or a cost, with three significant digits if it is small."""
     if value is None:
         return DASH
+    if isinstance(value, LengthRange):
+        return str(value)
     return (
         f"{value:,.0f}"
         if value >= 100
@@ -62,11 +60,13 @@ def shade(value: float) -> str:
     return f"{'loss' if value < 0 else 'heat'} depth{round(min(1, abs(value)) * 5)}"
 
 
-def filters_behind(metric: str) -> dict[str, str]:
-    """The filters that show the answers which the metric counts, if any do."""
-    return _FILTERS.get(metric, {})
+def filters_behind(metric: str, shares: Collection[str] = ()) -> dict[str, str]:
+    """The filters that show just what the metric counts, if it counts answers or prompts. `shares`
+    are the run's metrics that are a share of its answers."""
+    return {"metric": metric} if metric in shares else _FILTERS.get(metric, {})
 
 
-def outcome_of_doubt(kind: str) -> str:
-    """The outcome filter that shows the answers which a trust warning of this kind is about."""
-    return {"unusable": NOT_USABLE, "degenerate": DEGENERATE}.get(kind, CUT_OFF)
+def with_code(text: str) -> Markup:
+    """Our notes put backticks round commands, for the terminal."""
+    parts = enumerate(re.split(r"`([^`]+)`", printable(text)))
+    return Markup().join(Markup("<code>%s</code>") % part if at % 2 else part for at, part in parts)

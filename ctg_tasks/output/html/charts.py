@@ -2,6 +2,7 @@
 
 import colorsys
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup
 
+from ctg_tasks.analysis.slices import LengthRange
 from ctg_tasks.core.json_values import or_null
 from ctg_tasks.io.display import printable
 from ctg_tasks.io.files import encodable
@@ -29,7 +31,7 @@ def answers_link(**filters: object) -> str:
 
 @dataclass(frozen=True)
 class Series:
-    """`links` leads from each x to its answers, and `best` is an x to mark."""
+    """`links` leads from an x to its answers, and `best` is an x to mark."""
 
     label: str
     colour: str
@@ -38,10 +40,19 @@ class Series:
     best: int | None = None
 
 
-# With "lengths", bars are quartiles and there is a diagonal. With "whole range", the scale goes up
+# With "lengths", bars are quartiles and 0 is the aim. With "whole range", the scale goes up
 # to 100%, so that two charts compare. With "costs", x is any amount from zero. With "growing", the
 # steps of x grow, so small values get more room.
 ChartStyle = Literal["lines", "lengths", "whole range", "costs", "growing"]
+
+
+_MOST_LINES_WITH_BARS = 4
+
+
+def has_bars(lines: Sequence[Series], style: ChartStyle) -> bool:
+    """The bars of many lines would hide each other."""
+    is_known = any(math.isfinite(point.low) for line in lines for point in line.points.values())
+    return is_known and (style == "costs" or len(lines) <= _MOST_LINES_WITH_BARS)
 
 
 def line_chart(
@@ -54,24 +65,26 @@ def line_chart(
         yield f"{x_name}: {cells.amount(x)}"
         yield f"{y_name}: {cells.number(figure.value, is_rate)}"
         if bounds := shown_interval(figure, is_rate):
-            yield f"{'Middle half' if style == 'lengths' else '95% interval'}: {bounds}"
+            yield f"{'Middle half' if style == 'lengths' else '95% confidence interval'}: {bounds}"
 
     points = [
         {
             "line": number,
             "x": x,
+            "range": str(x) if isinstance(x, LengthRange) else None,
             "y": or_null(figure.value),
             "low": or_null(figure.low),
             "high": or_null(figure.high),
             "best": x == line.best,
-            "link": line.links[x],
+            "link": line.links.get(x),
             "about": list(tooltip(line, x, figure)),
         }
         for number, line in enumerate(lines)
         for x, figure in sorted(line.points.items())
     ]
     names = {"x": x_name, "y": y_name, "colours": [line.colour for line in lines]}
-    return page_json({**names, "rate": is_rate, "style": style, "points": points})
+    looks = {"rate": is_rate, "style": style, "bars": has_bars(lines, style)}
+    return page_json({**names, **looks, "points": points})
 
 
 def page_json(value: Any) -> str:
@@ -114,8 +127,9 @@ def training_runs_of(identities: Sequence[Identity]) -> dict[Identity, Identity]
 
 
 def colours_of(identities: Sequence[Identity]) -> dict[Identity, str]:
-    """Give each identity a colour, and each training run the colour of its first step."""
-    runs = training_runs_of(sorted(identities, key=lambda model: model.sort_key))
+    """Give each identity a colour, and each training run the colour of its first step. Colours
+    are less distinct after the first ten, so the identities of one chart should stand together."""
+    runs = training_runs_of(list(dict.fromkeys(identities)))
     colours = {model: _colour(number) for number, model in enumerate(runs)}
     for model, run in runs.items():
         colours.setdefault(run, colours[model])

@@ -62,6 +62,7 @@ def _costs(spent: Spending) -> dict[str, float | None]:
 
 
 def cost_groups(board: Leaderboard, names: Models) -> list[CostGroup]:
+    """Those with a plot come first."""
     found = []
     for number, group in enumerate(board.groups, 1):
         models = []
@@ -74,4 +75,4 @@ def cost_groups(board: Leaderboard, names: Models) -> list[CostGroup]:
         if models:
             is_rate = all(map(group.standing[0].is_rate, group.ranked_by))
             found.append(CostGroup(number, is_rate, models))
-    return [group for group in found if group.titles]
+    return sorted((group for group in found if group.titles), key=lambda group: not group.plots())

@@ -1,17 +1,18 @@
 """What the page keeps of each run, and which runs may share a table."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
-from typing import NamedTuple
 
-from ctg_tasks.analysis.rows import Leaderboard, Row
+from more_itertools import all_unique
+
+from ctg_tasks.analysis.rows import Leaderboard, Row, titles_of_tasks
 from ctg_tasks.analysis.slices import Breaking, Collapse, Lengths, Slices
 from ctg_tasks.core.notes import Note
-from ctg_tasks.output.explanations import FAILED, OUTCOMES, PASSED
-from ctg_tasks.output.html.answer_data import MENDED, RETRIED, Tally
-from ctg_tasks.output.html.charts import colours_of
+from ctg_tasks.core.wording import listed
+from ctg_tasks.metrics.catalog import SOUND_SCORE
+from ctg_tasks.output.html import cells
+from ctg_tasks.output.html.answer_data import Tally
+from ctg_tasks.output.html.charts import answers_link, colours_of
 from ctg_tasks.output.overview import short_names
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.stats.estimate import Estimate
@@ -29,7 +30,9 @@ class Models:
             for number, group in enumerate(board.groups, 1)
             for row in group.rows
         }
-        self.colours = colours_of([row.identity for row in board.rows])
+        self.groups = {row: n for n, group in enumerate(board.groups, 1) for row in group.rows}
+        in_order = sorted(board.rows, key=lambda row: (self.groups[row], row.identity.sort_key))
+        self.colours = colours_of([row.identity for row in in_order])
 
 
 @dataclass
@@ -53,24 +56,34 @@ class Entry:
     number: int = field(init=False)
     ladders: list["Entry"] = field(init=False, default_factory=list, repr=False, compare=False)
 
+    def filters(self, metric: str = "", slice: str = "") -> dict[str, str]:
+        """Those that lead from a figure of this run to its answers."""
+        shares = self.tally.shares if self.tally else ()
+        return cells.filters_behind(metric, shares) | ({"slice": slice} if slice else {})
+
+    def can_show(self, metric: str) -> bool:
+        """Whether the page can count this figure's answers. A correlation, say, counts none."""
+        return bool(self.tally) and (metric == SOUND_SCORE or bool(self.filters(metric)))
+
+    def link(self, metric: str = "", slice: str = "") -> str:
+        return answers_link(model=self.label, task=self.run.task, **self.filters(metric, slice))
+
 
 @dataclass
 class Block:
-    """Runs of one task that compare. `variant` counts the task's blocks, or is 0 if it has one."""
+    """Runs of one task that compare. `variant` counts the task's blocks, or is 0 if it has one.
+    `title` is the task's, with the groups of the leaderboard where that tells two blocks apart."""
 
     entries: list[Entry]
     variant: int
     first_variant: TaskRun
     task_title: str
+    title: str
 
     @property
     def run(self) -> TaskRun:
         """The largest run, which stands for them all. The others may have fewer prompts."""
         return max((entry.run for entry in self.entries), key=lambda run: run.record.size)
-
-    @property
-    def title(self) -> str:
-        return f"{self.task_title}, setup {self.variant}" if self.variant else self.task_title
 
     @property
     def key(self) -> str:
@@ -88,38 +101,29 @@ class Block:
         return list(dict.fromkeys(name for entry in self.entries for name in entry.run.figures))
 
 
-def blocks_of(entries: list[Entry], titles: dict[str, str]) -> list[Block]:
-    """Group the entries into blocks, in order of task, with the control tasks last."""
+def blocks_of(entries: list[Entry], models: Models) -> list[Block]:
+    """Group the entries into blocks, in order of group and task, with control tasks last."""
+
+    def order(entry: Entry) -> tuple[int, bool, str]:
+        return models.groups[entry.row], entry.run.is_control, entry.run.task
+
     tasks: dict[str, dict[object, list[Entry]]] = {}
-    for entry in sorted(entries, key=lambda entry: (entry.run.is_control, entry.run.task)):
+    for entry in sorted(entries, key=order):
         # The signature adds the models behind the neural metrics to the conditions.
         setup = entry.run.conditions, entry.run.record.signature
         tasks.setdefault(entry.run.task, {}).setdefault(setup, []).append(entry)
-    blocks = []
+    titles, blocks = titles_of_tasks(entry.run for entry in entries), []
     for task, setups in tasks.items():
         first_variant = next(iter(setups.values()))[0].run
-        for number, members in enumerate(setups.values(), 1):
+        scopes = [_groups_in_words(members, models) for members in setups.values()]
+        for number, (members, scope) in enumerate(zip(setups.values(), scopes, strict=True), 1):
             variant = number if len(setups) > 1 else 0
-            blocks.append(Block(members, variant, first_variant, titles[task]))
-    return blocks
+            where = scope if all_unique(scopes) else f"setup {number}"
+            title = f"{titles[task]}, {where}" if variant else titles[task]
+            blocks.append(Block(members, variant, first_variant, titles[task], title))
+    return sorted(blocks, key=lambda block: order(block.entries[0]))
 
 
-class Failings(NamedTuple):
-    """One model's failures over all its tasks. `entry` is one of those, which names the model."""
-
-    entry: Entry
-    failed: int
-    answers: int
-    prompts: int
-    reasons: Counter[str]
-
-
-def failures_by_model(entries: list[Entry]) -> Iterator[Failings]:
-    for _, group in groupby((entry for entry in entries if entry.tally), lambda entry: entry.row):
-        of_model = list(group)
-        tallies = [entry.tally for entry in of_model if entry.tally]
-        counts = sum((tally.counts() for tally in tallies), Counter[str]())
-        outcomes = {name: counts.pop(name, 0) for name in (*OUTCOMES, RETRIED, MENDED)}
-        prompts = sum(len(set(tally.prompt_numbers.tolist())) for tally in tallies)
-        answers = outcomes[FAILED] + outcomes[PASSED]
-        yield Failings(of_model[0], outcomes[FAILED], answers, prompts, counts)
+def _groups_in_words(entries: list[Entry], models: Models) -> str:
+    numbers = sorted({models.groups[entry.row] for entry in entries})
+    return f"{'groups' if numbers[1:] else 'group'} {listed(numbers)}"

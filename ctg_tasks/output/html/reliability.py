@@ -1,16 +1,11 @@
-"""The page's curves of pass^k and pass@k, and its finding on each model's reliability."""
+"""The page's curves of pass^k and pass@k."""
 
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
-from typing import NamedTuple
 
 from ctg_tasks.analysis.rows import Leaderboard
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.metrics.reliability import RELIABILITY
-from ctg_tasks.output.html import cells
-from ctg_tasks.output.html.charts import Series, answers_link
+from ctg_tasks.output.html.charts import Series
 from ctg_tasks.output.html.entries import Block, Entry
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.overall import overall
@@ -50,10 +45,7 @@ class Curves:
             for k in range(1, most + 1)
         }
         # Only a task's own k counts whole prompts. The other points are means.
-        filters = {"model": first.label, "task": first.run.task if self.block else ""}
-        links = dict.fromkeys(points, answers_link(**filters))
-        if self.block:
-            links[most] = answers_link(**filters, **cells.filters_behind(metric))
+        links = {most: first.link(metric)} if self.block else {}
         return Series(first.label, first.colour, points, links)
 
 
@@ -71,30 +63,3 @@ def all_curves(board: Leaderboard, entries: list[Entry], blocks: list[Block]) ->
         models = [[entry] for entry in block.entries if entry.curves]
         found.append(Curves(block.key, block.title, block, models))
     return [curves for curves in found if curves.models]
-
-
-class Reliability(NamedTuple):
-    """How many of a model's prompts are right always, never, or only sometimes.
-
-    Attributes:
-        entry: One of its entries, which names the model.
-        samples: How often a prompt was asked, which may differ between tasks.
-        identical: The titles of the tasks in which its samples were nearly all identical.
-    """
-
-    entry: Entry
-    samples: list[int]
-    prompts: Counter[str]
-    identical: list[str]
-
-
-def reliability_by_model(entries: list[Entry]) -> Iterator[Reliability]:
-    for _, group in groupby((entry for entry in entries if entry.curves), lambda entry: entry.row):
-        own = list(group)
-        records = [entry.run.record for entry in own]
-        yield Reliability(
-            own[0],
-            sorted({record.samples for record in records}),
-            sum((entry.tally.reliability() for entry in own if entry.tally), Counter[str]()),
-            [record.role.title for record in records if record.has_identical_samples],
-        )

@@ -16,13 +16,16 @@ from ctg_tasks.core.wording import counted
 from ctg_tasks.io.display import printable
 from ctg_tasks.output.answer_search import RunAnswers, SideBySide
 from ctg_tasks.output.explanations import (
-    DEGENERATE,
+    FAILED,
     OUTCOMES,
+    PASSED,
     Explanation,
     badges_of,
     explain,
+    outcome_names,
     outcomes_of,
     reasons_of,
+    rule_of,
     sense_verdict,
     tags_of,
 )
@@ -33,6 +36,7 @@ from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.tasks.item import Message, own_tags
 
 _STYLES = {"mark": "reverse", "aside": "dim italic", "number": "cyan", "gap": "dim"}
+_MARKS = "(1) numbers a sentence, [[…]] decided the verdict, and {…} was not scored."
 _MOST_REASONS = 8
 _NARROWEST_COLUMN = 40
 
@@ -55,22 +59,33 @@ def show_answers(
             for line in _context_lines(context, in_full):
                 out.print(plain(line if is_shared else f"{name}: {line}", "dim"))
         out.print(plain(sample.prompt, "dim"))
+        if rule := rule_of(sample):
+            out.print(plain(f"[What is checked: {rule}]", "dim"))
         _print_side_by_side(out, answers, names)
     is_cut = limit is not None and len(found) > limit
     more = f" Above are the first {limit:,}, and --limit 0 shows all." if is_cut else ""
     if found and not out.is_terminal:
-        out.print(plain("[[…]] decided the verdict, and {…} was not scored."))
+        out.print(
+            plain(_MARKS)
+        )
     out.print(plain(f"Matching prompts: {len(found):,}.{more}", "bold"))
     for name, of_model in zip(names, zip(*found, strict=True), strict=False):
         rows = [(run, sample.outcome) for run, samples in of_model for sample in samples]
         outcomes = Counter(outcome for row in rows for outcome in outcomes_of(*row))
         reasons = Counter(reason for row in rows for reason in reasons_of(*row))
-        del outcomes[DEGENERATE]  # they are among the unsound, and the reasons say how
-        counts = ", ".join(f"{outcomes[kind]:,} {kind}" for kind in OUTCOMES if outcomes[kind])
+        counts = _outcomes_in_words(outcomes)
         samples = f", in its {len(rows):,} answers to them" if len(rows) > len(found) else ""
         out.print(plain(f"{name}{samples}: {counts}"))
         for reason, count in reasons.most_common(_MOST_REASONS):
             out.print(plain(f"{count:>8,}  {printable(reason)}", "dim"))
+
+
+def _outcomes_in_words(counts: Counter[str]) -> str:
+    """Such as "3 passed, 7 failed. Among them: junk (2), repetitive (2)"."""
+    main = ", ".join(f"{counts[name]:,} {name}" for name in (PASSED, FAILED) if counts[name])
+    others = [name for name in OUTCOMES if counts[name] and name not in (PASSED, FAILED)]
+    rest = ", ".join(f"{OUTCOMES[name]} ({counts[name]:,})" for name in others)
+    return f"{main}. Among them: {rest}" if rest else main
 
 
 def _context_lines(context: Sequence[Message], in_full: bool) -> list[str]:
@@ -113,8 +128,8 @@ def _styled_samples(answers: RunAnswers, in_colour: bool) -> list[Text]:
 
 
 def _styled_answer(answer: Explanation, in_colour: bool) -> Text:
-    text = plain("PASS", "bold green") if answer.passed else plain("FAIL", "bold red")
-    text += plain(f" {answer.reason}")
+    text = plain("PASS", "bold green") if answer.outcome == PASSED else plain("FAIL", "bold red")
+    text += plain(f" ({answer.credit}) {answer.reason}" if answer.credit else f" {answer.reason}")
     text += plain(f" [{', '.join(answer.badges)}]\n" if answer.badges else "\n", "yellow")
     for piece in answer.response:
         text += _styled_piece(piece, in_colour)
@@ -159,7 +174,7 @@ def _answer_as_json(run: TaskRun, sample: Sample) -> dict[str, Any]:
         "context": [turn._asdict() for turn in sample.context],
         "response": sample.response,
         "answer": outcome.answer,
-        "outcomes": outcomes_of(run, outcome),
+        "outcomes": outcome_names(run, outcome),
         "reasons": reasons_of(run, outcome),
         "badges": badges_of(outcome),
         "sound_score": outcome.sound_score,

@@ -45,3 +45,11 @@ def colour_of(page, model):
 def plotted(page, section, name="values", colour=None):
     marks = chart(page, section).evaluate(_MARKS, name)
     return [(round(x), round(y, 2)) for x, y, fill in marks if colour in (None, fill)]
+
+
+def highlighted(page):
+    """The matches of the searched text that are marked and in view."""
+    return page.evaluate(
+        """[...CSS.highlights.get("found")]
+            .filter(range => range.getBoundingClientRect().width).map(String)"""
+    )

@@ -1,13 +1,14 @@
 """Each analysis in a real browser, against figures worked out by hand."""
 
 import json
+from itertools import product
 
 import pytest
 
 from ctg_tasks import check
 from ctg_tasks.output.html import sections
 from ctg_tasks.tasks.shipped.relations import RELATIONS, TRUSTED_CEILING, builtin_triplets
-from tests.output.html.models import save_suite
+from tests.output.html.models import patchy, save_suite
 from tests.output.html.pages import DASH, chart, choose, colour_of, plotted, values
 from tests.scripted import obeying, save_run, sentence_of, sentence_with
 
@@ -20,7 +21,7 @@ def test_success_by_position(visit, two_models):
     page = visit(two_models)
     table = values(page, "#position")
     assert table["patchy"] == {str(k): ONE if k <= 3 else NONE for k in range(1, 11)}
-    assert set(table["prompts"].values()) == {"10"}
+    assert set(table["number of prompts"].values()) == {"10"}
     # Agresti and Coull's for 10 of 10, with t(9) = 2.262: 12 / 14 - 2.262 * (24 / 14**3) ** 0.5.
     assert page.locator("#position tbody small").first.inner_text() == "64.6 to 100.0"
     own = colour_of(page, "patchy")
@@ -37,7 +38,12 @@ def test_a_chart_has_the_width_and_shows_values_on_hover(visit, two_models):
     box.locator(".values_marks path").nth(1).scroll_into_view_if_needed()
     page.wait_for_timeout(100)  # scrolling hides the box
     box.locator(".values_marks path").nth(1).hover(force=True)
-    lines = ["patchy", "Sentence number: 2", "Sound score: 100.0%", "95% interval: 64.6 to 100.0"]
+    lines = [
+        "patchy",
+        "Sentence number: 2",
+        "Score: 100.0%",
+        "95% confidence interval: 64.6 to 100.0",
+    ]
     assert page.get_by_role("tooltip").inner_text().split("\n") == lines
 
 
@@ -48,7 +54,8 @@ def test_success_by_length_and_by_sentence_number(visit, two_models):
         str(k): ONE if k <= 5 else NONE for k in range(1, 11)
     }
     by_length = values(page, "#requested")["patchy"]
-    assert by_length == {str(words): NONE for words in range(10, 31)}
+    assert by_length == dict.fromkeys(["10 to 16", "17 to 23", "24 to 30"], NONE)
+    assert chart(page, "#requested").get_by_text("17 to 23").count() == 1
     written = values(page, "#produced")
     assert list(written["patchy"].values()) == ["70", "35", "1.00"]
     assert list(written["obeys_template_2"].values()) == ["70", "0", DASH]
@@ -61,11 +68,21 @@ def test_lengths_are_drawn_where_they_fall(show, tmp_path):
 
     save_suite(tmp_path, [row(5, 7), row(8, 3), row(8, 5), row(8, 20), row(10, 10), row(6, 500)])
     page = show()
-    assert plotted(page, "#produced") == [(5, 7), (6, 20), (8, 5), (10, 10)]  # 20 is the top
+    assert plotted(page, "#produced") == [(5, 2), (6, 10), (8, -3), (10, 0)]  # 10 is the top
     page.locator("#produced summary").press("Enter")
     assert values(page, "#produced", True)["scripted"] == {
-        "5": "7.00", "6": "500.00", "8": "5.00", "10": "10.00",
+        "5": "2.00", "6": "494.00", "8": "-3.00", "10": "0.00",
     }  # fmt: skip
+
+
+def test_one_switch_chooses_the_task_for_a_whole_section(show, tmp_path):
+    for model, limit in (("whole", None), ("trial", 20)):
+        save_run(tmp_path, patchy, "ctg_quick_len", model, limit=limit)
+    page = show()
+    assert page.locator("#length [data-name=Task]").count() == 1
+    choose(page, "#length", "Sentence length, group 2")
+    for part in ("#requested", "#sentence", "#produced"):
+        assert ("trial" in values(page, part), "whole" in values(page, part)) == (True, False)
 
 
 def test_patterns_and_compositions(visit, two_models):
@@ -74,11 +91,11 @@ def test_patterns_and_compositions(visit, two_models):
     assert len(patterns["patchy"]) == 16
     assert patterns["patchy"] == {p: ONE if p[0] == "N" else NONE for p in patterns["patchy"]}
     # Two sets of each composition; 2! x 2! of a set's 24 orders are VNVN.
-    assert (patterns["Sets"]["VNVN"], patterns["Prompts"]["VNVN"]) == ("2", "8")
+    assert (patterns["Keyword sets"]["VNVN"], patterns["Prompts"]["VNVN"]) == ("2", "8")
     assert values(page, "#composition", True)["patchy"] == {
         "NNNN": ONE, "NNNV": "75.0%", "NNVV": "50.0%", "NVVV": "25.0%", "VVVV": NONE,
     }  # fmt: skip
-    assert page.locator("#pattern [data-name=Task] > .panel").count() == 1  # not the long sets
+    assert page.locator("[data-part=pattern]").count() == 1  # not the long sets
 
 
 def test_codes_are_explained(visit, two_models):
@@ -86,22 +103,25 @@ def test_codes_are_explained(visit, two_models):
     assert "noun, noun, verb, verb" in page.inner_text("#pattern")
     assert "3 nouns and 1 verb" in page.inner_text("#composition")
     assert "concepts in the specified order: …" in page.inner_text("#template")
-    assert "counted as 0. sound_score" in page.inner_text("#position")
-    assert "Word in sentence k" in page.inner_text("#leaderboard thead")
+    assert "with junk counted as 0." in page.inner_text("#position")
+    assert "Word in a given sentence" in page.inner_text("#leaderboard thead")
 
 
-def test_wide_tables_show_intervals_on_request(visit, two_models):
-    page = visit(two_models)
-    assert page.locator("#requested small:visible").count() == 0
-    page.locator("#requested").get_by_label("intervals").check()
-    assert page.locator("#requested small:visible").count() == 2 * 21
+def test_wide_tables_show_intervals_on_request(show, tmp_path):
+    places = product(range(1, 14), ("cat", "dog"))
+    rules = [{"kind": "word_in_sentence", "word": word, "sentence": k} for k, word in places]
+    save_suite(tmp_path, [{"constraint": rule, "response": "Hi there."} for rule in rules])
+    page = show()
+    assert page.locator("#position small:visible").count() == 0
+    page.locator("#position").get_by_label("intervals").check()
+    assert page.locator("#position small:visible").count() == 13
 
 
 def test_templates_and_an_undefined_rate(visit, two_models):
     page = visit(two_models)
     table = values(page, "#template", True)
     assert list(table["obeys_template_2"].values()) == [NONE, ONE, NONE, NONE, NONE, NONE]
-    assert list(table["Sets"].values()) == ["2", "2", "2", "2", "1", "1"]
+    assert list(table["Keyword sets"].values()) == ["2", "2", "2", "2", "1", "1"]
     choose(page, "#template", "In order, if all used")
     rates = values(page, "#template", True)["obeys_template_2"]
     assert list(rates.values()) == [DASH, ONE, DASH, DASH, DASH, DASH]
@@ -110,7 +130,7 @@ def test_templates_and_an_undefined_rate(visit, two_models):
 def test_collapse(visit, two_models):
     # 8 of 10 groups have one sentence, and 2 have 24.
     found = values(visit(two_models), "#collapse")["obeys_template_2"]
-    assert list(found.values()) == ["80.0%", "80.0%", "5.60", "24.00", "10", "10"]
+    assert list(found.values()) == ["80.0%", "80.0%", "5.60", "24.00", "10"]
 
 
 def test_collapse_leaves_out_unusable_answers(show, tmp_path):
@@ -121,7 +141,7 @@ def test_collapse_leaves_out_unusable_answers(show, tmp_path):
 
     save_run(tmp_path, script, "ctg_quick_ordered", limit=48)
     found = values(show(), "#collapse")["scripted"]
-    assert list(found.values()) == [NONE, "50.0%", "7.00", "12.00", "2", "2"]
+    assert list(found.values()) == [NONE, "50.0%", "7.00", "12.00", "2"]
 
 
 def test_a_cluster_of_different_sets_is_not_a_group_of_permutations(show, tmp_path):
@@ -131,9 +151,9 @@ def test_a_cluster_of_different_sets_is_not_a_group_of_permutations(show, tmp_pa
 
 
 def test_number_of_concepts(visit, two_models):
-    table = values(visit(two_models), "#concepts")
+    table = values(visit(two_models, "#concepts?ordering.task=ordered_commongen_long"), "#concepts")
     assert table["patchy"] == {"5": ONE, "6": ONE, "7": NONE, "8": NONE}
-    assert set(table["sets"].values()) == {"30"}
+    assert set(table["number of keyword sets"].values()) == {"30"}
 
 
 def test_number_of_constraints_in_a_suite_of_mixed_kinds(show, tmp_path):
@@ -175,7 +195,7 @@ def test_relations_with_deltas_and_ceilings(relations, show, monkeypatch):
     table = values(page, "#relation", True)
     assert table["scripted"] == {name: "100.0%" if name == "amod" else "0.0%" for name in RELATIONS}
     assert set(table["Prompts"].values()) == {"2"}
-    assert [table["Ceiling"][name] for name in ("list", "obj")] == ["12.0%", DASH]
+    assert [table["Best possible"][name] for name in ("list", "obj")] == ["12.0%", DASH]
     (doubtful,) = page.locator("#relation th:has(.badge):visible bdi").all_inner_texts()
     assert (doubtful, "adjectival modifier" in page.inner_text("#relation")) == ("list", True)
     choose(page, "#relation", "Any relation, gain")
@@ -195,5 +215,5 @@ def test_another_parser_does_not_get_the_default_ones_ceilings(relations, show, 
     metadata["signature"] = metadata["signature"].replace("en_core_web_sm", "our_parser")
     path.write_text(json.dumps(results))
     page = show()
-    assert set(values(page, "#relation", True)["Ceiling"].values()) == {DASH}
-    assert "No ceilings were measured for the parser our_parser" in page.inner_text("#relation")
+    assert set(values(page, "#relation", True)["Best possible"].values()) == {DASH}
+    assert "not measured how often the parser our_parser rejects" in page.inner_text("#relation")

@@ -8,11 +8,12 @@ from ctg_tasks.constraints.base import KINDS
 from ctg_tasks.output.html import answer_data
 from ctg_tasks.results import report
 from tests.output.html.models import save_suite
-from tests.output.html.pages import chart
+from tests.output.html.pages import chart, highlighted
 from tests.scripted import FILLER, save_run
 
 pytestmark = pytest.mark.without_soundness
 
+NOT_READ = '"cat" is not in the first 4 sentences, which are all that this task reads'
 CAT_IN_1 = {"kind": "word_in_sentence", "word": "cat", "sentence": 1}
 
 _MARKED = """node => [...node.childNodes].map(part =>
@@ -97,7 +98,7 @@ def test_a_card_leads_with_the_reason_and_shows_the_deciding_part(show, tmp_path
     folded = " ".join(page.inner_text(".response").split())
     assert ("Day 2 was" in folded, "Day 30 was" in folded, "Day 9 was" in folded) == (1, 1, 0)
     assert page.locator(".card .asked").all_inner_texts() == ["Day 30 was dull."]
-    page.get_by_role("button", name="Whole answer").press("Enter")
+    page.get_by_role("button", name="Show the whole answer").press("Enter")
     assert "Day 9 was" in page.inner_text(".response")
     why = "Not scored: Here is your story:, as it talks to the user before the answer"
     assert page.inner_text(".removed") == why
@@ -115,8 +116,8 @@ def test_a_phone_shows_the_marked_word_of_a_long_answer(show, tmp_path):
 @pytest.mark.parametrize(
     ("ending", "reason"),
     [
-        ("A cat hid.", '"cat" is in sentence 5, after the judged opening'),
-        ("A dog hid.", '"cat" is not in the judged opening'),
+        ("A cat hid.", f'{NOT_READ}; "cat" comes in sentence 5'),
+        ("A dog hid.", NOT_READ),
     ],
 )
 def test_a_word_beyond_the_judged_opening_is_not_called_missing(show, tmp_path, ending, reason):
@@ -125,10 +126,10 @@ def test_a_word_beyond_the_judged_opening_is_not_called_missing(show, tmp_path, 
     page = show()
     assert page.inner_text(".reason") == reason
     assert page.locator(".card mark").count() == ("cat" in ending)
-    assert "a word is not in the judged opening (1)" in page.inner_text(".failings")
+    assert "first sentences, which are all that the task reads (1)" in page.inner_text(".failings")
     measures = page.locator("#position [data-name=Measure] button").all_inner_texts()
-    assert measures[:2] == ["Sound score", "Success"]
-    assert {"Within 1", "Only there"}.isdisjoint(measures)
+    assert measures[:2] == ["Score", "Success"]
+    assert {"Within 1", "In no other sentence"}.isdisjoint(measures)
 
 
 def test_text_after_an_early_stop_is_not_scored(show, tmp_path):
@@ -203,10 +204,11 @@ def test_filters_and_true_totals(visit, two_models):
     count, cards = page.locator("#answer-count"), page.locator(".card")
     page.select_option("#answer-model", "patchy")
     page.select_option("#answer-task", "ordered_commongen_long")
-    assert options(page, "outcome") == ["passed (360)", "failed (360)"]
+    assert options(page, "outcome") == ["passed (360)", "failed (360)", "repetitive (720)"]
     assert options(page, "reason") == ["the words are in the wrong order (360)"]
     assert options(page, "model") == ["patchy (720)", "obeys_template_2 (720)"]
-    assert count.inner_text().startswith("720 answers. This page holds the text of 250 such")
+    assert count.inner_text().startswith("720 answers, of which 360 passed. To keep this page")
+    assert "the text of only 250 of them" in count.inner_text()
     page.select_option("#answer-task", "ctg_quick_insen")
     page.select_option("#answer-outcome", "failed")
     assert count.inner_text() == "70 of 100 answers."
@@ -238,19 +240,20 @@ def test_junk_that_passes_can_be_found_by_outcome_and_by_badge(show, tmp_path):
     assert options(page, "outcome") == [
         "passed (1)",
         "failed (3)",
-        "unsound (1)",
-        "degenerate (1)",
-        "unusable (1)",
+        "junk (2)",
+        "no answer (1)",
+        "repetitive (1)",
     ]
     page.fill("#answer-text", "loop")
-    assert page.inner_text(".reason") == '"hid" is in sentence 1, but the answer repeats itself'
+    reason = '"hid" is in sentence 1, but it scores 0: the answer repeats itself'
+    assert page.inner_text(".reason") == reason
 
 
 def test_two_models_stand_side_by_side_where_they_flipped(visit, two_models):
     page = visit(two_models)
     page.select_option("#answer-model", "patchy")
     page.select_option("#answer-task", "ctg_quick_insen")
-    assert options(page, "against") == ["obeys_template_2 (30)"]
+    assert options(page, "against") == ["obeys_template_2 (30 prompts)"]
     page.select_option("#answer-against", "obeys_template_2")
     assert page.inner_text("#answer-count") == "30 of 100 answers."
     first = page.locator(".card").first
@@ -269,9 +272,9 @@ def test_two_models_stand_side_by_side_where_they_flipped(visit, two_models):
 def test_figures_findings_and_points_lead_to_their_answers(visit, two_models):
     page = visit(two_models)
     for link, expected in (
-        (page.locator("#leaderboard tbody td a").nth(1), "100 answers."),
-        (page.locator("#position tbody td a:visible").nth(3), "10 answers (Sentence number: 4)."),
-        (page.locator("#metrics td a[data-outcome=unusable]:visible").last, "100 answers."),
+        (page.locator("#leaderboard tbody td a").nth(1), "100 answers, of which 30 passed."),
+        (page.locator("#position tbody td a:visible").nth(3), "10 answers (Sentence number: 4),"),
+        (page.locator("#metrics a[data-metric=invalid_rate]:visible").last, "100 of 100 answers"),
         (page.locator("#findings").get_by_text("only one of the two"), " of 1,130 answers."),
     ):
         link.click()
@@ -280,7 +283,7 @@ def test_figures_findings_and_points_lead_to_their_answers(visit, two_models):
     point = chart(page, "#position").locator(".values_marks path").nth(6)
     point.scroll_into_view_if_needed()
     point.click(force=True)
-    assert page.inner_text("#answer-count") == "10 answers (Sentence number: 7)."
+    assert page.inner_text("#answer-count") == "10 answers (Sentence number: 7), of which 0 passed."
     assert {"7th" in prompt for prompt in page.locator(".prompt").all_inner_texts()} == {True}
 
 
@@ -292,11 +295,68 @@ def test_the_sample_shrinks_to_its_budget_and_the_totals_stay(visit, tmp_path, m
     report(tmp_path, path)
     page = visit(path)
     assert 35_000 < len(page.text_content("#answer-data").encode()) < 51_000
-    assert page.inner_text("#answer-count").startswith("120 answers. This page holds the text of")
+    assert page.inner_text("#answer-count").startswith("120 answers, of which 0 passed. To keep")
 
 
 def test_a_prompt_logged_twice_counts_once(show, tmp_path):
     save_suite(tmp_path, [{"constraint": CAT_IN_1, "response": FILLER}])
     (path,) = tmp_path.rglob("samples_*")
     path.write_bytes(path.read_bytes() * 2)
-    assert show().inner_text("#answer-count") == "1 answer."
+    assert show().inner_text("#answer-count") == "1 answer, of which 0 passed."
+
+
+@pytest.mark.without_soundness(False)
+def test_a_card_has_its_partial_credit_or_why_that_was_lost(show, tmp_path):
+    said = "The cat and the dog slept in the sun."
+    responses = {"owl": said, "bee": said.replace(".", " in the sun" * 20)}
+    rules = {word: {"kind": "keywords", "words": ["cat", "dog", "sun", word]} for word in responses}
+    rows = [{"constraint": rules[word], "response": text} for word, text in responses.items()]
+    save_suite(tmp_path, rows, "headline: coverage\n  metrics: [coverage]")
+    page = show()
+    lost, earned = sorted(page.locator(".verdict").all_inner_texts(), reverse=True)
+    assert earned == 'Failed (scores 0.75 out of 1): "owl" is missing'
+    assert lost.startswith('Failed: "bee" is missing. It scores 0 in any case: the answer repeats')
+    assert page.inner_text("#answer-count").endswith("With partial credit, their score is 37.5%.")
+
+
+LONG = "".join(f"Day {number} was as dull as ever.\n\n" for number in range(1, 30))
+
+
+def test_a_folded_card_has_each_sentence_with_the_word_and_its_number(show, tmp_path):
+    response = f"{LONG}Then a cat met a cat. {LONG}The cats left at last."
+    save_suite(tmp_path, [{"constraint": CAT_IN_1, "response": response}], "stop_early: true")
+    page = show()
+    folded = " ".join(page.inner_text(".response").split())
+    assert ("Then a cat met a cat." in folded, "The cats left at last." in folded) == (True, True)
+    assert "Day 9 was" not in folded
+    assert page.locator(".card mark:visible").count() == 3
+    numbers = page.locator(".card .number:not(.far)").evaluate_all("all => all.map(n => n.dataset)")
+    assert [each["number"] for each in numbers] == ["1", "2", "30", "60"]
+
+
+def test_a_folded_answer_is_copied_as_the_model_wrote_it(show, tmp_path):
+    response = f"{LONG}A cat hid. Night came."
+    save_suite(tmp_path, [{"constraint": CAT_IN_1, "response": response}])
+    page = show()
+    page.locator(".folded").select_text()
+    page.keyboard.press("ControlOrMeta+c")
+    page.evaluate("document.body.append(document.createElement('textarea'))")
+    page.locator("textarea").press("ControlOrMeta+v")
+    assert page.input_value("textarea") == response
+    assert page.locator(".folded").count() == 1
+
+
+def test_any_text_of_a_card_can_be_searched_for_and_is_marked(show, tmp_path):
+    response = f"Here is your story:\n\n{LONG}A cat hid."
+    save_suite(tmp_path, [{"constraint": CAT_IN_1, "response": response}], model="Otter")
+    page = show()
+    for text in (
+        "otter",
+        "OURS",
+        "1st sentence",
+        'failed: "cat"',
+        "talks to the user",
+        "day 17 was",
+    ):
+        page.fill("#answer-text", text)
+        assert text.lower() in [found.lower() for found in highlighted(page)]

@@ -47,7 +47,7 @@ def test_names_and_responses_stay_text(show, tmp_path):
     assert page.locator(".planted").count() == 0
     assert rows(page, "#leaderboard")[0][2] == AS_SHOWN
     assert page.inner_text("#leaderboard .name small") == AS_SHOWN
-    assert f'answers ended at "{AS_SHOWN}"' in page.inner_text(".notes")
+    assert f'answer was ended at "{AS_SHOWN}"' in page.inner_text(".notes")
     short = AS_SHOWN.rpartition("/")[2]
     assert page.inner_text("#training .legend bdi") == short
     assert page.locator("#position .legend bdi").first.inner_text() == f"{short} (step 1)"
@@ -60,10 +60,11 @@ def test_names_and_responses_stay_text(show, tmp_path):
     assert "<i class=planted>.json" in page.inner_text("#skipped")
     page.select_option("#answer-task", task)
     page.select_option("#answer-model", f"{short} (step 2)")
-    page.fill("#answer-text", "</script>")
+    page.fill("#answer-text", "</script>")  # which is in the task's title, and so on both cards
+    card = page.locator(".card", has_not_text="2nd sentence")
     for part in (".prompt", ".reason", ".task"):
-        assert page.locator(f".card {part}").text_content() == AS_SHOWN
-    assert page.text_content(".response") == AS_SHOWN.replace(r"\ud800", "\ufffd")
+        assert card.locator(part).text_content() == AS_SHOWN
+    assert card.locator(".response").text_content() == AS_SHOWN.replace(r"\ud800", "\ufffd")
 
 
 def test_the_policy_lets_no_other_script_run(browser, two_models):
@@ -119,6 +120,7 @@ def test_a_store_with_no_samples_at_all(show, tmp_path):
     assert page.locator("nav a").all_inner_texts() == [
         "Findings",
         "Leaderboard",
+        "Cost",
         "All metrics",
         "Answers",
     ]

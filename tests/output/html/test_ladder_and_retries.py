@@ -3,8 +3,9 @@
 import pytest
 
 from benchmarks.ladder_writer import story
+from ctg_tasks.tasks.shipped.stacks import LONG_RUNGS, RUNGS
 from tests.chat_server import completion, serving
-from tests.output.html.pages import plotted, rows, values
+from tests.output.html.pages import highlighted, plotted, rows, values
 from tests.runner.test_retries import OPTIONS, ask, listens
 from tests.scripted import save_run
 
@@ -23,9 +24,9 @@ def test_each_model_has_its_curve_and_its_weakest_kind(tmp_path, show):
     save_run(tmp_path, missing("", 24), "ctg_ladder", model="b", limit=108)
     page = show()
     held = values(page, "#held")
-    assert held["b"] == {"Constraints held": "over 24", "First to break": "–"}
-    assert 6 < float(held["a"]["Constraints held"]) < 12
-    assert held["a"]["First to break"].startswith("sentence length (")
+    assert held["b"] == {"Constraints kept at once": "over 24", "The kinds that break first": "–"}
+    assert 6 < float(held["a"]["Constraints kept at once"]) < 12
+    assert held["a"]["The kinds that break first"].startswith("sentence length (")
     assert {(1, 1), (6, 1), (24, 0), (24, 1)} <= set(plotted(page, "#constraints"))
     kinds = values(page, "#kinds", transposed=True)["a"]
     assert [kind for kind, share in kinds.items() if share != "100.0%"] == ["sentence length"]
@@ -42,12 +43,35 @@ def test_both_arms_can_be_read_and_stay_text(tmp_path, show, ctg):
         ask(ctg, server, *OPTIONS, "-o", tmp_path)
     page = show()
     assert [row[:4] for row in rows(page, "#retries")[1:4]] == [
-        ["1", "", "6", "33.3%"], ["2", "why", "4", "100.0%"], ["2", "wrong", "4", "33.3%"]
+        ["1", "", "6", "33.3%"], ["2", "with", "4", "100.0%"], ["2", "without", "4", "33.3%"]
     ]  # fmt: skip
-    page.locator("#retries").get_by_text("those that were mended").click()
+    page.locator("#retries").get_by_text("those that were fixed").click()
     assert page.inner_text("#answer-count") == "4 of 6 answers."
     first = page.locator(".card").first
-    first.get_by_text("Told only that it was wrong").click()
-    assert first.locator(".told").first.inner_text().startswith('That answer is wrong: "')
+    with_feedback, without = first.locator(".conversation").all()
+    assert with_feedback.bounding_box()["y"] == without.bounding_box()["y"]
+    assert with_feedback.locator(".speaker").all_inner_texts() == ["User", "Model, try 2"]
+    assert without.locator(".speaker").all_inner_texts()[2:] == ["User", "Model, try 3"]
+    assert first.locator(".told").first.inner_text().startswith('User\nThat answer is wrong: "')
     assert (first.locator(".passed").count(), first.locator(".failed").count()) == (1, 3)
     assert first.inner_text().count("<img src=x") >= 4
+    assert "it is not clear that feedback helps" in page.inner_text(".feedback")
+    page.fill("#answer-text", "that answer is wrong")
+    assert (page.locator(".card").count(), len(highlighted(page))) == (4, 12)
+
+
+def test_both_ladders_make_one_curve_and_each_reason_finds_all_its_answers(tmp_path, show):
+    def script(rule, doc):
+        return story(rule["parts"], range(0, len(rule["parts"]), 3)[1:])
+
+    options = {"metadata": {"ctg_english": False}, "limit": 18}
+    save_run(tmp_path, script, "ctg_ladder,ctg_ladder_long", **options)
+    page = show()
+    assert [x for x, _ in plotted(page, "#constraints")] == [*RUNGS, *LONG_RUNGS]
+    assert "from both ladders" in page.inner_text("#held")
+    page.select_option("#answer-task", "ctg_ladder")
+    showing = page.locator(".card", has=page.locator(".reason", has_text="the answer uses"))
+    reasons = showing.locator(".reason").all_inner_texts()
+    assert not all(reason.startswith("the answer uses") for reason in reasons)
+    page.select_option("#answer-reason", "a forbidden word is used")
+    assert page.locator(".card .reason").all_inner_texts() == reasons

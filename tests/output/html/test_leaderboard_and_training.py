@@ -2,6 +2,7 @@
 
 import pytest
 
+from ctg_tasks.output.overview import GAIN
 from tests.output.html.models import copy_as
 from tests.output.html.pages import DASH, choose, colour_of, plotted, rows, values
 from tests.scripted import FILLER, obeying, save_run, sentence_with
@@ -36,7 +37,7 @@ def test_sorting_puts_undefined_last_and_keeps_groups_apart(show, tmp_path):
         ("Word order", ["m9", "m10", "m2"]),
         ("Word order", ["m10", "m9", "m2"]),
         ("Model", ["m2", "m9", "m10"]),
-        ("Place", ["m10", "m2", "m9"]),
+        ("Rank", ["m10", "m2", "m9"]),
     ):
         page.locator(".board").first.get_by_role("button", name=heading).click()
         assert names(page) == expected
@@ -44,8 +45,17 @@ def test_sorting_puts_undefined_last_and_keeps_groups_apart(show, tmp_path):
     assert page.locator(".apart [aria-sort]").count() == 0
     assert "do not compare with those above" in page.inner_text(".apart")
     assert "10 of 100 prompts" in page.locator(".group").nth(1).inner_text()
+    assert page.locator(".findings h3").all_inner_texts() == [
+        'Group 1: 3 models on "Word in a given sentence"',
+        'Group 2: 1 model on "Word in a given sentence"',
+    ]
+    assert [lead[:12] for lead in page.locator(".lead").all_inner_texts()] == [
+        "m10 is ahead",
+        "trial scores",
+    ]
+    assert rows(page, "#group2")[0] == ["Rank", "Model", "Word in a given sentence"]
     assert "trial" not in values(page, "#position")
-    choose(page, "#position", "Word in sentence k, setup 2")
+    choose(page, "#position", "Word in a given sentence, group 2")
     assert list(values(page, "#position"))[2:] == ["trial"]
     assert names(show(sort="model")) == ["m10", "m2", "m9"]
     assert names(show(sort="ctg_quick_order")) == ["m9", "m10"]
@@ -56,8 +66,8 @@ def test_every_metric_and_the_signature(visit, two_models):
     found = values(page, "#metrics")["patchy"]
     # k sentences for k up to 3, and k + 1 from there: (55 + 7) / 10.
     assert (found["Success"], found["Within 1"], found["Sentences"]) == ("30.0%", "100.0%", "6.20")
-    assert "|cleanup:true|" in page.locator(".signature:visible").inner_text()
-    page.locator("#metrics").get_by_role("button", name="Unusable").click()
+    assert "|cleanup:true|" in page.locator(".signature").first.text_content()
+    page.locator("#metrics").get_by_role("button", name="No answer").click()
     assert list(values(page, "#metrics")) == ["patchy", "obeys_template_2"]  # lower is better
 
 
@@ -70,7 +80,7 @@ def test_gain_over_the_control_whose_order_is_no_failure(show, tmp_path):
     save_run(tmp_path, script, tasks, limit=48)
     page = show()
     headings, row = rows(page, "#leaderboard")
-    assert (headings[-1], row[-1]) == ("Keywords in order (built-in): gain", "+95.8%")  # 23 / 24
+    assert (headings[-1], row[-1]) == (f"Keywords in order (built-in): {GAIN}", "+95.8%")  # 23/24
     assert "failed 0 of 96 prompts" in page.inner_text(".failings")
     assert page.locator("#training").count() == 0
 
@@ -101,9 +111,9 @@ def test_the_findings_name_the_leader_the_best_step_each_fall_and_the_reasons(sh
     findings = " ".join(page.inner_text("#findings").split())
     for expected in (
         "out (step 200) is ahead of out (step 100) by 35.0 points, which is beyond noise.",
-        "The best step of out is 200, with 95.0%. It beats every other.",
-        "Word in sentence k fell after it, from 90.0% to 30.0% at step 300.",
-        "Word order fell after it, from 100.0% to 0.0% at step 300.",
+        "The best training step of out is 200, with 95.0%. It beats every other.",
+        "fell beyond noise: Word in a given sentence: from 90.0% to 30.0% at step 300.",
+        "Word order: from 100.0% to 0.0% at step 300.",
         "out (step 100) failed 80 of 160 prompts: the word is in another sentence (80).",
     ):
         assert expected in findings
@@ -114,7 +124,7 @@ def test_the_findings_name_the_leader_the_best_step_each_fall_and_the_reasons(sh
         "200": "95.0%",
         "300": "15.0%",
     }
-    page.get_by_role("link", name="30.0% at step 300").click()
+    page.get_by_role("link", name="the answers that became wrong").first.click()
     assert page.inner_text("#answer-count") == "60 of 100 answers."
     assert page.locator(".card .model").all_inner_texts()[:2] == [
         "out (step 200)",

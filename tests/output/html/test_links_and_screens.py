@@ -87,7 +87,7 @@ def test_a_prompt_has_an_address_and_back_keeps_the_focus_and_the_place(visit, t
 
 def test_sorting_by_keyboard_keeps_the_focus_and_the_place(visit, two_models):
     page = visit(two_models)
-    button = page.locator("#metrics").get_by_role("button", name="Unusable")
+    button = page.locator("#metrics").get_by_role("button", name="No answer")
     button.focus()
     top = button.bounding_box()["y"]
     for order in ("ascending", "descending"):
@@ -119,7 +119,33 @@ def test_a_laptop_shows_the_whole_leaderboard_and_a_phone_every_link(show, tmp_p
         assert box.evaluate("box => 0 < box.scrollWidth && box.scrollWidth <= box.clientWidth")
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.locator("#metrics").scroll_into_view_if_needed()
+    page.get_by_role("button", name="Sections").click()
     for link in page.locator("nav a").all():
-        assert link.bounding_box()["x"] + link.bounding_box()["width"] <= 390
+        box = link.bounding_box()
+        assert (box["x"] + box["width"] <= 390, 0 < box["y"] < 800) == (True, True)
+    page.locator("nav").get_by_text("Position").click()
+    assert page.locator("nav").bounding_box()["height"] < 60
     assert page.locator("#leaderboard tbody .name").first.bounding_box()["width"] < 390 / 3
     page.locator("#position .chart svg[width='366']").wait_for()
+
+
+def test_every_heading_has_a_link_that_gives_it_the_focus(visit, two_models):
+    page = visit(two_models)
+    headings = page.locator("h1:visible, h2:visible, h3:visible")
+    addresses = headings.locator("a").evaluate_all("all => all.map(link => link.hash)")
+    assert len(set(addresses)) == headings.count() > 15
+    page = visit(two_models, "#template")
+    heading = page.locator("#template h3")
+    assert heading.evaluate("heading => heading === document.activeElement")
+    assert 40 < heading.bounding_box()["y"] < 120
+
+
+def test_a_reload_keeps_the_place_and_the_focus(visit, two_models):
+    page = visit(two_models, "#findings")
+    link = page.locator("#sentence td a:visible").nth(3)
+    link.focus()
+    place = link.bounding_box()
+    page.reload()
+    assert link.evaluate("link => link === document.activeElement")
+    assert link.bounding_box()["y"] == pytest.approx(place["y"], abs=25)

@@ -31,7 +31,8 @@ def test_each_rule_has_its_share_and_leads_to_the_answers_that_broke_it(visit, s
 
 def test_each_tag_has_its_score_and_stays_text(visit, support):
     page = visit(support)
-    assert page.locator("#own h3").all_inner_texts() == ["By rule", "The score by topic"]
+    headings = page.locator("#own h3:visible").all_inner_texts()
+    assert headings == ["How often each rule was kept", "The score by topic"]
     assert values(page, "#tag1", transposed=True)["a"] == {
         r"<b class=planted>&é\x1b[31m": "1 of 2 passed",
         "billing": "50.0%",
@@ -47,6 +48,7 @@ def test_each_tag_has_its_score_and_stays_text(visit, support):
 def test_a_card_folds_the_conversation_and_shows_the_whole_reply(visit, support):
     page = visit(support, "#answers?model=a&text=refund+0")
     assert page.inner_text(".context") == "System prompt and 2 earlier messages"
+    assert 'must not contain the word "guarantee"' in page.inner_text(".rule")
     page.click(".context summary")
     said = ["System prompt\nYou are Acme's assistant.", "User\nHello <i>", "Assistant\nHi!"]
     assert page.locator(".said").all_inner_texts() == said

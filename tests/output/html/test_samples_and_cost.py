@@ -35,8 +35,8 @@ def test_both_curves_have_every_k(visit, mixed):
     page = visit(mixed)
     own = colour_of(page, "fading")
     # With two of four right, 1/6 of the pairs are both right, and 1/6 both wrong.
-    assert plotted(page, ".pass_all", colour=own) == [(1, 0.35), (2, 0.25), (3, 0.2), (4, 0.2)]
-    assert plotted(page, ".pass_any", colour=own) == [(1, 0.35), (2, 0.45), (3, 0.5), (4, 0.5)]
+    assert plotted(page, "#pass_all", colour=own) == [(1, 0.35), (2, 0.25), (3, 0.2), (4, 0.2)]
+    assert plotted(page, "#pass_any", colour=own) == [(1, 0.35), (2, 0.45), (3, 0.5), (4, 0.5)]
     table = values(page, "#reliability")
     assert list(table) == ["fading", "worse"]
     assert list(table["fading"].values()) == ["4", "20.0%", "30.0%", "50.0%"]
@@ -44,7 +44,7 @@ def test_both_curves_have_every_k(visit, mixed):
 
 def test_each_count_of_prompts_agrees_with_its_link(visit, mixed):
     page = visit(mixed)
-    finding = page.locator(".reliabilities li").first
+    finding = page.locator(".reliability").first
     assert " ".join(finding.inner_text().split()).startswith(
         "fading answered 100 prompts 4 times each. "
         "It was always right on 20, only sometimes right on 30, and never right on 50."
@@ -53,6 +53,7 @@ def test_each_count_of_prompts_agrees_with_its_link(visit, mixed):
     assert counts == [f"{count} of 100 prompts." for count in (20, 30, 50)]
     cells = page.locator("#reliability table.sortable tbody tr").first.locator("a")
     assert [count_after(page, link) for link in cells.all()] == counts
+    page.locator("#finding2 summary").click()
     failings = page.locator(".failings li", has_text="fading")
     assert "failed 260 of 400 answers to 100 prompts" in failings.inner_text()
     assert (
@@ -60,11 +61,13 @@ def test_each_count_of_prompts_agrees_with_its_link(visit, mixed):
         == "260 of 400 answers, to 80 of 100 prompts."
     )
     assert "greedy failed 70 of 100 prompts" in page.inner_text(".failings")
-    choose(page, "#position", "Word in sentence k, setup 2")
-    assert set(values(page, "#position")["prompts"].values()) == {"10"}
+    choose(page, "#position", "Word in a given sentence, group 2")
+    assert set(values(page, "#position")["number of prompts"].values()) == {"10"}
     link = page.locator("#position tbody a:visible").nth(2)
     assert link.inner_text() == "50.0%"
-    assert count_after(page, link) == "40 answers, to 10 prompts (Sentence number: 3)."
+    assert count_after(page, link) == (
+        "40 answers, to 10 prompts (Sentence number: 3), of which 20 passed."
+    )
 
 
 def test_a_card_has_the_samples_side_by_side(visit, mixed):
@@ -85,12 +88,12 @@ def test_a_card_has_the_samples_side_by_side(visit, mixed):
 def test_a_difference_that_may_be_chance_is_no_change(visit, mixed):
     flips = results.compare(mixed.parent / "fading", mixed.parent / "worse").flips
     page = visit(mixed, "#answers?model=worse&against=fading&outcome=failed")
-    assert page.inner_text("#answer-count").startswith("10 of 100 prompts. Sampled answers differ")
+    assert page.inner_text("#answer-count").startswith("10 of 100 prompts. Sampled answers vary")
     shown = page.locator(".card").evaluate_all("cards => cards.map(card => card.dataset.id)")
     assert sorted(shown) == sorted(flip.id for flip in flips)
     page.select_option("#answer-against", "greedy")  # one answer against four shows nothing
     assert page.inner_text("#answer-count").startswith("0 of 100 prompts.")
-    assert "only one of the two passed" not in page.inner_text("#findings")
+    assert "only one of the two" not in page.inner_text("#findings")
 
 
 def test_many_samples_several_tasks_and_runs_of_old_releases(show, tmp_path):
@@ -99,7 +102,9 @@ def test_many_samples_several_tasks_and_runs_of_old_releases(show, tmp_path):
     shutil.copytree(Path(__file__).parents[2] / "stored", tmp_path / "old")
     page = show()
     assert list(values(page, "#reliability")["m"].values()) == ["12", "50.0%", "50.0%", "100.0%"]
-    assert "In Word in sentence k, most prompts got the same" in page.inner_text(".reliabilities")
+    assert "In Word in a given sentence, most prompts got the same" in page.inner_text(
+        ".reliability"
+    )
     page.select_option("#answer-model", "m")
     page.select_option("#answer-outcome", "failed")
     samples = page.locator(".card").first.locator(".sample:visible")

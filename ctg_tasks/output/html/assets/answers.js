@@ -3,7 +3,6 @@
 
 const PAGE_SIZE = 20;
 const FIRST_KIND = 63;
-const OUTCOMES = ["passed", "failed", "unsound", "degenerate", "cut-off", "unusable", "sensible", "senseless", "retried", "mended"];
 const VERDICTS_OF_A_JUDGE = ["sensible", "senseless"];
 const RELIABILITIES = ["always right", "right at least once", "unreliable", "never right", "asked several times"];
 const [ALWAYS_RIGHT, EVER_RIGHT, UNRELIABLE, NEVER_RIGHT, REPEATED] = RELIABILITIES;
@@ -16,20 +15,32 @@ const FACETS = {
   broke: ({ kind }) => kind.broken,
   reliability: ({ result }) => result.reliability,
 };
-const FILTERS = [...Object.keys(FACETS), "against", "text", "slice", "prompt", "together"];
+// Only links set the last four. `metric` keeps the answers that a share counts, and `kept` those that kept a rule.
+const FILTERS = [...Object.keys(FACETS), "against", "text", "together", "slice", "prompt", "metric", "kept"];
 
 const part = (name) => document.getElementById(`answer-${name}`);
 const thousands = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${thousands(count)} ${noun}${count === 1 ? "" : "s"}`;
-const { runs, slicings, tasks } = JSON.parse(part("data").textContent);
+const { outcomes: OUTCOMES, metrics: METRICS, runs, slicings, tasks } = JSON.parse(part("data").textContent);
 const readable = runs.filter((run) => run.kinds);
 for (const run of readable) {
-  run.kinds = run.kinds.map(([outcomes, reasons, broken, isRight]) => ({ outcomes, reasons, broken, isRight }));
+  run.kinds = run.kinds.map(([outcomes, reasons, broken, score, shares]) => ({ outcomes, reasons, broken, score, shares }));
   run.results = new Map();
 }
 const rivalOf = (run, model) => readable.find((other) => other.model === model && other.task === run.task);
 const hasPassed = (kind) => kind?.outcomes[0] === "passed";
+const isCounted = (kind) => kind && kind.outcomes[0] !== "not-counted";
+
+// Some prompts are only there for comparison. They show if a figure counts them, or if they are asked for.
+function isInScope({ run, kind }, { metric, outcome, prompt }) {
+  if (metric) return typeof kind.shares[run.shares.indexOf(metric)] === "boolean";
+  return isCounted(kind) || outcome === "not-counted" || Boolean(prompt);
+}
+
 const fits = (answer, wanted, but) =>
+  isInScope(answer, but === "outcome" ? { ...wanted, outcome: "not-counted" } : wanted) &&
+  (!wanted.metric || wanted.isScope || answer.kind.shares[answer.run.shares.indexOf(wanted.metric)]) &&
+  !answer.kind.broken.includes(wanted.kept) &&
   Object.keys(FACETS).every((name) => name === but || !wanted[name] || FACETS[name](answer).includes(wanted[name]));
 
 // A run's result on a prompt is the kinds of its samples. Many prompts share one result.
@@ -37,10 +48,11 @@ function resultAt(run, at) {
   const codes = run.of.slice(at * run.samples, (at + 1) * run.samples);
   if (!run.results.has(codes)) {
     const kinds = [...codes].map((code) => run.kinds[code.charCodeAt(0) - FIRST_KIND]);
-    const [right, wrong] = [true, false].map((value) => kinds.filter((kind) => kind?.isRight === value).length);
+    const scores = kinds.map((kind) => kind?.score ?? null).filter((score) => score !== null);
+    const [right, wrong] = [scores.filter((score) => score === 1).length, scores.filter((score) => score < 1).length];
     const ways = !right ? [NEVER_RIGHT] : [EVER_RIGHT, wrong ? UNRELIABLE : ALWAYS_RIGHT];
     const reliability = run.samples > 1 && right + wrong === run.samples ? [...ways, REPEATED] : [];
-    const [passed, asked] = [kinds.filter(hasPassed).length, kinds.filter(Boolean).length];
+    const [passed, asked] = [kinds.filter(hasPassed).length, kinds.filter(isCounted).length];
     const result = { right, counted: right + wrong, reliability, passed, asked };
     result.answers = kinds.map((kind) => kind && { run, kind, result });
     run.results.set(codes, result);
@@ -89,11 +101,16 @@ function tally(wanted) {
 }
 
 function total(wanted) {
-  const sums = { answers: 0, prompts: 0 };
+  const sums = { answers: 0, prompts: 0, passed: 0, scored: 0, score: 0 };
   for (const { answers, prompts } of tally(wanted)) {
-    const fitting = answers.filter((answer) => fits(answer, wanted)).length;
-    sums.answers += fitting * prompts;
-    sums.prompts += fitting && prompts;
+    const fitting = answers.filter((answer) => fits(answer, wanted));
+    sums.prompts += fitting.length && prompts;
+    for (const { kind } of fitting) {
+      sums.answers += prompts;
+      sums.passed += hasPassed(kind) * prompts;
+      sums.scored += (kind.score !== null) * prompts;
+      sums.score += kind.score * prompts;
+    }
   }
   return sums;
 }
@@ -101,9 +118,10 @@ function total(wanted) {
 // A list offers only the choices that have answers, and the present one.
 function offer(name, counts, chosen, none) {
   if (chosen && !counts.has(chosen)) counts.set(chosen, 0);
-  const titleOf = (value) => (name === "task" && runs.find((run) => run.task === value)?.title) || value;
+  const titles = { task: Object.fromEntries(runs.map((run) => [run.task, run.title])), outcome: OUTCOMES }[name] ?? {};
+  const titleOf = (value) => (Object.hasOwn(titles, value) ? titles[value] : value);
   const pairs = [...counts].filter(([value, count]) => count || value === chosen || name === "against");
-  const order = { outcome: OUTCOMES, reliability: RELIABILITIES }[name];
+  const order = { outcome: Object.keys(OUTCOMES), reliability: RELIABILITIES }[name];
   if (order) pairs.sort((first, second) => order.indexOf(first[0]) - order.indexOf(second[0]));
   if (name === "reason" || name === "broke") pairs.sort((first, second) => second[1] - first[1]);
   const amount = (count) => (name === "reliability" || name === "against" ? counted(count, "prompt") : thousands(count));
@@ -145,9 +163,11 @@ const held = tasks
 function searchable(prompt, run, answer) {
   const turns = [answer, ...Object.values(answer.arms ?? {}).flat()];
   const written = ({ response }) => response.filter(([role]) => role !== "number" && role !== "gap").map(([, text]) => text);
-  const texts = turns.flatMap((turn) => [turn.told, written(turn).join(""), turn.reason, turn.sense, ...turn.badges]);
+  const texts = turns.flatMap((turn) => [
+    turn.told, written(turn).join(""), verdictOf(turn), turn.sense, ...turn.badges, ...turn.notes, ...turn.removed.flat(),
+  ]);
   const context = prompt.contexts[prompt.runs[runs.indexOf(run)].context].map(([, text]) => text);
-  return [run.model, run.title, prompt.id, prompt.text, ...prompt.tags, ...context, ...texts].join("\n").toLowerCase();
+  return [run.model, run.title, prompt.id, prompt.text, prompt.rule, ...prompt.tags, ...context, ...texts].join("\n").toLowerCase();
 }
 
 // The answers whose text the page holds and that the filters keep, but for that of the text.
@@ -163,19 +183,29 @@ function heldAnswers(wanted) {
 
 // How many answers the filters keep, of those that they could have kept.
 function amounts(wanted, chosen) {
-  const scope = { model: wanted.model, task: wanted.task, slice: wanted.slice, reliability: wanted.reliability && REPEATED };
+  const { model, task, slice, metric } = wanted;
+  const scope = { model, task, slice, metric, isScope: true, reliability: wanted.reliability && REPEATED };
   const [found, all] = [total(wanted), total(scope)];
-  const share = (some, whole, noun) => `${some < whole ? `${thousands(some)} of ` : ""}${counted(whole, noun)}`;
-  const where = wanted.slice && ` (${wanted.slice})`;
+  const isWhole = !["outcome", "reason", "broke", "reliability", "against", "metric", "kept"].some((name) => wanted[name]);
+  const share = (some, whole, noun) => `${isWhole || some > whole ? "" : `${thousands(some)} of `}${counted(Math.max(some, whole), noun)}`;
+  const where = slice && ` (${slice})`;
   if (VERDICTS_OF_A_JUDGE.includes(wanted.outcome)) {
     const judged = VERDICTS_OF_A_JUDGE.reduce((sum, outcome) => sum + total({ ...scope, outcome }).answers, 0);
     return `${thousands(found.answers)} of ${counted(judged, "answer")} that the judge read${where}.`;
   }
-  const answers = share(found.answers, all.answers, "answer");
-  if (chosen.every((run) => !(run.samples > 1))) return `${answers}${where}.`;
   const apart = new Set(chosen.map((run) => run.model)).size > 1 ? ", counted once for each model" : "";
   const prompts = `${share(found.prompts, all.prompts, "prompt")}${apart}`;
-  return wanted.reliability || wanted.against ? `${prompts}${where}.` : `${answers}, to ${prompts}${where}.`;
+  const isSampled = chosen.some((run) => run.samples > 1);
+  if (isSampled && (wanted.reliability || wanted.against)) return `${prompts}${where}.`;
+  const answers = `${share(found.answers, all.answers, "answer")}${isSampled ? `, to ${prompts}` : ""}${where}`;
+  if (metric) return `${answers}: those that "${METRICS[metric] ?? metric}" counts.`;
+  if (wanted.kept) return `${answers}: those that kept it.`;
+  if (!isWhole) return `${answers}.`;
+  // A score may have partial credit, and may leave out some prompts.
+  const isOtherwise = chosen.length === 1 && found.scored && (found.score !== found.passed || found.scored < found.answers);
+  const rest = found.scored < found.answers ? `Only ${thousands(found.scored)} count in the score, which` : "With partial credit, their score";
+  const score = isOtherwise ? ` ${rest} is ${((100 * found.score) / found.scored).toFixed(1)}%.` : "";
+  return `${answers}, of which ${thousands(found.passed)} passed.${score}`;
 }
 
 function summary(wanted, sampled, matching) {
@@ -183,11 +213,11 @@ function summary(wanted, sampled, matching) {
   const chosen = runs.filter((run) => ["", run.model].includes(wanted.model) && ["", run.task].includes(wanted.task));
   const lacking = chosen.filter((run) => !run.kinds).length;
   const allowsForChance = chosen.some((run) => run.changes?.[runs.indexOf(rivalOf(run, wanted.against))]);
-  const [found, prompts] = [total(wanted).answers, new Set(sampled.map(({ prompt }) => prompt)).size];
+  const found = total(wanted).answers;
   return [
     lacking < chosen.length && amounts(wanted, chosen),
-    allowsForChance && "Sampled answers differ by chance, so this counts only the prompts whose results differ by more than that.",
-    sampled.length < found && `This page holds the text of ${counted(sampled.length, "such answer")}, to ${counted(prompts, "prompt")}, and ctg show reads them all.`,
+    allowsForChance && "Sampled answers vary, so a prompt counts only if chance cannot explain its change.",
+    sampled.length < found && `To keep this page small, it has the text of only ${thousands(sampled.length)} of them. The command "ctg show" has them all.`,
     wanted.text.trim() && `Matching the text: ${thousands(matching)}.`,
     lacking && `Runs without saved answers, which are not counted: ${lacking}.`,
   ].filter(Boolean).join(" ") || "This page has no such run.";
@@ -210,7 +240,7 @@ function setUpAnswers() {
   const [list, more] = [part("list"), part("more")];
   const change = (changes, replace) => choose(list, { prompt: "", shown: "", ...changes }, replace);
   for (const name of [...Object.keys(FACETS), "against"]) {
-    part(name).onchange = ({ target }) => change({ [name]: target.value, ...(name === "task" && { slice: "" }) });
+    part(name).onchange = ({ target }) => change({ [name]: target.value, ...(name === "task" && { slice: "", metric: "", kept: "" }) });
   }
   // Typing makes one entry in the history, and not one for each letter.
   part("text").oninput = ({ target }) => change({ text: target.value }, address().choices.has("text"));

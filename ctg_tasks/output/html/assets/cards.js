@@ -5,7 +5,12 @@ const LONGEST_UNFOLDED = 500;
 const SENTENCES_OF_A_START = 2;
 const MOST_SAMPLES_IN_VIEW = 8;
 const SPEAKERS = { system: "System prompt", user: "User", assistant: "Assistant" };
-const ARMS = { feedback: "Told why", control: "Told only that it was wrong" };
+const ARMS = { feedback: "Tried again with feedback", control: "Tried again without feedback, in a separate conversation" };
+const VERDICTS = { passed: "Passed", failed: "Failed", "not-counted": "Not counted" };
+const leadOf = ({ outcome, credit }) => `${VERDICTS[outcome]}${credit && ` (${credit})`}: `;
+const verdictOf = (answer) => leadOf(answer) + answer.reason;
+
+const patternFor = (text) => new RegExp(text.replace(/[^\w\s]/g, "\\$&"), "gi");
 
 function piece([marked, text]) {
   const role = marked.replace("!", "");
@@ -23,10 +28,19 @@ function response(answer, text) {
   if (answer.is_reply) return [box];
   const sentences = [[]];
   for (const node of box.children) {
-    if (node.matches(".number, .aside") || node.previousSibling?.matches(".aside")) sentences.push([]);
+    // Text that was not scored is folded by itself, unless it is the rest of a sentence with a deciding word.
+    const isAside = node.matches(".aside") && !node.previousSibling?.matches(".number, mark");
+    const followsAside = node.previousSibling?.matches(".aside") && !node.matches("mark");
+    if (node.matches(".number") || isAside || followsAside) sentences.push([]);
     sentences.at(-1).push(node);
   }
-  const matters = (node) => node.matches("mark, .asked, .gap") || (text && node.textContent.toLowerCase().includes(text));
+  const matches = text ? [...box.textContent.toLowerCase().matchAll(patternFor(text))] : [];
+  let end = 0;
+  const found = [...box.children].filter(({ textContent: { length } }) => {
+    end += length;
+    return matches.some(({ index }) => index < end && index + text.length > end - length);
+  });
+  const matters = (node) => node.matches("mark, .asked, .gap") || found.includes(node);
   const isEarly = (nodes) => nodes[0]?.dataset.number <= SENTENCES_OF_A_START;
   const far = sentences.filter((nodes) => !isEarly(nodes) && !nodes.some(matters)).flat();
   const hasNoPlace = !text && !box.querySelector(".number, mark");
@@ -34,7 +48,7 @@ function response(answer, text) {
   if (hasNoPlace) box.classList.add("clipped");
   else far.forEach((node) => node.classList.add("far"));
   box.classList.add("folded");
-  const button = Object.assign(element("button", "unfold", "Whole answer"), { ariaExpanded: false });
+  const button = Object.assign(element("button", "unfold", "Show the whole answer"), { ariaExpanded: false });
   button.onclick = () => (button.ariaExpanded = !box.classList.toggle("folded"));
   return [box, button];
 }
@@ -60,7 +74,7 @@ function markMatches(list, text) {
       const node = nodes.find(({ length }) => offset <= length || ((offset -= length), false));
       return [node, offset];
     };
-    for (const match of box.textContent.matchAll(new RegExp(text.replace(/[^\w\s]/g, "\\$&"), "gi"))) {
+    for (const match of box.textContent.matchAll(patternFor(text))) {
       const range = new Range();
       range.setStart(...placeOf(match.index));
       range.setEnd(...placeOf(match.index + match[0].length));
@@ -71,10 +85,9 @@ function markMatches(list, text) {
 }
 
 function turn(answer, text) {
-  const outcome = answer.passed ? "Passed" : "Failed";
   const badges = answer.badges.flatMap((badge) => [" ", element("span", "badge", badge)]);
   return [
-    element("p", `verdict ${outcome.toLowerCase()}`, `${outcome}: `, element("span", "reason", answer.reason), ...badges),
+    element("p", `verdict ${answer.outcome}`, leadOf(answer), element("span", "reason", answer.reason), ...badges),
     ...(answer.sense ? [element("p", "sense", answer.sense)] : []),
     ...response(answer, text),
     ...answer.removed.map(([removed, why]) => element("p", "removed", "Not scored: ", element("q", "", removed), `, as ${why}`)),
@@ -82,12 +95,17 @@ function turn(answer, text) {
   ];
 }
 
+const speaker = (name) => element("b", "speaker", name);
+
 function answerWithRetries(answer, text) {
-  const conversations = Object.entries(answer.arms ?? {}).map(([arm, turns]) => {
-    const said = turns.flatMap((each) => [element("p", "told", each.told), ...turn(each, text)]);
-    return Object.assign(element("details", "conversation", element("summary", "", ARMS[arm]), ...said), { open: arm === "feedback" });
+  if (!answer.arms) return turn(answer, text);
+  const conversations = Object.entries(answer.arms).map(([arm, turns]) => {
+    const said = turns.flatMap((each, at) => [
+      element("p", "told", speaker("User"), each.told), speaker(`Model, try ${at + 2}`), ...turn(each, text),
+    ]);
+    return element("div", "conversation", element("h4", "", ARMS[arm]), ...said);
   });
-  return [...turn(answer, text), ...conversations];
+  return [speaker("Model, try 1"), ...turn(answer, text), element("div", "beside", ...conversations)];
 }
 
 // The system prompt and the earlier turns, which are folded unless they hold the text that is searched for.
@@ -95,7 +113,7 @@ function context(turns, text) {
   if (!turns.length) return [];
   const earlier = turns.filter(([role]) => role !== "system").length;
   const title = [earlier < turns.length && "System prompt", earlier && counted(earlier, "earlier message")];
-  const said = turns.map(([role, words]) => element("p", `said ${role}`, element("b", "", SPEAKERS[role]), words));
+  const said = turns.map(([role, words]) => element("p", `said ${role}`, speaker(SPEAKERS[role]), words));
   const box = element("details", "context", element("summary", "", title.filter(Boolean).join(" and ")), ...said);
   box.open = Boolean(text) && turns.some(([, words]) => words.toLowerCase().includes(text));
   return [box];
@@ -126,7 +144,7 @@ function column(prompt, run, kept, text, turns) {
 
 function card({ prompt, shown, kept }, text) {
   const [{ task, title }] = shown;
-  const own = element("a", "", Object.keys(prompt.runs).length > 1 ? "Every model's answer" : "Link");
+  const own = element("a", "", Object.keys(prompt.runs).length > 1 ? "Every model's answer" : "Link to this card");
   own.href = link("answers", { task, prompt: prompt.id }, new URLSearchParams());
   const contexts = shown.map((run) => prompt.contexts[prompt.runs[runs.indexOf(run)].context]);
   const isShared = new Set(contexts).size === 1;
@@ -137,6 +155,7 @@ function card({ prompt, shown, kept }, text) {
     element("header", "", element("span", "", element("bdi", "task", title), ...tags), own),
     ...context(isShared ? contexts[0] : [], text),
     element("p", "prompt", prompt.text),
+    ...(prompt.rule ? [element("p", "rule", `What is checked: ${prompt.rule}`)] : []),
     element("div", "beside", ...shown.map((run, at) => column(prompt, run, kept, text, isShared ? [] : contexts[at]))),
   );
   article.dataset.id = prompt.id;

@@ -1,7 +1,6 @@
 
 // Charts. Users' text goes only into the hover box, and never into a Vega expression.
 
-const MOST_LINES_WITH_BARS = 4;
 const SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross"];
 const AXIS = {
   labelColor: "currentColor", titleColor: "currentColor", labelFontSize: 12, titleFontSize: 12,
@@ -11,24 +10,25 @@ const quantity = (field, title, more) => ({ field, title, type: "quantitative", 
 // A larger, unseen mark makes each point easy to hover over.
 const TARGET = { mark: { type: "circle", size: 500, opacity: 0, tooltip: true, cursor: "pointer" } };
 
-function lines({ x, y, colours, rate, style, points }, width) {
-  const [diagonal, isCost, isGrowing] = ["lengths", "costs", "growing"].map((name) => name === style);
+function lines({ x, y, colours, rate, style, bars, points }, width) {
+  const [isLength, isCost, isGrowing] = ["lengths", "costs", "growing"].map((name) => name === style);
   const xs = [...new Set(points.map((point) => point.x))].sort((a, b) => a - b);
-  const few = (isCost || colours.length <= MOST_LINES_WITH_BARS) && points.some((point) => point.low !== null);
   const byLine = (range) => ({
     field: "line", type: "nominal", legend: null, scale: { domain: colours.map((_, at) => at), range },
   });
   // Lines stand a little apart, so that their bars do not hide each other.
   const [spread, back] = isGrowing ? [Math.sqrt, (at) => at * Math.abs(at)] : [Number, Number];
-  const apart = few && !isCost ? (5 * (spread(xs.at(-1)) - spread(xs[0]))) / width : 0;
+  const apart = bars && !isCost ? (5 * (spread(xs.at(-1)) - spread(xs[0]))) / width : 0;
   const values = points.map((point) => ({ ...point, at: back(spread(point.x) + apart * (point.line - (colours.length - 1) / 2)) }));
-  const highest = Math.max(style === "whole range" ? 1 : 0.1, ...points.map((point) => (few && point.high) || point.y));
+  const highest = Math.max(style === "whole range" ? 1 : 0.1, ...points.map((point) => (bars ? point.high : null) ?? point.y));
+  const lowest = Math.min(0, ...points.map((point) => (bars ? point.low : null) ?? point.y));
   // One run-on sentence must not flatten every line.
-  const top = diagonal ? Math.min(Math.max(highest, xs.at(-1)), 2 * xs.at(-1)) : highest;
-  const equal = { values: [xs[0], xs.at(-1)].map((at) => ({ at, y: at })) };
-  const bottom = Math.min(0, ...points.map((point) => point.y));
+  const [bottom, top] = isLength ? [Math.min(lowest, -2), Math.min(Math.max(highest, 2), xs.at(-1))] : [lowest, highest];
+  const aim = { values: [xs[0], xs.at(-1)].map((at) => ({ at, y: 0 })) };
   const best = points.some((point) => point.best) && [{ filter: "datum.best" }];
   const ticks = xs.length <= width / 30 ? { values: xs } : { tickMinStep: 1 };
+  const ranges = points.filter((point) => point.range).map((point) => [point.x, point.range]); // of numbers only
+  if (ranges.length) ticks.labelExpr = `${JSON.stringify(Object.fromEntries(ranges))}[datum.value]`;
   const steps = {
     scale: { type: isGrowing ? "sqrt" : "linear", zero: false, nice: false, padding: 22 },
     axis: { ...ticks, format: xs.at(-1) < 1e5 ? ",d" : "~s", grid: false, labelOverlap: true },
@@ -42,8 +42,8 @@ function lines({ x, y, colours, rate, style, points }, width) {
       color: byLine(colours),
     },
     layer: [
-      diagonal && { data: equal, mark: { type: "line", strokeDash: [4, 4], strokeWidth: 1 }, encoding: { color: { value: "#888" } } },
-      few && { mark: { type: "rule", opacity: 0.45, strokeWidth: 2 }, encoding: { y: quantity("low", y), y2: { field: "high" } } },
+      isLength && { data: aim, mark: { type: "line", strokeDash: [4, 4], strokeWidth: 1 }, encoding: { color: { value: "#888" } } },
+      bars && { mark: { type: "rule", opacity: 0.45, strokeWidth: 2 }, encoding: { y: quantity("low", y), y2: { field: "high" } } },
       { mark: "line" },
       { mark: { type: "point", filled: true, size: 60, opacity: 1 }, encoding: { shape: byLine(SHAPES) }, name: "values" },
       best && { transform: best, mark: { type: "point", size: 380, strokeWidth: 2, opacity: 1 }, name: "best" },

@@ -27,8 +27,13 @@ function link(section, changes = {}, choices = address().choices) {
   return `#${section}${String(choices) && "?"}${choices}`;
 }
 
+function nameOfPlace(node) {
+  const place = node.closest(".part, section");
+  return place.dataset.part ?? place.id;
+}
+
 function choose(control, changes, replace = false) {
-  const section = control.closest(".part, section").id;
+  const section = nameOfPlace(control);
   if (!replace) remember();
   history[replace ? "replaceState" : "pushState"]({ y: scrollY }, "", link(section, changes));
   draw();
@@ -38,18 +43,30 @@ function draw() {
   if (drawn === location.hash) return;
   drawn = location.hash;
   views.forEach((view) => view(address().choices));
-  for (const anchor of document.querySelectorAll("nav a")) anchor.href = link(anchor.hash.slice(1).split("?")[0]);
+  for (const part of document.querySelectorAll("[data-part]")) part.id = part.closest("[hidden]") ? "" : part.dataset.part;
+  for (const anchor of document.querySelectorAll("nav a, a.anchor")) anchor.href = link(anchor.hash.slice(1).split("?")[0]);
 }
 
+// The keyboard goes on from the heading that an address leads to.
 function goToSection() {
   draw();
-  document.getElementById(address().section)?.scrollIntoView();
+  const place = document.getElementById(address().section);
+  place?.scrollIntoView();
+  if (place) Object.assign(place.querySelector("h1, h2, h3") ?? place, { tabIndex: -1 }).focus({ preventScroll: true });
 }
 
-// Back returns to the place and the link from which a view was left.
-function remember(anchor) {
-  const alike = anchor ? [...document.links].filter((each) => each.href === anchor.href) : [];
-  history.replaceState({ y: scrollY, href: anchor?.href, nth: alike.indexOf(anchor) }, "");
+// Back and a reload return to the place, and to the link or control, at which a view was left.
+const controls = () => [...document.querySelectorAll("a, button, select, input, summary")];
+
+function remember(control = document.activeElement) {
+  history.replaceState({ y: scrollY, focus: controls().indexOf(control) }, "");
+}
+
+function restore() {
+  if (!history.state) return goToSection();
+  draw();
+  controls()[history.state.focus]?.focus({ preventScroll: true });
+  scrollTo(0, history.state.y);
 }
 
 function follow(hash, anchor) {
@@ -60,24 +77,27 @@ function follow(hash, anchor) {
   const others = [...address().choices].filter(([name]) => name.includes(".") && !own.has(name));
   history.pushState(null, "", link(section, Object.fromEntries(others), own));
   goToSection();
-  const heading = document.getElementById(section)?.querySelector("h1, h2");
-  if (heading) Object.assign(heading, { tabIndex: -1 }).focus({ preventScroll: true });
 }
 
 history.scrollRestoration = "manual";
-addEventListener("popstate", ({ state }) => {
-  if (!state) return goToSection();
-  draw();
-  [...document.links].filter((each) => each.href === state.href)[state.nth]?.focus({ preventScroll: true });
-  scrollTo(0, state.y);
-});
-addEventListener("DOMContentLoaded", goToSection);
+addEventListener("popstate", restore);
+addEventListener("DOMContentLoaded", restore);
+addEventListener("beforeunload", () => remember());
 addEventListener("click", (event) => {
   const anchor = event.target.closest("a[href^='#']");
   if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
+  menu.ariaExpanded = false;
   follow(anchor.hash, anchor);
 });
+
+// On a narrow screen, the menu is folded behind this button.
+const menu = document.querySelector("nav button");
+menu.onclick = () => (menu.ariaExpanded = menu.ariaExpanded !== "true");
+
+for (const heading of document.querySelectorAll("h1, h2, h3")) {
+  heading.append(Object.assign(element("a", "anchor"), { href: `#${nameOfPlace(heading)}`, ariaLabel: "Link to this heading" }));
+}
 
 // Tabs: a few panels get a button each, and many get a list.
 
@@ -92,9 +112,9 @@ function setUpTabs(tabs) {
   const buttons = panels.map((panel, index) =>
     Object.assign(element("button", "", panel.dataset.title), { onclick: () => pick(index) }),
   );
-  const controls = panels.length > MOST_BUTTONS ? [list] : buttons;
-  const bar = element("div", "tab-bar", element("span", "tab-name", name), ...controls);
-  if (tabs.querySelector(":scope > .panel > .scroll > .wide")) bar.append(intervalSwitch(tabs));
+  const bar = element("div", "tab-bar", element("span", "tab-name", name), ...(panels.length > MOST_BUTTONS ? [list] : buttons));
+  bar.hidden = panels.length < 2 && name !== "Task";
+  if (tabs.querySelector(":scope > .panel > .scroll > .wide")) Object.assign(bar, { hidden: false }).append(intervalSwitch(tabs));
   tabs.prepend(bar);
   tabs.classList.add("ready");
   views.push((choices) => {
@@ -109,7 +129,7 @@ function intervalSwitch(tabs) {
   const box = Object.assign(element("input"), { type: "checkbox", autocomplete: "off" });
   box.onchange = () => choose(tabs, { intervals: box.checked && "1" });
   views.push((choices) => tabs.classList.toggle("with-intervals", (box.checked = choices.has("intervals"))));
-  return element("label", "", box, " intervals");
+  return element("label", "", box, " Show confidence intervals");
 }
 
 // Sorting: the first click puts the best first. Undefined figures are always last.
@@ -117,9 +137,7 @@ function intervalSwitch(tabs) {
 const collator = new Intl.Collator("en", { numeric: true });
 
 function setUpSorting(table) {
-  const part = table.closest(".part, section");
-  // A part's tabs share one order. The leaderboard's groups are all in view, and each has its own.
-  const key = `${part.id}.sort${[...part.querySelectorAll(".board")].indexOf(table) + 1 || ""}`;
+  const key = `${nameOfPlace(table)}.sort`;
   const [headings, rows] = [[...table.tHead.rows[0].cells], [...table.tBodies[0].rows]];
   const nameOf = (heading, rising) => `${heading.textContent} ${rising ? "up" : "down"}`;
   for (const heading of headings) {
