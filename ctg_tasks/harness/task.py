@@ -12,11 +12,13 @@ from typing import Any
 
 import datasets
 from lm_eval.api.task import ConfigurableTask
+from more_itertools import unique_everseen
 
 from ctg_tasks.core.errors import CTGError, whole_number
 from ctg_tasks.core.notes import Code
 from ctg_tasks.core.settings import Settings
 from ctg_tasks.harness.abilities import Abilities
+from ctg_tasks.harness.answer_results import AnswerResults
 from ctg_tasks.harness.chat_template import ChatTemplate, template_digest
 from ctg_tasks.harness.patches.decoding import pinned_date
 from ctg_tasks.harness.patches.job import join_calling_job
@@ -29,7 +31,7 @@ from ctg_tasks.metrics.catalog import METRICS, NEURAL
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.runs.identity import location_of, weights_name
 from ctg_tasks.runs.record import SavedTask
-from ctg_tasks.runs.writer import Payloads, ScoredTask
+from ctg_tasks.runs.writer import ScoredTask, answer_fields, answer_metrics, metric_list
 from ctg_tasks.scoring.judging import (
     OtherAnswers,
     Summary,
@@ -80,6 +82,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         self._gen_kwargs = normalised_gen_kwargs(config.get("generation_kwargs", {}))
         self._how_asked: dict[str, Any] = {}  # fields of the record
         self._is_distributed = False
+        self._is_idle = False  # this process has no prompt of its own
         self._outcomes: dict[tuple[str, int], Outcome] = {}
         self._summary: tuple[list[Outcome], Summary] | None = None
         self.scored: ScoredTask | None = None
@@ -106,7 +109,9 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         self.suite, signature = prepare(self._definition, self._settings, neural)
         self._items = {item.id: item for item in self.suite.items}
         self._record = SavedTask.before_running(self.suite, signature)
-        self._payloads = Payloads(self.suite.metrics, self.suite.role.headline)
+        self._answer_metrics = answer_metrics(self.suite.metrics)
+        # lm-eval first fills X_stderr with "N/A", so ours must come after X to replace it.
+        self._figures = [key for name in self.suite.metrics for key in (name, f"{name}_stderr")]
         return self._record.to_metadata()
 
     def _set_samples(self, count: int) -> None:
@@ -212,7 +217,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
             chat_template, multiturn = abilities.chat_template_for(self._settings), True
         else:
             chat_template = abilities.apply_chat_template or chat_template
-        chat_template = taking_any_roles(chat_template) if chat_template else None
+        template = taking_any_roles(chat_template) if chat_template else None
         settings = dict(self.config.generation_kwargs)
         check_samples_can_differ(settings, self.suite.samples)
         seed = next(int(n) for n in (settings.get("seed"), seed, DEFAULT_SEED) if n is not None)
@@ -223,11 +228,11 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         with pinned_date() as dates:
             for number, doc in self.doc_iterator(**selection):
                 if not number.sample:
-                    prompt = self._prompt(doc, system, chat_template, multiturn)
+                    prompt = self._prompt(doc, system, template, multiturn)
                 own = deepcopy(settings) | sampling
                 if settings["do_sample"]:
                     own["seed"] = seed_for(seed, doc, abilities)
-                self._instances.append(self._request(number, doc, prompt, own, chat_template))
+                self._instances.append(self._request(number, doc, prompt, own, template))
             digest = template_digest(lm, chat_template) if lm and chat_template else ""
         self._how_asked = {
             "chat_template": chat_template is not None,
@@ -287,6 +292,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         """
         plain = SimpleNamespace(eval_docs=self.suite.docs, config=self.config)
         own = list(ConfigurableTask.doc_iterator(plain, **kwargs))
+        self._is_idle = not own
         own = own or list(ConfigurableTask.doc_iterator(plain, **kwargs | {"rank": 0}))[:1]
         return [
             (_DocId.of(number, sample), doc | {"sample": sample} if sample else doc)
@@ -306,7 +312,9 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         others = _answers_of_other_processes if self._is_distributed else None
         outcomes = self._score(items, completions, others)
         for request, outcome in zip(requests, outcomes, strict=True):
-            request.resps[:] = [outcome.completion.text]  # lm-eval logs these as strings
+            # lm-eval logs these, and readers expect strings. A chat API's prompt is wrapped.
+            request.arguments = getattr(request.prompt, "prompt", request.prompt), request.settings
+            request.resps[:] = [outcome.completion.text]
             request.filtered_resps["none"] = outcome.answer
         self._outcomes = {outcome.key: outcome for outcome in outcomes}
 
@@ -315,7 +323,10 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         outcome = self._outcomes.get(key_in(doc))
         if outcome is None or outcome.answer is not results[0]:
             outcome = self._score([self._item(*key_in(doc))], results[:1], None)[0]
-        return self._payloads.of(outcome)
+        fields = answer_fields(outcome, self._answer_metrics)
+        if self._is_idle:  # another process's row has this answer's numbers
+            fields |= dict.fromkeys(self._answer_metrics)
+        return AnswerResults(fields, self._figures, outcome)
 
     def _score(
         self, items: list[Item], responses: Sequence[Any], others: OtherAnswers | None
@@ -323,19 +334,17 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
         settings, headline = self._record.scoring_settings, self._record.role.headline
         return score_responses(items, responses, settings, headline, others)
 
-    def aggregation(self) -> dict[str, Callable[[Sequence[Any]], float]]:
-        return {key: partial(self._aggregate, key) for key in self._payloads.keys}
+    def aggregation(self) -> dict[str, Callable[[list[Outcome]], float]]:
+        return {key: partial(self._aggregate, key) for key in self._figures}
 
     def higher_is_better(self) -> dict[str, bool | None]:
         return {name: METRICS[name].higher_is_better for name in self.suite.metrics}
 
     def dump_config(self) -> dict[str, Any]:
-        """Loggers give their sample tables a column for each listed metric: here, the verdict."""
-        return {**super().dump_config(), "metric_list": [{"metric": self.suite.role.headline}]}
+        return {**super().dump_config(), "metric_list": metric_list(self.suite.metrics)}
 
-    def _aggregate(self, key: str, payloads: Sequence[Any]) -> float:
+    def _aggregate(self, key: str, outcomes: list[Outcome]) -> float:
         """One figure or its error. lm-eval asks for each apart, and all are computed at once."""
-        outcomes = [payload.outcome for payload in payloads]
         if self._summary is None or self._summary[0] != outcomes:
             is_slow = self._has_neural_metrics()
             with responses_kept(self.task_name, outcomes) if is_slow else nullcontext():
@@ -354,7 +363,7 @@ class SuiteTask(ConfigurableTask):  # type: ignore[misc]
 
     def _summarise(self, outcomes: list[Outcome]) -> Summary:
         name = self.task_name
-        distinct = list({outcome.key: outcome for outcome in outcomes}.values())
+        distinct = list(unique_everseen(outcomes, key=lambda outcome: outcome.key))
         summary = summarise(name, distinct, self.suite.metrics, self._settings)
         record = self.record_as_asked().with_scores(summary)
         self.config.metadata.update(record.to_metadata())

@@ -57,6 +57,6 @@ def _extended(run: TaskRun, other: TaskRun) -> TaskRun:
     except CTGError:  # its own figure still holds, and a table says that samples are lacking
         return run
     held = METRICS[HELD].compute(Outcomes(sample.outcome for sample in samples))
-    figures = run.figures | {HELD: METRICS[HELD].worded(Figure.of(held))}
+    figures = {**run.figures, HELD: METRICS[HELD].worded(Figure.of(held))}
     influence = {HELD: dict(zip(held.clusters, held.influence.tolist(), strict=True))}
     return replace(run, record=run.record.changed(figures=figures, influence=influence))

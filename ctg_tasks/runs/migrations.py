@@ -14,6 +14,8 @@ from ctg_tasks.tasks.catalog import role_by_name
 from ctg_tasks.tasks.definition import default_headline
 from ctg_tasks.tasks.item import TokenLimits
 
+VERDICT = "ctg_verdict"  # its key in a row. Up to 0.3.0 it stood under the task's main metric
+
 # Up to 0.2.0 a failed verdict had only its reason. Each group names the cause behind its words.
 _OLD_REASONS = re.compile(
     "|".join(
@@ -38,6 +40,7 @@ _OLD_REASONS = re.compile(
 def upgraded_record(results: Mapping[str, Any], task: str) -> dict[str, Any]:
     """A task's `metadata.ctg`, with the fields that its release did not save."""
     record = dict(results["configs"][task]["metadata"]["ctg"])
+    del record["format"]  # whatever is saved from it has today's
     # Release 0.1.0 saved none of these.
     if "role" not in record:
         record["role"] = role_by_name(task, default_headline(record["metrics"]))
@@ -56,7 +59,7 @@ def upgraded_verdict(
     sample: Mapping[str, Any], headline: str, limits: TokenLimits, drops_reasoning: bool
 ) -> dict[str, Any]:
     """A sample's verdict, with the fields that releases up to 0.2.0 did not save."""
-    verdict: dict[str, Any] = sample[headline]
+    verdict: dict[str, Any] = sample[VERDICT if VERDICT in sample else headline]
     verdict.setdefault(SOUND_SCORE, None)
     if "cause" in verdict:
         return verdict

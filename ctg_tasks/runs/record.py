@@ -92,7 +92,7 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not math.isnan(value)
 
 
-RUN_FORMAT = 1
+RUN_FORMAT = 2
 _Amount = TypeVar("_Amount", int, float)
 # A server's arithmetic varies with its load, so even its greedy answers differ now and then.
 _SUSPICIOUSLY_IDENTICAL = 0.8

@@ -18,7 +18,7 @@ from ctg_tasks.soundness import Candidate
 from ctg_tasks.soundness.english import TextToTest
 from ctg_tasks.tasks.item import Item
 
-RETRIES_FORMAT = 1
+RETRIES_FORMAT = 2
 
 
 class Turn(NamedTuple):

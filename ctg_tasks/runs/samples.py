@@ -21,7 +21,7 @@ from ctg_tasks.io.files import MEGABYTE, encodable
 from ctg_tasks.metrics.catalog import METRICS, NEURAL, SOUND_SCORE
 from ctg_tasks.metrics.outcomes import Outcome, Outcomes
 from ctg_tasks.metrics.sense import SENSE_METRICS
-from ctg_tasks.runs.migrations import tries_of_old, upgraded_verdict
+from ctg_tasks.runs.migrations import VERDICT, tries_of_old, upgraded_verdict
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.judging import reduced_garbage_collection
 from ctg_tasks.stats.estimate import Estimate, Figure, Scale, undefined
@@ -52,10 +52,10 @@ class Sample:
 @reduced_garbage_collection()
 def read_samples(run: TaskRun) -> list[Sample]:
     """All the samples, or an error that names the file: part of one would give wrong figures."""
-    samples = {}
+    samples: dict[tuple[str, int], Sample] = {}
     for row, sample in enumerate(_samples(run)):
         sample.row = row
-        samples[sample.outcome.key] = sample
+        samples.setdefault(sample.outcome.key, sample)  # an idle process repeats a prompt
     ids = sorted(dict.fromkeys(name for name, _ in samples))
     expected = run.record.answer_count
     if short_hash(ids) != run.record.prompts or len(samples) - len(ids) != run.record.extra_samples:
@@ -72,7 +72,7 @@ def samples_at(run: TaskRun, rows: Collection[int]) -> dict[int, Sample]:
 
 def _samples(run: TaskRun, only: Collection[int] | None = None) -> Iterator[Sample]:
     # Most of a row is lm-eval's own record. Decoding only these keys halves the time.
-    keys = "doc", "arguments", "resps", "filtered_resps", run.headline
+    keys = "doc", "arguments", "resps", "filtered_resps", VERDICT, run.headline
     shape = TypedDict("shape", dict.fromkeys(keys, Any), total=False)  # type: ignore[misc]
     return read_rows(run.samples_path, sample_reader(run), only, shape)
 

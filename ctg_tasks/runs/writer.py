@@ -15,18 +15,26 @@ from more_itertools import unique_everseen
 from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.json_values import or_null
 from ctg_tasks.io.files import write_atomically
-from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
+from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE, Mean
 from ctg_tasks.metrics.outcomes import Outcome, numbered
 from ctg_tasks.metrics.reliability import RELIABILITY
 from ctg_tasks.runs.identity import known_model_args, public_settings
+from ctg_tasks.runs.migrations import VERDICT
 from ctg_tasks.runs.record import RUN_FORMAT, SavedRun, SavedTask
-from ctg_tasks.scoring.judging import score_responses, summarise, with_request_details
+from ctg_tasks.scoring.judging import (
+    CHECKER_ERROR,
+    score_responses,
+    summarise,
+    with_request_details,
+)
 from ctg_tasks.soundness.english import load_english_test
 from ctg_tasks.stats.estimate import Figure
 from ctg_tasks.tasks.catalog import Catalog
 from ctg_tasks.tasks.item import Item, docs_of, key_in
 
 Samples = Mapping[str, Iterable[Mapping[str, Any]]]
+# The verdict in words, for loggers' tables. W&B refuses a column of whole verdicts, which vary.
+_REASON = "ctg_reason"
 
 
 def folder_name(model: str) -> str:
@@ -75,33 +83,40 @@ def _as_json(value: object) -> str:
     return json.dumps(value, default=lambda odd: odd.item() if hasattr(odd, "item") else str(odd))
 
 
-# lm-eval writes each payload to the samples file, once for every metric and error. So all carry
-# the outcome as an attribute, which survives pickling but is not written.
-class _Verdict(dict[str, Any]):
-    outcome: Outcome
+def answer_metrics(metrics: Iterable[str]) -> dict[str, Mean]:
+    """The metrics that are a mean of one number for each answer. The score comes first, since
+    some readers take the first for the answer's result."""
+    names = sorted(metrics, key=lambda name: name != SOUND_SCORE)
+    return {name: mean for name in names if isinstance(mean := METRICS[name].compute, Mean)}
 
 
-class _Blank(str):
-    outcome: Outcome
+def metric_list(metrics: Iterable[str]) -> list[dict[str, str]]:
+    """For a task's config. Loggers make a column of each, so every row must have these keys."""
+    means = [{"metric": name, "aggregation": "mean"} for name in answer_metrics(metrics)]
+    return [*means, {"metric": _REASON}]
 
 
-class Payloads:
-    """What lm-eval's `process_results` returns: a value for each metric. That of the task's main
-    metric, the `headline`, is the verdict, and the others are blank."""
+def answer_fields(outcome: Outcome, metrics: Mapping[str, Mean]) -> dict[str, Any]:
+    """What a row says of its answer: each metric's number or None, and the verdict."""
+    verdict = outcome.verdict.to_dict()
+    verdict |= {"generation": _generation_fields(outcome), SOUND_SCORE: outcome.sound_score}
+    numbers = {name: _number(mean, outcome) for name, mean in metrics.items()}
+    return {**numbers, _REASON: outcome.verdict.explanation, VERDICT: verdict}
 
-    def __init__(self, metrics: Sequence[str], headline: str) -> None:
-        # lm-eval first fills X_stderr with "N/A", so ours must come after X to replace it.
-        self.keys = [key for name in metrics for key in (name, f"{name}_stderr")]
-        self.headline = headline
 
-    def of(self, outcome: Outcome) -> dict[str, Any]:
-        blank = _Blank()
-        verdict = _Verdict(outcome.verdict.to_dict(), generation=_generation_fields(outcome))
-        verdict[SOUND_SCORE] = outcome.sound_score
-        blank.outcome = verdict.outcome = outcome
-        payloads: dict[str, Any] = dict.fromkeys(self.keys, blank)
-        payloads[self.headline] = verdict
-        return payloads
+def names_with_numbers(fields: Mapping[str, Any]) -> list[str]:
+    """A row's `metrics`."""
+    return [name for name, value in fields.items() if isinstance(value, float)]
+
+
+def _number(mean: Mean, outcome: Outcome) -> float | None:
+    if CHECKER_ERROR in outcome.verdict.flags:
+        return None
+    try:
+        value = mean.value(outcome)
+        return None if value is None else or_null(float(value))
+    except Exception:  # raising would lose the generations, and `summarise` logs the cause
+        return None
 
 
 def _generation_fields(outcome: Outcome) -> dict[str, Any]:
@@ -160,7 +175,12 @@ def save_scored(output: Path, job: SavedRun, scored: Sequence[ScoredTask]) -> Pa
     figures = {task.record.name: task.record.figures for task in scored}
     results: dict[str, Any] = defaultdict(dict, ctg_format_version=RUN_FORMAT)
     for task, *_ in scored:
-        config = {"generation_kwargs": task.generation, "metadata": task.to_metadata()}
+        config = {
+            "output_type": "generate_until",
+            "metric_list": metric_list(filter(task.shows, task.metrics)),
+            "generation_kwargs": task.generation,
+            "metadata": task.to_metadata(),
+        }
         directions = {metric: METRICS[metric].higher_is_better for metric in task.metrics}
         results["results"][task.name] = _scores(task.name, task.figures)
         results["configs"][task.name] = {"task": task.name, **config}
@@ -169,8 +189,13 @@ def save_scored(output: Path, job: SavedRun, scored: Sequence[ScoredTask]) -> Pa
         results["n-samples"][task.name] = {"original": task.total, "effective": task.size}
     results["results"] |= _group_scores(figures)
     results |= job.model_dump(by_alias=True, exclude_unset=True)
-    samples = {task.record.name: sample_rows(task) for task in scored}
+    samples = {task.record.name: map(_with_request, sample_rows(task)) for task in scored}
     return write_run(output / folder_name(job.model_name or job.identity.model), results, samples)
+
+
+def _with_request(row: dict[str, Any]) -> dict[str, Any]:
+    """Other tools look here for what was asked. It lacks any template, examples or context."""
+    return row | {"target": row["doc"]["constraint"], "arguments": [(row["doc"]["prompt"], {})]}
 
 
 def _scores(name: str, figures: Mapping[str, Figure]) -> dict[str, Any]:
@@ -200,15 +225,16 @@ def _group_scores(figures: Mapping[str, Mapping[str, Figure]]) -> dict[str, Any]
 
 
 def sample_rows(task: ScoredTask) -> Iterator[dict[str, Any]]:
-    payloads = Payloads(task.record.metrics, task.record.role.headline)
+    metrics = answer_metrics(filter(task.record.shows, task.record.metrics))
     numbers = numbered(item.id for item in task.items).tolist()
     for number, doc, outcome in zip(numbers, docs_of(task.items), task.outcomes, strict=True):
+        fields = answer_fields(outcome, metrics)
         yield {
             "doc_id": number,
             "doc": doc,
             "resps": [[outcome.completion.text]],
             "filtered_resps": [outcome.answer],
             "filter": "none",
-            "metrics": payloads.keys,
-            **payloads.of(outcome),
+            "metrics": names_with_numbers(fields),
+            **fields,
         }

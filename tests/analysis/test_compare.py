@@ -16,7 +16,7 @@ def cluster_means(folder):
     passes = {}
     for line in next(folder.glob("samples_*")).read_text().splitlines():
         row = json.loads(line)
-        passes.setdefault(row["doc"]["cluster"], []).append(row["csr"]["passed"])
+        passes.setdefault(row["doc"]["cluster"], []).append(row["ctg_verdict"]["passed"])
     return [sum(passes[name]) / 2 for name in sorted(passes)]
 
 

@@ -66,7 +66,7 @@ def test_a_local_model_is_scored_on_its_answer_alone(tiny_model, name, opens):
     figures, sample = first_prompt(lm)
     assert (sample["filtered_resps"], figures["sound_score"]) == ([ANSWER], 1)
     figures, sample = first_prompt(lm, limit=16)
-    assert (sample["coverage"]["flags"], figures["coverage"]) == (["unfinished_reasoning"], 0)
+    assert (sample["ctg_verdict"]["flags"], figures["coverage"]) == (["unfinished_reasoning"], 0)
 
 
 def test_an_engines_answers_can_be_scored_again_without_the_tokenizer(tiny_model, tmp_path):

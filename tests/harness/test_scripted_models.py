@@ -200,7 +200,7 @@ def test_the_request_cache_never_sends_stale_prompts(tmp_path, monkeypatch):
         results = evaluate(obeys, "ctg_insen", {"ctg_seed": seed}, limit=3, cache_requests=True)
         for sample in results["samples"]["ctg_insen"]:
             assert sample["arguments"][0][0] == sample["doc"]["prompt"]
-            assert json.loads(json.dumps(sample))["csr"]["passed"]
+            assert json.loads(json.dumps(sample))["ctg_verdict"]["passed"]
 
 
 @pytest.mark.parametrize(

@@ -126,7 +126,7 @@ def test_an_encoder_decoder_has_its_own_output_layer_and_the_limit_asked_for(unt
     runs = [evaluate(lm, TASK, **SHORT) for lm in (stock, ours)]
     assert responses(runs[0]) == responses(runs[1])
     assert {
-        s["coverage"]["generation"]["tokens"] for run in runs for s in run["samples"][TASK]
+        s["ctg_verdict"]["generation"]["tokens"] for run in runs for s in run["samples"][TASK]
     } == {12}
     # While this holds, `hf` needs the patch. Its other benchmarks stay as they were.
     assert stock.model.lm_head.weight is stock.model.shared.weight
@@ -138,7 +138,10 @@ def test_a_model_that_reasons_gets_room_up_to_its_context(tiny_model, opening, s
     text = f"{start}{' '.join([THOUGHT] * 10)}{closing}{ANSWER}"
     lm = saying(HFLM, tiny_model, text, opening, max_length=600)
     (sample,) = evaluate(lm, TASK, limit=1)["samples"][TASK]
-    assert (sample["filtered_resps"], sample["coverage"]["generation"]["limit"]) == ([ANSWER], 512)
+    assert (sample["filtered_resps"], sample["ctg_verdict"]["generation"]["limit"]) == (
+        [ANSWER],
+        512,
+    )
     assert scores(evaluate(lm, TASK, {"ctg_reasoning_tokens": 0}, limit=1), TASK)["coverage"] == 0
 
 

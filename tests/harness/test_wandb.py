@@ -31,4 +31,5 @@ def test_the_tables_of_a_group_are_logged_with_their_verdicts(tiny_model, tmp_pa
         for row in table["data"]
     ]
     assert len(rows) == 10
-    assert all('"reason"' in json.dumps(row) for row in rows)
+    assert all(len(row["ctg_reason"].split()) > 2 for row in rows)
+    assert all(0 <= row["sound_score"] <= 1 for row in rows)

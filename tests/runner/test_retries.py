@@ -83,7 +83,8 @@ def test_the_gain_is_that_of_the_reason_and_only_the_first_turn_is_ranked(ctg, s
     ask(ctg, server, *OPTIONS[:4], "-o", "plain")
     retried, once = (results.leaderboard(folder) for folder in ("runs", "plain"))
     assert not retried.skipped
-    assert retried.rows[0].runs[TASK].record == once.rows[0].runs[TASK].record
+    first, plain = (board.rows[0].runs[TASK].record for board in (retried, once))
+    assert first.changed(seconds=plain.seconds) == plain
     assert ctg("retries", "plain").status == 2
 
 

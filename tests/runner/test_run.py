@@ -132,7 +132,9 @@ def test_a_higher_limit_asks_again_only_for_answers_that_were_cut_off(ctg, gener
     def answers(limit, *more):
         options = "--gen-kwargs", f"max_gen_toks={limit}", "--batch-size", 6, "-o", "runs", *more
         assert ctg("run", SMOL, *OPTIONS, *options).status == 0
-        return [row["coverage"]["generation"]["cut_off"] for row in saved_samples("runs").values()]
+        return [
+            row["ctg_verdict"]["generation"]["cut_off"] for row in saved_samples("runs").values()
+        ]
 
     cut = sum(answers(20))
     assert 0 < cut < 6

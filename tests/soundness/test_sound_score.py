@@ -131,7 +131,7 @@ def test_it_decides_places_the_gate_and_the_best_step(ctg, runs):
 
 
 def test_the_samples_and_the_report_give_the_fault(runs, tmp_path):
-    verdicts = [row["csr"] for row in saved_samples(runs / "2").values()]
+    verdicts = [row["ctg_verdict"] for row in saved_samples(runs / "2").values()]
     found = {(v["passed"], v["sound"], v["fault"], v["sound_score"]) for v in verdicts}
     assert found == {(True, False, "frame", 0)}
     results.report(runs, tmp_path / "page.html")
@@ -178,7 +178,7 @@ for request in task.instances:
     words = " and the ".join(request.args[0].split('"')[1::2])
     request.resps.append(f"Yesterday my uncle painted a large picture of the {words}.")
 task.apply_filters()
-verdict = task.process_results(request.doc, [request.filtered_resps["none"]])["csr"]
+verdict = task.process_results(request.doc, [request.filtered_resps["none"]])["ctg_verdict"]
 assert verdict["fault"] == "frame"
 dist.barrier()
 dist.destroy_process_group()

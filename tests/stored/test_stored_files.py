@@ -130,3 +130,14 @@ def test_a_board_of_0_3_keeps_its_row(tmp_path):
     path = Path(shutil.copy(RELEASE_0_3 / "board.csv", tmp_path))
     results.append_to_board(results.leaderboard(RELEASE_0_3 / "runs"), path)
     assert path.read_bytes() == (RELEASE_0_3 / "board.csv").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["release_0_3_retries", "format_2"])
+def test_a_run_with_retries_opens_and_is_scored_again(name, tmp_path):
+    stored = Path(__file__).with_name(name) / "runs"
+    for folder in (stored, results.rescore(stored, tmp_path / "again")):
+        (row,) = results.leaderboard(folder).rows
+        outcomes = [sample.outcome for sample in read_samples(row.runs["pairs"])]
+        assert [outcome.sound_score for outcome in outcomes] == [1, 1, 0, 0]
+        assert [outcome.verdict.cause for outcome in outcomes[1:3]] == ["", "missing_word"]
+        assert [turn.score.value for turn in results.retries(folder)] == [0.5, 0.75, 0.5]

@@ -18,6 +18,7 @@ from ctg_tasks import CTGError
 from ctg_tasks.harness.live.models import LiveLM
 from ctg_tasks.results import compare, leaderboard
 from tests.models import saved_responses
+from tests.other_readers import check_rows_give_the_figures
 from tests.training.tiny import (
     TASK,
     examples,
@@ -100,6 +101,7 @@ def test_ctg_run_on_the_checkpoint_gives_the_same_row_and_responses(tmp_path, ct
     done = ctg("run", tmp_path / "run", *arguments, "--gen-kwargs", "max_gen_toks=12")
     assert not done.status, done.err
     assert saved_responses(tmp_path / "saved") == saved_responses(tmp_path / "live" / "step-4")
+    check_rows_give_the_figures(tmp_path / "live" / "step-4")
     rows = leaderboard([tmp_path / "live", tmp_path / "saved"], sort="step").rows
     assert [row.identity.step for row in rows] == [0, 4]
 

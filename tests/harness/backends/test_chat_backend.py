@@ -55,7 +55,7 @@ def test_what_the_server_says_is_kept_through_the_cache_and_a_rescore(server, as
     for run in (only_run(), only_run("again")):
         expected = {"coverage": 0.96, "rejection_rate": 0.03, "cut_off_rate": 0.02}
         assert {name: rates(run)[name] for name in expected} == pytest.approx(expected)
-        first = next(iter(saved_samples(run.path.parent).values()))["coverage"]["generation"]
+        first = next(iter(saved_samples(run.path.parent).values()))["ctg_verdict"]["generation"]
         assert first["server"]["reasoning"] == RIGHT[PROMPTS[0]]
         assert (first["estimated"], first["server"]["reasoning_tokens"]) == (False, 128)
 

@@ -67,7 +67,7 @@ def test_generate_also_stops_after_the_judged_opening(tiny_model, off_the_cpu, s
     sample = first_sample(saying(CtgHFLM, tiny_model, STORY), gen_kwargs=settings or None)
     assert sample["filtered_resps"] == [OPENING]
     assert "goats and turned" not in sample["resps"][0][0]
-    assert not sample["csr"]["generation"]["cut_off"]
+    assert not sample["ctg_verdict"]["generation"]["cut_off"]
 
 
 @pytest.mark.parametrize("batch_size", [4, "auto"])
@@ -113,7 +113,7 @@ def test_the_stopping_rule_does_not_decode_long_reasoning_again_and_again(tiny_m
     thought = " ".join(f"Step {number} is done." for number in range(150))
     lm = saying(CtgHFLM, tiny_model, f"[THINK]{thought}[/THINK]{STORY}")
     sample = first_sample(lm, gen_kwargs={"max_gen_toks": 1500})
-    tokens = sample["csr"]["generation"]["tokens"]
+    tokens = sample["ctg_verdict"]["generation"]["tokens"]
     assert (sample["filtered_resps"], tokens > 1000) == ([OPENING], True)
     assert sum(decoded) < 40 * tokens  # every third token, it would be over 160 times
 

@@ -61,8 +61,8 @@ def test_an_early_stop_is_no_cut_off_and_gives_the_verdict_of_running_on(tiny_mo
     assert "goats and turned" not in ours["resps"][0][0]
     assert stock["resps"][0][0] == STORY
     assert ours["filtered_resps"] == stock["filtered_resps"] == [OPENING]
-    assert ours["csr"]["measured"] == stock["csr"]["measured"]
-    assert not ours["csr"]["generation"]["cut_off"]
+    assert ours["ctg_verdict"]["measured"] == stock["ctg_verdict"]["measured"]
+    assert not ours["ctg_verdict"]["generation"]["cut_off"]
 
 
 @pytest.mark.parametrize(("opening", "start"), [("", "[THINK]"), ("[THINK]", "")])
@@ -108,10 +108,14 @@ def test_a_loop_shows_in_the_opening_whichever_sentence_is_judged():
 
     task = "ctg_checkpoint_insen"
     samples = evaluate(repeating, task, limit=6)["samples"][task]
-    found = {(sentence_number(each), each["csr"]["generation"]["degenerate"]) for each in samples}
+    found = {
+        (sentence_number(each), each["ctg_verdict"]["generation"]["degenerate"]) for each in samples
+    }
     assert found == {("1", "loop"), ("2", "loop"), ("3", "loop")}
     sound = evaluate(lambda rule, doc: STORY, task, limit=6)["samples"][task]
-    assert {each["csr"]["generation"]["degenerate"] for each in sound} == {"frame"}  # one story
+    assert {each["ctg_verdict"]["generation"]["degenerate"] for each in sound} == {
+        "frame"
+    }  # one story
 
 
 PIECES = [*re.findall(r"[^.]+\.", STORY), " ", "\n", "\n\n", "Sure!", "Here is a story:", "**Ann**"]

@@ -56,9 +56,9 @@ def test_special_delimiters_are_kept_and_tokens_counted(tiny_model, backend):
     size = len(lm.tokenizer.encode(text))
     figures, sample = first_prompt(lm)
     assert (sample["resps"], sample["filtered_resps"]) == ([[text]], [ANSWER])
-    (only_try,) = sample["coverage"]["generation"].pop("tries")
+    (only_try,) = sample["ctg_verdict"]["generation"].pop("tries")
     assert 0 < only_try["reasoning_tokens"] < only_try["completion_tokens"] == size
-    assert sample["coverage"]["generation"] == {
+    assert sample["ctg_verdict"]["generation"] == {
         "tokens": size,
         "limit": 64,
         "cut_off": False,
@@ -90,7 +90,7 @@ def test_reasoning_that_the_template_opens_ends_where_it_closes(backend, closer,
     lm = saying(backend, tiny_model, text, "<think>\n", think_end_token=closer)
     assert first_prompt(lm)[0]["coverage"] == 1
     figures, sample = first_prompt(lm, limit=17)
-    assert (figures["coverage"], sample["coverage"]["flags"]) == (0, ["unfinished_reasoning"])
+    assert (figures["coverage"], sample["ctg_verdict"]["flags"]) == (0, ["unfinished_reasoning"])
 
 
 def test_the_warning_on_spacing_names_the_tokenizer(tiny_model, caplog):
@@ -113,6 +113,7 @@ def strip_to_format_1(folder):
     (path,) = folder.rglob("samples_*.jsonl")
     rows = [json.loads(line) for line in path.read_text().splitlines()]
     for row in rows:
+        row["coverage"] = row.pop("ctg_verdict")
         del row["coverage"]["generation"], row["coverage"]["cause"]
         row["coverage"].update(passed=True, flags=[])
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))

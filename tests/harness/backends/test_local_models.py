@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -8,6 +9,7 @@ from lm_eval.tasks import TaskManager
 from ctg_tasks.harness.backends.hf import CtgHFLM
 from ctg_tasks.results import leaderboard
 from tests.models import QUICK, run, save_tiny_model, saved_responses, saved_results, two_processes
+from tests.other_readers import check_rows_give_the_figures, numbers_by_metric
 from tests.scripted import evaluate, scores
 
 TASK = "ctg_lexical_builtin"
@@ -94,3 +96,6 @@ def test_two_processes_give_the_scores_of_one_even_where_one_has_no_prompt(tiny_
     assert together["results"]["single"]["sample_len"] == 2
     (row,) = leaderboard(tmp_path / "out").rows
     assert row.runs["single"].record.size == 1
+    check_rows_give_the_figures(tmp_path)
+    rows = map(json.loads, row.runs["single"].samples_path.read_bytes().splitlines())
+    assert len(numbers_by_metric(rows)["sound_score"]) == 1

@@ -45,7 +45,7 @@ def test_its_verdicts_are_those_of_the_local_run(url, ctg, tmp_path):
         return [
             (row["filtered_resps"], verdict["score"], facts["cut_off"], facts["estimated"])
             for row in rows
-            for verdict in [row["coverage"]]
+            for verdict in [row["ctg_verdict"]]
             for facts in [verdict["generation"]]
         ]
 

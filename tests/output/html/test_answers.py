@@ -188,7 +188,7 @@ def test_no_numbers_if_the_run_read_the_response_otherwise(show, tmp_path, chang
     if change == "answer":
         sample["filtered_resps"] = ["A cat hid."]
     else:
-        sample["csr"]["measured"]["sentences"] = 3
+        sample["ctg_verdict"]["measured"]["sentences"] = 3
     path.write_text(json.dumps(sample))
     page = show()
     assert marked(page) == "Rain fell. A [cat] hid."

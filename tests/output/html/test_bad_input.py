@@ -26,8 +26,8 @@ def test_names_and_responses_stay_text(show, tmp_path):
     save_suite(source, [{"constraint": rule, "response": "Hi."} for rule in rules])
     (path,) = source.rglob("samples_*")
     sample, second = map(json.loads, path.read_bytes().splitlines())
-    sample["doc"]["prompt"] = sample["resps"][0][0] = sample["csr"]["reason"] = AWKWARD
-    sample["csr"]["flags"] = [AWKWARD]
+    sample["doc"]["prompt"] = sample["resps"][0][0] = sample["ctg_verdict"]["reason"] = AWKWARD
+    sample["ctg_verdict"]["flags"] = [AWKWARD]
     path.unlink()
     path.with_name(path.name.replace("ours", task)).write_text(
         f"{json.dumps(sample)}\n{json.dumps(second)}"
