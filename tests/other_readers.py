@@ -27,7 +27,7 @@ def check_rows_give_the_figures(folder):
         assert config["output_type"] == "generate_until"
         for row in rows:
             assert row["metrics"] == [name for name in columns[:-1] if row[name] is not None]
-            assert row[columns[-1]].startswith(row["ctg_verdict"]["reason"][:-1])
+            assert row[columns[-1]].startswith(row["ctg_verdict"]["reason"])
             assert row["target"] == row["doc"]["constraint"]
             asked, sent = row["doc"]["prompt"], row["arguments"]["gen_args_0"]["arg_0"]
             assert asked in sent or asked == json.loads(sent)[-1]["content"]
