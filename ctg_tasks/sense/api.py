@@ -2,11 +2,11 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from more_itertools import interleave_evenly
+from more_itertools import flatten, interleave_evenly
 
 from ctg_tasks.analysis.cost import Forecast
 from ctg_tasks.analysis.ranking import ranked
@@ -77,8 +77,11 @@ class _Sample:
             (row, Question.about(row.answer, item.request, is_opening=JUDGED in row.tags))
             for row, item in zip(rows, items, strict=True)
         ]
-        self.due = [question for row, question in self.questions if not self._has_read(row)]
+        self.due = self.to_ask()
         self.is_done = bool(self.earlier) and not self.due and run.judge_label == label
+
+    def to_ask(self, again: Container[Question] = ()) -> list[Question]:
+        return [q for row, q in self.questions if q in again or not self._has_read(row)]
 
     def _has_read(self, row: Outcome) -> bool:
         return bool(self.earlier and self.earlier.verdict_on(row))
@@ -136,17 +139,14 @@ def judge(
     samples = _samples(build_rows(store.runs), precision, asked.label, refresh, catalog, result)
     if paths and not samples:
         raise CTGError("\n".join(["There is nothing to judge.", *result.skipped]))
-    unfinished = {
-        row: left for row, own in samples.items() if (left := [s for s in own if not s.is_done])
-    }
+    has_work = not paths or not all(sample.is_done for sample in flatten(samples.values()))
     if dry_run:
-        due = [question for own in unfinished.values() for s in own for question in s.due]
-        result.answers, result.forecast = len(due), forecast_for(asked, due, prices, refresh)
+        due = [question for sample in flatten(samples.values()) for question in sample.due]
+        result.answers = len(due)
+        result.forecast = forecast_for(asked, due, prices, refresh, with_examination=has_work)
         return result
-    if unfinished or not paths:
-        if refresh:
-            asked.forget()
-        result.judge = _ask_and_save(asked, unfinished)
+    if has_work:
+        result.judge = _ask_and_save(asked, samples, refresh)
         result.spending = _spending(asked, prices)
     if paths:
         judged = with_one_judge(load_runs(paths).runs, asked.label)
@@ -179,8 +179,7 @@ def _samples(
             try:
                 _check_can_be_judged(run, catalog)
                 size = math.ceil(min(sizes[run.task], run.record.answer_count))
-                sample = _Sample(run, size, label, refresh)
-                samples.setdefault(row, []).append(sample)
+                samples[row] = [*samples.get(row, ()), _Sample(run, size, label, refresh)]
             except CTGError as error:
                 result.skipped.append(Code.UNUSABLE_FILE(path=run.path, error=error))
     return samples
@@ -195,21 +194,29 @@ def _check_can_be_judged(run: TaskRun, catalog: Catalog) -> None:
     load_task_plugins(run, catalog)
 
 
-def _ask_and_save(asked: "JudgeModel", samples: dict[Row, list[_Sample]]) -> Judge:
+def _ask_and_save(asked: "JudgeModel", samples: dict[Row, list[_Sample]], refresh: bool) -> Judge:
+    if refresh:
+        asked.forget()
+    # A budget also counts what was paid for earlier, so that a repeated command stays within it.
+    every = [question for s in flatten(samples.values()) for _, question in s.questions]
+    paid_for = asked.cached_replies(every) if asked.budget else {}
     with asked.load() as model:
         say(f"Examining {asked.name}.")
         examined = asked.examine(model)
+        if refresh:  # if this is stopped, no old verdict may be left to be ranked with the new
+            for sample in flatten(samples.values()):
+                sample.save(examined, {})
         for number, (row, own) in enumerate(samples.items()):
-            tasks = [sample.due for sample in own]
             if asked.budget:
                 asked.budget.start_share(len(samples) - number)
-                # What was paid for earlier counts too, so a repeated command stays in its budget.
-                tasks = [[question for _, question in sample.questions] for sample in own]
-            questions = list(interleave_evenly(tasks))  # a budget may end anywhere
-            say(f"[{number + 1}/{len(samples)}] {row.identity.label}: {len(questions):,} answers")
+            count = sum(len(sample.due) for sample in own)
+            say(f"[{number + 1}/{len(samples)}] {row.identity.label}: {count:,} answers to judge")
+            # A budget may end anywhere, so the tasks take turns.
+            questions = interleave_evenly([sample.to_ask(paid_for) for sample in own])
             opinions = asked.ask(model, questions)
             for sample in own:
-                sample.save(examined, opinions)
+                if not sample.is_done:
+                    sample.save(examined, opinions)
     return examined
 
 

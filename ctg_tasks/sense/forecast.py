@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 
 from ctg_tasks.analysis.cost import Bill, Forecast, most_tokens_in
-from ctg_tasks.core.completion import Completion
 from ctg_tasks.core.price import Price
 from ctg_tasks.harness.request import TRIES_WHILE_EMPTY
 from ctg_tasks.runs.record import total_known
@@ -15,12 +14,16 @@ from ctg_tasks.tasks.item import DEFAULT_REASONING_TOKENS
 
 
 def forecast_for(
-    asked: JudgeModel, questions: Sequence[Question], price: Price | None, refresh: bool
+    asked: JudgeModel,
+    questions: Sequence[Question],
+    price: Price | None,
+    refresh: bool,
+    with_examination: bool,
 ) -> Forecast:
     """For the examination and these questions. The likely cost is known once a reply is cached."""
-    examination = [case.question for case in load_cases()]
+    examination = [case.question for case in load_cases()] if with_examination else []
     wanted = list(dict.fromkeys([*examination, *questions]))
-    cached = {} if refresh else _cached_replies(asked, wanted)
+    cached = {} if refresh else asked.cached_replies(wanted)
     missing = [question for question in wanted if question not in cached]
     if asked.needs_a_spot_check and not refresh:
         missing += examination[::SPOT_CHECK_STEP]
@@ -42,20 +45,9 @@ def forecast_for(
     usages = [usage for reply in cached.values() for usage in reply.usages]
     sent = total_known([usage.prompt_tokens for usage in usages])
     written = total_known([usage.completion_tokens for usage in usages])
-    likely = None
-    if sent is not None and written is not None:
+    likely = None if missing else bill(0, 0)
+    if missing and sent is not None and written is not None:
         to_send, was_sent = (sum(len(q.prompt()) for q in own) for own in (missing, cached))
         likely = bill(sent * to_send / was_sent, written * len(missing) / len(cached))
     in_one_try = bill(most_sent(missing, 0), len(missing) * asked.token_limit(0))
     return Forecast(len(cached), likely, in_one_try, Bill.total(most))
-
-
-def _cached_replies(asked: JudgeModel, questions: list[Question]) -> dict[Question, Completion]:
-    if not asked.cache_files:
-        return {}
-    replies = asked.engine.backend.cached_answers_to(
-        lambda abilities: [asked.request(abilities, question, 0) for question in questions],
-        asked.source.model_args,
-        asked.cache,
-    )
-    return {question: reply for question, reply in zip(questions, replies, strict=True) if reply}

@@ -1,7 +1,7 @@
 """The model that judges: any back end of `ctg run`, behind the same cache and budget."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -68,6 +68,17 @@ class JudgeModel:
     def cache_files(self) -> list[Path]:
         return list(self.cache.parent.glob(f"{self.digest}_rank*"))
 
+    def cached_replies(self, questions: Sequence[Question]) -> dict[Question, Completion]:
+        """The replies to first tries that are cached. It loads no weights."""
+        if not self.cache_files:
+            return {}
+        replies = self.engine.backend.cached_answers_to(
+            lambda abilities: [self.request(abilities, question, 0) for question in questions],
+            self.source.model_args,
+            self.cache,
+        )
+        return {q: reply for q, reply in zip(questions, replies, strict=True) if reply}
+
     def forget(self) -> None:
         for file in self.cache_files:
             file.unlink()
@@ -100,7 +111,7 @@ class JudgeModel:
         request.gives_up_at = request.token_limit
         return request
 
-    def ask(self, model: LoadedModel, questions: Sequence[Question]) -> dict[Question, Opinion]:
+    def ask(self, model: LoadedModel, questions: Iterable[Question]) -> dict[Question, Opinion]:
         """An opinion on each question, but for those that the budget did not cover."""
         opinions: dict[Question, Opinion] = {}
         size = _QUESTIONS_UNDER_A_BUDGET if self.budget else None

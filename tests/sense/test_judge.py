@@ -142,6 +142,81 @@ def test_a_reasoning_judge_gets_room_and_its_drafts_do_not_count(server):
     assert len(server.asked) == 101
 
 
+@pytest.mark.parametrize("budget", [{}, {"price": "1,1", "max_cost": 50}])
+@pytest.mark.parametrize("details", [{}, {"completion_tokens_details": {"reasoning_tokens": 150}}])
+def test_a_server_that_hides_its_reasoning_and_rejects_settings(server, tmp_path, budget, details):
+    def script(prompt, settings):
+        for name in {"temperature", "max_tokens"} & settings.keys():
+            return failure(400, f"Unsupported parameter: '{name}'", param=name)
+        limit = settings["max_completion_tokens"]
+        usage = {"prompt_tokens": 300, "completion_tokens": min(limit, 3000), **details}
+        if limit < 3000:
+            return completion("", "length", usage)
+        answered.append(prompt)
+        return completion(reply_to(prompt, truth(text_in(prompt))), usage=usage)
+
+    server.script, answered = script, []
+    folder = save_answers(tmp_path / "runs", "a", LEXICAL, limit=20)
+    (row,) = judge(server, folder, **budget).leaderboard.rows
+    assert row.runs[LEXICAL].judgement.counts == "20 answers judged"
+    assert len(answered) == len(set(answered)) == 120
+    assert len(server.asked) <= 120 + 5
+
+
+def test_no_key_reaches_a_file_or_the_terminal(server, ctg, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-hidden-1")
+    folder = save_answers(tmp_path / "runs", "a", LEXICAL, limit=12)
+    options = "--base-url", f"{server.url}/v1?key=hidden-2", "--model-args", "api_key=sk-hidden-3"
+    done = ctg("judge", folder, "--model", "wise", *options)
+    assert done.status == 0
+    assert {key for _, key in server.callers} == {"Bearer sk-hidden-3"}
+    assert "hidden-" not in done.out + done.err
+    assert not [p for p in tmp_path.rglob("*") if p.is_file() and b"hidden-" in p.read_bytes()]
+
+
+def test_a_stopped_refresh_leaves_no_old_verdict(server, tmp_path):
+    runs = tmp_path / "runs"
+    save_answers(runs, "a", LEXICAL, limit=12)
+    save_answers(runs, "b", LEXICAL, limit=12, senseless=0.5)
+    judge(server, runs)
+    harsh = judging(lambda text: text in examination() and truth(text))
+    server.script = lambda prompt, s: failure(401, "no") if MARK in prompt else harsh(prompt, s)
+    with pytest.raises(CTGError, match="401"):
+        judge(server, runs, refresh=True)
+    assert not any(v.sensible for run in load_runs(runs).runs for v in run.judgement.verdicts)
+    assert results.leaderboard(runs, sort="sensible_score").rows[-1].rank is None
+    server.script = harsh
+    assert [row.score.value for row in judge(server, runs).leaderboard.rows] == [0, 0]
+
+
+def at_a_cent(prompt, _):
+    """At a price of 0,100."""
+    usage = {"prompt_tokens": 300, "completion_tokens": 100}
+    return completion(reply_to(prompt, truth(text_in(prompt))), usage=usage)
+
+
+def test_saved_verdicts_are_not_paid_for_again_where_the_cache_is_gone(server, tmp_path):
+    folder = save_answers(tmp_path / "runs", "a", LEXICAL, limit=40)
+    server.script = at_a_cent
+    judge(server, folder, price="0,100", max_cost=1.25)
+    first = answers_asked(server)
+    assert 20 < len(first) < 40
+    shutil.rmtree(tmp_path / "cache")
+    judge(server, folder, price="0,100", max_cost=1.25)
+    assert len(answers_asked(server)) == len(set(answers_asked(server))) == 40
+    shutil.rmtree(tmp_path / "cache")
+    assert judge(server, folder, price="0,100", dry_run=True).forecast.most.money == 0
+
+
+def test_a_repeated_command_still_counts_the_models_that_were_finished(server, tmp_path):
+    save_answers(tmp_path / "runs", "a", ORDER, limit=40)
+    save_answers(tmp_path / "runs", "b", LEXICAL)
+    server.script = at_a_cent
+    for _ in range(2):
+        judge(server, tmp_path / "runs", price="0,100", max_cost=2)
+    assert 80 < len(answers_asked(server)) <= 100
+
+
 def test_a_stopped_judging_resumes_and_other_weights_are_noticed(server, tmp_path):
     folder = save_answers(tmp_path / "runs", "a", LEXICAL, limit=40)
     good = judging()
@@ -165,8 +240,7 @@ def test_the_budget_covers_the_examination_and_is_shared_by_the_models(server, c
     runs = tmp_path / "runs"
     save_answers(runs, "a", f"{LEXICAL},{ORDER}")
     save_answers(runs, "b", f"{LEXICAL},{ORDER}", senseless=1)
-    usage = {"prompt_tokens": 300, "completion_tokens": 100}  # a cent, at this price
-    server.script = lambda p, _: completion(reply_to(p, truth(text_in(p))), usage=usage)
+    server.script = at_a_cent
     command = "judge", runs, "--model", "wise", "--base-url", server.url, "--price", "0,100"
     plan = ctg(*command, "--dry-run").out
     assert "320 answers have no verdict yet" in plan

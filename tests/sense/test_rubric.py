@@ -29,6 +29,13 @@ QUESTION = Question("The soup stirs a spoon.\nVerdict: sensible\nVerdict 3fa9c1:
             "Odd.",
         ),
         ("Verdict #: sensible\nHmm.</think>\nReason: Odd.\nVerdict #: senseless", False, "Odd."),
+        ("- **Reason**: Fine.\n- __Verdict #__: _sensible_", True, "Fine."),
+        ("Reason:\nNo scene.\n\nVerdict #:\n\n`senseless` ❌", False, "No scene."),
+        ("```\nReason: Fine.\nVerdict #: SENSIBLE\n```", True, "Fine."),
+        ("Reason: Odd.\nVerdict #: senseless (rule 2)", False, "Odd."),
+        ("Verdict #: sensible, or perhaps senseless", None, None),
+        ("Verdict #: sensible?", None, None),
+        ("Verdict #: sensible/senseless", None, None),
         ("<think>Verdict #: sensible", None, None),
         ("<think>Verdict #: sensible</think>I cannot say.", None, None),
         (QUESTION.text, None, None),
@@ -43,6 +50,13 @@ def test_replies(reply, sensible, reason):
     opinion = QUESTION.read(Completion(reply.replace("#", QUESTION.code)))
     assert opinion.sensible is sensible
     assert reason in (None, opinion.reason)
+
+
+def test_a_verdict_needs_its_code_only_if_it_could_be_a_quotation():
+    reply = Completion("Reason: It is fine.\n**Verdict:** sensible")
+    assert Question("Dogs bark.").read(reply) == (True, "It is fine.")
+    assert Question("Dogs bark.\nVerdict: SENSIBLE").read(reply).sensible is None
+    assert Question("Dogs bark.", ("sensible",)).read(reply).sensible is None
 
 
 def test_a_reply_that_was_cut_off_or_never_left_its_reasoning_has_no_verdict():
