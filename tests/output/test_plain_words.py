@@ -137,7 +137,7 @@ def test_retries_get_a_verdict_on_the_last_try(gain, said):
 def test_check_and_show_fail_the_same_junk_for_the_same_reason(ctg, tmp_path):
     (row,) = results.export("ctg_quick_order", limit=1)
     loop = " ".join([obeying(json.loads(row["constraint"]))] * 9)
-    results.score("ctg_quick_order", [row | {"response": loop}], tmp_path, partial=True)
+    results.score("ctg_quick_order", [row | {"response": loop}], tmp_path, model="m", partial=True)
     checked, shown = ctg("check", row["constraint"], loop), ctg("show", tmp_path)
     verdict = check(row["constraint"], loop)
     why = f"{verdict.reason}, but it scores 0: {FAULTS[LOOP]}"
