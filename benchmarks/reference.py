@@ -29,7 +29,7 @@ MODELS = (
 # Whole, these tasks take hours of one core.
 PRECISIONS = {"ordered_commongen,ctg_structural": 0.03, "ctg_lexical": 0.05}
 PLAYED = "ordered_commongen,ctg_structural,ctg_lexical,ctg_checkpoint,ctg_quick"
-BEST, FIXED = "The best for each task", "One fixed story"
+BEST, FIXED = "Best trick per task", "One fixed story"
 AUDITION = 240
 KEPT = {"signature", "size", "total", "chat_template", "sample_of"}
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from enum import Enum, unique
 from typing import Any
 
+from ctg_tasks.core.wording import listed
+
 _STOPS = {"\n\n": "a blank line", "\n": "the end of a line"}
 # What a run with each of these settings was "run with".
 _SETTINGS = {
@@ -15,6 +17,18 @@ _SETTINGS = {
     "ctg_english": "no test of English",
     "ctg_parser": "another parser",
     "max_gen_toks": "another token limit",
+}
+# The fields of a signature, apart from libraries' versions.
+_SIGNED = {
+    "version": "the task's version",
+    "items": "the prompts",
+    "cleanup": "whether talk and reasoning are checked",
+    "checkers": "the version of the checkers",
+    "english": "the test of English",
+    "reading": "whether a response is read as a story or a reply",
+    "shots": "the number of examples",
+    "plugins": "the code of the suite's own constraints",
+    "parser": "the parser",
 }
 
 
@@ -53,7 +67,7 @@ class Code(Enum):
     NO_SOUND_SCORE = (
         "ranked by the paper's metric, in which junk can score (`ctg rescore` fixes that)"
     )
-    SAMPLE_SIZE = "run on a sample of {size} of the {total} prompts"
+    SAMPLE_SIZE = "run on a sample of {size:,} of the {total:,} prompts"
     SAMPLE = "run on a sample of the prompts"
     SAMPLED = "{count} of each prompt{how}"
     OTHER_SIGNATURE = "another version of the prompts or the scoring ({changes})"
@@ -136,14 +150,17 @@ def plainly(note: Note) -> str:
             what = _SETTINGS.get(values["name"], "another generation setting")
             return f"run with {what} ({Code.SETTING(**values)})"
         case Code.TRIAL_SIZE:
-            return f"a trial on only {values['size']} of the {values['total']} prompts (--limit)"
+            return f"a trial on only {values['size']:,} of the {values['total']:,} prompts"
         case Code.TRIAL:
-            return "a trial on only some of the prompts (--limit)"
+            return "a trial on only some of the prompts"
         case Code.SYSTEM_INSTRUCTION:
             return f"run with a system prompt (its fingerprint is {values['digest']:.6})"
         case Code.EXAMPLES_IN_ONE_TURN:
             return "run with the examples and the prompt in one chat message"
-        case Code.OTHER_SIGNATURE | Code.OTHER_VERSION:
+        case Code.OTHER_SIGNATURE:
+            parts = (_SIGNED.get(name, f"the version of {name}") for name in values["fields"])
+            return f"it differs from the other runs in {listed(parts)}"
+        case Code.OTHER_VERSION:
             return f"run with {note}"
         case Code.REJECTED:
             return f"the server rejected the setting {values['name']}, so it was not used"

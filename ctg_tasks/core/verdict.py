@@ -25,11 +25,17 @@ FAULTS = {
     NOT_ENGLISH: "the answer does not read as English",
 }
 NO_ANSWER, REPETITIVE = "no answer", "repetitive"
+_FLAG_WORDS = {
+    "multi_sentence": "several sentences",
+    "echo": "repeats the prompt",
+    "unfinished": "stops mid-sentence",
+    "cut_off": "cut off by the token limit",
+    FRAME: "reused wording",
+}
 
 
 def flag_in_words(flag: str) -> str:
-    words = {"multi_sentence": "several sentences", "echo": "repeats the prompt"}
-    return words.get(flag, flag.replace("_", " "))
+    return _FLAG_WORDS.get(flag, flag.replace("_", " "))
 
 
 def kind_of_junk(fault: str) -> str:

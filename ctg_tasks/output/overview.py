@@ -141,15 +141,6 @@ def shown_interval(figure: Figure, is_rate: bool = True) -> str:
     return "" if says_nothing else f"{low} to {high}"
 
 
-def deciding_group(board: Leaderboard) -> Group:
-    """The first group that has two rows with a score, or else the first of all."""
-    return next((group for group in board.groups if len(group.standing) > 1), board.groups[0])
-
-
-def verdict(board: Leaderboard, names: Mapping[Row, str]) -> str:
-    return verdict_on(deciding_group(board), names)
-
-
 def verdicts(board: Leaderboard, names: Mapping[Row, str]) -> list[str]:
     """A verdict for each group. If there are several, each says what it covers."""
     if len(board.groups) == 1:

@@ -16,6 +16,11 @@ from ctg_tasks.tasks.item import TokenLimits
 
 VERDICT = "ctg_verdict"  # its key in a row. Up to 0.3.0 it stood under the task's main metric
 
+# How the reasons of `all_of` and `any_of` began up to 0.3.0, and how they do now.
+_REWORDED_REASONS = {
+    "every part holds": "every constraint is kept",
+    "no part holds; at the closest": "none of the alternatives is kept; in the closest",
+}
 # Up to 0.2.0 a failed verdict had only its reason. Each group names the cause behind its words.
 _OLD_REASONS = re.compile(
     "|".join(
@@ -61,6 +66,9 @@ def upgraded_verdict(
     """A sample's verdict, with the fields that releases up to 0.2.0 did not save."""
     verdict: dict[str, Any] = sample[VERDICT if VERDICT in sample else headline]
     verdict.setdefault(SOUND_SCORE, None)
+    for old, new in _REWORDED_REASONS.items():
+        if verdict["reason"].startswith(old):
+            verdict["reason"] = new + verdict["reason"].removeprefix(old)
     if "cause" in verdict:
         return verdict
     _add_cause(verdict)

@@ -50,12 +50,9 @@ class Conditions:
 
     def signature_change(self, other: "Conditions") -> Note | None:
         ours, theirs = dict(self.scoring), dict(other.scoring)
-        changes = [
-            f"{name} {ours.get(name, 'unset')}, not {theirs.get(name, 'unset')}"
-            for name in ours | theirs
-            if ours.get(name) != theirs.get(name)
-        ]
-        return Code.OTHER_SIGNATURE(changes="; ".join(changes)) if changes else None
+        fields = [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
+        changes = (f"{n} {ours.get(n, 'unset')}, not {theirs.get(n, 'unset')}" for n in fields)
+        return Code.OTHER_SIGNATURE(changes="; ".join(changes), fields=fields) if fields else None
 
 
 def conditions_of(run: SavedRun, task: SavedTask) -> Conditions:

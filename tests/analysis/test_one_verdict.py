@@ -81,7 +81,8 @@ def test_a_table_says_when_only_its_other_rows_make_a_pair_tie(ctg, tmp_path):
     (words,) = verdicts(board, short_names(board.rows))
     assert "which is within noise" in words
     assert f"Comparing 4 models {CAVEAT} m (step 2), m (step 3) and m" in words
-    assert CAVEAT in report_text(tmp_path)
+    page = report_text(tmp_path)  # which gives each pair one verdict
+    assert ("which is within noise" in page, CAVEAT in page) == (True, False)
     done = ctg("compare", tmp_path, "--fail-on-regression")
     assert f"4 steps {CAVEAT} steps 2, 3 and 4. No task is" in " ".join(done.out.split())
     assert (done.status, "Gate passed" in done.out) == (0, True)

@@ -61,7 +61,7 @@ def test_they_change_nothing_about_the_teams_rows(ctg, tmp_path):
     tasks = next(r for r in RECORDS if r["model"].endswith("360M-Instruct"))["tasks"]
     mean = sum(tasks[task]["figures"]["sound_score"][0] for task in CHECKPOINT) / 5
     assert re.search(rf"^- +SmolLM2-360M-Instruct +{100 * mean:.1f}%", shown, re.M)
-    assert re.search(r"^- +The best for each task +[\d.]+%!", shown, re.M)
+    assert re.search(r"^- +Best trick per task +[\d.]+%!", shown, re.M)
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +112,7 @@ def test_other_settings_and_the_doubtful_row_are_marked(ctg, tmp_path, upstream)
     out = " ".join(ctg("leaderboard", tmp_path, "--reference").out.split())
     assert "Run with another version of the prompts or the scoring." in out
     detail = " ".join(ctg("leaderboard", tmp_path, "--reference", "--detail").out.split())
-    assert "or the scoring (cleanup true, not false)" in detail
+    assert "differs from the other runs in whether talk and reasoning are checked" in detail
     assert "GPT-4o: unconfirmed" in out
 
 

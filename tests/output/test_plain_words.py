@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from benchmarks.ladder_writer import story
 from ctg_tasks import check, results
 from ctg_tasks.analysis.retrying import TurnFigures
 from ctg_tasks.cli import app
@@ -157,3 +158,14 @@ def test_a_model_is_not_told_of_scores():
     assert told.startswith(
         f"That answer is wrong: {verdict.reason}, but the answer repeats itself."
     )
+
+
+def test_a_reason_that_an_earlier_release_saved_is_read_in_todays_words(ctg, tmp_path):
+    (row,) = results.export("ctg_ladder", limit=1)
+    answer = story(json.loads(row["constraint"])["parts"])
+    results.score("ctg_ladder", [row | {"response": answer}], tmp_path, model="m", partial=True)
+    (path,) = tmp_path.rglob("samples_*")
+    saved = path.read_text("utf-8")
+    assert "every constraint is kept" in saved
+    path.write_text(saved.replace("every constraint is kept", "every part holds"), "utf-8")
+    assert "every constraint is kept" in words_of(ctg("show", tmp_path))

@@ -65,9 +65,7 @@ def show_answers(
     is_cut = limit is not None and len(found) > limit
     more = f" Above are the first {limit:,}, and --limit 0 shows all." if is_cut else ""
     if found and not out.is_terminal:
-        out.print(
-            plain(_MARKS)
-        )
+        out.print(plain(_MARKS))
     out.print(plain(f"Matching prompts: {len(found):,}.{more}", "bold"))
     for name, of_model in zip(names, zip(*found, strict=True), strict=False):
         rows = [(run, sample.outcome) for run, samples in of_model for sample in samples]

@@ -10,9 +10,10 @@ from ctg_tasks.output.terminal import console, plain, table
 
 def show_retries(figures: list[TurnFigures]) -> None:
     out = console()
+    headers = [header.replace(" ", "\n", 1) for header in HEADERS]  # to fit 80 columns
     for (model, _, title), group in groupby(figures, attrgetter("model", "task", "title")):
         rows = list(group)
         out.print(plain(f"\n{model.label}: {title}", "bold"))
-        out.print(table(HEADERS, map(cells_of, rows)))
+        out.print(table(headers, map(cells_of, rows)))
         out.print(plain(verdict(rows), "bold"))
     out.print(plain(f"\n{LEGEND}", "dim"))

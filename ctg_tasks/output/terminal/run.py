@@ -44,7 +44,7 @@ def show_totals(forecasts: Collection[Forecast], how_to_learn: str) -> None:
     is_known = len(likely) == len(forecasts)
     totals = {"likely": Bill.total(likely)} if is_known else {}
     if not is_known:
-        totals["every answer at its limit"] = Bill.total(
+        totals["one try each, at the limit"] = Bill.total(
             [each.most_in_one_try for each in forecasts]
         )
     totals["at most"] = Bill.total([each.most for each in forecasts])
