@@ -9,7 +9,7 @@ from typing import Any
 
 from ctg_tasks.constraints.base import CAUSES, as_constraint
 from ctg_tasks.core.errors import CTGError
-from ctg_tasks.core.verdict import FAULTS, FRAME, NOT_ENGLISH, UNUSABLE, Verdict
+from ctg_tasks.core.verdict import FAULTS, NOT_ENGLISH, UNUSABLE, Verdict, flag_in_words
 from ctg_tasks.io.display import printable
 from ctg_tasks.metrics.outcomes import Outcome
 from ctg_tasks.output.marking import (
@@ -45,13 +45,6 @@ OUTCOMES = {
 }
 _MAX_FIELD_LENGTH = 2500
 _MAX_REMOVALS = 8
-_BADGES = {
-    "multi_sentence": "several sentences",
-    "echo": "repeats the prompt",
-    "unfinished": "stops mid-sentence",
-    "cut_off": "cut off by the token limit",
-    FRAME: "reused wording",
-}
 
 
 def outcomes_of(run: TaskRun, outcome: Outcome) -> tuple[str, ...]:
@@ -144,7 +137,7 @@ def badges_of(outcome: Outcome) -> list[str]:
         names.add(verdict.fault)
     if outcome.completion.ended_early:  # by us, so its last sentence says nothing of the model
         names = names - {"unfinished"} | {"ended early"}
-    return sorted({_BADGES.get(name, name.replace("_", " ")) for name in names if name})
+    return sorted({flag_in_words(name) for name in names if name})
 
 
 @dataclass(frozen=True)
