@@ -190,7 +190,7 @@ def compare_steps(folder: Paths, *, tolerance: float = 0.0) -> Steps:
         small_falls=course.small_falls_after_best(tolerance),
         task_scores={
             task: (
-                {step: each.value for step, each in course.estimates[task, metric].items()},
+                {step: figure.value for step, figure in course.estimates[task, metric].items()},
                 METRICS[metric].is_rate,
             )
             for task, metric in course.gated

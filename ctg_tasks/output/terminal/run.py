@@ -40,14 +40,14 @@ def show_plan(costs: Mapping[str, Cost], forecasts: Mapping[str, Mapping[str, Fo
 
 
 def show_totals(forecasts: Collection[Forecast], how_to_learn: str) -> None:
-    likely = [each.likely for each in forecasts if each.likely]
+    likely = [part.likely for part in forecasts if part.likely]
     is_known = len(likely) == len(forecasts)
     totals = {"likely": Bill.total(likely)} if is_known else {}
     if not is_known:
         totals["one try each, at the limit"] = Bill.total(
-            [each.most_in_one_try for each in forecasts]
+            [part.most_in_one_try for part in forecasts]
         )
-    totals["at most"] = Bill.total([each.most for each in forecasts])
+    totals["at most"] = Bill.total([part.most for part in forecasts])
     headers = ["still to pay", "tokens sent", "generated"]
     headers += [] if totals["at most"].money is None else ["money"]
     rows = [
@@ -85,6 +85,6 @@ def _money_spent(row: Row, money: float | None, price: Price) -> str:
         return "Its cost is unknown, since the back end did not report every answer's tokens."
     retries = [Retries.of(run) for run in row.runs.values() if run.retries_path.exists()]
     usages = [usage for of_task in retries for usage in of_task.usages]
-    more = sum(price.of(each.prompt_tokens or 0, each.completion_tokens or 0) for each in usages)
+    more = sum(price.of(used.prompt_tokens or 0, used.completion_tokens or 0) for used in usages)
     ending = f", and its retries {shown_money(more)} more" if retries else ""
     return f"It cost {shown_money(money)}{ending}."
