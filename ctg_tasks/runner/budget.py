@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from copy import copy
 from functools import partial
 from itertools import islice
+from typing import Any
 
 from ctg_tasks.analysis.cost import most_tokens_in
 from ctg_tasks.core.completion import Completion, Usage
 from ctg_tasks.core.price import BATCH_SHARE, Price
 from ctg_tasks.harness.backends.server import FIRST_PROMPTS
 from ctg_tasks.harness.reasoning_room import with_room_to_reason
-from ctg_tasks.harness.request import TRIES_WHILE_EMPTY, OurRequest
+from ctg_tasks.harness.request import TRIES_WHILE_EMPTY, OurRequest, samples_together
 from ctg_tasks.runner.model import LoadedModel
 
 # The finish reason of a request that was not sent, or not sent again, for lack of money.
@@ -31,18 +32,22 @@ class Budget:
         lacked: The most that a request could cost which the present share did not cover, or 0.
     """
 
+    _caches_empty_replies = True
+
     def __init__(self, total: float, price: Price) -> None:
         self.total, self.price = total, price
         self.spent = self.lacked = 0.0
         self._unshared, self._share = total, 0.0
         self._overrun = 1.0  # above 1 if a server has billed more than a request allowed
+        self._has_a_bill = False  # of the present model, which would show that
 
     def start_share(self, models: int) -> None:
         """Starts the turn of the first of so many models."""
         # What a model that ran out has left stays its own: a larger budget would let it spend that.
-        self._unshared += 0 if self.lacked else self._share
+        self._unshared += min(self._share, 0) if self.lacked else self._share
         self._share, self.lacked = self._unshared / models, 0.0
         self._unshared -= self._share
+        self._has_a_bill = False
 
     def complete(self, model: LoadedModel, requests: list[OurRequest]) -> list[Completion]:
         """Asks in the given order, until the money runs out. The rest are `UNPAID`."""
@@ -54,8 +59,10 @@ class Budget:
         """Asks at the requests' present token limits, as many at a time as the money covers."""
         done: list[Completion] = []
         while len(done) < len(requests) and not self.lacked:
-            group = self._affordable(model, islice(requests, len(done), None))
-            completions = self._pay_for(model, group)
+            is_trying = model.completer.abilities.is_server and not self._has_a_bill
+            end = len(samples_together(requests)[0]) if is_trying else None
+            group = self._affordable(model, islice(requests, len(done), end))
+            completions = self._pay_for(model, group, tries)
             empty = [
                 n for n, each in enumerate(completions) if each.request and each.is_empty_reply
             ]
@@ -89,25 +96,39 @@ class Budget:
             left -= reserve
         return group
 
-    def _pay_for(self, model: LoadedModel, group: list[OurRequest]) -> list[Completion]:
-        """One try for each request. Any further try must be paid for by itself."""
-        singles = list(map(copy, group))
+    def _pay_for(self, model: LoadedModel, group: list[OurRequest], tries: int) -> list[Completion]:
+        """One try for each request. Any further try must be paid for by itself.
+
+        An empty reply is no answer to cache. It is kept under its try, so that a larger budget
+        counts it and does not pay for it again.
+        """
+        cache = model.lm.cache
+
+        def this_try(request: OurRequest) -> tuple[Any, dict[str, Any]]:
+            return request.prompt, request.settings | {"tries_left": tries}
+
+        earlier = [None if cache.get(*each.args) else cache.get(*this_try(each)) for each in group]
+        singles = [copy(request) for request, hit in zip(group, earlier, strict=True) if not hit]
         for request in singles:
             request.reasoning_tokens, request.tries_while_empty = 0, 1
         try:
-            completions = model.complete(singles)
+            new = iter(model.complete(singles))
         except Exception:  # the answers that came before the error were billed
             for request in group:
-                if cached := model.lm.cache.get(*request.args):
+                if cached := cache.get(*request.args):
                     self._charge(request, cached)
             raise
+        completions = [hit or next(new) for hit in earlier]
         for request, completion in zip(group, completions, strict=True):
             self._charge(request, completion)
+            if self._caches_empty_replies and completion.request and completion.is_empty_reply:
+                cache.add_partial("generate_until", this_try(request), completion)
         return completions
 
     def _charge(self, request: OurRequest, completion: Completion) -> None:
         cost = self._cost(request, completion.usages)
         self.spent, self._share = self.spent + cost, self._share - cost
+        self._has_a_bill = True
         if most := self._cost(request, [Usage(batched=completion.usage.batched)]):
             self._overrun = max(self._overrun, self._cost(request, [completion.usage]) / most)
 
@@ -127,6 +148,8 @@ class Budget:
 
 class BatchBudget(Budget):
     """Under `--batch-api`, where each call of the model may take a day. It asks in large steps."""
+
+    _caches_empty_replies = False  # a batch's own saved answers have them
 
     def complete(self, model: LoadedModel, requests: list[OurRequest]) -> list[Completion]:
         done: list[Completion] = []

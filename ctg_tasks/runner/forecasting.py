@@ -85,6 +85,7 @@ def _mean_of_run(task: Any, earlier: list[SavedTask]) -> Bill | None:
     """The tokens of an answer in the newest run of the task that was asked in the same way."""
     for record in reversed(earlier):
         is_alike = _way_of_asking(record) == _way_of_asking(task.record_as_asked())
+        is_alike &= record.samples <= task.suite.samples  # more would share their prompt's cost
         if is_alike and record.prompt_tokens is not None and record.tokens is not None:
             count = record.answer_count
             return Bill(record.prompt_tokens / count, record.tokens / count)

@@ -164,11 +164,11 @@ def test_a_few_prompts_tell_the_likely_cost(ctg, server):
 @pytest.mark.parametrize(
     ("model", "budget", "samples"),
     [
-        ("brief", 3_500, 1),
+        ("brief", 4_500, 1),
         ("thinker", 90_000, 3),
         ("moody", 50_000, 1),
         ("endless", 150_000, 1),
-        ("blank", 14_000, 1),
+        ("blank", 60_000, 1),
     ],
 )
 def test_a_budget_holds_is_mostly_used_and_a_larger_one_pays_for_the_rest(
@@ -239,7 +239,7 @@ def test_a_budget_ends_a_run_that_has_a_goal(server, models, goal, ending):
 
 def test_control_tasks_are_asked_and_a_tasks_own_controls_come_last(server):
     relation, control = "ctg_relation_builtin", "ordered_commongen_control_builtin"
-    server.run("brief", [relation, control], max_cost=3_500)
+    server.run("brief", [relation, control], max_cost=4_500)
     runs = results.leaderboard("runs").rows[0].runs
     assert runs[control].record.size > 10
     assert not any(sample.outcome.is_control for sample in read_samples(runs[relation]))
@@ -264,6 +264,54 @@ def test_a_server_that_reports_no_tokens_is_charged_their_limits(server):
     server.run("brief", max_cost=20_000)
     assert 10 < len(server.asked) < 20_000 / (SENT + 2 * 96)
     assert spent().money is None
+
+
+def test_a_server_that_reports_zeros_is_not_free(server):
+    zeros = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
+    server.script = lambda *_: completion(FILLER, usage=zeros)
+    server.run("brief", max_cost=20_000)
+    assert 10 < len(server.asked) < 20_000 / (SENT + 2 * 96)
+    assert (spent().tokens, spent().money) == (None, None)
+
+
+def test_thinking_that_shows_only_in_the_total_is_counted(server):
+    usage = {"prompt_tokens": SENT, "total_tokens": SENT + 50}
+    server.script = lambda *_: completion(FILLER, usage=usage)
+    server.run("brief", limit=2)
+    assert spent().tokens == 100
+
+
+def test_a_budget_holds_where_reasoning_is_billed_beyond_the_limit(server):
+    usage = {"prompt_tokens": SENT, "completion_tokens": 20, "total_tokens": SENT + 3_000}
+    server.script = lambda *_: completion(FILLER, usage=usage)
+    server.run("brief", max_cost=50_000, gen_kwargs={"max_gen_toks": 50})
+    assert spent().money == len(server.asked) * (SENT + 6_000) <= 50_000
+
+
+def test_a_larger_budget_does_not_pay_again_for_replies_that_stayed_empty(server):
+    script = server.script
+
+    def often_empty(prompt, settings):
+        _, reply = script(prompt, settings)
+        return completion("", usage=reply["usage"]) if chance(prompt) < 0.4 else (200, reply)
+
+    server.script = often_empty
+    for budget in (9_000, 10_000):
+        server.run("brief", max_cost=budget)
+        assert spent().money == server.money() <= budget
+    assert max(server.tries.values()) == 4
+
+
+def test_a_run_with_more_samples_does_not_tell_the_likely_cost_of_fewer(server):
+    """Its samples shared the cost of their prompt."""
+
+    def likely(samples):
+        return server.run("brief", samples=samples, dry_run=True).forecasts["brief"][TASK].likely
+
+    server.run("brief", limit=5)
+    server.run("brief", limit=5, samples=8)
+    assert likely(1).sent == 100 * SENT
+    assert likely(8).sent < 8 * 100 * SENT
 
 
 @pytest.mark.parametrize(

@@ -37,11 +37,17 @@ _ENDED = ("completed", "expired", "cancelled", "failed")
 
 
 class BatchLM(CtgChatLM):
-    """`cache` is how the paths of the model's cache files begin."""
+    """`cache` is how the paths of the model's cache files begin.
+
+    Attributes:
+        used_tries: The saved tries that this run has had, by their batch's name and their key.
+            If an empty reply is asked for again, it must not be taken for the next try.
+    """
 
     def __init__(self, cache: Path, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.batches = Batches(self.server, cache)
+        self.used_tries: set[tuple[str, str]] = set()
 
     def generate_until(self, requests: list[Any], disable_tqdm: bool = False) -> list[Any]:
         with self.batches.opened():
@@ -73,11 +79,15 @@ class _Job:
 
     def run(self) -> dict[str, Completion]:
         total = len(self._waiting)
-        for completions in self._batches.saved_answers():
-            self._take(completions)
-        if reused := total - len(self._waiting):
-            logger.warning("Earlier batches have %d answers. --refresh asks anew.", reused)
         noted = self._batches.submissions()
+        if not self._lm.server.served_model:  # it tells whether the saved answers are this model's
+            saved = {key for each in self._batches.saved_answers() for key in each.completions}
+            self._probe(saved.union(*(each.keys for each in noted)))
+        unanswered = len(self._waiting)
+        for answers in self._batches.saved_answers():
+            self._take(answers.name, answers.completions)
+        if reused := unanswered - len(self._waiting):
+            logger.warning("Earlier batches have %d answers. --refresh asks anew.", reused)
         self._running = [each for each in noted if not self._waiting.keys().isdisjoint(each.keys)]
         pause, last_contact = _FIRST_PAUSE, time.monotonic()
         progress = tqdm(total=total, bar_format=_PROGRESS, delay=1, miniters=0, mininterval=0)
@@ -140,13 +150,16 @@ class _Job:
         if not requests:
             return
         requests.sort(key=lambda r: (r.token_limit, size_of(r.prompt)), reverse=True)
+        knew_the_model = bool(self._lm.server.served_model)
         answers = dict(zip(map(_key, requests), self._lm.ask_first(requests), strict=False))
         self._completions |= answers
         self._to_probe = set()
         for key in answers:
             del self._waiting[key]
-        if self._waiting:  # they belong with the batch's answers
-            self._batches.save_answers(answers)
+        # They belong with the batch's answers, unless a later run needs them to learn the model.
+        if self._waiting and (knew_the_model or not self._lm.server.served_model):
+            name = self._batches.save_answers(answers)
+            self._lm.used_tries.update((name, key) for key in answers)
 
     def _next_batch(self, requests: list[OurRequest]) -> tuple[list[Line], bytes]:
         lines: list[Line] = []
@@ -193,7 +206,7 @@ class _Job:
         completions, failures = self._batches.collect(submission, batch)
         self._running.remove(submission)
         self._queue_is_full = False
-        self._take(completions)
+        self._take(submission.name, completions)
         if batch.status == "failed":
             errors = (batch.errors and batch.errors.data) or []
             problem = " ".join(f"{error.message} ({error.code})" for error in errors[:3])
@@ -219,10 +232,13 @@ class _Job:
         if keys:
             logger.warning("%d answers failed or expired, and are asked for again.", len(keys))
 
-    def _take(self, completions: dict[str, Completion]) -> None:
+    def _take(self, name: str, completions: dict[str, Completion]) -> None:
         for key, completion in completions.items():
             if key not in self._waiting:
                 continue  # another command's, which must not leave the cache with this run's
+            if (name, key) in self._lm.used_tries:
+                continue
+            self._lm.used_tries.add((name, key))
             earlier = self._completions.get(key)
             self._completions[key] = completion.after(earlier) if earlier else completion
             self._empty_replies[key] += completion.is_empty_reply

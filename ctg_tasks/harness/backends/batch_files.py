@@ -49,7 +49,10 @@ class Submission(Struct):
         return [key for line in self.lines for key in line.keys]
 
 
-class _Answers(Struct):
+class Answers(Struct):
+    """One try for each of some requests, by their keys. `name` is that of their submission."""
+
+    name: str
     served_model: str
     completions: dict[str, Completion]
 
@@ -81,22 +84,22 @@ class Batches:
         except openai.APIError as error:
             raise self._server.explained(error) from None
 
-    def saved_answers(self) -> Iterator[dict[str, Completion]]:
+    def saved_answers(self) -> Iterator[Answers]:
         """The answers of earlier batches, unless the model's name has since got other weights."""
         for path in sorted(self._cache.parent.glob(f"{self._cache.name}_batch_*.json")):
             if time.time() - path.stat().st_mtime > _DAYS_ANSWERS_ARE_KEPT * 86_400:
                 path.unlink()
                 continue
-            answers = msgspec.convert(json.loads(path.read_bytes()), _Answers)
+            answers = msgspec.convert(json.loads(path.read_bytes()), Answers)
             if len({answers.served_model, self._server.served_model} - {""}) < 2:
-                yield answers.completions
+                yield answers
 
-    def save_answers(
-        self, completions: dict[str, Completion], of: Submission | None = None
-    ) -> None:
+    def save_answers(self, completions: dict[str, Completion], of: Submission | None = None) -> str:
+        """Returns the name that they have."""
         name, model = (of.name, of.served_model) if of else (_new_name(), self._server.served_model)
         path = self._cache.with_name(f"{self._cache.name}_batch_{name}.json")
-        write_atomically(path, _encoded(_Answers(model, completions)))
+        write_atomically(path, _encoded(Answers(name, model, completions)))
+        return name
 
     def submissions(self) -> list[Submission]:
         paths = sorted(self._notes.glob("*.json"))

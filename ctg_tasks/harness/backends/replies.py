@@ -35,6 +35,8 @@ class ReplyReader(Struct, frozen=True):
         first_choices_tokens = (reply.get("timings") or {}).get("predicted_n", -1)
         count = 1 if first_choices_tokens == usage.completion_tokens else self.count
         choices = _choices_in(reply, count)
+        if usage.completion_tokens == 0 and any(choice.text.strip() for choice in choices.values()):
+            usage = Usage(None, usage.prompt_tokens or None)  # a gateway's zeros are no count
         usages = _shared_usage(usage, list(choices.values()), self.token_limit)
         return {
             number: choice.replace(
@@ -97,9 +99,11 @@ def _usage_in(usage: Mapping[str, Any]) -> Usage:
     reasoning = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
     # Gemini's thinking shows only in the total.
     hidden = (usage.get("total_tokens") or 0) - (prompt or 0) - (written or 0)
-    if prompt and hidden > 0 and written is not None:
-        return Usage(written + hidden, prompt, reasoning or hidden)
-    return Usage(written, prompt, reasoning)
+    if not prompt or hidden <= 0:
+        return Usage(written, prompt, reasoning)
+    if written is None:
+        return Usage(hidden, prompt, reasoning)
+    return Usage(written + hidden, prompt, reasoning or hidden)
 
 
 def _shared_usage(usage: Usage, choices: list[Completion], token_limit: int) -> list[Usage]:

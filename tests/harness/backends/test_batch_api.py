@@ -258,6 +258,24 @@ def test_max_cost_holds_at_half_the_price(server, account, ask, reasons_on, most
     assert len(account.batches) == 1 if is_whole else most / 2 < bill <= most
 
 
+def test_under_a_budget_an_empty_reply_is_asked_again_and_billed_once(server, account, ask):
+    empty = dict.fromkeys(BATCHED[:5], completion(None))
+    server.script = lambda prompt, settings: empty.pop(prompt, None) or completion(RIGHT[prompt])
+    assert is_all_right(ask("--batch-api", "--price", "0,1", "--max-cost", 5))
+    assert only_run().record.tokens == 7 * len(server.asked + account.answered) == 7 * 105
+
+
+@pytest.mark.parametrize("later_model", ["m-2026-01-01", "m-2026-06-01"])
+def test_the_servers_model_is_checked_even_if_no_prompt_must_show_reasoning(
+    server, account, run, later_model
+):
+    healthy = server.script
+    for model in ("m-2026-01-01", later_model):
+        server.script = lambda *asked, model=model: (200, healthy(*asked)[1] | {"model": model})
+        assert is_all_right(run("--gen-kwargs", "max_gen_toks=200"))
+    assert len(account.batches) == (1 if later_model == "m-2026-01-01" else 2)
+
+
 def test_a_server_without_batches_is_sent_no_prompt(ctg, server):
     with serving() as plain:
         done = ctg("run", "m", "--base-url", plain.url, "--tasks", TASK, "--batch-api")
