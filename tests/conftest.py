@@ -1,6 +1,7 @@
 import gc
 import logging
 import os
+from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,22 +9,34 @@ import pytest
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.core.settings import DEFAULT_PARSER
+from ctg_tasks.io.downloads import DATA_FILES, cache_folder
 from ctg_tasks.parsing import pipelines
 
 SMALL = "en_core_web_sm"
 FAULTS_OF = "ctg_tasks.scoring.judging.faults_of"
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-UPSTREAM = Path(os.environ.get("CTG_DATA_DIR") or SHARED_DATA / "upstream").resolve()
+# Where scripts/test.sh leaves the files that the product downloads.
+_SHARED, _DOWNLOADED = SHARED_DATA / "upstream", cache_folder() / "data"
+_USUAL = _SHARED if _SHARED.is_dir() else _DOWNLOADED
+UPSTREAM = Path(os.environ.get("CTG_DATA_DIR") or _USUAL).expanduser().resolve()
 
 # With torch and lm-eval loaded, each full sweep of the heap takes a good part of a second.
 gc.set_threshold(50_000)
 
 
-def unavailable(why):
+def unavailable(what, error=""):
     """Skip a test that lacks something from outside; in CI that is a failure."""
     if os.environ.get("CI"):
-        pytest.fail(why)
-    pytest.skip(why)
+        pytest.fail(f"It needs {what}. {error}")
+    pytest.skip(f"for lack of {what}")
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = terminalreporter.stats.get("skipped", ())
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    if reasons:
+        counts = "; ".join(f"{count} {reason}" for reason, count in reasons.most_common())
+        terminalreporter.write_line(f"Tests left out: {counts}.", yellow=True)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -70,8 +83,8 @@ def _small_parser():
 @pytest.fixture(scope="session")
 def upstream():
     """The folder of the files that the product downloads."""
-    if not (UPSTREAM / "gpt-4-0613.json").exists():
-        unavailable("needs the upstream data: run `ctg setup --data-dir DIR`, set CTG_DATA_DIR=DIR")
+    if not all((UPSTREAM / file.name).exists() for file in DATA_FILES):
+        unavailable("the tasks' data, which `ctg setup` downloads")
     return UPSTREAM
 
 
@@ -81,7 +94,7 @@ def validation():
     for folder in (UPSTREAM.parent / "validation", SHARED_DATA / "validation"):
         if folder.is_dir():
             return folder
-    return unavailable("needs a validation/ folder beside CTG_DATA_DIR or in ../shared/data")
+    return unavailable("the validation/ folder (see CONTRIBUTING.md)")
 
 
 @pytest.fixture
@@ -118,5 +131,5 @@ def parser():
     try:
         pipelines.load_parser(SMALL)
     except CTGError as error:
-        unavailable(str(error))
+        unavailable("the small parser, which scripts/test.sh installs", error)
     return SMALL

@@ -139,5 +139,5 @@ def test_the_default_parser_judges_a_relation_in_a_program_of_its_own():
     program = f"from ctg_tasks import check_many; print(*map(bool, check_many(*{asked})))"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     if "is not installed" in done.stderr:
-        unavailable("needs the default parser: run `ctg setup`")
+        unavailable("the default parser, which `ctg setup` installs")
     assert done.stdout.split() == ["True", "False"], done.stderr

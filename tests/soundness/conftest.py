@@ -10,4 +10,4 @@ def english_test():
     try:
         return load_english_test()
     except CTGError as error:
-        return unavailable(str(error))
+        return unavailable("the test of English, which `ctg setup` downloads", error)
