@@ -56,7 +56,7 @@ def show(
     ] = None,
     format: Format = "table",
 ) -> None:
-    """Read a model's answers with their verdicts, or two models' side by side."""
+    """Read one model's answers, or two models' side by side."""
     if flipped and other is None:
         raise CTGError("--flipped compares two runs. Name both: ctg show A B --flipped")
     loaded = [runs_of_one_model(path) for path in (run, other) if path is not None]

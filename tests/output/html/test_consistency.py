@@ -25,8 +25,8 @@ _FOLLOW_ALL = """() => {
         views.at(-1)(new URLSearchParams(hash.split("?")[1]));
         counts.set(hash, document.getElementById("answer-count").textContent);
     }
-    return links.map(link =>
-        [link.closest(".warning")?.textContent ?? link.textContent, link.hash, counts.get(link.hash)]) }"""
+    const textOf = (link) => (link.closest(".warning") ?? link).textContent;
+    return links.map(link => [textOf(link), link.hash, counts.get(link.hash)]) }"""
 
 
 def erratic(name):
@@ -105,7 +105,7 @@ def test_every_figure_is_what_its_link_counts(visit, everything):
 
 
 def test_a_share_leads_to_just_the_answers_in_it(visit, everything):
-    page = visit(everything)
+    page = visit(everything, "#metrics?metrics.task=ctg_checkpoint_len")
     link = page.locator("#metrics a[data-metric=degenerate_rate]:visible").first
     share = float(link.inner_text().removesuffix("%")) / 100
     link.click()
@@ -115,14 +115,15 @@ def test_a_share_leads_to_just_the_answers_in_it(visit, everything):
 
 
 def test_no_table_counts_more_prompts_than_the_run_has(visit, everything):
-    table = rows(visit(everything), "#kinds")
+    table = rows(visit(everything, "#kinds?difficulty.task=ctg_ladder"), "#kinds")
     assert table[0][1] == "Prompts"
     assert 0 < max(int(row[1]) for row in table[1:]) <= 45
 
 
 def test_the_page_has_none_of_the_codes_words(visit, everything):
     own_words = """() => {
-        document.querySelectorAll("script, code, .response, .prompt").forEach(node => node.remove());
+        for (const node of document.querySelectorAll("script, code, .response, .prompt, .said"))
+            node.remove();
         return document.body.textContent }"""
     jargon = r"(?i)\b(?:(?:un)?sound|unusable|degenerate|frames?|headline|mended|flipped)\b|`|\\n"
     text = visit(everything).evaluate(own_words)
