@@ -244,7 +244,7 @@ def test_the_budget_covers_the_examination_and_is_shared_by_the_models(server, c
     command = "judge", runs, "--model", "wise", "--base-url", server.url, "--price", "0,100"
     plan = ctg(*command, "--dry-run").out
     assert "320 answers have no verdict yet" in plan
-    assert re.search(r"at most, in one try +[\d,]+ +84,000 +8.40", plan)
+    assert re.search(r"one try each, at the limit +[\d,]+ +84,000 +8.40", plan)
     assert not server.asked
     assert "ran out in the examination" in ctg(*command, "--max-cost", 0.5).err
     assert len(server.asked) <= 50
