@@ -1,5 +1,6 @@
 """`Text`: a response's answer, what was removed around it, and its words, sentences and parse."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -16,6 +17,9 @@ from ctg_tasks.text.words import Word, split_words
 
 if TYPE_CHECKING:
     from ctg_tasks.parsing.tree import Tree
+
+_ADDRESS = re.compile(r"\w\.[a-z]{2}")
+_LINK = re.compile(r"\[(?P<words>[^\[\]]{1,100})\]\((?P<to>https?://[^ ()]{1,300})\)")
 
 
 class Change(NamedTuple):
@@ -190,6 +194,23 @@ class Text:
 
     def find(self, keyword: str, match: Match | None = None) -> list[Span]:
         """The sorted spans of each occurrence of a word or phrase, by default in any inflection."""
+        spans = self._find_written(keyword, match)
+        if self.trace.request.is_reply and _ADDRESS.search(keyword):
+            links = self._links_to(keyword, with_case=match == "exact_case")
+            unseen = [(a, b) for a, b in links if not any(a <= start < b for start, _ in spans)]
+            return sorted(spans + unseen)
+        return spans
+
+    def _links_to(self, address: str, with_case: bool) -> Iterator[Span]:
+        """The words of each link that leads there. Cleanup has taken the address for markup."""
+        if self._origins is None or isinstance(self._source, int):
+            return
+        for link in _LINK.finditer(self._source.text):
+            start, end = (bisect_left(self._origins, edge) for edge in link.span("words"))
+            if start < end <= len(self.answer) and find_exactly(address, link["to"], with_case):
+                yield start, end
+
+    def _find_written(self, keyword: str, match: Match | None) -> list[Span]:
         if match in ("exact", "exact_case"):
             return find_exactly(keyword, self.answer, with_case=match == "exact_case")
         if self._index is None:

@@ -1,6 +1,7 @@
 """Reading a table from an .xlsx workbook. openpyxl is imported late, since that is slow."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,10 @@ from typing import Any
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.io.files import read_bytes
 from ctg_tasks.io.sheet import HEADER_WITHIN, IsHeader, column_key
+
+# In a number format: spacing, quotes, and the brackets and locale around a currency's sign.
+_PADDING = re.compile(r'[_*].|["\\]|\[\$|(?:-\w+)*\]')
+_AMOUNT_FORMAT = re.compile(r"([$£€¥₹])? ?#*(,)?#*0(?:\.(0+))?( ?[%$£€¥₹])?")
 
 
 def is_workbook(path: Path) -> bool:
@@ -87,4 +92,15 @@ def workbook_rows(
                 problem = f"{cell.value!r:.60} is an error or has no result"
                 remedy = "Open and save the file in a spreadsheet, or make the cell text."
                 raise CTGError(f"{where}: {problem}. {remedy}")
-        yield where, [cell_text(result.value) for result in result_row]
+        yield where, list(map(_as_shown, result_row))
+
+
+def _as_shown(cell: Any) -> str:
+    """A spreadsheet stores a typed 20% or $9.90 as 0.2 or 9.9, and the rest in its format."""
+    is_number = type(cell.value) in (int, float)
+    found = _AMOUNT_FORMAT.match(_PADDING.sub("", cell.number_format)) if is_number else None
+    before, comma, decimals, after = found.groups("") if found else ("",) * 4
+    if not (before or after):
+        return cell_text(cell.value)
+    number = cell.value * (100 if "%" in after else 1)
+    return f"{before}{number:{comma}.{len(decimals)}f}{after}"

@@ -28,6 +28,7 @@ _POSSESSIVE_OR_QUOTE = re.compile(r"(?<=[a-z])'s(?!'?[a-z])|(?<![a-z])'|'(?![a-z
 # Ordinary punctuation at a keyword's ends need not be in the answer.
 OPTIONAL_AT_ENDS = " \n\"'.,;:!?()[]-"
 MAX_NORMALISED_KEYWORD = 4000
+_AMOUNT = re.compile(r"(?<=[$£€])([1-9]\d{0,2}(?:,?\d{3}){0,4})(?:\.00|(\.\d\d))?(?![.,]?\w)")
 
 
 class _Pattern(NamedTuple):
@@ -136,7 +137,7 @@ def _patterns(keyword: str) -> tuple[_Pattern, ...]:
     patterns = []
     folded = fold(keyword)
     as_in_an_answer = normalised_piece(keyword, MAX_NORMALISED_KEYWORD)
-    for spelling in dict.fromkeys((folded, as_in_an_answer)):
+    for spelling in dict.fromkeys((folded, as_in_an_answer, *_with_amounts_respelt(folded))):
         if tokens := tuple(forms(token) for token in _TOKEN.findall(spelling)):
             prefix, *gaps, suffix = _TOKEN.split(spelling)
             # "$ 5" is found with or without its space.
@@ -144,3 +145,15 @@ def _patterns(keyword: str) -> tuple[_Pattern, ...]:
             spaced = prefix.lstrip(OPTIONAL_AT_ENDS), suffix.rstrip(OPTIONAL_AT_ENDS)
             patterns += [_Pattern(tokens, tuple(gaps), *ends) for ends in (tight, spaced)]
     return tuple(dict.fromkeys(patterns))
+
+
+def _with_amounts_respelt(keyword: str) -> list[str]:
+    """The keyword with each usual way to write its money: "$1000", "$1,000" and "$1,000.00"."""
+    if not (amount := _AMOUNT.search(keyword)):
+        return []
+    whole = int(amount[1].replace(",", ""))
+    return [
+        f"{keyword[: amount.start()]}{whole:{comma}}{amount[2] or cents}{keyword[amount.end() :]}"
+        for comma in ("", ",")
+        for cents in ("", ".00")
+    ]

@@ -187,3 +187,24 @@ def test_every_kind_matches_exactly_on_request_and_says_so(rule, request):
         for wording in (constraint.prompt(), constraint.as_rules()):
             assert ("exactly that form" in wording) == bool(missed)
         assert ("match" in constraint.to_dict()) == bool(missed)
+
+
+@pytest.mark.parametrize(
+    ("keyword", "reply", "found"),
+    [
+        ("acme.com/help", "See [our **help** page](https://acme.com/help).", ["our help page"]),
+        ("https://acme.com", "Hi,\n\n- [Log in](https://acme.com/in) first.", ["Log in"]),
+        ("acme.com", "See [acme.com](https://acme.com).", ["acme.com"]),
+        ("acme.com", "See [this](https://notacme.com).", []),
+        ("acme.com", "<think>[A](https://acme.com)</think>Call us.", []),
+        ("cancel", "See [your plan](https://acme.com/cancel).", []),
+        ("$25", "The fee is $25.00, or $25.50 by card, and not $250.", ["$25.00"]),
+        ("$25.00", "The fee is $25.", ["$25"]),
+        ("£1000 limit", "There is a £1,000 limit.", ["£1,000 limit"]),
+        ("$1,000.50", "It is $1000.50 and not $1,000.", ["$1000.50"]),
+        ("$2.5", "It is $2.", []),
+    ],
+)
+def test_an_address_is_found_in_a_link_and_money_however_it_is_written(keyword, reply, found):
+    text = read(reply, reading="reply")
+    assert [text.answer[start:end] for start, end in text.find(keyword)] == found

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from datetime import date, time
 
 import pytest
 from hypothesis import given, settings
@@ -79,6 +80,43 @@ def test_a_workbook(tmp_path):
     assert rules(write(tmp_path, "  file: rows.xlsx\n")) == RULES
 
 
+@pytest.mark.parametrize(
+    ("value", "number_format", "word"),
+    [
+        (0.2, "0%", "20%"),
+        (0.075, "0.0%", "7.5%"),
+        (9.9, '"$"#,##0.00_);[Red]\\("$"#,##0.00\\)', "$9.90"),
+        (1250, "[$£-809]#,##0;\\-[$£-809]#,##0", "£1,250"),
+        (25, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\)', "$25.00"),
+        (25, "#,##0\\ [$€-407]", "25 €"),
+        (2026, "#,##0", "2026"),
+    ],
+)
+def test_a_workbooks_amount_is_the_word_that_was_typed(tmp_path, value, number_format, word):
+    book = Workbook()
+    book.active.append(["prompt", "must"])
+    book.active.append(["A?", value])
+    book.active["B2"].number_format = number_format
+    book.save(tmp_path / "rows.xlsx")
+    assert rules(write(tmp_path, "  file: rows.xlsx\n"))[0]["words"] == [word]
+
+
+@pytest.mark.parametrize("value", [date(2026, 5, 3), time(9, 30)])
+def test_a_word_that_the_spreadsheet_made_a_date_is_refused(tmp_path, value):
+    book = Workbook()
+    book.active.append(["prompt", "banned"])
+    book.active.append(["A?", value])
+    book.save(tmp_path / "rows.xlsx")
+    with pytest.raises(CTGError, match=r"row 2.*into the date or time"):
+        rules(write(tmp_path, "  file: rows.xlsx\n"))
+
+
+def test_an_or_that_can_mean_only_one_thing(tmp_path):
+    text = 'prompt,must,banned\nA?,`day or night`,"free, cheap, or bargain"\n'
+    words = [part["words"] for part in rules(sheet(tmp_path, text))[0]["parts"]]
+    assert words == [["day or night"], ["free", "cheap", "bargain"]]
+
+
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.sets(st.sampled_from(RULE_COLUMNS), min_size=1))
 def test_each_column_is_one_rule_that_keeps_its_name(columns):
@@ -109,6 +147,10 @@ def test_columns_add_to_a_rule_that_is_spelt_out(tmp_path):
         ("prompt,max_words\nA?,0", "Leave it blank for no limit"),
         ("prompt,min_words,max_words\nA?,9,5", '"min_words" is above "max_words"'),
         ("prompt,must,banned\nA?,fee,fee", '"fee" is in both'),
+        ("prompt,must,banned\nA?,Fee,fee", '"Fee" is in both'),
+        ("prompt,banned\nA?,guarantee or promise", 'alternatives in "banned"'),
+        ("prompt,must\nA?,refund / credit", 'alternatives in "must_any"'),
+        ('prompt,must\nA?,"refund, credit, or swap"', 'alternatives in "must_any"'),
         ("prompt,must,match\nA?,fee,strict", '"match" must be blank, exact or exact_case'),
         ("prompt,max_words\nTotal,540", "row of totals"),
         ("constraint,match\n{},exact", '"match" has no effect'),
@@ -131,8 +173,10 @@ def test_a_bad_cell_is_refused_with_its_line(tmp_path, text, problem):
     {
         "messages": "history,Chat History,conversation,mesages,context,previous turns",
         "system": "system_prompt,System Message,sytem,systme",
-        "must": "msut,musts,must include,required,keywords",
-        "banned": "baned,forbidden,Banned words,must not,must_not_contain,avoid",
+        "must": "msut,musts,must include,required,keywords,words to use,expected terms",
+        "banned": "baned,forbidden,Banned words,must not,must_not_contain,avoid,never say,"
+        "Don't mention,do not use,words to avoid",
+        "constraint": "starts_with,ends with,regex",
         "max_words": "max_word,maximum words,word limit,max_length",
         "min_sentences": "min_sentence,min_sentances,sentences min",
         "match": "case sensitive,exact",

@@ -12,6 +12,7 @@ ITEM_FIELDS = ("id", "prompt", "system", "messages", "cluster")
 TAG_PREFIX = "tag_"  # makes a tag of any column
 
 _MIN, _MAX = "(?:min|minimum|atleast|fewest)", "(?:max|maximum|atmost|limit)"
+_TERMS, _TO_SAY = "(?:words|terms|phrases|keywords)", "(?:say|use|mention|include|contain)"
 _UNITS = {
     "words": "words?|length|len|chars|characters",
     "sentences": "sentences?|lines",
@@ -25,10 +26,12 @@ _OTHER_NAMES = {
     "|chat|context|transcript|msgs|(?:earlier|previous|prior|chat)(?:turns|messages)|turns",
     "system": "(?:system|sys|developer)(?:prompt|message|msg|instructions?)|sys|developer",
     "banned": "(?:must(?:not|nt|never)|should(?:not|nt)|banned|forbidden).*|(?:block|black|deny|ban"
-    ")list|(?:ban|avoid|excluded?|prohibited|disallowed|notallowed)(?:words|terms|phrases)?",
+    f")list|(?:ban|avoid|excluded?|prohibited|disallowed|notallowed){_TERMS}?|{_TERMS}toavoid"
+    f"|(?:never|donot|dont|cannot|cant|{_TERMS}?notto){_TO_SAY}",
     "must_any": "(?:must.*)?(?:any|one)of|must.+any",
-    "must": "must.+|(?:required?|includes?|contains?|should(?:include|contain|mention))"
-    "(?:words|terms|phrases|keywords)?|keywords?|words|rules?",
+    "must": f"must.+|(?:required?|includes?|contains?|(?:should|always|hasto){_TO_SAY}){_TERMS}?"
+    f"|{_TERMS}to{_TO_SAY}|expected{_TERMS}|keywords?|words|rules?",
+    "constraint": "(?:starts?|begins?|ends?|opens?|closes?)with|regexp?",
     "match": "exact|(?:exact|ignore|match)case|casesensitive|matching|match(?:type|mode)",
     **{
         f"{name}_{units}": f"{end}(?:{unit})(?:count)?|(?:{unit})(?:count)?{end}"

@@ -33,6 +33,8 @@ _NO_RULE = re.compile(r"[-–]*|n/a|none", re.I)
 # Such as "[Your Name]", which is an entry and no list.
 _PLACEHOLDER = re.compile(r"(?<!`)\[\w[\w ]+\](?!`)")
 _WHOLE_NUMBER = re.compile(r"[+-]?\d{1,15}(?:[.,]00?|(?:[.,]\d+)?[eE][+-]?\d\d?)?")  # not 1,000
+_STORED_TIME = re.compile(r"(?:\d{4}-\d\d-\d\d )?\d\d:\d\d:00")
+_QUOTED = re.compile(r'`[^`]+`|(?<=[\s,;])"[^"]+"|^"[^"]+"|“[^“”]+”')
 _SEPARATOR = r"[;|，；、]|(?<!\d),|,(?!\d{3}\b)"  # "$1,000" is one entry
 
 
@@ -45,7 +47,7 @@ def rules_in(cells: Mapping[str, Any], where: str) -> list[dict[str, Any]]:
     }
     words = {name: _words(given[name], name, where) for name in _WORD_COLUMNS if name in given}
     counts = {name: _count(given[name], name, where) for name in _COUNT_COLUMNS if name in given}
-    _refuse_contradictions(words, counts, where)
+    _refuse_contradictions(words, counts, _match(cells, where) if words else "", where)
     if "constraint" in cells and not words and str(cells.get("match")).startswith("exact"):
         raise CTGError(f'{where}: "match" has no effect on a "constraint". Put it inside that.')
     rules = [_word_rule(name, words[name], _match(cells, where)) for name in words if words[name]]
@@ -82,9 +84,23 @@ def _words(cell: Any, name: str, where: str) -> list[str]:
         return list(dict.fromkeys(unmarked_words(cell, where)))
     if isinstance(cell, list | dict | bool):
         raise CTGError(f"{where}: must be words or phrases with commas between them.")
+    _refuse_unclear(_QUOTED.sub("x", str(cell)), name, where)
     if not (words := words_in_cell(_PLACEHOLDER.sub(r"`\g<0>`", str(cell)), where, _SEPARATOR)):
         raise CTGError(f"{where}: {cell!r:.40} has no word. Write one, or leave the cell blank.")
     return list(dict.fromkeys(words))
+
+
+def _refuse_unclear(text: str, name: str, where: str) -> None:
+    """As one phrase these would never occur, so every reply would keep the ban or miss the word."""
+    if _STORED_TIME.fullmatch(text):
+        problem = f"the spreadsheet has turned this cell into the date or time {text}"
+        raise CTGError(f"{where}: {problem}. Type it again, in `backticks`.")
+    if re.search(r"\w (?:or|/) ", text, re.I) or (name == "must" and ", or " in text):
+        column = "must_any" if name == "must" else name
+        raise CTGError(
+            f'{where}: has an "or" or a slash. Put alternatives in "{column}", with commas between '
+            "them. To keep a phrase exactly as it is, put it in `backticks`."
+        )
 
 
 def whole_number_in(cell: str) -> int | None:
@@ -112,10 +128,11 @@ def _match(cells: Mapping[str, Any], where: str) -> str:
 
 
 def _refuse_contradictions(
-    words: Mapping[str, list[str]], counts: Mapping[str, int], where: str
+    words: Mapping[str, list[str]], counts: Mapping[str, int], match: str, where: str
 ) -> None:
+    spelling = str if match == "exact_case" else str.lower
     for word in words.get("must", ()):
-        if word in words.get("banned", ()):
+        if spelling(word) in map(spelling, words.get("banned", ())):
             raise CTGError(f'{where}: "{word}" is in both "must" and "banned". Remove one.')
     for name, count in counts.items():
         if count > counts.get(upper := name.replace("min_", "max_"), count):
