@@ -24,7 +24,7 @@ def imports():
         module = import_module(name)
         for each in OTHER_IMPORTS.get(name) or module.__all__:
             value = getattr(module, each)
-            has_arguments = inspect.isfunction(value) or each == "CTGCallback"
+            has_arguments = inspect.isfunction(value) or each in ("CTGCallback", "SenseReward")
             yield (
                 f"{name}.{each}",
                 list(inspect.signature(value).parameters) if has_arguments else [],

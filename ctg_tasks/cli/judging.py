@@ -62,8 +62,7 @@ def judge(
         marks = in_words(result.judge.examination)
         out.print(plain(f"{result.judge.name} passed its examination:\n{marks}\n"))
     if result.leaderboard:
-        for row in result.leaderboard.rows:
-            show_sense(row)
+        show_sense(result.leaderboard.rows)
         show_leaderboard(result.leaderboard)
     if result.spending:
         say(result.spending)

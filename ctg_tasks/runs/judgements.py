@@ -143,7 +143,8 @@ class Judgement(Struct, dict=True):
     def counts(self) -> str:
         others = {"left out as unreadable": self.unreadable, "not yet asked": self.unasked}
         parts = [f"{count:,} {what}" for what, count in others.items() if count]
-        return ", ".join([f"{len(self.verdicts) - self.unreadable:,} answers judged", *parts])
+        judged = len(self.verdicts) - self.unreadable
+        return ", ".join([f"{judged:,} answer{'' if judged == 1 else 's'} judged", *parts])
 
 
 def _answer_digest(outcome: Outcome) -> str:

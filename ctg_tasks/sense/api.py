@@ -224,5 +224,5 @@ def _spending(asked: "JudgeModel", price: Price | None) -> str:
     if budget := asked.budget:
         return f"Spent {shown_money(budget.spent)} of {shown_money(budget.total)}."
     money = f" That cost {shown_money(price.of(asked.sent, asked.generated))}." if price else ""
-    tokens = f"It generated {asked.generated:,} tokens and was sent {asked.sent:,}, cached or new."
+    tokens = f"The judge wrote {asked.generated:,} tokens and read {asked.sent:,}, cached or new."
     return tokens + money if asked.generated else ""
