@@ -63,7 +63,11 @@ class Row:
 
     @property
     def place(self) -> str:
-        """The ranks that it could have, such as "2 to 4"."""
+        """The ranks that it could have, such as "2–4"."""
+        return self.rank_in_words.replace(" to ", "–")
+
+    @property
+    def rank_in_words(self) -> str:
         if self.rank == self.worst_rank:
             return str(self.rank or "-")
         return f"{self.rank} to {self.worst_rank}"

@@ -24,7 +24,10 @@ def leaderboard_as_markdown(board: Leaderboard) -> str:
             if heading := f"{group.title}:" if group.title else table.heading:
                 blocks.append(for_markdown(heading))
             filled = [c for c in table.columns if c.has_any(group.rows)]
-            lines = [[row.place, names[row], *(c.cells[row] for c in filled)] for row in group.rows]
+            lines = [
+                [row.rank_in_words, names[row], *(c.cells[row] for c in filled)]
+                for row in group.rows
+            ]
             headers = ["Rank", "Model", *(column.title for column in filled)]
             blocks.append(_table(headers, lines, text_columns=2))
             if notes := table.notes_on(group, names, detail=False):

@@ -119,7 +119,7 @@ def test_runs_with_two_seeds_compare_and_neither_displaces_the_other(ctg, sample
     board = results.leaderboard(sampled)
     assert (len(board.groups), board.superseded) == (1, [])
     assert sorted(row.identity.label for row in board.rows) == ["model (seed 1)", "model (seed 2)"]
-    assert [row.place for row in board.rows] == ["1 to 2", "1 to 2"]
+    assert [row.place for row in board.rows] == ["1–2", "1–2"]
     comparison = results.compare(sampled / "1", sampled / "2")
     assert (comparison.verdict, comparison.flips, comparison.refused) == ("same", [], [])
     shown = " ".join(ctg("leaderboard", sampled / "2").out.split())

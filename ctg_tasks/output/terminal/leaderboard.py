@@ -105,7 +105,7 @@ def _take_fitting(
 ) -> tuple[list[TableColumn], str]:
     """Remove from `columns` as many as fit beside the ranks and the names, which are shortened
     to make room. Return that table, and the spaces to put between its columns."""
-    place = TableColumn("Rank", {row: row.place for row in names})
+    place = TableColumn("Rank", {row: row.rank_in_words for row in names})
     name_width = max(map(cell_len, ["Model", *_truncated(names, _LONGEST_NAME).values()]))
     taken = [columns.pop(0)]
     room = width - _width(place) - _width(taken[0]) - 2
