@@ -108,13 +108,13 @@ class Ladder:
 
     def _top_rung_rules(self, chance: Chance) -> Iterator[Constraint]:
         """Draw the rules in the prompt's order. "It must" rules come first: "it" is the story."""
-        each, scale = self.of_other_kinds, self.scale
+        of_a_kind, scale = self.of_other_kinds, self.scale
         # Of the other kinds, three take one keyword and two take a pair.
-        keywords = self.words_in_sentences + 7 * each
+        keywords = self.words_in_sentences + 7 * of_a_kind
         sentences = 8 * scale, 10 * scale
         outline = Outline(chance, ctg_keywords(), keywords, sentences, self.words_in_sentences)
 
-        def draw(kind: str, count: int = each) -> list[Constraint]:
+        def draw(kind: str, count: int = of_a_kind) -> list[Constraint]:
             return [KINDS[kind].draw_from(outline) for _ in range(count)]
 
         min_words = 10 * (outline.sentence_count + 2 * scale)
@@ -123,14 +123,14 @@ class Ladder:
         yield WordCount(at_least=min_words, at_most=min_words + 40 * scale)
         yield from (ForbiddenWords(words=(word,)) for word in chance.sample(_COMMON, self.bans))
         yield from draw("word_in_sentence", self.words_in_sentences)
-        outline.draw_sentence_numbers(2 * each)
-        for word in chance.sample(_FIRST_WORDS, each):
+        outline.draw_sentence_numbers(2 * of_a_kind)
+        for word in chance.sample(_FIRST_WORDS, of_a_kind):
             number = next(outline.sentence_numbers)
             yield WordAtPosition(word=word, position="first", sentence=number)
         yield from draw("word_at_position")
-        outline.draw_sentence_numbers(3 * each)
+        outline.draw_sentence_numbers(3 * of_a_kind)
         yield from draw("sentence_length") + draw("length_comparison")
-        for word in islice(outline.words, each):
+        for word in islice(outline.words, of_a_kind):
             yield WordInParagraph(word=word, paragraph=chance.between(1, self.fewest_paragraphs))
         yield from draw("same_sentence") + draw("word_order") + draw("keyword_frequency")
 
