@@ -17,6 +17,7 @@ from tests.scripted import obeys_sometimes, save_run
 STORY = " ".join(
     f"On day {n} the {'very ' * n}old keeper walked down to the sea." for n in range(10)
 )
+OBEYED = ("keywords", "ordered_keywords", "word_order", "word_in_sentence", "sentence_length")
 QUICKLY = {"ctg_parser": "en_core_web_sm", "ctg_english": False}
 
 
@@ -48,8 +49,10 @@ def scripted(folder: Path, tasks: str, shares: list[float]) -> Path:
         obeys = obeys_sometimes(share, str(number))
 
         def script(rule, doc, obeys=obeys):
-            if rule["kind"] in ("relation", "all_of"):
+            if rule["kind"] == "relation":
                 return "The old keeper walked down to the sea."
+            if rule["kind"] not in OBEYED:
+                return STORY
             return obeys(rule, doc) + f" {STORY}" * ("keywords" not in rule["kind"])
 
         if not (folder / f"stub{number}").exists():

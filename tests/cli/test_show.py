@@ -42,7 +42,7 @@ def test_one_run_has_its_words_marked_and_its_counts(ctg, runs):
     assert "[31m" in said
     assert "[bold]Red." in said
     assert "Matching prompts: 10. Above are the first 1," in said
-    assert "a: 10 failed 10 the word is in another sentence" in said
+    assert "a: 10 failed. Among them: repetitive (10) 10 the word is in another sentence" in said
 
 
 def test_two_runs_stand_side_by_side(ctg, runs):

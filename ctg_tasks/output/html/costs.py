@@ -32,9 +32,9 @@ class CostGroup:
 
     @property
     def titles(self) -> list[str]:
-        """Those of the costs that are known of some model."""
+        """Those of the costs that some model is known to have had."""
         costs = [model.costs for model in self.models]
-        return [title for title in costs[0] if any(own[title] is not None for own in costs)]
+        return [title for title in costs[0] if any(own[title] for own in costs)]
 
     def plots(self) -> dict[str, list[Series]]:
         """A point for each model, against tokens and against money, where there are two or more."""

@@ -98,7 +98,8 @@ class Block:
 
     @property
     def metrics(self) -> list[str]:
-        return list(dict.fromkeys(name for entry in self.entries for name in entry.run.figures))
+        names = dict.fromkeys(name for entry in self.entries for name in entry.run.figures)
+        return sorted(names, key=lambda name: name != SOUND_SCORE)
 
 
 def blocks_of(entries: list[Entry], models: Models) -> list[Block]:

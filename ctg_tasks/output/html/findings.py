@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ctg_tasks.analysis.retrying import TurnFigures
 from ctg_tasks.analysis.rows import Group, Leaderboard, Row
-from ctg_tasks.output import overview, retries
+from ctg_tasks.output import overview
 from ctg_tasks.output.changes import ties_of_step
 from ctg_tasks.output.explanations import FAILED, PASSED
 from ctg_tasks.output.html import cells
@@ -107,7 +107,7 @@ class Findings:
     verdict: str
     further: Linked | None
     best_steps: list[BestStep]
-    feedback: list[tuple[Entry, str]]
+    feedback: list[tuple[Entry, list[TurnFigures]]]
     warnings: list[Linked]
     models: list[ModelCounts]
 
@@ -135,7 +135,7 @@ def findings_of(
                 verdict,
                 _answers_behind_verdict(group, models) if counts else None,
                 [_best_step(training, group, entry_of) for training in steps],
-                [(one, retries.verdict(rows)) for one, rows in retried if one.row in group.rows],
+                [(entry, figures) for entry, figures in retried if entry.row in group.rows],
                 list(_warnings(group, models, entry_of)),
                 counts,
             )

@@ -14,6 +14,7 @@ from tests.scripted import obeying, save_run, sentence_of, sentence_with
 
 pytestmark = pytest.mark.without_soundness
 
+CEILING = "Correct sentences that the parser accepts"
 ONE, NONE = "100.0%", "0.0%"
 
 
@@ -195,7 +196,7 @@ def test_relations_with_deltas_and_ceilings(relations, show, monkeypatch):
     table = values(page, "#relation", True)
     assert table["scripted"] == {name: "100.0%" if name == "amod" else "0.0%" for name in RELATIONS}
     assert set(table["Prompts"].values()) == {"2"}
-    assert [table["Best possible"][name] for name in ("list", "obj")] == ["12.0%", DASH]
+    assert [table[CEILING][name] for name in ("list", "obj")] == ["12.0%", DASH]
     (doubtful,) = page.locator("#relation th:has(.badge):visible bdi").all_inner_texts()
     assert (doubtful, "adjectival modifier" in page.inner_text("#relation")) == ("list", True)
     choose(page, "#relation", "Any relation, gain")
@@ -215,5 +216,5 @@ def test_another_parser_does_not_get_the_default_ones_ceilings(relations, show, 
     metadata["signature"] = metadata["signature"].replace("en_core_web_sm", "our_parser")
     path.write_text(json.dumps(results))
     page = show()
-    assert set(values(page, "#relation", True)["Best possible"].values()) == {DASH}
+    assert set(values(page, "#relation", True)[CEILING].values()) == {DASH}
     assert "not measured how often the parser our_parser rejects" in page.inner_text("#relation")

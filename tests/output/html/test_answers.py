@@ -208,7 +208,7 @@ def test_filters_and_true_totals(visit, two_models):
     assert options(page, "reason") == ["the words are in the wrong order (360)"]
     assert options(page, "model") == ["patchy (720)", "obeys_template_2 (720)"]
     assert count.inner_text().startswith("720 answers, of which 360 passed. To keep this page")
-    assert "the text of only 250 of them" in count.inner_text()
+    assert "the text of only 250 of the 720 answers" in count.inner_text()
     page.select_option("#answer-task", "ctg_quick_insen")
     page.select_option("#answer-outcome", "failed")
     assert count.inner_text() == "70 of 100 answers."

@@ -9,6 +9,8 @@ from tests.output.html.pages import highlighted, plotted, rows, values
 from tests.runner.test_retries import OPTIONS, ask, listens
 from tests.scripted import save_run
 
+QUICKLY = {"metadata": {"ctg_english": False}}
+
 
 def missing(kind, beyond):
     def script(rule, doc):
@@ -20,8 +22,8 @@ def missing(kind, beyond):
 
 
 def test_each_model_has_its_curve_and_its_weakest_kind(tmp_path, show):
-    save_run(tmp_path, missing("sentence_length", 6), "ctg_ladder", model="a", limit=108)
-    save_run(tmp_path, missing("", 24), "ctg_ladder", model="b", limit=108)
+    save_run(tmp_path, missing("sentence_length", 6), "ctg_ladder", "a", limit=108, **QUICKLY)
+    save_run(tmp_path, missing("", 24), "ctg_ladder", "b", limit=108, **QUICKLY)
     page = show()
     held = values(page, "#held")
     assert held["b"] == {"Constraints kept at once": "over 24", "The kinds that break first": "–"}
@@ -64,14 +66,13 @@ def test_both_ladders_make_one_curve_and_each_reason_finds_all_its_answers(tmp_p
     def script(rule, doc):
         return story(rule["parts"], range(0, len(rule["parts"]), 3)[1:])
 
-    options = {"metadata": {"ctg_english": False}, "limit": 18}
-    save_run(tmp_path, script, "ctg_ladder,ctg_ladder_long", **options)
+    save_run(tmp_path, script, "ctg_ladder,ctg_ladder_long", limit=18, **QUICKLY)
     page = show()
     assert [x for x, _ in plotted(page, "#constraints")] == [*RUNGS, *LONG_RUNGS]
     assert "from both ladders" in page.inner_text("#held")
     page.select_option("#answer-task", "ctg_ladder")
-    showing = page.locator(".card", has=page.locator(".reason", has_text="the answer uses"))
+    showing = page.locator(".card", has=page.locator(".reason", has_text="first occurs before"))
     reasons = showing.locator(".reason").all_inner_texts()
-    assert not all(reason.startswith("the answer uses") for reason in reasons)
-    page.select_option("#answer-reason", "a forbidden word is used")
+    assert any("first occurs before" not in reason.partition(";")[0] for reason in reasons)
+    page.select_option("#answer-reason", "the words are in the wrong order")
     assert page.locator(".card .reason").all_inner_texts() == reasons

@@ -17,8 +17,8 @@ def up_to(last):
     return lambda rule, doc: obeying(rule) if rule["sentence"] <= last else FILLER
 
 
-def names(page, nth=0):
-    return [row[1] for row in rows(page, "#leaderboard", nth)[1:]]
+def names(page, group=1):
+    return [row[1] for row in rows(page, f"#group{group}")[1:]]
 
 
 def test_sorting_puts_undefined_last_and_keeps_groups_apart(show, tmp_path):
@@ -41,7 +41,7 @@ def test_sorting_puts_undefined_last_and_keeps_groups_apart(show, tmp_path):
     ):
         page.locator(".board").first.get_by_role("button", name=heading).click()
         assert names(page) == expected
-    assert names(page, 1) == ["trial"]
+    assert names(page, 2) == ["trial"]
     assert page.locator(".apart [aria-sort]").count() == 0
     assert "do not compare with those above" in page.inner_text(".apart")
     assert "10 of 100 prompts" in page.locator(".group").nth(1).inner_text()

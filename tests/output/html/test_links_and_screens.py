@@ -136,9 +136,10 @@ def test_every_heading_has_a_link_that_gives_it_the_focus(visit, two_models):
     addresses = headings.locator("a").evaluate_all("all => all.map(link => link.hash)")
     assert len(set(addresses)) == headings.count() > 15
     page = visit(two_models, "#template")
-    heading = page.locator("#template h3")
-    assert heading.evaluate("heading => heading === document.activeElement")
-    assert 40 < heading.bounding_box()["y"] < 120
+    page.keyboard.press("Tab")
+    link = page.locator("#template h3 a")
+    assert link.evaluate("link => link === document.activeElement")
+    assert 40 < link.bounding_box()["y"] < 120
 
 
 def test_a_reload_keeps_the_place_and_the_focus(visit, two_models):

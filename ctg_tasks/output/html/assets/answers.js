@@ -217,7 +217,7 @@ function summary(wanted, sampled, matching) {
   return [
     lacking < chosen.length && amounts(wanted, chosen),
     allowsForChance && "Sampled answers vary, so a prompt counts only if chance cannot explain its change.",
-    sampled.length < found && `To keep this page small, it has the text of only ${thousands(sampled.length)} of them. The command "ctg show" has them all.`,
+    sampled.length < found && `To keep this page small, it has the text of only ${thousands(sampled.length)} of the ${thousands(found)} answers. The command "ctg show" has them all.`,
     wanted.text.trim() && `Matching the text: ${thousands(matching)}.`,
     lacking && `Runs without saved answers, which are not counted: ${lacking}.`,
   ].filter(Boolean).join(" ") || "This page has no such run.";
@@ -229,6 +229,7 @@ function cardsOf(matching, wanted) {
   for (const { prompt, run, answer } of matching) {
     const key = isTogether ? prompt : prompt.runs[runs.indexOf(run)];
     const every = Object.keys(prompt.runs).map((number) => runs[number]);
+    every.sort((first, second) => (second.model === wanted.model) - (first.model === wanted.model));
     const shown = isTogether ? every : wanted.against ? [rivalOf(run, wanted.against), run] : [run];
     if (!cards.has(key)) cards.set(key, { prompt, shown, kept: new Set() });
     cards.get(key).kept.add(answer);

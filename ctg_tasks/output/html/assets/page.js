@@ -47,12 +47,12 @@ function draw() {
   for (const anchor of document.querySelectorAll("nav a, a.anchor")) anchor.href = link(anchor.hash.slice(1).split("?")[0]);
 }
 
-// The keyboard goes on from the heading that an address leads to.
+// The keyboard goes on from the place that an address leads to.
 function goToSection() {
   draw();
   const place = document.getElementById(address().section);
   place?.scrollIntoView();
-  if (place) Object.assign(place.querySelector("h1, h2, h3") ?? place, { tabIndex: -1 }).focus({ preventScroll: true });
+  place?.focus({ preventScroll: true });
 }
 
 // Back and a reload return to the place, and to the link or control, at which a view was left.
@@ -95,6 +95,7 @@ addEventListener("click", (event) => {
 const menu = document.querySelector("nav button");
 menu.onclick = () => (menu.ariaExpanded = menu.ariaExpanded !== "true");
 
+for (const place of document.querySelectorAll("section, .part")) place.tabIndex = -1;
 for (const heading of document.querySelectorAll("h1, h2, h3")) {
   heading.append(Object.assign(element("a", "anchor"), { href: `#${nameOfPlace(heading)}`, ariaLabel: "Link to this heading" }));
 }
