@@ -11,12 +11,13 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ctg_tasks.constraints.base import KINDS, as_constraint
 from ctg_tasks.core.wording import counted
 from ctg_tasks.metrics.catalog import METRICS, SOUND_SCORE
 from ctg_tasks.metrics.diversity import groups_with_pairs
-from ctg_tasks.metrics.outcomes import Outcome, Outcomes, diversity_group
+from ctg_tasks.metrics.outcomes import Outcome, Outcomes, diversity_group, numbered
 from ctg_tasks.parsing.ud.labels import LABEL_NAMES
 from ctg_tasks.runs.samples import Sample
 from ctg_tasks.runs.task_run import TaskRun
@@ -45,6 +46,7 @@ _KIND_TITLES = {  # where a kind's name is not plain enough
     "word_in_paragraph": "word in a given paragraph",
     "word_in_sentence": "word in a given sentence",
 }
+_ID, _IS_CONTROL, _KEPT = map(attrgetter, ("id", "is_control", "verdict.passed"))
 _CLASSES = {"N": "noun", "V": "verb"}
 UNDEFINED = Figure(math.nan)
 _ORDER_METRICS = (SOUND_SCORE, "coverage_with_order", "coverage_without_order", "ordered_rate")
@@ -52,24 +54,27 @@ _ORDER_METRICS = (SOUND_SCORE, "coverage_with_order", "coverage_without_order", 
 
 class Case(NamedTuple):
     """An outcome with its prompt. `rule` is its constraint as plain data: a team's own kind of
-    constraint may be unknown here."""
+    constraint may be unknown here. `place` is its index among all the run's cases."""
 
     rule: Mapping[str, Any]
     outcome: Outcome
     prompt: str
+    place: int
 
 
 class Cases:
-    """Cases in the same order as their `outcomes`."""
+    """Cases by prompt and sample, which is also the order of their `outcomes`."""
 
     def __init__(self, rows: Iterable[Case]) -> None:
-        self.rows = sorted(rows, key=attrgetter("outcome.id", "outcome.sample"))
-        self.outcomes = Outcomes(case.outcome for case in self.rows)
+        self.rows = list(rows)
+        self.outcomes = Outcomes(map(attrgetter("outcome"), self.rows))
+        self.places = np.array([case.place for case in self.rows], np.intp)
 
 
 @dataclass(frozen=True)
 class Slice:
-    """The figures of the prompts that share a key, which `meaning` explains."""
+    """The figures of the prompts that share a key, which `meaning` explains. `failures` are
+    counted only if its analysis `counts_failures`."""
 
     meaning: str
     clusters: int
@@ -102,8 +107,9 @@ def _range_around(length: int, width: int) -> Key:
 
 
 Slices = dict[Key, Slice]
-# For each key: a case that stands for the slice, and its outcomes.
-Split = dict[Key, tuple[Case, Outcomes]]
+Places = NDArray[np.intp]
+# For each key: a case that stands for the slice, its outcomes, and the places of their cases.
+Split = dict[Key, tuple[Case, Outcomes, Places]]
 
 
 @dataclass(frozen=True)
@@ -143,14 +149,13 @@ class Analysis:
         return f"{self.title}: {key}"
 
     def split(self, cases: Cases) -> Split:
-        indexes: dict[Key, list[int]] = {}
-        for index, key in enumerate(map(self.key_of, cases.rows)):
-            if key is not None:
-                indexes.setdefault(key, []).append(index)
-        return {
-            key: (cases.rows[own[0]], cases.outcomes.part(np.array(own)))
-            for key, own in indexes.items()
-        }
+        keys = list(map(self.key_of, cases.rows))
+        codes, found = numbered(keys), Split()
+        order = np.argsort(codes, kind="stable")
+        for own in np.split(order, np.cumsum(np.bincount(codes)))[:-1]:
+            if (key := keys[own[0]]) is not None:
+                found[key] = cases.rows[own[0]], cases.outcomes.part(own), cases.places[own]
+        return found
 
 
 def _example_rule(_: Key, case: Case) -> str:
@@ -170,15 +175,13 @@ class RuleAnalysis(Analysis):
     counts_failures: bool = True
 
     def split(self, cases: Cases) -> Split:
-        groups: dict[Key, dict[tuple[str, int], Case]] = {}
+        groups: dict[Key, dict[int, Case]] = {}
         for part in (part for case in cases.rows for part in _rules_in(case)):
             group = groups.setdefault(str(self.key_of(part)), {})
-            if part.outcome.key not in group or not part.outcome.verdict.passed:
-                group[part.outcome.key] = part
-        return {
-            key: (next(iter(group.values())), Outcomes(part.outcome for part in group.values()))
-            for key, group in groups.items()
-        }
+            if part.place not in group or not part.outcome.verdict.passed:
+                group[part.place] = part
+        own = {key: Cases(group.values()) for key, group in groups.items()}
+        return {key: (one.rows[0], one.outcomes, one.places) for key, one in own.items()}
 
 
 def _rules_in(case: Case) -> Iterator[Case]:
@@ -187,7 +190,7 @@ def _rules_in(case: Case) -> Iterator[Case]:
         yield case
         return
     for rule, verdict in zip(case.rule["parts"], case.outcome.verdict.parts, strict=False):
-        yield from _rules_in(Case(rule, replace(case.outcome, verdict=verdict), case.prompt))
+        yield from _rules_in(Case(rule, replace(case.outcome, verdict=verdict), *case[2:]))
 
 
 def _by_tag(
@@ -299,22 +302,25 @@ class SlicedRun:
 
     Attributes:
         slices: By the name of each analysis.
-        labels: For each prompt's id, the labels of the slices that it is in.
-        broken: For each answer's key, the labels of the rules that it broke.
+        samples: By prompt and sample. An answer's place is its index here.
+        members: For each slice's label, the places of its answers.
+        broken: For each rule's label, the places of the answers that broke it.
     """
 
     def __init__(self, run: TaskRun, samples: Sequence[Sample]) -> None:
         self.run = run
+        self.samples = sorted(samples, key=attrgetter("outcome.id", "outcome.sample"))
         self.whole = Cases(
-            Case(_parse_rule(s.outcome.constraint), s.outcome, s.prompt) for s in samples
+            Case(_parse_rule(sample.outcome.constraint), sample.outcome, sample.prompt, place)
+            for place, sample in enumerate(self.samples)
         )
         self.is_conversation = "score_at_0" in run.figures
         # A conversation's prompts differ by their distance, which slices by kind would mix.
         self.kinds = {case.rule["kind"] for case in self.whole.rows if not self.is_conversation}
         self._cases = dict.fromkeys(self._scopes(), self.whole)
         self.slices: dict[str, Slices] = {}
-        self.labels = defaultdict[str, list[str]](list)
-        self.broken = defaultdict[tuple[str, int], list[str]](list)
+        self.members: dict[str, Places] = {}
+        self.broken: dict[str, Places] = {}
         self.length_key = self._length_key()
         for analysis in (*ANALYSES, *map(_by_own_tag, self._grouping_tags())):
             if analysis.name == "requested":
@@ -361,18 +367,18 @@ class SlicedRun:
                 values[tag].append(str(value))
         return [tag for tag, own in values.items() if len(set(own)) <= max(10, len(own) / 2)]
 
-    def _add(self, analysis: Analysis, key: Key, example: Case, part: Outcomes) -> None:
-        run, label = self.run, analysis.label(key)
-        asked = [row for row in part.rows if not row.is_control]
-        prompts = {row.id for row in asked}
-        for name in prompts:
-            self.labels[name].append(label)
+    def _add(
+        self, analysis: Analysis, key: Key, example: Case, part: Outcomes, places: Places
+    ) -> None:
+        run, label, whole = self.run, analysis.label(key), self.whole.outcomes
+        is_asked = whole.values(_IS_CONTROL)[places] == 0
+        self.members[label] = asked = places[is_asked]
+        failed = asked[:0]
         if analysis.is_by_rule:
-            failed = [row for row in asked if not row.verdict.passed]
-            for row in failed:
-                self.broken[row.key].append(label)
-        else:
-            failed = list(filter(run.failed, asked))
+            failed = self.broken[label] = places[is_asked & (part.values(_KEPT) == 0)]
+        elif analysis.counts_failures:
+            failed = asked[whole.values(run.failed)[asked] == 1]
+        prompts = np.unique(whole.codes(_ID)[asked])
         left_out = set(analysis.of_whole_stories if SEEN in example.outcome.tags else ())
         if run.lacks_sound_score:
             left_out.add(SOUND_SCORE)
@@ -500,11 +506,14 @@ def _are_permutations(cases: Cases) -> bool:
 
     A team's suite may cluster by something else, or ask for one order twice.
     """
-    groups: dict[object, list[tuple[str, ...]]] = {}
-    for rule, outcome, _ in cases.rows:
-        key = outcome.cluster, diversity_group(outcome)
-        groups.setdefault(key, []).append(tuple(rule["words"]))
+    groups = defaultdict[object, list[str]](list)
+    for row in cases.outcomes.rows:
+        groups[row.cluster, diversity_group(row)].append(row.constraint)
     return len(groups) < len(cases.rows) and all(
-        len(set(orders)) == len(orders) and len(set(map(frozenset, orders))) == 1
-        for orders in groups.values()
+        map(_are_orders_of_one_set, set(map(tuple, groups.values())))
     )
+
+
+def _are_orders_of_one_set(rules: Sequence[str]) -> bool:
+    orders = {tuple(_parse_rule(rule)["words"]) for rule in rules}
+    return len(orders) == len(rules) and len(set(map(frozenset, orders))) == 1

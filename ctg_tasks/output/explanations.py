@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -110,6 +110,19 @@ def reasons_of(run: TaskRun, outcome: Outcome) -> tuple[str, ...]:
         return junk
     causes = dict.fromkeys(_cause(outcome, part) for part in _failed_parts(verdict))
     return *causes, *junk
+
+
+def likeness(outcome: Outcome) -> Hashable:
+    """All that `outcomes_of` and `reasons_of` read, but for a judge's verdict. A large run has few
+    different values, so they need only be called for one answer of each."""
+    verdict = outcome.verdict
+    if verdict.parts or not (verdict.passed or verdict.cause):
+        return outcome.key  # its reasons come from its parts or from its own words
+    return (
+        verdict.cause, verdict.flags, verdict.fault, bool(verdict.measured.get("covered")),
+        outcome.degenerate, outcome.cut_off, outcome.completion.ended_early, outcome.is_control,
+        SEEN in outcome.tags,
+    )  # fmt: skip
 
 
 def _failed_parts(verdict: Verdict) -> list[Verdict]:

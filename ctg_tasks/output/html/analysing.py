@@ -112,7 +112,7 @@ def _analyse_run(run: TaskRun, prompts: PromptIndex, skipped: list[Note]) -> Ent
     sliced = slices.SlicedRun(run, samples)
     outcomes = sliced.whole.outcomes
     estimates = {m: estimate_of(run, m, outcomes) for m in {run.deciding_metric, run.headline}}
-    tally = Tally(sliced, samples, prompts, retries)
+    tally = Tally(sliced, prompts, retries)
     entry = Entry(run, estimates, sliced.slices, tally=tally, example=_example(samples[0]))
     if slices.is_scored(run):
         entry.lengths = slices.lengths_of(sliced)

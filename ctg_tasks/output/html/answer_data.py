@@ -9,7 +9,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise, repeat
+from itertools import pairwise
+from math import isnan
 from operator import attrgetter
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -27,6 +28,7 @@ from ctg_tasks.output.explanations import (
     OUTCOMES,
     PASSED,
     explain,
+    likeness,
     outcomes_of,
     reasons_of,
     rule_of,
@@ -40,6 +42,7 @@ from ctg_tasks.runs.retries import Retries
 from ctg_tasks.runs.samples import Sample, samples_at
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.scoring.feedback import FEEDBACK
+from ctg_tasks.stats.estimate import Floats
 from ctg_tasks.stats.flips import changed_prompts
 
 MAX_BYTES = 4.5 * MEGABYTE
@@ -72,7 +75,7 @@ class AnswerKind(NamedTuple):
     shares: tuple[bool | None, ...]
 
 
-def _shares_of(run: TaskRun, outcomes: Outcomes) -> dict[str, NDArray[np.float64]]:
+def _shares_of(run: TaskRun, outcomes: Outcomes) -> dict[str, Floats]:
     """For each of the run's metrics that is a share of its answers, whether each answer is in it.
     NaN means that the metric leaves the answer out."""
     found = {}
@@ -91,13 +94,24 @@ class PromptIndex:
 
     numbers: dict[tuple[str, str], int] = field(default_factory=dict)
 
-    def number_of(self, name: str, text: str) -> int:
-        """Return the prompt's number. It is added if it is new."""
-        return self.numbers.setdefault((name, text), len(self.numbers))
+    def numbers_of(self, prompts: Iterable[tuple[str, str]]) -> Integers:
+        """Return the number of each id and text. Those that are new are added."""
+        numbers = self.numbers
+        return np.array([numbers.setdefault(key, len(numbers)) for key in prompts], np.int32)
 
-    def merge(self, other: "PromptIndex") -> Integers:
-        """Add the other index's prompts, and return the number that each of them has here."""
-        return np.array([self.number_of(*key) for key in other.numbers], np.int32)
+
+def _label_sets(
+    members: Mapping[str, NDArray[np.intp]], size: int
+) -> tuple[list[tuple[str, ...]], Integers]:
+    """From each label's answers to the distinct sets of labels, and each answer's set."""
+    sets: list[tuple[str, ...]] = [()]
+    indices = np.zeros(size, np.int32)
+    for label, places in members.items():
+        before, which = np.unique(indices[places], return_inverse=True)
+        indices[places] = len(sets) + which
+        sets += [(*sets[index], label) for index in before]
+    used, renumbered = np.unique(indices, return_inverse=True)
+    return [sets[index] for index in used], renumbered.astype(np.int32)
 
 
 class Tally:
@@ -105,54 +119,54 @@ class Tally:
     `prompts`, its place among the prompt's samples, its index in `kinds`, that of its prompt's
     slices in `slice_sets`, and its row in the samples file."""
 
-    def __init__(
-        self,
-        sliced: SlicedRun,
-        samples: Sequence[Sample],
-        prompts: PromptIndex,
-        retries: Retries | None,
-    ) -> None:
+    def __init__(self, sliced: SlicedRun, prompts: PromptIndex, retries: Retries | None) -> None:
         self.run, self.prompts, self.retries = sliced.run, prompts, retries
-        run, after_retries = sliced.run, {}
+        samples = sliced.samples
+        self.prompt_numbers = prompts.numbers_of((s.outcome.id, s.prompt) for s in samples)
+        self.rows = np.array([sample.row for sample in samples], np.int32)
+        distinct, self.places = np.unique([s.outcome.sample for s in samples], return_inverse=True)
+        self.samples = len(distinct) or 1
+        self.slice_sets, self.set_indices = _label_sets(sliced.members, len(samples))
+        shares = _shares_of(self.run, sliced.whole.outcomes)
+        self.shares = list(shares)
+        self.kinds, self.kind_indices = self._kinds(sliced, list(shares.values()))
+
+    def _kinds(self, sliced: SlicedRun, shares: list[Floats]) -> tuple[list[AnswerKind], Integers]:
+        """The distinct kinds, and each answer's. One answer stands for all that are alike."""
+        run, outcomes, after_retries = self.run, sliced.whole.outcomes, {}
         for turn in self.later_turns.get(FEEDBACK, []):
             for name, retry in turn.items():
                 after_retries[name] = (RETRIED,) if run.failed(retry.outcome) else (RETRIED, FIXED)
-        shares = _shares_of(run, sliced.whole.outcomes)
-        self.shares = list(shares)
-        columns = (np.where(np.isnan(own), None, own == 1).tolist() for own in shares.values())
-        in_shares = zip(*columns, strict=True) if shares else repeat(())
+        broken_sets, broken = _label_sets(sliced.broken, len(outcomes.rows))
+        alike = outcomes.codes(attrgetter("key") if run.judgement or after_retries else likeness)
+        for column in (broken, outcomes.values(attrgetter("sound_score")), *shares):
+            values, codes = np.unique(column, return_inverse=True)
+            _, examples, alike = np.unique(
+                alike * len(values) + codes, return_index=True, return_inverse=True
+            )
         kinds: dict[AnswerKind, int] = {}
-        sets: dict[tuple[str, ...], int] = {}
-        table, known_reasons = [], set[str]()
-        by_key = sorted(samples, key=attrgetter("outcome.id", "outcome.sample"))  # as in `shares`
-        for sample, own_shares in zip(by_key, in_shares, strict=False):
-            outcome = sample.outcome
+        indices, known_reasons = [], set[str]()
+        for place in examples.tolist():
+            outcome = outcomes.rows[place]
             reasons = reasons_of(run, outcome)
             if len(known_reasons) < _MAX_REASONS:
                 known_reasons.update(reasons)
             kind = AnswerKind(
                 outcomes_of(run, outcome) + after_retries.get(outcome.id, ()),
                 reasons if known_reasons.issuperset(reasons) else ("a rarer reason",),
-                tuple(sliced.broken.get(outcome.key, ())),
+                broken_sets[broken[place]],
                 outcome.sound_score,
-                own_shares,
+                tuple(None if isnan(own[place]) else bool(own[place]) for own in shares),
             )
             if len(kinds) >= _MAX_KINDS and kind not in kinds:
                 score = kind.score and round(kind.score, 2)
                 kind = kind._replace(reasons=("a rarer reason",), broken_rules=(), score=score)
-            prompt = prompts.number_of(outcome.id, sample.prompt)
-            kind_index = kinds.setdefault(kind, len(kinds))
-            set_index = sets.setdefault(tuple(sliced.labels[outcome.id]), len(sets))
-            table.append((prompt, outcome.sample, kind_index, set_index, sample.row))
-        self.kinds, self.slice_sets = list(kinds), list(sets)
-        arrays = np.array(table, np.int32).reshape(-1, 5).T
-        self.prompt_numbers, numbers, self.kind_indices, self.set_indices, self.rows = arrays
-        distinct, self.places = np.unique(numbers, return_inverse=True)
-        self.samples = len(distinct) or 1
+            indices.append(kinds.setdefault(kind, len(kinds)))
+        return list(kinds), np.array(indices, np.int32)[alike]
 
     def renumber(self, prompts: PromptIndex) -> None:
         """Switch from a worker's own index to the one that all the task's runs share."""
-        self.prompt_numbers = prompts.merge(self.prompts)[self.prompt_numbers]
+        self.prompt_numbers = prompts.numbers_of(self.prompts.numbers)[self.prompt_numbers]
         self.prompts = prompts
 
     @cached_property
@@ -219,7 +233,7 @@ def answers_json(runs: Sequence[tuple[Mapping[str, str], Tally | None]]) -> str:
                 "changes": _changes(tally, tallies),
             }
     runs_json = page_json([own | details.get(number, {}) for number, own in enumerate(records)])
-    titles = {name: METRICS[name].title for _, tally in runs if tally for name in tally.shares}
+    titles = {name: METRICS[name].title for _, own in runs if own for name in own.shares}
     words = f'"outcomes":{page_json(PAGE_OUTCOMES)},"metrics":{page_json(titles)}'
     head = f'{words},"runs":{runs_json},"slicings":[{",".join(slicings)}]'
     return f'{{{head},"tasks":[{",".join(_tasks_json(by_task, MAX_BYTES - len(head)))}]}}'

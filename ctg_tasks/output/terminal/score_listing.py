@@ -16,10 +16,8 @@ from ctg_tasks.runs.samples import read_samples
 from ctg_tasks.runs.task_run import TaskRun
 from ctg_tasks.stats.estimate import Figure
 
-_LEGEND = (
-    "Brackets are 95% confidence intervals. A rule's figure is the share of answers that kept it, "
-    "whatever else they broke."
-)
+_LEGEND = "Brackets are 95% confidence intervals."
+_OF_RULES = "A rule's figure is the share of answers that kept it, whatever else they broke."
 
 
 class _Score(NamedTuple):
@@ -60,10 +58,11 @@ def _cell(score: _Score | None) -> str:
 
 def show_scores(tasks: Sequence[Sequence[TaskRun]], names: Sequence[str]) -> None:
     """Print a table for each task, with a column for each of its runs."""
-    out = console()
+    out, has_rules = console(), False
     for runs in tasks:
         by_run = [{(s.title, *s.where): s for s in _scores(run)} for run in runs]
         lines = {key: score for own in by_run for key, score in own.items()}
+        has_rules |= any("rule" in line.where for line in lines.values())
         rows = (
             [printable(line.title), f"{line.prompts:,}", *(_cell(own.get(key)) for own in by_run)]
             for key, line in lines.items()
@@ -73,7 +72,7 @@ def show_scores(tasks: Sequence[Sequence[TaskRun]], names: Sequence[str]) -> Non
             if judged := run.judgement:
                 out.print(plain(printable(f"{name}: {judged.counts}, by {judged.judge.summary}.")))
     if tasks:
-        out.print(plain(_LEGEND, "dim"))
+        out.print(plain(f"{_LEGEND} {_OF_RULES}" if has_rules else _LEGEND, "dim"))
 
 
 def scores_as_json(tasks: Sequence[Sequence[TaskRun]]) -> list[dict[str, Any]]:

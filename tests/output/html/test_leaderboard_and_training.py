@@ -44,7 +44,7 @@ def test_sorting_puts_undefined_last_and_keeps_groups_apart(show, tmp_path):
     assert names(page, 2) == ["trial"]
     assert page.locator(".apart [aria-sort]").count() == 0
     assert "do not compare with those above" in page.inner_text(".apart")
-    assert "10 of 100 prompts" in page.locator(".group").nth(1).inner_text()
+    assert "10 of the 100 prompts" in page.locator(".group").nth(1).inner_text()
     assert page.locator(".findings h3").all_inner_texts() == [
         'Group 1: 3 models on "Word in a given sentence"',
         'Group 2: 1 model on "Word in a given sentence"',
