@@ -27,7 +27,8 @@ def test_thinking_that_shows_only_in_the_total_gets_room(server, ask):
 
     server.script = gemini
     assert (ask("--limit", 4).status, rates(only_run())["coverage"]) == (0, 1)
-    assert (only_run().record.tokens, only_run().record.reasoning_tokens) == (4 * 510, 4 * 500)
+    record = only_run().record  # with the first try, which ran out
+    assert (record.tokens, record.reasoning_tokens) == (128 + 4 * 510, 126 + 4 * 500)
 
 
 @pytest.mark.parametrize(
