@@ -5,13 +5,14 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 
 from ctg_tasks.core.errors import CTGError
 from ctg_tasks.metrics.catalog import HELD, METRICS
 from ctg_tasks.metrics.outcomes import Outcomes
 from ctg_tasks.runs.samples import read_samples
 from ctg_tasks.runs.task_run import TaskRun
-from ctg_tasks.stats.estimate import Figure
+from ctg_tasks.stats.estimate import Estimate, Figure
 
 SHORT, LONG = "ctg_ladder", "ctg_ladder_long"
 # The two runs may have other draws and numbers of samples, and the long one more room to reason.
@@ -25,10 +26,13 @@ def with_ladders_joined(runs: list[TaskRun]) -> list[TaskRun]:
     for run in filter(_has_every_rung, runs):
         alike[run.task, _setup(run)].append(run)
 
+    held_in = cache(_held_in)  # each of two runs asks for the same pair
+
     def joined(run: TaskRun) -> TaskRun:
         others = alike[LONG if run.task == SHORT else SHORT, _setup(run)]
         other = max(others, key=lambda other: (other.record.size, other.recency), default=None)
-        return run if other is None else _extended(run, other)
+        held = held_in(frozenset((run, other))) if other else None
+        return run if held is None else _extended(run, held)
 
     return [joined(run) if _has_every_rung(run) else run for run in runs]
 
@@ -50,13 +54,16 @@ def _setup(run: TaskRun) -> object:
     return run.identity, json.dumps(shared, sort_keys=True)
 
 
-def _extended(run: TaskRun, other: TaskRun) -> TaskRun:
-    """The run with the joint figure, and with each prompt's part in its error for paired tests."""
+def _held_in(runs: frozenset[TaskRun]) -> Estimate | None:
     try:
-        samples = read_samples(run) + read_samples(other)
-    except CTGError:  # its own figure still holds, and a table says that samples are lacking
-        return run
-    held = METRICS[HELD].compute(Outcomes(sample.outcome for sample in samples))
+        samples = [sample for run in runs for sample in read_samples(run)]
+    except CTGError:  # each run's own figure still holds, and a table says that samples are lacking
+        return None
+    return METRICS[HELD].compute(Outcomes(sample.outcome for sample in samples))
+
+
+def _extended(run: TaskRun, held: Estimate) -> TaskRun:
+    """The run with the joint figure, and with each prompt's part in its error for paired tests."""
     figures = {**run.figures, HELD: METRICS[HELD].worded(Figure.of(held))}
     influence = {HELD: dict(zip(held.clusters, held.influence.tolist(), strict=True))}
     return replace(run, record=run.record.changed(figures=figures, influence=influence))

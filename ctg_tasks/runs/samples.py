@@ -127,6 +127,7 @@ def _parsed(line: bytes, decoder: "Decoder[Any]") -> Any:
         return json.loads(line)  # unlike msgspec, it takes NaN and an escaped lone surrogate
 
 
+_TRIES = tuple[Usage, ...]
 _parse_tags = lru_cache(maxsize=4096)(json.loads)
 
 
@@ -153,15 +154,13 @@ def _completion(text: str, generation: dict[str, Any]) -> Completion:
     """Reads back what the writer's `_generation_fields` saved."""
     server = generation.get("server", {})
     ending = None if generation["estimated"] else finish_reason_for(generation["cut_off"])
-    *discarded, usage = convert(
-        generation.get("tries") or tries_of_old(generation), list[Usage], strict=False
-    )
+    tries = convert(generation.get("tries") or tries_of_old(generation), _TRIES, strict=False)
     return Completion(
         text=text,
         reasoning=server.get("reasoning"),
         finish_reason=server.get("finish_reason") or ending,
-        usage=usage,
-        discarded=tuple(discarded),
+        usage=tries[-1],
+        discarded=tries[:-1],
         token_limit=generation["limit"],
         starts_in_reasoning=generation["in_reasoning"],
         refused=server.get("refused", False),

@@ -139,7 +139,7 @@ class Tally:
                 after_retries[name] = (RETRIED,) if run.failed(retry.outcome) else (RETRIED, FIXED)
         broken_sets, broken = _label_sets(sliced.broken, len(outcomes.rows))
         alike = outcomes.codes(attrgetter("key") if run.judgement or after_retries else likeness)
-        for column in (broken, outcomes.values(attrgetter("sound_score")), *shares):
+        for column in (broken.astype(float), outcomes.values(attrgetter("sound_score")), *shares):
             values, codes = np.unique(column, return_inverse=True)
             _, examples, alike = np.unique(
                 alike * len(values) + codes, return_index=True, return_inverse=True
@@ -258,9 +258,9 @@ def _changes(tally: Tally, rivals: TaskTallies) -> dict[int, list[list[int]]]:
         if tally.run.record.is_sampled or rival.run.record.is_sampled:
             results = np.stack([*tally.passed_and_asked, *rival.passed_and_asked], axis=1)
             shared = results[(results[:, 1] > 0) & (results[:, 3] > 0)]
-            changes[number] = np.unique(
-                shared[changed_prompts(*shared.T, is_sampled=True)], axis=0
-            ).tolist()
+            passed, asked, rival_passed, rival_asked = shared.T
+            is_change = changed_prompts(passed, asked, rival_passed, rival_asked, is_sampled=True)
+            changes[number] = np.unique(shared[is_change], axis=0).tolist()
     return changes
 
 

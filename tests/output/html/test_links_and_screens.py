@@ -150,3 +150,13 @@ def test_a_reload_keeps_the_place_and_the_focus(visit, two_models):
     page.reload()
     assert link.evaluate("link => link === document.activeElement")
     assert link.bounding_box()["y"] == pytest.approx(place["y"], abs=25)
+
+
+def test_a_leaderboard_of_many_tasks_fits_a_wide_window(show, tmp_path):
+    tasks = "ctg_quick,ctg_checkpoint,ctg_structural,ordered_commongen_long,ctg_lexical_builtin"
+    save_run(tmp_path, obeys_sometimes(0.5), tasks, limit=2)
+    page = show()
+    page.set_viewport_size({"width": 1920, "height": 1000})
+    assert len(rows(page, "#group1", 1)) == 1 + 15
+    for box in page.locator("#leaderboard .scroll").all():
+        assert box.evaluate("box => 0 < box.scrollWidth && box.scrollWidth <= box.clientWidth")
