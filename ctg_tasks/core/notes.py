@@ -7,16 +7,16 @@ from typing import Any
 from ctg_tasks.core.wording import listed
 
 _STOPS = {"\n\n": "a blank line", "\n": "the end of a line"}
-# What a run with each of these settings was "run with".
+# What each of these settings changed in a run.
 _SETTINGS = {
-    "ctg_seed": "another draw of the prompts",
-    "ctg_num_fewshot": "examples before each prompt",
-    "ctg_reasoning_tokens": "another number of tokens for reasoning",
-    "ctg_templates": "other wordings of the prompts",
-    "ctg_cleanup": "each response checked whole, talk and reasoning included",
-    "ctg_english": "no test of English",
-    "ctg_parser": "another parser",
-    "max_gen_toks": "another token limit",
+    "ctg_seed": "the prompts are not the standard draw",
+    "ctg_num_fewshot": "examples came before each prompt",
+    "ctg_reasoning_tokens": "the tokens for reasoning were limited by hand",
+    "ctg_templates": "the prompts are not in the standard wording",
+    "ctg_cleanup": "each response was checked whole, talk and reasoning included",
+    "ctg_english": "the check that answers are English was off",
+    "ctg_parser": "the grammar was read by another parser than the default",
+    "max_gen_toks": "the token limit was not the task's own",
 }
 # The fields of a signature, apart from libraries' versions.
 _SIGNED = {
@@ -24,7 +24,7 @@ _SIGNED = {
     "items": "the prompts",
     "cleanup": "whether talk and reasoning are checked",
     "checkers": "the version of the checkers",
-    "english": "the test of English",
+    "english": "the check that answers are English",
     "reading": "whether a response is read as a story or a reply",
     "shots": "the number of examples",
     "plugins": "the code of the suite's own constraints",
@@ -72,9 +72,9 @@ class Code(Enum):
     SAMPLED = "{count} of each prompt{how}"
     OTHER_SIGNATURE = "another version of the prompts or the scoring ({changes})"
     OTHER_VERSION = "another version of the prompts or the scoring"
-    OTHER_PROMPTS = "run on other prompts than the other models"
-    OTHER_GENERATION = "run with other generation settings than the other models"
-    NOT_AS_YOURS = "run with other prompts or settings than your runs"
+    OTHER_PROMPTS = "the other models got other prompts"
+    OTHER_GENERATION = "the other models had other generation settings"
+    NOT_AS_YOURS = "the ranked models had other prompts or settings, so compare with care"
     UNKNOWN_SETTINGS = (
         "the answers were given to `ctg score`, so how they were generated is unknown"
     )
@@ -147,21 +147,21 @@ def plainly(note: Note) -> str:
         case Code.GENERATION_SETTING if values["name"] == "until":
             return _where_answers_end(values["value"])
         case Code.SETTING | Code.GENERATION_SETTING:
-            what = _SETTINGS.get(values["name"], "another generation setting")
-            return f"run with {what} ({Code.SETTING(**values)})"
+            what = _SETTINGS.get(values["name"], "a generation setting was changed")
+            return f"{what} ({Code.SETTING(**values)})"
         case Code.TRIAL_SIZE:
             return f"a trial on only {values['size']:,} of the {values['total']:,} prompts"
         case Code.TRIAL:
             return "a trial on only some of the prompts"
         case Code.SYSTEM_INSTRUCTION:
-            return f"run with a system prompt (its fingerprint is {values['digest']:.6})"
+            return f"a system prompt was added (its fingerprint is {values['digest']:.6})"
         case Code.EXAMPLES_IN_ONE_TURN:
-            return "run with the examples and the prompt in one chat message"
+            return "the examples and the prompt were sent as one chat message"
         case Code.OTHER_SIGNATURE:
             parts = (_SIGNED.get(name, f"the version of {name}") for name in values["fields"])
-            return f"it differs from the other runs in {listed(parts)}"
+            return f"the other runs differ in {listed(parts)}"
         case Code.OTHER_VERSION:
-            return f"run with {note}"
+            return "the other runs have another version of the prompts or the scoring"
         case Code.REJECTED:
             return f"the server rejected the setting {values['name']}, so it was not used"
     return note
@@ -171,5 +171,5 @@ def _where_answers_end(until: str | list[object] | None) -> str:
     stops = [until] if isinstance(until, str) else until or []
     named = [_STOPS.get(stop, f'"{stop}"') for stop in map(str, stops)]
     if not named:
-        return "run with no text that ends an answer"
+        return "no text was set to end an answer"
     return f"each answer was ended at {' or '.join(named)}"

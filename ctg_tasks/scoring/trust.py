@@ -17,7 +17,7 @@ from ctg_tasks.tasks.definition import Role
 _HIGH_SHARE = 0.25
 RATES = ("invalid_rate", "degenerate_rate", "cut_off_rate")
 _NOTABLE_SCORE = 0.1
-_ADD_EXAMPLES = "The prompts had no chat template. If it is a base model, add --num_fewshot 3."
+_ADD_EXAMPLES = "The prompts had no chat template. Run a base model again with --num_fewshot 3."
 
 _FAULT_WORDS = {
     "unfinished_reasoning": "cut off while reasoning",

@@ -110,7 +110,7 @@ def test_other_settings_and_the_doubtful_row_are_marked(ctg, tmp_path, upstream)
         tmp_path, obeys, "ordered_commongen", "ours", limit=48, metadata={"ctg_cleanup": False}
     )
     out = " ".join(ctg("leaderboard", tmp_path, "--reference").out.split())
-    assert "Run with another version of the prompts or the scoring." in out
+    assert "The other runs have another version of the prompts or the scoring." in out
     detail = " ".join(ctg("leaderboard", tmp_path, "--reference", "--detail").out.split())
     assert "differs from the other runs in whether talk and reasoning are checked" in detail
     assert "GPT-4o: unconfirmed" in out

@@ -48,9 +48,9 @@ def test_each_setting_that_sets_a_run_apart_has_its_own_words():
     unnoted = ("samples", "price", "chat_template", "perplexity_model", "bleurt_model")
     names = [f"ctg_{name}" for name in Settings.model_fields if name not in unnoted]
     said = {plainly(Code.SETTING(name=name, value=1)).partition(" (")[0] for name in names}
-    assert (len(said), "run with another generation setting" in said) == (len(names), False)
+    assert (len(said), "a generation setting was changed" in said) == (len(names), False)
     parser = Code.SETTING(name="ctg_parser", value="en_core_web_sm")
-    assert plainly(parser) == "run with another parser (ctg_parser=en_core_web_sm)"
+    assert plainly(parser).endswith("another parser than the default (ctg_parser=en_core_web_sm)")
     stops = Code.GENERATION_SETTING(name="until", value=["\n\n"])
     assert plainly(stops) == "each answer was ended at a blank line"
 

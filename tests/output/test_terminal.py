@@ -46,7 +46,7 @@ def test_long_names_stay_apart_and_everything_fits_80_columns(ctg, tmp_path):
     out = ctg("leaderboard", tmp_path).out
     assert max(map(len, out.splitlines())) <= 80
     assert len({line for line in out.splitlines() if line.startswith("1 to 2 ")}) == 2, out
-    assert "Note: Run with another draw of the prompts (ctg_seed=1)." in out
+    assert "Note: The prompts are not the standard draw (ctg_seed=1)." in out
     assert "no room for 1 more column: add --detail" in out
     chosen = ctg("leaderboard", tmp_path, "--column", "Stories=ctg_quick_len/avg_sentences").out
     assert chosen.splitlines()[1].split() == ["Rank", "Model", "Score", "Stories"]

@@ -22,7 +22,7 @@ _WORDING = {
 
 class LengthComparison(Constraint):
     kind = "length_comparison"
-    failure_causes = {"wrong_lengths": "two sentences' lengths do not compare as asked"}
+    failure_causes = {"wrong_lengths": "a sentence is too long or too short beside another"}
     sentence: PositiveInt
     relation: Comparison
     other: PositiveInt

@@ -11,7 +11,7 @@ class WordAtPosition(WordRule):
     """The word stands at that position in a sentence. A phrase starts there, or ends if last."""
 
     kind = "word_at_position"
-    failure_causes = {"wrong_word": "another word stands in that place"}
+    failure_causes = {"wrong_word": "the word is not at its place in the sentence"}
     word: Keyword
     position: Position
     sentence: PositionOrEvery = 1
