@@ -112,12 +112,12 @@ def test_other_settings_and_the_doubtful_row_are_marked(ctg, tmp_path, upstream)
     out = " ".join(ctg("leaderboard", tmp_path, "--reference").out.split())
     assert "The other runs have another version of the prompts or the scoring." in out
     detail = " ".join(ctg("leaderboard", tmp_path, "--reference", "--detail").out.split())
-    assert "differs from the other runs in whether talk and reasoning are checked" in detail
+    assert "other runs differ in whether talk and reasoning are checked" in detail
     assert "GPT-4o: unconfirmed" in out
 
 
 def test_a_trial_is_told_that_the_rows_had_other_prompts(ctg, tmp_path):
     save_run(tmp_path, obeys, "ctg_quick_len", "ours", limit=5)
     done = ctg("leaderboard", tmp_path, "--reference")
-    assert "other prompts or settings than your runs" in done.out
+    assert "ranked models had other prompts or settings" in done.out
     assert "No reference model has run these tasks" in done.err
