@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from ctg_tasks.runner.api import RunError, run
     from ctg_tasks.sense.api import judge
 
-__version__ = "0.4.0.dev0"
+__version__ = "0.4.0"
 
 __all__ = [
     "AllOf",
