@@ -243,6 +243,10 @@ def _tag(name: str, fates: tuple[str, ...] = (KEPT, CHANGED)) -> Callable[[Case]
     return lambda case: case.outcome.tags[name] if case.outcome.tags[FATE] in fates else None
 
 
+def _fate(case: Case) -> Key | None:
+    return {KEPT: "left unchanged", CHANGED: "changed"}.get(str(case.outcome.tags[FATE]))
+
+
 _NEAR_MISSES = ("csr_pm1", "csr_pm2", "csr_pm3")
 _NEAR = (SOUND_SCORE, "csr", *_NEAR_MISSES)
 _RELATION_METRICS = (SOUND_SCORE, "lc", "delta_lc", "uc", "delta_uc", "wc", "delta_wc")
@@ -283,7 +287,7 @@ ANALYSES = (
     ),
     _score_by("standing", "Standing rule", _CONVERSATION, _tag("rule")),
     _score_by("given", "Rule given in", _CONVERSATION, _tag("given_in")),
-    _score_by("fate", "The rule was", _CONVERSATION, _tag(FATE)),
+    _score_by("fate", "The rule was", _CONVERSATION, _fate),
 )  # fmt: skip
 
 

@@ -41,7 +41,7 @@ OUTCOMES = {
     CUT_OFF: "cut off by the token limit",
     SENSIBLE: "sensible to the judge",
     SENSELESS: "senseless to the judge",
-    NOT_COUNTED: "not counted in the score",
+    NOT_COUNTED: "only for comparison, so neither passed nor failed",
 }
 _MAX_FIELD_LENGTH = 2500
 _MAX_REMOVALS = 8
@@ -132,7 +132,7 @@ def _failed_parts(verdict: Verdict) -> list[Verdict]:
 
 def _cause(outcome: Outcome, verdict: Verdict) -> str:
     if verdict.cause == "missing_word" and SEEN in outcome.tags:
-        return "a word is not in the first sentences, which are all that the task reads"
+        return "a required word is not in the story's first few sentences"
     if verdict.cause == "missing_word" and outcome.completion.ended_early:
         return "a word had not come when the story was ended"
     if verdict.cause:

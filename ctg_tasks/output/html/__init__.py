@@ -5,7 +5,7 @@ import hashlib
 from importlib.resources import files
 from pathlib import Path
 
-from ctg_tasks.analysis.reference import reference_groups
+from ctg_tasks.analysis.reference import TRIVIAL, reference_groups
 from ctg_tasks.analysis.rows import Leaderboard
 from ctg_tasks.analysis.slices import is_own_tag
 from ctg_tasks.core.errors import CTGError
@@ -62,7 +62,7 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
     )
     environment.globals.update(cells=cells, charts=charts, overview=overview, retries=retries)
     environment.globals.update(metrics=METRICS, formula=FORMULA, trusted_ceiling=TRUSTED_CEILING)
-    environment.globals.update(sections=sections, to=charts.answers_link)
+    environment.globals.update(sections=sections, trivial=TRIVIAL, to=charts.answers_link)
     environment.filters.update(plainly=plainly, sentence=sentence, with_code=cells.with_code)
     environment.tests["own_tag"] = is_own_tag
     titles = overview.task_titles(board.rows)
@@ -82,7 +82,7 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
     for entry in entries:
         task = entry.run.task
         labels = {"model": entry.label, "colour": entry.colour, "task": task, "title": titles[task]}
-        tallies.append((labels, entry.tally))
+        tallies.append((labels | ({"ranked": "1"} if entry.is_ranked else {}), entry.tally))
     return environment.get_template("report.html.jinja").render(
         format_version=REPORT_FORMAT,
         policy=_security_policy(style, scripts),
@@ -93,6 +93,7 @@ def _render(board: Leaderboard, models: Models, entries: list[Entry]) -> str:
         entry_of={(entry.row, entry.run.task): entry for entry in entries},
         findings=findings_of(board, models, entries, trainings, retried),
         blocks=blocks,
+        with_partial_credit=sorted({f'"{b.task_title}"' for b in blocks if b.has_partial_credit}),
         breakdowns=breakdowns,
         blocks_with=blocks_with,
         own=blocks_with("rules", *(n for own in breakdowns.values() for n in own if is_own_tag(n))),

@@ -54,6 +54,7 @@ def read_entries(paths: Paths, sort: str | None) -> tuple[Leaderboard, Models, l
                 entry = Entry(run, {metric: estimate_of(run, metric, None)})
             entry.row, entry.number = row, len(entries)
             entry.label, entry.colour = models.names[row], models.colours[row.identity]
+            entry.is_ranked = run.task in dict(board.groups[models.groups[row] - 1].ranked_by)
             entries.append(entry)
         ladders = [e for e in entries[-len(row.runs) :] if HELD in e.run.record.influence]
         for entry in ladders:

@@ -201,6 +201,10 @@ class Tally:
         passed = self._count([PASSED in kind.outcomes for kind in self.kinds])
         return passed, self._count([NOT_COUNTED not in kind.outcomes for kind in self.kinds])
 
+    @property
+    def uncounted_prompts(self) -> int:
+        return int(np.count_nonzero(self._count([NOT_COUNTED in k.outcomes for k in self.kinds])))
+
     def reliability(self) -> Counter[str]:
         """Of the prompts with all their samples, how many are right always, never or at times."""
         right = self._count([kind.score == 1 for kind in self.kinds])

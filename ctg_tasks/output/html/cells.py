@@ -11,7 +11,7 @@ from ctg_tasks.analysis.slices import LengthRange
 from ctg_tasks.io.display import printable
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.output.explanations import SENSIBLE
-from ctg_tasks.output.overview import shown
+from ctg_tasks.output.overview import shown, shown_points
 from ctg_tasks.stats.estimate import Figure
 
 DASH = "–"
@@ -34,12 +34,21 @@ def is_rate(metric: str) -> bool:
     return metric not in METRICS or METRICS[metric].is_rate
 
 
-def is_difference(metric: str) -> bool:
-    return metric == "gain" or (metric in METRICS and METRICS[metric].is_difference)
+def says_nothing(share: Figure) -> bool:
+    """Whether it has no interval, or one from 0% to 100%."""
+    return math.isnan(share.low) or (share.low, share.high) == (0, 1)
 
 
-def number(value: float | None, rate: bool = True, signed: bool = False) -> str:
-    return DASH if value is None or math.isnan(value) else shown(value, rate, signed)
+def value_of(metric: str, value: float, rate: bool) -> str:
+    """A difference of shares is in points. A gain has a sign, but on a loss + would mislead."""
+    known = METRICS.get(metric)
+    if metric == "gain" or (known and known.is_difference):
+        return f"{shown_points(value, signed=not known or bool(known.higher_is_better))} points"
+    return number(value, rate)
+
+
+def number(value: float | None, rate: bool = True) -> str:
+    return DASH if value is None or math.isnan(value) else shown(value, rate)
 
 
 def amount(value: float | None) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ctg_tasks.analysis.cost import Spending, spending_of
 from ctg_tasks.analysis.rows import Leaderboard
-from ctg_tasks.output.html.charts import Series, answers_link
+from ctg_tasks.output.html.charts import Series
 from ctg_tasks.output.html.entries import Models
 from ctg_tasks.stats.estimate import Figure
 
@@ -36,11 +36,15 @@ class CostGroup:
         costs = [model.costs for model in self.models]
         return [title for title in costs[0] if any(own[title] for own in costs)]
 
+    @property
+    def has_money(self) -> bool:
+        return _MONEY in self.titles
+
     def plots(self) -> dict[str, list[Series]]:
         """A point for each model, against tokens and against money, where there are two or more."""
         plots = {
             title: [
-                Series(m.label, m.colour, {cost: m.score}, {cost: answers_link(model=m.label)})
+                Series(m.label, m.colour, {cost: m.score}, {})
                 for m in self.models
                 if (cost := m.costs[title]) is not None
             ]

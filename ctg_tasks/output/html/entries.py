@@ -30,6 +30,7 @@ class Models:
             for number, group in enumerate(board.groups, 1)
             for row in group.rows
         }
+        self.has_repeats = any(count > 1 for count in uses.values())
         self.groups = {row: n for n, group in enumerate(board.groups, 1) for row in group.rows}
         in_order = sorted(board.rows, key=lambda row: (self.groups[row], row.identity.sort_key))
         self.colours = colours_of([row.identity for row in in_order])
@@ -37,7 +38,7 @@ class Models:
 
 @dataclass
 class Entry:
-    """What the page shows of one task of one row. Without samples, `tally` is None. The last five
+    """What the page shows of one task of one row. Without samples, `tally` is None. The last six
     fields are set after ranking. `number` is the entry's index among all entries, and `ladders`
     are the row's entries, the short ladder first, if this is one of two that were joined."""
 
@@ -54,6 +55,7 @@ class Entry:
     label: str = field(init=False)
     colour: str = field(init=False)
     number: int = field(init=False)
+    is_ranked: bool = field(init=False)  # whether its group is ranked by its task
     ladders: list["Entry"] = field(init=False, default_factory=list, repr=False, compare=False)
 
     def filters(self, metric: str = "", slice: str = "") -> dict[str, str]:
@@ -95,6 +97,11 @@ class Block:
         conditions = self.run.conditions
         change = conditions.signature_change(self.first_variant.conditions)
         return list(conditions.departures) or ([change] if change else [])
+
+    @property
+    def has_partial_credit(self) -> bool:
+        kinds = (kind for entry in self.entries if entry.tally for kind in entry.tally.kinds)
+        return any(kind.score not in (None, 0, 1) for kind in kinds)
 
     @property
     def metrics(self) -> list[str]:

@@ -46,7 +46,7 @@ class BestStep:
     model: str
     step: int
     scope: str
-    score: Linked
+    score: str
     ties: str
     is_last: bool
     falls: list[Fall]
@@ -58,7 +58,19 @@ class ModelCounts:
     """One model's answers to all its tasks. `entries` are those with saved answers."""
 
     entries: list[Entry]
-    tallies: list[Tally]
+
+    @property
+    def tallies(self) -> list[Tally]:
+        return [entry.tally for entry in self.entries if entry.tally]
+
+    @property
+    def has_unranked_tasks(self) -> bool:
+        """Whether it is ranked by some of its tasks, and not by others."""
+        return len({entry.is_ranked for entry in self.entries}) > 1
+
+    @property
+    def as_ranked(self) -> "ModelCounts":
+        return ModelCounts([entry for entry in self.entries if entry.is_ranked] or self.entries)
 
     @property
     def counts(self) -> Counter[str]:
@@ -95,8 +107,9 @@ class ModelCounts:
         return [record.role.title for record in records if record.has_identical_samples]
 
     @property
-    def is_judged(self) -> bool:
-        return any(entry.run.judgement for entry in self.entries)
+    def judge(self) -> str:
+        """The name of the judge of sense that read its answers, if one did."""
+        return next((e.run.judgement.judge.name for e in self.entries if e.run.judgement), "")
 
 
 @dataclass(frozen=True)
@@ -125,9 +138,11 @@ def findings_of(
         counts = []
         for row in group.rows:
             if own := [entry for task in row.runs if (entry := entry_of[row, task]).tally]:
-                counts.append(ModelCounts(own, [entry.tally for entry in own if entry.tally]))
+                counts.append(ModelCounts(own))
         # The page gives a pair one verdict, the table's, and not also that of a test of it alone.
         verdict = overview.verdict_on(replace(group, beaten_alone=[]), models.names)
+        if group.standing[1:] and group.standing[1] in group.standing[0].tied_with:
+            verdict += " That is too close to call."
         steps = [t for t in trainings if t.group == number and t.best is not None]
         found.append(
             Findings(
@@ -197,7 +212,7 @@ def _best_step(
         training.label,
         best,
         "" if is_as_ranked else overview.some_names([titles.get(c, c[0]) for c in course.columns]),
-        Linked(score, answers_link(model=training.names[best])),
+        score,
         ties_of_step(course.tied),
         best == max(training.rows),
         falls,

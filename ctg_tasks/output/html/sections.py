@@ -16,7 +16,7 @@ from ctg_tasks.analysis.steps import TrainingCurve
 from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.output.explanations import parser_of
 from ctg_tasks.output.html import cells
-from ctg_tasks.output.html.charts import ChartStyle, Series, answers_link, training_runs_of
+from ctg_tasks.output.html.charts import ChartStyle, Series, training_runs_of
 from ctg_tasks.output.html.entries import Block, Entry, Models
 from ctg_tasks.output.overview import has_any, short_names
 from ctg_tasks.runs.identity import Identity
@@ -58,6 +58,13 @@ class Breakdown:
         return (
             "growing" if self.analysis.name in ("constraints", "distance", "changed") else "lines"
         )
+
+    def title_of(self, metric: str) -> str:
+        """The metric's title, with what tells it from its neighbours on a row of buttons."""
+        unit = "sentence" if self.analysis.name == "position" else "word"
+        endings = {"csr": ", junk allowed", "csr_pm1": f" {unit}"}
+        endings |= dict.fromkeys(("csr_pm2", "csr_pm3"), f" {unit}s")
+        return METRICS[metric].title + endings.get(metric, "")
 
     def slice(self, entry: Entry, key: Key) -> Slice | None:
         return entry.slices.get(self.analysis.name, {}).get(key)
@@ -132,7 +139,7 @@ class TrainingRun:
     @property
     def overall_line(self) -> Series:
         points = {step: Figure.of(self.course.scores[step]) for step in self.course.scored}
-        return self.line(points, {step: answers_link(model=self.names[step]) for step in points})
+        return self.line(points, {})  # a mean over tasks counts no answers
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from tests.scripted import obeying, save_run, sentence_of, sentence_with
 
 pytestmark = pytest.mark.without_soundness
 
-CEILING = "Correct sentences that the parser accepts"
+CEILING = "The parser's accuracy on correct sentences"
 ONE, NONE = "100.0%", "0.0%"
 
 
@@ -27,7 +27,7 @@ def test_success_by_position(visit, two_models):
     assert page.locator("#position tbody small").first.inner_text() == "64.6 to 100.0"
     own = colour_of(page, "patchy")
     assert plotted(page, "#position", colour=own) == [(k, k <= 3) for k in range(1, 11)]
-    choose(page, "#position", "Within 1")
+    choose(page, "#position", "Within 1 sentence")
     assert set(values(page, "#position")["patchy"].values()) == {ONE}
     assert plotted(page, "#position", colour=own) == [(k, 1) for k in range(1, 11)]
 
@@ -50,7 +50,7 @@ def test_a_chart_has_the_width_and_shows_values_on_hover(visit, two_models):
 
 def test_success_by_length_and_by_sentence_number(visit, two_models):
     page = visit(two_models)
-    choose(page, "#sentence", "Within 2")
+    choose(page, "#sentence", "Within 2 words")
     assert values(page, "#sentence")["patchy"] == {
         str(k): ONE if k <= 5 else NONE for k in range(1, 11)
     }
@@ -131,7 +131,7 @@ def test_templates_and_an_undefined_rate(visit, two_models):
 def test_collapse(visit, two_models):
     # 8 of 10 groups have one sentence, and 2 have 24.
     found = values(visit(two_models), "#collapse")["obeys_template_2"]
-    assert list(found.values()) == ["80.0%", "80.0%", "5.60", "24.00", "10"]
+    assert list(found.values()) == ["80.0%", "80.0%", "24.00", "5.60", "10"]
 
 
 def test_collapse_leaves_out_unusable_answers(show, tmp_path):
@@ -142,7 +142,7 @@ def test_collapse_leaves_out_unusable_answers(show, tmp_path):
 
     save_run(tmp_path, script, "ctg_quick_ordered", limit=48)
     found = values(show(), "#collapse")["scripted"]
-    assert list(found.values()) == [NONE, "50.0%", "7.00", "12.00", "2"]
+    assert list(found.values()) == [NONE, "50.0%", "12.00", "7.00", "2"]
 
 
 def test_a_cluster_of_different_sets_is_not_a_group_of_permutations(show, tmp_path):
@@ -167,7 +167,7 @@ def test_number_of_constraints_in_a_suite_of_mixed_kinds(show, tmp_path):
     composed = [row("cat", "dog"), row("cat", "owl"), row("cat", "dog", "owl")]
     save_suite(tmp_path, [*composed, {**other, "response": "Rain fell. The cat hid."}])
     page = show()
-    choose(page, "#constraints", "Success")
+    choose(page, "#constraints", "Success, junk allowed")
     assert values(page, "#constraints")["scripted"] == {"2": "50.0%", "3": NONE}
     choose(page, "#constraints", "Constraints kept")
     assert values(page, "#constraints")["scripted"] == {"2": "75.0%", "3": "66.7%"}
@@ -200,7 +200,7 @@ def test_relations_with_deltas_and_ceilings(relations, show, monkeypatch):
     (doubtful,) = page.locator("#relation th:has(.badge):visible bdi").all_inner_texts()
     assert (doubtful, "adjectival modifier" in page.inner_text("#relation")) == ("list", True)
     choose(page, "#relation", "Any relation, gain")
-    assert values(page, "#relation", True)["scripted"]["amod"] == "+100.0%"
+    assert values(page, "#relation", True)["scripted"]["amod"] == "+100.0 points"
     # The 58 control prompts are not failures.
     assert "failed 56 of 58 prompts" in page.inner_text(".failings")
     for relation, warnings in (("parataxis", 2), ("nominal subject", 0)):

@@ -126,10 +126,10 @@ def test_a_word_beyond_the_judged_opening_is_not_called_missing(show, tmp_path, 
     page = show()
     assert page.inner_text(".reason") == reason
     assert page.locator(".card mark").count() == ("cat" in ending)
-    assert "first sentences, which are all that the task reads (1)" in page.inner_text(".failings")
+    assert "is not in the story's first few sentences (1)" in page.inner_text(".failings")
     measures = page.locator("#position [data-name=Measure] button").all_inner_texts()
-    assert measures[:2] == ["Score", "Success"]
-    assert {"Within 1", "In no other sentence"}.isdisjoint(measures)
+    assert measures[:2] == ["Score", "Success, junk allowed"]
+    assert {"Within 1 sentence", "In no other sentence"}.isdisjoint(measures)
 
 
 def test_text_after_an_early_stop_is_not_scored(show, tmp_path):
@@ -272,7 +272,7 @@ def test_two_models_stand_side_by_side_where_they_flipped(visit, two_models):
 def test_figures_findings_and_points_lead_to_their_answers(visit, two_models):
     page = visit(two_models)
     for link, expected in (
-        (page.locator("#leaderboard tbody td a").nth(1), "100 answers, of which 30 passed."),
+        (page.locator("#leaderboard tbody td a").first, "100 answers, of which 30 passed."),
         (page.locator("#position tbody td a:visible").nth(3), "10 answers (Sentence number: 4),"),
         (page.locator("#metrics a[data-metric=invalid_rate]:visible").last, "100 of 100 answers"),
         (page.locator("#findings").get_by_text("only one of the two"), " of 1,130 answers."),
@@ -316,6 +316,7 @@ def test_a_card_has_its_partial_credit_or_why_that_was_lost(show, tmp_path):
     lost, earned = sorted(page.locator(".verdict").all_inner_texts(), reverse=True)
     assert earned == 'Failed (scores 0.75 out of 1): "owl" is missing'
     assert lost.startswith('Failed: "bee" is missing. It scores 0 in any case: the answer repeats')
+    assert 'In "ours", a near miss earns a part of the score' in page.inner_text("#findings")
     assert page.inner_text("#answer-count").endswith("With partial credit, their score is 37.5%.")
 
 

@@ -90,10 +90,9 @@ def test_every_figure_is_what_its_link_counts(visit, everything):
     for text, address, line in visit(everything).evaluate(_FOLLOW_ALL):
         some, whole, figure = counted(line)
         if share := re.search(r"(\d+(\.\d)?)%", text):
-            if "task=" in address:  # and no mean over tasks, which counts no answers
-                rounding = 0.051 if share[2] else 0.51
-                assert float(share[1]) == pytest.approx(figure, abs=rounding), (address, line)
-                checked[re.sub(r"=[^&]*", "", address)] += 1
+            rounding = 0.051 if share[2] else 0.51
+            assert float(share[1]) == pytest.approx(figure, abs=rounding), (address, line)
+            checked[re.sub(r"=[^&]*", "", address)] += 1
         elif count := re.search(r"^[\d,]+( of [\d,]+)?|\([\d,]+\)$", text):
             said = numbers_in(count[0])
             if "slice=Words+asked" not in address:  # lengths, and no counts
@@ -109,6 +108,8 @@ def test_a_share_leads_to_just_the_answers_in_it(visit, everything):
     link = page.locator("#metrics a[data-metric=degenerate_rate]:visible").first
     share = float(link.inner_text().removesuffix("%")) / 100
     link.click()
+    while page.is_visible("#answer-more"):
+        page.click("#answer-more")
     verdicts = page.locator(".card .verdict").all_inner_texts()
     assert len(verdicts) == round(36 * share) > 0
     assert all(re.search("loop|reused wording|filler|word list", text) for text in verdicts)

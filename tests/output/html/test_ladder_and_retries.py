@@ -26,9 +26,9 @@ def test_each_model_has_its_curve_and_its_weakest_kind(tmp_path, show):
     save_run(tmp_path, missing("", 24), "ctg_ladder", "b", limit=108, **QUICKLY)
     page = show()
     held = values(page, "#held")
-    assert held["b"] == {"Constraints kept at once": "over 24", "The kinds that break first": "–"}
+    assert held["b"] == {"Constraints kept at once": "over 24", "The kinds most often broken": "–"}
     assert 6 < float(held["a"]["Constraints kept at once"]) < 12
-    assert held["a"]["The kinds that break first"].startswith("sentence length (")
+    assert held["a"]["The kinds most often broken"].startswith("sentence length (")
     assert {(1, 1), (6, 1), (24, 0), (24, 1)} <= set(plotted(page, "#constraints"))
     kinds = values(page, "#kinds", transposed=True)["a"]
     assert [kind for kind, share in kinds.items() if share != "100.0%"] == ["sentence length"]

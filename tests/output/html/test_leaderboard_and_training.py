@@ -56,7 +56,7 @@ def test_sorting_puts_undefined_last_and_keeps_groups_apart(show, tmp_path):
     assert rows(page, "#group2")[0] == ["Rank", "Model", "Word in a given sentence"]
     assert "trial" not in values(page, "#position")
     choose(page, "#position", "Word in a given sentence, group 2")
-    assert list(values(page, "#position"))[2:] == ["trial"]
+    assert list(values(page, "#position"))[1:] == ["trial"]
     assert names(show(sort="model")) == ["m10", "m2", "m9"]
     assert names(show(sort="ctg_quick_order")) == ["m9", "m10"]
 
@@ -80,8 +80,15 @@ def test_gain_over_the_control_whose_order_is_no_failure(show, tmp_path):
     save_run(tmp_path, script, tasks, limit=48)
     page = show()
     headings, row = rows(page, "#leaderboard")
-    assert (headings[-1], row[-1]) == (f"Keywords in order (built-in): {GAIN}", "+95.8%")  # 23/24
-    assert "failed 0 of 96 prompts" in page.inner_text(".failings")
+    assert (headings[-1], row[-1]) == (
+        f"Keywords in order (built-in): {GAIN}",
+        "+95.8 points",
+    )  # 23 / 24
+    page.locator(".failings a").first.click()
+    ranked = "0 of 48 answers, in the tasks that the model is ranked by."
+    assert page.inner_text("#answer-count") == ranked
+    page.click("#answer-clear")
+    assert page.inner_text("#answer-count") == "96 answers, of which 96 passed."
     assert page.locator("#training").count() == 0
 
 

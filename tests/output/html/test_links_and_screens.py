@@ -40,7 +40,7 @@ def test_every_choice_survives_a_link_back_forward_and_a_reload(visit, two_model
     states = [state_of(page)]
     for act in (
         lambda: page.locator("#leaderboard").get_by_role("button", name="Model").click(),
-        lambda: choose(page, "#position", "Within 2"),
+        lambda: choose(page, "#position", "Within 2 sentences"),
         lambda: page.select_option("#answer-model", "patchy"),
         lambda: page.select_option("#answer-task", "ctg_quick_insen"),
         lambda: page.locator("#answer-text").press_sequentially("5, not"),

@@ -15,8 +15,9 @@ const FACETS = {
   broke: ({ kind }) => kind.broken,
   reliability: ({ result }) => result.reliability,
 };
-// Only links set the last four. `metric` keeps the answers that a share counts, and `kept` those that kept a rule.
-const FILTERS = [...Object.keys(FACETS), "against", "text", "together", "slice", "prompt", "metric", "kept"];
+// Only links set the last five. `metric` keeps the answers that a share counts, `kept` those that kept a rule,
+// and `ranked` those to the tasks that a model is ranked by.
+const FILTERS = [...Object.keys(FACETS), "against", "text", "together", "slice", "prompt", "metric", "kept", "ranked"];
 
 const part = (name) => document.getElementById(`answer-${name}`);
 const thousands = (count) => count.toLocaleString("en");
@@ -32,7 +33,8 @@ const hasPassed = (kind) => kind?.outcomes[0] === "passed";
 const isCounted = (kind) => kind && kind.outcomes[0] !== "not-counted";
 
 // Some prompts are only there for comparison. They show if a figure counts them, or if they are asked for.
-function isInScope({ run, kind }, { metric, outcome, prompt }) {
+function isInScope({ run, kind }, { metric, outcome, prompt, ranked }) {
+  if (ranked && !run.ranked) return false;
   if (metric) return typeof kind.shares[run.shares.indexOf(metric)] === "boolean";
   return isCounted(kind) || outcome === "not-counted" || Boolean(prompt);
 }
@@ -183,12 +185,12 @@ function heldAnswers(wanted) {
 
 // How many answers the filters keep, of those that they could have kept.
 function amounts(wanted, chosen) {
-  const { model, task, slice, metric } = wanted;
-  const scope = { model, task, slice, metric, isScope: true, reliability: wanted.reliability && REPEATED };
+  const { model, task, slice, metric, ranked } = wanted;
+  const scope = { model, task, slice, metric, ranked, isScope: true, reliability: wanted.reliability && REPEATED };
   const [found, all] = [total(wanted), total(scope)];
   const isWhole = !["outcome", "reason", "broke", "reliability", "against", "metric", "kept"].some((name) => wanted[name]);
   const share = (some, whole, noun) => `${isWhole || some > whole ? "" : `${thousands(some)} of `}${counted(Math.max(some, whole), noun)}`;
-  const where = slice && ` (${slice})`;
+  const where = slice ? ` (${slice})` : ranked && ", in the tasks that the model is ranked by";
   if (VERDICTS_OF_A_JUDGE.includes(wanted.outcome)) {
     const judged = VERDICTS_OF_A_JUDGE.reduce((sum, outcome) => sum + total({ ...scope, outcome }).answers, 0);
     return `${thousands(found.answers)} of ${counted(judged, "answer")} that the judge read${where}.`;
@@ -197,7 +199,7 @@ function amounts(wanted, chosen) {
   const prompts = `${share(found.prompts, all.prompts, "prompt")}${apart}`;
   const isSampled = chosen.some((run) => run.samples > 1);
   if (isSampled && (wanted.reliability || wanted.against)) return `${prompts}${where}.`;
-  const answers = `${share(found.answers, all.answers, "answer")}${isSampled ? `, to ${prompts}` : ""}${where}`;
+  const answers = `${share(found.answers, all.answers, "answer")}${isSampled && !apart ? `, to ${prompts}` : ""}${where}`;
   if (metric) return `${answers}: those that "${METRICS[metric] ?? metric}" counts.`;
   if (wanted.kept) return `${answers}: those that kept it.`;
   if (!isWhole) return `${answers}.`;
@@ -241,7 +243,7 @@ function setUpAnswers() {
   const [list, more] = [part("list"), part("more")];
   const change = (changes, replace) => choose(list, { prompt: "", shown: "", ...changes }, replace);
   for (const name of [...Object.keys(FACETS), "against"]) {
-    part(name).onchange = ({ target }) => change({ [name]: target.value, ...(name === "task" && { slice: "", metric: "", kept: "" }) });
+    part(name).onchange = ({ target }) => change({ [name]: target.value, ...(name === "task" && { slice: "", metric: "", kept: "", ranked: "" }) });
   }
   // Typing makes one entry in the history, and not one for each letter.
   part("text").oninput = ({ target }) => change({ text: target.value }, address().choices.has("text"));

@@ -47,7 +47,7 @@ function lines({ x, y, colours, rate, style, bars, points }, width) {
       { mark: "line" },
       { mark: { type: "point", filled: true, size: 60, opacity: 1 }, encoding: { shape: byLine(SHAPES) }, name: "values" },
       best && { transform: best, mark: { type: "point", size: 380, strokeWidth: 2, opacity: 1 }, name: "best" },
-      best && { transform: best, mark: { type: "text", text: "best overall", align: "left", dx: 13, dy: -10, fontSize: 12 }, encoding: { color: { value: "currentColor" } } },
+      best && { transform: best, mark: { type: "text", text: "best overall", dy: -20, fontSize: 12 }, encoding: { color: { value: "currentColor" } } },
       TARGET,
     ].filter(Boolean),
   };
