@@ -67,8 +67,8 @@ class Code(Enum):
     NO_SOUND_SCORE = (
         "ranked by the paper's metric, in which junk can score (`ctg rescore` fixes that)"
     )
-    SAMPLE_SIZE = "run on a sample of {size:,} of the {total:,} prompts"
-    SAMPLE = "run on a sample of the prompts"
+    SAMPLE_SIZE = "estimated from {size:,} of the {total:,} prompts"
+    SAMPLE = "estimated from a part of the prompts"
     SAMPLED = "{count} of each prompt{how}"
     OTHER_SIGNATURE = "another version of the prompts or the scoring ({changes})"
     OTHER_VERSION = "another version of the prompts or the scoring"

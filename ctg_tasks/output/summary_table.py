@@ -15,6 +15,10 @@ from ctg_tasks.scoring.overall import FORMULA, Column, overall_value
 from ctg_tasks.stats.estimate import Figure
 
 _MOST_NOTES = 3
+_RELIABILITY_LEGEND = (
+    '"Always right" is the share of prompts on which every sample passed. "Unreliable" ones had '
+    "both passes and failures."
+)
 
 
 @dataclass
@@ -156,7 +160,7 @@ def legend_of(board: Leaderboard, tables: list[SummaryTable]) -> list[str]:
     if any(title.endswith(overview.GAIN) for title in titles):
         lines.append(overview.GAIN_LEGEND)
     if METRICS["unreliable_rate"].title in titles:
-        lines.append("Always right, right at least once and unreliable are shares of the prompts.")
+        lines.append(_RELIABILITY_LEGEND)
     if any(row.doubts for table in tables for group in table.reference for row in group.rows):
         lines.append("A reference row with a ! has many answers that are junk or cut off.")
     return lines

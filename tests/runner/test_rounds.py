@@ -66,7 +66,7 @@ def test_a_sample_stops_at_the_precision_and_stands_with_full_runs(ask, ctg, ser
     ask("good", "--batch-size", 2)
     (group,) = results.leaderboard("runs").groups
     assert [(row.identity.model, row.rank) for row in group.rows] == [("good", 1), ("fair", 2)]
-    assert group.rows[1].notes == [f"run on a sample of {sample.record.size} of the 720 prompts"]
+    assert group.rows[1].notes == [f"estimated from {sample.record.size} of the 720 prompts"]
     comparison = results.compare("runs/fair", "runs/good")
     assert (comparison.overall.a, comparison.verdict) == (score.value, "better")
     assert f"{TASK}: compared on the {sample.record.size} prompts" in comparison.notes[0]
