@@ -140,5 +140,6 @@ def _colour(number: int) -> str:
     if number < len(_COLOURS):
         return _COLOURS[number]
     # Steps of the golden angle (0.382 of a turn) keep hues far apart. Lightness has three levels.
-    parts = colorsys.hls_to_rgb(number * 0.381966 % 1, 0.4 + 0.08 * (number % 3), 0.6)
+    hue = (number * 0.381966 + 0.75) % 1  # so that no second green follows the last of the list
+    parts = colorsys.hls_to_rgb(hue, 0.4 + 0.08 * (number % 3), 0.6)
     return "#" + bytes(round(255 * part) for part in parts).hex()
