@@ -45,7 +45,7 @@ class Stopwatch:
 
     def shared_out(self, completions: Sequence[Completion]) -> list[Completion]:
         """The call's answers, each with a share of its time in proportion to its length."""
-        lengths = [1 + (each.usage.completion_tokens or len(each.text)) for each in completions]
+        lengths = [1 + (done.usage.completion_tokens or len(done.text)) for done in completions]
         pace = (time.perf_counter() - self._start) / sum(lengths)
         return list(map(self._timed, completions, [pace * length for length in lengths]))
 

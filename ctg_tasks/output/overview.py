@@ -116,6 +116,12 @@ def ranked_by(group: Group) -> str:
     return f"Ranked by {formula}{titles}" if titles else "Not ranked"
 
 
+def score_title(group: Group) -> str:
+    """The heading over what a group is ranked by: its metric's title, if all tasks share one."""
+    titles = {METRICS[name].title if name in METRICS else "" for _, name in group.ranked_by}
+    return (titles.pop() if len(titles) == 1 else "") or METRICS[SOUND_SCORE].title
+
+
 def has_ties(groups: Iterable[Group]) -> bool:
     return any(row.tied_with for group in groups for row in group.rows)
 

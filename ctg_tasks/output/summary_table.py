@@ -117,7 +117,7 @@ def _figure_columns(
             if part.ranked_by == group.ranked_by
             for row in part.rows
         }
-        columns.insert(0, column("Score", scores))
+        columns.insert(0, column(overview.score_title(group), scores))
     for row in rows:
         has_warning = row.doubts and (row in group.rows or columns[0].has_any([row]))
         columns[0].cells[row] += "!" if has_warning else " "
@@ -151,8 +151,8 @@ def legend_of(board: Leaderboard, tables: list[SummaryTable]) -> list[str]:
     lines = []
     if len(board.groups) > 1:
         lines.append("Scores compare only within a group, since the tasks or settings differ.")
-    if any(len(group.ranked_by) > 1 for group in board.groups):
-        lines.append(f"Score is {FORMULA} over the tasks.")
+    if mean := next((group for group in board.groups if len(group.ranked_by) > 1), None):
+        lines.append(f"{overview.score_title(mean)} is {FORMULA} over the tasks.")
     if overview.counts_only_sound_answers(board):
         lines.append(overview.JUNK_LEGEND)
     if overview.has_ties(board.groups):

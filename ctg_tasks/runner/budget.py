@@ -64,7 +64,9 @@ class Budget:
             group = self._affordable(model, islice(requests, len(done), end))
             completions = self._pay_for(model, group, tries)
             empty = [
-                n for n, each in enumerate(completions) if each.request and each.is_empty_reply
+                n
+                for n, answer in enumerate(completions)
+                if answer.request and answer.is_empty_reply
             ]
             if tries > 1:
                 further = self._ask(model, [group[n] for n in empty], tries - 1)
@@ -107,7 +109,9 @@ class Budget:
         def this_try(request: OurRequest) -> tuple[Any, dict[str, Any]]:
             return request.prompt, request.settings | {"tries_left": tries}
 
-        earlier = [None if cache.get(*each.args) else cache.get(*this_try(each)) for each in group]
+        earlier = [
+            None if cache.get(*asked.args) else cache.get(*this_try(asked)) for asked in group
+        ]
         singles = [copy(request) for request, hit in zip(group, earlier, strict=True) if not hit]
         for request in singles:
             request.reasoning_tokens, request.tries_while_empty = 0, 1

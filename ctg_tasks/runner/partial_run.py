@@ -118,10 +118,12 @@ class PartialRun:
         for samples, own in zip(prompts, split_into(completions, map(len, prompts)), strict=True):
             kept = self._completions[samples[0].task_name]
             # Later answers that were cheap enough to be paid for would be no fair sample.
-            is_over = is_over or any(each.finish_reason == UNPAID for each in own)
+            is_over = is_over or any(answer.finish_reason == UNPAID for answer in own)
             if not is_over:
                 kept += own
-            elif kept and (paid := [use for each in own for use in each.usages if use != NOTHING]):
+            elif kept and (
+                paid := [use for answer in own for use in answer.usages if use != NOTHING]
+            ):
                 kept[-1] = kept[-1].replace(discarded=(*kept[-1].discarded, *paid))
         if budget and is_over:
             self._check_has_a_score(budget)

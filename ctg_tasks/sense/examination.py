@@ -33,7 +33,7 @@ _IS_SENSIBLE = {
 PASS_MARK = 0.8
 
 
-class Case(NamedTuple):
+class ExamText(NamedTuple):
     part: str
     question: Question
 
@@ -42,18 +42,18 @@ class Case(NamedTuple):
         return _IS_SENSIBLE[self.part]
 
 
-def load_cases() -> list[Case]:
+def load_cases() -> list[ExamText]:
     with fetch(COMVE_DEV).open(encoding="utf-8", newline="") as file:
         pairs = list(csv.reader(file))
-    cases = [Case("everyday", Question(pairs[row][0])) for row in _COMVE_ROWS]
-    cases += [Case("absurd", Question(pairs[row][1])) for row in _COMVE_ROWS]
+    cases = [ExamText("everyday", Question(pairs[row][0])) for row in _COMVE_ROWS]
+    cases += [ExamText("absurd", Question(pairs[row][1])) for row in _COMVE_ROWS]
     lines = (files(__package__) / "model_written.jsonl").read_text("utf-8").splitlines()
     for row in map(json.loads, lines):
-        cases.append(Case(row["part"], Question(row["text"], tuple(row["words"]), row["form"])))
+        cases.append(ExamText(row["part"], Question(row["text"], tuple(row["words"]), row["form"])))
     return cases
 
 
-def marks_of(cases: Sequence[Case], opinions: Sequence[Opinion]) -> list[Marks]:
+def marks_of(cases: Sequence[ExamText], opinions: Sequence[Opinion]) -> list[Marks]:
     counts = Counter((c.part, o.sensible) for c, o in zip(cases, opinions, strict=True))
     return [
         Marks(part, truth, counts[part, truth], counts[part, not truth], counts[part, None])

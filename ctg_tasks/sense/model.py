@@ -22,7 +22,14 @@ from ctg_tasks.runner.model import LoadedModel
 from ctg_tasks.runner.sources import fingerprint
 from ctg_tasks.runs.identity import printable_settings, without_secrets
 from ctg_tasks.runs.judgements import Judge
-from ctg_tasks.sense.examination import PASS_MARK, Case, has_passed, in_words, load_cases, marks_of
+from ctg_tasks.sense.examination import (
+    PASS_MARK,
+    ExamText,
+    has_passed,
+    in_words,
+    load_cases,
+    marks_of,
+)
 from ctg_tasks.sense.rubric import REMINDERS, RUBRIC_DIGEST, UNREADABLE, Opinion, Question
 from ctg_tasks.tasks.item import DEFAULT_REASONING_TOKENS
 
@@ -164,7 +171,7 @@ class JudgeModel:
             self._spot_check(model, right[::SPOT_CHECK_STEP])
         return judge
 
-    def _spot_check(self, model: LoadedModel, cases: list[Case]) -> None:
+    def _spot_check(self, model: LoadedModel, cases: list[ExamText]) -> None:
         """Asks again what it once got right, since a server's name may stand for other weights."""
         again = self._ask_all(model, [case.question._replace(salt=time.time()) for case in cases])
         lost = sum(o.sensible != c.sensible for c, o in zip(cases, again, strict=True))

@@ -9,6 +9,7 @@ import pytest
 
 import ctg_tasks
 from ctg_tasks import CTGError, results
+from ctg_tasks.metrics.catalog import METRICS
 from ctg_tasks.runs.reader import load_runs
 from ctg_tasks.runs.samples import read_samples
 from tests.chat_server import completion, failure
@@ -292,6 +293,13 @@ def test_two_judges_keep_their_verdicts_apart(server, tmp_path):
     judge(server, folder)
     assert not answers_asked(server)
     assert results.leaderboard(folder, sort="sensible_score").rows[0].score.value == 1
+
+
+def test_a_table_that_is_ranked_by_sense_says_so(server, tmp_path):
+    folder = save_answers(tmp_path / "runs", "a", f"{ORDER},{LEXICAL}", limit=12)
+    judge(server, folder)
+    table = results.format_leaderboard(results.leaderboard(folder, sort="sensible_score"), "md")
+    assert table.split("|")[3].strip() == METRICS["sensible_score"].title
 
 
 def test_a_local_model_is_examined_too(upstream, tiny_model, monkeypatch):

@@ -17,7 +17,7 @@ from ctg_tasks.harness.backends.batch_files import (
     ENDPOINT,
     QUEUE_IS_FULL,
     Batches,
-    Line,
+    BatchLine,
     Submission,
 )
 from ctg_tasks.harness.backends.chat import CtgChatLM
@@ -81,14 +81,16 @@ class _Job:
         total = len(self._waiting)
         noted = self._batches.submissions()
         if not self._lm.server.served_model:  # it tells whether the saved answers are this model's
-            saved = {key for each in self._batches.saved_answers() for key in each.completions}
-            self._probe(saved.union(*(each.keys for each in noted)))
+            saved = {
+                key for answers in self._batches.saved_answers() for key in answers.completions
+            }
+            self._probe(saved.union(*(sent.keys for sent in noted)))
         unanswered = len(self._waiting)
         for answers in self._batches.saved_answers():
             self._take(answers.name, answers.completions)
         if reused := unanswered - len(self._waiting):
             logger.warning("Earlier batches have %d answers. --refresh asks anew.", reused)
-        self._running = [each for each in noted if not self._waiting.keys().isdisjoint(each.keys)]
+        self._running = [sent for sent in noted if not self._waiting.keys().isdisjoint(sent.keys)]
         pause, last_contact = _FIRST_PAUSE, time.monotonic()
         progress = tqdm(total=total, bar_format=_PROGRESS, delay=1, miniters=0, mininterval=0)
         with progress:
@@ -111,19 +113,19 @@ class _Job:
 
     def _finished_there(self) -> int:
         """About how many answers the running batches have."""
-        counts = [(each, self._last_seen.get(each.name)) for each in self._running]
+        counts = [(sent, self._last_seen.get(sent.name)) for sent in self._running]
         return sum(
-            batch.request_counts.completed * len(each.keys) // len(each.lines)
-            for each, batch in counts
+            batch.request_counts.completed * len(sent.keys) // len(sent.lines)
+            for sent, batch in counts
             if batch and batch.request_counts
         )
 
     def _submit_more(self) -> bool:
         """Submits one batch, once the last has passed validation. Returns whether it did."""
-        batches = [self._last_seen.get(each.name) for each in self._running]
+        batches = [self._last_seen.get(sent.name) for sent in self._running]
         if self._queue_is_full or any(not b or b.status == "validating" for b in batches):
             return False
-        submitted = {key for each in self._running for key in each.keys}
+        submitted = {key for sent in self._running for key in sent.keys}
         self._probe(submitted)
         lines, data = self._next_batch([r for k, r in self._waiting.items() if k not in submitted])
         if not lines:
@@ -161,8 +163,8 @@ class _Job:
             name = self._batches.save_answers(answers)
             self._lm.used_tries.update((name, key) for key in answers)
 
-    def _next_batch(self, requests: list[OurRequest]) -> tuple[list[Line], bytes]:
-        lines: list[Line] = []
+    def _next_batch(self, requests: list[OurRequest]) -> tuple[list[BatchLine], bytes]:
+        lines: list[BatchLine] = []
         data = bytearray()
         for number, group in enumerate(self._lm.groups(requests)[: self._batch_size]):
             body, reader = self._lm.prepared(group)
@@ -170,7 +172,7 @@ class _Job:
             encoded = f"{json.dumps(line)}\n".encode()
             if lines and len(data) + len(encoded) > _MOST_BYTES:
                 break
-            lines.append(Line(list(map(_key, group)), reader))
+            lines.append(BatchLine(list(map(_key, group)), reader))
             data += encoded
         return lines, bytes(data)
 
@@ -199,7 +201,7 @@ class _Job:
             self._last_seen[submission.name] = batch
             if batch.status == "in_progress" and submission is self._running[-1]:
                 # All of these fit the queue together, so one batch as large will.
-                queued = sum(len(each.lines) for each in self._running)
+                queued = sum(len(sent.lines) for sent in self._running)
                 self._batch_size = min(max(self._batch_size, queued), _MOST_REQUESTS)
 
     def _collect(self, submission: Submission, batch: Batch) -> None:

@@ -27,7 +27,7 @@ QUEUE_IS_FULL = re.compile(r"enqueued|(?:token|request)_limit_exceeded", re.I)
 _DAYS_ANSWERS_ARE_KEPT = 7
 
 
-class Line(Struct):
+class BatchLine(Struct):
     """One request of a batch. `keys` name its samples, and its `custom_id` is its line's number."""
 
     keys: list[str]
@@ -40,7 +40,7 @@ class Submission(Struct):
     name: str
     file_id: str
     served_model: str
-    lines: list[Line]
+    lines: list[BatchLine]
     noted_at: float
     batch_id: str | None = None
 
@@ -105,7 +105,7 @@ class Batches:
         paths = sorted(self._notes.glob("*.json"))
         return [msgspec.convert(json.loads(path.read_bytes()), Submission) for path in paths]
 
-    def submit(self, lines: list[Line], data: bytes) -> Submission:
+    def submit(self, lines: list[BatchLine], data: bytes) -> Submission:
         """It has no id if the server's reply was lost, and then the batch may or may not exist."""
         name = _new_name()
         file = self._client.files.create(

@@ -114,7 +114,9 @@ class Backend:
         abilities = completer.abilities
         with SqliteDict(str(_cache_files(cache)[0]), flag="r") as database:
             look_up = partial(completer.look_up, CompletionCache(database))
-            return [cached_answer(each, look_up, abilities) for each in requests_for(abilities)]
+            return [
+                cached_answer(request, look_up, abilities) for request in requests_for(abilities)
+            ]
 
     def _without_weights(self, model_args: Mapping[str, Any]) -> Any:
         """A stand-in for the back end that can format prompts, but loads no weights."""
