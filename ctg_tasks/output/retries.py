@@ -13,16 +13,16 @@ from ctg_tasks.scoring.feedback import CONTROL, FEEDBACK
 from ctg_tasks.stats.estimate import ROUNDING_ERROR, Figure
 
 HEADERS = (
-    *("Try", "Feedback", "Prompts asked", "Score", "Feedback helped by", "Newly wrong"),
-    *("Tokens", "Too long"),
+    *("Try", "Feedback", "Prompts asked", "Score", "Feedback helped by", "Rules lost"),
+    *("Total tokens", "Out of context"),
 )
 LEGEND = (
     "Each wrong answer is tried again in two ways: with feedback that says what was wrong, and "
     "without, where the model only hears that it was wrong. The score counts each prompt's latest "
     'answer, and the leaderboard only the first try. "Feedback helped by" is the gap between the '
-    'two ways, in points, with its 95% confidence interval. "Newly wrong" is the share of the '
-    'constraints kept before that this try breaks. "Too long" counts the conversations that no '
-    "longer fit the model's context."
+    "two ways, in points, with its 95% confidence interval. Where a prompt has several rules, "
+    '"Rules lost" is the share of those that the last answer kept and this one breaks. "Out of '
+    'context" counts the conversations that grew too long for the model.'
 )
 _FEEDBACK = {"": "", FEEDBACK: "with", CONTROL: "without"}
 
@@ -34,7 +34,8 @@ def verdict(rows: Sequence[TurnFigures]) -> str:
     if last is None or last.gain is None or math.isnan(last.gain.value):
         return "No retry was scored, so the effect of feedback is unknown."
     gain, size = last.gain, f"{abs(100 * last.gain.value):.1f} points"
-    after, interval = f"After {last.turn} tries", shown_interval(gain)
+    after = "After 1 retry" if last.turn == 2 else f"After {last.turn - 1} retries"
+    interval = shown_interval(gain)
     how_sure = f"95% confidence interval {interval}" if interval else "too few prompts to test"
     if gain.low > 0 or gain.high < 0:
         effect = f"helped by {size}" if gain.low > 0 else f"did harm by {size}"

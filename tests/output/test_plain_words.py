@@ -131,7 +131,7 @@ def test_retries_get_a_verdict_on_the_last_try(gain, said):
     )
     last = replace(early, turn=3, gain=gain)
     verdict = retries.verdict([early, last, replace(last, arm="control", gain=None)])
-    assert verdict.startswith("After 3 tries, ")
+    assert verdict.startswith("After 2 retries, ")
     assert said in verdict
 
 

@@ -69,7 +69,7 @@ def test_the_gain_is_that_of_the_reason_and_only_the_first_turn_is_ranked(ctg, s
     # Four changed prompts of six could be luck: the sign test gives p = 0.125.
     assert (gain.low, gain.value) == pytest.approx((-0.101, 2 / 3), abs=0.001)
     assert "+66.7 (-10.1 to" in " ".join(done.out.split())
-    assert "After 3 tries, it is not clear that feedback helps" in " ".join(done.out.split())
+    assert "After 2 retries, it is not clear that feedback helps" in " ".join(done.out.split())
     assert json.loads(ctg("retries", "runs", "--format", "json").out)[1]["gain"]["low"] == gain.low
 
     told, plain, last = (server.asked[at][0].conversation for at in (6, 10, 14))
