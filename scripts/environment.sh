@@ -7,8 +7,9 @@ export VIRTUAL_ENV="$PWD/.venv" PATH="$PWD/.venv/bin:$PATH"
 # Modules are compiled when first used, which is quicker than compiling all at install time.
 unset PYTHONDONTWRITEBYTECODE
 
-# The start-up hook is copied at install time, so a change in it needs a new install too.
-wanted="$PWD $(cat pyproject.toml constraints.txt ctg_tasks/harness/startup/*.{py,pth} | cksum)"
+# The version and the start-up hook are copied at install time, so a change in them needs a new install too.
+wanted="$PWD $(grep ^__version__ ctg_tasks/__init__.py)"
+wanted+=" $(cat pyproject.toml constraints.txt ctg_tasks/harness/startup/*.{py,pth} | cksum)"
 if [ "$(cat .venv/installed 2>/dev/null)" != "$wanted" ]; then
   python -m pip install --upgrade --constraint constraints.txt pip
   python -m pip install --no-compile --constraint constraints.txt --editable '.[dev]'

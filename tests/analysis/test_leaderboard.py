@@ -132,7 +132,7 @@ def test_truncated_and_foreign_files_are_named_and_skipped(ctg, tmp_path):
     broken.write_bytes(broken.read_bytes()[:500])
     edit_results(
         tmp_path / "newer",
-        lambda run: run["configs"]["ctg_quick_len"]["metadata"]["ctg"].update(format=2),
+        lambda run: run["configs"]["ctg_quick_len"]["metadata"]["ctg"].update(format=99),
     )
     foreign = {"a.json": b"[1]", "b.json": b"\x81\xff", "c.json": b'{"configs": {"arc": {}}}'}
     for name, data in foreign.items():

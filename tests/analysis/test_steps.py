@@ -20,7 +20,7 @@ suite:
 
 def best_in_report(folder):
     results.report(folder, page := folder.parent / "report.html")
-    return int(re.search(r"The best step of \S+ is (\d+)", page.read_text("utf-8"))[1])
+    return int(re.search(r"best training step of \S+ is (\d+)", page.read_text("utf-8"))[1])
 
 
 def test_where_less_is_better_the_best_step_has_the_least(tmp_path):

@@ -26,7 +26,7 @@ from tests.conftest import SMALL
 PATH = Path(__file__).with_name("scores.json")
 TASKS = {each.name: each for each in Catalog().definitions(Catalog().files)}
 # How many prompts are answered, and how many of those honestly. Stories are slow to judge.
-SIZES = defaultdict(lambda: (580, 30), ctg_ladder_long=(16, 4), ctg_conversation=(120, 48))
+SIZES = defaultdict(lambda: (580, 30), ctg_ladder_long=(16, 13), ctg_conversation=(120, 48))
 CHECKERS = "the checkers"
 
 SENTENCES = [f"{sentence.rstrip('.')}." for sentence in STORY.split(". ")]
@@ -98,6 +98,8 @@ def varied_response(item):
     text = honest_response(item)
     if item.constraint.one_sentence or crc32(item.id.encode()) % 6:
         return text
+    if item.tags.get("constraints", 0) > 24:  # sorting would break one of so many, so it loops
+        return f"{text}\n\nNote: {'I hope that this story follows all of your rules. ' * 60}"
     return re.sub(r"\w[^.]*", lambda found: " ".join(sorted(found[0].split())), text)
 
 
