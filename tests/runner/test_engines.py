@@ -52,7 +52,7 @@ def test_vllm_gets_an_adapter_by_its_own_argument(tiny_model, tmp_path, monkeypa
         f'{{"base_model_name_or_path": "{tiny_model}", "r": 24}}'
     )
     shutil.copy(tiny_model / "model.safetensors", adapter / "adapter_model.safetensors")
-    monkeypatch.setattr("ctg_tasks.runner.engine.Backend", lambda name: vllm)
+    monkeypatch.setattr("ctg_tasks.runner.engine.Backend", lambda *_: vllm)
     source = Engine("vllm", {"tensor_parallel_size": 4}).source("adapter")
     expected = {"pretrained": str(tiny_model), "lora_local_path": "adapter", "max_lora_rank": 32}
     assert source.model_args == expected | {"tensor_parallel_size": 4}
