@@ -143,7 +143,8 @@ def test_a_missing_parser_stops_only_the_relation_tasks():
 )
 def test_one_warning_names_the_likely_cause(caplog, response, chat, cause):
     evaluate(lambda *_: response, "ctg_len", NO_ROOM, limit=20, apply_chat_template=chat)
-    warnings = [each.getMessage() for each in caplog.records if each.name.startswith("ctg_tasks")]
+    *warnings, last = (r.getMessage() for r in caplog.records if r.name.startswith("ctg_tasks"))
+    assert "the overall score is" in last
     assert [cause in warning for warning in warnings] == ([True] if cause else [])
 
 
