@@ -136,7 +136,7 @@ def test_the_samples_and_the_report_give_the_fault(runs, tmp_path):
     assert found == {(True, False, "frame", 0)}
     results.report(runs, tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
-    assert re.search(r"The best step of model is 1, with <a [^>]*>83.3%", page)
+    assert re.search(r"best training step of model is 1, with 83.3%", page)
     assert "one wording is reused for many prompts</a> (12)" in page
 
 

@@ -67,7 +67,9 @@ def test_hundreds_of_prompts_at_ordinary_rates_get_nearly_the_plain_interval():
 def test_a_gain_of_0_has_an_interval_without_its_samples():
     record = SimpleNamespace(clusters={"delta_lc": 50}, influence={}, size=100)
     figures = {"delta_lc": Figure(0, -0.07, 0.07, 0)}
-    run = SimpleNamespace(figures=figures, record=record, path="run", task="ctg_relation")
+    run = SimpleNamespace(
+        figures=figures, record=record, path="run", task="ctg_relation", judgement=None
+    )
     assert estimate_of(run, "delta_lc", None).interval[1] > 0.03
 
 

@@ -1,6 +1,7 @@
 """Few-shot examples, through real lm-eval."""
 
 import json
+import re
 from functools import cache
 
 import pytest
@@ -80,11 +81,12 @@ def test_a_base_model_gets_a_pattern_to_go_on_with_and_a_place_to_stop():
 def test_a_chat_model_gets_turns(multiturn, roles):
     class Chat(ScriptedLM):
         def apply_chat_template(self, chat_history, add_generation_prompt=True):
-            return "".join(turn["role"][0] for turn in chat_history)
+            return "".join(f"<{turn['role'][0]}>{turn['content']}" for turn in chat_history)
 
     lm, options = Chat(obeys), {"apply_chat_template": True, "system_instruction": "Be brief."}
     evaluate(lm, LEXICAL, limit=1, num_fewshot=2, fewshot_as_multiturn=multiturn, **options)
-    assert (lm.requests[0].args[0], lm.requests[0].args[1]["until"]) == (roles, ["<|endoftext|>"])
+    prompt, settings = lm.requests[0].args
+    assert ("".join(re.findall(r"<(\w)>", prompt)), settings["until"]) == (roles, ["<|endoftext|>"])
 
 
 def test_runs_with_other_shots_do_not_compare(tmp_path):
