@@ -137,7 +137,7 @@ def test_the_samples_and_the_report_give_the_fault(runs, tmp_path):
     results.report(runs, tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
     assert re.search(r"best training step of model is 1, with 83.3%", page)
-    assert "one wording is reused for many prompts</a> (12)" in page
+    assert "one wording is reused for many prompts (12)</a>" in page
 
 
 def test_it_is_the_score_in_training(tmp_path):

@@ -109,7 +109,9 @@ def test_the_long_ladder_extends_the_figure_in_every_output(runs, ctg, tmp_path)
     (row,) = csv.DictReader(board.read_text("utf-8-sig").splitlines())
     assert float(row[f"{SHORT}/{HELD}"]) == pytest.approx(held.value, abs=0.01)
     results.report(runs / "strong", page)
-    assert f"{held.value:.1f}"[:-1] in page.read_text("utf-8").partition('id="held"')[2][:2000]
+    assert (
+        f"{held.value:.1f}"[:-1] in page.read_text("utf-8").partition('data-part="held"')[2][:2000]
+    )
     changes = results.compare(runs / "weak", runs / "strong").changes
     change = next(each for each in changes if (each.task, each.metric) == (SHORT, HELD))
     assert change.b == held.value
