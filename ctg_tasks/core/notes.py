@@ -16,6 +16,7 @@ _SETTINGS = {
     "ctg_cleanup": "each response was checked whole, talk and reasoning included",
     "ctg_english": "the check that answers are English was off",
     "ctg_parser": "the grammar was read by another parser than the default",
+    "temperature": "the temperature was not the task's own",
     "max_gen_toks": "the token limit was not the task's own",
 }
 # The fields of a signature, apart from libraries' versions.
@@ -146,6 +147,8 @@ def plainly(note: Note) -> str:
     match note.code:
         case Code.GENERATION_SETTING if values["name"] == "until":
             return _where_answers_end(values["value"])
+        case Code.GENERATION_SETTING if values["name"] == "do_sample":
+            return f"the answers were {'sampled' if values['value'] else 'greedy'}"
         case Code.SETTING | Code.GENERATION_SETTING:
             what = _SETTINGS.get(values["name"], "a generation setting was changed")
             return f"{what} ({Code.SETTING(**values)})"

@@ -172,3 +172,12 @@ def test_no_two_sentences_give_different_verdicts_on_a_pair(show, tmp_path, task
     said = verdicts_on_pairs(show(sort="ctg_quick_lexical"), "Keywords")
     assert {pair: verdicts for pair, verdicts in said.items() if len(set(verdicts)) > 1} == {}
     assert {own[0] for own in said.values() if len(own) > 1} == {True, False}
+
+
+def test_reference_rows_have_no_notes_on_tasks_that_are_not_shown(tmp_path):
+    """The models ran all of ctg_checkpoint, and a part of the ladder and of the papers' tasks."""
+    save_run(tmp_path / "runs", lambda *_: "No.", "ctg_checkpoint_lexical")
+    results.report(tmp_path / "runs", page := tmp_path / "report.html")
+    reference = page.read_text("utf-8").partition('id="reference"')[2].partition("</details>")[0]
+    assert "SmolLM2-360M-Instruct" in reference
+    assert "from a part of the prompts" not in reference.lower()
