@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Sets everything up, scores a model on ctg_checkpoint, and shows it beside the reference rows.
-# The argument is a model's name or folder. The default takes about six minutes on one CPU core.
+# The argument is a model's name or folder. The default takes about seven minutes on one CPU core.
 set -euo pipefail
 source "$(dirname "$0")/environment.sh"
 

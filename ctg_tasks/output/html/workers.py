@@ -11,7 +11,7 @@ from ctg_tasks.runs.task_run import TaskRun
 Result = TypeVar("Result")
 
 ANSWERS_A_WORKER = 50_000  # fewer do not repay its start
-_MAX_WORKERS = 8  # each may take 400 MB
+_MAX_WORKERS = 8  # each may take 450 MB
 
 
 def worker_count(runs: Iterable[TaskRun]) -> int:
