@@ -64,13 +64,16 @@ class Row:
     @property
     def place(self) -> str:
         """The ranks that it could have, such as "2–4"."""
-        return self.rank_in_words.replace(" to ", "–")
+        return self._ranks("–")
 
     @property
     def rank_in_words(self) -> str:
+        return self._ranks(" to ")
+
+    def _ranks(self, between: str) -> str:
         if self.rank == self.worst_rank:
             return str(self.rank or "-")
-        return f"{self.rank} to {self.worst_rank}"
+        return f"{self.rank}{between}{self.worst_rank}"
 
     @property
     def score_columns(self) -> list[Column]:

@@ -38,13 +38,6 @@ def flag_in_words(flag: str) -> str:
     return _FLAG_WORDS.get(flag, flag.replace("_", " "))
 
 
-def kind_of_junk(fault: str) -> str:
-    """Which of the three kinds that a reader is told of: no answer, repetitive or not English."""
-    if fault in UNUSABLE:
-        return NO_ANSWER
-    return NOT_ENGLISH if fault == NOT_ENGLISH else REPETITIVE
-
-
 @dataclass(frozen=True, slots=True)
 class Verdict:
     """Whether a response obeys a constraint, how nearly, and why. It is true if it passed.

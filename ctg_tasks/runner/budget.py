@@ -8,7 +8,7 @@ from typing import Any
 
 from ctg_tasks.analysis.cost import most_tokens_in
 from ctg_tasks.core.completion import Completion, Usage
-from ctg_tasks.core.price import BATCH_SHARE, Price
+from ctg_tasks.core.price import BATCH_SHARE, Price, shown_money
 from ctg_tasks.harness.backends.server import FIRST_PROMPTS
 from ctg_tasks.harness.reasoning_room import with_room_to_reason
 from ctg_tasks.harness.request import TRIES_WHILE_EMPTY, OurRequest, samples_together
@@ -40,6 +40,10 @@ class Budget:
         self._unshared, self._share = total, 0.0
         self._overrun = 1.0  # above 1 if a server has billed more than a request allowed
         self._has_a_bill = False  # of the present model, which would show that
+
+    @property
+    def summary(self) -> str:
+        return f"Spent {shown_money(self.spent)} of {shown_money(self.total)}."
 
     def start_share(self, models: int) -> None:
         """Starts the turn of the first of so many models."""

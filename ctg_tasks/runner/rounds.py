@@ -111,7 +111,7 @@ class Rounds:
                 run = self._run_of(model)
                 if not budget.lacked and sizes != run.sizes:
                     run.grow(model, sizes, budget)
-                    say(f"{sum(run.sizes):,} prompts. {_spent(budget)}")
+                    say(f"{sum(run.sizes):,} prompts. {budget.summary}")
             return bool(budget.lacked)
 
         is_cut_short = model.on_first_process(spend)
@@ -137,7 +137,7 @@ class Rounds:
             found = [_score_of(labels[name], path) for name, path in self._runner.results.items()]
         if self._budget:
             advice = " The same command with a larger --max-cost pays only for the rest."
-            found.append(_spent(self._budget) + (advice if self._runner.is_cut_short else ""))
+            found.append(self._budget.summary + (advice if self._runner.is_cut_short else ""))
         return found
 
     def _start_share(self, name: str) -> None:
@@ -181,10 +181,6 @@ class Rounds:
     def _unload(self) -> None:
         self._loaded.clear()
         self._in_memory.close()
-
-
-def _spent(budget: Budget) -> str:
-    return f"Spent {shown_money(budget.spent)} of {shown_money(budget.total)}."
 
 
 def _score_of(label: str, results: Path) -> str:

@@ -221,8 +221,8 @@ def _ask_and_save(asked: "JudgeModel", samples: dict[Row, list[_Sample]], refres
 
 
 def _spending(asked: "JudgeModel", price: Price | None) -> str:
-    if budget := asked.budget:
-        return f"Spent {shown_money(budget.spent)} of {shown_money(budget.total)}."
+    if asked.budget:
+        return asked.budget.summary
     money = f" That cost {shown_money(price.of(asked.sent, asked.generated))}." if price else ""
     tokens = f"The judge wrote {asked.generated:,} tokens and read {asked.sent:,}, cached or new."
     return tokens + money if asked.generated else ""
